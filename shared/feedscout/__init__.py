@@ -1,0 +1,10 @@
+"""Paste an address, get a feed that tells you what really changed.
+
+The names below are the library's public surface. Every submodule is internal.
+"""
+
+from feedscout.library import replay
+from feedscout.model.news import News
+from feedscout.model.urldata import URLData
+
+__all__ = ["News", "URLData", "replay"]

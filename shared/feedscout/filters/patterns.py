@@ -1,0 +1,67 @@
+"""Users' regular expressions, with bounds on what they may cost."""
+
+import time
+from collections.abc import Iterable, Sequence
+from typing import Annotated
+
+import regex
+from pydantic import AfterValidator, Field
+
+from feedscout.model.errors import CheckError
+
+TIME_LIMIT = 2.0
+"""Seconds for one filter on one page."""
+MAX_REPEATS = 10_000
+
+_SYNTAX = regex.compile(r"\\.|\[\^?\]?(?:\\.|[^\]])*\]|\{\s*(\d+)[\d\s,]*\}|.", regex.DOTALL)
+
+
+def _valid_pattern(pattern: str) -> str:
+    if not pattern.strip():
+        raise ValueError("a blank pattern would match nearly every line")
+    if _unrolled_size(pattern) > MAX_REPEATS:
+        raise ValueError(f"{pattern!r} repeats more than {MAX_REPEATS:,} times")
+    try:
+        compiled = regex.compile(pattern)
+        matches_anything = all(compiled.search(line, timeout=TIME_LIMIT) for line in ("", "a", "0", "?"))
+    except (regex.error, RecursionError, TimeoutError) as error:
+        raise ValueError(f"{pattern!r} is not a regular expression: {error}") from None
+    if matches_anything:
+        raise ValueError(f"{pattern!r} matches every line; look for a stray | or *")
+    return pattern
+
+
+def _unrolled_size(pattern: str) -> int:
+    """Compiling writes counted repeats out and has no timeout: `(a{1000}){1000}` takes 250 MB."""
+    groups, last = [0], 0
+    for token in _SYNTAX.finditer(pattern):
+        if token[0] == "(":
+            groups.append(0)
+        elif token[1]:
+            extra = last * max(int(token[1]) - 1, 0)
+            groups[-1] += extra
+            last += extra
+        elif not token[0].isspace():  # which verbose patterns ignore
+            last = groups.pop() if token[0] == ")" and len(groups) > 1 else 1
+            groups[-1] += last
+    return sum(groups)
+
+
+Pattern = Annotated[str, Field(max_length=1000), AfterValidator(_valid_pattern)]
+
+
+def matching(patterns: Iterable[str], texts: Sequence[str]) -> set[int]:
+    """The positions of the texts in which any of the patterns is found."""
+    deadline = time.monotonic() + TIME_LIMIT
+    found: set[int] = set()
+    for pattern in patterns:
+        search = regex.compile(pattern).search
+        try:
+            for position, text in enumerate(texts):
+                if (left := deadline - time.monotonic()) <= 0:
+                    raise TimeoutError
+                if search(text, timeout=left):
+                    found.add(position)
+        except TimeoutError:
+            raise CheckError(f"the pattern {pattern} ran for over {TIME_LIMIT:g} s on this page; simplify it") from None
+    return found

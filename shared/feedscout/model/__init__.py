@@ -1,0 +1,1 @@
+"""Plain data and rules. Nothing here touches the network, the clock or storage."""

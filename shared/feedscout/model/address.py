@@ -1,0 +1,49 @@
+"""Web addresses, read as a browser reads them (the WHATWG URL standard)."""
+
+import re
+from urllib.parse import urlsplit
+
+from ada_url import URL
+
+from feedscout.model.errors import InputError
+
+MAX_URL_LENGTH = 4000
+WEB_SCHEMES = ("http:", "https:")
+
+_BARE_DOMAIN = re.compile(r"[^\s/:.@]+(\.[^\s/:.@]+)+(:\d+)?([/?#]|$)")
+
+
+def normalise(typed: str) -> str:
+    """The one spelling of a typed address: lower-case ASCII host, escaped path, no default port."""
+    typed = typed.strip()
+    try:
+        url = URL(f"https://{typed}" if _BARE_DOMAIN.match(typed) else typed)
+    except ValueError:
+        raise InputError("this is not a web address; write it like https://example.org/page") from None
+    if url.protocol not in WEB_SCHEMES:
+        raise InputError(f"the scheme {url.protocol} is not allowed; begin with http:// or https://")
+    if url.username or url.password:
+        raise InputError("an address may not hold a user name or password, because feeds show it")
+    if len(url.href) > MAX_URL_LENGTH:
+        raise InputError(f"an address may have at most {MAX_URL_LENGTH} characters")
+    return url.href
+
+
+def resolve(base: str, reference: str) -> str | None:
+    """Where a link or redirect on `base` leads, in any scheme. None if a browser could not follow it."""
+    try:
+        url = URL(reference, base=base)
+    except ValueError:
+        return None
+    if url.username or url.password:
+        url.username = url.password = ""
+    return url.href
+
+
+def without_fragment(url: str) -> str:
+    return url.partition("#")[0]
+
+
+def host_of(url: str) -> str:
+    """The unit of politeness: the host name, with its port unless that is the default."""
+    return urlsplit(url).netloc

@@ -1,0 +1,31 @@
+"""How long a failing watch waits, and when it gets a check beside its triggers."""
+
+from datetime import datetime, timedelta
+
+from feedscout.model.fingerprint import fingerprint
+from feedscout.model.triggers import Timetable
+
+BROKEN_AFTER = 3
+"""Failures running before the feed says so."""
+
+LONGEST_FIRST_WAIT = timedelta(minutes=30)
+LONGEST_WAIT = timedelta(hours=6)
+LONGEST_RETRY_AFTER = timedelta(days=30)
+"""A watch never gives up, so a site cannot ask for more."""
+UNTIMED_HOLD = timedelta(minutes=5)
+"""How long a 429 with no Retry-After holds its host."""
+RARE = timedelta(hours=1)
+
+
+def wait_after(error_count: int, timetable: Timetable, now: datetime) -> timedelta:
+    """Starts at the watch's own period and doubles. Jitter takes off up to a quarter, so waits still grow."""
+    first = min(timetable.period(now) or LONGEST_FIRST_WAIT, LONGEST_FIRST_WAIT)
+    doublings = min(error_count - 1, 16)
+    jitter = int(fingerprint(timetable.seed, now), 16) % 1000 / 4000
+    return min(first * (1 << doublings), LONGEST_WAIT) * (1 - jitter)
+
+
+def retry_time(timetable: Timetable, earliest: datetime) -> datetime | None:
+    """`earliest`, unless a trigger comes soon enough after it to do the job."""
+    following = timetable.next_after(earliest)
+    return earliest if following is None or following - earliest > RARE else None

@@ -1,0 +1,13 @@
+"""The errors whose messages are written for users."""
+
+
+class InputError(ValueError):
+    """A watch, file, setting or argument is wrong. The message says what to change."""
+
+
+class CheckError(Exception):
+    """A check could not read the page. The message becomes the watch's `last_error`."""
+
+
+class FormatError(Exception):
+    """Stored data comes from a later release than this one."""

@@ -1,0 +1,110 @@
+"""The operator's settings, read once from the environment."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import timedelta
+from fnmatch import fnmatchcase
+from typing import Self
+
+from feedscout.model.address import normalise
+from feedscout.model.errors import InputError
+
+LONGEST_PERIOD = 7 * 86400
+LONGEST_DELAY = 30
+"""With the fetch timeout, this keeps a batch of ten requests to one host inside the fetch function's time."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rule:
+    """The operator's pace for addresses that match a pattern, in seconds."""
+
+    pattern: str
+    period: float | None = None
+    delay: float | None = None
+
+    def matches(self, url: str) -> bool:
+        scheme, _, rest = url.lower().partition("://")
+        wanted_scheme, _, pattern = self.pattern.lower().rpartition("://")
+        wanted_host, slash, wanted_path = pattern.partition("/")
+        host, _, path = rest.partition("/")
+        return (
+            fnmatchcase(scheme, wanted_scheme or "*")
+            and any(_glob(name, wanted_host) for name in (host, re.sub(r":\d+$", "", host)))
+            and _glob(path, wanted_path if slash else "*")
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    min_period: float = 60
+    rules: tuple[Rule, ...] = ()
+    allow_hosts: frozenset[str] = frozenset()
+    max_page_mb: float = 10
+    timeout: float = 30
+    ca_bundle: str | None = None
+
+    @classmethod
+    def from_environment(cls, environment: Mapping[str, str]) -> Self:
+        def number(name: str, default: float, least: float, most: float) -> float:
+            text = environment.get(name, "").strip()
+            return _number(name, text, least, most) if text else default
+
+        rules = re.split(r"[;\n]", environment.get("FEEDSCOUT_RULES", ""))
+        hosts = environment.get("FEEDSCOUT_ALLOW_HOSTS", "").replace(",", " ").split()
+        return cls(
+            min_period=number("FEEDSCOUT_MIN_PERIOD", cls.min_period, 0, LONGEST_PERIOD),
+            rules=tuple(_rule(text) for text in rules if text.strip()),
+            allow_hosts=frozenset(map(_allowed_host, hosts)),
+            max_page_mb=number("FEEDSCOUT_MAX_PAGE_MB", cls.max_page_mb, 0.001, 100),
+            timeout=number("FEEDSCOUT_TIMEOUT", cls.timeout, 0.1, 600),
+            ca_bundle=environment.get("REQUESTS_CA_BUNDLE") or None,
+        )
+
+    def period_for(self, url: str) -> timedelta:
+        periods = (rule.period for rule in self.rules if rule.period is not None and rule.matches(url))
+        return timedelta(seconds=next(periods, self.min_period))
+
+    def delay_for(self, url: str) -> timedelta:
+        delays = (rule.delay for rule in self.rules if rule.delay is not None and rule.matches(url))
+        return timedelta(seconds=next(delays, 0))
+
+
+def _glob(text: str, pattern: str) -> bool:
+    """Only `*` is special: addresses are full of `?` and `[`."""
+    return fnmatchcase(text, re.sub(r"[?\[]", r"[\g<0>]", pattern))
+
+
+def _number(name: str, text: str, least: float, most: float) -> float:
+    try:
+        value = float(text)
+    except ValueError:
+        value = math.nan
+    if not least <= value <= most:
+        raise InputError(f"{name} must be a number from {least:g} to {most:g}, not {text!r}")
+    return value
+
+
+def _rule(text: str) -> Rule:
+    pattern, *options = re.sub(r"\s*=\s*(?=[\d.]+(\s|$))", "=", text).split()
+    where = f"FEEDSCOUT_RULES, rule {text.strip()!r}"
+    limits = {"period": LONGEST_PERIOD, "delay": LONGEST_DELAY}
+    given = [option.lower().partition("=") for option in options]
+    if not given or any(name not in limits for name, _, _ in given):
+        raise InputError(f"{where}: write a pattern, then period=SECONDS or delay=SECONDS; separate rules with ;")
+    if not pattern.isascii():
+        raise InputError(f"{where}: spell the pattern in ASCII, as `feedscout show` prints the address")
+    values = {name: _number(f"{where}: {name}", value, 0, limits[name]) for name, _, value in given}
+    return Rule(pattern=pattern, period=values.get("period"), delay=values.get("delay"))
+
+
+def _allowed_host(text: str) -> str:
+    """`host`, or `host:port` to allow one port only."""
+    match = re.fullmatch(r"(\[[^\]]+\]|[^:/*]+)(:\d+)?", f"[{text}]" if text.count(":") > 1 and "[" not in text else text)
+    try:
+        if match:
+            return normalise(f"http://{match[1]}/").removeprefix("http://").removesuffix("/") + (match[2] or "")
+    except InputError:
+        pass
+    raise InputError(f"FEEDSCOUT_ALLOW_HOSTS: {text!r} is not a host name or IP address, with or without a port")

@@ -1,0 +1,114 @@
+"""What is fetched, and what is known about it. Watches with one source share a fetch."""
+
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import Self
+
+from feedscout.model.address import host_of
+from feedscout.model.fingerprint import fingerprint
+
+_CLOCK_SKEW = timedelta(minutes=1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source:
+    url: str
+    method: str = "GET"
+    headers: dict[str, str] = field(default_factory=dict)
+    body: str | None = None
+    login_hash: str = ""
+    """A keyed hash of the login settings, so that different credentials never share a fetch."""
+    trusted: bool = False
+    """The host may be private. In the key, so that other watches cannot read a trusted one's fetch."""
+
+    @cached_property
+    def key(self) -> str:
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        return fingerprint(self.url, self.method, headers, self.body, self.login_hash, self.trusted)
+
+    @property
+    def subject(self) -> str:
+        """Names the page itself. Other headers or another login still mean the same page."""
+        return fingerprint(self.url, self.method, self.body)
+
+    @property
+    def host(self) -> str:
+        return host_of(self.url)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Validators:
+    """What a conditional request sends, and a fingerprint of the address that it belongs to."""
+
+    address: str
+    etag: str | None = None
+    last_modified: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Copy:
+    """The newest stored snapshot of a source, named by the number of the fetch that stored it."""
+
+    snapshot: int
+    digest: str
+    validators: Validators | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class FetchResult:
+    """How one fetch ended: with a snapshot or with an error."""
+
+    number: int
+    at: datetime
+    snapshot: int | None = None
+    error: str | None = None
+    retry_after: datetime | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class SourceState:
+    claimed: int = 0
+    """The number of the last fetch that began."""
+    claimed_at: datetime | None = None
+    latest: FetchResult | None = None
+    same_since: int = 0
+    """The first number of the unbroken run of fetches that ended as `latest` did."""
+    copy: Copy | None = None
+
+    @property
+    def unfinished(self) -> bool:
+        """A fetch began and has no result: it is running, or its worker died."""
+        return self.claimed > (self.latest.number if self.latest else 0)
+
+    def rests_until(self, period: timedelta, now: datetime) -> datetime | None:
+        """The end of the minimum period, while that lasts. A clock that was set back ends it."""
+        if self.claimed_at and self.claimed_at - _CLOCK_SKEW <= now < self.claimed_at + period and period:
+            return self.claimed_at + period
+        return None
+
+    def claim(self, now: datetime) -> Self:
+        # Numbers follow the clock so that they keep rising even if this record is deleted and made again.
+        return replace(self, claimed=max(self.claimed + 1, number_at(now)), claimed_at=now)
+
+    def record(self, result: FetchResult, copy: Copy | None) -> Self:
+        if self.latest and self.latest.number >= result.number:
+            return self
+        same = self.latest is not None and result.snapshot is not None and result.snapshot == self.latest.snapshot
+        return replace(
+            self, latest=result, same_since=self.same_since if same else result.number, copy=copy or self.copy
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class HostHold:
+    """A host answered 429, so nothing is fetched from it for a while."""
+
+    since: datetime
+    until: datetime
+    asked: bool
+    """The site named the time. Otherwise it is our own guess, which a manual check may pass."""
+
+
+def number_at(time: datetime) -> int:
+    return int(time.timestamp() * 1000)

@@ -1,0 +1,118 @@
+"""What the pipeline remembers about a watch and about the feeds that mix watches."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from feedscout.model.source import SourceState
+from feedscout.model.watch import Step, UserURL
+
+KEPT_ENTRIES = 100
+"""How many entries a watch keeps and a feed lists."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Baseline:
+    """A response that a watch processed without error."""
+
+    source: str
+    snapshot: int
+    subject: str
+    filters: tuple[Step, ...]
+    """The filters that it was last read with."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Handled:
+    """The last fetch that a watch processed, well or not, and the settings that it had then."""
+
+    source: str
+    number: int
+    recipe: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class WatchState:
+    """One item, so that one conditional write commits news, baseline and health together.
+
+    It carries the validated watch too. Workers read that rather than the user's document, and an
+    edit or removal makes a commit that was computed under the old settings fail its condition.
+    """
+
+    uid: str
+    """Random. A watch that is removed and added again shares nothing with its earlier self."""
+    watch: UserURL
+    removed: bool = False
+
+    handled: Handled | None = None
+    baseline: Baseline | None = None
+    previous: Baseline | None = None
+    page_title: str | None = None
+
+    error_count: int = 0
+    last_error: str | None = None
+    disabled_before: datetime | None = None
+    retry_at: datetime | None = None
+    """When a one-off check is owed, beside the watch's triggers."""
+
+    entries: tuple[str, ...] = ()
+    """Keys of the visible entries, newest first. Staged entries that are not named here do not exist."""
+    last_change: datetime | None = None
+    edition: int = 1
+    """Rises whenever the feeds must be written again."""
+    published: int = 0
+    """The last edition that was written in full."""
+
+    feed_token: str
+    retired_tokens: tuple[str, ...] = ()
+    stale_tags: tuple[str, ...] = ()
+    """Tags that the watch has lost, whose feeds may still list its entries."""
+    stale_sources: tuple[str, ...] = ()
+    """Sources that the watch has left, which may still name it as a follower."""
+
+    @property
+    def name(self) -> str:
+        return self.watch.title or self.page_title or self.watch.id
+
+    @property
+    def has_baseline(self) -> bool:
+        return self.baseline is not None and self.baseline.subject == self.watch.source.subject
+
+    def has_handled(self, number: int) -> bool:
+        """Whether this fetch, or a later one, was processed under the present settings."""
+        return self.handled is not None and self.handled.recipe == self.watch.recipe and self.handled.number >= number
+
+    def backing_off(self, now: datetime) -> bool:
+        """An edit ends the backoff, since it may be the fix."""
+        return self.disabled_before is not None and now < self.disabled_before and self.has_handled(0)
+
+    def is_current(self, source: SourceState) -> bool:
+        """Whether the source's latest fetch leaves nothing to do for this watch.
+
+        This compares fetch numbers, not hashes: a page that goes A, B, A while B waits in the queue
+        has the baseline's hash, yet there is work to do.
+        """
+        if source.latest is None or self.published < self.edition:
+            return False
+        if self.error_count:
+            return self.has_handled(source.latest.number)
+        return self.retry_at is None and self.has_handled(source.same_since)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Receipt:
+    """The answer to a saved watch document: its feed address, or why it was refused."""
+
+    document: str
+    """The fingerprint of the document that this answers."""
+    feed_url: str | None = None
+    error: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Collection:
+    """The feed of a tag, or of all of a user's watches."""
+
+    feed_token: str
+    retired_tokens: tuple[str, ...] = ()
+    entries: tuple[str, ...] = ()
+    """`uid/key` of each entry, newest first."""

@@ -1,0 +1,54 @@
+"""One fetched response."""
+
+import gzip
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from feedscout.model.records import FORMAT, require_known_format
+
+
+@dataclass(frozen=True, kw_only=True)
+class URLData:
+    """A response: its final URL, its body after decompression, its headers and its time.
+
+    A `fetched_at` with no time zone is taken as UTC.
+    """
+
+    url: str
+    body: bytes = field(repr=False)
+    headers: Mapping[str, str] = field(default_factory=dict)
+    fetched_at: datetime
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.body, bytes):
+            raise TypeError(f"body must be bytes, not {type(self.body).__name__}")
+        if self.fetched_at.tzinfo is None:
+            object.__setattr__(self, "fetched_at", self.fetched_at.replace(tzinfo=UTC))
+
+    def header(self, name: str) -> str | None:
+        """A header's value, whatever the case of its name."""
+        return next((value for key, value in self.headers.items() if key.lower() == name.lower()), None)
+
+
+def digest(page: URLData) -> str:
+    """Equal for two responses that read the same. The content type counts, as it decides the charset."""
+    hashed = hashlib.sha256(ascii(page.header("content-type")).encode())
+    hashed.update(page.body)
+    return hashed.hexdigest()[:32]
+
+
+def pack(page: URLData) -> bytes:
+    """A snapshot: gzip of one line of JSON, then the body."""
+    head = {"format": FORMAT, "url": page.url, "headers": dict(page.headers), "fetched_at": page.fetched_at.isoformat()}
+    return gzip.compress(json.dumps(head).encode() + b"\n" + page.body, compresslevel=1, mtime=0)
+
+
+def unpack(snapshot: bytes) -> URLData:
+    line, _, body = gzip.decompress(snapshot).partition(b"\n")
+    head = json.loads(line)
+    require_known_format(head)
+    fetched_at = datetime.fromisoformat(head["fetched_at"])
+    return URLData(url=head["url"], body=body, headers=head["headers"], fetched_at=fetched_at)

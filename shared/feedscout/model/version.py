@@ -1,0 +1,3 @@
+"""The release number, for packaging, the User-Agent and `--version`."""
+
+VERSION = "0.1.0"

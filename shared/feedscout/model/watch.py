@@ -1,0 +1,74 @@
+"""The watch: one user's interest in one address."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from feedscout.model.address import without_fragment
+from feedscout.model.errors import InputError
+from feedscout.model.fingerprint import fingerprint
+from feedscout.model.source import Source
+from feedscout.model.triggers import Timetable
+
+DEFAULT_OWNER = "default"
+
+Step = str | dict[str, Any]
+"""A filter or module as a watch document names it: `name`, or `{name: options}`."""
+
+
+@dataclass(frozen=True, order=True)
+class WatchRef:
+    owner: str
+    id: str
+
+    def __str__(self) -> str:
+        return f"{self.owner}/{self.id}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class UserURL:
+    """A watch whose document passed validation. `feedscout.document` makes these."""
+
+    owner: str
+    id: str
+    url: str
+    title: str | None = None
+    tags: tuple[str, ...] = ()
+    triggers: tuple[str, ...] = ("every 1h",)
+    timezone: str = "UTC"
+    always_refresh: bool = False
+    paused: bool = False
+    method: str = "GET"
+    headers: dict[str, str] = field(default_factory=dict)
+    body: str | None = None
+    filters: tuple[Step, ...] = ()
+    module: Step = "auto"
+    trusted: bool = False
+    """The operator typed this address into the local CLI, so its host may be private."""
+
+    @property
+    def ref(self) -> WatchRef:
+        return WatchRef(self.owner, self.id)
+
+    @cached_property
+    def source(self) -> Source:
+        url = without_fragment(self.url)
+        return Source(url=url, method=self.method, headers=self.headers, body=self.body, trusted=self.trusted)
+
+    @cached_property
+    def recipe(self) -> str:
+        """Changes with any setting that changes what a fetch means to this watch."""
+        return fingerprint(self.source.key, self.filters, self.module)
+
+    @property
+    def timetable(self) -> Timetable:
+        # Seeded by address: watches of different pages spread out, and watches of one page fire together.
+        return Timetable(triggers=self.triggers, timezone=self.timezone, seed=fingerprint(self.source.url))
+
+
+def checked_name(name: str) -> str:
+    """A watch's id or a user's name. Both stand in table keys and on command lines."""
+    if not re.fullmatch(r"\w[\w.@-]{0,63}", name.strip()):
+        raise InputError(f"{name[:70]!r} must be 1 to 64 letters, digits, or . _ @ - after the first")
+    return name.strip()

@@ -1,0 +1,159 @@
+"""Which lines changed between two texts, and which words within them."""
+
+import re
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from rapidfuzz.distance import Indel, Postfix, Prefix
+
+from feedscout.filters.content import Line, Lines
+from feedscout.modules.words import Word, downloads_of, file_words, words_of
+
+_SAME_LINE_SIMILARITY = 0.55
+_LOOKAHEAD = 20
+_SHORT_LINE = 60
+_MOST_WORDS = 20_000
+"""In one line. Aligning is quadratic, so a longer one is only trimmed at both ends."""
+_SPACE_BESIDE_PUNCTUATION = re.compile(r" (?:(?<=\W )|(?=\W))")
+"""Comes and goes when markup is indented or minified, and changes no word."""
+
+
+class Stretch(NamedTuple):
+    """Words that stayed, or words that gave way to others."""
+
+    old: list[Word]
+    new: list[Word]
+    changed: bool
+
+
+@dataclass(frozen=True)
+class Side:
+    line: Line
+    base: str
+
+    @property
+    def words(self) -> list[Word]:
+        return words_of(self.line, self.base)
+
+
+@dataclass(frozen=True)
+class Change:
+    """A line that was added, removed or edited."""
+
+    old: Side | None
+    new: Side | None
+
+    @cached_property
+    def stretches(self) -> list[Stretch]:
+        old, new = (side.words if side else [] for side in (self.old, self.new))
+        if not (self.old and self.new):
+            return [Stretch(old, new, True)]
+        before, after = (downloads_of(side.line, side.base) for side in (self.old, self.new))
+        gone, come = [url for url in before if url not in after], [url for url in after if url not in before]
+        files = [Stretch(file_words(gone, come), file_words(come, gone), True)] if gone or come else []
+        return _stretches(old, new) + files
+
+
+@dataclass(frozen=True)
+class Hunk:
+    """Neighbouring changes, with the unchanged line on either side."""
+
+    before: Side | None
+    old: list[Side]
+    new: list[Side]
+    after: Side | None
+    follows_on: bool
+    """No line is left out between the previous hunk and this one."""
+
+    @cached_property
+    def changes(self) -> list[Change]:
+        return list(_paired(self.old, self.new))
+
+
+def align(old: Lines, new: Lines) -> list[Hunk]:
+    blocks = _differences(*([_identity(line, text.base) for line in text.lines] for text in (old, new)))
+    hunks, shown = [], -1  # `shown` is the last line of the new text that a hunk has used
+
+    def side(position: int) -> Side | None:
+        return Side(new.lines[position], new.base) if shown < position < len(new.lines) else None
+
+    for old_start, old_end, new_start, new_end in blocks:
+        removed = [Side(line, old.base) for line in old.lines[old_start:old_end]]
+        added = [Side(line, new.base) for line in new.lines[new_start:new_end]]
+        hunks.append(Hunk(side(new_start - 1), removed, added, side(new_end), follows_on=new_start - 2 <= shown))
+        shown = new_end
+    return hunks
+
+
+def _identity(line: Line, base: str) -> Hashable:
+    return _SPACE_BESIDE_PUNCTUATION.sub("", line.text), frozenset(downloads_of(line, base))
+
+
+def _differences(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int, int, int, int]]:
+    """(old start, old end, new start, new end) of each stretch that differs."""
+    numbers: dict[Hashable, int] = {}
+    a, b = ([numbers.setdefault(item, len(numbers)) for item in items] for items in (old, new))
+    found, i, j = [], 0, 0
+    for block in Indel.opcodes(a, b).as_matching_blocks():
+        if (i, j) != (block.a, block.b):
+            found.append((i, block.a, j, block.b))
+        i, j = block.a + block.size, block.b + block.size
+    return found
+
+
+def _paired(old: list[Side], new: list[Side]) -> Iterator[Change]:
+    """Match each removed line with the added line that is its new wording, if there is one."""
+    if len(old) == len(new) == 1 and max(len(old[0].line.text), len(new[0].line.text)) <= _SHORT_LINE:
+        yield Change(old[0], new[0])
+        return
+    taken = 0
+    for position, side in enumerate(old):
+        scores = [_similarity(side, other) for other in new[taken : taken + _LOOKAHEAD]]
+        best = max(scores, default=0)
+        match = taken + scores.index(best) if best else taken
+        rivals = old[position + 1 : position + _LOOKAHEAD]
+        if not best or any(_similarity(rival, new[match]) > best for rival in rivals):
+            yield Change(side, None)
+            continue
+        yield from (Change(None, skipped) for skipped in new[taken:match])
+        yield Change(side, new[match])
+        taken = match + 1
+    yield from (Change(None, side) for side in new[taken:])
+
+
+def _similarity(a: Side, b: Side) -> float:
+    return Indel.normalized_similarity(a.line.text[:1000], b.line.text[:1000], score_cutoff=_SAME_LINE_SIMILARITY)
+
+
+def _stretches(old: list[Word], new: list[Word]) -> list[Stretch]:
+    a, b = [word.text for word in old], [word.text for word in new]
+    blocks = _differences(a, b) if max(len(a), len(b)) <= _MOST_WORDS else _between_common_ends(a, b)
+    stretches, i, j = [], 0, 0
+    for old_start, old_end, new_start, new_end in _fused(blocks, b):
+        if new_start > j:
+            stretches.append(Stretch(old[i:old_start], new[j:new_start], False))
+        stretches.append(Stretch(old[old_start:old_end], new[new_start:new_end], True))
+        i, j = old_end, new_end
+    if j < len(new):
+        stretches.append(Stretch(old[i:], new[j:], False))
+    return stretches
+
+
+def _between_common_ends(a: list[str], b: list[str]) -> list[tuple[int, int, int, int]]:
+    start = Prefix.similarity(a, b)
+    end = Postfix.similarity(a[start:], b[start:])
+    return [(start, len(a) - end, start, len(b) - end)] if a != b else []
+
+
+def _fused(blocks: list[tuple[int, int, int, int]], new: list[str]) -> list[tuple[int, int, int, int]]:
+    """Join changes that only a comma or one tiny word keeps apart, so that a rewrite reads as a phrase."""
+    fused = blocks[:1]
+    for old_start, old_end, new_start, new_end in blocks[1:]:
+        between = new[fused[-1][3] : new_start]
+        if len(between) == 1 and len(between[0]) <= 3 and between != ["|"]:
+            fused[-1] = (fused[-1][0], old_end, fused[-1][2], new_end)
+        else:
+            fused.append((old_start, old_end, new_start, new_end))
+    return fused
