@@ -34,6 +34,8 @@ from feedscout.modules.recipe import configured, unknown
 
 MAX_DOCUMENT_BYTES = 32_000
 MAX_SCHEDULES = 20
+_RESERVED = ("login", "check_embedded_resources")
+"""Keys of the document format that may stand in a watch only when switched off."""
 
 
 def _key(text: object) -> str:
@@ -57,6 +59,10 @@ def _listed(separator: str | None) -> Callable[[object], object]:
 
 def _trimmed(value: object) -> object:
     return value.strip() if isinstance(value, str) else value
+
+
+def _shouted(value: object) -> object:
+    return value.strip().upper() if isinstance(value, str) else value
 
 
 def _trigger(text: str) -> str:
@@ -117,11 +123,13 @@ class WatchDocument(BaseModel):
     url: Annotated[str, AfterValidator(normalise)]
     title: Annotated[str, Field(max_length=200), AfterValidator(lambda text: one_line(text, 200))] | None = None
     tags: Annotated[list[Tag], BeforeValidator(_listed(",")), Field(max_length=10)] = []
-    triggers: Annotated[list[Trigger], BeforeValidator(_listed(None)), Field(min_length=1, max_length=10)] = ["every 1h"]
+    triggers: Annotated[list[Trigger], BeforeValidator(_listed(None)), Field(min_length=1, max_length=10)] = [
+        "every 1h"
+    ]
     timezone: Annotated[str, Field(max_length=60), AfterValidator(_zone)] = "UTC"
     always_refresh: Flag = False
     paused: Flag = False
-    method: Annotated[Literal["GET", "POST", "PUT"], BeforeValidator(lambda text: str(text).strip().upper())] = "GET"
+    method: Annotated[Literal["GET", "POST", "PUT"], BeforeValidator(_shouted)] = "GET"
     headers: Annotated[dict[str, str], Field(max_length=30), AfterValidator(checked_headers)] = {}
     body: Annotated[str, Field(max_length=16_000)] | None = None
     filters: Annotated[
@@ -167,6 +175,10 @@ def parse_watch(document: object, owner: str, *, trusted: bool = False) -> UserU
     given = {_key(key): value for key, value in document.items()}
     if len(given) < len(document):
         raise InputError("a key is given twice, in two spellings")
+    for key in _RESERVED:
+        value = given.pop(key, None)
+        if value and not (isinstance(value, str) and value.strip().lower() in ("", "false", "no", "off")):
+            raise InputError(f"{key}: this version of feedscout cannot do that")
     known = list(WatchDocument.model_fields)
     if strange := [key for key in given if key not in known]:
         raise InputError("; ".join(unknown("key", key, known) for key in strange[:3]))
@@ -174,8 +186,9 @@ def parse_watch(document: object, owner: str, *, trusted: bool = False) -> UserU
         valid = WatchDocument.model_validate({key: value for key, value in given.items() if not _is_blank(value)})
     except ValidationError as error:
         raise InputError("; ".join(_place(found["loc"]) + _reason(found) for found in error.errors()[:3])) from None
-    values = {key: tuple(value) if isinstance(value, list) else value for key, value in valid}
-    return UserURL(**values | {"id": valid.id or default_id(valid.url)}, owner=owner, trusted=trusted)
+    values: dict[str, Any] = {key: tuple(value) if isinstance(value, list) else value for key, value in valid}
+    values["id"] = valid.id or default_id(valid.url)
+    return UserURL(**values, owner=owner, trusted=trusted)
 
 
 def document_of(watch: UserURL) -> dict[str, Any]:

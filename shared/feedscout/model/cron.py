@@ -102,7 +102,12 @@ def _unix_weekday(number: re.Match[str]) -> str:
 
 
 def _time_and_month(minute: str, hour: str, day: str, month: str) -> list[str]:
-    return [_unwrap(minute, _MINUTES), _unwrap(hour, _HOURS), _unwrap(day, _DAYS), _unwrap(month, range(1, 13), _MONTHS)]
+    return [
+        _unwrap(minute, _MINUTES),
+        _unwrap(hour, _HOURS),
+        _unwrap(day, _DAYS),
+        _unwrap(month, range(1, 13), _MONTHS),
+    ]
 
 
 def _unwrap(field: str, values: range, names: tuple[str, ...] = ()) -> str:

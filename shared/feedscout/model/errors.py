@@ -11,3 +11,7 @@ class CheckError(Exception):
 
 class FormatError(Exception):
     """Stored data comes from a later release than this one."""
+
+
+class PlatformError(Exception):
+    """The data folder or the deployment did not do its part. Nothing is wrong with the input."""

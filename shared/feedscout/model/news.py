@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from uuid import UUID
+
+from feedscout.model.fingerprint import fingerprint
 
 STATUS = "status"
 """The category of entries about the watch itself: now watching, broken, back."""
@@ -26,3 +29,18 @@ class Entry:
     origin: str
     """What the watch was called at the time, for feeds that mix watches."""
     news: News
+
+
+def entry_key(number: int, edition: int, position: int, news: News) -> str:
+    """Sorts a watch's entries, and several watches' too, with the last found greatest and page order descending."""
+    return f"{number:014}-{edition:09}-{999_999 - position:06}-{fingerprint(news.title, news.html)[:8]}"
+
+
+def staged_in(key: str) -> int:
+    """The edition of the watch's state that an entry was computed from."""
+    return int(key.split("-")[1])
+
+
+def stable_id(*parts: str) -> str:
+    """The id of an entry or a feed. It holds no address, so it survives a rotation."""
+    return UUID(fingerprint(*parts), version=4).urn

@@ -101,7 +101,9 @@ def _rule(text: str) -> Rule:
 
 def _allowed_host(text: str) -> str:
     """`host`, or `host:port` to allow one port only."""
-    match = re.fullmatch(r"(\[[^\]]+\]|[^:/*]+)(:\d+)?", f"[{text}]" if text.count(":") > 1 and "[" not in text else text)
+    match = re.fullmatch(
+        r"(\[[^\]]+\]|[^:/*]+)(:\d+)?", f"[{text}]" if text.count(":") > 1 and "[" not in text else text
+    )
     try:
         if match:
             return normalise(f"http://{match[1]}/").removeprefix("http://").removesuffix("/") + (match[2] or "")

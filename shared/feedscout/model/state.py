@@ -1,5 +1,6 @@
 """What the pipeline remembers about a watch and about the feeds that mix watches."""
 
+import secrets
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -81,9 +82,24 @@ class WatchState:
         """Whether this fetch, or a later one, was processed under the present settings."""
         return self.handled is not None and self.handled.recipe == self.watch.recipe and self.handled.number >= number
 
+    def is_past(self, number: int) -> bool:
+        """Whether this fetch is done with or comes too late. The baseline only moves forward, through edits too."""
+        handled, baseline = self.handled, self.baseline
+        return (
+            self.has_handled(number)
+            or (handled is not None and handled.source == self.watch.source.key and number < handled.number)
+            or (baseline is not None and self.has_baseline and number < baseline.snapshot)
+        )
+
     def backing_off(self, now: datetime) -> bool:
         """An edit ends the backoff, since it may be the fix."""
         return self.disabled_before is not None and now < self.disabled_before and self.has_handled(0)
+
+    def next_check(self, now: datetime) -> datetime | None:
+        if self.watch.paused:
+            return None
+        free = self.disabled_before if self.disabled_before and self.backing_off(now) else now
+        return min(filter(None, (self.watch.timetable.next_after(free), self.retry_at)), default=None)
 
     def is_current(self, source: SourceState) -> bool:
         """Whether the source's latest fetch leaves nothing to do for this watch.
@@ -112,7 +128,14 @@ class Receipt:
 class Collection:
     """The feed of a tag, or of all of a user's watches."""
 
+    uid: str
     feed_token: str
     retired_tokens: tuple[str, ...] = ()
+    edition: int = 1
     entries: tuple[str, ...] = ()
     """`uid/key` of each entry, newest first."""
+
+
+def new_token() -> str:
+    """128 random bits. Hexadecimal, because tokens name folders and some file systems ignore case."""
+    return secrets.token_hex(16)

@@ -20,7 +20,9 @@ def broken(url: str, at: datetime, error_count: int, error: str) -> News:
 
 
 def back(url: str, at: datetime, error_count: int) -> News:
-    return _notice("Watch is back", url, at, f"The page can be read again after {counted(error_count, 'failed check')}.")
+    return _notice(
+        "Watch is back", url, at, f"The page can be read again after {counted(error_count, 'failed check')}."
+    )
 
 
 def _notice(title: str, url: str, at: datetime, html: str) -> News:

@@ -1,0 +1,31 @@
+"""Jobs in, news and feeds out."""
+
+import os
+from typing import Any
+
+from aws_lambda_powertools.utilities.batch import SqsFifoPartialProcessor, process_partial_response
+from aws_lambda_powertools.utilities.batch.types import PartialItemFailureResponse
+from aws_lambda_powertools.utilities.data_classes.sqs_event import SQSRecord
+from aws_lambda_powertools.utilities.typing import LambdaContext
+
+from feedscout.aws.backend import aws_backend
+from feedscout.aws.telemetry import count, counting_faults, logger, metrics
+from feedscout.model.messages import Job
+from feedscout.model.records import from_record
+from feedscout.pipeline.process import process
+
+backend = aws_backend(os.environ)
+# After a failure the watch's later jobs go back too, which keeps their order. Other watches go on.
+processor = SqsFifoPartialProcessor(skip_group_on_error=True)
+
+
+@counting_faults()
+def run_job(record: SQSRecord) -> None:
+    state = process(backend, from_record(Job, record.json_body))
+    count("FailedChecks", int(state is not None and state.error_count > 0))
+
+
+@logger.inject_lambda_context
+@metrics.log_metrics
+def handler(event: dict[str, Any], context: LambdaContext) -> PartialItemFailureResponse:
+    return process_partial_response(event, run_job, processor, context)

@@ -1,0 +1,45 @@
+"""The events that the fetch function takes: a batch from its queue, or a direct invocation."""
+
+import json
+from typing import Any
+
+from feedscout.aws.telemetry import count, logger
+from feedscout.model.errors import FormatError, InputError
+from feedscout.model.messages import CheckRequest, Report
+from feedscout.model.records import from_record, to_record
+from feedscout.model.watch import DEFAULT_OWNER, WatchRef
+from feedscout.pipeline.backend import Backend
+from feedscout.pipeline.fetch import fetch
+
+
+def handle(backend: Backend, event: dict[str, Any]) -> dict[str, Any]:
+    if "Records" in event:
+        return {"batchItemFailures": [{"itemIdentifier": name} for name in _failed_messages(backend, event["Records"])]}
+    if "requests" in event:
+        requests = [from_record(CheckRequest, record) for record in event["requests"]]
+    elif isinstance(event.get("watch"), str):
+        requests = [CheckRequest(WatchRef(event.get("owner", DEFAULT_OWNER), event["watch"]), "manual")]
+    else:
+        raise InputError('invoke this function with {"watch": "ID"}, and "owner" for another user\'s watch')
+    return {"reports": [to_record(report) for report in _counted(fetch(backend, requests))]}
+
+
+def _failed_messages(backend: Backend, messages: list[dict[str, Any]]) -> list[str]:
+    """The order of a host's requests does not matter, so only those that failed come back."""
+    requests, failed = {}, []
+    for message in messages:
+        try:
+            requests[message["messageId"]] = from_record(CheckRequest, json.loads(message["body"]))
+        except (ValueError, TypeError, AttributeError, FormatError):
+            logger.exception("unreadable message")
+            failed.append(message["messageId"])
+    crashed = {report.watch for report in _counted(fetch(backend, requests.values())) if report.outcome == "crashed"}
+    return failed + [name for name, request in requests.items() if request.watch in crashed]
+
+
+def _counted(reports: list[Report]) -> list[Report]:
+    count("Checks", sum(report.outcome in ("fetched", "reused") for report in reports))
+    count("Faults", sum(report.outcome == "crashed" for report in reports))
+    for report in reports:
+        logger.info(report.outcome, watch=str(report.watch), note=report.note)
+    return reports

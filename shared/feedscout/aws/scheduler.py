@@ -1,0 +1,91 @@
+"""The scheduler, in EventBridge Scheduler: one schedule for each trigger, and one for each one-off check."""
+
+import json
+import math
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING, Any
+
+from feedscout.aws.clients import Clients
+from feedscout.aws.queue import group_id
+from feedscout.model.fingerprint import fingerprint
+from feedscout.model.messages import Cause, CheckRequest
+from feedscout.model.records import to_record
+from feedscout.model.watch import UserURL, WatchRef
+
+if TYPE_CHECKING:
+    from mypy_boto3_scheduler import EventBridgeSchedulerClient
+
+_SOONEST = timedelta(seconds=5)
+
+
+@dataclass(frozen=True, kw_only=True)
+class EventBridgeScheduler:
+    clients: Clients
+    group: str
+    queue_arn: str
+    role_arn: str
+    dead_letter_arn: str
+
+    @property
+    def _client(self) -> "EventBridgeSchedulerClient":
+        client: EventBridgeSchedulerClient = self.clients["scheduler"]
+        return client
+
+    def set(self, watch: UserURL, now: datetime) -> None:
+        """Names follow content, so an edit leaves alone the schedules that it does not change, and loses no firing."""
+        prefix = f"{_prefix(watch.ref)}every-"
+        wanted = {
+            prefix + fingerprint(each.expression, each.timezone, watch.source.url)[:16]: each
+            for each in watch.timetable.schedules(now)
+        }
+        existing = self._names(prefix)
+        for name in wanted.keys() - existing:
+            schedule = wanted[name]
+            start = {"StartDate": schedule.start} if schedule.start else {}
+            self._create(watch, "trigger", name, schedule.expression, schedule.timezone, **start)
+        self._delete([name for name in existing if name not in wanted])
+
+    def once(self, watch: UserURL, at: datetime) -> None:
+        second = math.ceil(max(at, datetime.now(UTC) + _SOONEST).timestamp())
+        expression = f"at({datetime.fromtimestamp(second, UTC):%Y-%m-%dT%H:%M:%S})"
+        name = f"{_prefix(watch.ref)}once-{second}"
+        self._create(watch, "retry", name, expression, "UTC", ActionAfterCompletion="DELETE")
+
+    def clear(self, watch: WatchRef) -> None:
+        self._delete(self._names(_prefix(watch)))
+
+    def _create(self, watch: UserURL, cause: Cause, name: str, expression: str, zone: str, **options: Any) -> None:
+        # The queue drops a body that it saw in the last five minutes, so each firing names its time.
+        body = to_record(CheckRequest(watch.ref, cause)) | {"due": "<aws.scheduler.scheduled-time>"}
+        with suppress(self._client.exceptions.ConflictException):
+            self._client.create_schedule(
+                Name=name,
+                GroupName=self.group,
+                Description=str(watch.ref),
+                ScheduleExpression=expression,
+                ScheduleExpressionTimezone=zone,
+                FlexibleTimeWindow={"Mode": "OFF"},
+                Target={
+                    "Arn": self.queue_arn,
+                    "RoleArn": self.role_arn,
+                    "Input": json.dumps(body),
+                    "SqsParameters": {"MessageGroupId": group_id(watch.source.host)},
+                    "DeadLetterConfig": {"Arn": self.dead_letter_arn},
+                },
+                **options,
+            )
+
+    def _names(self, prefix: str) -> list[str]:
+        pages = self._client.get_paginator("list_schedules").paginate(GroupName=self.group, NamePrefix=prefix)
+        return [found["Name"] for page in pages for found in page["Schedules"]]
+
+    def _delete(self, names: list[str]) -> None:
+        for name in names:
+            with suppress(self._client.exceptions.ResourceNotFoundException):
+                self._client.delete_schedule(Name=name, GroupName=self.group)
+
+
+def _prefix(watch: WatchRef) -> str:
+    return f"{fingerprint(watch.owner, watch.id)}-"

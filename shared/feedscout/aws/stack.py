@@ -1,0 +1,55 @@
+"""A deployment, as the command line reaches it."""
+
+import json
+import time
+from collections.abc import Callable, Sequence
+
+from botocore.exceptions import ClientError
+
+from feedscout.aws.backend import aws_backend
+from feedscout.aws.clients import Clients
+from feedscout.model.errors import InputError, PlatformError
+from feedscout.model.messages import CheckRequest, Report
+from feedscout.model.records import from_record, to_record
+
+_BATCH = 10
+"""What the fetch function's time is sized for."""
+_PATIENCE_SECONDS = 300
+
+
+class Stack:
+    def __init__(self, name: str) -> None:
+        self._clients = Clients()
+        try:
+            (stack,) = self._clients["cloudformation"].describe_stacks(StackName=name)["Stacks"]
+        except ClientError as error:
+            if error.response["Error"]["Code"] != "ValidationError":
+                raise
+            raise InputError(f"there is no stack {name!r} in this account and region") from None
+        outputs = {output["OutputKey"]: output["OutputValue"] for output in stack.get("Outputs", [])}
+        if "FetchFunction" not in outputs:
+            raise InputError(f"the stack {name!r} is not a finished feedscout deployment")
+        self._fetch_function = outputs["FetchFunction"]
+        configuration = self._clients["lambda"].get_function_configuration(FunctionName=self._fetch_function)
+        self.backend = aws_backend(configuration["Environment"]["Variables"], self._clients)
+
+    def check(self, requests: Sequence[CheckRequest]) -> list[Report]:
+        reports = []
+        for start in range(0, len(requests), _BATCH):
+            payload = json.dumps({"requests": [to_record(request) for request in requests[start : start + _BATCH]]})
+            reply = self._clients["lambda"].invoke(FunctionName=self._fetch_function, Payload=payload)
+            answer = json.load(reply["Payload"])
+            if reply.get("FunctionError"):
+                raise PlatformError(f"the fetch function failed: {answer.get('errorMessage')}")
+            reports += [from_record(Report, report) for report in answer["reports"]]
+        return reports
+
+    def settle(self, is_done: Callable[[], bool]) -> None:
+        deadline, pause = time.monotonic() + _PATIENCE_SECONDS, 0.2
+        while not is_done():
+            if time.monotonic() > deadline:
+                raise PlatformError(
+                    "the deployment has not finished yet; the work stays queued. See its logs and alarms"
+                )
+            time.sleep(pause)
+            pause = min(pause * 1.5, 3)

@@ -1,0 +1,115 @@
+"""The table, in DynamoDB. A record's fields are the item's attributes, so a person can write one by hand."""
+
+import json
+import secrets
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from boto3.dynamodb.types import TypeDeserializer, TypeSerializer
+
+from feedscout.aws.clients import Clients
+from feedscout.model.errors import PlatformError
+from feedscout.pipeline.ports import ConflictError, Key, Record, Row
+
+if TYPE_CHECKING:
+    from mypy_boto3_dynamodb import DynamoDBClient
+
+T = TypeVar("T")
+Item = dict[str, Any]
+
+_MOST_KEYS = 100
+_ROUNDS = 8
+
+
+@dataclass(frozen=True)
+class DynamoTable:
+    clients: Clients
+    name: str
+
+    @property
+    def _client(self) -> "DynamoDBClient":
+        client: DynamoDBClient = self.clients["dynamodb"]
+        return client
+
+    def get(self, key: Key) -> Row | None:
+        item = self._client.get_item(TableName=self.name, Key=_key(key), ConsistentRead=True).get("Item")
+        return _row(item) if item else None
+
+    def get_many(self, keys: Iterable[Key]) -> list[Row]:
+        return [row for chunk in _chunks(list(set(keys))) for row in self._get_chunk(chunk)]
+
+    def _get_chunk(self, keys: Sequence[Key]) -> Iterator[Row]:
+        wanted: Any = {self.name: {"Keys": [_key(key) for key in keys], "ConsistentRead": True}}
+        for attempt in range(_ROUNDS):
+            reply = self._client.batch_get_item(RequestItems=wanted)
+            yield from map(_row, reply["Responses"].get(self.name, []))
+            if not (wanted := reply.get("UnprocessedKeys")):
+                return
+            time.sleep(0.05 * 2**attempt)
+        raise PlatformError("DynamoDB is throttling reads")
+
+    def query(self, pk: str, prefix: str = "") -> list[Row]:
+        pages = self._client.get_paginator("query").paginate(
+            TableName=self.name,
+            ConsistentRead=True,
+            KeyConditionExpression="pk = :pk AND begins_with(sk, :prefix)" if prefix else "pk = :pk",
+            ExpressionAttributeValues={":pk": {"S": pk}, **({":prefix": {"S": prefix}} if prefix else {})},
+        )
+        return [_row(item) for page in pages for item in page["Items"]]
+
+    def swap(self, key: Key, record: Record, revision: str | None) -> str:
+        item = _item(key, record)
+        try:
+            self._client.put_item(
+                TableName=self.name,
+                Item=item,
+                # `:new` is for boto3's own retry of a write whose reply was lost.
+                ConditionExpression=f"rev = :new OR {'rev = :old' if revision else 'attribute_not_exists(rev)'}",
+                ExpressionAttributeValues={":new": item["rev"], **({":old": {"S": revision}} if revision else {})},
+            )
+        except self._client.exceptions.ConditionalCheckFailedException:
+            raise ConflictError(str(key)) from None
+        return str(item["rev"]["S"])
+
+    def put_all(self, records: Mapping[Key, Record]) -> None:
+        for chunk in _chunks([_item(key, record) for key, record in records.items()]):
+            if len(chunk) == 1:
+                self._client.put_item(TableName=self.name, Item=chunk[0])
+            else:
+                self._client.transact_write_items(
+                    TransactItems=[{"Put": {"TableName": self.name, "Item": item}} for item in chunk]
+                )
+
+    def delete(self, keys: Iterable[Key]) -> None:
+        for key in keys:
+            self._client.delete_item(TableName=self.name, Key=_key(key))
+
+
+def _chunks(items: Sequence[T]) -> Iterator[Sequence[T]]:
+    return (items[start : start + _MOST_KEYS] for start in range(0, len(items), _MOST_KEYS))
+
+
+def _key(key: Key) -> Item:
+    return {"pk": {"S": key.pk}, "sk": {"S": key.sk}}
+
+
+def _item(key: Key, record: Record) -> Item:
+    values = json.loads(json.dumps(record), parse_float=Decimal) | {"rev": secrets.token_hex(8)}
+    return {name: TypeSerializer().serialize(value) for name, value in values.items()} | _key(key)
+
+
+def _row(item: Mapping[str, Any]) -> Row:
+    values = {name: TypeDeserializer().deserialize(value) for name, value in item.items()}
+    record = json.loads(json.dumps(values, default=_plain))
+    key, revision = Key(record.pop("pk"), record.pop("sk")), record.pop("rev", None)
+    return Row(key, record, revision)
+
+
+def _plain(value: object) -> object:
+    """DynamoDB's own types. People use string sets for tags."""
+    if isinstance(value, Decimal):
+        return int(value) if value == int(value) else float(value)
+    return sorted(value, key=str) if isinstance(value, set) else repr(value)

@@ -1,0 +1,145 @@
+"""The commands that work alike on one machine and on a deployment. Each returns its exit status."""
+
+import json
+import sys
+from argparse import Namespace
+from collections import Counter
+from collections.abc import Callable
+from datetime import datetime
+from functools import partial
+from html import unescape
+from typing import Any
+
+from feedscout.cli.arguments import watch_document
+from feedscout.cli.watchlist import read_watches
+from feedscout.model.errors import InputError
+from feedscout.model.news import STATUS
+from feedscout.model.text import counted, moment, printable
+from feedscout.service.account import Account, Checked, FeedChoice
+
+_TIMES = ("disabled_before", "host_held_until", "last_fetch", "last_change", "next_check")
+
+
+def say(text: str) -> None:
+    print(printable(text), flush=True)
+
+
+def add(account: Account, arguments: Namespace) -> int:
+    watch = account.parse(watch_document(arguments), trusted=True)
+    account.add(watch)
+    (checked,) = account.check([watch.id])
+    say(f"Saved {watch.id}: {watch.url} ({', '.join(watch.triggers)})")
+    tell(checked)
+    say(f"Feed: {account.feed_url(FeedChoice(watch.id))}")
+    if not arguments.stack:
+        say("`feedscout serve` runs the schedule and serves the feed.")
+    return int(checked.error is not None)
+
+
+def apply(account: Account, arguments: Namespace) -> int:
+    watches = read_watches(arguments.file, partial(account.parse, trusted=True))
+    if not watches:
+        raise InputError(f"{arguments.file}: it holds no watches")
+    outcomes = account.save(watches)
+    for watch_id, outcome in outcomes.items():
+        say(f"{watch_id}: {outcome}")
+    totals = ", ".join(f"{number} {outcome}" for outcome, number in sorted(Counter(outcomes.values()).items()))
+    say(f"{totals}. `feedscout list` gives the feed addresses.")
+    return 0
+
+
+def check(account: Account, arguments: Namespace) -> int:
+    results = account.check(arguments.ids)
+    for checked in results:
+        tell(checked)
+    if not results:
+        say("There is no watch to check.")
+    return int(any(checked.error for checked in results))
+
+
+def tell(checked: Checked) -> None:
+    changes = [news for news in checked.news if STATUS not in news.categories]
+    if checked.error:
+        outcome = f"failed: {checked.error}"
+    elif checked.is_held:
+        outcome = "not checked"
+    elif changes:
+        outcome = counted(len(changes), "change")
+    elif checked.news:  # a notice says it all in its first paragraph
+        outcome = unescape(checked.news[0].html.partition("</p>")[0].removeprefix("<p>"))
+    else:
+        outcome = "no change"
+    say(f"{checked.id}: {outcome}" + (f" ({checked.note})" if checked.note else ""))
+    for news in changes:
+        say(f"  {news.title}")
+
+
+def feed(account: Account, arguments: Namespace) -> int:
+    choice = FeedChoice(arguments.id, arguments.tag)
+    if arguments.url:
+        say(account.feed_url(choice, arguments.format))
+    else:
+        sys.stdout.buffer.write(account.feed(choice, arguments.format))
+    return 0
+
+
+def show(account: Account, arguments: Namespace) -> int:
+    status = account.show(arguments.id)
+    if arguments.json:
+        print(json.dumps(status, indent=2))
+        return 0
+    for name, value in status.items():
+        if value:
+            say(f"{name + ':':<17}{_readable(name, value)}")
+    return 0
+
+
+def _readable(name: str, value: Any) -> str:
+    if name in _TIMES:
+        return moment(datetime.fromisoformat(value))
+    return " ".join(value.split()) if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def list_watches(account: Account, arguments: Namespace) -> int:
+    statuses = account.show_all()
+    if arguments.json:
+        print(json.dumps(statuses, indent=2))
+        return 0
+    for status in statuses:
+        problem = status["invalid"] or status["last_error"]
+        say(f"{status['id']}  [{status['status']}]" + (f"  {problem}" if problem else ""))
+        if status["url"]:
+            say(f"  page  {status['url']}\n  feed  {status['feed_url']}")
+    if not statuses:
+        say("There are no watches yet. Begin with `feedscout add URL`.")
+    return 0
+
+
+def rotate(account: Account, arguments: Namespace) -> int:
+    choice = FeedChoice(arguments.id, arguments.tag)
+    account.rotate(choice)
+    say(account.feed_url(choice))
+    return 0
+
+
+def _for_each(action: Callable[[Account, list[str]], None], done: str) -> Callable[[Account, Namespace], int]:
+    def command(account: Account, arguments: Namespace) -> int:
+        action(account, arguments.ids)
+        say("\n".join(f"{watch_id}: {done}" for watch_id in arguments.ids))
+        return 0
+
+    return command
+
+
+COMMANDS: dict[str, Callable[[Account, Namespace], int]] = {
+    "add": add,
+    "apply": apply,
+    "check": check,
+    "feed": feed,
+    "show": show,
+    "list": list_watches,
+    "pause": _for_each(partial(Account.set_paused, paused=True), "paused"),
+    "resume": _for_each(partial(Account.set_paused, paused=False), "resumed"),
+    "remove": _for_each(Account.remove, "removed"),
+    "rotate": rotate,
+}

@@ -1,0 +1,86 @@
+"""The entry point: pick the platform, run the command, turn errors into messages and exit statuses."""
+
+import io
+import logging
+import os
+import sqlite3
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+from feedscout.cli.arguments import parser
+from feedscout.cli.commands import COMMANDS
+from feedscout.cli.demo import demo
+from feedscout.cli.serve import serve
+from feedscout.local.machine import Machine
+from feedscout.model.errors import FormatError, InputError, PlatformError
+from feedscout.model.settings import Settings
+from feedscout.model.text import printable
+from feedscout.model.watch import DEFAULT_OWNER, checked_name
+from feedscout.service.account import Account
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = parser().parse_args(argv)
+    logging.basicConfig(format="feedscout: %(message)s", level=logging.WARNING)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # pages hold characters that a terminal may lack
+    try:
+        status = _run(arguments)
+        sys.stdout.flush()
+    except InputError as error:
+        return _fail(error, 2)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains again on exit
+        return 141
+    except (PlatformError, FormatError, OSError) as error:
+        return _fail(error, 1)
+    except KeyboardInterrupt:
+        return 130
+    return status
+
+
+def _run(arguments: Namespace) -> int:
+    owner = checked_name(getattr(arguments, "user", DEFAULT_OWNER))
+    if arguments.command == "demo" and "stack" not in arguments:
+        return demo(arguments.port)
+    arguments.stack = getattr(arguments, "stack", os.environ.get("FEEDSCOUT_STACK", "")).strip()
+    return _on_stack(arguments, owner) if arguments.stack else _on_this_machine(arguments, owner)
+
+
+def _on_this_machine(arguments: Namespace, owner: str) -> int:
+    home = Path(os.environ.get("FEEDSCOUT_HOME") or user_data_path("feedscout")).expanduser()
+    settings = Settings.from_environment(os.environ)
+    if home.is_file():
+        raise InputError(f"FEEDSCOUT_HOME must be a folder, and {home} is a file")
+    try:
+        with closing(Machine(home, settings)) as machine:
+            account = Account(machine, owner)
+            if arguments.command == "serve":
+                return serve(machine, account, arguments.host, arguments.port, arguments.base_url)
+            return COMMANDS[arguments.command](account, arguments)
+    except sqlite3.Error as error:
+        raise PlatformError(f"the database in {home}: {error}") from error
+
+
+def _on_stack(arguments: Namespace, owner: str) -> int:
+    if arguments.command not in COMMANDS:
+        raise InputError(f"`{arguments.command}` runs on this machine; leave out --stack and FEEDSCOUT_STACK")
+    # boto3 takes longer to import than a local command takes to run.
+    from botocore.exceptions import BotoCoreError, ClientError
+
+    from feedscout.aws.stack import Stack
+
+    try:
+        return COMMANDS[arguments.command](Account(Stack(arguments.stack), owner), arguments)
+    except (BotoCoreError, ClientError) as error:
+        raise PlatformError(f"AWS: {error}") from error
+
+
+def _fail(error: Exception, status: int) -> int:
+    print(f"feedscout: {printable(str(error))}", file=sys.stderr)
+    return status

@@ -1,0 +1,86 @@
+"""`feedscout serve`: the timer loop and the feed server, until a signal ends them."""
+
+import signal
+import socketserver
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from filelock import FileLock, Timeout
+
+from feedscout.cli.commands import say
+from feedscout.local import loop
+from feedscout.local.machine import Machine
+from feedscout.local.server import FeedServer
+from feedscout.model.address import normalise
+from feedscout.model.errors import InputError
+from feedscout.service.account import Account, FeedChoice
+
+_MOST_LISTED = 10
+
+
+def serve(machine: Machine, account: Account, host: str, port: int, base_url: str | None) -> int:
+    with stop_signal() as stop, feed_server(machine, host, port, base_url):
+        machine.drain(None)
+        announce(machine, account)
+        loop.run(machine, stop)
+    return 0
+
+
+def announce(machine: Machine, account: Account) -> None:
+    say(f"Serving on {machine.backend.feed_base()} (Ctrl-C stops)")
+    statuses = [status for status in account.show_all() if status["feed_url"]]
+    for status in statuses[:_MOST_LISTED]:
+        say(f"  {status['id']}: {status['feed_url']}")
+    if len(statuses) > _MOST_LISTED:
+        say("  `feedscout list` gives the others.")
+    if statuses:
+        everything = account.feed_url(FeedChoice())
+        say(f"  All watches: {everything}\nRead them in a browser: {everything.rpartition('/')[0]}/")
+    else:
+        say("There are no watches yet. Add one from another terminal with `feedscout add URL`.")
+
+
+@contextmanager
+def feed_server(machine: Machine, host: str, port: int, base_url: str | None = None) -> Iterator[None]:
+    base_url = base_url and normalise(base_url).rstrip("/")
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(FileLock(machine.home / "serve.lock", blocking=False))
+            server = FeedServer(host, port, machine.backend.bucket)
+        except Timeout:
+            raise InputError(f"`feedscout serve` is already running on {machine.home}") from None
+        except OSError as error:
+            raise InputError(f"cannot listen on {host} port {port}: {error.strerror}; try another --port") from None
+        stack.enter_context(running(server))
+        name = "127.0.0.1" if host in ("", "0.0.0.0") else f"[{host}]" if ":" in host else host
+        machine.move_feeds(base_url or f"http://{name}:{server.server_address[1]}")
+        yield
+
+
+@contextmanager
+def running(server: socketserver.BaseServer) -> Iterator[None]:
+    with server:
+        threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.1}, daemon=True).start()
+        try:
+            yield
+        finally:
+            server.shutdown()
+
+
+@contextmanager
+def stop_signal() -> Iterator[threading.Event]:
+    """The first signal lets running checks finish. A second ends the process, which loses nothing either."""
+    stop = threading.Event()
+
+    def on_signal(number: int, _: object) -> None:
+        signal.signal(number, signal.SIG_DFL)
+        # In a thread: the interrupted code may hold the event's lock.
+        threading.Thread(target=stop.set).start()
+
+    earlier = {number: signal.signal(number, on_signal) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield stop
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)

@@ -1,0 +1,1 @@
+"""Entries to RSS, Atom and JSON Feed. Pure: the same feed gives the same bytes."""

@@ -1,0 +1,105 @@
+"""A feed as bytes."""
+
+import json
+import re
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from typing import Any
+
+from feedgen.feed import FeedGenerator
+
+from feedscout.model.news import Entry
+from feedscout.model.text import one_line, printable
+
+_MAKER = "feedscout"
+_NEVER_UPDATED = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Feed:
+    id: str
+    title: str
+    description: str
+    link: str | None
+    """The watched page. A feed that mixes watches has none, and names the watch in each title instead."""
+    entries: tuple[Entry, ...]
+
+
+def render(feed: Feed, format_name: str, self_url: str) -> bytes:
+    # The sort is stable, so entries of one instant keep their order.
+    entries = sorted(feed.entries, key=lambda entry: entry.news.published, reverse=True)
+    clean = replace(
+        feed,
+        title=one_line(feed.title, 300) or _MAKER,
+        description=printable(feed.description),
+        entries=tuple(_cleaned(entry, named=feed.link is None) for entry in entries),
+    )
+    return _json(clean, self_url) if format_name == "json" else _xml(clean, self_url, is_rss=format_name == "rss")
+
+
+def _cleaned(entry: Entry, *, named: bool) -> Entry:
+    """One character that XML forbids, in one entry, would cost the whole feed."""
+    news = entry.news
+    title = f"{one_line(entry.origin, 60)}: {news.title}" if named else news.title
+    return replace(
+        entry,
+        news=replace(
+            news,
+            title=one_line(title, 300) or "Untitled",
+            link=printable(news.link),
+            html=printable(news.html) or "<p></p>",
+            published=news.published.astimezone(UTC),
+        ),
+    )
+
+
+def _xml(feed: Feed, self_url: str, *, is_rss: bool) -> bytes:
+    as_title = _never_markup if is_rss else str
+    generator = FeedGenerator()
+    generator.id(feed.id)
+    generator.title(as_title(feed.title))
+    generator.description(as_title(feed.description))
+    generator.author(name=_MAKER)
+    generator.generator(_MAKER)
+    generator.link(href=self_url, rel="self")
+    if is_rss or feed.link:  # RSS requires a link, and feedgen takes the last one set
+        generator.link(href=feed.link or self_url, rel="alternate")
+    generator.updated(feed.entries[0].news.published if feed.entries else _NEVER_UPDATED)
+    for entry in feed.entries:
+        item = generator.add_entry(order="append")
+        item.id(entry.id)
+        item.title(as_title(entry.news.title))
+        item.link(href=entry.news.link)
+        item.published(entry.news.published)
+        item.updated(entry.news.published)
+        item.content(entry.news.html, type="html")
+        item.category([{"term": name} for name in entry.news.categories])
+    text: bytes = generator.rss_str(pretty=True) if is_rss else generator.atom_str(pretty=True)
+    return text
+
+
+def _never_markup(title: str) -> str:
+    """RSS does not say whether a title is text or HTML, and readers guess. A full-width sign is safe with both."""
+    return re.sub(r"&(?=#?\w+;)", "＆", re.sub(r"<(?=[A-Za-z/!?])", "＜", title))
+
+
+def _json(feed: Feed, self_url: str) -> bytes:
+    document: dict[str, Any] = {
+        "version": "https://jsonfeed.org/version/1.1",
+        "title": feed.title,
+        "description": feed.description,
+        **({"home_page_url": feed.link} if feed.link else {}),
+        "feed_url": self_url,
+        "items": [
+            {
+                "id": entry.id,
+                "url": entry.news.link,
+                "title": entry.news.title,
+                "content_html": entry.news.html,
+                "date_published": entry.news.published.isoformat(),
+                "tags": list(entry.news.categories),
+            }
+            for entry in feed.entries
+        ],
+    }
+    return json.dumps(document, ensure_ascii=False, indent=1).encode() + b"\n"

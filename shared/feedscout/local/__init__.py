@@ -1,0 +1,1 @@
+"""The pipeline's protocols on one machine: SQLite, a folder and a timer loop."""

@@ -1,0 +1,60 @@
+"""The timer loop behind `feedscout serve`."""
+
+import logging
+import threading
+from collections import defaultdict
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from datetime import timedelta
+
+from feedscout.local.machine import Machine
+from feedscout.local.timers import Timer
+from feedscout.pipeline.fetch import PARALLEL_HOSTS
+
+log = logging.getLogger(__name__)
+
+_TICK_SECONDS = 0.5
+_BATCH = 50
+_AFTER_CRASH = timedelta(minutes=1)
+
+
+def run(machine: Machine, stop: threading.Event) -> None:
+    """Each host has one worker at a time, as on AWS, and a slow host or page delays no other host's fetch."""
+    running: dict[str | None, Future[None]] = {}  # by host; None is the worker that drains the queues
+    with ThreadPoolExecutor(PARALLEL_HOSTS + 1) as pool:
+
+        def tick() -> None:
+            for name in [name for name, future in running.items() if future.done()]:
+                del running[name]
+            if None not in running:
+                running[None] = pool.submit(_logged, lambda: machine.drain(machine.backend.now()))
+            hosts: dict[str, list[Timer]] = defaultdict(list)
+            for timer in machine.timers.due(machine.backend.now()):
+                hosts[timer.host].append(timer)
+            waiting = [host for host in hosts if host not in running]
+            for host in waiting[: PARALLEL_HOSTS + 1 - len(running)]:
+                running[host] = pool.submit(_logged, fire, machine, hosts[host][:_BATCH])
+
+        while not stop.is_set():
+            _logged(tick)
+            # A freed worker takes the next host at once, or a thousand hosts would take a minute.
+            stop.wait(_TICK_SECONDS if len(running) <= PARALLEL_HOSTS else _TICK_SECONDS / 10)
+
+
+def fire(machine: Machine, timers: list[Timer]) -> None:
+    began = machine.backend.now()
+    reports = machine.check([timer.request for timer in timers])
+    crashed = {report.watch for report in reports if report.outcome == "crashed"}
+    for timer in timers:
+        if timer.watch in crashed:
+            machine.timers.move(timer, began + _AFTER_CRASH)
+        else:
+            machine.timers.done(timer, began)
+
+
+def _logged(work: Callable[..., None], *arguments: object) -> None:
+    """A full disk passes. The loop has to be there afterwards."""
+    try:
+        work(*arguments)
+    except Exception:
+        log.exception("the timer loop hit an error and goes on")

@@ -1,0 +1,1 @@
+"""The stages of a check, written against the protocols in `ports`."""

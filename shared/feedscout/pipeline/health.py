@@ -1,0 +1,36 @@
+"""What a check's outcome does to a watch's health. Pure functions of the old state and the time."""
+
+from dataclasses import replace
+from datetime import datetime
+
+from feedscout.model.backoff import BROKEN_AFTER, retry_time, wait_after
+from feedscout.model.news import News
+from feedscout.model.source import FetchResult
+from feedscout.model.state import Handled, WatchState
+from feedscout.modules import notices
+
+
+def succeeded(state: WatchState, result: FetchResult) -> tuple[WatchState, list[News]]:
+    was_broken = state.error_count >= BROKEN_AFTER
+    news = [notices.back(state.watch.url, result.at, state.error_count)] if was_broken else []
+    healthy = replace(state, error_count=0, last_error=None, disabled_before=None, retry_at=None)
+    return replace(healthy, handled=_handled(state, result)), news
+
+
+def failed(state: WatchState, result: FetchResult, error: str, now: datetime) -> tuple[WatchState, list[News]]:
+    # After an edit the same fetch is read again. Trying out selectors should not break a watch.
+    is_repeat = state.error_count > 0 and state.handled is not None and state.handled.number == result.number
+    count = state.error_count + (not is_repeat)
+    until = max(now + wait_after(count, state.watch.timetable, now), result.retry_after or now)
+    news = [notices.broken(state.watch.url, result.at, count, error)] if count == BROKEN_AFTER and not is_repeat else []
+    ailing = replace(state, error_count=count, last_error=error, disabled_before=until, handled=_handled(state, result))
+    return postponed(ailing, until), news
+
+
+def postponed(state: WatchState, until: datetime) -> WatchState:
+    earliest = max(until, state.disabled_before or until) if state.has_handled(0) else until
+    return replace(state, retry_at=retry_time(state.watch.timetable, earliest))
+
+
+def _handled(state: WatchState, result: FetchResult) -> Handled:
+    return Handled(source=state.watch.source.key, number=result.number, recipe=state.watch.recipe)

@@ -1,0 +1,74 @@
+"""What the pipeline needs from its platform. `aws` and `local` each implement all of it."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, NamedTuple, Protocol
+
+from feedscout.model.watch import UserURL, WatchRef
+
+Record = dict[str, Any]
+
+
+class Key(NamedTuple):
+    pk: str
+    sk: str
+
+
+@dataclass(frozen=True)
+class Row:
+    key: Key
+    record: Record
+    revision: str | None
+    """New with every write. None for a row that a user put into the table directly."""
+
+
+class ConflictError(Exception):
+    """Someone else wrote the row first."""
+
+
+class Table(Protocol):
+    """Every read sees all earlier writes."""
+
+    def get(self, key: Key) -> Row | None: ...
+
+    def get_many(self, keys: Iterable[Key]) -> list[Row]:
+        """Those that exist, in any order."""
+
+    def query(self, pk: str, prefix: str = "") -> list[Row]:
+        """In the order of their sort keys."""
+
+    def swap(self, key: Key, record: Record, revision: str | None) -> str:
+        """Writes if the row is still at `revision`, and returns the new one. Raises ConflictError otherwise."""
+
+    def put_all(self, records: Mapping[Key, Record]) -> None:
+        """Up to 100 rows are written all or not at all."""
+
+    def delete(self, keys: Iterable[Key]) -> None: ...
+
+
+class Bucket(Protocol):
+    def get(self, key: str) -> bytes | None: ...
+
+    def put(self, key: str, data: bytes, media_type: str = "application/gzip") -> None:
+        """Readers see the old object or the new one, whole."""
+
+    def keys(self, folder: str) -> list[str]:
+        """In order. `folder` ends with a slash."""
+
+    def delete(self, keys: Iterable[str]) -> None: ...
+
+
+class Queue(Protocol):
+    def send(self, group: str, body: Record) -> None:
+        """Delivered at least once, and in order within its group."""
+
+
+class Scheduler(Protocol):
+    def set(self, watch: UserURL, now: datetime) -> None:
+        """Makes the watch's triggers fire, in place of its earlier ones. One-off checks stay."""
+
+    def once(self, watch: UserURL, at: datetime) -> None: ...
+
+    def clear(self, watch: WatchRef) -> None:
+        """Ends the triggers and the one-off checks."""

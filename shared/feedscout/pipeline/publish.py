@@ -1,0 +1,121 @@
+"""The publish stage: from the table to feed files.
+
+Files are always drawn whole from the table. A worker writes them and then looks at the table again;
+if it moved meanwhile, the worker writes again. So whoever writes a file last leaves it current,
+however workers overtake each other, and a worker that dies halfway is made good by its redelivery.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import TypeVar
+
+from feedscout.feeds.formats import FORMATS
+from feedscout.feeds.render import Feed, render
+from feedscout.model.news import stable_id, staged_in
+from feedscout.model.state import KEPT_ENTRIES, Collection, WatchState, new_token
+from feedscout.model.watch import WatchRef
+from feedscout.pipeline.backend import Backend
+from feedscout.pipeline.ports import ConflictError
+from feedscout.pipeline.store import Cell
+
+T = TypeVar("T", WatchState, Collection)
+
+_ROUNDS = 25
+
+
+def publish(backend: Backend, watch: WatchRef) -> None:
+    """Brings the watch's own feed, its tags' feeds and its owner's feed up to date."""
+    cell = backend.store.state(watch)
+    state = _write_until_current(backend, cell, lambda state: _own_feed(backend, state))
+    if state is None:
+        return
+    for tag in dict.fromkeys((None, *map(str.casefold, state.watch.tags + state.stale_tags))):
+        if _merge_into_collection(backend, state, tag):
+            publish_collection(backend, watch.owner, tag)
+
+    def mark(latest: WatchState | None) -> WatchState | None:
+        if latest is None or (latest.uid, latest.edition) != (state.uid, state.edition):
+            return None
+        return replace(latest, published=state.edition, retired_tokens=(), stale_tags=())
+
+    cell.update(mark)
+
+
+def publish_collection(backend: Backend, owner: str, tag: str | None) -> None:
+    def feed(collection: Collection) -> Feed:
+        return Feed(
+            id=stable_id(collection.uid),
+            title=f"feedscout: {tag or 'all watches'}",
+            description=f"Changes to the pages tagged {tag}" if tag else "Changes to all watched pages",
+            link=None,
+            entries=tuple(backend.store.entries(collection.entries)),
+        )
+
+    cell = backend.store.collection(owner, tag)
+    written = _write_until_current(backend, cell, feed)
+    if written and written.retired_tokens:
+        cell.update(lambda latest: replace(written, retired_tokens=()) if latest == written else None)
+
+
+def _own_feed(backend: Backend, state: WatchState) -> Feed | None:
+    if state.removed:
+        return None
+    stored = backend.store.entries_of(state.uid)
+    # Past retention, or staged by a worker that never committed and now no longer can.
+    expired = [key for key in stored.keys() - set(state.entries) if staged_in(key) < state.edition]
+    backend.store.delete_entries(state.uid, expired)
+    return Feed(
+        id=stable_id(state.uid),
+        title=state.name,
+        description=f"Changes to {state.watch.url}",
+        link=state.watch.url,
+        entries=tuple(stored[key] for key in state.entries if key in stored),
+    )
+
+
+def _write_until_current(backend: Backend, cell: Cell[T], feed_of: Callable[[T], Feed | None]) -> T | None:
+    """Returns what was written, if the row still exists."""
+    value: T | None = cell.get()
+    for _ in range(_ROUNDS):
+        if value is None:
+            return None
+        feed, token = feed_of(value), value.feed_token
+        if feed:
+            base = backend.feed_base()
+            for name, form in FORMATS.items():
+                backend.bucket.put(form.path(token), render(feed, name, form.url(base, token)), form.media_type)
+        _delete_files(backend, value.retired_tokens if feed else (*value.retired_tokens, token))
+        edition = value.edition
+        value = cell.get()
+        if value is None or value.feed_token != token:
+            _delete_files(backend, [token])
+        elif value.edition == edition:
+            return value
+    raise ConflictError(f"{cell.key} keeps changing")
+
+
+def _delete_files(backend: Backend, tokens: Iterable[str]) -> None:
+    backend.bucket.delete(form.path(token) for token in tokens for form in FORMATS.values())
+
+
+def _merge_into_collection(backend: Backend, state: WatchState, tag: str | None) -> bool:
+    """Lists the watch's entries in the collection, or takes them out. Returns whether its files may be out of date."""
+    own, is_new = f"{state.uid}/", False
+
+    def merge(collection: Collection | None) -> Collection:
+        nonlocal is_new
+        is_new = collection is None
+        collection = collection or Collection(uid=new_token(), feed_token=new_token())
+        # Read after the collection, so that the conditional write fails if a later state got there first.
+        latest = backend.store.states([state.watch.ref]).get(state.watch.ref)
+        tags = [None, *map(str.casefold, latest.watch.tags)] if latest and latest.uid == state.uid else []
+        paths = [path for path in collection.entries if not path.startswith(own)]
+        paths += [own + key for key in latest.entries] if latest and tag in tags else []
+        newest = tuple(sorted(paths, key=lambda path: path.split("/")[::-1], reverse=True)[:KEPT_ENTRIES])
+        if newest == collection.entries and tag in tags:
+            return collection
+        # Taking out always writes, even if nothing was listed: a worker with an older state may be about to list it.
+        return replace(collection, entries=newest, edition=collection.edition + 1)
+
+    backend.store.collection(state.watch.owner, tag).update(merge)
+    return is_new or bool(state.entries)

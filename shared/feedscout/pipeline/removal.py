@@ -1,0 +1,33 @@
+"""Taking a watch away, with everything that only it used."""
+
+from dataclasses import replace
+
+from feedscout.model.watch import WatchRef
+from feedscout.pipeline.backend import Backend
+from feedscout.pipeline.publish import publish
+
+
+def remove(backend: Backend, watch: WatchRef) -> None:
+    """The state goes last: until then it says what is left to clean up, should this be cut short."""
+    cell = backend.store.state(watch)
+    state = cell.update(lambda state: state and replace(state, removed=True, edition=state.edition + 1))
+    if state is None:
+        return
+    backend.scheduler.clear(watch)
+    publish(backend, watch)
+    delete_history(backend, state.uid)
+    for source in (state.watch.source.key, *state.stale_sources):
+        leave_source(backend, source, watch)
+    cell.delete()
+
+
+def delete_history(backend: Backend, uid: str) -> None:
+    backend.store.delete_entries(uid, backend.store.entries_of(uid))
+    backend.archive.prune_baselines(uid, keep=())
+
+
+def leave_source(backend: Backend, source: str, watch: WatchRef) -> None:
+    backend.store.unfollow(source, watch)
+    if not backend.store.followers(source):
+        backend.store.source(source).delete()
+        backend.archive.delete_snapshots(source)

@@ -1,0 +1,132 @@
+"""The table's layout: which record lives under which key."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from feedscout.model.news import Entry
+from feedscout.model.records import from_record, to_record
+from feedscout.model.source import HostHold, SourceState
+from feedscout.model.state import Collection, Receipt, WatchState
+from feedscout.model.watch import UserURL, WatchRef
+from feedscout.pipeline.ports import ConflictError, Key, Row, Table
+
+T = TypeVar("T")
+
+USER, DOCUMENT = "user#", "watch#"
+"""The key prefixes of watch documents. The table's stream passes nothing else on."""
+_ATTEMPTS = 25
+
+
+@dataclass(frozen=True)
+class Cell(Generic[T]):
+    """One row of a known kind."""
+
+    table: Table
+    key: Key
+    kind: type[T]
+
+    def read(self) -> tuple[T | None, str | None]:
+        """The value and its revision."""
+        row = self.table.get(self.key)
+        return (from_record(self.kind, row.record), row.revision) if row else (None, None)
+
+    def get(self) -> T | None:
+        return self.read()[0]
+
+    def swap(self, value: T, revision: str | None) -> str:
+        return self.table.swap(self.key, to_record(value), revision)
+
+    def update(self, change: Callable[[T | None], T | None]) -> T | None:
+        """Runs `change` again whenever another writer came between. If it returns None, the row stays as it is."""
+        for _ in range(_ATTEMPTS):
+            old, revision = self.read()
+            new = change(old)
+            if new is None or new == old:
+                return old
+            try:
+                self.swap(new, revision)
+            except ConflictError:
+                continue
+            return new
+        raise ConflictError(f"{self.key} keeps changing")
+
+    def delete(self) -> None:
+        self.table.delete([self.key])
+
+
+def document_key(watch: WatchRef) -> Key:
+    return Key(USER + watch.owner, DOCUMENT + watch.id)
+
+
+def watch_of(document: Key) -> WatchRef:
+    return WatchRef(document.pk.removeprefix(USER), document.sk.removeprefix(DOCUMENT))
+
+
+@dataclass(frozen=True)
+class Store:
+    table: Table
+
+    def documents(self, owner: str) -> list[Row]:
+        return self.table.query(USER + owner, DOCUMENT)
+
+    def receipt(self, watch: WatchRef) -> Cell[Receipt]:
+        return Cell(self.table, Key(USER + watch.owner, f"receipt#{watch.id}"), Receipt)
+
+    def state(self, watch: WatchRef) -> Cell[WatchState]:
+        return Cell(self.table, Key(USER + watch.owner, f"state#{watch.id}"), WatchState)
+
+    def states(self, watches: Iterable[WatchRef]) -> dict[WatchRef, WatchState]:
+        """Of the watches that exist."""
+        rows = self.table.get_many(self.state(watch).key for watch in watches)
+        states = (from_record(WatchState, row.record) for row in rows)
+        return {state.watch.ref: state for state in states if not state.removed}
+
+    def collection(self, owner: str, tag: str | None) -> Cell[Collection]:
+        """With no tag, the feed of all the owner's watches."""
+        name = "all" if tag is None else f"tag#{tag.casefold()}"
+        return Cell(self.table, Key(USER + owner, f"feed#{name}"), Collection)
+
+    def tags(self, owner: str) -> list[str]:
+        """Every tag that has a feed."""
+        return [row.key.sk.removeprefix("feed#tag#") for row in self.table.query(USER + owner, "feed#tag#")]
+
+    def source(self, source: str) -> Cell[SourceState]:
+        return Cell(self.table, Key(f"source#{source}", "source"), SourceState)
+
+    def hold(self, host: str) -> Cell[HostHold]:
+        return Cell(self.table, Key(f"host#{host}", "hold"), HostHold)
+
+    def follow(self, watch: UserURL) -> None:
+        timed, always = _follower_keys(watch.source.key, watch.ref)
+        wanted, unwanted = (always, timed) if watch.always_refresh else (timed, always)
+        self.table.put_all({wanted: to_record(watch.ref)})
+        self.table.delete([unwanted])
+
+    def unfollow(self, source: str, watch: WatchRef) -> None:
+        self.table.delete(_follower_keys(source, watch))
+
+    def followers(self, source: str, *, always_refresh: bool = False) -> list[WatchRef]:
+        rows = self.table.query(f"source#{source}", "follower#always#" if always_refresh else "follower#")
+        return [from_record(WatchRef, row.record) for row in rows]
+
+    def stage_entries(self, uid: str, entries: Mapping[str, Entry]) -> None:
+        for key, entry in entries.items():  # one by one: a transaction would double the price and gain nothing
+            self.table.put_all({Key(f"news#{uid}", key): to_record(entry)})
+
+    def entries_of(self, uid: str) -> dict[str, Entry]:
+        """Staged ones too."""
+        return {row.key.sk: from_record(Entry, row.record) for row in self.table.query(f"news#{uid}")}
+
+    def entries(self, paths: Iterable[str]) -> list[Entry]:
+        """Those that still exist, in the order of their `uid/key` paths."""
+        keys = [Key(*f"news#{path}".split("/")) for path in paths]
+        found = {row.key: row.record for row in self.table.get_many(keys)}
+        return [from_record(Entry, found[key]) for key in keys if key in found]
+
+    def delete_entries(self, uid: str, keys: Iterable[str]) -> None:
+        self.table.delete(Key(f"news#{uid}", key) for key in keys)
+
+
+def _follower_keys(source: str, watch: WatchRef) -> list[Key]:
+    return [Key(f"source#{source}", f"follower#{kind}#{watch}") for kind in ("timed", "always")]

@@ -1,0 +1,128 @@
+"""One polite visit to one source: fetch it, or say why not now."""
+
+import logging
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from typing import Literal
+
+from feedscout.model.backoff import UNTIMED_HOLD
+from feedscout.model.errors import CheckError
+from feedscout.model.source import Copy, FetchResult, HostHold, Source, SourceState
+from feedscout.model.text import moment, one_line
+from feedscout.model.urldata import digest
+from feedscout.pipeline.backend import Backend
+from feedscout.pipeline.ports import ConflictError
+from feedscout.web.client import Client, StatusError
+
+log = logging.getLogger(__name__)
+
+_NEARLY_RESTED = timedelta(seconds=5)
+"""A trigger this early waits. Otherwise jitter would cost a watch that runs at the minimum period every other check."""
+_POLL_SECONDS = 0.25
+_POLLS = 40
+
+
+@dataclass(frozen=True)
+class Visit:
+    outcome: Literal["fetched", "reused", "postponed"]
+    source: SourceState
+    note: str | None = None
+    until: datetime | None = None
+    """When the source may be fetched again, if it was not fetched now."""
+
+
+def visit(backend: Backend, client: Client, source: Source, manual_since: datetime | None) -> Visit:
+    """`manual_since` is when a user asked for this check, if one did."""
+    cell, period = backend.store.source(source.key), backend.settings.period_for(source.url)
+    for _ in range(_POLLS):
+        stored, revision = cell.read()
+        state, now = stored or SourceState(), backend.now()
+        rested = state.rests_until(period, now)
+        if rested and state.unfinished:
+            backend.sleep(_POLL_SECONDS)
+        elif rested and not manual_since and rested - now <= _NEARLY_RESTED:
+            backend.sleep((rested - now).total_seconds())
+        elif refusal := _reason_to_wait(backend, source, state, rested, manual_since):
+            return refusal
+        else:
+            delay = backend.settings.delay_for(source.url)
+            claimed = state.claim(now + delay)
+            try:
+                revision = cell.swap(claimed, revision)
+            except ConflictError:
+                continue
+            backend.sleep(delay.total_seconds())
+            return Visit("fetched", _fetch(backend, client, source, claimed, revision))
+    return Visit("postponed", state, "another check of this page has not finished", rested or now)
+
+
+def _reason_to_wait(
+    backend: Backend, source: Source, state: SourceState, rested: datetime | None, manual_since: datetime | None
+) -> Visit | None:
+    latest, now = state.latest, backend.now()
+    reused = None
+    if rested and latest:
+        note = f"used the fetch of {moment(latest.at)}; the minimum period allows the next at {moment(rested)}"
+        reused = Visit("reused", state, note, rested)
+        if latest.error is None:
+            return reused
+    if latest and latest.retry_after and now < latest.retry_after:
+        return _asked_to_wait(state, latest.retry_after)
+    hold = backend.store.hold(source.host).get()
+    if hold and now < hold.until:
+        if hold.asked:
+            return _asked_to_wait(state, hold.until)
+        if manual_since is None or hold.since >= manual_since:
+            return Visit(
+                "postponed", state, f"the host answered 429, so it rests until {moment(hold.until)}", hold.until
+            )
+    return reused
+
+
+def _asked_to_wait(state: SourceState, until: datetime) -> Visit:
+    return Visit("postponed", state, f"the site asked us to wait until {moment(until)} (Retry-After)", until)
+
+
+def _fetch(backend: Backend, client: Client, source: Source, claimed: SourceState, revision: str) -> SourceState:
+    result, copy = _request(backend, client, source, claimed)
+    cell, finished = backend.store.source(source.key), claimed.record(result, copy)
+    try:
+        cell.swap(finished, revision)
+    except ConflictError:
+        finished = cell.update(lambda state: state and state.record(result, copy)) or finished
+    if result.snapshot == result.number and finished.copy:
+        backend.archive.prune_snapshots(source.key, finished.copy.snapshot, result.at)
+    return finished
+
+
+def _request(backend: Backend, client: Client, source: Source, state: SourceState) -> tuple[FetchResult, Copy | None]:
+    number, copy = state.claimed, state.copy
+    try:
+        reply = client.fetch(source, copy.validators if copy else None)
+    except Exception as error:
+        return _failure(backend, source, number, error), None
+    if reply.page and (found := digest(reply.page)) != (copy and copy.digest):
+        backend.archive.save_snapshot(source.key, number, reply.page)
+        copy = Copy(snapshot=number, digest=found)
+    assert copy, "a site can say 'not modified' only of a copy that we hold"
+    at = reply.page.fetched_at if reply.page else backend.now()
+    return FetchResult(number=number, at=at, snapshot=copy.snapshot), replace(copy, validators=reply.validators)
+
+
+def _failure(backend: Backend, source: Source, number: int, error: Exception) -> FetchResult:
+    """Whatever a site's reply sets off is the site's failure, and must not hold up the queue."""
+    now, retry_after, message = backend.now(), None, str(error)
+    if not isinstance(error, CheckError):
+        log.error("unexpected error while fetching from %s", source.host, exc_info=error)
+        message = f"feedscout could not read the reply ({type(error).__name__})"
+    if isinstance(error, StatusError):
+        retry_after = error.retry_after
+        if error.is_rate_limit:
+            hold = HostHold(since=now, until=retry_after or now + UNTIMED_HOLD, asked=retry_after is not None)
+            for host in {source.host, error.host}:
+                backend.store.hold(host).update(lambda old: old if old and _outranks(old, hold) else hold)
+    return FetchResult(number=number, at=now, error=one_line(message, 300), retry_after=retry_after)
+
+
+def _outranks(old: HostHold, new: HostHold) -> bool:
+    return old.asked and old.until > new.until

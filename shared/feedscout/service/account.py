@@ -1,0 +1,195 @@
+"""One user's watches and feeds."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Any, Protocol
+
+from feedscout.document import parse_watch
+from feedscout.feeds.formats import FORMATS
+from feedscout.model.errors import InputError, PlatformError
+from feedscout.model.fingerprint import fingerprint
+from feedscout.model.messages import CheckRequest, Report
+from feedscout.model.news import News
+from feedscout.model.state import WatchState
+from feedscout.model.watch import UserURL, WatchRef
+from feedscout.pipeline.backend import Backend
+from feedscout.pipeline.documents import record_of, require_storable
+from feedscout.pipeline.ports import Key, Record, Row
+from feedscout.pipeline.rotation import rotate_collection, rotate_watch
+from feedscout.pipeline.store import document_key, watch_of
+from feedscout.service.status import status_of
+
+
+class Platform(Protocol):
+    """Where the pipeline runs."""
+
+    @property
+    def backend(self) -> Backend: ...
+
+    def check(self, requests: Sequence[CheckRequest]) -> list[Report]:
+        """Runs the fetch stage."""
+
+    def settle(self, is_done: Callable[[], bool]) -> None:
+        """Lets the queued stages run until `is_done`. Raises PlatformError if they do not get there."""
+
+
+@dataclass(frozen=True)
+class Checked:
+    id: str
+    error: str | None
+    note: str | None
+    """Why the page was not fetched just now."""
+    is_held: bool
+    news: list[News]
+
+
+@dataclass(frozen=True)
+class FeedChoice:
+    """A watch's feed, a tag's, or with neither the feed of all the user's watches."""
+
+    watch: str | None = None
+    tag: str | None = None
+
+
+class Account:
+    def __init__(self, platform: Platform, owner: str) -> None:
+        self._platform = platform
+        self._backend = platform.backend
+        self._store = platform.backend.store
+        self._owner = owner
+
+    def parse(self, document: object, *, trusted: bool = False) -> UserURL:
+        """`trusted`: the operator typed it, so on their own machine its host may be private."""
+        is_local = self._backend.is_local
+        watch = parse_watch(document, self._owner, trusted=trusted and is_local)
+        require_storable(watch, is_local=is_local)
+        return watch
+
+    def add(self, watch: UserURL) -> None:
+        """Adding the very same watch again is fine. Another under its id would be lost, so that is refused."""
+        row = self._backend.table.get(document_key(watch.ref))
+        if row and row.record != record_of(watch):
+            raise InputError(
+                f"the watch {watch.id!r} exists with other settings; choose another --id, or change it with `apply`"
+            )
+        self.save([watch])
+
+    def save(self, watches: Sequence[UserURL]) -> dict[str, str]:
+        """Creates or updates. Returns "created", "updated" or "unchanged" by id."""
+        records = {document_key(watch.ref): record_of(watch) for watch in watches}
+        stored = {row.key: row.record for row in self._backend.table.get_many(records)}
+        # A document that was saved and never answered is written again, which wakes the sync stage.
+        self._write(
+            {key: new for key, new in records.items() if stored.get(key) != new or not self._answered(key, new)}
+        )
+        return {
+            watch_of(key).id: "created" if key not in stored else "unchanged" if stored[key] == record else "updated"
+            for key, record in records.items()
+        }
+
+    def set_paused(self, ids: Sequence[str], paused: bool) -> None:
+        rows = [self._document(watch_id) for watch_id in ids]
+        self._write({row.key: row.record | {"paused": paused} for row in rows})
+        for watch in (watch_of(row.key) for row in rows):
+            if (receipt := self._store.receipt(watch).get()) and receipt.error:
+                raise InputError(f"the watch {watch.id!r} is invalid, so nothing changed: {receipt.error}")
+
+    def remove(self, ids: Sequence[str]) -> None:
+        keys = [self._document(watch_id).key for watch_id in ids]
+        self._backend.table.delete(keys)
+        cells = [cell(watch_of(key)) for key in keys for cell in (self._store.state, self._store.receipt)]
+        self._platform.settle(lambda: not self._backend.table.get_many(cell.key for cell in cells))
+
+    def check(self, ids: Sequence[str]) -> list[Checked]:
+        """With no ids, every watch that is not paused."""
+        watches = list(dict.fromkeys(watch_of(self._document(name).key) for name in ids)) or self._watches()
+        self._platform.settle(lambda: True)
+        before = self._store.states(watches)
+        watches = [watch for watch in watches if ids or watch not in before or not before[watch].watch.paused]
+        reports = self._platform.check([CheckRequest(watch, "manual") for watch in watches])
+        awaited = {report.watch: report.awaits for report in reports if report.awaits}
+
+        def is_done() -> bool:
+            states = self._store.states(awaited).items()
+            return all(state.is_past(awaited[watch]) and state.published == state.edition for watch, state in states)
+
+        self._platform.settle(is_done)
+        after = self._store.states(watches)
+        return [self._checked(report, before.get(report.watch), after.get(report.watch)) for report in reports]
+
+    def show(self, watch_id: str) -> dict[str, Any]:
+        return status_of(self._backend, watch_of(self._document(watch_id).key))
+
+    def show_all(self) -> list[dict[str, Any]]:
+        return [status_of(self._backend, watch) for watch in self._watches()]
+
+    def feed(self, choice: FeedChoice, format_name: str) -> bytes:
+        data = self._backend.bucket.get(FORMATS[format_name].path(self._token(choice)))
+        if data is None:
+            raise PlatformError("this feed has not been published yet; run `feedscout check`")
+        return data
+
+    def feed_url(self, choice: FeedChoice, format_name: str = "rss") -> str:
+        return FORMATS[format_name].url(self._backend.feed_base(), self._token(choice))
+
+    def rotate(self, choice: FeedChoice) -> None:
+        self._token(choice)
+        if choice.watch:
+            rotate_watch(self._backend, WatchRef(self._owner, choice.watch))
+        else:
+            rotate_collection(self._backend, self._owner, choice.tag)
+
+    def _checked(self, report: Report, before: WatchState | None, after: WatchState | None) -> Checked:
+        watch = report.watch
+        if after is None or report.outcome == "crashed":
+            receipt = self._store.receipt(watch).get()
+            return Checked(watch.id, (receipt and receipt.error) or report.note or "it was removed", None, False, [])
+        fresh = [f"{after.uid}/{key}" for key in after.entries if not before or key not in before.entries]
+        is_held = report.outcome == "postponed"
+        news = [entry.news for entry in self._store.entries(fresh)]
+        return Checked(watch.id, None if is_held else after.last_error, report.note, is_held, news)
+
+    def _token(self, choice: FeedChoice) -> str:
+        if choice.watch:
+            state = self._store.state(watch_of(self._document(choice.watch).key)).get()
+            if state is None:
+                raise InputError(f"the watch {choice.watch!r} has no feed; `feedscout show` says why")
+            return state.feed_token
+        collection = self._store.collection(self._owner, choice.tag).get()
+        if collection is None:
+            tags = self._store.tags(self._owner)
+            raise InputError(_missing("tag", choice.tag, tags) if choice.tag else "there are no watches yet")
+        return collection.feed_token
+
+    def _watches(self) -> list[WatchRef]:
+        return [watch_of(row.key) for row in self._store.documents(self._owner)]
+
+    def _document(self, watch_id: str) -> Row:
+        # Anything longer is no id, and might be no valid key either.
+        is_plausible = 0 < len(watch_id) <= 200 and watch_id.isprintable()
+        row = self._backend.table.get(document_key(WatchRef(self._owner, watch_id))) if is_plausible else None
+        if row is None:
+            raise InputError(_missing("watch", watch_id, [watch.id for watch in self._watches()]))
+        return row
+
+    def _write(self, records: dict[Key, Record]) -> None:
+        self._backend.table.put_all(records)
+        waiting = list(records)
+
+        def is_done() -> bool:
+            while waiting and self._answered(waiting[-1], records[waiting[-1]]):
+                waiting.pop()
+            return not waiting
+
+        self._platform.settle(is_done)
+
+    def _answered(self, key: Key, record: Record) -> bool:
+        receipt = self._store.receipt(watch_of(key)).get()
+        return receipt is not None and receipt.document == fingerprint(record)
+
+
+def _missing(kind: str, name: str, known: list[str]) -> str:
+    nearest = get_close_matches(name[:200], known, n=1) or [other for other in known if other.startswith(name)]
+    advice = f"did you mean {nearest[0]!r}?" if nearest else "see `feedscout list`"
+    return f"there is no {kind} {name[:70]!r}; {advice}"

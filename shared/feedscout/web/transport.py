@@ -1,0 +1,96 @@
+"""Kept-alive connections that pass the address guard and can be cut at a deadline."""
+
+import socket
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import requests
+from requests.adapters import HTTPAdapter
+from urllib3.connection import HTTPConnection, HTTPSConnection
+from urllib3.connectionpool import HTTPConnectionPool, HTTPSConnectionPool
+from urllib3.exceptions import ProtocolError
+
+from feedscout.web.guard import Guard
+
+
+class Transport:
+    """For one thread. It sends single requests: no redirects, proxies or `.netrc`."""
+
+    def __init__(self, guard: Guard, ca_bundle: str | None) -> None:
+        self._guard = guard
+        self._verify = ca_bundle or True
+        self._deadline = 0.0
+        self._dialled = 0
+        # TLS and http.client both take the socket away from the connection, so the deadline acts on a duplicate.
+        self._duplicates: dict[HTTPConnection, socket.socket] = {}
+        self._adapter = HTTPAdapter(pool_maxsize=1)
+        dial = self._dial
+
+        class Plain(HTTPConnection):
+            def _new_conn(self) -> socket.socket:
+                return dial(self)
+
+        class Secure(HTTPSConnection):
+            def _new_conn(self) -> socket.socket:
+                return dial(self)
+
+        self._adapter.poolmanager.pool_classes_by_scheme = {
+            "http": type("PlainPool", (HTTPConnectionPool,), {"ConnectionCls": Plain}),
+            "https": type("SecurePool", (HTTPSConnectionPool,), {"ConnectionCls": Secure}),
+        }
+
+    @property
+    def expired(self) -> bool:
+        return time.monotonic() >= self._deadline
+
+    @contextmanager
+    def within(self, seconds: float) -> Iterator[None]:
+        """Cuts the connections when time is up. A read timeout would not do: every trickled byte resets it."""
+        self._deadline = time.monotonic() + seconds
+        watchdog = threading.Timer(seconds, self._cut)
+        watchdog.start()
+        try:
+            yield
+        finally:
+            watchdog.cancel()
+            watchdog.join()
+            for connection in [connection for connection in self._duplicates if connection.is_closed]:
+                self._duplicates.pop(connection).close()
+
+    def send(self, request: requests.PreparedRequest) -> requests.Response:
+        dialled = self._dialled
+        try:
+            return self._send(request)
+        except requests.ConnectionError as error:
+            # A server may close an idle connection just as we reuse it. Browsers then try a new one.
+            if self._dialled == dialled and request.method == "GET" and isinstance(error.args[0], ProtocolError):
+                return self._send(request)
+            raise
+
+    def close(self) -> None:
+        self._adapter.close()
+        for connection, duplicate in self._duplicates.items():
+            connection.close()
+            duplicate.close()
+
+    def _send(self, request: requests.PreparedRequest) -> requests.Response:
+        if (left := self._deadline - time.monotonic()) <= 0:
+            raise TimeoutError
+        return self._adapter.send(request, stream=True, timeout=left, verify=self._verify)
+
+    def _dial(self, connection: HTTPConnection) -> socket.socket:
+        self._dialled += 1
+        line = self._guard.connect(connection.host, connection.port, self._deadline)
+        if earlier := self._duplicates.get(connection):
+            earlier.close()
+        self._duplicates[connection] = line.dup()
+        if self.expired:
+            self._cut()
+        return line
+
+    def _cut(self) -> None:
+        for duplicate in list(self._duplicates.values()):
+            with suppress(OSError):
+                duplicate.shutdown(socket.SHUT_RDWR)
