@@ -79,13 +79,12 @@ def _write_until_current(backend: Backend, cell: Cell[T], feed_of: Callable[[T],
     for _ in range(_ROUNDS):
         if value is None:
             return None
-        feed, token = feed_of(value), value.feed_token
+        feed, token, retired, edition = feed_of(value), value.feed_token, value.retired_tokens, value.edition
         if feed:
             base = backend.feed_base()
             for name, form in FORMATS.items():
                 backend.bucket.put(form.path(token), render(feed, name, form.url(base, token)), form.media_type)
-        _delete_files(backend, value.retired_tokens if feed else (*value.retired_tokens, token))
-        edition = value.edition
+        _delete_files(backend, retired if feed else (*retired, token))
         value = cell.get()
         if value is None or value.feed_token != token:
             _delete_files(backend, [token])

@@ -1,0 +1,1 @@
+"""Finding a file whose address keeps moving. Pure: no network, clock or storage."""
