@@ -1,11 +1,14 @@
 """An entry's title: the first change, in a few words."""
 
+from itertools import takewhile
+
 from feedscout.model.text import counted, one_line
 from feedscout.modules.alignment import Change, Hunk
 from feedscout.modules.words import Word, joined
 
 _LEAD_WORDS = 5
 _CANDIDATES = 20
+_MOST_ATTACHED = 6
 
 
 def headline(hunks: list[Hunk]) -> str:
@@ -36,11 +39,23 @@ def _told(change: Change) -> str:
         verb, words = ("Added", new) if new else ("Removed", old)
         place = f"after “{_lead(before)}”" if before else f"before “{_tail(after)}”"
         return f"{verb} “{one_line(joined(words), 70)}” {place}"
-    unit = joined(after[:1]) if after and not after[0].space and after[0].text in "%€$£°" else ""
-    swap = f"{one_line(joined(old), 45)}{unit} → {one_line(joined(new), 55)}{unit}"
-    rest = after[bool(unit) :]
+    prefix, suffix = _attached(before, new[0], after)
+    old, new = prefix + old + suffix, prefix + new + suffix
+    before, rest = before[: len(before) - len(prefix)], after[len(suffix) :]
+    swap = f"{one_line(joined(old), 45)} → {one_line(joined(new), 55)}"
     tail = rest[0].space + _tail(rest) if any(word.text.isalnum() for word in rest) else ""
     return f"{_lead(before)}{new[0].space}{swap}{tail}".strip()
+
+
+def _attached(before: list[Word], first: Word, after: list[Word]) -> tuple[list[Word], list[Word]]:
+    """What belongs to both sides of a swap because no space parts it from them: €4 → €5, a@b.org → a@c.org."""
+    start = next((n for n in reversed(range(len(before))) if before[n].space), 0)
+    prefix = [] if first.space else before[start:]
+    suffix = list(takewhile(lambda word: not word.space, after))
+    while suffix and suffix[-1].text in ".,;:!?":
+        suffix.pop()
+    # A longer run is a language that is written without spaces.
+    return (prefix, suffix) if len(prefix) + len(suffix) <= _MOST_ATTACHED else ([], [])
 
 
 def _lead(words: list[Word]) -> str:

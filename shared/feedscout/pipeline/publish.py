@@ -79,16 +79,17 @@ def _write_until_current(backend: Backend, cell: Cell[T], feed_of: Callable[[T],
     for _ in range(_ROUNDS):
         if value is None:
             return None
-        feed, token, retired, edition = feed_of(value), value.feed_token, value.retired_tokens, value.edition
+        written: T = value
+        feed, token = feed_of(written), written.feed_token
         if feed:
             base = backend.feed_base()
             for name, form in FORMATS.items():
                 backend.bucket.put(form.path(token), render(feed, name, form.url(base, token)), form.media_type)
-        _delete_files(backend, retired if feed else (*retired, token))
+        _delete_files(backend, written.retired_tokens if feed else (*written.retired_tokens, token))
         value = cell.get()
         if value is None or value.feed_token != token:
             _delete_files(backend, [token])
-        elif value.edition == edition:
+        elif value.edition == written.edition:
             return value
     raise ConflictError(f"{cell.key} keeps changing")
 

@@ -1,0 +1,65 @@
+# Needs make and Python 3.11 or later. Everything else is installed into .venv and .tools.
+UV := $(or $(shell command -v uv),$(CURDIR)/.tools/uv/bin/uv)
+BIN := .venv/bin
+# MiniStack runs the handlers with its own interpreter, so that must be Lambda's. uv downloads it if need be.
+PYTHON_313 ?= $(or $(shell pyenv prefix 3.13 2>/dev/null),3.13)
+COMPILE := $(UV) pip compile --quiet --universal --no-header --no-annotate
+
+# Through the environment and unexpanded, so that & $ and quotes in an address stay as typed.
+unexport URL
+export WATCH_URL := $(value URL)
+PORT_OPTION := $(if $(PORT),--port $(PORT))
+
+.PHONY: install run test test-stack test-install lint pins
+
+install: .venv/.runtime
+
+# `add` exits 1 when the first check fails. The watch is saved all the same, and is tried again.
+run: .venv/.runtime
+ifeq ($(value URL),)
+	@exec $(BIN)/feedscout demo $(PORT_OPTION)
+else
+	@$(BIN)/feedscout add -- "$$WATCH_URL" || [ $$? -eq 1 ]
+	@exec $(BIN)/feedscout serve $(PORT_OPTION)
+endif
+
+test: .venv/.dev
+	$(BIN)/pytest --numprocesses auto
+
+test-stack: .venv/.dev .tools/sam/.installed .tools/ministack/.installed
+	PATH="$(CURDIR)/.tools/sam/bin:$(CURDIR)/.tools/ministack/bin:$(dir $(UV)):$$PATH" $(BIN)/pytest -m stack tests/stack
+
+test-install: .venv/.dev
+	PATH="$(dir $(UV)):$$PATH" $(BIN)/pytest -m install tests/test_install.py
+
+lint: .venv/.dev .tools/sam/.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	.tools/sam/bin/python .ci/transform.py template.yaml > .tools/transformed.json
+	$(BIN)/cfn-lint template.yaml .tools/transformed.json
+
+pins: | $(UV)
+	$(COMPILE) --python-version 3.11 pyproject.toml -o shared/requirements.txt
+	$(COMPILE) --python-version 3.11 pyproject.toml --group dev -c shared/requirements.txt -o requirements/dev.txt
+	echo aws-sam-cli | $(COMPILE) --python-version 3.11 - -o requirements/sam.txt
+	printf 'ministack\naws-sam-translator\n' | $(COMPILE) --python-version 3.13 - -o requirements/ministack.txt
+
+$(CURDIR)/.tools/uv/bin/uv:
+	python3 -m venv .tools/uv
+	.tools/uv/bin/pip install --quiet uv
+
+.venv/.runtime: pyproject.toml shared/requirements.txt | $(UV)
+	$(UV) venv --quiet --allow-existing .venv
+	$(UV) pip install --quiet --python .venv --requirements shared/requirements.txt --editable .
+	@touch $@
+
+.venv/.dev: .venv/.runtime requirements/dev.txt
+	$(UV) pip install --quiet --python .venv --requirements requirements/dev.txt
+	@touch $@
+
+.tools/%/.installed: requirements/%.txt | $(UV)
+	$(UV) venv --quiet --allow-existing $(if $(filter ministack,$*),--python $(PYTHON_313)) $(@D)
+	$(UV) pip install --quiet --python $(@D) --requirements $<
+	@touch $@

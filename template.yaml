@@ -1,0 +1,528 @@
+AWSTemplateFormatVersion: "2010-09-09"
+Transform: AWS::Serverless-2016-10-31
+Description: feedscout watches web pages and publishes what changed as RSS, Atom and JSON feeds.
+
+Parameters:
+  AlarmEmail:
+    Type: String
+    Default: ""
+    Description: Where alarms are sent. Leave empty for nowhere.
+  MinPeriod:
+    Type: Number
+    Default: 60
+    MinValue: 0
+    MaxValue: 604800
+    Description: Seconds that must pass between two fetches of one page.
+  Rules:
+    Type: String
+    Default: ""
+    MaxLength: 1500
+    AllowedPattern: '^( *[!-:<-~]+( +(period=[0-9]{1,5}|period=[1-5][0-9]{5}|period=60[0-3][0-9]{3}|period=604800|delay=([12]?[0-9]|30)))+ *(;|$))* *$'
+    ConstraintDescription: must be like "example.org/* period=600 delay=5; other.org delay=2", with delays up to 30
+    Description: Other periods and delays by address pattern, such as "example.org/* period=600 delay=5".
+  AllowHosts:
+    Type: String
+    Default: ""
+    MaxLength: 1000
+    AllowedPattern: '^[A-Za-z0-9.:, \[\]-]*$'
+    Description: Hosts that may be fetched although their addresses are not public, separated by commas.
+  MaxPageMegabytes:
+    Type: Number
+    Default: 10
+    MinValue: 1
+    MaxValue: 20
+    Description: The largest page, after decompression.
+  LogRetentionDays:
+    Type: Number
+    Default: 30
+    AllowedValues: [1, 3, 7, 14, 30, 90, 180, 365]
+
+Conditions:
+  HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
+
+Globals:
+  Function:
+    Runtime: python3.13
+    Architectures: [x86_64]  # shared/Makefile picks the layer's wheels for this
+    Handler: app.handler
+    Layers: [!Ref Layer]
+    Environment:
+      Variables:
+        POWERTOOLS_SERVICE_NAME: !Ref AWS::StackName
+        FEEDSCOUT_TABLE: !Ref Table
+        FEEDSCOUT_BUCKET: !Ref Bucket
+        FEEDSCOUT_FEED_BASE: !Sub https://${Distribution.DomainName}
+        FEEDSCOUT_FETCH_QUEUE_ARN: !GetAtt FetchQueue.Arn
+        FEEDSCOUT_PROCESS_QUEUE: !Ref ProcessQueue
+        FEEDSCOUT_SCHEDULE_GROUP: !Ref ScheduleGroup
+        FEEDSCOUT_SCHEDULE_ROLE_ARN: !GetAtt ScheduleRole.Arn
+        FEEDSCOUT_DEAD_LETTERS_ARN: !GetAtt EventDeadLetters.Arn
+        FEEDSCOUT_MIN_PERIOD: !Ref MinPeriod
+        FEEDSCOUT_RULES: !Ref Rules
+        FEEDSCOUT_ALLOW_HOSTS: !Ref AllowHosts
+        FEEDSCOUT_MAX_PAGE_MB: !Ref MaxPageMegabytes
+
+Resources:
+  # Storage. Both outlive the stack: the table's baselines point into the bucket.
+
+  Table:
+    Type: AWS::DynamoDB::Table
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      BillingMode: PAY_PER_REQUEST
+      AttributeDefinitions:
+        - {AttributeName: pk, AttributeType: S}
+        - {AttributeName: sk, AttributeType: S}
+      KeySchema:
+        - {AttributeName: pk, KeyType: HASH}
+        - {AttributeName: sk, KeyType: RANGE}
+      PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
+      StreamSpecification: {StreamViewType: KEYS_ONLY}
+
+  Bucket:
+    Type: AWS::S3::Bucket
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      PublicAccessBlockConfiguration:
+        BlockPublicAcls: true
+        BlockPublicPolicy: true
+        IgnorePublicAcls: true
+        RestrictPublicBuckets: true
+
+  BucketPolicy:
+    Type: AWS::S3::BucketPolicy
+    Properties:
+      Bucket: !Ref Bucket
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Principal: {Service: cloudfront.amazonaws.com}
+            Action: s3:GetObject
+            Resource: !Sub ${Bucket.Arn}/feeds/*
+            Condition:
+              StringEquals:
+                AWS:SourceArn: !Sub arn:${AWS::Partition}:cloudfront::${AWS::AccountId}:distribution/${Distribution}
+
+  # Delivery
+
+  OriginAccess:
+    Type: AWS::CloudFront::OriginAccessControl
+    Properties:
+      OriginAccessControlConfig:
+        # Names are unique across regions and at most 64 characters long, like the stack's id.
+        Name: !Sub ["feedscout-${Id}", {Id: !Select [2, !Split ["/", !Ref AWS::StackId]]}]
+        OriginAccessControlOriginType: s3
+        SigningBehavior: always
+        SigningProtocol: sigv4
+
+  Distribution:
+    Type: AWS::CloudFront::Distribution
+    Properties:
+      DistributionConfig:
+        Enabled: true
+        Comment: feedscout feeds
+        HttpVersion: http2
+        Origins:
+          - Id: bucket
+            DomainName: !GetAtt Bucket.RegionalDomainName
+            OriginAccessControlId: !GetAtt OriginAccess.Id
+            S3OriginConfig: {OriginAccessIdentity: ""}
+        DefaultCacheBehavior:
+          TargetOriginId: bucket
+          ViewerProtocolPolicy: redirect-to-https
+          Compress: true
+          CachePolicyId: 658327ea-f89d-4fab-a63d-7e88639e58f6  # CachingOptimized, which obeys the feeds' Cache-Control
+          ResponseHeadersPolicyId: 67f7725c-6f97-4210-82d7-5512b31e9d03  # SecurityHeadersPolicy
+
+  # Schedules and queues. A failed message holds up its group for the visibility timeout,
+  # so that is only a little longer than the function's time.
+
+  ScheduleGroup:
+    Type: AWS::Scheduler::ScheduleGroup
+
+  ScheduleRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Principal: {Service: scheduler.amazonaws.com}
+            Action: sts:AssumeRole
+            Condition:
+              StringEquals:
+                aws:SourceAccount: !Ref AWS::AccountId
+                aws:SourceArn: !GetAtt ScheduleGroup.Arn
+      Policies:
+        - PolicyName: send
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: sqs:SendMessage
+                Resource: [!GetAtt FetchQueue.Arn, !GetAtt EventDeadLetters.Arn]
+
+  FetchQueue:
+    Type: AWS::SQS::Queue
+    Properties:
+      FifoQueue: true
+      ContentBasedDeduplication: true  # Scheduler cannot set a deduplication id
+      VisibilityTimeout: 780
+      RedrivePolicy: {deadLetterTargetArn: !GetAtt FetchDeadLetters.Arn, maxReceiveCount: 5}
+
+  FetchDeadLetters:
+    Type: AWS::SQS::Queue
+    Properties: {FifoQueue: true, MessageRetentionPeriod: 1209600}
+
+  ProcessQueue:
+    Type: AWS::SQS::Queue
+    Properties:
+      FifoQueue: true
+      VisibilityTimeout: 360
+      MessageRetentionPeriod: 345600  # snapshots are kept this long for the jobs that name them
+      RedrivePolicy: {deadLetterTargetArn: !GetAtt ProcessDeadLetters.Arn, maxReceiveCount: 5}
+
+  ProcessDeadLetters:
+    Type: AWS::SQS::Queue
+    Properties: {FifoQueue: true, MessageRetentionPeriod: 1209600}
+
+  EventDeadLetters:  # for Scheduler and the table's stream, neither of which takes a FIFO queue
+    Type: AWS::SQS::Queue
+    Properties: {MessageRetentionPeriod: 1209600}
+
+  # Functions. A new account may run only 10 at once and can reserve none, so the queues' limits sum to less.
+
+  Layer:
+    Type: AWS::Serverless::LayerVersion
+    Metadata: {BuildMethod: makefile, BuildArchitecture: x86_64}
+    Properties:
+      LayerName: !Ref AWS::StackName
+      ContentUri: shared
+      CompatibleRuntimes: [python3.13]
+      CompatibleArchitectures: [x86_64]
+
+  Fetch:
+    Type: AWS::Serverless::Function
+    Metadata: {SkipBuild: true}  # a handler is one file, and building it would need Python 3.13 on PATH
+    Properties:
+      CodeUri: functions/fetch
+      Role: !GetAtt FetchRole.Arn
+      MemorySize: 512
+      Timeout: 720  # ten requests to one host, each with the longest delay and timeout
+      LoggingConfig: {LogGroup: !Ref FetchLogs}
+      Events:
+        Due:
+          Type: SQS
+          Properties:
+            Queue: !GetAtt FetchQueue.Arn
+            BatchSize: 10
+            FunctionResponseTypes: [ReportBatchItemFailures]
+            ScalingConfig: {MaximumConcurrency: 3}
+
+  Process:
+    Type: AWS::Serverless::Function
+    Metadata: {SkipBuild: true}
+    Properties:
+      CodeUri: functions/process
+      Role: !GetAtt ProcessRole.Arn
+      MemorySize: 1536
+      Timeout: 300
+      LoggingConfig: {LogGroup: !Ref ProcessLogs}
+      Events:
+        Jobs:
+          Type: SQS
+          Properties:
+            Queue: !GetAtt ProcessQueue.Arn
+            BatchSize: 5
+            FunctionResponseTypes: [ReportBatchItemFailures]
+            ScalingConfig: {MaximumConcurrency: 3}
+
+  Sync:
+    Type: AWS::Serverless::Function
+    Metadata: {SkipBuild: true}
+    Properties:
+      CodeUri: functions/sync
+      Role: !GetAtt SyncRole.Arn
+      MemorySize: 512
+      Timeout: 300
+      LoggingConfig: {LogGroup: !Ref SyncLogs}
+      Events:
+        Documents:
+          Type: DynamoDB
+          Properties:
+            Stream: !GetAtt Table.StreamArn
+            StartingPosition: TRIM_HORIZON
+            BatchSize: 10
+            MaximumRetryAttempts: 20
+            BisectBatchOnFunctionError: true
+            FunctionResponseTypes: [ReportBatchItemFailures]
+            DestinationConfig:
+              OnFailure: {Destination: !GetAtt EventDeadLetters.Arn}
+            FilterCriteria:  # on keys, since a deletion has no new image; a check never wakes this function
+              Filters:
+                - Pattern: '{"dynamodb": {"Keys": {"pk": {"S": [{"prefix": "user#"}]}, "sk": {"S": [{"prefix": "watch#"}]}}}}'
+
+  FetchLogs:
+    Type: AWS::Logs::LogGroup
+    Properties: {RetentionInDays: !Ref LogRetentionDays}
+
+  ProcessLogs:
+    Type: AWS::Logs::LogGroup
+    Properties: {RetentionInDays: !Ref LogRetentionDays}
+
+  SyncLogs:
+    Type: AWS::Logs::LogGroup
+    Properties: {RetentionInDays: !Ref LogRetentionDays}
+
+  # Roles are written out because SAM's own would allow reading every queue and stream in the account.
+  # Whoever reads objects needs s3:ListBucket too, or a missing one is a 403 rather than a 404.
+
+  FetchRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Principal: {Service: lambda.amazonaws.com}, Action: sts:AssumeRole}]
+      Policies:
+        - PolicyName: fetch
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt FetchLogs.Arn
+              - Effect: Allow
+                Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes]
+                Resource: !GetAtt FetchQueue.Arn
+              - Effect: Allow
+                Action: sqs:SendMessage
+                Resource: !GetAtt ProcessQueue.Arn
+              - Effect: Allow
+                Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query]
+                Resource: !GetAtt Table.Arn
+              - Effect: Allow
+                Action: dynamodb:PutItem
+                Resource: !GetAtt Table.Arn
+                Condition:
+                  ForAllValues:StringLike:
+                    dynamodb:LeadingKeys: ["source#*", "host#*"]
+              - Effect: Allow
+                Action: [s3:PutObject, s3:DeleteObject]
+                Resource: !Sub ${Bucket.Arn}/snapshots/*
+              - Effect: Allow
+                Action: s3:ListBucket
+                Resource: !GetAtt Bucket.Arn
+                Condition:
+                  StringLike: {s3:prefix: snapshots/*}
+
+  ProcessRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Principal: {Service: lambda.amazonaws.com}, Action: sts:AssumeRole}]
+      ManagedPolicyArns: [!Ref PublishPolicy]
+      Policies:
+        - PolicyName: process
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt ProcessLogs.Arn
+              - Effect: Allow
+                Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes]
+                Resource: !GetAtt ProcessQueue.Arn
+              - Effect: Allow
+                Action: s3:GetObject
+                Resource: !Sub ${Bucket.Arn}/snapshots/*
+              - Effect: Allow
+                Action: [s3:GetObject, s3:PutObject, s3:DeleteObject]
+                Resource: !Sub ${Bucket.Arn}/baselines/*
+
+  SyncRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Principal: {Service: lambda.amazonaws.com}, Action: sts:AssumeRole}]
+      ManagedPolicyArns: [!Ref PublishPolicy]
+      Policies:
+        - PolicyName: sync
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt SyncLogs.Arn
+              - Effect: Allow
+                Action: [dynamodb:DescribeStream, dynamodb:GetRecords, dynamodb:GetShardIterator]
+                Resource: !GetAtt Table.StreamArn
+              - Effect: Allow
+                Action: sqs:SendMessage
+                Resource: !GetAtt EventDeadLetters.Arn
+              - Effect: Allow
+                Action: s3:DeleteObject
+                Resource: [!Sub "${Bucket.Arn}/snapshots/*", !Sub "${Bucket.Arn}/baselines/*"]
+              - Effect: Allow
+                Action: scheduler:DeleteSchedule
+                Resource: !Sub arn:${AWS::Partition}:scheduler:${AWS::Region}:${AWS::AccountId}:schedule/${ScheduleGroup}/*
+              - Effect: Allow
+                Action: [scheduler:ListSchedules, dynamodb:ListStreams]  # neither can be narrowed to a resource
+                Resource: "*"
+
+  PublishPolicy:  # for the functions that change a watch's state, publish its feeds and arrange its checks
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:DeleteItem]
+            Resource: !GetAtt Table.Arn
+          - Effect: Allow
+            Action: s3:ListBucket
+            Resource: !GetAtt Bucket.Arn
+          - Effect: Allow
+            Action: [s3:PutObject, s3:DeleteObject]
+            Resource: !Sub ${Bucket.Arn}/feeds/*
+          - Effect: Allow
+            Action: scheduler:CreateSchedule
+            Resource: !Sub arn:${AWS::Partition}:scheduler:${AWS::Region}:${AWS::AccountId}:schedule/${ScheduleGroup}/*
+          - Effect: Allow
+            Action: iam:PassRole
+            Resource: !GetAtt ScheduleRole.Arn
+            Condition:
+              StringEquals: {iam:PassedToService: scheduler.amazonaws.com}
+
+  # Alarms are about feedscout itself. A failing site is told in its watch's feed.
+
+  AlarmTopic:
+    Type: AWS::SNS::Topic
+
+  AlarmSubscription:
+    Type: AWS::SNS::Subscription
+    Condition: HasAlarmEmail
+    Properties: {TopicArn: !Ref AlarmTopic, Protocol: email, Endpoint: !Ref AlarmEmail}
+
+  FaultAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: A check, job or sync failed inside feedscout. The functions' logs say why.
+      Namespace: feedscout
+      MetricName: Faults
+      Dimensions: [{Name: service, Value: !Ref AWS::StackName}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
+  FetchDeadLetterAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: Checks were given up.
+      Namespace: AWS/SQS
+      MetricName: ApproximateNumberOfMessagesVisible
+      Dimensions: [{Name: QueueName, Value: !GetAtt FetchDeadLetters.QueueName}]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
+  ProcessDeadLetterAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: Jobs were given up.
+      Namespace: AWS/SQS
+      MetricName: ApproximateNumberOfMessagesVisible
+      Dimensions: [{Name: QueueName, Value: !GetAtt ProcessDeadLetters.QueueName}]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
+  EventDeadLetterAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: A schedule could not fire, or a saved watch was not synced.
+      Namespace: AWS/SQS
+      MetricName: ApproximateNumberOfMessagesVisible
+      Dimensions: [{Name: QueueName, Value: !GetAtt EventDeadLetters.QueueName}]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
+  FetchBacklogAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: Checks have waited for over half an hour.
+      Namespace: AWS/SQS
+      MetricName: ApproximateAgeOfOldestMessage
+      Dimensions: [{Name: QueueName, Value: !GetAtt FetchQueue.QueueName}]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 1800
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
+  ProcessBacklogAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: Jobs have waited for over half an hour.
+      Namespace: AWS/SQS
+      MetricName: ApproximateAgeOfOldestMessage
+      Dimensions: [{Name: QueueName, Value: !GetAtt ProcessQueue.QueueName}]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 1800
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
+  SyncErrorAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: The sync function is failing, so saved watches do not take effect.
+      Namespace: AWS/Lambda
+      MetricName: Errors
+      Dimensions: [{Name: FunctionName, Value: !Ref Sync}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
+Outputs:
+  TableName:
+    Description: Watches can be put straight into this table.
+    Value: !Ref Table
+  FeedBase:
+    Description: What every feed's address begins with.
+    Value: !Sub https://${Distribution.DomainName}
+  FetchFunction:
+    Description: 'Invoke it with {"watch": "ID"} to check a watch now.'
+    Value: !Ref Fetch
+  AlarmTopic:
+    Description: Subscribe to this to hear of alarms.
+    Value: !Ref AlarmTopic
