@@ -3,8 +3,8 @@
 The names below are the library's public surface. Every submodule is internal.
 """
 
-from feedscout.library import replay
+from feedscout.library import locate, replay
 from feedscout.model.news import News
 from feedscout.model.urldata import URLData
 
-__all__ = ["News", "URLData", "replay"]
+__all__ = ["News", "URLData", "locate", "replay"]

@@ -1,6 +1,6 @@
-"""The production filters and modules, with no network or storage."""
+"""The production filters, modules and lock, with no network or storage."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
 from feedscout.model.errors import CheckError
@@ -33,3 +33,28 @@ def replay(watch: Mapping[str, Any], pages: Iterable[URLData]) -> list[list[News
         found.append(recipe.module.news(Comparison(old=baseline, new=content, link=valid.url, at=page.fetched_at)))
         baseline = content
     return found
+
+
+def locate(
+    known_url: str,
+    page: URLData,
+    before: URLData | None = None,
+    is_alive: Callable[[str], bool] | None = None,
+    exclude: Collection[str] = (),
+) -> str | None:
+    """The address that a file has now, among the links of its parent page. None if it is gone or two links tie.
+
+    `before` is that page when `known_url` was current. `is_alive` says whether an address works, and is asked
+    about a few at most. `exclude` holds the addresses that the same user's other watches are locked on.
+    A page that cannot be read counts as one with no links.
+    """
+    from feedscout.homing.links import Link, links_of
+    from feedscout.homing.lock import choose
+
+    def links(data: URLData | None) -> list[Link]:
+        try:
+            return links_of(data) if data else []
+        except CheckError:
+            return []
+
+    return choose(known_url, links(page), before=links(before), is_alive=is_alive, exclude=exclude).url

@@ -1,0 +1,83 @@
+"""Signs that a link is an edition of the known file, and how much each is worth."""
+
+from enum import IntEnum
+
+from feedscout.homing.editions import Edition, versions_in
+from feedscout.homing.scene import Scene
+from feedscout.homing.vocabulary import GENERIC
+from feedscout.homing.wording import differences, overlap
+
+
+class Kinship(IntEnum):
+    NONE = 0
+    SAME_PLACE = 1
+    REWORDED = 2
+    SAME_TEXT = 3
+    SAME_NAME = 4
+
+
+def kinship(scene: Scene, link: Edition) -> Kinship:
+    if has_same_name(scene.known, link):
+        return Kinship.SAME_NAME
+    if has_same_text(scene, link) or _has_text_of_series(scene, link):
+        return Kinship.SAME_TEXT
+    if _is_reworded(scene, link) or _has_new_codename(scene, link):
+        return Kinship.REWORDED
+    if scene.known.shape.is_nameless and scene.known.shape.outline == link.shape.outline:
+        return Kinship.SAME_PLACE
+    return Kinship.NONE
+
+
+def has_same_name(known: Edition, link: Edition) -> bool:
+    """Editions are mostly named alike but for a date, version or token."""
+    a, b = known.shape, link.shape
+    if a.is_nameless or b.is_nameless or a.format != b.format or any(differences(a.name, b.name)):
+        return False
+    if not a.format and any(differences(a.query, b.query)):
+        return False
+    return bool(a.name.words) or overlap(a.folder, b.folder) == 1
+
+
+def has_same_text(scene: Scene, link: Edition) -> bool:
+    """Editors swap the address under a link and leave its text, which tells if no other link had that text."""
+    return scene.has_past and any(
+        caption in link.captions and caption not in scene.old_captions for caption in scene.known.captions
+    )
+
+
+def _has_text_of_series(scene: Scene, link: Edition) -> bool:
+    """The text "Prices, May 2026" becomes "Prices, June 2026", whatever the address does."""
+    ours, theirs = scene.known.caption, link.caption
+    if all(word in GENERIC for word in ours.words) or ours.words != theirs.words or ours.labels != theirs.labels:
+        return False
+    return ours.text != theirs.text and ours.processor == theirs.processor
+
+
+def _is_reworded(scene: Scene, link: Edition) -> bool:
+    """A word added or dropped is mostly drift. One word in place of another mostly names another file."""
+    a, b = scene.known.shape, link.shape
+    if a.is_nameless or b.is_nameless or a.format != b.format:
+        return False
+    lost, gained = differences(a.name, b.name)
+    return bool(lost) != bool(gained) and overlap(a.name, b.name) >= 0.5
+
+
+def _has_new_codename(scene: Scene, link: Edition) -> bool:
+    """A program's name may hold a codename or compiler, which changes along with the version."""
+    a, b = scene.known.shape, link.shape
+    if not (scene.is_new(link) and a.is_program and a.format == b.format and a.name.words[:1] == b.name.words[:1]):
+        return False
+    is_versioned = all(versions_in(shape.name) or versions_in(shape.folder) for shape in (a, b))
+    return is_versioned and overlap(a.name, b.name) >= 0.6 and scene.step(scene.known, link) > 0
+
+
+def closeness(known: Edition, link: Edition) -> tuple[float, ...]:
+    """Sorts links by how like the known one they are, for telling twins apart."""
+    a, b = known.shape, link.shape
+    return (
+        overlap(a.name, b.name),
+        a.name.processor == b.name.processor,
+        overlap(a.folder, b.folder),
+        overlap(a.query, b.query),
+        a.host == b.host,
+    )

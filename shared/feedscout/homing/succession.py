@@ -1,0 +1,158 @@
+"""Which links could succeed the known file, and why the others cannot."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cmp_to_key
+from heapq import nlargest
+
+from feedscout.homing.editions import Edition
+from feedscout.homing.kinship import Kinship, closeness, has_same_text, kinship
+from feedscout.homing.scene import Scene
+from feedscout.homing.twins import Twins
+from feedscout.homing.variants import other_variant
+from feedscout.homing.wording import differences, overlap
+
+MAX_HEIRS = 200
+"""Only so many of the best links are checked against every rival."""
+TAKEN = "Another of your watches is locked on it."
+
+
+@dataclass(frozen=True)
+class Heir:
+    link: Edition
+    kinship: Kinship
+    displaces: bool
+    """Whether it is taken even while the known address is listed and works."""
+    reason: str
+
+
+class Succession:
+    def __init__(self, scene: Scene) -> None:
+        self.scene = scene
+        self.refused: list[tuple[Edition, str]] = []
+
+    def by_likeness(self) -> list[Heir]:
+        """Best first."""
+        scene, twins = self.scene, Twins(self.scene)
+        kin = list(self._kin())
+        kin.sort(key=lambda heir: heir.link.shape.key in scene.siblings)
+        heirs = []
+        for heir in self._best([heir for heir in kin if heir.link.shape.key not in scene.siblings]) + self._best(
+            [heir for heir in kin if heir.link.shape.key in scene.siblings]
+        ):
+            if reason := twins.objection(heir.link):
+                self.refused.append((heir.link, reason))
+            else:
+                heirs.append(heir)
+        return self._best(heirs)
+
+    def by_pattern(self, matches: list[Edition]) -> list[Heir]:
+        """A loose pattern also matches betas and signatures, so those count only if nothing else matches."""
+        scene = self.scene
+        self.refused += [(link, TAKEN) for link in matches if link.shape.key in scene.taken]
+        free = [
+            (link, other_variant(scene.known.shape, link.shape))
+            for link in matches
+            if link.shape.key not in scene.taken
+        ]
+        if not all(reason for _, reason in free):
+            self.refused += [(link, reason) for link, reason in free if reason]
+            free = [(link, reason) for link, reason in free if not reason]
+        return self._best(
+            [Heir(link, Kinship.SAME_NAME, True, "It is the newest link that matches the pattern.") for link, _ in free]
+        )
+
+    def preference(self, one: Heir, other: Heir) -> int:
+        """Above 0 if the first is the better, and 0 if they tie."""
+        a, b = one.link, other.link
+        if one.kinship != other.kinship:
+            return one.kinship - other.kinship
+        order = self.scene.order(b, a)
+        if order and order.is_sure and self._place(a) == self._place(b):
+            return order.step
+        ours, theirs = self._standing(a), self._standing(b)
+        if ours == theirs and order and one.kinship != Kinship.SAME_PLACE:
+            return order.step
+        ours, theirs = (*ours, *self._manner(a)), (*theirs, *self._manner(b))
+        return (ours > theirs) - (ours < theirs)
+
+    def _place(self, link: Edition) -> bool:
+        """Whether it is where the known file was. A newer date elsewhere may be that of a namesake."""
+        return not any(differences(self.scene.known.shape.folder, link.shape.folder))
+
+    def _standing(self, link: Edition) -> tuple[float, ...]:
+        return has_same_text(self.scene, link), self._place(link), self.scene.is_new(link)
+
+    def _manner(self, link: Edition) -> tuple[float, ...]:
+        """Between links of one age, the one written most like the known one."""
+        known = self.scene.known
+        same_outline = known.shape.outline == link.shape.outline
+        return *closeness(known, link), same_outline, overlap(known.caption, link.caption), link is self.scene.listed
+
+    def _best(self, heirs: list[Heir]) -> list[Heir]:
+        return nlargest(MAX_HEIRS, heirs, key=cmp_to_key(self.preference))
+
+    def _kin(self) -> Iterator[Heir]:
+        scene = self.scene
+        for link in scene.now.values():
+            kin = kinship(scene, link)
+            if not kin:
+                if link.shape.format and overlap(scene.known.shape.name, link.shape.name) >= 0.5:
+                    reason = other_variant(scene.known.shape, link.shape) or "Its name is that of another file."
+                    self.refused.append((link, reason))
+            elif reason := self._objection(link, kin):
+                self.refused.append((link, reason))
+            else:
+                yield Heir(link, kin, self._displaces(link, kin), self._reason(link, kin))
+
+    def _objection(self, link: Edition, kin: Kinship) -> str | None:
+        scene, known = self.scene, self.scene.known
+        if link.shape.key in scene.taken:
+            return TAKEN
+        if reason := other_variant(known.shape, link.shape):
+            return reason
+        if link.caption.stage and not (known.caption.stage or known.shape.name.stage or known.shape.folder.stage):
+            return "Its text calls it a pre-release."
+        order = scene.order(known, link)
+        if order and order.step < 0 and kin != Kinship.SAME_PLACE and (order.is_sure or not scene.is_new(link)):
+            return "It is an older edition."
+        if kin == Kinship.REWORDED and not scene.has_past and not (order and order.step > 0):
+            return "Its name differs, and nothing shows that it is newer."
+        return None
+
+    def _displaces(self, link: Edition, kin: Kinship) -> bool:
+        """While the known file is still offered, a look-alike needs a sign of being its next edition."""
+        scene, known = self.scene, self.scene.known
+        if has_same_text(scene, link) and scene.listed and not has_same_text(scene, scene.listed):
+            return True
+        order = scene.order(known, link)
+        if kin == Kinship.SAME_PLACE:
+            return False
+        if order and order.step > 0:
+            if order.basis != "number":
+                return scene.has_past or not self._has_swapped_folder(link)
+            return kin == Kinship.SAME_NAME and (scene.has_past or known.shape.outline == link.shape.outline)
+        is_undecided = order is None or order.basis == "likely date"
+        return (
+            kin == Kinship.SAME_NAME
+            and is_undecided
+            and scene.is_new(link)
+            and known.shape.outline == link.shape.outline
+        )
+
+    def _has_swapped_folder(self, link: Edition) -> bool:
+        """As from /leeds/times.pdf to /york/times.pdf."""
+        lost, gained = differences(self.scene.known.shape.folder, link.shape.folder)
+        return len(lost) == len(gained) == 1
+
+    def _reason(self, link: Edition, kin: Kinship) -> str:
+        likeness = {
+            Kinship.SAME_NAME: "It has the file's name",
+            Kinship.SAME_TEXT: "It has the text of the file's link",
+            Kinship.REWORDED: "It has nearly the file's name",
+            Kinship.SAME_PLACE: "It is the only link of its kind that could stand for the file",
+        }[kin]
+        order = self.scene.order(self.scene.known, link)
+        if order and order.step > 0 and kin != Kinship.SAME_PLACE:
+            return f"{likeness}, with a later {order.basis.removeprefix('likely ')}."
+        return f"{likeness}."

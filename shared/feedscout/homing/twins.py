@@ -1,0 +1,111 @@
+"""Signs that a link which looks like the known file belongs to a file beside it."""
+
+from functools import cached_property
+from heapq import nlargest
+
+from feedscout.homing.editions import Edition, numbers_in
+from feedscout.homing.kinship import closeness, has_same_name, has_same_text
+from feedscout.homing.scene import Scene
+from feedscout.homing.variants import other_variant
+from feedscout.homing.vocabulary import GENERIC
+from feedscout.homing.wording import overlap
+
+MAX_RIVALS = 40
+
+
+class Twins:
+    def __init__(self, scene: Scene) -> None:
+        self._scene = scene
+        self._known = scene.known
+
+    def objection(self, link: Edition) -> str | None:
+        """Why the link is another file, as a sentence for the user."""
+        signs = (self._stood_beside, self._has_siblings_text, self._is_described_otherwise, self._has_other_number)
+        return next((reason for sign in (*signs, self._follows_rival) if (reason := sign(link))), None)
+
+    def _stood_beside(self, link: Edition) -> str | None:
+        """Two links on one page at one time were two files, unless the text "Current" has since passed to it."""
+        scene = self._scene
+        if link.shape.key not in scene.siblings:
+            return None
+        if has_same_text(scene, link) and has_same_name(self._known, link) and scene.step(self._known, link) > 0:
+            return None
+        return "It already stood beside the file, so it is another file."
+
+    def _has_siblings_text(self, link: Edition) -> str | None:
+        """A text that one other link had still names that file."""
+        scene = self._scene
+        if has_same_text(scene, link):
+            return None
+        owners = (scene.old_captions.get(text, []) for text in link.captions if text not in self._known.captions)
+        if any(len(had) == 1 and had[0].shape.key not in scene.now for had in owners):
+            return "It has the text of another link, which it replaces."
+        return None
+
+    def _is_described_otherwise(self, link: Edition) -> str | None:
+        """Where only a serial number or token parts two addresses, unlike texts mean unlike files."""
+        ours, theirs = self._known.caption, link.caption
+        if has_same_text(self._scene, link):
+            return None
+        if any(theirs.labels.get(label, number) != number for label, number in ours.labels.items()):
+            return "Its text names another file."
+        if any(all(word in GENERIC for word in caption.words) for caption in (ours, theirs)):
+            return None
+        order = self._scene.order(self._known, link)
+        is_stamped = order is not None and order.basis != "number"
+        return "Its text names another file." if not is_stamped and overlap(ours, theirs) < 0.5 else None
+
+    def _has_other_number(self, link: Edition) -> str | None:
+        """If files of one date differ in a number before it, as 12-2026-08 and 14-2026-08 do, it names the file."""
+        ours, theirs = _number_before_date(self._known), _number_before_date(link)
+        if ours and theirs and ours != theirs and self._numbers_name_files:
+            return "It has another number before its date, and on this page that names another file."
+        return None
+
+    @cached_property
+    def _numbers_name_files(self) -> bool:
+        seen: dict[object, list[int]] = {}
+        for link in (self._known, *self._scene.series):
+            date, number = link.shape.name.date, _number_before_date(link)
+            if date and number and seen.setdefault(date.read("ymd"), number) != number:
+                return True
+        return False
+
+    def _follows_rival(self, link: Edition) -> str | None:
+        """A new link succeeds the file that it is most like. Of two with one name, the newer takes what is newer."""
+        scene, ours = self._scene, closeness(self._known, link)
+        if has_same_text(scene, link):
+            return None
+        for rival in self._rivals:
+            if rival.shape.key == link.shape.key or other_variant(rival.shape, link.shape):
+                continue
+            theirs = closeness(rival, link)
+            is_ahead = scene.step(self._known, rival) > 0 and scene.step(rival, link) >= 0
+            is_behind = has_same_name(self._known, rival) and scene.step(rival, self._known) > 0
+            if (theirs > ours and not (is_behind and self._is_archived(rival))) or (theirs == ours and is_ahead):
+                return f"It follows another file, {rival.shape.url}"
+        return None
+
+    def _is_archived(self, rival: Edition) -> bool:
+        return rival.shape.key not in self._scene.taken and overlap(self._known.shape.folder, rival.shape.folder) == 1
+
+    @cached_property
+    def _rivals(self) -> list[Edition]:
+        """The files known to be others. With no earlier page, those are the links of the known one's own age."""
+        scene, known = self._scene, self._known
+        pool = scene.siblings if scene.has_past else scene.now
+        others = [link for link in pool.values() if link.shape.format == known.shape.format]
+        others = [link for link in others if overlap(known.shape.name, link.shape.name) > 0.3]
+        if not scene.has_past:
+            others = [link for link in others if scene.listed and self._is_contemporary(link)]
+        ahead = nlargest(MAX_RIVALS, others, key=lambda link: (scene.step(known, link) >= 0, closeness(known, link)))
+        return [*scene.taken.values(), *ahead]
+
+    def _is_contemporary(self, link: Edition) -> bool:
+        ours, theirs = (numbers_in(f"{s.folder.core} {s.name.core}") for s in (self._known.shape, link.shape))
+        return bool(ours) and ours == theirs and closeness(self._known, link)[:3] != (1, True, 1)
+
+
+def _number_before_date(link: Edition) -> list[int]:
+    date = link.shape.name.date
+    return numbers_in(date.before) if date and len(date.read("ymd")) > 1 else []

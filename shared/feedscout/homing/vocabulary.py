@@ -1,0 +1,80 @@
+"""What words in file names mean. All are lower case, without accents."""
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+def _synonyms(text: str) -> dict[str, str]:
+    """From groups parted by commas: each word, to the first word of its group."""
+    return {word: group.split()[0] for group in text.split(",") for word in group.split()}
+
+
+_MONTH_NAMES = """
+    january jan januar janner janvier janv enero ene gennaio gen janeiro januari styczen stycznia tammikuu leden,
+    february feb februar fevrier fev fevr febrero febbraio fevereiro februari luty lutego helmikuu unor,
+    march mar marz maerz mrz mars marzo marco maart mrt marts marzec marca marcius maaliskuu brezen,
+    april apr avril avr abril abr aprile kwiecien kwietnia aprilis huhtikuu duben,
+    may mai mayo maggio mag maio mei maj maja majus toukokuu kveten,
+    june jun juni juin junio giugno giu junho czerwiec czerwca junius kesakuu cerven,
+    july jul juli juillet juil julio luglio lug julho lipiec lipca julius heinakuu cervenec,
+    august aug aout agosto ago augustus augusti sierpien sierpnia augusztus elokuu srpen,
+    september sep sept septembre septiembre settembre setembro wrzesien wrzesnia szeptember syyskuu zari,
+    october oct oktober okt octobre octubre ottobre ott outubro pazdziernik pazdziernika lokakuu rijen,
+    november nov novembre noviembre novembro listopad listopada marraskuu,
+    december dec dezember dez decembre diciembre dic dicembre dezembro desember grudzien grudnia joulukuu prosinec"""
+MONTHS = {word: number for number, group in enumerate(_MONTH_NAMES.split(","), 1) for word in group.split()}
+
+WINTER = 12
+SEASONS = {
+    **dict.fromkeys(_words("spring fruhling fruehling fruhjahr fruehjahr printemps primavera lente voorjaar"), 3),
+    **dict.fromkeys(_words("summer sommer ete verano estate verao zomer sommar lato"), 6),
+    **dict.fromkeys(_words("autumn fall herbst automne otono autunno outono herfst najaar jesien"), 9),
+    **dict.fromkeys(_words("winter hiver invierno inverno vinter zima"), WINTER),
+}
+
+FILLER = _words("""
+    v ver version rev revision revised r build b p patch update updated upd final new latest current copy dated date
+    as of the and for to from on in at amp st nd rd th release stable edition issue nr effective valid corrected amended
+    q qtr quarter quartal trimestre h t fy kw week wk w stand ab vom neu aktuell du au web compressed git g
+    monday tuesday wednesday thursday friday""")
+"""Words that come and go between editions, and say nothing about which file this is."""
+
+GENERIC = _words("""
+    download downloads dl file files document documents doc docs show get view open fetch attachment asset assets
+    media id uc export index default content blob raw d f handler aspx ashx php fileticket link click here pdf""")
+"""A name made only of these could be any file on the site."""
+
+LABELS = _words("""
+    route line linie ligne linea lijn bus tram zone district ward region area part teil chapter table tab figure
+    appendix annex form grade class level stage room building team group sheet""")
+"""The small number after one of these says which file it is, not which edition."""
+
+LANGUAGES = _synonyms("""
+    en eng english, de deu ger german deutsch, fr fra fre french francais, es spa esp sp spanish espanol,
+    it ita italian italiano, pt por portuguese portugues, nl nld dutch nederlands, pl pol polish polski,
+    ru rus russian, zh chs cht cn chinese mandarin, ja jp jpn japanese, ko kor korean, ar ara arabic,
+    vi vie vietnamese, hi hindi, tr turkish, sv swe swedish, da danish, fi finnish, nb norwegian, cs cz czech,
+    hu hun hungarian, ro romanian, el greek, ua ukr ukrainian, he hebrew, cy welsh cymraeg, tl tagalog,
+    fa farsi persian, somali, hmong, creole, urdu, punjabi, bengali, thai, khmer, catalan, sk slovak, bg bulgarian""")
+
+REGIONS = _synonyms("""
+    north northern nord, south southern sud sued, east eastern ost, west western ouest, central, us usa, uk gb,
+    eu europe, asia, africa, america americas, emea, apac, england, scotland, wales, ireland, canada ca, australia,
+    germany, france, spain, italy, austria, switzerland ch, netherlands, belgium, poland, sweden, norway, denmark,
+    finland, portugal, china, japan, india, brazil br, mexico mx, nz""")
+
+SYSTEMS = _synonyms("windows win, linux, macos mac osx darwin, android, ios, freebsd, openbsd, netbsd, solaris")
+
+COMPANIONS = _synonyms("""
+    source src sources, debug dbg pdb symbols debuginfo dbgsym, checksum checksums chksums sha md sums, signature sig,
+    sbom, changelog, notes, readme, summary, errata, sample, template, metadata, delta, sdk, devel, headers,
+    lite, minimal, trial demo, legacy, plugin plugins, manual, docs documentation, uninstall uninstaller""")
+"""Words that mark something published beside a file, or a cut of it."""
+
+PROGRAM_FORMATS = _words("""
+    exe msi msix appx dmg pkg deb rpm apk appimage jar nupkg whl iso img bin run zip 7z rar
+    tar tar.gz tar.xz tar.bz2 tar.zst""")
+PAGE_FORMATS = _words("html htm shtml xhtml")
+SCRIPT_FORMATS = _words("php asp aspx ashx axd jsp cfm cgi do action")
+SIDECAR_FORMATS = _words("sig asc minisig sigstore pem md5 sha1 sha256 sha512 md5sum sha256sum sha512sum torrent zsync")
