@@ -1,0 +1,50 @@
+"""What robots.txt allows the spider, by RFC 9309."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from urllib.parse import urlsplit
+
+from protego import Protego
+
+AGENT = "feedscout"
+MAX_BYTES = 500 * 1024
+"""The least that the RFC asks a crawler to read."""
+
+
+def origin_of(url: str) -> str:
+    """The reach of one robots.txt: scheme, host and port."""
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc}"
+
+
+@dataclass(frozen=True)
+class Robots:
+    text: str = ""
+    reachable: bool = True
+    """A robots.txt that cannot be reached might forbid anything, so it forbids everything."""
+
+    @classmethod
+    def read(cls, body: bytes) -> "Robots":
+        if len(body) > MAX_BYTES:
+            # Half of an Allow line would allow more than the whole.
+            body = body[: max(body.rfind(b"\n", 0, MAX_BYTES), body.rfind(b"\r", 0, MAX_BYTES), 0)]
+        return cls(body.decode("utf-8-sig", errors="replace"))
+
+    @classmethod
+    def missing(cls, status: int | None) -> "Robots":
+        return cls(reachable=status is not None and status < 500)
+
+    def allows(self, url: str) -> bool:
+        return self.reachable and self._rules.can_fetch(url, AGENT)
+
+    @property
+    def delay(self) -> float:
+        return self._rules.crawl_delay(AGENT) or 0.0
+
+    @property
+    def sitemaps(self) -> list[str]:
+        return list(self._rules.sitemaps)
+
+    @cached_property
+    def _rules(self) -> Protego:
+        return Protego.parse(self.text)
