@@ -1,0 +1,71 @@
+import os
+from contextlib import closing
+
+import pytest
+
+from feedscout.cli.main import main
+from loopback import Site
+from worlds import AwsWorld, LocalWorld
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _no_real_account():
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith(("AWS_", "FEEDSCOUT_"))]:
+            patch.delenv(name)
+        for name, value in {
+            "AWS_ACCESS_KEY_ID": "test",
+            "AWS_SECRET_ACCESS_KEY": "test",
+            "AWS_DEFAULT_REGION": "us-east-1",
+            "AWS_CONFIG_FILE": os.devnull,
+            "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+            "AWS_EC2_METADATA_DISABLED": "true",
+            "SAM_CLI_TELEMETRY": "0",
+        }.items():
+            patch.setenv(name, value)
+        yield
+
+
+@pytest.fixture
+def site():
+    with Site() as site:
+        yield site
+
+
+@pytest.fixture
+def other_site():
+    with Site() as site:
+        yield site
+
+
+@pytest.fixture
+def local(tmp_path, site):
+    with closing(LocalWorld(tmp_path / "home", site)) as world:
+        yield world
+
+
+@pytest.fixture
+def aws(site, monkeypatch):
+    with closing(AwsWorld(monkeypatch, site)) as world:
+        yield world
+
+
+@pytest.fixture(params=["local", "aws"])
+def world(request):
+    """The contract suite: a test that takes this runs on SQLite and on moto."""
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch, capsys):
+    """Runs a command, asserts its exit status, and gives what it printed."""
+    monkeypatch.setenv("FEEDSCOUT_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("FEEDSCOUT_MIN_PERIOD", "0")
+
+    def run(*arguments, status=0):
+        found = main([str(argument) for argument in arguments])
+        printed = capsys.readouterr()
+        assert found == status, printed
+        return printed.out + printed.err
+
+    return run

@@ -1,0 +1,60 @@
+"""What the pipeline relies on from a table, a bucket and a scheduler."""
+
+from datetime import timedelta
+
+import pytest
+
+from feedscout.document import parse_watch
+from feedscout.pipeline.ports import ConflictError, Key
+
+KEY = Key("a", "b")
+
+
+def test_a_record_comes_back_as_it_was_written(world):
+    record = {"text": "żółw\x00", "empty": "", "none": None, "whole": 10**13, "part": 0.5, "deep": [{"x": [True]}]}
+    revision = world.backend.table.swap(KEY, record, None)
+    row = world.backend.table.get(KEY)
+    assert (row.key, row.record, row.revision) == (KEY, record, revision)
+
+
+def test_only_the_writer_who_saw_the_last_revision_wins(world):
+    table = world.backend.table
+    first = table.swap(KEY, {"n": 1}, None)
+    second = table.swap(KEY, {"n": 2}, first)
+    for stale in (None, first):
+        with pytest.raises(ConflictError):
+            table.swap(KEY, {"n": 3}, stale)
+    assert table.get(KEY).record == {"n": 2}
+    table.delete([KEY])
+    with pytest.raises(ConflictError):
+        table.swap(KEY, {"n": 4}, second)
+
+
+def test_many_rows_are_written_listed_in_order_and_read_back(world):
+    table, keys = world.backend.table, [Key("a", f"n#{n:03}") for n in range(130)]
+    table.put_all({key: {"n": key.sk} for key in [*reversed(keys), Key("a", "o"), Key("b", "n#1")]})
+    assert [row.key for row in table.query("a", "n#")] == keys
+    assert len(table.query("a")) == 131
+    assert sorted(row.key for row in table.get_many([*keys, keys[0], Key("a", "missing")])) == keys
+
+
+def test_objects_are_replaced_listed_by_folder_and_deleted(world):
+    bucket = world.backend.bucket
+    for key, data in (("a/1/y", b"old"), ("a/1/y", b"new"), ("a/1/x", b""), ("a/10/z", b"other")):
+        bucket.put(key, data)
+    assert [bucket.get(key) for key in bucket.keys("a/1/")] == [b"", b"new"]
+    bucket.delete(["a/1/x", "a/1/y", "a/1/never"])
+    assert (bucket.get("a/1/y"), bucket.keys("a/1/"), bucket.get("a/10/z")) == (None, [], b"other")
+
+
+def test_new_triggers_replace_the_old_and_leave_one_off_checks(world):
+    scheduler = world.backend.scheduler
+    mine, other = (parse_watch({"id": name, "url": "https://example.org/"}, "default") for name in ("w", "w2"))
+    scheduler.set(other, world.now)
+    scheduler.set(mine, world.now)
+    scheduler.once(mine, world.now + timedelta(hours=1))
+    scheduler.once(mine, world.now + timedelta(hours=1))
+    scheduler.set(parse_watch({"id": "w", "url": mine.url, "triggers": "0 8 * * *"}, "default"), world.now)
+    assert world.schedules() == ["retry", "trigger", "trigger"]
+    scheduler.clear(mine.ref)
+    assert world.schedules() == ["trigger"]
