@@ -27,7 +27,8 @@ _FULL = [
     re.compile(rf"(?<!\d)({_YEAR}){_SEP}(\d\d?){_SEP}(\d\d?)(?!\d)"),
     re.compile(rf"(?<!\d)(\d\d?){_SEP}(\d\d?){_SEP}({_YEAR})(?!\d)"),
 ]
-_PACKED = re.compile(r"(?<!\d)(?:\d{8}(?=(?:\d{2}){0,3}(?!\d))|\d{6,7}(?!\d))")
+_PACKED = re.compile(r"(?<!\d)(?:\d{8}(?=(?:\d{2}){0,3}(?!\d))|\d{7}(?!\d))")
+_SIX_DIGITS = re.compile(r"(?<!\d)\d{6}(?!\d)")
 _SHORT = re.compile(r"(?<!\d)(?<!\d\.)(\d\d?)([-_. ])(\d\d?)\2(\d\d)(?!\.?\d)")
 _MONTHLY = [
     re.compile(rf"(?<!\d)(?P<year>{_YEAR}){_SEP}(?P<month>\d\d?)(?!\d)"),
@@ -49,8 +50,10 @@ class Date:
 
 def date_in(text: str, *, has_versions: bool = False) -> Date | None:
     """The most exact date in a lower-case text. With `has_versions`, 1.10.20 is not taken for one."""
-    spellings = (_full(text), _packed(text), _named(text), _quarter(text), _short(text, has_versions), _coarse(text))
-    for spelling in spellings:
+    named = _named(text) if _ANY_YEAR.search(text) else iter(())
+    # Beside a month's name and year, six digits are an id or the day of a correction.
+    exact = (_full(text), _packed(text), named, _quarter(text), _six_digits(text), _short(text, has_versions))
+    for spelling in (*exact, _named(text), _coarse(text)):
         for readings, start, end in spelling:
             if valid := {style: day for style, day in readings.items() if _is_valid(day)}:
                 return Date(valid, text[:start], text[end:])
@@ -106,14 +109,19 @@ def _full(text: str) -> _Found:
 def _packed(text: str) -> _Found:
     for match in _PACKED.finditer(text):
         digits = match[0]
-        if len(digits) == 6:
-            yield _plainly(int(digits[:4]), int(digits[4:])), *match.span()
-            yield _plainly(int(digits[2:]), int(digits[:2])) if digits[2:4] == "20" else {}, *match.span()
-            yield _two_digit_year(int(digits[:2]), int(digits[2:4]), int(digits[4:])), *match.span()
-        elif _ANY_YEAR.fullmatch(digits[:4]) and len(digits) == 8 and int(digits[4:6]) <= 12:
+        if _ANY_YEAR.fullmatch(digits[:4]) and len(digits) == 8 and int(digits[4:6]) <= 12:
             yield _plainly(int(digits[:4]), int(digits[4:6]), int(digits[6:])), *match.span()
         elif _ANY_YEAR.fullmatch(digits[-4:]):
             yield _year_last(int(digits[:-6]), int(digits[-6:-4]), int(digits[-4:])), *match.span()
+
+
+def _six_digits(text: str) -> _Found:
+    for match in _SIX_DIGITS.finditer(text):
+        digits = match[0]
+        yield _plainly(int(digits[:4]), int(digits[4:])), *match.span()
+        if digits[2:4] == "20":
+            yield _plainly(int(digits[2:]), int(digits[:2])), *match.span()
+        yield _two_digit_year(int(digits[:2]), int(digits[2:4]), int(digits[4:])), *match.span()
 
 
 def _named(text: str) -> _Found:

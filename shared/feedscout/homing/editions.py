@@ -17,7 +17,7 @@ _VERSION = re.compile(r"(?<!\d)\d+(?:\.\d+)+")
 _DOTTED_DATE = re.compile(r"\d\d?\.\d\d?\.(?:19|20)\d\d|(?=0|...0)\d\d\.\d\d\.\d\d")
 _STAGE_RANKS = {"alpha": 1, "a": 1, "beta": 2, "b": 2, "pre": 3, "preview": 3, "rc": 4}
 _FINISHED = (5, 0)
-_REVISED = frozenset({"revised", "updated", "corrected", "amended", "final", "new", "rev"})
+_REVISED = frozenset({"revised", "updated", "corrected", "amended", "final", "new", "rev", "v"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +67,7 @@ def order(one: Edition, other: Edition, style: str) -> Order | None:
         or _stages(a.folder, b.folder)
         or _numbers(a.folder, b.folder)
         or _numbers(a.query, b.query)
-        or _compared(_is_revised(a.name), _is_revised(b.name), "number")
+        or _compared(is_revised(a.name), is_revised(b.name), "number")
     )
 
 
@@ -152,5 +152,5 @@ def _is_new_year(one: str, other: str) -> bool:
     return bool(re.fullmatch(r"0[1-3][0-3]\d", early) and re.fullmatch(r"1[0-2][0-3]\d", late))
 
 
-def _is_revised(name: Wording) -> bool:
+def is_revised(name: Wording) -> bool:
     return not _REVISED.isdisjoint(name.all_words)

@@ -4,7 +4,7 @@ from enum import IntEnum
 
 from feedscout.homing.editions import Edition, versions_in
 from feedscout.homing.scene import Scene
-from feedscout.homing.vocabulary import GENERIC
+from feedscout.homing.vocabulary import PACKAGING
 from feedscout.homing.wording import differences, overlap
 
 
@@ -14,6 +14,7 @@ class Kinship(IntEnum):
     REWORDED = 2
     SAME_TEXT = 3
     SAME_NAME = 4
+    """But for words about packaging."""
 
 
 def kinship(scene: Scene, link: Edition) -> Kinship:
@@ -21,7 +22,7 @@ def kinship(scene: Scene, link: Edition) -> Kinship:
         return Kinship.SAME_NAME
     if has_same_text(scene, link) or _has_text_of_series(scene, link):
         return Kinship.SAME_TEXT
-    if _is_reworded(scene, link) or _has_new_codename(scene, link):
+    if _is_reworded(scene, link) or _is_next_release(scene, link) or _has_same_record(scene, link):
         return Kinship.REWORDED
     if scene.known.shape.is_nameless and scene.known.shape.outline == link.shape.outline:
         return Kinship.SAME_PLACE
@@ -31,7 +32,10 @@ def kinship(scene: Scene, link: Edition) -> Kinship:
 def has_same_name(known: Edition, link: Edition) -> bool:
     """Editions are mostly named alike but for a date, version or token."""
     a, b = known.shape, link.shape
-    if a.is_nameless or b.is_nameless or a.format != b.format or any(differences(a.name, b.name)):
+    if a.is_nameless or b.is_nameless or a.format != b.format:
+        return False
+    lost, gained = differences(a.name, b.name)
+    if (lost or gained) and not (PACKAGING.issuperset(lost + gained) and {*a.name.words} & {*b.name.words}):
         return False
     if not a.format and any(differences(a.query, b.query)):
         return False
@@ -48,7 +52,7 @@ def has_same_text(scene: Scene, link: Edition) -> bool:
 def _has_text_of_series(scene: Scene, link: Edition) -> bool:
     """The text "Prices, May 2026" becomes "Prices, June 2026", whatever the address does."""
     ours, theirs = scene.known.caption, link.caption
-    if all(word in GENERIC for word in ours.words) or ours.words != theirs.words or ours.labels != theirs.labels:
+    if ours.is_generic or ours.words != theirs.words or ours.labels != theirs.labels:
         return False
     return ours.text != theirs.text and ours.processor == theirs.processor
 
@@ -58,17 +62,31 @@ def _is_reworded(scene: Scene, link: Edition) -> bool:
     a, b = scene.known.shape, link.shape
     if a.is_nameless or b.is_nameless or a.format != b.format:
         return False
-    lost, gained = differences(a.name, b.name)
+    lost, gained = ({*words} - PACKAGING for words in differences(a.name, b.name))
     return bool(lost) != bool(gained) and overlap(a.name, b.name) >= 0.5
 
 
-def _has_new_codename(scene: Scene, link: Edition) -> bool:
-    """A program's name may hold a codename or compiler, which changes along with the version."""
+def is_barely_reworded(known: Edition, link: Edition) -> bool:
+    """A word more makes timetable-night of timetable, but hardly changes a long name. Nor do two letters."""
+    lost, gained = differences(known.shape.name, link.shape.name)
+    share = overlap(known.shape.name, link.shape.name)
+    return not (lost and gained) and (share >= 0.85 or len("".join(lost + gained)) <= 2)
+
+
+def _is_next_release(scene: Scene, link: Edition) -> bool:
+    """A program's name may hold a codename, which changes along with the version."""
     a, b = scene.known.shape, link.shape
-    if not (scene.is_new(link) and a.is_program and a.format == b.format and a.name.words[:1] == b.name.words[:1]):
+    if not (scene.is_new(link) and a.is_program and a.format == b.format and overlap(a.name, b.name) >= 0.4):
         return False
     is_versioned = all(versions_in(shape.name) or versions_in(shape.folder) for shape in (a, b))
-    return is_versioned and overlap(a.name, b.name) >= 0.6 and scene.step(scene.known, link) > 0
+    is_alike = a.name.words[:1] == b.name.words[:1] or bool(a.name.processor)
+    return is_versioned and is_alike and overlap(a.folder, b.folder) == 1 and scene.step(scene.known, link) > 0
+
+
+def _has_same_record(scene: Scene, link: Edition) -> bool:
+    """A catalogue keeps a file's id in its address when the file is uploaded again under another name."""
+    a, b = scene.known.shape, link.shape
+    return bool(a.record) and a.record == b.record and a.format == b.format and overlap(a.name, b.name) >= 0.4
 
 
 def closeness(known: Edition, link: Edition) -> tuple[float, ...]:

@@ -1,12 +1,26 @@
 """The links on a page."""
 
+import html
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
+from urllib.parse import quote, urlsplit
 
-from feedscout.filters.content import Markup
+from selectolax.lexbor import LexborNode
+
+from feedscout.filters.content import Markup, Plain
 from feedscout.filters.reading import read
-from feedscout.model.address import WEB_SCHEMES, resolve, without_fragment
+from feedscout.model.address import MAX_URL_LENGTH, WEB_SCHEMES, resolve, without_fragment
 from feedscout.model.text import one_line
 from feedscout.model.urldata import URLData
+
+_TARGETS = {"a": "href", "area": "href", "iframe": "src", "frame": "src", "embed": "src", "object": "data"}
+_SELECTOR = ", ".join(f"{tag}[{attribute}]" for tag, attribute in _TARGETS.items())
+_IN_TEXT = re.compile(
+    r"""(https?://[^\s"'<>\\]+)"""
+    r'|"((?:\.{0,2}/)[^\s"<>\\]{1,1000}\.[A-Za-z0-9]{2,8})"'  # a path to a file, as JSON or XML gives it
+)
+_BUCKET_KEY = re.compile(r"<Key>([^<]+)</Key>")
 
 
 @dataclass(frozen=True)
@@ -17,13 +31,63 @@ class Link:
 
 
 def links_of(page: URLData) -> list[Link]:
-    """In page order, repeats included. Raises CheckError if the page cannot be read."""
+    """In page order, repeats included. Raises CheckError if the page cannot be read.
+
+    The page may be HTML, or text that holds addresses: JSON, XML, a feed, or the listing of an S3 bucket.
+    """
     content = read(page)
-    if not isinstance(content, Markup):
+    if not isinstance(content, Markup | Plain):
         return []
     found = []
-    for node in (node for root in content.nodes for node in root.css("a[href], area[href]")):
-        url = resolve(content.base, node.attributes["href"] or "")
-        if url and url.startswith(WEB_SCHEMES):
-            found.append(Link(without_fragment(url), one_line(node.text(), 200)))
+    for reference, text in _in_markup(content) if isinstance(content, Markup) else _in_text(content):
+        url = without_fragment(resolve(content.base, reference) or "")
+        if url.startswith(WEB_SCHEMES) and len(url) <= MAX_URL_LENGTH:
+            found.append(Link(url, one_line(text, 200)))
     return found
+
+
+def _in_markup(content: Markup) -> Iterator[tuple[str, str]]:
+    for root in content.nodes:
+        for node in root.css(_SELECTOR):
+            yield node.attributes.get(_TARGETS[node.tag or "a"]) or "", _text_of(node)
+
+
+def _text_of(node: LexborNode) -> str:
+    """An icon's link has its words in an attribute."""
+    if node.tag == "a" and (text := node.text().strip()):
+        return text
+    attributes = node.attributes
+    image = node.css_first("img[alt]")
+    named = attributes.get("aria-label") or attributes.get("title") or attributes.get("alt")
+    return named or (image.attributes["alt"] if image else "") or ""
+
+
+def _in_text(content: Plain) -> Iterator[tuple[str, str]]:
+    text = content.text
+    if "<ListBucketResult" in text[:500]:
+        yield from _in_bucket(text, content.base)
+        return
+    is_xml = text.lstrip().startswith("<")
+    text = text.replace("\\/", "/").replace("\\u0026", "&")
+    for match in _IN_TEXT.finditer(text):
+        if not text.endswith(('xmlns="', "xmlns='"), 0, match.start()):
+            reference = match[2] or _without_punctuation(match[1])
+            yield _unescaped(reference) if is_xml else reference, ""
+
+
+def _in_bucket(text: str, base: str) -> Iterator[tuple[str, str]]:
+    """Keys start at the bucket, which is the listing's host or else the first folder of its address."""
+    name = re.search(r"<Name>([^<]+)</Name>", text)
+    root = f"/{name[1]}/" if name and urlsplit(base).path.split("/")[1:2] == [name[1]] else "/"
+    for key in _BUCKET_KEY.findall(text):
+        yield root + quote(_unescaped(key)), ""
+
+
+def _without_punctuation(url: str) -> str:
+    """A sentence's full stop or closing bracket is no part of the address in it."""
+    return url.rstrip(".,;:!]" if "(" in url else ".,;:!])")
+
+
+def _unescaped(xml: str) -> str:
+    """Whole entities only, or the parameter &copy=1 would lose its name."""
+    return re.sub(r"&#?\w{1,8};", lambda entity: html.unescape(entity[0]), xml)

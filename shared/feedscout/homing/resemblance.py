@@ -19,5 +19,8 @@ def resemblance(known_url: str, url: str) -> float:
         return 0.0 if shape.is_page or not shape.format else 0.5 * overlap(known.name, shape.name)
     if known.is_nameless or shape.is_nameless:
         return PARENT_THRESHOLD if known.outline == shape.outline else 0.0
+    if not known.name.words and not shape.name.words:
+        # A name that is only a date leaves it to the folder to say which file this is.
+        return 0.8 * overlap(known.folder, shape.folder)
     place = 0.7 * overlap(known.folder, shape.folder) + 0.3 * (known.host == shape.host)
     return 0.78 * overlap(known.name, shape.name) + 0.2 * place

@@ -20,9 +20,9 @@ class Scene:
         key = Shape(known_url).key
         self.now = _editions(links, shapes)
         earlier = _editions(before or (), shapes)
-        self.listed = self.now.pop(key, None)
+        self.listed: Edition | None = self.now.pop(key, None)
         """The known address on the page now."""
-        self.known = earlier.pop(key, None) or self.listed or Edition(Shape(known_url))
+        self.known = earlier.pop(key, self.listed or Edition(Shape(known_url)))
         self.has_past = self.known is not self.listed and bool(self.known.texts)
         """An earlier page without the known link does not show what stood beside it."""
         self.siblings = earlier if self.has_past else {}

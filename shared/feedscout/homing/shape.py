@@ -4,8 +4,8 @@ import re
 from functools import cached_property
 from urllib.parse import unquote, unquote_plus
 
-from feedscout.homing.vocabulary import GENERIC, PAGE_FORMATS, PROGRAM_FORMATS, SCRIPT_FORMATS
-from feedscout.homing.wording import MAX_LENGTH, Wording
+from feedscout.homing.vocabulary import PAGE_FORMATS, PROGRAM_FORMATS, SCRIPT_FORMATS
+from feedscout.homing.wording import MAX_LENGTH, UUID, Wording
 
 _PARTS = re.compile(r"(?:[a-zA-Z]+://)?([^/?#]*)([^?#]*)\??([^#]*)")
 _EXTENSION = re.compile(r"\.((?:tar\.)?(?:7z|[a-z]{2}[a-z0-9]{0,7}|[a-z]\d[a-z]))$", re.IGNORECASE)
@@ -77,9 +77,14 @@ class Shape:
         return Wording("&".join(sorted(self._pairs))[:MAX_LENGTH])
 
     @cached_property
+    def record(self) -> str:
+        """The id of the folder that holds the file, if it has one."""
+        return next((folder for folder in self._folders[-2:] if UUID.fullmatch(folder)), "")
+
+    @cached_property
     def is_nameless(self) -> bool:
         """True of /file/74771 and showdocument?id=5, which could be any file on the site."""
-        if not all(word in GENERIC or word == "showdocument" for word in self.name.words):
+        if not self.name.is_generic:
             return False
         is_dated = self.name.date is not None and not re.fullmatch(r"\D*\d{4,7}\D*", self.name.core)
         return not is_dated and not re.search(r"\d\.\d", self.name.core)

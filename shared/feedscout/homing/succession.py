@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import cmp_to_key
 from heapq import nlargest
 
-from feedscout.homing.editions import Edition
-from feedscout.homing.kinship import Kinship, closeness, has_same_text, kinship
+from feedscout.homing.editions import Edition, is_revised
+from feedscout.homing.kinship import Kinship, closeness, has_same_text, is_barely_reworded, kinship
 from feedscout.homing.scene import Scene
 from feedscout.homing.twins import Twins
-from feedscout.homing.variants import other_variant
+from feedscout.homing.variants import is_pre_release, other_variant
 from feedscout.homing.wording import differences, overlap
 
 MAX_HEIRS = 200
@@ -35,11 +35,11 @@ class Succession:
         """Best first."""
         scene, twins = self.scene, Twins(self.scene)
         kin = list(self._kin())
-        kin.sort(key=lambda heir: heir.link.shape.key in scene.siblings)
+        # Shortlisted apart, so that a long archive of old links cannot crowd out a new one.
+        old = [heir for heir in kin if heir.link.shape.key in scene.siblings]
+        new = [heir for heir in kin if heir.link.shape.key not in scene.siblings]
         heirs = []
-        for heir in self._best([heir for heir in kin if heir.link.shape.key not in scene.siblings]) + self._best(
-            [heir for heir in kin if heir.link.shape.key in scene.siblings]
-        ):
+        for heir in self._best(new) + self._best(old):
             if reason := twins.objection(heir.link):
                 self.refused.append((heir.link, reason))
             else:
@@ -68,20 +68,18 @@ class Succession:
         if one.kinship != other.kinship:
             return one.kinship - other.kinship
         order = self.scene.order(b, a)
-        if order and order.is_sure and self._place(a) == self._place(b):
-            return order.step
         ours, theirs = self._standing(a), self._standing(b)
-        if ours == theirs and order and one.kinship != Kinship.SAME_PLACE:
+        # The numbers in two spellings of a name, such as qt5 and qt6, may not count editions.
+        is_telling = order and (order.basis != "number" or overlap(a.shape.name, b.shape.name) == 1)
+        is_level = ours == theirs or (order and order.is_sure and ours[0] == theirs[0])
+        if order and is_telling and is_level and one.kinship != Kinship.SAME_PLACE:
             return order.step
         ours, theirs = (*ours, *self._manner(a)), (*theirs, *self._manner(b))
         return (ours > theirs) - (ours < theirs)
 
-    def _place(self, link: Edition) -> bool:
-        """Whether it is where the known file was. A newer date elsewhere may be that of a namesake."""
-        return not any(differences(self.scene.known.shape.folder, link.shape.folder))
-
     def _standing(self, link: Edition) -> tuple[float, ...]:
-        return has_same_text(self.scene, link), self._place(link), self.scene.is_new(link)
+        """A later date in a neighbouring folder may be that of a namesake, so the folder comes first."""
+        return not self._has_swapped_folder(link), has_same_text(self.scene, link), self.scene.is_new(link)
 
     def _manner(self, link: Edition) -> tuple[float, ...]:
         """Between links of one age, the one written most like the known one."""
@@ -97,9 +95,9 @@ class Succession:
         for link in scene.now.values():
             kin = kinship(scene, link)
             if not kin:
-                if link.shape.format and overlap(scene.known.shape.name, link.shape.name) >= 0.5:
-                    reason = other_variant(scene.known.shape, link.shape) or "Its name is that of another file."
-                    self.refused.append((link, reason))
+                if link.shape.format and overlap(scene.known.shape.name, link.shape.name) >= 0.4:
+                    variant = other_variant(scene.known.shape, link.shape)
+                    self.refused.append((link, variant or "Its name is that of another file."))
             elif reason := self._objection(link, kin):
                 self.refused.append((link, reason))
             else:
@@ -109,9 +107,10 @@ class Succession:
         scene, known = self.scene, self.scene.known
         if link.shape.key in scene.taken:
             return TAKEN
-        if reason := other_variant(known.shape, link.shape):
+        is_vouched_for = has_same_text(scene, link) and not known.caption.is_generic
+        if reason := other_variant(known.shape, link.shape, is_vouched_for=is_vouched_for):
             return reason
-        if link.caption.stage and not (known.caption.stage or known.shape.name.stage or known.shape.folder.stage):
+        if link.caption.stage and not (known.caption.stage or is_pre_release(known.shape)):
             return "Its text calls it a pre-release."
         order = scene.order(known, link)
         if order and order.step < 0 and kin != Kinship.SAME_PLACE and (order.is_sure or not scene.is_new(link)):
@@ -126,12 +125,14 @@ class Succession:
         if has_same_text(scene, link) and scene.listed and not has_same_text(scene, scene.listed):
             return True
         order = scene.order(known, link)
-        if kin == Kinship.SAME_PLACE:
+        if kin == Kinship.SAME_PLACE or (kin == Kinship.REWORDED and not is_barely_reworded(known, link)):
             return False
         if order and order.step > 0:
             if order.basis != "number":
                 return scene.has_past or not self._has_swapped_folder(link)
-            return kin == Kinship.SAME_NAME and (scene.has_past or known.shape.outline == link.shape.outline)
+            is_revision = is_revised(link.shape.name) and known.shape.folder.text == link.shape.folder.text
+            is_counted = is_revision or known.shape.outline == link.shape.outline
+            return scene.has_past or (kin == Kinship.SAME_NAME and is_counted)
         is_undecided = order is None or order.basis == "likely date"
         return (
             kin == Kinship.SAME_NAME

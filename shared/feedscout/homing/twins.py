@@ -6,8 +6,7 @@ from heapq import nlargest
 from feedscout.homing.editions import Edition, numbers_in
 from feedscout.homing.kinship import closeness, has_same_name, has_same_text
 from feedscout.homing.scene import Scene
-from feedscout.homing.variants import other_variant
-from feedscout.homing.vocabulary import GENERIC
+from feedscout.homing.variants import is_pre_release, other_variant
 from feedscout.homing.wording import overlap
 
 MAX_RIVALS = 40
@@ -49,7 +48,7 @@ class Twins:
             return None
         if any(theirs.labels.get(label, number) != number for label, number in ours.labels.items()):
             return "Its text names another file."
-        if any(all(word in GENERIC for word in caption.words) for caption in (ours, theirs)):
+        if ours.is_generic or theirs.is_generic:
             return None
         order = self._scene.order(self._known, link)
         is_stamped = order is not None and order.basis != "number"
@@ -57,10 +56,13 @@ class Twins:
 
     def _has_other_number(self, link: Edition) -> str | None:
         """If files of one date differ in a number before it, as 12-2026-08 and 14-2026-08 do, it names the file."""
-        ours, theirs = _number_before_date(self._known), _number_before_date(link)
-        if ours and theirs and ours != theirs and self._numbers_name_files:
+        if self._are_numbered_apart(self._known, link):
             return "It has another number before its date, and on this page that names another file."
         return None
+
+    def _are_numbered_apart(self, one: Edition, other: Edition) -> bool:
+        ours, theirs = _number_before_date(one), _number_before_date(other)
+        return bool(ours and theirs) and ours != theirs and self._numbers_name_files
 
     @cached_property
     def _numbers_name_files(self) -> bool:
@@ -77,7 +79,7 @@ class Twins:
         if has_same_text(scene, link):
             return None
         for rival in self._rivals:
-            if rival.shape.key == link.shape.key or other_variant(rival.shape, link.shape):
+            if rival.shape.key == link.shape.key or not self._could_follow(link, rival):
                 continue
             theirs = closeness(rival, link)
             is_ahead = scene.step(self._known, rival) > 0 and scene.step(rival, link) >= 0
@@ -85,6 +87,11 @@ class Twins:
             if (theirs > ours and not (is_behind and self._is_archived(rival))) or (theirs == ours and is_ahead):
                 return f"It follows another file, {rival.shape.url}"
         return None
+
+    def _could_follow(self, link: Edition, rival: Edition) -> bool:
+        """A beta leads to the release that the known file leads to, so it has no claim of its own."""
+        is_beta = is_pre_release(rival.shape) and not is_pre_release(self._known.shape)
+        return not (is_beta or other_variant(rival.shape, link.shape) or self._are_numbered_apart(rival, link))
 
     def _is_archived(self, rival: Edition) -> bool:
         return rival.shape.key not in self._scene.taken and overlap(self._known.shape.folder, rival.shape.folder) == 1
@@ -97,13 +104,18 @@ class Twins:
         others = [link for link in pool.values() if link.shape.format == known.shape.format]
         others = [link for link in others if overlap(known.shape.name, link.shape.name) > 0.3]
         if not scene.has_past:
-            others = [link for link in others if scene.listed and self._is_contemporary(link)]
+            others = [link for link in others if self._is_contemporary(link)]
         ahead = nlargest(MAX_RIVALS, others, key=lambda link: (scene.step(known, link) >= 0, closeness(known, link)))
         return [*scene.taken.values(), *ahead]
 
     def _is_contemporary(self, link: Edition) -> bool:
-        ours, theirs = (numbers_in(f"{s.folder.core} {s.name.core}") for s in (self._known.shape, link.shape))
-        return bool(ours) and ours == theirs and closeness(self._known, link)[:3] != (1, True, 1)
+        """A link of the known one's age is not its successor, nor is an older one with another name."""
+        known = self._known
+        if overlap(known.shape.name, link.shape.name) < 1 and self._scene.step(link, known) > 0:
+            return not has_same_name(known, link)
+        ours, theirs = (numbers_in(f"{s.folder.core} {s.name.core}") for s in (known.shape, link.shape))
+        is_alike = closeness(known, link)[:3] == (1, True, 1)
+        return bool(self._scene.listed and ours) and ours == theirs and not is_alike
 
 
 def _number_before_date(link: Edition) -> list[int]:

@@ -4,17 +4,23 @@ import re
 from collections.abc import Mapping
 
 from feedscout.homing.shape import Shape
-from feedscout.homing.vocabulary import COMPANIONS, LANGUAGES, REGIONS, SIDECAR_FORMATS, SYSTEMS
+from feedscout.homing.vocabulary import ALTERNATIVES, COMPANIONS, LANGUAGES, REGIONS, SIDECAR_FORMATS, SYSTEMS
 from feedscout.homing.wording import differences
 
 _BARE_BITS = re.compile(r"(?<!\d)(?<!\d[._])(32|64)(?!\.?\d)")
 _CHANNEL_FOLDER = re.compile(r"(?:^|/)(?:dev|testing|test|edge|daily)(?:/|$)")
 
 
-def other_variant(known: Shape, link: Shape) -> str | None:
-    """Why the link is a different file, as a sentence for the user."""
-    signs = (_format, _pre_release, _processor, _system, _language, _region, _companion, _label)
+def other_variant(known: Shape, link: Shape, *, is_vouched_for: bool = False) -> str | None:
+    """Why the link is a different file, as a sentence for the user. A link's text may vouch for its kind."""
+    signs = [_format, _pre_release, _processor, _system, _language, _region, _packaging, _label]
+    if not is_vouched_for:
+        signs.append(_companion)
     return next((reason for sign in signs if (reason := sign(known, link))), None)
+
+
+def is_pre_release(shape: Shape) -> bool:
+    return bool(shape.name.stage or shape.folder.stage or _CHANNEL_FOLDER.search(shape.folder.text))
 
 
 def _format(known: Shape, link: Shape) -> str | None:
@@ -35,7 +41,7 @@ def _pre_release(known: Shape, link: Shape) -> str | None:
     stage, own = link.name.stage or link.folder.stage, known.name.stage
     if own and (not known.name.text.startswith(own[0]) or not stage or stage[0] == own[0]):
         return None
-    return "It is a pre-release." if stage or _CHANNEL_FOLDER.search(link.folder.text) else None
+    return "It is a pre-release." if is_pre_release(link) else None
 
 
 def _processor(known: Shape, link: Shape) -> str | None:
@@ -76,7 +82,7 @@ def _system(known: Shape, link: Shape) -> str | None:
 def _languages(shape: Shape) -> set[str]:
     """A two-letter code inside a name is more often a word, as in plan-de-ville."""
     words = shape.name.all_words
-    named = {word for word in words if len(word) > 3} | {*words[:1], *words[-2:]} & {*shape.name.all_words}
+    named = {word for word in words if len(word) > 3} | {*words[:1], *words[-2:]}
     placed = {
         re.sub(r"[-_ ][a-z]{2}$", "", part) for part in re.split("[/=&]", f"{shape.folder.text}/{shape.query.text}")
     }
@@ -102,6 +108,15 @@ def _companion(known: Shape, link: Shape) -> str | None:
     """Sources, symbols and notes are named after the file that they come with."""
     lost, gained = ({COMPANIONS[w] for w in words if w in COMPANIONS} for words in differences(known.name, link.name))
     return f"It is another kind of file: only one of the two says “{min(lost ^ gained)}”." if lost ^ gained else None
+
+
+def _packaging(known: Shape, link: Shape) -> str | None:
+    """An installer and a portable copy are offered side by side, as are a CSV and a shapefile in zip files."""
+    for meanings in ALTERNATIVES:
+        ours, theirs = ({meanings[word] for word in shape.name.words if word in meanings} for shape in (known, link))
+        if ours and theirs and not ours & theirs:
+            return f"It is packed another way ({min(theirs)})."
+    return None
 
 
 def _label(known: Shape, link: Shape) -> str | None:

@@ -42,13 +42,27 @@ FILLER = _words("""
 
 GENERIC = _words("""
     download downloads dl file files document documents doc docs show get view open fetch attachment asset assets
-    media id uc export index default content blob raw d f handler aspx ashx php fileticket link click here pdf""")
+    media id uc export index default content blob raw d f handler aspx ashx php
+    fileticket showdocument getfile link click here pdf""")
 """A name made only of these could be any file on the site."""
 
-LABELS = _words("""
-    route line linie ligne linea lijn bus tram zone district ward region area part teil chapter table tab figure
-    appendix annex form grade class level stage room building team group sheet""")
+PACKAGING = _words("""
+    windows linux macos pc unknown setup install installer portable bin binary binaries full signed static msvc vc vs
+    mingw gnu musl ucrt qt gtk exe msi zip z csv xls xlsx pdf docx shp gtfs google transit data file export""")
+"""Words about how a file is built or packed, which publishers add and drop without making it another file."""
+
+ALTERNATIVES = (
+    _synonyms("setup install installer, portable"),
+    _synonyms("msvc vc vs, mingw gnu, musl"),
+    _synonyms("qt, gtk"),
+    _synonyms("csv, xls xlsx, pdf, shp, gtfs, json, geojson, xml, kml, gml, gdb"),
+)
+"""One of these in place of another of its set does make it another file."""
+
+LABELS = _words("route line linie ligne linea lijn zone ward part teil chapter figure appendix annex grade")
 """The small number after one of these says which file it is, not which edition."""
+WEAK_LABELS = _words("bus tram district region area table tab form class level stage room building team group sheet")
+"""The same, unless the number can be read as the start of a date."""
 
 LANGUAGES = _synonyms("""
     en eng english, de deu ger german deutsch, fr fra fre french francais, es spa esp sp spanish espanol,
@@ -69,7 +83,8 @@ SYSTEMS = _synonyms("windows win, linux, macos mac osx darwin, android, ios, fre
 COMPANIONS = _synonyms("""
     source src sources, debug dbg pdb symbols debuginfo dbgsym, checksum checksums chksums sha md sums, signature sig,
     sbom, changelog, notes, readme, summary, errata, sample, template, metadata, delta, sdk, devel, headers,
-    lite, minimal, trial demo, legacy, plugin plugins, manual, docs documentation, uninstall uninstaller""")
+    lite, minimal, trial demo, legacy, plugin plugins, manual, docs documentation, uninstall uninstaller,
+    annex appendix supplement addendum, faq, agenda, minutes, slides presentation, methodology, server, client cli""")
 """Words that mark something published beside a file, or a cut of it."""
 
 PROGRAM_FORMATS = _words("""

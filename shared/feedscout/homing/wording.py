@@ -7,20 +7,24 @@ from functools import cached_property
 from rapidfuzz.distance import OSA
 
 from feedscout.homing.dates import Date, date_in
-from feedscout.homing.vocabulary import FILLER, LABELS, LANGUAGES, MONTHS, SEASONS, SYSTEMS
+from feedscout.homing.vocabulary import FILLER, GENERIC, LABELS, LANGUAGES, MONTHS, SEASONS, SYSTEMS, WEAK_LABELS
 
 MAX_LENGTH = 300
 """Characters read of each part of an address, which bounds the cost of a link."""
 
-_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
-_RUN = re.compile(r"[A-Za-z0-9]{7,}")
+UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+_RUN = re.compile(r"[A-Za-z0-9]{5,}")
 _HASH = re.compile(r"g?(?=.*\d)(?=.*[a-f])[0-9a-f]{7,}", re.IGNORECASE)
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _WORD = re.compile(r"[^\W\d_]+")
 _LETTER_SUFFIX = re.compile(r"(\d\.\d+|(?<!\d)20\d\d)([a-z])(?![a-z\d])")
-_LABELLED = re.compile(rf"(?<![a-z])({'|'.join(sorted(LABELS))})[-_ ]?(\d{{1,3}}[a-z]?)(?![a-z\d]|\.\d)")
+_DATE_START = rf"[-_ ]?\d\d?[-_ ](?:(?:\d\d?[-_ ])?20\d\d(?![-_ ]?\d)|\d\d[-_ ]\d\d(?![-_ ]?\d)|{'|'.join(MONTHS)})"
+_LABELLED = re.compile(
+    rf"(?<![a-z])({'|'.join(sorted(LABELS))}|(?:{'|'.join(sorted(WEAK_LABELS))})(?!{_DATE_START}))"
+    r"[-_ ]?(\d{1,3}[a-z]?)(?![a-z\d]|\.\d)"
+)
 _STAGE = re.compile(
     r"(?<![a-z])(alpha|beta|rc|preview|nightly|snapshot|canary|insiders?|unstable|experimental|draft|pre[-_ ]?release)"
     r"(?![a-z])[-_. ]?(\d{1,3}(?![\d]|\.\d))?"
@@ -30,7 +34,7 @@ _STAGE = re.compile(
 _PROCESSORS = {
     "arm64": r"arm[-_ ]?64|aarch[-_ ]?64|apple[-_ ]silicon",
     "arm": r"(?<![a-z])arm(?:v\d+l?|hf|el|32)?(?![a-z])",
-    "other": r"(?<![a-z])(?:ppc(?:64)?(?:le|el)?|s390x?|riscv(?:64)?|mips(?:64)?(?:el|le)?|loong(?:arch)?64|universal2?)",
+    "other": r"(?<![a-z])(?:(?:ppc|mips|riscv)(?:64)?(?:le|el)?|s390x?|loong(?:arch)?64|universal2?)(?![a-z])",
     "x64": r"x86[-_ ]64(?:[-_ ]?bits?)?|amd[-_ ]?64|x64|(?<![\d.])64[-_ ]?b(?:its?)?(?![a-z])",
     "x86": r"x86|x32|(?<![a-z])i[3-6]86|ia32|(?<![\d.])32[-_ ]?b(?:its?)?(?![a-z])|(?<=[a-z][-_])386(?![\d.])",
     "x64 ": r"(?<![a-z])(?:(?<=win)|w)64|(?<=win)64",
@@ -46,7 +50,7 @@ class Wording:
     def __init__(self, raw: str, *, has_versions: bool = False) -> None:
         self.has_versions = has_versions
         plain = raw if raw.isascii() else _ACCENT.sub("", unicodedata.normalize("NFKD", raw))
-        text = _CAMEL.sub(" ", _RUN.sub(_unless_opaque, _UUID.sub("§", plain[:MAX_LENGTH]))).lower()
+        text = _CAMEL.sub(" ", _RUN.sub(_unless_opaque, UUID.sub("§", plain[:MAX_LENGTH]))).lower()
         found = [(match.lastindex or 1, match[0]) for match in _PROCESSOR.finditer(text)]
         self.processor = ""
         if found:
@@ -86,6 +90,11 @@ class Wording:
         kept = (word for word in words if word not in FILLER or (part and word == part[1] != "v"))
         return tuple(SYSTEMS.get(word) or LANGUAGES.get(word, word) for word in kept)
 
+    @property
+    def is_generic(self) -> bool:
+        """True of "Download PDF", and of no words at all."""
+        return GENERIC.issuperset(self.words)
+
     @cached_property
     def skeleton(self) -> str:
         """The same for two texts that differ only in figures, months and opaque tokens."""
@@ -105,6 +114,10 @@ def _unless_opaque(run: re.Match[str]) -> str:
     if _HASH.fullmatch(token) and not re.fullmatch(r"\d{6,8}[a-f]|[a-f]{3,4}\d{4}|\d*(dec|feb)\d+", token.lower()):
         return "§"
     pieces = _PIECE.findall(token)
+    if len(token) < 7:
+        is_mixed = not (token.isalpha() or token.islower() or token.isupper())
+        is_wordless = len(pieces) >= 3 and not re.search(r"[a-zA-Z][a-z]{2}|[A-Z]{3}|x64|x86|^v\d", token)
+        return "§" if is_mixed and is_wordless else token
     words = sum(len(piece) for piece in pieces if piece.isalpha() and len(piece) > 3)
     return "§" if len(pieces) >= 6 and len(token) < 2.5 * len(pieces) and words < len(token) / 2 else token
 
