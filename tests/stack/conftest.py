@@ -1,0 +1,8 @@
+import pytest
+from emulator import deployed
+
+
+@pytest.fixture(scope="session")
+def stack(tmp_path_factory):
+    with deployed(tmp_path_factory.mktemp("stack")) as stack:
+        yield stack

@@ -1,0 +1,76 @@
+"""The deployed stack, used as the manual says."""
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import boto3
+import pytest
+from emulator import NAME, eventually
+from reading import changes_in, parsed, swaps
+from worlds import ROOT
+
+pytestmark = pytest.mark.stack
+
+
+def test_a_watch_put_into_the_table_fires_on_schedule_and_its_change_reaches_cloudfront(stack, site):
+    url = site.page("<p>Lanes open: 4")
+    stack.table.put_item(Item={"pk": "user#default", "sk": "watch#pool", "url": url, "triggers": "* * * * *"})
+    feed_url = eventually(lambda: stack.item("receipt#pool"))["feed_url"]
+    assert feed_url.startswith(stack.outputs["FeedBase"])
+    eventually(lambda: parsed(stack.get(feed_url).content).entries)
+
+    site.page("<p>Lanes open: 5")
+    assert swaps(eventually(lambda: changes_in(stack.get(feed_url).content))) == [("4", "5")]
+    headers = stack.get(feed_url).headers
+    assert (headers["Content-Type"], headers["Cache-Control"]) == ("application/rss+xml; charset=utf-8", "max-age=60")
+
+    stored = boto3.client("s3").list_objects_v2(Bucket=stack.resources["Bucket"])["Contents"]
+    private = [found["Key"] for found in stored if not found["Key"].startswith("feeds/")]
+    assert {stack.get(f"{stack.outputs['FeedBase']}/{key}").status_code for key in private} == {403}
+
+    stack.table.delete_item(Key={"pk": "user#default", "sk": "watch#pool"})
+    eventually(lambda: not stack.item("receipt#pool"))
+    assert (stack.schedules("pool"), stack.get(feed_url).ok) == ([], False)
+
+
+def test_an_invalid_item_gets_a_readable_error(stack):
+    stack.table.put_item(Item={"pk": "user#default", "sk": "watch#typo", "ulr": "https://example.org/"})
+    assert "did you mean 'url'" in eventually(lambda: stack.item("receipt#typo"))["error"]
+
+
+def test_the_commands_work_on_a_deployment(stack, site, cli, monkeypatch, tmp_path):
+    monkeypatch.setenv("FEEDSCOUT_STACK", NAME)
+    url = site.page("<p>Fare 2")
+    assert "Found 1 line of text" in cli("add", url, "--id", "ferry", "--trigger", "0 8 29 2 *")
+    site.page("<p>Fare 3")
+    assert "Fare 2 → 3" in cli("check", "ferry")
+    assert swaps(changes_in(cli("feed", "ferry", "--format", "atom").encode())) == [("2", "3")]
+
+    (tmp_path / "list.json").write_text(json.dumps([{"id": "ferry", "url": url, "triggers": "0 9 29 2 *"}]))
+    cli("apply", tmp_path / "list.json")
+    assert stack.schedules("ferry") == ["cron(0 9 29 2 ? *)"]
+    cli("pause", "ferry")
+    assert stack.schedules("ferry") == []
+    cli("resume", "ferry")
+    assert stack.get(cli("rotate", "ferry").strip()).ok
+
+    site.page("", status=500)
+    cli("check", "ferry", status=1)
+    assert json.loads(cli("show", "ferry", "--json"))["error_count"] == 1
+    cli("remove", "ferry")
+    assert "ferry" not in cli("list")
+
+
+@pytest.mark.parametrize("function", sorted(path.parent.name for path in ROOT.glob("functions/*/app.py")))
+def test_the_layer_holds_all_that_a_handler_imports(stack, function):
+    """The emulator's own packages could otherwise hide one that is missing."""
+    configuration = boto3.client("lambda").get_function_configuration(FunctionName=stack.resources[function.title()])
+    environment = os.environ | configuration["Environment"]["Variables"]
+    environment["PYTHONPATH"] = str(stack.build / "Layer" / "python")
+    python = Path(shutil.which("ministack")).with_name("python")
+    script = "import app; print(app.handler.__name__)"
+    printed = subprocess.check_output([python, "-SBc", script], cwd=ROOT / "functions" / function, env=environment)
+    assert printed.strip() == b"handler"
