@@ -4,8 +4,8 @@ import calendar
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
-from itertools import groupby
+from datetime import UTC, datetime
+from itertools import groupby, takewhile
 from zoneinfo import ZoneInfo
 
 from cronsim import CronSim, CronSimError
@@ -25,27 +25,27 @@ class Cron:
     """Five fields, as cronsim reads them."""
     years: frozenset[int] = frozenset(_YEARS)
     nearest_weekday: int | None = None
-    """The day of an AWS `15W`. `unix` then fires on every day, and this picks among them."""
+    """The day of an AWS `15W`. `unix` then has a star for the day, and this picks one in each month."""
 
     def next_after(self, now: datetime, zone: ZoneInfo) -> datetime | None:
         """As Debian's cron does it: a time that DST skips fires just after the gap, a repeated one once."""
         local = now.astimezone(zone)
         for year in sorted(year for year in self.years if year >= local.year):
             start = local if year == local.year else datetime(year - 1, 12, 31, 23, 59, 59, tzinfo=zone)
-            for time in CronSim(self.unix, start):
-                if time.year > year:
-                    break
-                if time.astimezone(UTC) > now and self._is_its_day(time.date()):
-                    return time.astimezone(UTC)
+            times = (_first_after(now, CronSim(unix, start), year) for unix in self._unix_in(year))
+            if found := min(filter(None, times), default=None):
+                return found
         return None
 
-    def _is_its_day(self, day: date) -> bool:
+    def _unix_in(self, year: int) -> Iterator[str]:
+        """cronsim has no `15W`, so that is written out as one date for each month."""
         if self.nearest_weekday is None:
-            return True
-        length = calendar.monthrange(day.year, day.month)[1]
-        workdays = [n for n in range(1, length + 1) if calendar.weekday(day.year, day.month, n) < calendar.SATURDAY]
-        wanted = self.nearest_weekday
-        return wanted <= length and day.day == min(workdays, key=lambda n: abs(n - wanted))
+            yield self.unix
+            return
+        minute, hour, *_ = self.unix.split()
+        for month in CronSim(self.unix, _ANY_TIME).months:
+            if day := _nearest_weekday(year, month, self.nearest_weekday):
+                yield f"{minute} {hour} {day} {month} *"
 
     def scheduler_expressions(self) -> list[str]:
         """Expressions that together fire when this does. Scheduler takes one rule about days in each."""
@@ -59,6 +59,19 @@ class Cron:
         return expressions
 
 
+def _first_after(now: datetime, times: Iterable[datetime], last_year: int) -> datetime | None:
+    in_range = (time.astimezone(UTC) for time in takewhile(lambda time: time.year <= last_year, times))
+    return next((time for time in in_range if time > now), None)
+
+
+def _nearest_weekday(year: int, month: int, wanted: int) -> int | None:
+    length = calendar.monthrange(year, month)[1]
+    if wanted > length:
+        return None
+    near = (day for day in (wanted, wanted - 1, wanted + 1, wanted - 2, wanted + 2) if 1 <= day <= length)
+    return next(day for day in near if calendar.weekday(year, month, day) < calendar.SATURDAY)
+
+
 def parse_unix(text: str) -> Cron:
     fields = text.upper().split()
     if len(fields) != 5:
@@ -66,7 +79,8 @@ def parse_unix(text: str) -> Cron:
             "write five cron fields (0 8 * * MON-FRI), AWS's six inside cron(...), or an interval (every 6h)"
         )
     minute, hour, day, month, weekday = fields
-    weekday = _unwrap(weekday, range(7), _WEEKDAYS)
+    # 7 is Sunday too, so 7-2 runs from Sunday to Tuesday.
+    weekday = _unwrap(re.sub(r"(?<![^,])7-(?!7)", "0-", weekday), range(7), _WEEKDAYS)
     return _checked(Cron(" ".join([*_time_and_month(minute, hour, day, month), weekday])))
 
 
@@ -91,7 +105,7 @@ def _checked(cron: Cron) -> Cron:
     try:
         cron.scheduler_expressions()
     except CronSimError as error:
-        raise InputError(str(error).lower()) from None
+        raise InputError(f"{str(error).lower()}; the fields are minute, hour, day, month, weekday") from None
     return cron
 
 
@@ -173,7 +187,8 @@ def _field(chosen: Iterable[int], values: range) -> str:
     numbers = sorted(chosen)
     if len(numbers) == len(values):
         return "*"
-    if len(numbers) > 2 and numbers == list(range(numbers[0], values.stop, step := numbers[1] - numbers[0])):
+    step = numbers[1] - numbers[0] if len(numbers) > 2 else 1
+    if step > 1 and numbers == list(range(numbers[0], values.stop, step)):
         return f"{numbers[0]}/{step}"
     runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), key=lambda pair: pair[1] - pair[0])]
     return ",".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
