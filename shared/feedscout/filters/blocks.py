@@ -1,10 +1,13 @@
 """HTML to lines of text, broken where a browser would break them."""
 
+import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
 from feedscout.filters.content import Line
+from feedscout.model.text import printable
 
 _BLOCKS = frozenset(
     {
@@ -15,29 +18,38 @@ _BLOCKS = frozenset(
     }
 )
 _CELLS = frozenset({"td", "th"})
+_PREFORMATTED = frozenset({"pre", "textarea"})
 _BOXES = frozenset({"button", "label", "select", "textarea", "text"})
 # Elements hidden by CSS or `hidden` do count: tabs and accordions hold real content.
 _UNSEEN = frozenset({"head", "script", "style", "template", "title", "desc", "iframe", "noembed", "noframes"})
+_ODD_SPACE = re.compile("[\x0b-\x0d\x1c-\x1f\x85]")
 _BUTTON_INPUTS = frozenset({"submit", "button", "reset"})
-_INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u2060\ufeff"))
+_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
+
+
+class _Surroundings(NamedTuple):
+    """What an element takes from those around it, which a selector may have left out."""
+
+    href: str | None = None
+    preformatted: bool = False
 
 
 class _Writer:
     def __init__(self) -> None:
         self.lines: list[Line] = []
         self._pieces: list[tuple[str, str | None]] = []
-        self._cell_begins = False
+        self._cells_begun = 0
 
     def write(self, text: str, href: str | None) -> None:
-        if not text.isascii():
-            text = text.translate(_INVISIBLE)
+        text = visible(text)
         if not text or text.isspace():
             if text and self._pieces:
                 self._pieces.append((" ", None))
             return
-        if self._cell_begins and self._pieces:
-            self._pieces.append((" | ", None))
-        self._cell_begins = False
+        if self._cells_begun and self._pieces:
+            # Empty cells keep their bars, or a mark that moves to another column would be no change.
+            self._pieces.append((" | " * self._cells_begun, None))
+        self._cells_begun = 0
         self._pieces.append((text, href))
 
     def write_preformatted(self, text: str, href: str | None) -> None:
@@ -48,7 +60,7 @@ class _Writer:
             self.write(row, href)
 
     def begin_cell(self) -> None:
-        self._cell_begins = True
+        self._cells_begun += 1
 
     def end_line(self) -> None:
         if not self._pieces:
@@ -64,17 +76,25 @@ class _Writer:
         self._pieces = []
 
 
+def visible(text: str) -> str:
+    """Without the characters that show nothing: an entry about them would have nothing to mark."""
+    if text.isascii() and text.isprintable():
+        return text
+    return printable(_INVISIBLE.sub("", _ODD_SPACE.sub(" ", text)))
+
+
 def block_lines(roots: Iterable[LexborNode]) -> list[Line]:
     writer = _Writer()
+    known: dict[int, _Surroundings] = {}
     for root in roots:
-        _walk(root, writer)
+        _walk(root, _surroundings(root, known), writer)
         writer.end_line()
     return writer.lines
 
 
-def _walk(root: LexborNode, writer: _Writer) -> None:
+def _walk(root: LexborNode, surroundings: _Surroundings, writer: _Writer) -> None:
     """A loop rather than recursion, since pages nest deeper than Python does."""
-    href, preformatted = _enclosing_link(root), root.tag in ("script", "style")
+    href, preformatted = surroundings.href, surroundings.preformatted or root.tag in ("script", "style")
     open_elements: list[tuple[LexborNode, str, str | None, bool]] = []
     node: LexborNode | None = root
     while True:
@@ -88,9 +108,11 @@ def _walk(root: LexborNode, writer: _Writer) -> None:
             _mark_edge(tag, writer)
             if tag == "a":
                 href = node.attributes.get("href")
+            elif tag in _CELLS:
+                writer.begin_cell()
             elif tag == "input":
                 _write_button(node, writer)
-            preformatted = preformatted or tag == "pre"
+            preformatted = preformatted or tag in _PREFORMATTED
             node = node.child
             continue
         if not open_elements:
@@ -101,8 +123,6 @@ def _walk(root: LexborNode, writer: _Writer) -> None:
 def _mark_edge(tag: str, writer: _Writer) -> None:
     if tag in _BLOCKS:
         writer.end_line()
-    elif tag in _CELLS:
-        writer.begin_cell()
     elif tag in _BOXES:
         writer.write(" ", None)
 
@@ -113,8 +133,14 @@ def _write_button(node: LexborNode, writer: _Writer) -> None:
         writer.write(f" {attributes.get('value') or ''} ", None)
 
 
-def _enclosing_link(node: LexborNode) -> str | None:
-    parent = node.parent
-    while parent is not None and parent.tag != "a":
-        parent = parent.parent
-    return parent.attributes.get("href") if parent else None
+def _surroundings(root: LexborNode, known: dict[int, _Surroundings]) -> _Surroundings:
+    """`known` spares each of many matches the climb to the top of the page."""
+    path, node = [], root.parent
+    while node is not None and node.mem_id not in known:
+        path.append(node)
+        node = node.parent
+    found = _Surroundings() if node is None else known[node.mem_id]
+    for node in reversed(path):
+        href = node.attributes.get("href") if node.tag == "a" else found.href
+        found = known[node.mem_id] = _Surroundings(href, found.preformatted or node.tag in _PREFORMATTED)
+    return found

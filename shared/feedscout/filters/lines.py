@@ -11,7 +11,9 @@ from feedscout.filters.reading import as_lines
 
 
 def _listed(value: object) -> object:
-    return [value] if isinstance(value, str) else value
+    """JSON and DynamoDB give a pattern such as 2026 as a number."""
+    patterns = value if isinstance(value, list | tuple) else [value]
+    return [str(pattern) if type(pattern) is int else pattern for pattern in patterns]
 
 
 class _LineFilter(Filter):

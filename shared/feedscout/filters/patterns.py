@@ -14,21 +14,35 @@ TIME_LIMIT = 2.0
 MAX_REPEATS = 10_000
 
 _SYNTAX = regex.compile(r"\\.|\[\^?\]?(?:\\.|[^\]])*\]|\{\s*(\d+)[\d\s,]*\}|.", regex.DOTALL)
+_RECURSION = regex.compile(r"(?<!\\)(?:\\\\)*\(\?(?:R|[+-]?\d|&|P[>&])")
+_NEGATION = regex.compile(r"\(\?<?!")
+_ANYTHING = regex.compile(r"\^?\.(?:[*+]\$?)?")
 
 
 def _valid_pattern(pattern: str) -> str:
     if not pattern.strip():
         raise ValueError("a blank pattern would match nearly every line")
+    if _RECURSION.search(pattern):
+        raise ValueError(f"{pattern!r} calls itself or one of its groups, which can use up all memory")
     if _unrolled_size(pattern) > MAX_REPEATS:
         raise ValueError(f"{pattern!r} repeats more than {MAX_REPEATS:,} times")
     try:
         compiled = regex.compile(pattern)
-        matches_anything = all(compiled.search(line, timeout=TIME_LIMIT) for line in ("", "a", "0", "?"))
-    except (regex.error, RecursionError, TimeoutError) as error:
+        matches_every_line = _matches_every_line(compiled)
+    except (regex.error, RecursionError, TimeoutError, ValueError) as error:
         raise ValueError(f"{pattern!r} is not a regular expression: {error}") from None
-    if matches_anything:
+    if matches_every_line:
         raise ValueError(f"{pattern!r} matches every line; look for a stray | or *")
     return pattern
+
+
+def _matches_every_line(compiled: regex.Pattern[str]) -> bool:
+    """Catches the slips, which match nothing at all and so are found everywhere: `Visitors|`, `x*`."""
+    if _NEGATION.search(compiled.pattern):  # `^(?!.*Price)` matches nothing at all too, but only in some lines
+        return False
+    return bool(_ANYTHING.fullmatch(compiled.pattern)) or all(
+        any(not match[0] for match in compiled.finditer(line, timeout=TIME_LIMIT)) for line in ("a", "0", "?")
+    )
 
 
 def _unrolled_size(pattern: str) -> int:

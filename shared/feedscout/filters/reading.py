@@ -6,30 +6,28 @@ import re
 from selectolax.lexbor import LexborHTMLParser
 from w3lib.encoding import html_to_unicode
 
-from feedscout.filters.blocks import block_lines
+from feedscout.filters.blocks import block_lines, visible
 from feedscout.filters.content import Content, Line, Lines, Markup, Opaque, Plain
+from feedscout.filters.nesting import refuse_deep_nesting
 from feedscout.model.address import resolve
 from feedscout.model.errors import CheckError
 from feedscout.model.text import one_line
 from feedscout.model.urldata import URLData
 
 MAX_LINES = 100_000
-MAX_DEPTH = 3000
 
 _HTML_TYPES = {"text/html", "application/xhtml+xml"}
 _TEXT_TYPE = re.compile(r"text/.*|.*[/+](json|xml|yaml|javascript|x-ndjson|toml)")
 _UNTOLD_TYPES = {"", "application/octet-stream"}
 _BINARY_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"?|[,{\[]|[}\]]', re.DOTALL)
-# Elements that stay open until they are closed, unlike p, li or td.
-_NESTING_TAG = re.compile(r"<(/?)(?:div|span|section|article|blockquote|table|ul|ol|b|i|font)[\s>]", re.IGNORECASE)
 
 
 def read(page: URLData) -> Content:
     if not page.body.strip():
         raise CheckError("nothing found: the reply is empty")
     content_type = page.header("content-type") or ""
-    media_type = content_type.partition(";")[0].strip().lower()
+    media_type = re.split("[;,]", content_type)[0].strip().lower()  # a header that is sent twice has a comma
     if media_type in _UNTOLD_TYPES and not page.body.startswith(b"%PDF") and not _BINARY_BYTE.search(page.body):
         media_type = "text/html" if re.match(rb"(\xef\xbb\xbf)?\s*<[!a-zA-Z]", page.body) else "text/plain"
     if media_type not in _HTML_TYPES and not _TEXT_TYPE.fullmatch(media_type):
@@ -61,7 +59,7 @@ def as_lines(content: Content) -> Lines:
     if isinstance(content, Markup):
         lines = block_lines(content.nodes)
     else:
-        lines = [Line(text) for raw in _broken_up(content).splitlines() if (text := " ".join(raw.split()))]
+        lines = [Line(text) for raw in _broken_up(content).splitlines() if (text := " ".join(visible(raw).split()))]
     if not lines:
         selector = content.selector if isinstance(content, Markup) else None
         raise CheckError(f"nothing found: {f'what {selector!r} matches' if selector else 'the page'} holds no text")
@@ -81,19 +79,8 @@ def _broken_up(plain: Plain) -> str:
 
 
 def _parse(text: str, url: str) -> Markup:
-    _refuse_deep_nesting(text)
+    refuse_deep_nesting(text)
     tree = LexborHTMLParser(text)
     base = tree.css_first("base[href]")
     href = base.attributes["href"] if base else None
     return Markup([tree.root] if tree.root else [], (resolve(url, href) if href else None) or url)
-
-
-def _refuse_deep_nesting(text: str) -> None:
-    """HTML parsing is quadratic in depth: 200 KB of open tags takes seconds, and the size limit allows hours."""
-    if text.count("<") <= 5 * MAX_DEPTH:
-        return
-    depth = 0
-    for closing in _NESTING_TAG.findall(text):
-        depth = max(depth - 1, 0) if closing else depth + 1
-        if depth > MAX_DEPTH:
-            raise CheckError(f"the page nests elements over {MAX_DEPTH:,} deep, which is the limit")

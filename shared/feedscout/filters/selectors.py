@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Annotated
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from feedscout.filters.base import Filter
@@ -20,7 +20,13 @@ def _valid_selector(selector: str) -> str:
     return selector.strip()
 
 
-Selector = Annotated[str, Field(max_length=1000), AfterValidator(_valid_selector)]
+def _joined(value: object) -> object:
+    if isinstance(value, list | tuple) and all(isinstance(item, str) for item in value):
+        return ", ".join(value)
+    return value
+
+
+Selector = Annotated[str, Field(max_length=1000), BeforeValidator(_joined), AfterValidator(_valid_selector)]
 
 
 class Css(Filter):
