@@ -9,15 +9,15 @@ from typing import NamedTuple
 from rapidfuzz.distance import Indel, Postfix, Prefix
 
 from feedscout.filters.content import Line, Lines
-from feedscout.modules.words import Word, downloads_of, file_words, words_of
+from feedscout.modules.words import UNSPACED, Word, downloads_of, file_words, words_of
 
 _SAME_LINE_SIMILARITY = 0.55
 _LOOKAHEAD = 20
 _SHORT_LINE = 60
 _MOST_WORDS = 20_000
 """In one line. Aligning is quadratic, so a longer one is only trimmed at both ends."""
-_SPACE_BESIDE_PUNCTUATION = re.compile(r" (?:(?<=\W )|(?=\W))")
-"""Comes and goes when markup is indented or minified, and changes no word."""
+_IDLE_SPACE = re.compile(rf" (?:(?<=[\W{UNSPACED}] )|(?=[\W{UNSPACED}]))(?!(?<=\d[.,:] )\d)")
+"""Beside punctuation or in a script without spaces, it comes and goes with the markup's indents and changes no word."""
 
 
 class Stretch(NamedTuple):
@@ -51,9 +51,8 @@ class Change:
         if not (self.old and self.new):
             return [Stretch(old, new, True)]
         before, after = (downloads_of(side.line, side.base) for side in (self.old, self.new))
-        gone, come = [url for url in before if url not in after], [url for url in after if url not in before]
-        files = [Stretch(file_words(gone, come), file_words(come, gone), True)] if gone or come else []
-        return _stretches(old, new) + files
+        gone, come = file_words(before, after, self.old.base), file_words(after, before, self.new.base)
+        return _stretches(old, new) + ([Stretch(gone, come, True)] if gone or come else [])
 
 
 @dataclass(frozen=True)
@@ -88,7 +87,7 @@ def align(old: Lines, new: Lines) -> list[Hunk]:
 
 
 def _identity(line: Line, base: str) -> Hashable:
-    return _SPACE_BESIDE_PUNCTUATION.sub("", line.text), frozenset(downloads_of(line, base))
+    return _IDLE_SPACE.sub("", line.text), frozenset(downloads_of(line, base))
 
 
 def _differences(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int, int, int, int]]:

@@ -9,6 +9,7 @@ from feedscout.modules.words import Word, joined
 _LEAD_WORDS = 5
 _CANDIDATES = 20
 _MOST_ATTACHED = 6
+_LONGEST = 190
 
 
 def headline(hunks: list[Hunk]) -> str:
@@ -16,7 +17,7 @@ def headline(hunks: list[Hunk]) -> str:
     changes = [change for hunk in hunks[:_CANDIDATES] for change in hunk.changes[:_CANDIDATES]]
     told = max(changes, key=_weight)
     others = sum(len(hunk.changes) for hunk in hunks) - 1
-    return _told(told) + (f" (and {counted(others, 'more change')})" if others else "")
+    return one_line(_told(told), _LONGEST) + (f" (and {counted(others, 'more change')})" if others else "")
 
 
 def _weight(change: Change) -> int:
