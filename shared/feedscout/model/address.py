@@ -16,6 +16,9 @@ _BARE_DOMAIN = re.compile(r"[^\s/:.@]+(\.[^\s/:.@]+)+(:\d+)?([/?#]|$)")
 def normalise(typed: str) -> str:
     """The one spelling of a typed address: lower-case ASCII host, escaped path, no default port."""
     typed = typed.strip()
+    # The standard would join these into one address that nobody meant.
+    if re.search(r"[\r\n]|\shttps?://", typed, re.IGNORECASE):
+        raise InputError("write one address, on one line; each address needs its own watch")
     try:
         url = URL(f"https://{typed}" if _BARE_DOMAIN.match(typed) else typed)
     except ValueError:

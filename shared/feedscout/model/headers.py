@@ -6,7 +6,10 @@ from feedscout.model.errors import InputError
 
 _NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]{1,100}")
 _VALUE = re.compile(r"[\t\x20-\x7e\xa0-\xff]{0,8000}")
-_SECRET = re.compile(r"authorization|cookie|token|secret|password|api-?key", re.IGNORECASE)
+_SECRET = re.compile(
+    r"auth(?!or(?!i[sz]))|cookie|token|secret|passw|credential|session|signature|jwt|csrf|xsrf|keys?(?![a-z])",
+    re.IGNORECASE,
+)
 _OURS = {"host", "content-length", "transfer-encoding", "connection", "if-none-match", "if-modified-since"}
 
 
