@@ -58,8 +58,10 @@ class Builder:
         return self.random.choices(self._words, cum_weights=self._odds, k=count)
 
     def place(self, up: Page, path: str, title: str, topic: list[str]) -> Page:
+        wanted, copies = path, 1
         while path in self.pages:
-            path += "-2"
+            copies += 1
+            path = f"{wanted}-{copies}"
         page = self.pages[path] = Page(path, title, topic, up)
         up.links.append((path, title))
         return page

@@ -7,11 +7,12 @@ A driver calls `next_url`, fetches that address without following redirects, and
 import gzip
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, replace
 
 from feedscout.filters.patterns import matching
 from feedscout.homing.frontier import Frontier, Role, Stop
 from feedscout.homing.links import Link, links_of
+from feedscout.homing.progress import Progress
 from feedscout.homing.promise import Nose, Usage
 from feedscout.homing.resemblance import PARENT_THRESHOLD, resemblance
 from feedscout.homing.robots import Robots, origin_of
@@ -48,27 +49,8 @@ class Lead:
     score: float
 
 
-@dataclass
-class _Progress:
-    known_url: str
-    pattern: str | None
-    domains: list[str]
-    requests: int = 0
-    pages: int = 0
-    sitemaps: int = 0
-    forbidden: bool = False
-    """Whether robots.txt has kept the spider from a page."""
-    hops: list[str] = field(default_factory=list)
-    """The addresses that have redirected on the way to the current stop."""
-    robots_hops: list[str] = field(default_factory=list)
-    """Where the robots.txt that the current stop waits for has redirected to."""
-    obstacle: str | None = None
-    """Why the first start page that failed did so."""
-    ending: str | None = None
-
-
 class Crawl:
-    def __init__(self, progress: _Progress, bounds: Bounds, frontier: Frontier, usage: Usage) -> None:
+    def __init__(self, progress: Progress, bounds: Bounds, frontier: Frontier, usage: Usage) -> None:
         self._progress, self._bounds, self._frontier, self._usage = progress, bounds, frontier, usage
         self._survey = Survey(frontier, Nose(progress.known_url, usage), progress.domains, self._allows)
         self._robots: dict[str, Robots] = {}
@@ -93,7 +75,7 @@ class Crawl:
         frontier = Frontier()
         if known_url not in starts:
             frontier.strike(identity(known_url))
-        progress = _Progress(known_url, pattern, list(dict.fromkeys(map(domain_of, starts))))
+        progress = Progress(known_url, pattern, list(dict.fromkeys(map(domain_of, starts))))
         crawl = cls(progress, bounds, frontier, Usage())
         for url in hints:
             frontier.put(Stop(url, _HINT_PROMISE, role=Role.START if url in starts else Role.PAGE))
@@ -147,9 +129,7 @@ class Crawl:
             links = _readable_links(page)
             lead = self._lead(page, links)
             self._progress.pages += 1
-            if stop.depth < self._bounds.depth:
-                self._survey.add_links(stop, links)
-            self._leave(stop)
+            self._leave(stop, novelty=self._survey.add_links(stop, links) if stop.depth < self._bounds.depth else 0)
         self._advance()
         return lead
 
@@ -196,7 +176,7 @@ class Crawl:
         record = json.loads(gzip.decompress(data))
         require_known_format(record)
         frontier = Frontier.restore(record["frontier"])
-        crawl = cls(_Progress(**record["progress"]), Bounds(**record["bounds"]), frontier, Usage(**record["usage"]))
+        crawl = cls(Progress(**record["progress"]), Bounds(**record["bounds"]), frontier, Usage(**record["usage"]))
         crawl._robots = {origin: Robots(**robots) for origin, robots in record["robots"].items()}
         crawl._stop = Stop(*record["stop"]) if record["stop"] else None
         return crawl
@@ -237,11 +217,13 @@ class Crawl:
             return is_within(self._progress.domains, url)
         return is_worth_asking(url) if stop.role == Role.START else self._survey.admits(url)
 
-    def _leave(self, stop: Stop, obstacle: str | None = None) -> None:
+    def _leave(self, stop: Stop, obstacle: str | None = None, novelty: int = 0) -> None:
         progress = self._progress
         self._stop, progress.hops = None, []
-        self._frontier.charge(stop.url)
-        progress.sitemaps += stop.role == Role.SITEMAP
+        if stop.role == Role.SITEMAP:
+            progress.sitemaps += 1
+        else:
+            self._frontier.charge(stop.url, novelty)
         if stop.role == Role.START:
             progress.obstacle = progress.obstacle or obstacle
             origin = origin_of(stop.url)
@@ -270,21 +252,12 @@ class Crawl:
                 return
             else:
                 return
-        progress.ending = self._why_nothing_is_left()
+        progress.ending = progress.why_nothing_is_left()
 
     def _is_surplus(self, stop: Stop) -> bool:
         if origin_of(stop.url) not in self._robots and len(self._robots) >= MAX_ORIGINS:
             return True
         return stop.role == Role.SITEMAP and self._progress.sitemaps >= MAX_SITEMAPS
-
-    def _why_nothing_is_left(self) -> str:
-        progress = self._progress
-        if progress.obstacle and not progress.pages:
-            return progress.obstacle
-        ending = f"The spider read {counted(progress.pages, 'page')}, and nothing is left within its reach."
-        if progress.forbidden:
-            ending += " The site's robots.txt forbids other pages."
-        return ending
 
 
 def _readable_links(page: URLData) -> list[Link]:

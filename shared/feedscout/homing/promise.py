@@ -72,15 +72,17 @@ class Nose:
             shared, self._shared(outer) - shared, f"{zlib.crc32(label.encode()):x}" if link.text else "", points
         )
 
-    def learn(self, readings: Iterable[Reading]) -> None:
-        """Count links to addresses that are new to the crawl."""
-        usage = self._usage
+    def learn(self, readings: Iterable[Reading]) -> int:
+        """Count links to addresses that are new to the crawl. Returns how many of their texts are new as well."""
+        usage, novelty = self._usage, 0
         for reading in readings:
             usage.links += 1
+            novelty += bool(reading.label) and reading.label not in usage.labels
             for word in sorted(reading.shared | reading.above):
                 usage.words[word] = usage.words.get(word, 0) + 1
             if reading.label and (reading.label in usage.labels or len(usage.labels) < MAX_LABELS):
                 usage.labels[reading.label] = usage.labels.get(reading.label, 0) + 1
+        return novelty
 
     def promise(self, reading: Reading) -> float:
         words = math.fsum(map(self._weight, reading.shared)) + math.fsum(map(self._weight, reading.above)) / 2

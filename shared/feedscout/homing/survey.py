@@ -40,7 +40,8 @@ class Survey:
                 promise = (FOLDER_PROMISE if is_named else 1.0) - position / 2
                 self._offer(Stop(url, promise, depth=1))
 
-    def add_links(self, source: Stop, links: Sequence[Link]) -> None:
+    def add_links(self, source: Stop, links: Sequence[Link]) -> int:
+        """Returns how many of the links' texts are new to the crawl."""
         sighted: dict[str, tuple[str, list[Reading]]] = {}
         for link in list(dict.fromkeys(links))[:MAX_LINKS]:
             key = identity(link.url)
@@ -51,7 +52,7 @@ class Survey:
                 continue
             if self.admits(url := tidied(link.url)):
                 sighted.setdefault(key, (url, []))[1].append(self._nose.read(Link(url, link.text)))
-        self._nose.learn(readings[0] for key, (_, readings) in sighted.items() if not self._is_linked(key))
+        novelty = self._nose.learn(readings[0] for key, (_, readings) in sighted.items() if not self._is_linked(key))
         passed_on = INHERITED * source.scent + self._nose.richness(links)
         for key, (url, readings) in sighted.items():
             old = self._frontier.waiting(key)
@@ -59,6 +60,7 @@ class Survey:
             scent = max(map(self._nose.promise, readings)) + (0.0 if is_menu else passed_on)
             self._offer(self._stop(url, scent, source.depth + 1, clicks=source.depth + 1, sightings=1))
         self._frontier.trim()
+        return novelty
 
     def add_listed(self, urls: Sequence[str]) -> None:
         """Pages from a sitemap. Their folders stand in for the clicks that it would take to reach them."""

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 MAX_LENGTH = 1000
@@ -36,6 +37,17 @@ _LANGUAGE = re.compile(r"[a-z]{2}(?:[-_][a-z]{2})?", re.IGNORECASE)
 _NUMBER = re.compile(r"\d+")
 
 
+class Place(NamedTuple):
+    """The groups that a page belongs to. A few pages of a group speak for the rest."""
+
+    section: str
+    """Its top folder."""
+    family: str
+    """Its own folder, whatever the numbers in it: pages from one template."""
+    level: str
+    """How deep that folder lies, in any section."""
+
+
 def tidied(url: str) -> str:
     """Without session ids and tracking, which make one page look like many."""
     path, _, query = url.partition("?")
@@ -65,8 +77,7 @@ def is_calendar(url: str) -> bool:
     return _CALENDAR.search(url) is not None
 
 
-def family_of(url: str) -> tuple[str, str]:
-    """(section, family). A family's pages come from one template, so a few of them speak for the rest."""
+def place_of(url: str) -> Place:
     parts = urlsplit(url)
     names = [_NUMBER.sub("0", name) for name in parts.path.split("/") if name]
     if len(names) > 1 and _LANGUAGE.fullmatch(names[0]):
@@ -74,8 +85,9 @@ def family_of(url: str) -> tuple[str, str]:
     folders = names if parts.query else names[:-1]
     section = "/".join([parts.netloc, *folders[:1]])
     if is_calendar(url):
-        return section, f"{section} calendar"
-    return section, "/".join([parts.netloc, *folders]) + ("?" if parts.query else "")
+        return Place(section, f"{section} calendar", "calendar")
+    mark = "?" if parts.query else ""
+    return Place(section, "/".join([parts.netloc, *folders]) + mark, f"{len(folders)}{mark}")
 
 
 def _is_action(url: str) -> bool:
