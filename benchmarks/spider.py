@@ -29,6 +29,7 @@ class Result:
     spider: int
     found: bool
     false_leads: int
+    is_labelled: bool
 
     @property
     def ratio(self) -> float:
@@ -60,10 +61,12 @@ def race(case: tuple[str, str, int]) -> Result:
         elif crawl.saw(URLData(url=url, body=reply[1], headers={"Content-Type": reply[0]}, fetched_at=NOW)):
             found = url == world.parent
             false_leads += not found
-    return Result(breadth_first(world), crawl.requests, found, false_leads)
+    return Result(breadth_first(world), crawl.requests, found, false_leads, world.is_labelled)
 
 
 def cell(results: Sequence[Result]) -> str:
+    if not results:
+        return "-"
     median = statistics.median(result.ratio for result in results)
     within = sum(result.ratio <= 0.1 for result in results)
     return f"{f'{median:.1%}' if median < math.inf else 'not found'} ({within}/{len(results)})"
@@ -77,7 +80,7 @@ def total(results: Sequence[Result]) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Compare the spider with a breadth-first crawl.")
-    parser.add_argument("--sites", type=int, default=4, help="for each shape and clue")
+    parser.add_argument("--sites", type=int, default=2, help="for each shape and clue")
     parser.add_argument("--first-seed", type=int, default=1000)
     parser.add_argument("--shape", choices=SHAPES, action="append")
     parser.add_argument("--clue", choices=CLUES, action="append")
@@ -97,6 +100,8 @@ def main() -> None:
         row(shape, *(cell([results[case] for case in cases if case[:2] == (shape, clue)]) for clue in clues))
     columns = [[results[case] for case in cases if case[1] == clue] for clue in clues]
     row("**All shapes**", *map(cell, columns))
+    for name, wanted in (("Parent's title names a kind of document", True), ("It does not", False)):
+        row(name, *(cell([one for one in column if one.is_labelled == wanted]) for column in columns))
     row("Found within 500 requests", *(f"{sum(one.found for one in column)}/{len(column)}" for column in columns))
     row("Share of all requests, failures charged", *map(total, columns))
     row(

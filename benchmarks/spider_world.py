@@ -40,7 +40,7 @@ TRAPS = [("/events/calendar?month=2026-09", "Calendar"), ("/resources/search?f0=
 class World:
     def __init__(self, shape: str, clue: str, seed: int) -> None:
         self.shape, self._clue = SHAPES[shape], clue
-        site = Builder(f"{shape} {seed}")
+        site = Builder(f"{self.shape.build.__name__} {seed}")
         self._random = site.random
         self.shape.build(site)
         self.pages = site.pages
@@ -55,6 +55,8 @@ class World:
                 self._files[page] = [self._address(page, name) for name in names]
         name = {"kind": [parent.kind or ""]}.get(clue, [*parent.topic[:2], parent.kind or ""])
         self.parent = HOME + parent.path
+        self.is_labelled = any(title.lower() in parent.title.lower() for _, titles in sites.KINDS for title in titles)
+        """Whether the parent's title names a kind of document, in words that the spider may or may not know."""
         self.known_url = self._address(parent, name, "2026-08")
         # The known address is dead and the page links to the next edition. A hash has no next, so it stays.
         self._files.setdefault(parent, []).append(self.known_url.replace("2026-08.pdf", "2026-09.pdf"))

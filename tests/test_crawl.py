@@ -117,6 +117,18 @@ def test_a_promising_link_goes_before_the_others(name, text):
     assert asked.index("/3") < asked.index("/1")
 
 
+def test_tries_a_folder_named_like_the_file_that_only_a_deeper_link_reveals():
+    site = {"/": page("/a", "/b", "/places/harbourside/x"), "/places/harbourside": page()}
+    asked, _ = walk(site, Crawl.begin(f"{SITE}/harbourside.pdf"))
+    assert asked.index("/places/harbourside") < asked.index("/a")
+    assert "/places" not in asked
+
+
+def test_a_breadcrumb_does_not_use_up_the_depth():
+    site = {"/": page("/n"), "/n": page("/a/b"), "/a/b": page("/a"), "/a": page("/a/c"), "/a/c": page(FILE)}
+    assert walk(site, Crawl.begin(FILE, bounds=Bounds(depth=3)))[1].page.url == f"{SITE}/a/c"
+
+
 def test_a_huge_promising_section_cannot_eat_the_budget():
     site = {"/": page(*[(f"/downloads/{n}", "Download rates") for n in range(2000)], "/a"), "/a": page(FILE)}
     assert walk(site)[1].page.url == f"{SITE}/a"

@@ -38,7 +38,7 @@ class Bounds:
     pages: int = 500
     """Requests of every kind: robots.txt, sitemaps and redirects count."""
     depth: int = 8
-    """Links followed from a start page."""
+    """Links followed from a start page. A link up to a folder that holds the page is a step back."""
 
 
 @dataclass(frozen=True)

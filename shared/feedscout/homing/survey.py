@@ -58,7 +58,10 @@ class Survey:
             old = self._frontier.waiting(key)
             is_menu = old is not None and old.sightings > 0 and old.depth <= 1
             scent = max(map(self._nose.promise, readings)) + (0.0 if is_menu else passed_on)
-            self._offer(self._stop(url, scent, source.depth + 1, clicks=source.depth + 1, sightings=1))
+            depth = max(source.depth - 1, 1) if _is_above(url, source.url) else source.depth + 1
+            self._offer(self._stop(url, scent, depth, clicks=depth, sightings=1))
+            if old is None and readings[0].above:
+                self._add_named_folders(url, depth)
         self._frontier.trim()
         return novelty
 
@@ -81,6 +84,14 @@ class Survey:
     def admits(self, url: str) -> bool:
         return is_within(self._domains, url) and is_worth_asking(url) and self._allows(url)
 
+    def _add_named_folders(self, url: str, depth: int) -> None:
+        """A link deep into a folder that has a word of the file's name gives away that folder's own page."""
+        for folder in folders_of(url.rstrip("/")):
+            guess = folder if url.endswith("/") else folder.rstrip("/")
+            reading = self._nose.read(Link(guess))
+            if not all(map(str.isdigit, reading.shared)) and self.admits(guess):
+                self._offer(self._stop(guess, self._nose.promise(reading), depth, clicks=depth, sightings=0))
+
     def _is_linked(self, key: str) -> bool:
         old = self._frontier.waiting(key)
         return old is not None and old.sightings > 0
@@ -100,3 +111,8 @@ class Survey:
                 sightings=old.sightings + stop.sightings,
             )
         self._frontier.put(stop)
+
+
+def _is_above(url: str, page_url: str) -> bool:
+    """A breadcrumb leads back toward the start. Were it a step down, the depth bound would cut off its section."""
+    return page_url.rstrip("/").startswith(f"{url.rstrip('/')}/")
