@@ -8,13 +8,10 @@ from typing import Any, Literal
 
 from feedscout.homing.dates import Day
 from feedscout.homing.shape import Shape
-from feedscout.homing.wording import Wording
+from feedscout.homing.wording import Wording, numbers_in
 
 Basis = Literal["date", "version", "likely date", "number"]
 
-_NUMBER = re.compile(r"\d+")
-_VERSION = re.compile(r"(?<!\d)\d+(?:\.\d+)+")
-_DOTTED_DATE = re.compile(r"\d\d?\.\d\d?\.(?:19|20)\d\d|(?=0|...0)\d\d\.\d\d\.\d\d")
 _STAGE_RANKS = {"alpha": 1, "a": 1, "beta": 2, "b": 2, "pre": 3, "preview": 3, "rc": 4}
 _FINISHED = (5, 0)
 _REVISED = frozenset({"revised", "updated", "corrected", "amended", "final", "new", "rev", "v"})
@@ -75,14 +72,6 @@ def _compared(one: Any, other: Any, basis: Basis) -> Order | None:
     return None if one == other else Order(1 if other > one else -1, basis)
 
 
-def numbers_in(text: str) -> list[int]:
-    return [int(number) for number in _NUMBER.findall(text)]
-
-
-def versions_in(wording: Wording) -> list[list[int]]:
-    return [numbers_in(found) for found in _VERSION.findall(wording.core) if not _DOTTED_DATE.fullmatch(found)]
-
-
 def _stamps(one: Wording, other: Wording, style: str) -> Order | None:
     """An old branch of a program may be built later, and a document's version may restart with each date."""
     version, date = _versions(one, other), _dates(one, other, style, years_only=True)
@@ -91,7 +80,7 @@ def _stamps(one: Wording, other: Wording, style: str) -> Order | None:
 
 def _versions(one: Wording, other: Wording) -> Order | None:
     """Part by part, so that 1.10 follows 1.9, and 1.2 equals 1.2.0."""
-    for ours, theirs in zip(versions_in(one), versions_in(other), strict=False):
+    for ours, theirs in zip(one.versions, other.versions, strict=False):
         for a, b in zip_longest(ours, theirs, fillvalue=0):
             if a != b:
                 return _compared(a, b, "version")
@@ -100,7 +89,7 @@ def _versions(one: Wording, other: Wording) -> Order | None:
 
 def _stages(one: Wording, other: Wording) -> Order | None:
     """Of one version, alpha comes before beta, and the finished release last."""
-    if numbers_in(one.core) != numbers_in(other.core):
+    if one.stage == other.stage or one.numbers != other.numbers:
         return None
     a, b = ((_STAGE_RANKS.get(w.stage[0], 0), w.stage[1]) if w.stage else _FINISHED for w in (one, other))
     return _compared(a, b, "version")
@@ -136,7 +125,7 @@ def _numbers(one: Wording, other: Wording) -> Order | None:
     if one.date and other.date and one.skeleton != other.skeleton:
         a, b = (numbers_in(f"{date.before} {date.after}") for date in (one.date, other.date))
         return _compared(a, b, "number")
-    a, b = numbers_in(one.core), numbers_in(other.core)
+    a, b = one.numbers, other.numbers
     if one.skeleton != other.skeleton and (bool(one.date) != bool(other.date) or not (a and b)):
         # Uploading a file again under its name makes prices-1.pdf of prices.pdf.
         added = a[len(b) :] or b[len(a) :]
@@ -148,7 +137,7 @@ def _numbers(one: Wording, other: Wording) -> Order | None:
 
 def _is_new_year(one: str, other: str) -> bool:
     """As from readings-1229 to readings-0105."""
-    early, late = sorted("".join(_NUMBER.findall(text)) for text in (one, other))
+    early, late = sorted(re.sub(r"\D", "", text) for text in (one, other))
     return bool(re.fullmatch(r"0[1-3][0-3]\d", early) and re.fullmatch(r"1[0-2][0-3]\d", late))
 
 

@@ -2,7 +2,7 @@
 
 from enum import IntEnum
 
-from feedscout.homing.editions import Edition, versions_in
+from feedscout.homing.editions import Edition
 from feedscout.homing.scene import Scene
 from feedscout.homing.vocabulary import PACKAGING
 from feedscout.homing.wording import differences, overlap
@@ -15,6 +15,7 @@ class Kinship(IntEnum):
     SAME_TEXT = 3
     SAME_NAME = 4
     """But for words about packaging."""
+    PATTERN = 5
 
 
 def kinship(scene: Scene, link: Edition) -> Kinship:
@@ -78,7 +79,7 @@ def _is_next_release(scene: Scene, link: Edition) -> bool:
     a, b = scene.known.shape, link.shape
     if not (scene.is_new(link) and a.is_program and a.format == b.format and overlap(a.name, b.name) >= 0.4):
         return False
-    is_versioned = all(versions_in(shape.name) or versions_in(shape.folder) for shape in (a, b))
+    is_versioned = all(shape.name.versions or shape.folder.versions for shape in (a, b))
     is_alike = a.name.words[:1] == b.name.words[:1] or bool(a.name.processor)
     return is_versioned and is_alike and overlap(a.folder, b.folder) == 1 and scene.step(scene.known, link) > 0
 

@@ -70,7 +70,7 @@ class _Decision:
     def among(self, heirs: list[Heir], listed: Edition | None, if_none: str) -> Choice:
         if listed:
             # One request is kept back, so that a row of dead links cannot cost a lock that works.
-            if choice := self._best_of([heir for heir in heirs if heir.displaces], heirs, MAX_PROBES - 1):
+            if choice := self._best_of(list(filter(self._succession.displaces, heirs)), heirs, MAX_PROBES - 1):
                 return choice
             if url := self._working(listed, MAX_PROBES):
                 others = [(heir.link, "Nothing shows that it replaces the file.") for heir in heirs]
@@ -90,7 +90,7 @@ class _Decision:
             others = [(other.link, "Another link is newer or fits better.") for other in field if other is not heir]
             if (listed := self._succession.scene.listed) and listed is not heir.link:
                 others.insert(0, (listed, "It is the file's earlier address."))
-            return self._choice(url, heir.reason, others)
+            return self._choice(url, self._succession.reason_for(heir), others)
         return None
 
     def _working(self, link: Edition, budget: int) -> str | None:

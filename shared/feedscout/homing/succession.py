@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cmp_to_key
 from heapq import nlargest
+from random import Random
 
 from feedscout.homing.editions import Edition, is_revised
 from feedscout.homing.kinship import Kinship, closeness, has_same_text, is_barely_reworded, kinship
@@ -12,7 +13,7 @@ from feedscout.homing.twins import Twins
 from feedscout.homing.variants import is_pre_release, other_variant
 from feedscout.homing.wording import differences, overlap
 
-MAX_HEIRS = 200
+MAX_HEIRS = 100
 """Only so many of the best links are checked against every rival."""
 TAKEN = "Another of your watches is locked on it."
 
@@ -21,15 +22,13 @@ TAKEN = "Another of your watches is locked on it."
 class Heir:
     link: Edition
     kinship: Kinship
-    displaces: bool
-    """Whether it is taken even while the known address is listed and works."""
-    reason: str
 
 
 class Succession:
     def __init__(self, scene: Scene) -> None:
         self.scene = scene
         self.refused: list[tuple[Edition, str]] = []
+        self._standings: dict[Edition, tuple[float, ...]] = {}
 
     def by_likeness(self) -> list[Heir]:
         """Best first."""
@@ -58,9 +57,7 @@ class Succession:
         if not all(reason for _, reason in free):
             self.refused += [(link, reason) for link, reason in free if reason]
             free = [(link, reason) for link, reason in free if not reason]
-        return self._best(
-            [Heir(link, Kinship.SAME_NAME, True, "It is the newest link that matches the pattern.") for link, _ in free]
-        )
+        return self._best([Heir(link, Kinship.PATTERN) for link, _ in free])
 
     def preference(self, one: Heir, other: Heir) -> int:
         """Above 0 if the first is the better, and 0 if they tie."""
@@ -79,7 +76,10 @@ class Succession:
 
     def _standing(self, link: Edition) -> tuple[float, ...]:
         """A later date in a neighbouring folder may be that of a namesake, so the folder comes first."""
-        return not self._has_swapped_folder(link), has_same_text(self.scene, link), self.scene.is_new(link)
+        if link not in self._standings:
+            scene = self.scene
+            self._standings[link] = not self._has_swapped_folder(link), has_same_text(scene, link), scene.is_new(link)
+        return self._standings[link]
 
     def _manner(self, link: Edition) -> tuple[float, ...]:
         """Between links of one age, the one written most like the known one."""
@@ -88,6 +88,9 @@ class Succession:
         return *closeness(known, link), same_outline, overlap(known.caption, link.caption), link is self.scene.listed
 
     def _best(self, heirs: list[Heir]) -> list[Heir]:
+        if len(heirs) > MAX_HEIRS:
+            # A heap is slowest on a list that runs from oldest to newest, as archives do.
+            heirs = Random(0).sample(heirs, len(heirs))
         return nlargest(MAX_HEIRS, heirs, key=cmp_to_key(self.preference))
 
     def _kin(self) -> Iterator[Heir]:
@@ -101,7 +104,7 @@ class Succession:
             elif reason := self._objection(link, kin):
                 self.refused.append((link, reason))
             else:
-                yield Heir(link, kin, self._displaces(link, kin), self._reason(link, kin))
+                yield Heir(link, kin)
 
     def _objection(self, link: Edition, kin: Kinship) -> str | None:
         scene, known = self.scene, self.scene.known
@@ -119,9 +122,9 @@ class Succession:
             return "Its name differs, and nothing shows that it is newer."
         return None
 
-    def _displaces(self, link: Edition, kin: Kinship) -> bool:
+    def displaces(self, heir: Heir) -> bool:
         """While the known file is still offered, a look-alike needs a sign of being its next edition."""
-        scene, known = self.scene, self.scene.known
+        scene, known, link, kin = self.scene, self.scene.known, heir.link, heir.kinship
         if has_same_text(scene, link) and scene.listed and not has_same_text(scene, scene.listed):
             return True
         order = scene.order(known, link)
@@ -146,7 +149,10 @@ class Succession:
         lost, gained = differences(self.scene.known.shape.folder, link.shape.folder)
         return len(lost) == len(gained) == 1
 
-    def _reason(self, link: Edition, kin: Kinship) -> str:
+    def reason_for(self, heir: Heir) -> str:
+        link, kin = heir.link, heir.kinship
+        if kin == Kinship.PATTERN:
+            return "It is the newest link that matches the pattern."
         likeness = {
             Kinship.SAME_NAME: "It has the file's name",
             Kinship.SAME_TEXT: "It has the text of the file's link",

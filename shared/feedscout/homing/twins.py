@@ -3,11 +3,11 @@
 from functools import cached_property
 from heapq import nlargest
 
-from feedscout.homing.editions import Edition, numbers_in
+from feedscout.homing.editions import Edition
 from feedscout.homing.kinship import closeness, has_same_name, has_same_text
 from feedscout.homing.scene import Scene
 from feedscout.homing.variants import is_pre_release, other_variant
-from feedscout.homing.wording import overlap
+from feedscout.homing.wording import numbers_in, overlap
 
 MAX_RIVALS = 40
 
@@ -79,12 +79,12 @@ class Twins:
         if has_same_text(scene, link):
             return None
         for rival in self._rivals:
-            if rival.shape.key == link.shape.key or not self._could_follow(link, rival):
-                continue
             theirs = closeness(rival, link)
-            is_ahead = scene.step(self._known, rival) > 0 and scene.step(rival, link) >= 0
-            is_behind = has_same_name(self._known, rival) and scene.step(rival, self._known) > 0
-            if (theirs > ours and not (is_behind and self._is_archived(rival))) or (theirs == ours and is_ahead):
+            if theirs > ours:
+                is_claimed = not self._is_archived(rival)
+            else:
+                is_claimed = theirs == ours and scene.step(self._known, rival) > 0 and scene.step(rival, link) >= 0
+            if is_claimed and rival.shape.key != link.shape.key and self._could_follow(link, rival):
                 return f"It follows another file, {rival.shape.url}"
         return None
 
@@ -94,7 +94,11 @@ class Twins:
         return not (is_beta or other_variant(rival.shape, link.shape) or self._are_numbered_apart(rival, link))
 
     def _is_archived(self, rival: Edition) -> bool:
-        return rival.shape.key not in self._scene.taken and overlap(self._known.shape.folder, rival.shape.folder) == 1
+        """An older edition of the known file, whose name the publisher may go back to."""
+        known = self._known
+        if rival.shape.key in self._scene.taken or overlap(known.shape.folder, rival.shape.folder) < 1:
+            return False
+        return has_same_name(known, rival) and self._scene.step(rival, known) > 0
 
     @cached_property
     def _rivals(self) -> list[Edition]:
@@ -113,7 +117,7 @@ class Twins:
         known = self._known
         if overlap(known.shape.name, link.shape.name) < 1 and self._scene.step(link, known) > 0:
             return not has_same_name(known, link)
-        ours, theirs = (numbers_in(f"{s.folder.core} {s.name.core}") for s in (known.shape, link.shape))
+        ours, theirs = (s.folder.numbers + s.name.numbers for s in (known.shape, link.shape))
         is_alike = closeness(known, link)[:3] == (1, True, 1)
         return bool(self._scene.listed and ours) and ours == theirs and not is_alike
 

@@ -14,7 +14,9 @@ _CHANNEL_FOLDER = re.compile(r"(?:^|/)(?:dev|testing|test|edge|daily)(?:/|$)")
 def other_variant(known: Shape, link: Shape, *, is_vouched_for: bool = False) -> str | None:
     """Why the link is a different file, as a sentence for the user. A link's text may vouch for its kind."""
     signs = [_format, _pre_release, _processor, _system, _language, _region, _packaging, _label]
-    if not is_vouched_for:
+    if known.outline == link.outline:
+        signs = [_pre_release, _processor, _label]  # with the same words, the rest cannot apply
+    elif not is_vouched_for:
         signs.append(_companion)
     return next((reason for sign in signs if (reason := sign(known, link))), None)
 

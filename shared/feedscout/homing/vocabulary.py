@@ -59,7 +59,7 @@ ALTERNATIVES = (
 )
 """One of these in place of another of its set does make it another file."""
 
-LABELS = _words("route line linie ligne linea lijn zone ward part teil chapter figure appendix annex grade")
+LABELS = _words("route line linie ligne linea lijn zone ward part teil chapter fig figure appendix annex grade")
 """The small number after one of these says which file it is, not which edition."""
 WEAK_LABELS = _words("bus tram district region area table tab form class level stage room building team group sheet")
 """The same, unless the number can be read as the start of a date."""

@@ -9,8 +9,10 @@ from rapidfuzz.distance import OSA
 from feedscout.homing.dates import Date, date_in
 from feedscout.homing.vocabulary import FILLER, GENERIC, LABELS, LANGUAGES, MONTHS, SEASONS, SYSTEMS, WEAK_LABELS
 
-MAX_LENGTH = 300
+MAX_LENGTH = 200
 """Characters read of each part of an address, which bounds the cost of a link."""
+_MAX_PAIRS = 16
+"""Texts that differ in more pairs of words are unlike, however those are spelt."""
 
 UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _RUN = re.compile(r"[A-Za-z0-9]{5,}")
@@ -19,6 +21,9 @@ _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _WORD = re.compile(r"[^\W\d_]+")
+_NUMBER = re.compile(r"\d+")
+_VERSION = re.compile(r"(?<!\d)\d+(?:\.\d+)+")
+_DOTTED_DATE = re.compile(r"\d\d?\.\d\d?\.(?:19|20)\d\d|(?=0|...0)\d\d\.\d\d\.\d\d")
 _LETTER_SUFFIX = re.compile(r"(\d\.\d+|(?<!\d)20\d\d)([a-z])(?![a-z\d])")
 _DATE_START = rf"[-_ ]?\d\d?[-_ ](?:(?:\d\d?[-_ ])?20\d\d(?![-_ ]?\d)|\d\d[-_ ]\d\d(?![-_ ]?\d)|{'|'.join(MONTHS)})"
 _LABELLED = re.compile(
@@ -41,6 +46,7 @@ _PROCESSORS = {
     "x86 ": r"(?<![a-z])w32|(?<=win)32",
 }
 _PROCESSOR = re.compile("|".join(f"({pattern})(?!\\d)" for pattern in _PROCESSORS.values()))
+_PROCESSOR_HINT = re.compile("32|64|86|arm|apple|ppc|mips|riscv|s390|universal")  # far cheaper to search for
 _PROCESSOR_NAMES = [name.strip() for name in _PROCESSORS]
 
 
@@ -51,9 +57,8 @@ class Wording:
         self.has_versions = has_versions
         plain = raw if raw.isascii() else _ACCENT.sub("", unicodedata.normalize("NFKD", raw))
         text = _CAMEL.sub(" ", _RUN.sub(_unless_opaque, UUID.sub("§", plain[:MAX_LENGTH]))).lower()
-        found = [(match.lastindex or 1, match[0]) for match in _PROCESSOR.finditer(text)]
         self.processor = ""
-        if found:
+        if _PROCESSOR_HINT.search(text) and (found := [(m.lastindex or 1, m[0]) for m in _PROCESSOR.finditer(text)]):
             position, spelling = min(found)
             self.processor = spelling if _PROCESSOR_NAMES[position - 1] == "other" else _PROCESSOR_NAMES[position - 1]
             text = _PROCESSOR.sub(" ", text)
@@ -90,6 +95,24 @@ class Wording:
         kept = (word for word in words if word not in FILLER or (part and word == part[1] != "v"))
         return tuple(SYSTEMS.get(word) or LANGUAGES.get(word, word) for word in kept)
 
+    @cached_property
+    def vocabulary(self) -> dict[str, int]:
+        """Each word once, in order, with its length."""
+        return {word: len(word) for word in self.words}
+
+    @cached_property
+    def spellings(self) -> tuple[str, str]:
+        """Run together, with and without filler, since a word may be filler only when it stands alone."""
+        return "".join(self.words), "".join(self.all_words)
+
+    @cached_property
+    def numbers(self) -> list[int]:
+        return numbers_in(self.core)
+
+    @cached_property
+    def versions(self) -> list[list[int]]:
+        return [numbers_in(found) for found in _VERSION.findall(self.core) if not _DOTTED_DATE.fullmatch(found)]
+
     @property
     def is_generic(self) -> bool:
         """True of "Download PDF", and of no words at all."""
@@ -106,9 +129,15 @@ class Wording:
         return date_in(self.core, has_versions=self.has_versions)
 
 
+def numbers_in(text: str) -> list[int]:
+    return [int(number) for number in _NUMBER.findall(text)]
+
+
 def _unless_opaque(run: re.Match[str]) -> str:
     """Hashes, and random strings, which change between letters, capitals and digits more often than names do."""
     token = run[0]
+    if token.isalpha() and (token.islower() or token.istitle()):
+        return token
     if token.isdigit():
         return token if len(token) <= 20 else "§"
     if _HASH.fullmatch(token) and not re.fullmatch(r"\d{6,8}[a-f]|[a-f]{3,4}\d{4}|\d*(dec|feb)\d+", token.lower()):
@@ -124,18 +153,15 @@ def _unless_opaque(run: re.Match[str]) -> str:
 
 def differences(one: Wording, other: Wording) -> tuple[list[str], list[str]]:
     """The words that only the one has, and only the other. Spacing and a slip in a long word do not count."""
-    if "".join(one.words) == "".join(other.words) or "".join(one.all_words) == "".join(other.all_words):
+    if one.words == other.words or one.spellings[0] == other.spellings[0] or one.spellings[1] == other.spellings[1]:
         return [], []
-    lost, gained = _unmatched(one.words, other.words), _unmatched(other.words, one.words)
+    lost = [word for word in one.vocabulary if word not in other.vocabulary]
+    gained = [word for word in other.vocabulary if word not in one.vocabulary]
+    if len(lost) * len(gained) <= _MAX_PAIRS:
+        respelt = {word for a in lost for b in gained if _is_respelt(a, b) for word in (a, b)}
+        if respelt:
+            lost, gained = ([word for word in words if word not in respelt] for words in (lost, gained))
     return ([], []) if "".join(lost) == "".join(gained) else (lost, gained)
-
-
-def _unmatched(words: tuple[str, ...], others: tuple[str, ...]) -> list[str]:
-    return [
-        word
-        for word in dict.fromkeys(words)
-        if word not in others and not any(_is_respelt(word, other) for other in others if other not in words)
-    ]
 
 
 def _is_respelt(word: str, other: str) -> bool:
@@ -146,6 +172,7 @@ def _is_respelt(word: str, other: str) -> bool:
 
 def overlap(one: Wording, other: Wording) -> float:
     """The share of the two texts' letters that are in common words, from 0 to 1."""
-    total = sum(map(len, {*one.words})) + sum(map(len, {*other.words}))
     lost, gained = differences(one, other)
-    return 1 - sum(map(len, lost + gained)) / total if total else 1.0
+    if not lost and not gained:
+        return 1.0
+    return 1 - sum(map(len, lost + gained)) / (sum(one.vocabulary.values()) + sum(other.vocabulary.values()))
