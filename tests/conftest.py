@@ -2,10 +2,10 @@ import os
 from contextlib import closing
 
 import pytest
-
-from feedscout.cli.main import main
 from loopback import Site
 from worlds import AwsWorld, LocalWorld
+
+from feedscout.cli.main import main
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -5,11 +5,11 @@ import subprocess
 import sys
 
 import pytest
+from spies import Crash, spied
+from worlds import ROOT
 
 from feedscout.aws.queue import group_id
 from feedscout.model.errors import InputError
-from spies import Crash, spied
-from worlds import ROOT
 
 
 def triggers(aws):

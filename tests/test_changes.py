@@ -3,8 +3,9 @@
 import json
 from datetime import timedelta
 
-from feedscout.model.state import KEPT_ENTRIES
 from reading import parsed, swaps
+
+from feedscout.model.state import KEPT_ENTRIES
 
 
 def watch(world, *contents, name="w", **document):

@@ -5,12 +5,12 @@ from dataclasses import replace
 from itertools import count
 
 import pytest
+from reading import swaps
+from spies import Crash, Outbox, spied
 
 from feedscout.model.messages import Job
 from feedscout.model.records import from_record
 from feedscout.pipeline.process import process
-from reading import swaps
-from spies import Crash, Outbox, spied
 
 
 def queued_job(world, content, name="w", path="/page"):

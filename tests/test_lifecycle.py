@@ -1,11 +1,11 @@
 """Saving, pausing, rotating and removing watches."""
 
 import pytest
+from reading import swaps
 
 from feedscout.model.errors import InputError
 from feedscout.pipeline.ports import Key
 from feedscout.service.account import FeedChoice
-from reading import swaps
 
 
 def put_directly(world, record, name="w"):

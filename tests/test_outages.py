@@ -3,8 +3,9 @@
 import gzip
 from datetime import datetime, timedelta
 
-from feedscout.model.backoff import LONGEST_WAIT
 from reading import swaps
+
+from feedscout.model.backoff import LONGEST_WAIT
 
 
 def wait_out(world, name="w"):

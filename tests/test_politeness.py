@@ -2,8 +2,9 @@
 
 import threading
 
-from feedscout.model.settings import Settings
 from reading import swaps
+
+from feedscout.model.settings import Settings
 
 
 def test_watches_of_one_page_share_a_request_and_a_host_gets_one_connection(world):

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 
 import boto3
 from moto import mock_aws
+from reading import changes_in, is_status, parsed
 
 from feedscout.aws.backend import aws_backend
 from feedscout.local.machine import Machine
@@ -17,7 +18,6 @@ from feedscout.model.records import from_record, to_record
 from feedscout.model.settings import Settings
 from feedscout.model.watch import WatchRef
 from feedscout.service.account import Account, FeedChoice
-from reading import changes_in, is_status, parsed
 
 ROOT = Path(__file__).parent.parent
 ARN = "arn:aws:{}:us-east-1:123456789012:{}"
