@@ -112,6 +112,12 @@ def test_line_filters_search_each_line(step, expected):
     assert lines(FERRY, step) == expected
 
 
+@pytest.mark.parametrize("on_page", ["Caf\u00e9", "Cafe\u0301"])
+@pytest.mark.parametrize("pattern", ["Caf\u00e9", "Cafe\u0301"])
+def test_an_accent_matches_however_it_is_encoded(on_page, pattern):
+    assert lines(f"<p>{on_page}</p><p>Deck</p>", {"keep_lines": pattern}) == ["Caf\u00e9"]
+
+
 def test_a_line_filter_that_matches_nothing_gives_empty_content():
     quiet, alarm = "<p>All sailing</p>", "<p>Cancelled: 07:10</p>"
     found = titles([{"keep_lines": "Cancelled"}], quiet, alarm, quiet)

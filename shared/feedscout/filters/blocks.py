@@ -1,6 +1,7 @@
 """HTML to lines of text, broken where a browser would break them."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -77,10 +78,10 @@ class _Writer:
 
 
 def visible(text: str) -> str:
-    """Without the characters that show nothing: an entry about them would have nothing to mark."""
+    """One spelling of each accent, and no character that shows nothing: an entry about those would look empty."""
     if text.isascii() and text.isprintable():
         return text
-    return printable(_INVISIBLE.sub("", _ODD_SPACE.sub(" ", text)))
+    return unicodedata.normalize("NFC", printable(_INVISIBLE.sub("", _ODD_SPACE.sub(" ", text))))
 
 
 def block_lines(roots: Iterable[LexborNode]) -> list[Line]:

@@ -1,6 +1,7 @@
 """Users' regular expressions, with bounds on what they may cost."""
 
 import time
+import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Annotated
 
@@ -20,6 +21,7 @@ _ANYTHING = regex.compile(r"\^?\.(?:[*+]\$?)?")
 
 
 def _valid_pattern(pattern: str) -> str:
+    pattern = unicodedata.normalize("NFC", pattern)  # as the lines are
     if not pattern.strip():
         raise ValueError("a blank pattern would match nearly every line")
     if _RECURSION.search(pattern):
