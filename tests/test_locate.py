@@ -165,7 +165,7 @@ def test_a_stale_link_before_the_live_one_is_passed_over(live):
     assert choice.url == SITE + live
 
 
-def test_a_live_link_that_stood_beside_a_stale_one_of_the_same_edition_is_not_lost():
+def test_a_stale_link_to_the_same_edition_is_passed_over():
     rows = ["old/rates-2026-08.pdf|Rates", "rates-2026-08.pdf|Rates"]
     assert lock("old/rates-2026-08.pdf", rows, dead=["old/rates-2026-08.pdf"]) == "rates-2026-08.pdf"
 
@@ -178,6 +178,10 @@ def test_a_live_link_that_stood_beside_a_stale_one_of_the_same_edition_is_not_lo
         (["leeds/fares-1.pdf", "york/fares-1.pdf"], ["leeds/fares-2.pdf", "york/fares-3.pdf"]),
         (["12-fares-2026-08.pdf", "14-fares-2026-08.pdf"], ["12-fares-2026-09.pdf", "14-fares-2026-10.pdf"]),
         (["kit-3.11.9.zip", "kit-3.12.4.zip"], ["kit-3.11.10.zip", "kit-3.12.5.zip"]),
+        (["kit-1.9-py3.11.zip", "kit-1.9-py3.12.zip"], ["kit-1.10-py3.11.zip", "kit-1.10-py3.12.zip"]),
+        (["kit-1.9-qt5.zip", "kit-1.9-qt6.zip"], ["kit-1.10-qt5.zip", "kit-1.10-qt6.zip"]),
+        (["menu-monday-v1.pdf", "menu-friday-v1.pdf"], ["menu-monday-v2.pdf", "menu-friday-v3.pdf"]),
+        (["a.pdf?shop=leeds&v=1", "a.pdf?shop=york&v=1"], ["a.pdf?shop=leeds&v=2", "a.pdf?shop=york&v=3"]),
         (["fares-100.pdf|Adults", "fares-101.pdf|Children"], ["fares-103.pdf|Adults", "fares-102.pdf|Children"]),
         (["get?id=71|Adults", "get?id=72|Children"], ["get?id=95|Adults", "get?id=80|Children"]),
     ],
@@ -216,6 +220,19 @@ def test_opaque_addresses_are_followed_by_their_text():
     now = [*before, "c81d4e2ebcf211e6.pdf|Prices, June 2026", "77e1b0c4d5a64f02.pdf|Privacy"]
     assert lock("3fa85f6457174562.pdf", now, before) == "c81d4e2ebcf211e6.pdf"
     assert lock("3fa85f6457174562.pdf", [now[1], now[3]], before) is None
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("rates-2026-08.pdf|Download", "privacy.pdf|Download"),
+        ("rates-2026-08.pdf|Price list", "contact|Price list"),
+        ("rates-2026-08.pdf|Rates (English)", "rates-2026-09.pdf|Rates (Deutsch)"),
+        ("kit-1.0.zip|Kit, 32-bit", "kit-1.1.zip|Kit, 64-bit"),
+    ],
+)
+def test_a_text_that_says_too_little_or_says_otherwise_holds_the_lock(old, new):
+    assert lock(old.partition("|")[0], [new], [old]) is None
 
 
 def test_a_signed_address_is_followed_as_its_signature_changes():
@@ -285,3 +302,10 @@ def test_an_unreadable_page_has_no_file():
     empty = URLData(url=SITE, body=b"", fetched_at=datetime.now(UTC))
     assert locate(f"{SITE}rates-1.pdf", empty) is None
     assert locate(f"{SITE}rates-1.pdf", page("rates-2.pdf"), before=empty) == f"{SITE}rates-2.pdf"
+
+
+def test_one_new_release_is_found_in_an_archive_of_thousands():
+    before = [f"kit-{major}.{minor}.zip" for major in range(30) for minor in range(100)]
+    assert lock("kit-29.99.zip", before, before) == "kit-29.99.zip"
+    assert lock("kit-29.99.zip", [*before, "kit-30.0.zip"], before) == "kit-30.0.zip"
+    assert lock("kit-0.1.zip", before) == "kit-29.99.zip"

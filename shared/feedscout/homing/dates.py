@@ -50,8 +50,6 @@ class Date:
 
 def date_in(text: str, *, has_versions: bool = False) -> Date | None:
     """The most exact date in a lower-case text. With `has_versions`, 1.10.20 is not taken for one."""
-    if not text:
-        return None
     named = _named(text) if _ANY_YEAR.search(text) else iter(())
     # Beside a month's name and year, six digits are an id or the day of a correction.
     exact = (_full(text), _packed(text), named, _quarter(text), _six_digits(text), _short(text, has_versions))

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from feedscout.homing.dates import Day
 from feedscout.homing.shape import Shape
-from feedscout.homing.wording import Wording, numbers_in
+from feedscout.homing.wording import Wording, numbers_in, wording_of
 
 Basis = Literal["date", "version", "likely date", "number"]
 
@@ -46,7 +46,7 @@ class Edition:
 
     @cached_property
     def caption(self) -> Wording:
-        return Wording(max(self.captions, key=len, default=""), has_versions=self.shape.is_program)
+        return wording_of(max(self.captions, key=len, default=""), self.shape.is_program)
 
 
 def order(one: Edition, other: Edition, style: str) -> Order | None:

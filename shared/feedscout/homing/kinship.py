@@ -21,7 +21,7 @@ class Kinship(IntEnum):
 def kinship(scene: Scene, link: Edition) -> Kinship:
     if has_same_name(scene.known, link):
         return Kinship.SAME_NAME
-    if has_same_text(scene, link) or _has_text_of_series(scene, link):
+    if _could_be_renamed(scene.known, link) and (has_same_text(scene, link) or _has_text_of_series(scene, link)):
         return Kinship.SAME_TEXT
     if _is_reworded(scene, link) or _is_next_release(scene, link) or _has_same_record(scene, link):
         return Kinship.REWORDED
@@ -38,7 +38,9 @@ def has_same_name(known: Edition, link: Edition) -> bool:
     lost, gained = differences(a.name, b.name)
     if (lost or gained) and not (PACKAGING.issuperset(lost + gained) and {*a.name.words} & {*b.name.words}):
         return False
-    if not a.format and any(differences(a.query, b.query)):
+    lost, gained = differences(a.query, b.query)
+    is_other_value = len(lost) == len(gained) == 1 and min(len(lost[0]), len(gained[0])) > 3
+    if is_other_value or (not a.format and (lost or gained)):
         return False
     return bool(a.name.words) or overlap(a.folder, b.folder) == 1
 
@@ -48,6 +50,14 @@ def has_same_text(scene: Scene, link: Edition) -> bool:
     return scene.has_past and any(
         caption in link.captions and caption not in scene.old_captions for caption in scene.known.captions
     )
+
+
+def _could_be_renamed(known: Edition, link: Edition) -> bool:
+    """A bare "Download" may lead to anything, and a link to a withdrawn file is often turned to a page."""
+    a, b = known.shape, link.shape
+    if a.format and not b.format and "#" not in "".join(b.outline):
+        return False
+    return not known.caption.is_generic or a.is_nameless or b.is_nameless or overlap(a.name, b.name) > 0.3
 
 
 def _has_text_of_series(scene: Scene, link: Edition) -> bool:

@@ -108,7 +108,9 @@ class _Decision:
 
     def _choice(self, url: str | None, reason: str, others: list[tuple[Edition, str]], is_tie: bool = False) -> Choice:
         scene = self._succession.scene
-        refused = nlargest(MAX_RUNNERS_UP, self._succession.refused, key=lambda pair: closeness(scene.known, pair[0]))
+        why_not = dict(self._succession.refused)
+        closest = nlargest(MAX_RUNNERS_UP, scene.nearest(why_not), key=lambda link: closeness(scene.known, link))
+        refused = [(link, why_not[link]) for link in closest]
         dead = [(link, DEAD) for link in self._dead]
         reasons: dict[str, str] = {}
         for link, why in (others + dead if is_tie else dead + others) + refused:

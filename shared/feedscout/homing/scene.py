@@ -3,13 +3,18 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
+from heapq import nlargest
+
+from rapidfuzz.fuzz import ratio
 
 from feedscout.homing.dates import likeliest_style
 from feedscout.homing.editions import Edition, Order, order
 from feedscout.homing.links import Link
 from feedscout.homing.shape import Shape
+from feedscout.homing.wording import MAX_LENGTH
 
 Key = tuple[str, ...]
+MAX_NEIGHBOURS = 500
 
 
 class Scene:
@@ -40,11 +45,20 @@ class Scene:
         found = self.order(one, other)
         return found.step if found else 0
 
+    def nearest(self, links: Collection[Edition]) -> list[Edition]:
+        """On a huge page, only the links spelt most like the known one are read as its neighbours."""
+        if len(links) <= MAX_NEIGHBOURS:
+            return list(links)
+        known = self.known.shape.url[-MAX_LENGTH:]
+        return nlargest(MAX_NEIGHBOURS, links, key=lambda link: ratio(known, link.shape.url[-MAX_LENGTH:]))
+
     @cached_property
     def series(self) -> list[Edition]:
         """The links, now or before, whose names differ from the known one only in figures and months."""
         known = self.known.shape
-        others = (link for link in (self.siblings | self.now).values() if link.shape.format == known.format)
+        others = self.nearest(
+            [link for link in (self.siblings | self.now).values() if link.shape.format == known.format]
+        )
         return [link for link in others if link.shape.name.words == known.name.words]
 
     @cached_property

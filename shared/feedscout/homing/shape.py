@@ -5,7 +5,7 @@ from functools import cached_property
 from urllib.parse import unquote, unquote_plus
 
 from feedscout.homing.vocabulary import PAGE_FORMATS, PROGRAM_FORMATS, SCRIPT_FORMATS
-from feedscout.homing.wording import MAX_LENGTH, UUID, Wording
+from feedscout.homing.wording import MAX_LENGTH, UUID, Wording, wording_of
 
 _PARTS = re.compile(r"(?:[a-zA-Z]+://)?([^/?#]*)([^?#]*)\??([^#]*)")
 _EXTENSION = re.compile(r"\.((?:tar\.)?(?:7z|[a-z]{2}[a-z0-9]{0,7}|[a-z]\d[a-z]))$", re.IGNORECASE)
@@ -65,16 +65,16 @@ class Shape:
 
     @cached_property
     def name(self) -> Wording:
-        return Wording(self._stem[:MAX_LENGTH], has_versions=self.is_program)
+        return wording_of(self._stem[:MAX_LENGTH], self.is_program)
 
     @cached_property
     def folder(self) -> Wording:
-        return Wording("/".join(self._folders)[-MAX_LENGTH:], has_versions=self.is_program)
+        return wording_of("/".join(self._folders)[-MAX_LENGTH:], self.is_program)
 
     @cached_property
     def query(self) -> Wording:
         """Without signatures and session ids, which change on every visit."""
-        return Wording("&".join(sorted(self._pairs))[:MAX_LENGTH])
+        return wording_of("&".join(sorted(self._pairs))[:MAX_LENGTH])
 
     @cached_property
     def record(self) -> str:

@@ -33,12 +33,11 @@ class Succession:
     def by_likeness(self) -> list[Heir]:
         """Best first."""
         scene, twins = self.scene, Twins(self.scene)
-        kin = list(self._kin())
         # Shortlisted apart, so that a long archive of old links cannot crowd out a new one.
-        old = [heir for heir in kin if heir.link.shape.key in scene.siblings]
-        new = [heir for heir in kin if heir.link.shape.key not in scene.siblings]
+        old = scene.nearest([link for key, link in scene.now.items() if key in scene.siblings])
+        new = [link for key, link in scene.now.items() if key not in scene.siblings]
         heirs = []
-        for heir in self._best(new) + self._best(old):
+        for heir in self._best(list(self._kin(new))) + self._best(list(self._kin(old))):
             if reason := twins.objection(heir.link):
                 self.refused.append((heir.link, reason))
             else:
@@ -93,9 +92,9 @@ class Succession:
             heirs = Random(0).sample(heirs, len(heirs))
         return nlargest(MAX_HEIRS, heirs, key=cmp_to_key(self.preference))
 
-    def _kin(self) -> Iterator[Heir]:
+    def _kin(self, links: list[Edition]) -> Iterator[Heir]:
         scene = self.scene
-        for link in scene.now.values():
+        for link in links:
             kin = kinship(scene, link)
             if not kin:
                 if link.shape.format and overlap(scene.known.shape.name, link.shape.name) >= 0.4:

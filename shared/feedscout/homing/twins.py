@@ -1,5 +1,6 @@
 """Signs that a link which looks like the known file belongs to a file beside it."""
 
+import re
 from functools import cached_property
 from heapq import nlargest
 
@@ -7,9 +8,12 @@ from feedscout.homing.editions import Edition
 from feedscout.homing.kinship import closeness, has_same_name, has_same_text
 from feedscout.homing.scene import Scene
 from feedscout.homing.variants import is_pre_release, other_variant
-from feedscout.homing.wording import numbers_in, overlap
+from feedscout.homing.vocabulary import FILLER, LANGUAGES
+from feedscout.homing.wording import Wording, numbers_in, overlap
 
 MAX_RIVALS = 40
+
+_TAG = re.compile(r"(?<![a-z])([a-z]{2,8})(\d+(?:\.\d+)?)(?!\.?\d)")
 
 
 class Twins:
@@ -48,6 +52,10 @@ class Twins:
             return None
         if any(theirs.labels.get(label, number) != number for label, number in ours.labels.items()):
             return "Its text names another file."
+        if (_languages(ours) ^ _languages(theirs)) - {"en"} and ours.text and theirs.text:
+            return "Its text names another language."
+        if ours.processor and theirs.processor and ours.processor != theirs.processor:
+            return "Its text names another architecture."
         if ours.is_generic or theirs.is_generic:
             return None
         order = self._scene.order(self._known, link)
@@ -55,21 +63,21 @@ class Twins:
         return "Its text names another file." if not is_stamped and overlap(ours, theirs) < 0.5 else None
 
     def _has_other_number(self, link: Edition) -> str | None:
-        """If files of one date differ in a number before it, as 12-2026-08 and 14-2026-08 do, it names the file."""
+        """A number that parts files of one date or version names the file: 12-2026-08, or kit-1.9-py3.12."""
         if self._are_numbered_apart(self._known, link):
-            return "It has another number before its date, and on this page that names another file."
+            return "It has another number beside its date or version, and on this page that names another file."
         return None
 
     def _are_numbered_apart(self, one: Edition, other: Edition) -> bool:
-        ours, theirs = _number_before_date(one), _number_before_date(other)
+        ours, theirs = _side_numbers(one)[1], _side_numbers(other)[1]
         return bool(ours and theirs) and ours != theirs and self._numbers_name_files
 
     @cached_property
     def _numbers_name_files(self) -> bool:
         seen: dict[object, list[int]] = {}
         for link in (self._known, *self._scene.series):
-            date, number = link.shape.name.date, _number_before_date(link)
-            if date and number and seen.setdefault(date.read("ymd"), number) != number:
+            stamp, numbers = _side_numbers(link)
+            if numbers and seen.setdefault(stamp, numbers) != numbers:
                 return True
         return False
 
@@ -105,7 +113,7 @@ class Twins:
         """The files known to be others. With no earlier page, those are the links of the known one's own age."""
         scene, known = self._scene, self._known
         pool = scene.siblings if scene.has_past else scene.now
-        others = [link for link in pool.values() if link.shape.format == known.shape.format]
+        others = scene.nearest([link for link in pool.values() if link.shape.format == known.shape.format])
         others = [link for link in others if overlap(known.shape.name, link.shape.name) > 0.3]
         if not scene.has_past:
             others = [link for link in others if self._is_contemporary(link)]
@@ -122,6 +130,17 @@ class Twins:
         return bool(self._scene.listed and ours) and ours == theirs and not is_alike
 
 
-def _number_before_date(link: Edition) -> list[int]:
-    date = link.shape.name.date
-    return numbers_in(date.before) if date and len(date.read("ymd")) > 1 else []
+def _side_numbers(link: Edition) -> tuple[tuple[int, ...], list[int]]:
+    """A name's version or date, and the numbers beside it that may say which file it is."""
+    name = link.shape.name
+    if link.shape.is_program and (tags := [tag for tag in _TAG.finditer(name.core) if tag[1] not in FILLER]):
+        rest = numbers_in(_TAG.sub(lambda tag: tag[0] if tag[1] in FILLER else " ", name.core))
+        if len(rest) > 1:
+            return tuple(rest), [number for tag in tags for number in numbers_in(tag[2])]
+    if name.date and len(day := name.date.read("ymd")) > 1:
+        return day, numbers_in(name.date.before)
+    return (), []
+
+
+def _languages(caption: Wording) -> set[str]:
+    return {LANGUAGES[word] for word in caption.all_words if len(word) > 3 and word in LANGUAGES}

@@ -36,9 +36,10 @@ SEASONS = {
 FILLER = _words("""
     v ver version rev revision revised r build b p patch update updated upd final new latest current copy dated date
     as of the and for to from on in at amp st nd rd th release stable edition issue nr effective valid corrected amended
-    q qtr quarter quartal trimestre h t fy kw week wk w stand ab vom neu aktuell du au web compressed git g
-    monday tuesday wednesday thursday friday""")
+    q qtr quarter quartal trimestre h t fy kw week wk w stand ab vom neu aktuell du au web compressed git g""")
 """Words that come and go between editions, and say nothing about which file this is."""
+
+WEEKDAYS = _words("monday tuesday wednesday thursday friday saturday sunday")
 
 GENERIC = _words("""
     download downloads dl file files document documents doc docs show get view open fetch attachment asset assets
@@ -70,13 +71,15 @@ LANGUAGES = _synonyms("""
     ru rus russian, zh chs cht cn chinese mandarin, ja jp jpn japanese, ko kor korean, ar ara arabic,
     vi vie vietnamese, hi hindi, tr turkish, sv swe swedish, da danish, fi finnish, nb norwegian, cs cz czech,
     hu hun hungarian, ro romanian, el greek, ua ukr ukrainian, he hebrew, cy welsh cymraeg, tl tagalog,
-    fa farsi persian, somali, hmong, creole, urdu, punjabi, bengali, thai, khmer, catalan, sk slovak, bg bulgarian""")
+    fa farsi persian, somali, hmong, creole, urdu, punjabi, bengali, thai, khmer, catalan, sk slovak, bg bulgarian,
+    lt lithuanian, lv latvian, et estonian, sl slovenian, hr croatian, mt maltese""")
 
 REGIONS = _synonyms("""
     north northern nord, south southern sud sued, east eastern ost, west western ouest, central, us usa, uk gb,
     eu europe, asia, africa, america americas, emea, apac, england, scotland, wales, ireland, canada ca, australia,
     germany, france, spain, italy, austria, switzerland ch, netherlands, belgium, poland, sweden, norway, denmark,
-    finland, portugal, china, japan, india, brazil br, mexico mx, nz""")
+    finland, portugal, china, japan, india, brazil br, mexico mx, nz,
+    ak, az, ct, fl, ia, il, ks, ky, ma, mi, mn, nc, nh, nj, nm, nv, ny, ri, tn, tx, ut, va, vt, wa, wi, wv, wy""")
 
 SYSTEMS = _synonyms("windows win, linux, macos mac osx darwin, android, ios, freebsd, openbsd, netbsd, solaris")
 

@@ -2,12 +2,22 @@
 
 import re
 import unicodedata
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from rapidfuzz.distance import OSA
 
 from feedscout.homing.dates import Date, date_in
-from feedscout.homing.vocabulary import FILLER, GENERIC, LABELS, LANGUAGES, MONTHS, SEASONS, SYSTEMS, WEAK_LABELS
+from feedscout.homing.vocabulary import (
+    FILLER,
+    GENERIC,
+    LABELS,
+    LANGUAGES,
+    MONTHS,
+    SEASONS,
+    SYSTEMS,
+    WEAK_LABELS,
+    WEEKDAYS,
+)
 
 MAX_LENGTH = 200
 """Characters read of each part of an address, which bounds the cost of a link."""
@@ -21,6 +31,7 @@ _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _WORD = re.compile(r"[^\W\d_]+")
+_PART = re.compile(r"(?:[a-z]|\d(?=..$))[-_ ]([a-z])(?:$|[-_ ])")
 _NUMBER = re.compile(r"\d+")
 _VERSION = re.compile(r"(?<!\d)\d+(?:\.\d+)+")
 _DOTTED_DATE = re.compile(r"\d\d?\.\d\d?\.(?:19|20)\d\d|(?=0|...0)\d\d\.\d\d\.\d\d")
@@ -90,8 +101,10 @@ class Wording:
     def words(self) -> tuple[str, ...]:
         """Those that say which file this is, with one spelling for each system and language."""
         words = self.all_words
+        if not WEEKDAYS.isdisjoint(words) and self.date and len(self.date.read("ymd")) == 3:
+            words = tuple(word for word in words if word not in WEEKDAYS)
         # A lone last letter names a part, as in appendix-b, where v2 or b6 would number an edition.
-        part = re.search(r"[a-z][-_ ]([a-z])(?:$|[-_ ])", self.core)
+        part = _PART.search(self.core)
         kept = (word for word in words if word not in FILLER or (part and word == part[1] != "v"))
         return tuple(SYSTEMS.get(word) or LANGUAGES.get(word, word) for word in kept)
 
@@ -129,6 +142,12 @@ class Wording:
         return date_in(self.core, has_versions=self.has_versions)
 
 
+@lru_cache(maxsize=256)
+def wording_of(raw: str, has_versions: bool = False) -> Wording:
+    """The links of a page share few folders and texts, which are then read once."""
+    return Wording(raw, has_versions=has_versions)
+
+
 def numbers_in(text: str) -> list[int]:
     return [int(number) for number in _NUMBER.findall(text)]
 
@@ -146,7 +165,8 @@ def _unless_opaque(run: re.Match[str]) -> str:
     if len(token) < 7:
         is_mixed = not (token.isalpha() or token.islower() or token.isupper())
         is_wordless = len(pieces) >= 3 and not re.search(r"[a-zA-Z][a-z]{2}|[A-Z]{3}|x64|x86|^v\d", token)
-        return "§" if is_mixed and is_wordless else token
+        is_hash = len(pieces) >= 3 and re.fullmatch("[0-9a-f]{6}", token) and not re.search("dec|feb", token)
+        return "§" if is_hash or (is_mixed and is_wordless) else token
     words = sum(len(piece) for piece in pieces if piece.isalpha() and len(piece) > 3)
     return "§" if len(pieces) >= 6 and len(token) < 2.5 * len(pieces) and words < len(token) / 2 else token
 
