@@ -2,7 +2,7 @@
 
     .venv/bin/python benchmarks/spider.py [--sites N] [--first-seed N] [--shape NAME] [--clue NAME]
 
-docs/spider.md has the method and the figures. Seeds below 1000 are for tuning; report only others.
+docs/spider.md has the method and the figures. Seeds below 2000 are for tuning; report only others.
 """
 
 import argparse
@@ -81,7 +81,7 @@ def total(results: Sequence[Result]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description="Compare the spider with a breadth-first crawl.")
     parser.add_argument("--sites", type=int, default=2, help="for each shape and clue")
-    parser.add_argument("--first-seed", type=int, default=1000)
+    parser.add_argument("--first-seed", type=int, default=2000)
     parser.add_argument("--shape", choices=SHAPES, action="append")
     parser.add_argument("--clue", choices=CLUES, action="append")
     options = parser.parse_args()

@@ -22,7 +22,7 @@ LISTED_DEPTH = 2
 SITEMAP_PROMISE = 5.0
 FOLDER_PROMISE = 6.0
 INHERITED = 0.4
-STEP = 0.4
+STEP = 0.8
 """What each click from the start costs: sites keep what matters near the top."""
 OTHER_HOST = 1.0
 
