@@ -32,6 +32,12 @@ Parameters:
     MinValue: 1
     MaxValue: 20
     Description: The largest page, after decompression.
+  MaxFileMegabytes:
+    Type: Number
+    Default: 1000
+    MinValue: 1
+    MaxValue: 5000  # the most that S3 copies in one call
+    Description: The largest watched file.
   LogRetentionDays:
     Type: Number
     Default: 30
@@ -54,6 +60,7 @@ Globals:
         FEEDSCOUT_FEED_BASE: !Sub https://${Distribution.DomainName}
         FEEDSCOUT_FETCH_QUEUE_ARN: !GetAtt FetchQueue.Arn
         FEEDSCOUT_PROCESS_QUEUE: !Ref ProcessQueue
+        FEEDSCOUT_SPIDER_QUEUE: !Ref SpiderQueue
         FEEDSCOUT_SCHEDULE_GROUP: !Ref ScheduleGroup
         FEEDSCOUT_SCHEDULE_ROLE_ARN: !GetAtt ScheduleRole.Arn
         FEEDSCOUT_DEAD_LETTERS_ARN: !GetAtt EventDeadLetters.Arn
@@ -61,6 +68,7 @@ Globals:
         FEEDSCOUT_RULES: !Ref Rules
         FEEDSCOUT_ALLOW_HOSTS: !Ref AllowHosts
         FEEDSCOUT_MAX_PAGE_MB: !Ref MaxPageMegabytes
+        FEEDSCOUT_MAX_FILE_MB: !Ref MaxFileMegabytes
 
 Resources:
   # Storage. Both outlive the stack: the table's baselines point into the bucket.
@@ -90,6 +98,9 @@ Resources:
         BlockPublicPolicy: true
         IgnorePublicAcls: true
         RestrictPublicBuckets: true
+      LifecycleConfiguration:
+        Rules:  # a download that outlives its function leaves parts, which are billed
+          - {Status: Enabled, AbortIncompleteMultipartUpload: {DaysAfterInitiation: 1}}
 
   BucketPolicy:
     Type: AWS::S3::BucketPolicy
@@ -101,7 +112,7 @@ Resources:
           - Effect: Allow
             Principal: {Service: cloudfront.amazonaws.com}
             Action: s3:GetObject
-            Resource: !Sub ${Bucket.Arn}/feeds/*
+            Resource: [!Sub "${Bucket.Arn}/feeds/*", !Sub "${Bucket.Arn}/files/*"]
             Condition:
               StringEquals:
                 AWS:SourceArn: !Sub arn:${AWS::Partition}:cloudfront::${AWS::AccountId}:distribution/${Distribution}
@@ -189,6 +200,17 @@ Resources:
     Type: AWS::SQS::Queue
     Properties: {FifoQueue: true, MessageRetentionPeriod: 1209600}
 
+  SpiderQueue:
+    Type: AWS::SQS::Queue
+    Properties:
+      FifoQueue: true
+      VisibilityTimeout: 960
+      RedrivePolicy: {deadLetterTargetArn: !GetAtt SpiderDeadLetters.Arn, maxReceiveCount: 5}
+
+  SpiderDeadLetters:
+    Type: AWS::SQS::Queue
+    Properties: {FifoQueue: true, MessageRetentionPeriod: 1209600}
+
   EventDeadLetters:  # for Scheduler and the table's stream, neither of which takes a FIFO queue
     Type: AWS::SQS::Queue
     Properties: {MessageRetentionPeriod: 1209600}
@@ -240,6 +262,25 @@ Resources:
             FunctionResponseTypes: [ReportBatchItemFailures]
             ScalingConfig: {MaximumConcurrency: 3}
 
+  Spider:
+    Type: AWS::Serverless::Function
+    Metadata: {SkipBuild: true}
+    Properties:
+      CodeUri: functions/spider
+      Role: !GetAtt SpiderRole.Arn
+      MemorySize: 1024
+      Timeout: 900
+      RecursiveLoop: Allow  # a crawl queues its own next slice, and ends by its own bounds
+      LoggingConfig: {LogGroup: !Ref SpiderLogs}
+      Events:
+        Errands:
+          Type: SQS
+          Properties:
+            Queue: !GetAtt SpiderQueue.Arn
+            BatchSize: 1  # one download may take most of the function's time
+            FunctionResponseTypes: [ReportBatchItemFailures]
+            ScalingConfig: {MaximumConcurrency: 2}
+
   Sync:
     Type: AWS::Serverless::Function
     Metadata: {SkipBuild: true}
@@ -273,6 +314,10 @@ Resources:
     Type: AWS::Logs::LogGroup
     Properties: {RetentionInDays: !Ref LogRetentionDays}
 
+  SpiderLogs:
+    Type: AWS::Logs::LogGroup
+    Properties: {RetentionInDays: !Ref LogRetentionDays}
+
   SyncLogs:
     Type: AWS::Logs::LogGroup
     Properties: {RetentionInDays: !Ref LogRetentionDays}
@@ -299,7 +344,7 @@ Resources:
                 Resource: !GetAtt FetchQueue.Arn
               - Effect: Allow
                 Action: sqs:SendMessage
-                Resource: !GetAtt ProcessQueue.Arn
+                Resource: [!GetAtt ProcessQueue.Arn, !GetAtt SpiderQueue.Arn]
               - Effect: Allow
                 Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query]
                 Resource: !GetAtt Table.Arn
@@ -340,8 +385,38 @@ Resources:
                 Action: s3:GetObject
                 Resource: !Sub ${Bucket.Arn}/snapshots/*
               - Effect: Allow
-                Action: [s3:GetObject, s3:PutObject, s3:DeleteObject]
+                Action: [s3:GetObject, s3:PutObject]
                 Resource: !Sub ${Bucket.Arn}/baselines/*
+
+  SpiderRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Principal: {Service: lambda.amazonaws.com}, Action: sts:AssumeRole}]
+      ManagedPolicyArns: [!Ref PublishPolicy]
+      Policies:
+        - PolicyName: spider
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt SpiderLogs.Arn
+              - Effect: Allow
+                Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes]
+                Resource: !GetAtt SpiderQueue.Arn
+              - Effect: Allow
+                Action: sqs:SendMessage
+                Resource: [!GetAtt ProcessQueue.Arn, !GetAtt SpiderQueue.Arn]
+              - Effect: Allow
+                Action: [s3:GetObject, s3:PutObject, s3:DeleteObject, s3:AbortMultipartUpload]
+                Resource:
+                  - !Sub ${Bucket.Arn}/snapshots/*
+                  - !Sub ${Bucket.Arn}/baselines/*
+                  - !Sub ${Bucket.Arn}/crawls/*
+                  - !Sub ${Bucket.Arn}/downloads/*
+                  - !Sub ${Bucket.Arn}/files/*
 
   SyncRole:
     Type: AWS::IAM::Role
@@ -366,7 +441,7 @@ Resources:
                 Resource: !GetAtt EventDeadLetters.Arn
               - Effect: Allow
                 Action: s3:DeleteObject
-                Resource: [!Sub "${Bucket.Arn}/snapshots/*", !Sub "${Bucket.Arn}/baselines/*"]
+                Resource: [!Sub "${Bucket.Arn}/snapshots/*", !Sub "${Bucket.Arn}/downloads/*"]
               - Effect: Allow
                 Action: scheduler:DeleteSchedule
                 Resource: !Sub arn:${AWS::Partition}:scheduler:${AWS::Region}:${AWS::AccountId}:schedule/${ScheduleGroup}/*
@@ -387,8 +462,14 @@ Resources:
             Action: s3:ListBucket
             Resource: !GetAtt Bucket.Arn
           - Effect: Allow
-            Action: [s3:PutObject, s3:DeleteObject]
+            Action: [s3:GetObject, s3:PutObject, s3:DeleteObject]
             Resource: !Sub ${Bucket.Arn}/feeds/*
+          - Effect: Allow
+            Action: s3:GetObject  # for the copy at a file's permanent address
+            Resource: !Sub ${Bucket.Arn}/files/*
+          - Effect: Allow
+            Action: s3:DeleteObject  # for a watch that is removed while they work on it
+            Resource: [!Sub "${Bucket.Arn}/baselines/*", !Sub "${Bucket.Arn}/crawls/*", !Sub "${Bucket.Arn}/files/*"]
           - Effect: Allow
             Action: scheduler:CreateSchedule
             Resource: !Sub arn:${AWS::Partition}:scheduler:${AWS::Region}:${AWS::AccountId}:schedule/${ScheduleGroup}/*
@@ -453,6 +534,21 @@ Resources:
       TreatMissingData: notBreaching
       AlarmActions: [!Ref AlarmTopic]
 
+  SpiderDeadLetterAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: Checks of files were given up.
+      Namespace: AWS/SQS
+      MetricName: ApproximateNumberOfMessagesVisible
+      Dimensions: [{Name: QueueName, Value: !GetAtt SpiderDeadLetters.QueueName}]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
   EventDeadLetterAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
@@ -495,6 +591,21 @@ Resources:
       EvaluationPeriods: 1
       ComparisonOperator: GreaterThanThreshold
       Threshold: 1800
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
+  SpiderBacklogAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: Checks of files have waited for over two hours.
+      Namespace: AWS/SQS
+      MetricName: ApproximateAgeOfOldestMessage
+      Dimensions: [{Name: QueueName, Value: !GetAtt SpiderQueue.QueueName}]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 7200
       TreatMissingData: notBreaching
       AlarmActions: [!Ref AlarmTopic]
 

@@ -95,7 +95,8 @@ def _listens(port):
 
 def _allow_the_default_schedule_group(stack):
     """MiniStack authorises every schedule as if it were in that group. test_template.py checks the real grant."""
-    for name, actions in {"SyncRole": ["CreateSchedule", "DeleteSchedule"], "ProcessRole": ["CreateSchedule"]}.items():
+    for name in ("SyncRole", "ProcessRole", "SpiderRole"):
+        actions = ["CreateSchedule", "DeleteSchedule"] if name == "SyncRole" else ["CreateSchedule"]
         statement = {
             "Effect": "Allow",
             "Action": [f"scheduler:{action}" for action in actions],

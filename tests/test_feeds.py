@@ -17,7 +17,7 @@ from feedscout.feeds.render import Feed, render
 from feedscout.model.news import Entry, News
 
 NOON = datetime(2030, 1, 1, 12, tzinfo=UTC)
-SELF = "https://feeds.example/feed"
+PLACE = "https://feeds.example", "token"
 TEXT = st.text(st.one_of(st.characters(), st.sampled_from("<>&]\"'\x00\x0b\ufffe\ud800")))
 
 
@@ -34,16 +34,16 @@ def feed(*entries, title="Harbour", link="https://example.org/"):
 @given(TEXT, TEXT, st.sampled_from([None, "https://example.org/"]))
 def test_any_text_gives_well_formed_feeds(name, title, link):
     whole = feed(entry(title), title=name, link=link)
-    assert len(ElementTree.fromstring(render(whole, "rss", SELF)).findall("channel/item")) == 1
-    assert len(ElementTree.fromstring(render(whole, "atom", SELF)).findall("{*}entry")) == 1
-    assert len(json.loads(render(whole, "json", SELF))["items"]) == 1
+    assert len(ElementTree.fromstring(render(whole, "rss", *PLACE)).findall("channel/item")) == 1
+    assert len(ElementTree.fromstring(render(whole, "atom", *PLACE)).findall("{*}entry")) == 1
+    assert len(json.loads(render(whole, "json", *PLACE))["items"]) == 1
 
 
 @pytest.mark.parametrize(("form", "version"), [("rss", "rss20"), ("atom", "atom10")])
 def test_a_feed_has_what_its_format_requires(form, version):
-    found = parsed(render(feed(entry("Fares")), form, SELF))
+    found = parsed(render(feed(entry("Fares")), form, *PLACE))
     links = {link.rel: link.href for link in found.feed.links}
-    assert (found.version, links) == (version, {"self": SELF, "alternate": "https://example.org/"})
+    assert (found.version, links) == (version, {"self": f"https://feeds.example/feeds/token/{form}.xml", "alternate": "https://example.org/"})
     (item,) = found.entries
     assert (item.id, item.link, item.published_parsed[:4]) == (
         "urn:x",
@@ -54,21 +54,21 @@ def test_a_feed_has_what_its_format_requires(form, version):
 
 def test_the_newest_entry_is_first_and_those_found_together_keep_their_order():
     entries = entry("old", NOON - timedelta(microseconds=1)), entry("b"), entry("a")
-    assert [found.title for found in parsed(render(feed(*entries), "rss", SELF)).entries] == ["b", "a", "old"]
+    assert [found.title for found in parsed(render(feed(*entries), "rss", *PLACE)).entries] == ["b", "a", "old"]
 
 
 @pytest.mark.parametrize("form", FORMATS)
 @pytest.mark.parametrize("entries", [(), (entry("Fares"),)])
 def test_no_clock_reaches_the_bytes(form, entries):
-    data = render(feed(*entries), form, SELF)
-    assert data == render(feed(*entries), form, SELF)
+    data = render(feed(*entries), form, *PLACE)
+    assert data == render(feed(*entries), form, *PLACE)
     assert str(datetime.now(UTC).year).encode() not in data.replace(b"2030", b"")
 
 
 def test_text_that_looks_like_markup_stays_text():
     title = "<img src=x onerror=alert(1)> & <title>"
     whole = feed(entry(title), title=title)
-    assert parsed(render(whole, "atom", SELF)).entries[0].title == title
-    assert "<img" not in parsed(render(whole, "rss", SELF)).entries[0].title
-    page = LexborHTMLParser(page_of(render(whole, "json", SELF)))
+    assert parsed(render(whole, "atom", *PLACE)).entries[0].title == title
+    assert "<img" not in parsed(render(whole, "rss", *PLACE)).entries[0].title
+    page = LexborHTMLParser(page_of(render(whole, "json", *PLACE)))
     assert ([node.text() for node in page.css("h1, h2, article p")], page.css("img")) == ([title] * 3, [])

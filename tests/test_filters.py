@@ -8,7 +8,7 @@ import pytest
 from feedscout import URLData, replay
 from feedscout.filters import patterns
 from feedscout.filters.nesting import MAX_DEPTH
-from feedscout.filters.reading import MAX_LINES
+from feedscout.filters.reading import MAX_LINES, as_lines
 from feedscout.model.errors import CheckError
 from feedscout.modules.recipe import Recipe
 
@@ -27,7 +27,7 @@ def page(body, content_type="text/html; charset=utf-8"):
 
 
 def lines(body, *filters, **options):
-    return [line.text for line in Recipe.of(filters, "diff").view(page(body, **options)).content.lines]
+    return [line.text for line in as_lines(Recipe.of(filters, "diff").view(page(body, **options))).lines]
 
 
 def titles(filters, *bodies):

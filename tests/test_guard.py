@@ -38,7 +38,7 @@ class Network:
     def reach(self, *answers, host="site.example", port=80, allow="", typed=None):
         self.answers = answers
         allowed = Settings.from_environment({"FEEDSCOUT_ALLOW_HOSTS": allow}).allow_hosts
-        Guard(allowed, typed).connect(host, port, time.monotonic() + 60)
+        Guard(allowed, {typed} - {None}).connect(host, port, time.monotonic() + 60)
         return self.dialled[-1]
 
 

@@ -13,6 +13,7 @@ from feedscout import URLData, replay
 from feedscout.cli.watchlist import read_watches
 from feedscout.document import WatchDocument, parse_watch
 from feedscout.filters import FILTERS
+from feedscout.filters.reading import as_lines
 from feedscout.model.errors import InputError
 from feedscout.modules.recipe import Recipe
 
@@ -56,7 +57,7 @@ def test_each_watch_list_can_be_applied(text, tmp_path):
 @pytest.mark.parametrize(("text", "shown"), FILTER_EXAMPLES, ids=range(len(FILTER_EXAMPLES)))
 def test_each_filter_example_gives_the_lines_shown(text, shown):
     watch = parse_watch({"url": URL, **yaml.safe_load(text)}, "ann")
-    content = Recipe.of(watch.filters, watch.module).view(page(HTML)).content
+    content = as_lines(Recipe.of(watch.filters, watch.module).view(page(HTML)))
     assert [line.text for line in content.lines] == shown.splitlines()
 
 

@@ -128,7 +128,7 @@ class AwsWorld(World):
         self.scheduler.create_schedule_group(Name="group")
         self.queues = {
             name: self.sqs.create_queue(QueueName=f"{name}.fifo", Attributes={"FifoQueue": "true"})["QueueUrl"]
-            for name in ("process",)
+            for name in ("process", "spider")
         }
         self.environment = {
             "POWERTOOLS_SERVICE_NAME": "test",

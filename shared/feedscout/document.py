@@ -26,9 +26,9 @@ from feedscout.model.address import normalise
 from feedscout.model.errors import InputError
 from feedscout.model.fingerprint import fingerprint
 from feedscout.model.headers import checked_headers
-from feedscout.model.text import one_line
+from feedscout.model.text import composed, one_line
 from feedscout.model.triggers import Timetable, parse_trigger
-from feedscout.model.watch import Step, UserURL, checked_name
+from feedscout.model.watch import Step, UserURL, checked_name, name_of
 from feedscout.modules import MODULES
 from feedscout.modules.recipe import configured, unknown
 
@@ -103,14 +103,16 @@ def _step(kinds: Mapping[str, type[Configurable]]) -> Callable[[object], Step]:
         except ValidationError as error:
             first = error.errors()[0]
             reason = "it has no value; in YAML, quote a value that begins with #" if first["input"] is None else None
-            raise InputError(f"{_key(name)}: {reason or _reason(first)}") from None
+            is_spelt_out = isinstance(step, dict) and isinstance(step[_key(name)], dict)
+            option = f"{first['loc'][0]}: " if is_spelt_out and first["loc"] else ""
+            raise InputError(f"{_key(name)}: {option}{reason or _reason(first)}") from None
         return step
 
     return checked
 
 
 Flag = Annotated[bool, BeforeValidator(_trimmed)]
-Tag = Annotated[str, Field(max_length=60), AfterValidator(lambda text: one_line(text, 60))]
+Tag = Annotated[str, Field(max_length=60), AfterValidator(lambda text: one_line(composed(text), 60))]
 Trigger = Annotated[str, Field(max_length=300), AfterValidator(_trigger)]
 
 
@@ -121,7 +123,9 @@ class WatchDocument(BaseModel):
 
     id: Annotated[str, AfterValidator(checked_name)] | None = None
     url: Annotated[str, AfterValidator(normalise)]
-    title: Annotated[str, Field(max_length=200), AfterValidator(lambda text: one_line(text, 200))] | None = None
+    title: Annotated[str, Field(max_length=200), AfterValidator(lambda text: one_line(composed(text), 200))] | None = (
+        None
+    )
     tags: Annotated[list[Tag], BeforeValidator(_listed(",")), Field(max_length=10)] = []
     triggers: Annotated[list[Trigger], BeforeValidator(_listed(None)), Field(min_length=1, max_length=10)] = [
         "every 1h"
@@ -156,6 +160,8 @@ class WatchDocument(BaseModel):
     def _whole(self) -> Self:
         if self.body is not None and self.method == "GET":
             raise InputError("a body needs `method: POST` or `method: PUT`")
+        if name_of(self.module) == "file" and (self.filters or self.method != "GET"):
+            raise InputError("a file watch takes no filters, method or body; narrow its choice of link with `pattern`")
         try:
             size = len(json.dumps(self.model_dump(), ensure_ascii=False).encode())
         except UnicodeEncodeError:

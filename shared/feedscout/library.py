@@ -17,21 +17,18 @@ def replay(watch: Mapping[str, Any], pages: Iterable[URLData]) -> list[list[News
     """
     # Imported here because the fetch function imports this package too, and must not load a parser.
     from feedscout.document import parse_watch
-    from feedscout.modules.base import Comparison
-    from feedscout.modules.recipe import Recipe
+    from feedscout.modules.review import review
 
-    valid = parse_watch(watch, DEFAULT_OWNER)
-    recipe = Recipe.of(valid.filters, valid.module)
-    baseline = None
+    valid, past = parse_watch(watch, DEFAULT_OWNER), None
     found: list[list[News]] = []
     for page in pages:
         try:
-            content = recipe.view(page).content
+            reviewed = review(valid, page, past)
         except CheckError:
             found.append([])
-            continue
-        found.append(recipe.module.news(Comparison(old=baseline, new=content, link=valid.url, at=page.fetched_at)))
-        baseline = content
+        else:
+            found.append(reviewed.verdict.news)
+            past = reviewed.past
     return found
 
 

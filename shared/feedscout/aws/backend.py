@@ -23,6 +23,7 @@ def aws_backend(environment: Mapping[str, str], clients: Clients | None = None) 
         table=DynamoTable(clients, environment["FEEDSCOUT_TABLE"]),
         bucket=S3Bucket(clients, environment["FEEDSCOUT_BUCKET"]),
         jobs=SqsQueue(clients, environment["FEEDSCOUT_PROCESS_QUEUE"]),
+        errands=SqsQueue(clients, environment["FEEDSCOUT_SPIDER_QUEUE"]),
         scheduler=EventBridgeScheduler(
             clients=clients,
             group=environment["FEEDSCOUT_SCHEDULE_GROUP"],

@@ -1,14 +1,21 @@
 """The bucket, in S3."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from itertools import chain
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
+
+from botocore.exceptions import ClientError
 
 from feedscout.aws.clients import Clients
 from feedscout.feeds.formats import CACHE_CONTROL
+from feedscout.model.files import attachment_headers
 
 if TYPE_CHECKING:
     from mypy_boto3_s3 import S3Client
+
+PART_BYTES = 8 << 20
 
 
 @dataclass(frozen=True)
@@ -32,6 +39,54 @@ class S3Bucket:
             Bucket=self.name, Key=key, Body=data, ContentType=media_type, CacheControl=CACHE_CONTROL
         )
 
+    def upload(self, key: str, chunks: Iterable[bytes]) -> None:
+        parts = _parts(chunks)
+        first = next(parts)
+        if len(first) < PART_BYTES:
+            self.put(key, first, "application/octet-stream")
+            return
+        upload = self._client.create_multipart_upload(Bucket=self.name, Key=key, ChecksumAlgorithm="CRC32")
+        place: Any = {"Bucket": self.name, "Key": key, "UploadId": upload["UploadId"]}
+        try:
+            sent: list[Any] = []
+            for number, part in enumerate(filter(None, chain([first], parts)), start=1):
+                reply = self._client.upload_part(**place, PartNumber=number, Body=part, ChecksumAlgorithm="CRC32")
+                sent.append({"PartNumber": number} | {k: v for k, v in reply.items() if k in ("ETag", "ChecksumCRC32")})
+            self._client.complete_multipart_upload(**place, MultipartUpload={"Parts": sent})
+        except BaseException:
+            self._client.abort_multipart_upload(**place)
+            raise
+
+    def offer(self, key: str, original: str) -> bool:
+        return self._copy(key, original, offered=key)
+
+    def point(self, key: str, offered: str) -> None:
+        """A copy, since CloudFront serves only what the bucket holds. Feeds are written more often than it changes."""
+        try:
+            if self._client.head_object(Bucket=self.name, Key=key)["Metadata"].get("edition") == quote(offered):
+                return
+        except ClientError as error:
+            if error.response["Error"]["Code"] != "404":
+                raise
+        self._copy(key, offered, offered=offered)
+
+    def _copy(self, key: str, original: str, *, offered: str) -> bool:
+        media_type, disposition = attachment_headers(offered)
+        try:
+            self._client.copy_object(
+                Bucket=self.name,
+                Key=key,
+                CopySource={"Bucket": self.name, "Key": original},
+                MetadataDirective="REPLACE",
+                Metadata={"edition": quote(offered)},
+                ContentType=media_type,
+                ContentDisposition=disposition,
+                CacheControl=CACHE_CONTROL,
+            )
+        except self._client.exceptions.NoSuchKey:
+            return False
+        return True
+
     def keys(self, folder: str) -> list[str]:
         pages = self._client.get_paginator("list_objects_v2").paginate(Bucket=self.name, Prefix=folder)
         return [found["Key"] for page in pages for found in page.get("Contents", [])]
@@ -39,3 +94,14 @@ class S3Bucket:
     def delete(self, keys: Iterable[str]) -> None:
         for key in keys:
             self._client.delete_object(Bucket=self.name, Key=key)
+
+
+def _parts(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """Only the last is shorter than PART_BYTES, and it may be empty."""
+    part = bytearray()
+    for chunk in chunks:
+        part += chunk
+        if len(part) >= PART_BYTES:
+            yield bytes(part)
+            part.clear()
+    yield bytes(part)

@@ -38,7 +38,7 @@ def _failed_messages(backend: Backend, messages: list[dict[str, Any]]) -> list[s
 
 
 def _counted(reports: list[Report]) -> list[Report]:
-    count("Checks", sum(report.outcome in ("fetched", "reused") for report in reports))
+    count("Checks", sum(report.outcome in ("fetched", "reused", "queued") for report in reports))
     count("Faults", sum(report.outcome == "crashed" for report in reports))
     for report in reports:
         logger.info(report.outcome, watch=str(report.watch), note=report.note)

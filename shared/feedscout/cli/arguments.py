@@ -12,6 +12,7 @@ from feedscout.model.errors import InputError
 from feedscout.model.version import VERSION
 from feedscout.modules import MODULES
 
+_FILE_OPTIONS = ("start", "parent", "pattern", "keep", "max_pages", "max_depth")
 _WATCH_OPTIONS = ("url", "id", "title", "triggers", "timezone", "always_refresh", "method", "body", "filters", "module")
 
 
@@ -51,6 +52,12 @@ def parser() -> argparse.ArgumentParser:
     ):
         command(name, summary).add_argument("ids", nargs="+", metavar="ID")
     _describe_feed_choice(command("rotate", "give a feed a new address; the old one stops working"))
+    locate = command("locate", "find a file's parent page and its address now; saves nothing")
+    locate.add_argument("url", type=_filled, metavar="URL", help="any address that the file has had")
+    _describe_file_options(locate, "the search")
+    pin = command("pin", "tell a file watch which address is its file now, and check it")
+    pin.add_argument("id", metavar="ID")
+    pin.add_argument("url", type=_filled, metavar="URL")
     serve = command("serve", "run the schedules and serve the feeds on this machine")
     serve.add_argument("--host", default="127.0.0.1", help="the address to listen on; default: %(default)s")
     serve.add_argument("--base-url", metavar="URL", help="where readers reach this server, if through a proxy")
@@ -68,7 +75,25 @@ def watch_document(arguments: argparse.Namespace) -> dict[str, Any]:
             raise InputError("write each --header once, as 'Name: value'")
         headers[name] = value
     options = {name: getattr(arguments, name) for name in _WATCH_OPTIONS}
+    if for_file := file_options(arguments):
+        if (options["module"] or "file").strip().lower() != "file":
+            raise InputError(f"--{next(iter(for_file)).replace('_', '-')} is an option of the file module")
+        options["module"] = {"file": for_file}
     return options | {"tags": ",".join(arguments.tags), "headers": headers}
+
+
+def file_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    return {name: value for name in _FILE_OPTIONS if (value := getattr(arguments, name, None)) is not None}
+
+
+def _describe_file_options(command: argparse.ArgumentParser, title: str) -> "argparse._ArgumentGroup":
+    group = command.add_argument_group(title)
+    group.add_argument("--start", metavar="URL", help="where the spider begins; default: the site's root")
+    group.add_argument("--parent", metavar="URL", help="the page that links to the file; skips the crawl")
+    group.add_argument("--pattern", metavar="REGEX", help="take only links whose address this is found in")
+    group.add_argument("--max-pages", type=int, metavar="N", help="requests that a crawl may make; default: 500")
+    group.add_argument("--max-depth", type=int, metavar="N", help="links that it may follow in a row; default: 8")
+    return group
 
 
 def _describe_add(add: argparse.ArgumentParser) -> None:
@@ -85,6 +110,8 @@ def _describe_add(add: argparse.ArgumentParser) -> None:
     add.add_argument("--method", help="GET (default), POST or PUT")
     add.add_argument("--header", dest="headers", action="append", default=[], metavar="'NAME: VALUE'")
     add.add_argument("--body", help="the request's body")
+    files = _describe_file_options(add, "following a file; each of these implies --module file")
+    files.add_argument("--keep", type=int, metavar="N", help="editions to keep; default: 5")
     filters = add.add_argument_group("filters, run in the order given")
     for name, kind in FILTERS.items():
         metavar = next(iter(kind.model_fields)).upper().removesuffix("S")

@@ -17,7 +17,8 @@ from feedscout.model.news import STATUS
 from feedscout.model.text import counted, moment, printable
 from feedscout.service.account import Account, Checked, FeedChoice
 
-_TIMES = ("disabled_before", "host_held_until", "last_fetch", "last_change", "next_check")
+_TIMES = ("disabled_before", "host_held_until", "last_fetch", "last_change", "next_check", "ignored_at")
+_EXPLAINED = {"runners_up": "not taken:", "ignored": "ignored:"}
 
 
 def say(text: str) -> None:
@@ -31,6 +32,8 @@ def add(account: Account, arguments: Namespace) -> int:
     say(f"Saved {watch.id}: {watch.url} ({', '.join(watch.triggers)})")
     tell(checked)
     say(f"Feed: {account.feed_url(FeedChoice(watch.id))}")
+    if download_url := account.show(watch.id).get("download_url"):
+        say(f"The current copy is always at: {download_url}")
     if not arguments.stack:
         say("`feedscout serve` runs the schedule and serves the feed.")
     return int(checked.error is not None)
@@ -89,7 +92,10 @@ def show(account: Account, arguments: Namespace) -> int:
         print(json.dumps(status, indent=2))
         return 0
     for name, value in status.items():
-        if value:
+        if name in _EXPLAINED:
+            for what, why in map(dict.values, value):
+                say(f"{_EXPLAINED[name]:<17}{what}\n{'':<17}({why})")
+        elif value:
             say(f"{name + ':':<17}{_readable(name, value)}")
     return 0
 
@@ -113,6 +119,13 @@ def list_watches(account: Account, arguments: Namespace) -> int:
     if not statuses:
         say("There are no watches yet. Begin with `feedscout add URL`.")
     return 0
+
+
+def pin(account: Account, arguments: Namespace) -> int:
+    account.pin(arguments.id, arguments.url, trusted=True)
+    (checked,) = account.check([arguments.id])
+    tell(checked)
+    return int(checked.error is not None)
 
 
 def rotate(account: Account, arguments: Namespace) -> int:
@@ -142,4 +155,5 @@ COMMANDS: dict[str, Callable[[Account, Namespace], int]] = {
     "resume": _for_each(partial(Account.set_paused, paused=False), "resumed"),
     "remove": _for_each(Account.remove, "removed"),
     "rotate": rotate,
+    "pin": pin,
 }

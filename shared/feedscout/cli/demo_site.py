@@ -10,6 +10,7 @@ WATCHES: list[dict[str, Any]] = [
     {"id": "ferry", "url": "/ferry", "tags": ["harbour"], "filters": [{"drop_lines": "^Page made at"}]},
     {"id": "notices", "url": "/notices", "filters": [{"css": "main"}, {"remove": ".advert"}]},
     {"id": "pool", "url": "/pool", "tags": ["harbour"]},
+    {"id": "tides", "url": "/files/tides-week-01.csv", "module": "file"},
 ]
 
 _NOTICES = (
@@ -19,7 +20,7 @@ _NOTICES = (
     "Garden waste is now collected every second Friday.",
     "The lighthouse can be visited again on weekends.",
 )
-_INDEX = "".join(f'<p><a href="{watch["url"]}">{watch["id"]}</a></p>' for watch in WATCHES)
+_INDEX = "".join(f'<p><a href="/{name}">{name}</a></p>' for name in ("ferry", "notices", "pool", "downloads"))
 
 
 def _ferry(day: int) -> str:
@@ -45,6 +46,15 @@ def _pool(day: int) -> str | None:
     return None if 5 <= day % 12 <= 8 else f"<p>Lanes open today: {4 + day // 2 % 3}</p>"
 
 
+def _tides_path(day: int) -> str:
+    """The address moves every other day. The one that the demo watches is dead from the start."""
+    return f"/files/tides-week-{day // 2 + 2:02}.csv"
+
+
+def _downloads(day: int) -> str:
+    return f'<p><a href="/files/berths.csv">Berths</a></p><p><a href="{_tides_path(day)}">Tide table</a></p>'
+
+
 class DemoSite(ThreadingTCPServer):
     daemon_threads = True
 
@@ -59,15 +69,28 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         day = self.server.day
-        title, content = {
+        pages = {
+            "/": ("Demo site", _INDEX),
             "/ferry": ("Ferry fares", _ferry(day)),
             "/notices": ("Town notices", _notices(day)),
             "/pool": ("Harbour pool", _pool(day)),
-        }.get(self.path, ("Demo site", _INDEX))
-        self.send_response(HTTPStatus.OK if content else HTTPStatus.SERVICE_UNAVAILABLE)
-        self.send_header("Content-Type", "text/html; charset=utf-8")
+            "/downloads": ("Downloads", _downloads(day)),
+        }
+        files = {"/files/berths.csv": "berth,depth\nA,4\n", _tides_path(day): f"week,high\n{day // 2 + 2},06:40\n"}
+        if self.path in files:
+            self._send(HTTPStatus.OK, "text/csv", files[self.path])
+        elif self.path in pages:
+            title, content = pages[self.path]
+            page = f"<!doctype html><title>{title}</title><h1>{title}</h1>{content or 'Back soon'}"
+            self._send(HTTPStatus.OK if content else HTTPStatus.SERVICE_UNAVAILABLE, "text/html", page)
+        else:
+            self._send(HTTPStatus.NOT_FOUND, "text/plain", "Not found")
+
+    def _send(self, status: HTTPStatus, media_type: str, body: str) -> None:
+        self.send_response(status)
+        self.send_header("Content-Type", f"{media_type}; charset=utf-8")
         self.end_headers()
-        self.wfile.write(f"<!doctype html><title>{title}</title><h1>{title}</h1>{content or 'Back soon'}".encode())
+        self.wfile.write(body.encode())
 
     def log_message(self, *_: object, **__: object) -> None:
         """The demo prints its changes instead."""

@@ -15,6 +15,7 @@ from platformdirs import user_data_path
 from feedscout.cli.arguments import parser
 from feedscout.cli.commands import COMMANDS
 from feedscout.cli.demo import demo
+from feedscout.cli.locate import locate
 from feedscout.cli.serve import serve
 from feedscout.local.machine import Machine
 from feedscout.model.errors import FormatError, InputError, PlatformError
@@ -48,6 +49,8 @@ def _run(arguments: Namespace) -> int:
     owner = checked_name(getattr(arguments, "user", DEFAULT_OWNER))
     if arguments.command == "demo" and "stack" not in arguments:
         return demo(arguments.port)
+    if arguments.command == "locate" and "stack" not in arguments:
+        return locate(arguments, Settings.from_environment(os.environ))
     arguments.stack = getattr(arguments, "stack", os.environ.get("FEEDSCOUT_STACK", "")).strip()
     return _on_stack(arguments, owner) if arguments.stack else _on_this_machine(arguments, owner)
 

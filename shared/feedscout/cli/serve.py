@@ -47,7 +47,7 @@ def feed_server(machine: Machine, host: str, port: int, base_url: str | None = N
     with ExitStack() as stack:
         try:
             stack.enter_context(FileLock(machine.home / "serve.lock", blocking=False))
-            server = FeedServer(host, port, machine.backend.bucket)
+            server = FeedServer(host, port, machine.bucket)
         except Timeout:
             raise InputError(f"`feedscout serve` is already running on {machine.home}") from None
         except OSError as error:

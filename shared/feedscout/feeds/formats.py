@@ -23,3 +23,8 @@ FORMATS = {
 }
 CACHE_CONTROL = "max-age=60"
 """Short, so that publishing needs no CloudFront invalidation."""
+
+
+def download_path(token: str) -> str:
+    """A file watch's permanent address. It stands beside the feeds, and is rotated with them."""
+    return f"feeds/{token}/file"

@@ -4,11 +4,15 @@ import json
 import re
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
+from urllib.parse import quote
 
 from feedgen.feed import FeedGenerator
+from feedgen.util import xml_elem
 
-from feedscout.model.news import Entry
+from feedscout.feeds.formats import FORMATS, download_path
+from feedscout.model.news import Enclosure, Entry
 from feedscout.model.text import one_line, printable
 
 _MAKER = "feedscout"
@@ -23,18 +27,24 @@ class Feed:
     link: str | None
     """The watched page. A feed that mixes watches has none, and names the watch in each title instead."""
     entries: tuple[Entry, ...]
+    current_file: str | None = None
+    """The key of a file watch's newest edition."""
 
 
-def render(feed: Feed, format_name: str, self_url: str) -> bytes:
+def render(feed: Feed, format_name: str, base: str, token: str) -> bytes:
+    self_url = FORMATS[format_name].url(base, token)
+    download = f". The current copy is always at {base}/{download_path(token)}" if feed.current_file else ""
     # The sort is stable, so entries of one instant keep their order.
     entries = sorted(feed.entries, key=lambda entry: entry.news.published, reverse=True)
     clean = replace(
         feed,
         title=one_line(feed.title, 300) or _MAKER,
-        description=printable(feed.description),
+        description=printable(feed.description + download),
         entries=tuple(_cleaned(entry, named=feed.link is None) for entry in entries),
     )
-    return _json(clean, self_url) if format_name == "json" else _xml(clean, self_url, is_rss=format_name == "rss")
+    if format_name == "json":
+        return _json(clean, base, self_url)
+    return _xml(clean, base, self_url, is_rss=format_name == "rss")
 
 
 def _cleaned(entry: Entry, *, named: bool) -> Entry:
@@ -53,7 +63,7 @@ def _cleaned(entry: Entry, *, named: bool) -> Entry:
     )
 
 
-def _xml(feed: Feed, self_url: str, *, is_rss: bool) -> bytes:
+def _xml(feed: Feed, base: str, self_url: str, *, is_rss: bool) -> bytes:
     as_title = _never_markup if is_rss else str
     generator = FeedGenerator()
     generator.id(feed.id)
@@ -74,8 +84,42 @@ def _xml(feed: Feed, self_url: str, *, is_rss: bool) -> bytes:
         item.updated(entry.news.published)
         item.content(entry.news.html, type="html")
         item.category([{"term": name} for name in entry.news.categories])
+        if enclosure := entry.news.enclosure:
+            item.register_extension("file", partial(_Enclosed, _url(base, enclosure), enclosure))
     text: bytes = generator.rss_str(pretty=True) if is_rss else generator.atom_str(pretty=True)
     return text
+
+
+@dataclass(frozen=True)
+class _Enclosed:
+    """An extension, because feedgen's own enclosure loses its `rel` and `type` in Atom."""
+
+    url: str
+    enclosure: Enclosure
+
+    def extend_ns(self) -> dict[str, str]:
+        return {}
+
+    def extend_rss(self, item: Any) -> Any:
+        return self._added(item, "enclosure", url=self.url)
+
+    def extend_atom(self, entry: Any) -> Any:
+        return self._added(entry, "link", rel="enclosure", href=self.url)
+
+    def _added(self, parent: Any, tag: str, **attributes: str) -> Any:
+        xml_elem(tag, parent, **attributes, type=self.enclosure.media_type, length=str(self.enclosure.size))
+        return parent
+
+
+def _url(base: str, enclosure: Enclosure) -> str:
+    return f"{base}/{quote(enclosure.path)}"
+
+
+def _attachments(base: str, enclosure: Enclosure | None) -> dict[str, Any]:
+    if enclosure is None:
+        return {}
+    found = {"url": _url(base, enclosure), "mime_type": enclosure.media_type, "size_in_bytes": enclosure.size}
+    return {"attachments": [found]}
 
 
 def _never_markup(title: str) -> str:
@@ -83,7 +127,7 @@ def _never_markup(title: str) -> str:
     return re.sub(r"&(?=#?\w+;)", "＆", re.sub(r"<(?=[A-Za-z/!?])", "＜", title))
 
 
-def _json(feed: Feed, self_url: str) -> bytes:
+def _json(feed: Feed, base: str, self_url: str) -> bytes:
     document: dict[str, Any] = {
         "version": "https://jsonfeed.org/version/1.1",
         "title": feed.title,
@@ -98,6 +142,7 @@ def _json(feed: Feed, self_url: str) -> bytes:
                 "content_html": entry.news.html,
                 "date_published": entry.news.published.isoformat(),
                 "tags": list(entry.news.categories),
+                **_attachments(base, entry.news.enclosure),
             }
             for entry in feed.entries
         ],

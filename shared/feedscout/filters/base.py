@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from pydantic import BaseModel, ConfigDict
 
-from feedscout.filters.content import Content
+from feedscout.filters.content import Content, Unmet
 
 
 class Configurable(BaseModel, ABC):
@@ -24,5 +24,5 @@ class Filter(Configurable):
     gives_markup: ClassVar[bool] = False
 
     @abstractmethod
-    def apply(self, content: Content) -> Content:
+    def apply(self, content: Content) -> Content | Unmet:
         """May change `content` in place. Raises CheckError if the page cannot be filtered."""

@@ -46,6 +46,15 @@ class Opaque:
     sha256: str
     size: int
     media_type: str
+    name: str = ""
+    url: str = ""
+
+
+@dataclass(frozen=True)
+class Unmet:
+    """What a condition gives when it does not hold: valid, and empty. Later filters and modules never see it."""
+
+    reason: str
 
 
 Content = Markup | Plain | Lines | Opaque

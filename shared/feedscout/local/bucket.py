@@ -2,10 +2,16 @@
 
 import os
 import tempfile
+import time
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import BinaryIO
+
+_CHUNK = 1 << 20
+_ABANDONED_SECONDS = 3600
 
 
 @dataclass(frozen=True)
@@ -19,13 +25,40 @@ class FolderBucket:
             return None
 
     def put(self, key: str, data: bytes, media_type: str = "application/gzip") -> None:
+        self._write(key, [data])
+
+    def upload(self, key: str, chunks: Iterable[bytes]) -> None:
+        for draft in self.root.glob("draft-*"):  # a killed download leaves a large one
+            with suppress(FileNotFoundError):
+                if draft.stat().st_mtime < time.time() - _ABANDONED_SECONDS:
+                    draft.unlink()
+        self._write(key, chunks)
+
+    def offer(self, key: str, original: str) -> bool:
+        if (file := self.open(original)) is None:
+            return False
+        with file:
+            self._write(key, iter(partial(file.read, _CHUNK), b""))
+        return True
+
+    def point(self, key: str, offered: str) -> None:
+        """The object holds the other's key, and the server follows it."""
+        self.put(key, offered.encode())
+
+    def open(self, key: str) -> BinaryIO | None:
+        try:
+            return (self.root / key).open("rb")
+        except FileNotFoundError:
+            return None
+
+    def _write(self, key: str, chunks: Iterable[bytes]) -> None:
         """On disk before it returns, since the database is about to point at it."""
         path = self.root / key
         self.root.mkdir(mode=0o700, exist_ok=True)
         descriptor, draft = tempfile.mkstemp(dir=self.root, prefix="draft-")
         try:
             with os.fdopen(descriptor, "wb") as file:
-                file.write(data)
+                file.writelines(chunks)
                 file.flush()
                 os.fsync(descriptor)
             path.parent.mkdir(parents=True, exist_ok=True)

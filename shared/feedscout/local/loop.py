@@ -20,25 +20,30 @@ _AFTER_CRASH = timedelta(minutes=1)
 
 def run(machine: Machine, stop: threading.Event) -> None:
     """Each host has one worker at a time, as on AWS, and a slow host or page delays no other host's fetch."""
-    running: dict[str | None, Future[None]] = {}  # by host; None is the worker that drains the queues
-    with ThreadPoolExecutor(PARALLEL_HOSTS + 1) as pool:
+    stages: dict[str, Callable[[], object]] = {  # with a space, so that no host has their names
+        "process stage": lambda: machine.drain(machine.backend.now()),
+        "spider stage": lambda: machine.run_errands(machine.backend.now(), until=stop.is_set),
+    }
+    running: dict[str, Future[None]] = {}  # by host or stage
+    workers = PARALLEL_HOSTS + len(stages)
+    with ThreadPoolExecutor(workers) as pool:
 
         def tick() -> None:
             for name in [name for name, future in running.items() if future.done()]:
                 del running[name]
-            if None not in running:
-                running[None] = pool.submit(_logged, lambda: machine.drain(machine.backend.now()))
+            for name in stages.keys() - running.keys():
+                running[name] = pool.submit(_logged, stages[name])
             hosts: dict[str, list[Timer]] = defaultdict(list)
             for timer in machine.timers.due(machine.backend.now()):
                 hosts[timer.host].append(timer)
             waiting = [host for host in hosts if host not in running]
-            for host in waiting[: PARALLEL_HOSTS + 1 - len(running)]:
+            for host in waiting[: workers - len(running)]:
                 running[host] = pool.submit(_logged, fire, machine, hosts[host][:_BATCH])
 
         while not stop.is_set():
             _logged(tick)
             # A freed worker takes the next host at once, or a thousand hosts would take a minute.
-            stop.wait(_TICK_SECONDS if len(running) <= PARALLEL_HOSTS else _TICK_SECONDS / 10)
+            stop.wait(_TICK_SECONDS if len(running) < workers else _TICK_SECONDS / 10)
 
 
 def fire(machine: Machine, timers: list[Timer]) -> None:
@@ -52,7 +57,7 @@ def fire(machine: Machine, timers: list[Timer]) -> None:
             machine.timers.done(timer, began)
 
 
-def _logged(work: Callable[..., None], *arguments: object) -> None:
+def _logged(work: Callable[..., object], *arguments: object) -> None:
     """A full disk passes. The loop has to be there afterwards."""
     try:
         work(*arguments)

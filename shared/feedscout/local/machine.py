@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from feedscout.local.bucket import FolderBucket
 from feedscout.local.database import Database
@@ -12,7 +12,7 @@ from feedscout.local.queue import SqliteQueue
 from feedscout.local.table import SqliteTable
 from feedscout.local.timers import SqliteScheduler
 from feedscout.model.errors import PlatformError
-from feedscout.model.messages import CheckRequest, Job, Report
+from feedscout.model.messages import CheckRequest, Errand, Job, Report
 from feedscout.model.records import from_record
 from feedscout.model.settings import Settings
 from feedscout.model.watch import WatchRef
@@ -21,6 +21,7 @@ from feedscout.pipeline.fetch import fetch
 from feedscout.pipeline.ports import Key
 from feedscout.pipeline.process import process
 from feedscout.pipeline.publish import publish, publish_collection
+from feedscout.pipeline.spider import run_errand
 from feedscout.pipeline.store import DOCUMENT, USER, watch_of
 from feedscout.pipeline.sync import sync
 
@@ -36,11 +37,14 @@ class Machine:
         self._table = SqliteTable(self._database)
         self._saved = SqliteQueue(self._database, "sync")
         self._jobs = SqliteQueue(self._database, "process")
+        self._errands = SqliteQueue(self._database, "spider")
+        self.bucket = FolderBucket(home / "objects")
         self.timers = SqliteScheduler(self._database)
         self.backend = Backend(
             table=self._table,
-            bucket=FolderBucket(home / "objects"),
+            bucket=self.bucket,
             jobs=self._jobs,
+            errands=self._errands,
             scheduler=self.timers,
             settings=settings,
             feed_base=lambda: self._setting("feed_base") or f"http://127.0.0.1:{DEFAULT_PORT}",
@@ -56,6 +60,9 @@ class Machine:
 
     def settle(self, is_done: Callable[[], bool]) -> None:
         self.drain(None)
+        while not is_done() and not self.run_errands(None, until=is_done):
+            pass  # another process is running them, and comes to ours in its turn
+        self.drain(None)
         if not is_done():
             raise PlatformError("the work could not be finished; it stays queued, and the next command tries again")
 
@@ -64,6 +71,15 @@ class Machine:
         with FileLock(self.home / "worker.lock"):
             self._saved.drain(lambda key: sync(self.backend, watch_of(Key(**key))), now)
             self._jobs.drain(lambda job: process(self.backend, from_record(Job, job)), now)
+
+    def run_errands(self, now: datetime | None, until: Callable[[], bool]) -> bool:
+        """Runs the spider stage, unless another process does. Its own lock, so that no page waits for a download."""
+        try:
+            with FileLock(self.home / "spider.lock", timeout=0.2):
+                self._errands.drain(lambda errand: run_errand(self.backend, from_record(Errand, errand)), now, until)
+        except Timeout:
+            return False
+        return True
 
     def watches(self) -> list[WatchRef]:
         """Of every user."""

@@ -33,10 +33,10 @@ class SqliteQueue:
             "INSERT INTO messages (queue, grp, body) VALUES (?, ?, ?)", [self.name, group, json.dumps(body)]
         )
 
-    def drain(self, handle: Callable[[Record], object], now: datetime | None) -> None:
+    def drain(self, handle: Callable[[Record], object], now: datetime | None, until: Callable[[], bool] = bool) -> None:
         """Tries each message once. With no `now`, failed ones are tried without their wait. One drain at a time."""
         last, run = 0, self.database.run
-        while found := run(_NEXT, [self.name, last, now.timestamp() if now else float("inf")]):
+        while not until() and (found := run(_NEXT, [self.name, last, now.timestamp() if now else float("inf")])):
             ((last, group, body, attempts),) = found
             # Counted first, so that a message that kills the process cannot do so for ever.
             run("UPDATE messages SET attempts = attempts + 1 WHERE id = ?", [last])

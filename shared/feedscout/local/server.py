@@ -1,18 +1,32 @@
-"""What CloudFront does on AWS: serve the feeds, and nothing else from the bucket."""
+"""What CloudFront does on AWS: serve the feeds and files, and nothing else from the bucket."""
 
 import hashlib
+import io
+import os
 import re
+import shutil
 import socket
 import socketserver
+from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import BinaryIO
+from urllib.parse import unquote
 
-from feedscout.feeds.formats import CACHE_CONTROL, FORMATS
+from feedscout.feeds.formats import CACHE_CONTROL, FORMATS, download_path
 from feedscout.feeds.page import CONTENT_POLICY, page_of
-from feedscout.pipeline.ports import Bucket
+from feedscout.local.bucket import FolderBucket
+from feedscout.model.files import attachment_headers
 
 _FEED_PATH = re.compile(r"/feeds/([0-9a-f]{32})/([a-z.]*)(\?.*)?")
+_EDITION_KEY = re.compile(r"files/[0-9a-f]{32}/[0-9a-f]{16}-[\w.+-]{1,120}")
 _FORMAT_OF = {form.file_name: form for form in FORMATS.values()}
+_LONGEST_KEY = 255
+_SAFETY = {
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
+    "Content-Security-Policy": CONTENT_POLICY,
+}
 _TEXT = "text/plain; charset=utf-8"
 _HINT = b"feedscout is running. Feed addresses are private: `feedscout list` prints them.\n"
 
@@ -20,7 +34,7 @@ _HINT = b"feedscout is running. Feed addresses are private: `feedscout list` pri
 class FeedServer(ThreadingHTTPServer):
     request_queue_size = 128
 
-    def __init__(self, host: str, port: int, bucket: Bucket) -> None:
+    def __init__(self, host: str, port: int, bucket: FolderBucket) -> None:
         self.address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
         self.bucket = bucket
         super().__init__((host, port), _Handler)
@@ -34,26 +48,37 @@ class _Handler(BaseHTTPRequestHandler):
     timeout = 30
 
     def do_GET(self) -> None:
+        key = self._edition()
+        if key and (file := self.server.bucket.open(key)):
+            media_type, disposition = attachment_headers(key)
+            headers = {"Content-Type": media_type, "Content-Disposition": disposition, "Cache-Control": CACHE_CONTROL}
+            with file:
+                self._send(HTTPStatus.OK, file, key.encode(), headers)
+            return
         found = self._content()
-        status = HTTPStatus.OK if found or self.path == "/" else HTTPStatus.NOT_FOUND
         body, media_type = found or (_HINT, _TEXT)
-        etag = f'"{hashlib.sha256(body).hexdigest()[:32]}"'
-        is_known = found is not None and etag in self.headers.get("If-None-Match", "")
+        caching = CACHE_CONTROL if found and "html" not in media_type else "no-cache"
+        status = HTTPStatus.OK if found or self.path == "/" else HTTPStatus.NOT_FOUND
+        self._send(status, io.BytesIO(body), body, {"Content-Type": media_type, "Cache-Control": caching})
+
+    def _send(self, status: HTTPStatus, body: BinaryIO, version: bytes, headers: dict[str, str]) -> None:
+        etag = f'"{hashlib.sha256(version).hexdigest()[:32]}"'
+        is_known = status == HTTPStatus.OK and etag in self.headers.get("If-None-Match", "")
         self.send_response(HTTPStatus.NOT_MODIFIED if is_known else status)
-        headers = {
-            "Content-Type": media_type,
-            "Content-Length": str(len(body)),
-            "ETag": etag,
-            "Cache-Control": CACHE_CONTROL if found and "html" not in media_type else "no-cache",
-            "X-Content-Type-Options": "nosniff",
-            "Referrer-Policy": "no-referrer",
-            "Content-Security-Policy": CONTENT_POLICY,
-        }
-        for name, value in headers.items():
+        size = body.seek(0, os.SEEK_END)
+        for name, value in {**headers, **_SAFETY, "Content-Length": str(size), "ETag": etag}.items():
             self.send_header(name, value)
-        self.end_headers()
-        if self.command == "GET" and not is_known:
-            self.wfile.write(body)
+        with suppress(ConnectionError, TimeoutError):  # the reader left
+            self.end_headers()
+            if self.command == "GET" and not is_known:
+                body.seek(0)
+                shutil.copyfileobj(body, self.wfile)
+
+    def _edition(self) -> str | None:
+        key = unquote(self.path.partition("?")[0][1:])
+        if (match := _FEED_PATH.fullmatch(self.path)) and key == download_path(match[1]):
+            key = (self.server.bucket.get(key) or b"").decode()
+        return key if _EDITION_KEY.fullmatch(key) and len(key.encode()) < _LONGEST_KEY else None
 
     def do_HEAD(self) -> None:
         self.do_GET()

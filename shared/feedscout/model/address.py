@@ -50,3 +50,9 @@ def without_fragment(url: str) -> str:
 def host_of(url: str) -> str:
     """The unit of politeness: the host name, with its port unless that is the default."""
     return urlsplit(url).netloc
+
+
+def is_same_origin(old_url: str, new_url: str) -> bool:
+    """The same host moving up to https counts too."""
+    old, new = urlsplit(old_url), urlsplit(new_url)
+    return old.netloc == new.netloc and new.scheme in (old.scheme, "https")

@@ -9,6 +9,10 @@ class CheckError(Exception):
     """A check could not read the page. The message becomes the watch's `last_error`."""
 
 
+class GoneError(CheckError):
+    """What was asked for is not at its address, as against a fault that may pass."""
+
+
 class FormatError(Exception):
     """Stored data comes from a later release than this one."""
 

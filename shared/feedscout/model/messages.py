@@ -8,6 +8,7 @@ from feedscout.model.source import FetchResult
 from feedscout.model.watch import WatchRef
 
 Cause = Literal["trigger", "retry", "manual"]
+ErrandCause = Literal["scheduled", "manual", "shared"]
 
 
 @dataclass(frozen=True)
@@ -27,11 +28,23 @@ class Job:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Errand:
+    """Work for the spider stage: one check of a file watch."""
+
+    watch: WatchRef
+    cause: ErrandCause
+    """`shared` is the second round of another watch's check."""
+    since: datetime
+    """When it was asked for. Any fetch that began after that will do."""
+    number: int
+
+
+@dataclass(frozen=True, kw_only=True)
 class Report:
     """What the fetch stage did about one request."""
 
     watch: WatchRef
-    outcome: Literal["fetched", "reused", "postponed", "skipped", "crashed"]
+    outcome: Literal["fetched", "reused", "postponed", "queued", "skipped", "crashed"]
     note: str | None = None
     awaits: int | None = None
-    """The number of the fetch that was queued for processing, if any was."""
+    """The number of the fetch or errand that was queued, if any was."""

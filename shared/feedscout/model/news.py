@@ -10,6 +10,14 @@ STATUS = "status"
 """The category of entries about the watch itself: now watching, broken, back."""
 
 
+@dataclass(frozen=True)
+class Enclosure:
+    path: str
+    """In the bucket. The address is made when a feed is written, since a local server's can change."""
+    size: int
+    media_type: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class News:
     """One feed entry. `title` is plain text; `html` is markup that is safe to show."""
@@ -19,6 +27,15 @@ class News:
     published: datetime
     html: str
     categories: tuple[str, ...] = ()
+    enclosure: Enclosure | None = None
+
+
+@dataclass(frozen=True)
+class Ignored:
+    """A difference that was taken for noise, in plain text."""
+
+    text: str
+    reason: str
 
 
 @dataclass(frozen=True, kw_only=True)

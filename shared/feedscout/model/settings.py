@@ -42,6 +42,7 @@ class Settings:
     rules: tuple[Rule, ...] = ()
     allow_hosts: frozenset[str] = frozenset()
     max_page_mb: float = 10
+    max_file_mb: float = 1000
     timeout: float = 30
     ca_bundle: str | None = None
 
@@ -58,6 +59,7 @@ class Settings:
             rules=tuple(_rule(text) for text in rules if text.strip()),
             allow_hosts=frozenset(map(_allowed_host, hosts)),
             max_page_mb=number("FEEDSCOUT_MAX_PAGE_MB", cls.max_page_mb, 0.001, 100),
+            max_file_mb=number("FEEDSCOUT_MAX_FILE_MB", cls.max_file_mb, 0.001, 5000),
             timeout=number("FEEDSCOUT_TIMEOUT", cls.timeout, 0.1, 600),
             ca_bundle=environment.get("REQUESTS_CA_BUNDLE") or None,
         )

@@ -5,8 +5,10 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Self
 
-from feedscout.model.address import host_of
+from feedscout.model.address import host_of, is_same_origin
+from feedscout.model.files import FileFacts
 from feedscout.model.fingerprint import fingerprint
+from feedscout.model.headers import is_secret
 
 _CLOCK_SKEW = timedelta(minutes=1)
 
@@ -21,20 +23,28 @@ class Source:
     """A keyed hash of the login settings, so that different credentials never share a fetch."""
     trusted: bool = False
     """The host may be private. In the key, so that other watches cannot read a trusted one's fetch."""
+    is_file: bool = False
+    """Streamed into the bucket as it is, rather than read as a page."""
 
     @cached_property
     def key(self) -> str:
         headers = {name.lower(): value for name, value in self.headers.items()}
-        return fingerprint(self.url, self.method, headers, self.body, self.login_hash, self.trusted)
+        return fingerprint(self.url, self.method, headers, self.body, self.login_hash, self.trusted, self.is_file)
 
     @property
     def subject(self) -> str:
         """Names the page itself. Other headers or another login still mean the same page."""
-        return fingerprint(self.url, self.method, self.body)
+        return fingerprint(self.url, self.method, self.body, self.is_file)
 
     @property
     def host(self) -> str:
         return host_of(self.url)
+
+    def leading_to(self, url: str, *, is_file: bool = False) -> Self:
+        """The same request of another address. Secret headers stay with the origin that they were given for."""
+        shares = is_same_origin(self.url, url)
+        headers = {name: value for name, value in self.headers.items() if shares or not is_secret(name)}
+        return replace(self, url=url, headers=headers, is_file=is_file)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +63,7 @@ class Copy:
     snapshot: int
     digest: str
     validators: Validators | None = None
+    file: FileFacts | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,6 +75,7 @@ class FetchResult:
     snapshot: int | None = None
     error: str | None = None
     retry_after: datetime | None = None
+    is_gone: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

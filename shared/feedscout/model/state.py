@@ -4,11 +4,14 @@ import secrets
 from dataclasses import dataclass
 from datetime import datetime
 
-from feedscout.model.source import SourceState
+from feedscout.model.news import Ignored
+from feedscout.model.source import SourceState, number_at
+from feedscout.model.trail import Claim, Trail
 from feedscout.model.watch import Step, UserURL
 
 KEPT_ENTRIES = 100
 """How many entries a watch keeps and a feed lists."""
+KEPT_IGNORED = 12
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,6 +23,8 @@ class Baseline:
     subject: str
     filters: tuple[Step, ...]
     """The filters that it was last read with."""
+    memory: str | None = None
+    """The fingerprint of what the module remembered after it, if anything."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +53,12 @@ class WatchState:
     baseline: Baseline | None = None
     previous: Baseline | None = None
     page_title: str | None = None
+    chosen: str | None = None
+    """The module that `auto` chose."""
+    ignored: tuple[Ignored, ...] = ()
+    """From the last check that took anything for noise."""
+    ignored_at: datetime | None = None
+    trail: Trail | None = None
 
     error_count: int = 0
     last_error: str | None = None
@@ -77,6 +88,30 @@ class WatchState:
     @property
     def has_baseline(self) -> bool:
         return self.baseline is not None and self.baseline.subject == self.watch.source.subject
+
+    @property
+    def has_begun(self) -> bool:
+        """Whether a check of the present address has succeeded."""
+        if self.watch.source.is_file:
+            return self.trail is not None and self.trail.aim.url == self.watch.source.url and bool(self.trail.locks)
+        return self.has_baseline
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        """Those that name the watch as a follower."""
+        if self.watch.source.is_file:
+            return self.trail.sources if self.trail else ()
+        return (self.watch.source.key,)
+
+    def claim_with(self, trail: Trail | None) -> Claim:
+        if trail and trail.aim.url == self.watch.source.url:
+            return Claim(watch=self.watch.id, given=trail.aim.given, locks=trail.locks)
+        return Claim(watch=self.watch.id, given=self.watch.source.url)
+
+    def errand_number(self, since: datetime) -> int:
+        """Follows the clock, as fetch numbers do, and still rises if the clock is set back."""
+        used = (self.handled.number if self.handled else 0, self.baseline.snapshot if self.baseline else 0)
+        return max(number_at(since), max(used) + 1)
 
     def has_handled(self, number: int) -> bool:
         """Whether this fetch, or a later one, was processed under the present settings."""

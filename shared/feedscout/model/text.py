@@ -1,6 +1,7 @@
 """Making text from pages and users safe to write into a feed or a terminal."""
 
 import re
+import unicodedata
 from datetime import UTC, datetime
 
 # Control characters, bidirectional overrides, and the code points that XML forbids.
@@ -11,6 +12,11 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub("", text)
 
 
+def composed(text: str) -> str:
+    """Accents as one character, however the keyboard or editor wrote them."""
+    return unicodedata.normalize("NFC", text)
+
+
 def one_line(text: str, limit: int) -> str:
     text = printable(" ".join(text.split()))
     return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
@@ -18,6 +24,11 @@ def one_line(text: str, limit: int) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def byte_size(size: int) -> str:
+    units = ((10**9, "GB"), (10**6, "MB"), (10**3, "kB"))
+    return next((f"{size / unit:.1f} {name}" for unit, name in units if size >= unit), counted(size, "byte"))
 
 
 def moment(time: datetime) -> str:

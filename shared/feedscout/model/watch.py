@@ -9,6 +9,7 @@ from feedscout.model.address import without_fragment
 from feedscout.model.errors import InputError
 from feedscout.model.fingerprint import fingerprint
 from feedscout.model.source import Source
+from feedscout.model.text import composed
 from feedscout.model.triggers import Timetable
 
 DEFAULT_OWNER = "default"
@@ -53,8 +54,14 @@ class UserURL:
 
     @cached_property
     def source(self) -> Source:
-        url = without_fragment(self.url)
-        return Source(url=url, method=self.method, headers=self.headers, body=self.body, trusted=self.trusted)
+        return Source(
+            url=without_fragment(self.url),
+            method=self.method,
+            headers=self.headers,
+            body=self.body,
+            trusted=self.trusted,
+            is_file=name_of(self.module) == "file",
+        )
 
     @cached_property
     def recipe(self) -> str:
@@ -67,8 +74,13 @@ class UserURL:
         return Timetable(triggers=self.triggers, timezone=self.timezone, seed=fingerprint(self.source.url))
 
 
+def name_of(step: Step) -> str:
+    return step if isinstance(step, str) else next(iter(step))
+
+
 def checked_name(name: str) -> str:
     """A watch's id or a user's name. Both stand in table keys and on command lines."""
+    name = composed(name)
     if not re.fullmatch(r"\w[\w.@-]{0,63}", name.strip()):
         raise InputError(f"{name[:70]!r} must be 1 to 64 letters, digits, or . _ @ - after the first")
     return name.strip()

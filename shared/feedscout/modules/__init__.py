@@ -1,6 +1,8 @@
 """Modules: from old and new content to News. Pure: no network, clock or storage."""
 
+from feedscout.modules.auto import Auto
 from feedscout.modules.base import FeedgenModule
-from feedscout.modules.diff import Auto, Diff
+from feedscout.modules.diff import Diff
+from feedscout.modules.file import File
 
-MODULES: dict[str, type[FeedgenModule]] = {kind.name: kind for kind in (Auto, Diff)}
+MODULES: dict[str, type[FeedgenModule]] = {kind.name: kind for kind in (Auto, Diff, File)}

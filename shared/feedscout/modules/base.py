@@ -1,28 +1,56 @@
 """What every module is made from."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any
 
 from feedscout.filters.base import Configurable
 from feedscout.filters.content import Content
-from feedscout.model.news import News
+from feedscout.filters.reading import read
+from feedscout.model.news import Ignored, News
+from feedscout.model.urldata import URLData
+
+Memory = dict[str, Any]
+"""JSON that lasts from check to check, and through edits of the watch. A module keeps to keys of its own."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Comparison:
     old: Content | None
-    """None on a watch's first check."""
+    """The last good page, read with today's filters. None on a watch's first check."""
     new: Content
     link: str
     at: datetime
+    old_at: datetime | None = None
+    memory: Memory = field(default_factory=dict)
+    fetch: Callable[[str], URLData] | None = None
+    """Gets a further page politely, or raises CheckError. None where there is no network."""
+    refine: Callable[[URLData], Content] = read
+    """Runs the watch's filters over such a page."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verdict:
+    news: list[News]
+    """In the order that the feed lists them."""
+    memory: Memory = field(default_factory=dict)
+    """The keys to set. Others stay as they were."""
+    ignored: tuple[Ignored, ...] = ()
+    found: str = "the page"
+    """What is being watched, to follow "Found": "12 items", "40 lines of text"."""
+    watched: tuple[str, ...] = ()
+    """The same as lines of plain text, for a preview."""
+    chosen: str | None = None
+    """The name of the module that this one handed the page to, if it did."""
 
 
 class FeedgenModule(Configurable):
-    @abstractmethod
-    def prepare(self, content: Content) -> Content:
-        """Filtered content in the form that `news` compares. Raises CheckError if it is of no use."""
+    def read(self, page: URLData) -> Content:
+        """The response as the first filter gets it. Raises CheckError if it is not what was asked for."""
+        return read(page)
 
     @abstractmethod
-    def news(self, comparison: Comparison) -> list[News]:
-        """The entries for what changed, in the order that the feed lists them."""
+    def compare(self, comparison: Comparison) -> Verdict:
+        """Raises CheckError if the new content is of no use, and never because of the old."""

@@ -1,12 +1,15 @@
 """The diff module: one entry for each check that finds the content changed."""
 
+from contextlib import suppress
 from html import escape
 
 from feedscout.filters.content import Content, Lines, Opaque
 from feedscout.filters.reading import as_lines
+from feedscout.model.errors import CheckError
 from feedscout.model.news import News
+from feedscout.model.text import counted
 from feedscout.modules.alignment import align
-from feedscout.modules.base import Comparison, FeedgenModule
+from feedscout.modules.base import Comparison, FeedgenModule, Verdict
 from feedscout.modules.headline import headline
 from feedscout.modules.redline import redline
 
@@ -16,11 +19,17 @@ class Diff(FeedgenModule):
 
     name = "diff"
 
-    def prepare(self, content: Content) -> Content:
-        return content if isinstance(content, Opaque) else as_lines(content)
+    def compare(self, comparison: Comparison) -> Verdict:
+        new, old = _comparable(comparison.new), None
+        with suppress(CheckError):
+            old = _comparable(comparison.old) if comparison.old else None
+        news = self._news(old, new, comparison)
+        if isinstance(new, Opaque):
+            return Verdict(news=news, found=f"a file of {counted(new.size, 'byte')}")
+        found = f"{counted(len(new.lines), 'line')} of text"
+        return Verdict(news=news, found=found, watched=tuple(line.text for line in new.lines))
 
-    def news(self, comparison: Comparison) -> list[News]:
-        old, new = comparison.old, comparison.new
+    def _news(self, old: Content | None, new: Content, comparison: Comparison) -> list[News]:
         if old is None or old == new:
             return []
         if isinstance(old, Lines) and isinstance(new, Lines):
@@ -36,10 +45,8 @@ class Diff(FeedgenModule):
         return [News(title=title, link=comparison.link, published=comparison.at, html=html)]
 
 
-class Auto(Diff):
-    """Choose the module that suits the page. That is diff, for every page."""
-
-    name = "auto"
+def _comparable(content: Content) -> Lines | Opaque:
+    return content if isinstance(content, Opaque) else as_lines(content)
 
 
 def _described(content: Content) -> str:

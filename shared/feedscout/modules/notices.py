@@ -11,9 +11,20 @@ def now_watching(url: str, at: datetime, found: str) -> News:
     return _notice("Now watching", url, at, f"Found {escape(found)}. Each change from here on gets an entry.")
 
 
+def now_following(url: str, at: datetime, parent: str | None, crawl_ending: str | None) -> News:
+    if parent:
+        text = f"Found the file on {escape(parent)}. Each new edition gets an entry."
+    else:
+        text = (
+            f"Found the file, but no page that links to it, so a move would be noticed late or not at all. "
+            f"{escape(crawl_ending or '')} If you know the page, give it as the parent."
+        )
+    return _notice("Now watching", url, at, text)
+
+
 def broken(url: str, at: datetime, error_count: int, error: str) -> News:
     text = (
-        f"The last {error_count} checks failed: {escape(error)}. "
+        f"The last {error_count} checks failed: {escape(error.rstrip('.'))}. "
         "feedscout keeps trying, and will say so here when the watch works again."
     )
     return _notice(f"Watch is broken: {one_line(error, 100)}", url, at, text)

@@ -7,30 +7,15 @@ from typing import Self, TypeVar
 
 from feedscout.filters import FILTERS
 from feedscout.filters.base import Configurable, Filter
-from feedscout.filters.content import Content, Lines, Opaque
-from feedscout.filters.reading import read, title_of
+from feedscout.filters.content import Content, Unmet
 from feedscout.model.errors import InputError
-from feedscout.model.text import counted
 from feedscout.model.urldata import URLData
-from feedscout.model.watch import Step
+from feedscout.model.watch import Step, UserURL
 from feedscout.modules import MODULES
 from feedscout.modules.base import FeedgenModule
+from feedscout.modules.file import File
 
 C = TypeVar("C", bound=Configurable)
-
-
-@dataclass(frozen=True)
-class View:
-    """What a watch sees of one response."""
-
-    content: Content
-    title: str | None
-
-    @property
-    def summary(self) -> str:
-        if isinstance(self.content, Opaque):
-            return f"a file of {counted(self.content.size, 'byte')}"
-        return f"{counted(len(self.content.lines), 'line')} of text" if isinstance(self.content, Lines) else "the page"
 
 
 @dataclass(frozen=True)
@@ -42,13 +27,17 @@ class Recipe:
     def of(cls, filters: Sequence[Step], module: Step) -> Self:
         return cls([configured(FILTERS, step) for step in filters], configured(MODULES, module))
 
-    def view(self, page: URLData) -> View:
-        """Raises CheckError if the page does not hold what the watch looks for."""
-        content = read(page)
-        title = title_of(content)
+    def filtered(self, content: Content) -> Content | Unmet:
+        """May change `content` in place. Raises CheckError if it does not hold what the watch looks for."""
         for step in self.filters:
-            content = step.apply(content)
-        return View(self.module.prepare(content), title)
+            result = step.apply(content)
+            if isinstance(result, Unmet):
+                return result
+            content = result
+        return content
+
+    def view(self, page: URLData) -> Content | Unmet:
+        return self.filtered(self.module.read(page))
 
 
 def configured(kinds: Mapping[str, type[C]], step: Step) -> C:
@@ -61,9 +50,18 @@ def configured(kinds: Mapping[str, type[C]], step: Step) -> C:
     if first and not isinstance(options, dict):
         options = {first: options}
     options = {} if options is None else options
-    if isinstance(options, dict) and (strange := [key for key in options if key not in kind.model_fields]):
+    if not isinstance(options, dict):
+        raise InputError(f"{name} takes no options")
+    if strange := [key for key in options if key not in kind.model_fields]:
         raise InputError(unknown("option", str(strange[0]), list(kind.model_fields)))
     return kind.model_validate(options)
+
+
+def file_module(watch: UserURL) -> File:
+    module = configured(MODULES, watch.module)
+    if not isinstance(module, File):
+        raise InputError(f"the watch {watch.id!r} does not follow a file")
+    return module
 
 
 def unknown(what: str, name: str, known: list[str]) -> str:

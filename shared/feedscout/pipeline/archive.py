@@ -1,14 +1,20 @@
-"""Stored responses: each source's recent snapshots, and each watch's own copy of its baseline.
+"""Stored responses: each source's recent snapshots or download, and each watch's own baseline and editions.
 
 A watch keeps a copy so that nobody has to count who still needs a snapshot: a weekly watch's
 baseline outlives thousands of snapshots of a source that it shares with a busier watch.
 """
 
-from collections.abc import Iterable
+import gzip
+import json
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import pairwise
+from typing import Any
 
+from feedscout.model.files import FileFacts, offered_key
+from feedscout.model.fingerprint import fingerprint
+from feedscout.model.records import FORMAT, require_known_format
 from feedscout.model.source import number_at
 from feedscout.model.state import Baseline
 from feedscout.model.urldata import URLData, pack, unpack
@@ -33,7 +39,31 @@ class Archive:
         self.bucket.delete(key for key, successor in pairwise(keys) if successor <= horizon)
 
     def delete_snapshots(self, source: str) -> None:
-        self.bucket.delete(self.bucket.keys(f"snapshots/{source}/"))
+        self._prune(f"snapshots/{source}/")
+        self._prune(f"downloads/{source}/")
+
+    def save_download(self, source: str, number: int, chunks: Iterable[bytes]) -> None:
+        self.bucket.upload(_download_key(source, number), chunks)
+
+    def keep_download(self, source: str, number: int, edition: str) -> bool:
+        return self.bucket.offer(edition, _download_key(source, number))
+
+    def prune_downloads(self, source: str, current: int) -> None:
+        """No grace: files are large, and no queued message names one."""
+        horizon = _download_key(source, current)
+        self.bucket.delete(key for key in self.bucket.keys(f"downloads/{source}/") if key < horizon)
+
+    def prune_editions(self, uid: str, keep: Iterable[FileFacts]) -> None:
+        self._prune(_editions_folder(uid), {edition_key(uid, facts) for facts in keep})
+
+    def crawl(self, uid: str, number: int) -> bytes | None:
+        return self.bucket.get(f"crawls/{uid}/{number}")
+
+    def save_crawl(self, uid: str, number: int, progress: bytes) -> None:
+        self.bucket.put(f"crawls/{uid}/{number}", progress)
+
+    def delete_crawls(self, uid: str) -> None:
+        self._prune(f"crawls/{uid}/")
 
     def save_baseline(self, uid: str, baseline: Baseline, page: URLData) -> None:
         self.bucket.put(_baseline_key(uid, baseline), pack(page))
@@ -42,12 +72,38 @@ class Archive:
         return self._page(_baseline_key(uid, baseline))
 
     def prune_baselines(self, uid: str, keep: Iterable[Baseline | None]) -> None:
-        kept = {_baseline_key(uid, baseline) for baseline in keep if baseline}
-        self.bucket.delete(key for key in self.bucket.keys(f"baselines/{uid}/") if key not in kept)
+        kept = {key(uid, baseline) for baseline in keep if baseline for key in (_baseline_key, _memory_key)}
+        self._prune(f"baselines/{uid}/", kept)
+
+    def save_memory(self, uid: str, baseline: Baseline, memory: dict[str, Any]) -> None:
+        record = json.dumps({"format": FORMAT, "memory": memory})
+        self.bucket.put(_memory_key(uid, baseline), gzip.compress(record.encode(), compresslevel=1, mtime=0))
+
+    def memory(self, uid: str, baseline: Baseline) -> dict[str, Any]:
+        data = self.bucket.get(_memory_key(uid, baseline)) if baseline.memory else None
+        record = json.loads(gzip.decompress(data)) if data else {}
+        require_known_format(record)
+        return dict(record.get("memory", {}))
+
+    def _prune(self, folder: str, kept: Container[str] = ()) -> None:
+        self.bucket.delete(key for key in self.bucket.keys(folder) if key not in kept)
 
     def _page(self, key: str) -> URLData | None:
         data = self.bucket.get(key)
         return None if data is None else unpack(data)
+
+
+def edition_key(uid: str, facts: FileFacts) -> str:
+    return offered_key(_editions_folder(uid), facts)
+
+
+def _editions_folder(uid: str) -> str:
+    """Public, and as hard to guess as a feed's. It gives away no feed token, since tags' feeds name editions too."""
+    return f"files/{fingerprint('editions', uid)}/"
+
+
+def _download_key(source: str, number: int) -> str:
+    return f"downloads/{source}/{number:014}"
 
 
 def _snapshot_key(source: str, number: int) -> str:
@@ -56,3 +112,7 @@ def _snapshot_key(source: str, number: int) -> str:
 
 def _baseline_key(uid: str, baseline: Baseline) -> str:
     return f"baselines/{uid}/{baseline.source}-{baseline.snapshot:014}.gz"
+
+
+def _memory_key(uid: str, baseline: Baseline) -> str:
+    return f"baselines/{uid}/memory-{baseline.memory}.gz"

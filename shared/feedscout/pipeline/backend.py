@@ -20,6 +20,7 @@ class Backend:
     table: Table
     bucket: Bucket
     jobs: Queue
+    errands: Queue
     scheduler: Scheduler
     settings: Settings
     feed_base: Callable[[], str]

@@ -21,7 +21,7 @@ def watch_in(row: Row, *, is_local: bool) -> UserURL:
     ref = watch_of(row.key)
     for name in (ref.owner, ref.id):
         if checked_name(name) != name:
-            raise InputError(f"the key {name!r} has spaces around it")
+            raise InputError(f"the key {name!r} has spaces around it, or accents that are separate characters")
     require_known_format(row.record)
     document: dict[str, Any] = {"id": ref.id} | {key: value for key, value in row.record.items() if key != "format"}
     trusted = is_local and document.pop("trusted", False) is True

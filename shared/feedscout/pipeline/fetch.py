@@ -1,4 +1,4 @@
-"""The fetch stage: from due watches to jobs for the process stage. It parses nothing and changes no watch."""
+"""The fetch stage: from due watches to work for the later stages. It parses nothing and changes no watch."""
 
 import logging
 from collections import defaultdict
@@ -9,11 +9,10 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from feedscout.model.messages import Cause, CheckRequest, Job, Report
-from feedscout.model.records import to_record
-from feedscout.model.source import Source
 from feedscout.model.state import WatchState
 from feedscout.model.watch import WatchRef
 from feedscout.pipeline.backend import Backend
+from feedscout.pipeline.dispatch import second_round, send_job, start_errand
 from feedscout.pipeline.visit import Visit, visit
 from feedscout.web.client import Client
 
@@ -41,6 +40,9 @@ def fetch(backend: Backend, requests: Iterable[CheckRequest]) -> list[Report]:
     for watch, its_causes in causes.items():
         if reason := _reason_to_skip(states.get(watch), its_causes, began):
             reports[watch] = Report(watch=watch, outcome="skipped", note=reason)
+        elif states[watch].watch.source.is_file:
+            number = start_errand(backend, states[watch], "manual" if "manual" in its_causes else "scheduled", began)
+            reports[watch] = Report(watch=watch, outcome="queued", awaits=number)
         else:
             source = states[watch].watch.source
             hosts[source.host][source.key].append(_Due(states[watch], "manual" in its_causes))
@@ -70,12 +72,12 @@ def _check_host(backend: Backend, sources: Iterable[list[_Due]], began: datetime
         for due in sources:
             source = due[0].state.watch.source
             if source.trusted not in clients:
-                client = Client(backend.settings, backend.now, source.host if source.trusted else None)
+                client = Client(backend.settings, backend.now, frozenset([source.host] if source.trusted else []))
                 clients[source.trusted] = stack.enter_context(closing(client))
             try:
                 made = visit(backend, clients[source.trusted], source, began if any(d.is_manual for d in due) else None)
                 reports = [_deliver(backend, each.state, made) for each in due]
-                _second_round(backend, source, made, {report.watch for report in reports})
+                second_round(backend, source, made, {report.watch for report in reports}, began)
             except Exception as error:
                 log.exception("could not check %s", due[0].state.watch.ref)
                 reports = [Report(watch=each.state.watch.ref, outcome="crashed", note=str(error)) for each in due]
@@ -88,24 +90,8 @@ def _deliver(backend: Backend, state: WatchState, made: Visit) -> Report:
     usable = latest and (made.outcome != "postponed" or latest.retry_after == made.until)
     awaits = None
     if latest and usable and not state.is_current(made.source):
-        _send(backend, Job(watch=watch.ref, source=watch.source.key, result=latest))
+        send_job(backend, Job(watch=watch.ref, source=watch.source.key, result=latest))
         awaits = latest.number
     if made.until and (made.outcome == "postponed" or (latest and latest.error) or state.error_count):
-        _send(backend, Job(watch=watch.ref, source=watch.source.key, postponed_until=made.until))
+        send_job(backend, Job(watch=watch.ref, source=watch.source.key, postponed_until=made.until))
     return Report(watch=watch.ref, outcome=made.outcome, note=made.note, awaits=awaits)
-
-
-def _second_round(backend: Backend, source: Source, made: Visit, served: set[WatchRef]) -> None:
-    """Runs after a reused fetch too, in case the worker that made it died before this point."""
-    latest = made.source.latest
-    if made.outcome == "postponed" or latest is None or latest.error:
-        return
-    others = set(backend.store.followers(source.key, always_refresh=True)) - served
-    for state in backend.store.states(others).values():
-        watch = state.watch
-        if watch.source.key == source.key and not watch.paused and not state.is_current(made.source):
-            _send(backend, Job(watch=watch.ref, source=source.key, result=latest))
-
-
-def _send(backend: Backend, job: Job) -> None:
-    backend.jobs.send(str(job.watch), to_record(job))

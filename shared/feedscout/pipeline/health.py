@@ -14,7 +14,7 @@ def succeeded(state: WatchState, result: FetchResult) -> tuple[WatchState, list[
     was_broken = state.error_count >= BROKEN_AFTER
     news = [notices.back(state.watch.url, result.at, state.error_count)] if was_broken else []
     healthy = replace(state, error_count=0, last_error=None, disabled_before=None, retry_at=None)
-    return replace(healthy, handled=_handled(state, result)), news
+    return replace(healthy, handled=_handled(state, result.number)), news
 
 
 def failed(state: WatchState, result: FetchResult, error: str, now: datetime) -> tuple[WatchState, list[News]]:
@@ -23,7 +23,9 @@ def failed(state: WatchState, result: FetchResult, error: str, now: datetime) ->
     count = state.error_count + (not is_repeat)
     until = max(now + wait_after(count, state.watch.timetable, now), result.retry_after or now)
     news = [notices.broken(state.watch.url, result.at, count, error)] if count == BROKEN_AFTER and not is_repeat else []
-    ailing = replace(state, error_count=count, last_error=error, disabled_before=until, handled=_handled(state, result))
+    ailing = replace(
+        state, error_count=count, last_error=error, disabled_before=until, handled=_handled(state, result.number)
+    )
     return postponed(ailing, until), news
 
 
@@ -32,5 +34,10 @@ def postponed(state: WatchState, until: datetime) -> WatchState:
     return replace(state, retry_at=retry_time(state.watch.timetable, earliest))
 
 
-def _handled(state: WatchState, result: FetchResult) -> Handled:
-    return Handled(source=state.watch.source.key, number=result.number, recipe=state.watch.recipe)
+def set_aside(state: WatchState, number: int, until: datetime) -> WatchState:
+    """A file watch's errand is over without a verdict, and a check is owed."""
+    return replace(postponed(state, until), handled=_handled(state, number))
+
+
+def _handled(state: WatchState, number: int) -> Handled:
+    return Handled(source=state.watch.source.key, number=number, recipe=state.watch.recipe)

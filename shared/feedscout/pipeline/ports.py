@@ -53,6 +53,15 @@ class Bucket(Protocol):
     def put(self, key: str, data: bytes, media_type: str = "application/gzip") -> None:
         """Readers see the old object or the new one, whole."""
 
+    def upload(self, key: str, chunks: Iterable[bytes]) -> None:
+        """Like `put`, in bounded memory. If `chunks` raises, nothing is stored."""
+
+    def offer(self, key: str, original: str) -> bool:
+        """Copies an object, to be served as an attachment. False if the original is gone."""
+
+    def point(self, key: str, offered: str) -> None:
+        """Makes `key` serve the same download as an offered object."""
+
     def keys(self, folder: str) -> list[str]:
         """In order. `folder` ends with a slash."""
 

@@ -9,11 +9,12 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import TypeVar
 
-from feedscout.feeds.formats import FORMATS
+from feedscout.feeds.formats import FORMATS, download_path
 from feedscout.feeds.render import Feed, render
 from feedscout.model.news import stable_id, staged_in
 from feedscout.model.state import KEPT_ENTRIES, Collection, WatchState, new_token
 from feedscout.model.watch import WatchRef
+from feedscout.pipeline.archive import edition_key
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.ports import ConflictError
 from feedscout.pipeline.store import Cell
@@ -70,6 +71,7 @@ def _own_feed(backend: Backend, state: WatchState) -> Feed | None:
         description=f"Changes to {state.watch.url}",
         link=state.watch.url,
         entries=tuple(stored[key] for key in state.entries if key in stored),
+        current_file=edition_key(state.uid, state.trail.editions[0]) if state.trail and state.trail.editions else None,
     )
 
 
@@ -83,8 +85,10 @@ def _write_until_current(backend: Backend, cell: Cell[T], feed_of: Callable[[T],
         feed, token = feed_of(written), written.feed_token
         if feed:
             base = backend.feed_base()
+            if feed.current_file:
+                backend.bucket.point(download_path(token), feed.current_file)
             for name, form in FORMATS.items():
-                backend.bucket.put(form.path(token), render(feed, name, form.url(base, token)), form.media_type)
+                backend.bucket.put(form.path(token), render(feed, name, base, token), form.media_type)
         _delete_files(backend, written.retired_tokens if feed else (*written.retired_tokens, token))
         value = cell.get()
         if value is None or value.feed_token != token:
@@ -95,7 +99,8 @@ def _write_until_current(backend: Backend, cell: Cell[T], feed_of: Callable[[T],
 
 
 def _delete_files(backend: Backend, tokens: Iterable[str]) -> None:
-    backend.bucket.delete(form.path(token) for token in tokens for form in FORMATS.values())
+    for token in tokens:
+        backend.bucket.delete([*(form.path(token) for form in FORMATS.values()), download_path(token)])
 
 
 def _merge_into_collection(backend: Backend, state: WatchState, tag: str | None) -> bool:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from feedscout.model.state import WatchState
 from feedscout.model.watch import WatchRef
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.publish import publish
@@ -16,14 +17,27 @@ def remove(backend: Backend, watch: WatchRef) -> None:
     backend.scheduler.clear(watch)
     publish(backend, watch)
     delete_history(backend, state.uid)
-    for source in (state.watch.source.key, *state.stale_sources):
+    for source in (*state.sources, *state.stale_sources):
         leave_source(backend, source, watch)
+    backend.store.claim(watch).delete()
     cell.delete()
 
 
 def delete_history(backend: Backend, uid: str) -> None:
     backend.store.delete_entries(uid, backend.store.entries_of(uid))
     backend.archive.prune_baselines(uid, keep=())
+    backend.archive.prune_editions(uid, keep=())
+    backend.archive.delete_crawls(uid)
+
+
+def leave_stale_sources(backend: Backend, state: WatchState) -> None:
+    def without_them(latest: WatchState | None) -> WatchState | None:
+        return latest and replace(latest, stale_sources=tuple(sorted({*latest.stale_sources} - {*state.stale_sources})))
+
+    for source in state.stale_sources:
+        leave_source(backend, source, state.watch.ref)
+    if state.stale_sources:
+        backend.store.state(state.watch.ref).update(without_them)
 
 
 def leave_source(backend: Backend, source: str, watch: WatchRef) -> None:

@@ -8,6 +8,7 @@ from feedscout.model.news import Entry
 from feedscout.model.records import from_record, to_record
 from feedscout.model.source import HostHold, SourceState
 from feedscout.model.state import Collection, Receipt, WatchState
+from feedscout.model.trail import Claim
 from feedscout.model.watch import UserURL, WatchRef
 from feedscout.pipeline.ports import ConflictError, Key, Row, Table
 
@@ -97,8 +98,14 @@ class Store:
     def hold(self, host: str) -> Cell[HostHold]:
         return Cell(self.table, Key(f"host#{host}", "hold"), HostHold)
 
-    def follow(self, watch: UserURL) -> None:
-        timed, always = _follower_keys(watch.source.key, watch.ref)
+    def claim(self, watch: WatchRef) -> Cell[Claim]:
+        return Cell(self.table, Key(USER + watch.owner, f"claim#{watch.id}"), Claim)
+
+    def claims(self, owner: str) -> list[Claim]:
+        return [from_record(Claim, row.record) for row in self.table.query(USER + owner, "claim#")]
+
+    def follow(self, source: str, watch: UserURL) -> None:
+        timed, always = _follower_keys(source, watch.ref)
         wanted, unwanted = (always, timed) if watch.always_refresh else (timed, always)
         self.table.put_all({wanted: to_record(watch.ref)})
         self.table.delete([unwanted])

@@ -15,7 +15,7 @@ from feedscout.model.watch import UserURL, WatchRef
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.documents import watch_in
 from feedscout.pipeline.publish import publish
-from feedscout.pipeline.removal import leave_source, remove
+from feedscout.pipeline.removal import leave_stale_sources, remove
 from feedscout.pipeline.store import document_key
 
 FIRST_CHECK_AFTER = timedelta(seconds=10)
@@ -51,11 +51,13 @@ def _adopt(backend: Backend, watch: UserURL) -> None:
     cell, now = backend.store.state(watch.ref), backend.now()
     state = cell.update(lambda old: _edited(old, watch, now))
     assert state, "_edited always gives a state"
-    backend.store.follow(watch)
-    if state.stale_sources:
-        for source in state.stale_sources:
-            leave_source(backend, source, watch.ref)
-        cell.update(lambda latest: latest and replace(latest, stale_sources=()))
+    for source in state.sources:
+        backend.store.follow(source, watch)
+    leave_stale_sources(backend, state)
+    if watch.source.is_file:
+        backend.store.claim(watch.ref).update(lambda _: state.claim_with(state.trail))
+    else:
+        backend.store.claim(watch.ref).delete()
     if watch.paused:
         backend.scheduler.clear(watch.ref)
     else:
@@ -76,9 +78,10 @@ def _edited(old: WatchState | None, watch: UserURL, now: datetime) -> WatchState
             watch=watch,
             edition=old.edition + 1,
             stale_tags=tuple(sorted({*old.stale_tags, *old.watch.tags} - set(watch.tags))),
-            stale_sources=tuple(sorted({*old.stale_sources, old.watch.source.key} - {watch.source.key})),
         )
-    if state.has_baseline and not state.error_count and not state.retry_at:
+        state = replace(state, stale_sources=tuple(sorted({*old.stale_sources, *old.sources} - {*state.sources})))
+    is_aimed_anew = watch.source.is_file and not state.has_handled(0)
+    if state.has_begun and not is_aimed_anew and not state.error_count and not state.retry_at:
         return state
     soon = now + FIRST_CHECK_AFTER
     return replace(state, retry_at=max(soon, state.disabled_before or soon) if state.backing_off(now) else soon)

@@ -6,11 +6,12 @@ from datetime import datetime, timedelta
 from typing import Literal
 
 from feedscout.model.backoff import UNTIMED_HOLD
-from feedscout.model.errors import CheckError
+from feedscout.model.errors import CheckError, GoneError
 from feedscout.model.source import Copy, FetchResult, HostHold, Source, SourceState
 from feedscout.model.text import moment, one_line
 from feedscout.model.urldata import digest
 from feedscout.pipeline.backend import Backend
+from feedscout.pipeline.download import download
 from feedscout.pipeline.ports import ConflictError
 from feedscout.web.client import Client, StatusError
 
@@ -31,12 +32,16 @@ class Visit:
     """When the source may be fetched again, if it was not fetched now."""
 
 
-def visit(backend: Backend, client: Client, source: Source, manual_since: datetime | None) -> Visit:
-    """`manual_since` is when a user asked for this check, if one did."""
+def visit(
+    backend: Backend, client: Client, source: Source, manual_since: datetime | None, fresh_since: datetime | None = None
+) -> Visit:
+    """`manual_since` is when a user asked for this check, if one did. A fetch begun after `fresh_since` will do."""
     cell, period = backend.store.source(source.key), backend.settings.period_for(source.url)
     for _ in range(_POLLS):
         stored, revision = cell.read()
         state, now = stored or SourceState(), backend.now()
+        if fresh_since and state.claimed_at and fresh_since <= state.claimed_at <= now and not state.unfinished:
+            return Visit("reused", state)
         rested = state.rests_until(period, now)
         if rested and state.unfinished:
             backend.sleep(_POLL_SECONDS)
@@ -84,14 +89,17 @@ def _asked_to_wait(state: SourceState, until: datetime) -> Visit:
 
 
 def _fetch(backend: Backend, client: Client, source: Source, claimed: SourceState, revision: str) -> SourceState:
-    result, copy = _request(backend, client, source, claimed)
+    result, copy = (_request_file if source.is_file else _request)(backend, client, source, claimed)
     cell, finished = backend.store.source(source.key), claimed.record(result, copy)
     try:
         cell.swap(finished, revision)
     except ConflictError:
         finished = cell.update(lambda state: state and state.record(result, copy)) or finished
     if result.snapshot == result.number and finished.copy:
-        backend.archive.prune_snapshots(source.key, finished.copy.snapshot, result.at)
+        if source.is_file:
+            backend.archive.prune_downloads(source.key, finished.copy.snapshot)
+        else:
+            backend.archive.prune_snapshots(source.key, finished.copy.snapshot, result.at)
     return finished
 
 
@@ -109,6 +117,16 @@ def _request(backend: Backend, client: Client, source: Source, state: SourceStat
     return FetchResult(number=number, at=at, snapshot=copy.snapshot), replace(copy, validators=reply.validators)
 
 
+def _request_file(
+    backend: Backend, client: Client, source: Source, state: SourceState
+) -> tuple[FetchResult, Copy | None]:
+    try:
+        copy = download(backend, client, source, state.claimed, state.copy)
+    except CheckError as error:
+        return _failure(backend, source, state.claimed, error), None
+    return FetchResult(number=state.claimed, at=backend.now(), snapshot=copy.snapshot), copy
+
+
 def _failure(backend: Backend, source: Source, number: int, error: Exception) -> FetchResult:
     """Whatever a site's reply sets off is the site's failure, and must not hold up the queue."""
     now, retry_after, message = backend.now(), None, str(error)
@@ -118,10 +136,16 @@ def _failure(backend: Backend, source: Source, number: int, error: Exception) ->
     if isinstance(error, StatusError):
         retry_after = error.retry_after
         if error.is_rate_limit:
-            hold = HostHold(since=now, until=retry_after or now + UNTIMED_HOLD, asked=retry_after is not None)
-            for host in {source.host, error.host}:
-                backend.store.hold(host).update(lambda old: old if old and _outranks(old, hold) else hold)
-    return FetchResult(number=number, at=now, error=one_line(message, 300), retry_after=retry_after)
+            hold_hosts(backend, {source.host, error.host}, error)
+    is_gone = isinstance(error, GoneError) or (isinstance(error, StatusError) and error.is_gone)
+    return FetchResult(number=number, at=now, error=one_line(message, 300), retry_after=retry_after, is_gone=is_gone)
+
+
+def hold_hosts(backend: Backend, hosts: set[str], rate_limit: StatusError) -> None:
+    now, asked = backend.now(), rate_limit.retry_after
+    hold = HostHold(since=now, until=asked or now + UNTIMED_HOLD, asked=asked is not None)
+    for host in hosts:
+        backend.store.hold(host).update(lambda old: old if old and _outranks(old, hold) else hold)
 
 
 def _outranks(old: HostHold, new: HostHold) -> bool:

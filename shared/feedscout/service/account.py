@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any, Protocol
 
-from feedscout.document import parse_watch
+from feedscout.document import document_of, parse_watch
 from feedscout.feeds.formats import FORMATS
 from feedscout.model.errors import InputError, PlatformError
 from feedscout.model.fingerprint import fingerprint
@@ -13,8 +13,9 @@ from feedscout.model.messages import CheckRequest, Report
 from feedscout.model.news import News
 from feedscout.model.state import WatchState
 from feedscout.model.watch import UserURL, WatchRef
+from feedscout.modules.recipe import file_module
 from feedscout.pipeline.backend import Backend
-from feedscout.pipeline.documents import record_of, require_storable
+from feedscout.pipeline.documents import record_of, require_storable, watch_in
 from feedscout.pipeline.ports import Key, Record, Row
 from feedscout.pipeline.rotation import rotate_collection, rotate_watch
 from feedscout.pipeline.store import document_key, watch_of
@@ -95,6 +96,12 @@ class Account:
             if (receipt := self._store.receipt(watch).get()) and receipt.error:
                 raise InputError(f"the watch {watch.id!r} is invalid, so nothing changed: {receipt.error}")
 
+    def pin(self, watch_id: str, url: str, *, trusted: bool = False) -> None:
+        """Tells a file watch that this address is its file now."""
+        watch = watch_in(self._document(watch_id), is_local=self._backend.is_local)
+        options = file_module(watch).model_dump(exclude_defaults=True) | {"pin": url}
+        self.save([self.parse(document_of(watch) | {"module": {"file": options}}, trusted=trusted and watch.trusted)])
+
     def remove(self, ids: Sequence[str]) -> None:
         keys = [self._document(watch_id).key for watch_id in ids]
         self._backend.table.delete(keys)
@@ -146,9 +153,11 @@ class Account:
             receipt = self._store.receipt(watch).get()
             return Checked(watch.id, (receipt and receipt.error) or report.note or "it was removed", None, False, [])
         fresh = [f"{after.uid}/{key}" for key in after.entries if not before or key not in before.entries]
-        is_held = report.outcome == "postponed"
+        is_held, note = report.outcome == "postponed", report.note
+        if report.outcome == "queued" and after.trail:
+            is_held, note = after.trail.is_held, after.trail.note
         news = [entry.news for entry in self._store.entries(fresh)]
-        return Checked(watch.id, None if is_held else after.last_error, report.note, is_held, news)
+        return Checked(watch.id, None if is_held else after.last_error, note, is_held, news)
 
     def _token(self, choice: FeedChoice) -> str:
         if choice.watch:

@@ -1,14 +1,16 @@
 """A watch and its health as one flat object."""
 
+from dataclasses import asdict
 from datetime import datetime
 from typing import Any
 
 from feedscout.document import document_of
-from feedscout.feeds.formats import FORMATS
+from feedscout.feeds.formats import FORMATS, download_path
 from feedscout.model.backoff import BROKEN_AFTER
 from feedscout.model.headers import is_secret
 from feedscout.model.state import WatchState
-from feedscout.model.watch import WatchRef
+from feedscout.model.trail import Aim, Trail
+from feedscout.model.watch import WatchRef, name_of
 from feedscout.pipeline.backend import Backend
 
 
@@ -36,6 +38,23 @@ def status_of(backend: Backend, watch: WatchRef) -> dict[str, Any]:
         "last_change": _spelt(state.last_change),
         "next_check": _spelt(state.next_check(now)),
         "invalid": invalid,
+        "chosen_module": state.chosen or name_of(state.watch.module),
+        "ignored": [asdict(each) for each in state.ignored],
+        "ignored_at": _spelt(state.ignored_at),
+        **(_file_status(state, base) if state.watch.source.is_file else {}),
+    }
+
+
+def _file_status(state: WatchState, base: str) -> dict[str, Any]:
+    trail = state.trail or Trail(aim=Aim(url=state.watch.url))
+    return {
+        "file_url": trail.lock,
+        "parent_url": trail.parent,
+        "download_url": f"{base}/{download_path(state.feed_token)}" if trail.editions else None,
+        "sha256": trail.editions[0].sha256 if trail.editions else None,
+        "lock_reason": trail.reason,
+        "runners_up": [asdict(other) for other in trail.runners_up],
+        "crawl": "running" if trail.crawls.running else trail.crawls.ending,
     }
 
 
@@ -44,7 +63,7 @@ def _in_a_word(state: WatchState) -> str:
         return "paused"
     if state.error_count:
         return "broken" if state.error_count >= BROKEN_AFTER else "failing"
-    return "ok" if state.has_baseline else "new"
+    return "ok" if state.has_begun else "new"
 
 
 def _spelt(time: datetime | None) -> str | None:

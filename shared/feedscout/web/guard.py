@@ -21,8 +21,8 @@ _PATIENCE = 5
 @dataclass(frozen=True)
 class Guard:
     allow_hosts: frozenset[str]
-    typed_host: str | None = None
-    """The host, with its port if any, that the operator typed into the local CLI."""
+    typed_hosts: frozenset[str] = frozenset()
+    """The hosts, with their ports if any, that the operator typed into the local CLI."""
 
     def connect(self, host: str, port: int, deadline: float) -> socket.socket:
         """Looks the name up once and dials the very address that passed, so DNS cannot change in between."""
@@ -47,14 +47,13 @@ class Guard:
             return False
         names = {f"[{name}]" if ":" in name else name for name in (host, str(address))}
         listed = any({name, f"{name}:{port}"} & self.allow_hosts for name in names)
-        return listed or _is_public(address) or self._was_typed(host, port)
+        return listed or _is_public(address) or any(_covers(typed, host, port) for typed in self.typed_hosts)
 
-    def _was_typed(self, host: str, port: int) -> bool:
-        typed = urlsplit(f"//{self.typed_host or ''}")
-        if typed.hostname != host:
-            return False
-        # A name's owner controls its DNS, and could otherwise redirect us to any port of this machine.
-        return port in (typed.port, 80, 443) or host == "localhost" or _is_literal(host)
+
+def _covers(typed_host: str, host: str, port: int) -> bool:
+    typed = urlsplit(f"//{typed_host}")
+    # A name's owner controls its DNS, and could otherwise redirect us to any port of this machine.
+    return typed.hostname == host and (port in (typed.port, 80, 443) or host == "localhost" or _is_literal(host))
 
 
 def _dial(line: socket.socket, target: tuple[object, ...], left: float, is_last: bool) -> socket.socket:

@@ -14,12 +14,13 @@ from urllib3.exceptions import DecodeError
 from w3lib.html import get_meta_refresh
 
 from feedscout.model.backoff import LONGEST_RETRY_AFTER
+from feedscout.model.files import HEAD_BYTES
 from feedscout.model.fingerprint import fingerprint
 from feedscout.model.source import Validators
 
 _REDIRECTS = {301, 302, 303, 307, 308}
+_GONE = {400, 401, 403, 404, 410, 451}
 _LONGEST_ETAG = 256
-_HEAD_BYTES = 4096
 
 
 def redirect_target(response: Response) -> str | None:
@@ -32,7 +33,7 @@ def redirect_target(response: Response) -> str | None:
 
 def refresh_target(response: Response, body: bytes) -> str | None:
     """Where a `<meta http-equiv=refresh>` sends a browser at once. A slower one is a page in its own right."""
-    head = body[:_HEAD_BYTES]
+    head = body[:HEAD_BYTES]
     if "html" not in response.headers.get("content-type", "").lower() or b"refresh" not in head.lower():
         return None
     try:
@@ -66,6 +67,11 @@ def retry_after(response: Response, now: datetime) -> datetime | None:
     return now + min(wait, LONGEST_RETRY_AFTER) if wait > timedelta(0) else None
 
 
+def says_gone(status: int) -> bool:
+    """403 too, which is what object stores answer for a missing file."""
+    return status in _GONE
+
+
 def status_text(response: Response) -> str:
     """In the standard's words rather than the server's."""
     known = {status.value: status.phrase for status in HTTPStatus}
@@ -89,6 +95,8 @@ def why_no_reply(error: BaseException, host: str) -> str:
                 return f"the TLS connection to {host} failed ({cause.reason or 'closed early'})"
             case ConnectionRefusedError():
                 return f"{host} refused the connection"
+            case TimeoutError():
+                return f"timed out: {host} stopped answering"
             case DecodeError():
                 return f"{host} sent a reply that cannot be decompressed"
             case IncompleteRead() | ConnectionError():

@@ -18,7 +18,10 @@ from feedscout.web.guard import Guard
 class Transport:
     """For one thread. It sends single requests: no redirects, proxies or `.netrc`."""
 
-    def __init__(self, guard: Guard, ca_bundle: str | None) -> None:
+    def __init__(self, guard: Guard, ca_bundle: str | None, patience: float) -> None:
+        """`patience` is the longest silence, in seconds, even where the deadline is far off."""
+        self._patience = patience
+        self.seconds = 0.0
         self._guard = guard
         self._verify = ca_bundle or True
         self._deadline = 0.0
@@ -48,7 +51,7 @@ class Transport:
     @contextmanager
     def within(self, seconds: float) -> Iterator[None]:
         """Cuts the connections when time is up. A read timeout would not do: every trickled byte resets it."""
-        self._deadline = time.monotonic() + seconds
+        self.seconds, self._deadline = seconds, time.monotonic() + seconds
         watchdog = threading.Timer(seconds, self._cut)
         watchdog.start()
         try:
@@ -78,11 +81,13 @@ class Transport:
     def _send(self, request: requests.PreparedRequest) -> requests.Response:
         if (left := self._deadline - time.monotonic()) <= 0:
             raise TimeoutError
-        return self._adapter.send(request, stream=True, timeout=left, verify=self._verify)
+        return self._adapter.send(request, stream=True, timeout=min(left, self._patience), verify=self._verify)
 
     def _dial(self, connection: HTTPConnection) -> socket.socket:
         self._dialled += 1
-        line = self._guard.connect(connection.host, connection.port, self._deadline)
+        line = self._guard.connect(
+            connection.host, connection.port, min(self._deadline, time.monotonic() + self._patience)
+        )
         if earlier := self._duplicates.get(connection):
             earlier.close()
         self._duplicates[connection] = line.dup()

@@ -1,0 +1,30 @@
+"""Checks of file watches in, editions and feeds out."""
+
+import os
+from typing import Any
+
+from aws_lambda_powertools.utilities.batch import SqsFifoPartialProcessor, process_partial_response
+from aws_lambda_powertools.utilities.batch.types import PartialItemFailureResponse
+from aws_lambda_powertools.utilities.data_classes.sqs_event import SQSRecord
+from aws_lambda_powertools.utilities.typing import LambdaContext
+
+from feedscout.aws.backend import aws_backend
+from feedscout.aws.telemetry import count, counting_faults, logger, metrics
+from feedscout.model.messages import Errand
+from feedscout.model.records import from_record
+from feedscout.pipeline.spider import run_errand
+
+backend = aws_backend(os.environ)
+processor = SqsFifoPartialProcessor()
+
+
+@counting_faults()
+def take_step(record: SQSRecord) -> None:
+    state = run_errand(backend, from_record(Errand, record.json_body))
+    count("FailedChecks", int(state is not None and state.error_count > 0))
+
+
+@logger.inject_lambda_context
+@metrics.log_metrics
+def handler(event: dict[str, Any], context: LambdaContext) -> PartialItemFailureResponse:
+    return process_partial_response(event, take_step, processor, context)

@@ -1,0 +1,1 @@
+"""Finding a page's main list and reading its items. Pure: no network, clock or storage."""

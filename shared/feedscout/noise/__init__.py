@@ -1,0 +1,1 @@
+"""Telling noise from change. Pure: no network, clock or storage."""

@@ -1,0 +1,173 @@
+"""The spider stage: a file watch's check, one step to a message.
+
+A step is a look by the scout or a slice of a crawl. The scout goes first, calls for a crawl if it must, and has
+the last word. Each step ends in one conditional write of the state, so a repeated message only repeats a step.
+"""
+
+from contextlib import closing
+from dataclasses import replace
+
+from feedscout.model.backoff import BROKEN_AFTER
+from feedscout.model.errors import CheckError
+from feedscout.model.messages import Errand
+from feedscout.model.source import FetchResult
+from feedscout.model.state import WatchState
+from feedscout.model.text import one_line
+from feedscout.model.trail import RunnerUp, Trail
+from feedscout.modules.recipe import file_module
+from feedscout.pipeline import health
+from feedscout.pipeline.backend import Backend
+from feedscout.pipeline.crawling import crawl_on
+from feedscout.pipeline.dispatch import second_round, send_errand
+from feedscout.pipeline.editions import locked
+from feedscout.pipeline.entries import with_news
+from feedscout.pipeline.ports import ConflictError
+from feedscout.pipeline.publish import publish
+from feedscout.pipeline.removal import delete_history, leave_source, leave_stale_sources
+from feedscout.pipeline.scout import HeldError, Scout, Sighting
+from feedscout.web.client import Client
+
+_MOST_SOURCES = 20
+
+
+def run_errand(backend: Backend, errand: Errand) -> WatchState | None:
+    """Safe to repeat. Returns the watch's state afterwards, or None if it is no file watch now."""
+    cell = backend.store.state(errand.watch)
+    state, revision = cell.read()
+    if state is None or state.removed or not state.watch.source.is_file:
+        return None
+    if state.is_past(errand.number):
+        return _tidied(backend, state, None)
+    if state.watch.paused and errand.cause != "manual":
+        return state
+    new = _Step(backend, state, errand).take()
+    if new.retry_at and new.retry_at != state.retry_at and not new.watch.paused:
+        backend.scheduler.once(new.watch, new.retry_at)
+    try:
+        cell.swap(new, revision)
+    except ConflictError:
+        return _start_again(backend, new, errand)
+    if not new.is_past(errand.number):
+        send_errand(backend, new.watch, errand)
+    return _tidied(backend, new, state)
+
+
+class _Step:
+    def __init__(self, backend: Backend, state: WatchState, errand: Errand) -> None:
+        options = file_module(state.watch)
+        aim = options.aim(state.watch.url)
+        self._backend, self._state, self._errand, self._options = backend, state, errand, options
+        self._trail = state.trail.aimed_at(aim) if state.trail else Trail(aim=aim, parent=aim.parent)
+
+    def take(self) -> WatchState:
+        backend, trail = self._backend, self._trail
+        typed = trail.aim.hosts if self._state.watch.trusted else frozenset()
+        with closing(Client(backend.settings, backend.now, typed)) as client:
+            if trail.crawls.running:
+                return self._crawled(client)
+            if trail.parent is None and self._may_crawl(is_urgent=False):
+                return self._calling_for_crawl()
+            scout = Scout(backend, client, self._state, trail, self._errand)
+            try:
+                state = self._sighted(scout, scout.look())
+            except HeldError as held:
+                state = self._held(held)
+        assert state.trail, "every step leaves one"
+        if self._errand.cause != "shared":
+            for source, made in scout.visits.values():
+                second_round(backend, source, made, {self._errand.watch}, self._errand.since)
+        visited = tuple(scout.visits)
+        if state.trail.is_held or state.error_count:  # what a failed check did not reach is still in use
+            visited = tuple(dict.fromkeys(visited + trail.sources))[:_MOST_SOURCES]
+        stale = tuple(sorted({*state.stale_sources, *trail.sources} - set(visited)))
+        return replace(state, trail=replace(state.trail, sources=visited), stale_sources=stale)
+
+    def _crawled(self, client: Client) -> WatchState:
+        trail, parent = self._trail, None
+        try:
+            search = crawl_on(self._backend, client, self._state, trail, self._options)
+            if search.next_url:
+                return replace(self._state, trail=trail)
+            parent, ending = search.findings.parent, search.ending
+        except HeldError as held:
+            return self._held(held)
+        except CheckError as error:
+            ending = f"The spider stopped: {error}."
+        crawls = trail.crawls.finished(self._errand.number, None if parent else ending, self._backend.now())
+        return replace(self._state, trail=replace(trail, parent=parent or trail.parent, crawls=crawls))
+
+    def _sighted(self, scout: Scout, sighting: Sighting) -> WatchState:
+        backend, trail, number = self._backend, self._trail, self._errand.number
+        rested = next((made for _, made in scout.visits.values() if made.until), None)
+        if rested and rested.until and sighting.error and (self._state.last_error or "").startswith(sighting.error):
+            # The same fetch, whose failure has been counted.
+            state = replace(self._state, trail=replace(trail, note=rested.note, is_held=False))
+            return health.set_aside(state, number, rested.until)
+        if self._has_lost_the_way(sighting) and self._may_crawl(is_urgent=self._errand.cause == "manual"):
+            return self._calling_for_crawl()
+        choice = sighting.choice
+        runners_up = tuple(RunnerUp(each.url, each.reason) for each in choice.runners_up) if choice else ()
+        note = rested.note if rested else None
+        trail = replace(
+            trail, reason=choice.reason if choice else None, runners_up=runners_up, note=note, is_held=False
+        )
+        state, error = replace(self._state, trail=trail), sighting.error
+        result = FetchResult(number=number, at=backend.now(), retry_after=sighting.retry_after)
+        if error is None:
+            try:
+                return with_news(backend, *locked(backend, state, self._options, scout, sighting, result), result)
+            except CheckError as fault:
+                error = str(fault)
+        if trail.crawls.ending and (sighting.is_lost or trail.parent is None):
+            error += f". {trail.crawls.ending} Give the page that links to the file as `parent`, or another `start`"
+        return with_news(backend, *health.failed(state, result, one_line(error, 600), result.at), result)
+
+    def _has_lost_the_way(self, sighting: Sighting) -> bool:
+        keeps_failing = sighting.choice is None and self._state.error_count + 1 >= BROKEN_AFTER
+        return sighting.error is not None and not sighting.retry_after and (sighting.is_lost or keeps_failing)
+
+    def _may_crawl(self, *, is_urgent: bool) -> bool:
+        crawls = self._trail.crawls
+        if self._trail.aim.parent or crawls.served >= self._errand.number:
+            return False
+        return is_urgent or crawls.not_before is None or crawls.not_before <= self._backend.now()
+
+    def _calling_for_crawl(self) -> WatchState:
+        crawls = replace(self._trail.crawls, running=self._errand.number)
+        return replace(self._state, trail=replace(self._trail, crawls=crawls))
+
+    def _held(self, held: HeldError) -> WatchState:
+        state = replace(self._state, trail=replace(self._trail, note=held.note, is_held=True))
+        return health.set_aside(state, self._errand.number, held.until or self._backend.now())
+
+
+def _start_again(backend: Backend, lost: WatchState, errand: Errand) -> WatchState | None:
+    """The watch was edited or removed during the step. Its fetches are kept, so taking it again costs little."""
+    state = backend.store.states([errand.watch]).get(errand.watch)
+    if state and state.uid == lost.uid and state.watch.source.is_file:
+        send_errand(backend, state.watch, errand)
+        return state
+    if state is None or state.uid != lost.uid:
+        delete_history(backend, lost.uid)
+    for source in lost.trail.sources if lost.trail else ():
+        leave_source(backend, source, errand.watch)
+    return None
+
+
+def _tidied(backend: Backend, state: WatchState, old: WatchState | None) -> WatchState:
+    """What follows a commit. With no `old`, the worker that made the commit may have died before this."""
+    trail, earlier, watch = state.trail, old.trail if old else None, state.watch.ref
+    if trail is None:
+        return state
+    if earlier is None or (earlier.aim, earlier.locks) != (trail.aim, trail.locks):
+        backend.store.claim(watch).update(lambda _: state.claim_with(trail))
+    if old is None or state.published < state.edition:
+        publish(backend, watch)
+    if earlier is None or earlier.editions != trail.editions:
+        backend.archive.prune_editions(state.uid, keep=trail.editions)
+    if old is None or old.baseline != state.baseline:
+        backend.archive.prune_baselines(state.uid, keep=(state.baseline, state.previous))
+    if not trail.crawls.running and (earlier is None or earlier.crawls != trail.crawls):
+        backend.archive.delete_crawls(state.uid)
+    leave_stale_sources(backend, state)
+    return state

@@ -1,0 +1,146 @@
+"""The spider's search for a file's parent page: the crawl's requests, and the verdict on each lead."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import timedelta
+
+from feedscout.homing.claims import standing
+from feedscout.homing.crawl import Crawl
+from feedscout.homing.links import Link, links_of
+from feedscout.homing.lock import Choice, choose
+from feedscout.model.errors import CheckError, GoneError
+from feedscout.model.settings import LONGEST_DELAY, Settings
+from feedscout.model.source import Source
+from feedscout.model.text import counted
+from feedscout.model.trail import Claim
+from feedscout.model.urldata import URLData
+from feedscout.web.client import Client, StatusError
+from feedscout.web.download import Download
+
+LONGEST_SEARCH = timedelta(minutes=30)
+LOOK_ON = 8
+"""Requests after a good lead. An old news item links to the file too, and its real home may be the next page."""
+
+_PROBE_SECONDS = 10
+_READABLE = re.compile(r"^$|text/|xml|json|gzip|octet-stream")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Findings:
+    """How far a search has come. With the crawl, it is all that resuming needs."""
+
+    parent: str | None = None
+    file_url: str | None = None
+    """None where the parent's candidates tie."""
+    link_text: str = ""
+    found_at: int = 0
+    """The crawl's count of requests at the time."""
+    seconds: float = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Quarry:
+    """What is searched for."""
+
+    source: Source
+    claim: Claim
+    others: Sequence[Claim] = ()
+    before: Sequence[Link] | None = None
+    pattern: str | None = None
+
+
+class Search:
+    def __init__(self, client: Client, settings: Settings, quarry: Quarry, crawl: Crawl, findings: Findings) -> None:
+        self._client, self._settings, self._quarry = client, settings, quarry
+        self.crawl, self.findings = crawl, findings
+        self._probed: dict[str, bool] = {}
+
+    @property
+    def next_url(self) -> str | None:
+        """None once the search is over."""
+        has_enough = self.findings.parent and self.crawl.requests >= self.findings.found_at + LOOK_ON
+        return None if has_enough or self.ending else self.crawl.next_url()
+
+    @property
+    def delay(self) -> float:
+        """Seconds to wait before the next step."""
+        return max(self.crawl.delay, self._settings.delay_for(self.crawl.next_url() or "").total_seconds())
+
+    @property
+    def ending(self) -> str | None:
+        """Why the search can go no further."""
+        if self.crawl.next_url() is None:
+            return self.crawl.ending
+        if self.crawl.delay > 2 * LONGEST_DELAY:
+            return f"The site's robots.txt asks for {self.crawl.delay:g} seconds between requests, too long to crawl."
+        if self.findings.seconds >= LONGEST_SEARCH.total_seconds():
+            return f"The spider stopped at its limit of {counted(LONGEST_SEARCH // timedelta(minutes=1), 'minute')}."
+        return None
+
+    def spend(self, seconds: float) -> None:
+        self.findings = replace(self.findings, seconds=self.findings.seconds + seconds)
+
+    def step(self, url: str) -> None:
+        """Asks for `next_url`. Raises StatusError for a 429, after which the same step can be taken again."""
+        try:
+            reply = self._client.one_hop(self._quarry.source.leading_to(url), _READABLE)
+        except StatusError as error:
+            if error.is_rate_limit:
+                raise
+            self.crawl.missed(error.status)
+            return
+        except CheckError:
+            reply = None
+        if reply is None:
+            self.crawl.missed(None)
+        elif isinstance(reply, str):
+            self.crawl.redirected(reply)
+        elif lead := self.crawl.saw(reply):
+            self._weigh(lead.page)
+
+    def choice_on(self, page: URLData) -> Choice:
+        links, quarry = links_of(page), self._quarry
+        mine = standing(quarry.claim, quarry.others, {link.url for link in links})
+        return choose(
+            mine.known_url,
+            links,
+            before=quarry.before,
+            is_alive=self._is_alive,
+            exclude=mine.exclude,
+            pattern=quarry.pattern,
+        )
+
+    def _weigh(self, page: URLData) -> None:
+        choice, best = self.choice_on(page), self.findings
+        if choice.url is None and (best.parent or not choice.is_tie):
+            return
+        text = next((link.text for link in links_of(page) if link.url == choice.url), "")
+        if choice.url and best.file_url:
+            pair = [Link(best.file_url, best.link_text), Link(choice.url, text)]
+            if choose(best.file_url, pair, pattern=self._quarry.pattern).url in (None, best.file_url):
+                return
+        self.findings = replace(
+            best, parent=page.url, file_url=choice.url, link_text=text, found_at=self.crawl.requests
+        )
+
+    def _is_alive(self, url: str) -> bool:
+        if url not in self._probed:
+            try:
+                self._probed[url] = is_alive(self._client, self._quarry.source.leading_to(url, is_file=True))
+            except CheckError:
+                self._probed[url] = True  # the page is the parent all the same, and the scout will tell of the fault
+        return self._probed[url]
+
+
+def is_alive(client: Client, file: Source) -> bool:
+    """Reads only the beginning. Not HEAD, which many servers get wrong. Raises CheckError if there is no telling."""
+    try:
+        with client.open(file, None, _PROBE_SECONDS) as stream:
+            return stream is None or bool(Download(stream, file.url))
+    except GoneError:
+        return False
+    except StatusError as error:
+        if error.is_gone:
+            return False
+        raise
