@@ -1,10 +1,12 @@
 """The commands, as a user types them."""
 
 import json
+import re
 import sqlite3
 from contextlib import closing
 
 import pytest
+from publisher import Publisher
 from reading import changes_in, swaps
 
 
@@ -100,3 +102,25 @@ def test_data_of_a_later_release_is_refused_not_misread(cli, tmp_path):
     with closing(sqlite3.connect(tmp_path / "home" / "feedscout.db")) as database:
         database.execute("PRAGMA user_version = 99")
     assert "upgrade feedscout" in cli("list", status=1)
+
+
+def test_a_file_watch_is_added_explained_and_pinned(cli, site):
+    shop = Publisher(site)
+    shop.offer("kit-1.9.zip", "kit-1.10.zip", "kit-1.10.zip.sig")
+    assert "The current copy is always at" in cli("add", shop.url("kit-1.2.zip"), "--id", "kit", "--module", "file")
+    shown = cli("show", "kit")
+    for line in (f"parent_url: +{shop.parent}", "file_url: .*kit-1.10.zip", r"not taken: .*kit-1.9.zip\n +\(.+\)"):
+        assert re.search(line, shown)
+    assert "New edition: kit-1.9.zip" in cli("pin", "kit", shop.url("kit-1.9.zip"))
+    assert cli("check") == "kit: no change\n"
+    assert "option of the file module" in cli("add", site.url, "--module", "diff", "--keep", "3", status=2)
+
+
+def test_locate_shows_its_progress_and_saves_nothing(cli, site, tmp_path):
+    shop = Publisher(site)
+    shop.offer("rates-2031-09.pdf")
+    printed = cli("locate", shop.url("rates-2031-05.pdf"))
+    assert f"Parent: {shop.parent}\nFile:   {shop.url('rates-2031-09.pdf')}\n" in printed
+    assert f"   1  {site.url}/robots.txt" in printed
+    assert "limit of 2 pages" in cli("locate", shop.url("rates-2031-05.pdf"), "--max-pages", "2", status=1)
+    assert not (tmp_path / "home").exists()

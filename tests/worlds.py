@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from types import SimpleNamespace
+from urllib.parse import unquote
 
 import boto3
 from moto import mock_aws
@@ -72,6 +73,9 @@ class World:
     def changes(self, name="w", **choice):
         return changes_in(self.feed(name, **choice))
 
+    def download(self, url):
+        return self.backend.bucket.get(unquote(url.split("/", 3)[3]))
+
     def notices(self, name="w"):
         """Oldest first, without their causes."""
         return [entry.title.partition(":")[0] for entry in parsed(self.feed(name)).entries[::-1] if is_status(entry)]
@@ -94,7 +98,12 @@ class LocalWorld(World):
         return self.machine.check(requests)
 
     def settle(self, is_done):
+        self.machine.run_errands(None, until=lambda: False)
         self.machine.settle(is_done)
+
+    def download(self, url):
+        data = super().download(url)
+        return self.backend.bucket.get(data.decode()) if data and url.endswith("/file") else data
 
     def close(self):
         self.machine.close()

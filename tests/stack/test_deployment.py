@@ -9,6 +9,7 @@ from pathlib import Path
 import boto3
 import pytest
 from emulator import NAME, eventually
+from publisher import Publisher
 from reading import changes_in, parsed, swaps
 from worlds import ROOT
 
@@ -74,3 +75,24 @@ def test_the_layer_holds_all_that_a_handler_imports(stack, function):
     script = "import app; print(app.handler.__name__)"
     printed = subprocess.check_output([python, "-SBc", script], cwd=ROOT / "functions" / function, env=environment)
     assert printed.strip() == b"handler"
+
+
+def test_the_spider_finds_a_file_and_the_scout_follows_it(stack, site, cli, monkeypatch):
+    monkeypatch.setenv("FEEDSCOUT_STACK", NAME)
+    shop, large = Publisher(site), b"%PDF" * 2_500_000
+    shop.offer("terms.pdf", "rates-2031-08.pdf")
+    cli("add", shop.url("rates-2031-05.pdf"), "--id", "rates", "--module", "file", "--trigger", "0 8 29 2 *")
+    status = json.loads(cli("show", "rates", "--json"))
+    assert (status["parent_url"], status["file_url"]) == (shop.parent, shop.url("rates-2031-08.pdf"))
+
+    shop.offer("terms.pdf", "rates-2031-09.pdf", content=large)
+    cli("check", "rates")
+    new, old = changes_in(stack.get(status["feed_url"]).content)
+    assert stack.get(old.enclosures[0].href).content == shop.content("rates-2031-08.pdf")
+    for reply in (stack.get(new.enclosures[0].href), stack.get(status["download_url"])):
+        assert reply.content == large
+        assert reply.headers["Content-Disposition"].startswith('attachment; filename="rates-2031-09.pdf"')
+
+    cli("remove", "rates")
+    left = boto3.client("s3").list_objects_v2(Bucket=stack.resources["Bucket"])["Contents"]
+    assert [found["Key"] for found in left if found["Key"].startswith(("files/", "downloads/", "crawls/"))] == []
