@@ -7,6 +7,7 @@ docs/spider.md has the method and the figures. Seeds below 2000 are for tuning; 
 
 import argparse
 import math
+import re
 import statistics
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -14,11 +15,17 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import product
 
+from requests import Response
 from spider_sites import HOME
 from spider_world import CLUES, SHAPES, World
 
 from feedscout.homing.crawl import Crawl
+from feedscout.model.settings import Settings
+from feedscout.model.source import Source
+from feedscout.model.trail import Claim
 from feedscout.model.urldata import URLData
+from feedscout.web.client import Client, StatusError
+from feedscout.web.search import Findings, Quarry, Search
 
 NOW = datetime(2026, 9, 1, tzinfo=UTC)
 
@@ -28,7 +35,7 @@ class Result:
     breadth_first: int
     spider: int
     found: bool
-    false_leads: int
+    is_wrong: bool
     is_labelled: bool
 
     @property
@@ -49,19 +56,38 @@ def breadth_first(world: World) -> int:
     raise AssertionError("the generator made a parent that no link leads to")
 
 
+class WorldClient(Client):
+    """Answers from memory, and counts every request."""
+
+    def __init__(self, world: World) -> None:
+        self._world, self.requests = world, 0
+
+    def one_hop(self, source: Source, wanted_types: re.Pattern[str]) -> URLData | str:
+        self.requests += 1
+        reply = self._world.get(source.url)
+        if isinstance(reply, int):
+            response = Response()
+            response.url, response.status_code = source.url, reply
+            raise StatusError(response, NOW)
+        if isinstance(reply, str):
+            return reply
+        return URLData(url=source.url, body=reply[1], headers={"Content-Type": reply[0]}, fetched_at=NOW)
+
+    def has_file(self, file: Source) -> bool:
+        self.requests += 1
+        return True
+
+
 def race(case: tuple[str, str, int]) -> Result:
     world = World(*case)
-    crawl, false_leads, found = Crawl.begin(world.known_url), 0, False
-    while not found and (url := crawl.next_url()):
-        reply = world.get(url)
-        if isinstance(reply, int):
-            crawl.missed(reply)
-        elif isinstance(reply, str):
-            crawl.redirected(reply)
-        elif crawl.saw(URLData(url=url, body=reply[1], headers={"Content-Type": reply[0]}, fetched_at=NOW)):
-            found = url == world.parent
-            false_leads += not found
-    return Result(breadth_first(world), crawl.requests, found, false_leads, world.is_labelled)
+    client, url = WorldClient(world), world.known_url
+    quarry = Quarry(source=Source(url=url), claim=Claim(watch="file", given=url))
+    search = Search(client, Settings(), quarry, Crawl.begin(url), Findings())
+    while next_url := search.next_url:
+        search.step(next_url)
+    found = (search.findings.parent, search.findings.file_url) == (world.parent, world.current_url)
+    is_wrong = not found and search.findings.file_url is not None
+    return Result(breadth_first(world), client.requests, found, is_wrong, world.is_labelled)
 
 
 def cell(results: Sequence[Result]) -> str:
@@ -108,7 +134,7 @@ def main() -> None:
         "Median requests, breadth-first",
         *(f"{statistics.median(one.breadth_first for one in column):,.0f}" for column in columns),
     )
-    row("False leads, all sites together", *(f"{sum(one.false_leads for one in column):,}" for column in columns))
+    row("Wrong file", *(f"{sum(one.is_wrong for one in column)}/{len(column)}" for column in columns))
 
 
 if __name__ == "__main__":

@@ -59,7 +59,8 @@ class World:
         """Whether the parent's title names a kind of document, in words that the spider may or may not know."""
         self.known_url = self._address(parent, name, "2026-08")
         # The known address is dead and the page links to the next edition. A hash has no next, so it stays.
-        self._files.setdefault(parent, []).append(self.known_url.replace("2026-08.pdf", "2026-09.pdf"))
+        self.current_url = self.known_url.replace("2026-08.pdf", "2026-09.pdf")
+        self._files.setdefault(parent, []).append(self.current_url)
 
     def links(self, page: Page) -> list[tuple[str, str]]:
         """The menu, the breadcrumb and the page's own links, without files or traps."""

@@ -282,3 +282,26 @@ def test_a_worker_may_die_at_any_call_while_it_scouts(local, shop):
         if not crash.happened:
             break
     assert calls > 20
+
+
+def numbered_files(site, **numbers):
+    """A page for each number, with a link whose address says nothing of what the file is."""
+    site.page("".join(f'<a href="/{page}">{page}</a>' for page in numbers), "/")
+    for page, number in numbers.items():
+        site.page(f'<a href="/files/{number}.pdf">The {page} paper</a>', f"/{page}")
+        site.serve(f"/files/{number}.pdf", page.encode(), content_type="application/pdf")
+
+
+def test_a_nameless_file_is_found_by_its_own_address_among_lookalikes(local):
+    numbered_files(local.site, **{f"topic{letter}": 74700 + n for n, letter in enumerate("abcdefghijklmnop")})
+    follow(local, "74715.pdf")
+    assert (local.show()["parent_url"], editions(local)) == (f"{local.site.url}/topicp", ["74715.pdf"])
+
+
+def test_a_dead_nameless_address_takes_the_only_lookalike_but_not_one_of_several(local):
+    numbered_files(local.site, parking=74801, waste=74802)
+    assert "nothing tells them apart" in follow(local, "74771.pdf").error
+    assert editions(local) == []
+    numbered_files(local.site, waste=74802)
+    assert local.check_now().error is None
+    assert editions(local) == ["74802.pdf"]

@@ -77,6 +77,7 @@ class S3Bucket:
                 Bucket=self.name,
                 Key=key,
                 CopySource={"Bucket": self.name, "Key": original},
+                ChecksumAlgorithm="CRC32",
                 MetadataDirective="REPLACE",
                 Metadata={"edition": quote(offered)},
                 ContentType=media_type,

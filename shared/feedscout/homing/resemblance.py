@@ -1,9 +1,11 @@
 """The first phase of the lock: does this link suggest that its page is the file's parent?"""
 
+from collections.abc import Sequence
 from functools import lru_cache
 
+from feedscout.homing.links import Link
 from feedscout.homing.shape import Shape
-from feedscout.homing.wording import overlap
+from feedscout.homing.wording import overlap, wording_of
 
 PARENT_THRESHOLD = 0.7
 
@@ -24,3 +26,13 @@ def resemblance(known_url: str, url: str) -> float:
         return 0.8 * overlap(known.folder, shape.folder)
     place = 0.7 * overlap(known.folder, shape.folder) + 0.3 * (known.host == shape.host)
     return 0.78 * overlap(known.name, shape.name) + 0.2 * place
+
+
+def is_vouched_for(known_url: str, links: Sequence[Link], before: Sequence[Link]) -> bool:
+    """Whether more than an address's form ties a page to the file: /file/74771 looks like every file on its site."""
+    known = _known_shape(known_url)
+    if not known.is_nameless:
+        return True
+    kin = [link for link in links if resemblance(known_url, link.url) >= PARENT_THRESHOLD]
+    labels = {wording_of(link.text).skeleton for link in before if link.url == known_url and link.text}
+    return any(Shape(link.url).key == known.key or wording_of(link.text).skeleton in labels for link in kin)

@@ -13,12 +13,13 @@ from requests.cookies import RequestsCookieJar, extract_cookies_to_jar
 from urllib3.exceptions import HTTPError
 
 from feedscout.model.address import host_of, resolve, without_fragment
-from feedscout.model.errors import CheckError
+from feedscout.model.errors import CheckError, GoneError
 from feedscout.model.fingerprint import fingerprint
 from feedscout.model.settings import Settings
 from feedscout.model.source import Source, Validators
 from feedscout.model.urldata import URLData
 from feedscout.web import replies
+from feedscout.web.download import Download
 from feedscout.web.guard import Guard
 from feedscout.web.request import keeps_method, prepared, redirected
 from feedscout.web.stream import Stream
@@ -26,6 +27,7 @@ from feedscout.web.transport import Transport
 
 MAX_REDIRECTS = 20
 _SHORT_BODY = 65_536
+_PROBE_SECONDS = 10
 
 
 class StatusError(CheckError):
@@ -84,6 +86,18 @@ class Client:
             if not isinstance(found, Stream):
                 return found.url if found else None
             return self._page(found) if wanted_types.search(found.response.headers.get("content-type", "")) else None
+
+    def has_file(self, file: Source) -> bool:
+        """Reads only the beginning. Not HEAD, which many servers get wrong. Raises CheckError if unsure."""
+        try:
+            with self.open(file, None, _PROBE_SECONDS) as stream:
+                return stream is None or bool(Download(stream, file.url))
+        except GoneError:
+            return False
+        except StatusError as error:
+            if error.is_gone:
+                return False
+            raise
 
     @contextmanager
     def _exchange(

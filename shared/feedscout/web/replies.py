@@ -10,7 +10,7 @@ from http.client import IncompleteRead
 from urllib.parse import quote
 
 from requests import Response
-from urllib3.exceptions import DecodeError
+from urllib3.exceptions import DecodeError, ProtocolError
 from w3lib.html import get_meta_refresh
 
 from feedscout.model.backoff import LONGEST_RETRY_AFTER
@@ -99,10 +99,16 @@ def why_no_reply(error: BaseException, host: str) -> str:
                 return f"timed out: {host} stopped answering"
             case DecodeError():
                 return f"{host} sent a reply that cannot be decompressed"
-            case IncompleteRead() | ConnectionError():
+            case _ if _is_cut_off(cause):
                 return f"{host} closed the connection before the reply was complete"
     reason = next((cause.strerror for cause in causes if isinstance(cause, OSError) and cause.strerror), None)
     return f"{host} could not be reached: {reason.lower()}" if reason else f"{host} sent no valid HTTP reply"
+
+
+def _is_cut_off(error: BaseException) -> bool:
+    """urllib3 has no class for a chunked body that lacks its last chunk."""
+    is_unfinished = isinstance(error, ProtocolError) and "ended prematurely" in str(error)
+    return is_unfinished or isinstance(error, IncompleteRead | ConnectionError)
 
 
 def _date(text: str) -> datetime | None:

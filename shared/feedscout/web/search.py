@@ -9,20 +9,19 @@ from feedscout.homing.claims import standing
 from feedscout.homing.crawl import Crawl
 from feedscout.homing.links import Link, links_of
 from feedscout.homing.lock import Choice, choose
-from feedscout.model.errors import CheckError, GoneError
+from feedscout.homing.resemblance import is_vouched_for
+from feedscout.model.errors import CheckError
 from feedscout.model.settings import LONGEST_DELAY, Settings
 from feedscout.model.source import Source
 from feedscout.model.text import counted
 from feedscout.model.trail import Claim
 from feedscout.model.urldata import URLData
 from feedscout.web.client import Client, StatusError
-from feedscout.web.download import Download
 
 LONGEST_SEARCH = timedelta(minutes=30)
 LOOK_ON = 8
 """Requests after a good lead. An old news item links to the file too, and its real home may be the next page."""
 
-_PROBE_SECONDS = 10
 _READABLE = re.compile(r"^$|text/|xml|json|gzip|octet-stream")
 
 
@@ -36,6 +35,10 @@ class Findings:
     link_text: str = ""
     found_at: int = 0
     """The crawl's count of requests at the time."""
+    is_guess: bool = False
+    """The link only has the form of the file's address. That does, if no other on the site has it too."""
+    is_muddled: bool = False
+    """Another had, so guesses are of no use."""
     seconds: float = 0
 
 
@@ -59,7 +62,8 @@ class Search:
     @property
     def next_url(self) -> str | None:
         """None once the search is over."""
-        has_enough = self.findings.parent and self.crawl.requests >= self.findings.found_at + LOOK_ON
+        best = self.findings
+        has_enough = best.parent and not best.is_guess and self.crawl.requests >= best.found_at + LOOK_ON
         return None if has_enough or self.ending else self.crawl.next_url()
 
     @property
@@ -70,6 +74,11 @@ class Search:
     @property
     def ending(self) -> str | None:
         """Why the search can go no further."""
+        if (bound := self._bound_reached()) and self.findings.is_muddled:
+            return f"{bound} Several links have the form of the file's address, and nothing tells them apart."
+        return bound
+
+    def _bound_reached(self) -> str | None:
         if self.crawl.next_url() is None:
             return self.crawl.ending
         if self.crawl.delay > 2 * LONGEST_DELAY:
@@ -112,35 +121,37 @@ class Search:
         )
 
     def _weigh(self, page: URLData) -> None:
-        choice, best = self.choice_on(page), self.findings
-        if choice.url is None and (best.parent or not choice.is_tie):
+        links, best = links_of(page), self.findings
+        is_guess = self._gives_only_a_guess(links)
+        if is_guess and (best.is_muddled or (best.parent and not best.is_guess)):
             return
-        text = next((link.text for link in links_of(page) if link.url == choice.url), "")
-        if choice.url and best.file_url:
+        choice = self.choice_on(page)
+        if choice.url is None and not choice.is_tie:
+            return
+        if is_guess and best.parent:
+            if choice.url != best.file_url:
+                self.findings = Findings(is_muddled=True, seconds=best.seconds)
+            return
+        if choice.url is None and best.parent and not best.is_guess:
+            return
+        text = next((link.text for link in links if link.url == choice.url), "")
+        if choice.url and best.file_url and not best.is_guess:
             pair = [Link(best.file_url, best.link_text), Link(choice.url, text)]
             if choose(best.file_url, pair, pattern=self._quarry.pattern).url in (None, best.file_url):
                 return
         self.findings = replace(
-            best, parent=page.url, file_url=choice.url, link_text=text, found_at=self.crawl.requests
+            best, parent=page.url, file_url=choice.url, link_text=text, found_at=self.crawl.requests, is_guess=is_guess
         )
+
+    def _gives_only_a_guess(self, links: Sequence[Link]) -> bool:
+        quarry = self._quarry
+        known_url = quarry.claim.locks[0] if quarry.claim.locks else quarry.claim.given
+        return quarry.pattern is None and not is_vouched_for(known_url, links, quarry.before or ())
 
     def _is_alive(self, url: str) -> bool:
         if url not in self._probed:
             try:
-                self._probed[url] = is_alive(self._client, self._quarry.source.leading_to(url, is_file=True))
+                self._probed[url] = self._client.has_file(self._quarry.source.leading_to(url, is_file=True))
             except CheckError:
                 self._probed[url] = True  # the page is the parent all the same, and the scout will tell of the fault
         return self._probed[url]
-
-
-def is_alive(client: Client, file: Source) -> bool:
-    """Reads only the beginning. Not HEAD, which many servers get wrong. Raises CheckError if there is no telling."""
-    try:
-        with client.open(file, None, _PROBE_SECONDS) as stream:
-            return stream is None or bool(Download(stream, file.url))
-    except GoneError:
-        return False
-    except StatusError as error:
-        if error.is_gone:
-            return False
-        raise
