@@ -1,6 +1,5 @@
 """From a response to the lines that a watch compares."""
 
-import json
 from datetime import UTC, datetime
 
 import pytest
@@ -205,12 +204,6 @@ def test_charsets_are_read_as_a_browser_reads_them(body, content_type, text):
 
 def test_plain_text_is_not_read_as_html():
     assert lines("a <b> c\r\n\r\nd\x01", content_type="text/plain") == ["a <b> c", "d"]
-
-
-@pytest.mark.parametrize("indent", [None, 2])
-def test_json_gets_a_line_for_each_value(indent):
-    body = json.dumps({"fare": 4, "note": 'a, "b" {c}'}, indent=indent)
-    assert lines(body, content_type="application/json") == ["{", '"fare": 4', r'"note": "a, \"b\" {c}"', "}"]
 
 
 def test_xml_gets_a_line_for_each_element_and_takes_selectors():

@@ -1,8 +1,11 @@
 """The forms that a page takes on its way through the filters."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborNode
+
+NO_LANGUAGE = "zxx"
+"""The language tag of text that was written for programs. Its numbers have a decimal point and no groups."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,21 +25,25 @@ class Markup:
     base: str
     selector: str | None = None
     """The selector that chose them, for error messages."""
+    language: str = ""
+    """The page's language tag in lower case, or empty. It decides what `1.234` means."""
 
 
 @dataclass(frozen=True)
 class Plain:
-    """A text that is not HTML, before any filter has read it."""
+    """A text that is not HTML, before it is broken into lines: JSON, XML, plain text, or the text of a PDF."""
 
     text: str
     media_type: str
     base: str
+    language: str = ""
 
 
 @dataclass(frozen=True)
 class Lines:
     lines: list[Line]
     base: str
+    language: str = field(default="", compare=False)
 
 
 @dataclass(frozen=True)

@@ -2,25 +2,38 @@
 
 import hashlib
 import re
+from collections.abc import Iterable
+from contextlib import suppress
 
 from selectolax.lexbor import LexborHTMLParser
 from w3lib.encoding import html_to_unicode
 
+from feedscout.filters.apart import run_apart
 from feedscout.filters.blocks import block_lines, visible
 from feedscout.filters.content import Content, Line, Lines, Markup, Opaque, Plain
+from feedscout.filters.jobs.pdf import pdf_text
 from feedscout.filters.nesting import refuse_deep_nesting
+from feedscout.filters.structure import json_rows, parse_json
 from feedscout.model.address import resolve
 from feedscout.model.errors import CheckError
 from feedscout.model.text import one_line
 from feedscout.model.urldata import URLData
 
 MAX_LINES = 100_000
+MAX_PDF_PAGES = 500
+JSON = "application/json"
+PDF = "application/pdf"
 
 _HTML_TYPES = {"text/html", "application/xhtml+xml"}
 _TEXT_TYPE = re.compile(r"text/.*|.*[/+](json|xml|yaml|javascript|x-ndjson|toml)")
 _UNTOLD_TYPES = {"", "application/octet-stream"}
 _BINARY_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
-_JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"?|[,{\[]|[}\]]', re.DOTALL)
+_DEFAULT_TYPES = {"text/html", "text/plain", "text/javascript", "application/javascript"}
+"""What servers call JSON and XML when nobody told them better."""
+_PDF_START = re.compile(rb"\s*%PDF-")
+_JSON_START = re.compile(r"\s*[{\[]")
+_XML_START = re.compile(r"\s*<\?xml\s")
+_HTML_ROOT = re.compile(r"<(?:!doctype\s+)?(?:html|body)\b", re.IGNORECASE)
 
 
 def read(page: URLData) -> Content:
@@ -28,12 +41,37 @@ def read(page: URLData) -> Content:
         raise CheckError("nothing found: the reply is empty")
     content_type = page.header("content-type") or ""
     media_type = re.split("[;,]", content_type)[0].strip().lower()  # a header that is sent twice has a comma
-    if media_type in _UNTOLD_TYPES and not page.body.startswith(b"%PDF") and not _BINARY_BYTE.search(page.body):
+    language = _language_tag(page.header("content-language"))
+    if _PDF_START.match(page.body):
+        if text := run_apart("reading the PDF", pdf_text, page.body, MAX_PDF_PAGES):
+            return Plain(text, PDF, page.url, language)
+        media_type = PDF
+    if media_type in _UNTOLD_TYPES and not _BINARY_BYTE.search(page.body):
         media_type = "text/html" if re.match(rb"(\xef\xbb\xbf)?\s*<[!a-zA-Z]", page.body) else "text/plain"
     if media_type not in _HTML_TYPES and not _TEXT_TYPE.fullmatch(media_type):
         return Opaque(hashlib.sha256(page.body).hexdigest(), len(page.body), one_line(media_type, 80))
-    _, text = html_to_unicode(content_type, page.body, url=page.url)
-    return _parse(text, page.url) if media_type in _HTML_TYPES else Plain(text, media_type, page.url)
+    # JSON is UTF-8, and a `meta` tag inside one of its strings must not say otherwise.
+    is_utf8 = media_type.endswith("json") and "charset" not in content_type.lower()
+    _, text = html_to_unicode(f"{media_type}; charset=utf-8" if is_utf8 else content_type, page.body, url=page.url)
+    if media_type in _DEFAULT_TYPES:
+        media_type = _evident_type(text) or media_type
+    if media_type in _HTML_TYPES:
+        return _parse(text, page.url, language)
+    return Plain(text, media_type, page.url, language)
+
+
+def _evident_type(text: str) -> str | None:
+    if _XML_START.match(text) and not _HTML_ROOT.search(text, 0, 2000):
+        return "application/xml"
+    if _JSON_START.match(text):
+        with suppress(ValueError):
+            parse_json(text)
+            return JSON
+    return None
+
+
+def _language_tag(value: str | None) -> str:
+    return (value or "").partition(",")[0].strip().lower().replace("_", "-")[:35]
 
 
 def title_of(content: Content) -> str | None:
@@ -45,9 +83,9 @@ def title_of(content: Content) -> str | None:
 def as_markup(content: Content) -> Markup:
     if isinstance(content, Markup):
         return content
-    if isinstance(content, Plain):
-        return _parse(content.text, content.base)
-    kind = content.media_type if isinstance(content, Opaque) else "lines of text"
+    if isinstance(content, Plain) and content.media_type != PDF:
+        return _parse(content.text, content.base, content.language)
+    kind = "lines of text" if isinstance(content, Lines) else content.media_type
     raise CheckError(f"a selector needs HTML, but this is {kind or 'a binary file'}")
 
 
@@ -55,32 +93,36 @@ def as_lines(content: Content) -> Lines:
     if isinstance(content, Lines):
         return content
     if isinstance(content, Opaque):
-        raise CheckError(f"a line filter needs text, but this is {content.media_type or 'a binary file'}")
-    if isinstance(content, Markup):
-        lines = block_lines(content.nodes)
-    else:
-        lines = [Line(text) for raw in _broken_up(content).splitlines() if (text := " ".join(visible(raw).split()))]
+        why = f" that is scanned, locked, damaged or over {MAX_PDF_PAGES} pages" if content.media_type == PDF else ""
+        raise CheckError(f"text is needed, but this is {content.media_type or 'a binary file'}{why}")
+    lines = block_lines(content.nodes) if isinstance(content, Markup) else text_lines(_rows(content))
     if not lines:
         selector = content.selector if isinstance(content, Markup) else None
         raise CheckError(f"nothing found: {f'what {selector!r} matches' if selector else 'the page'} holds no text")
     if len(lines) > MAX_LINES:
         raise CheckError(f"the page has over {MAX_LINES:,} lines, which is the limit; narrow it with a css filter")
-    return Lines(lines, content.base)
+    return Lines(lines, content.base, content.language)
 
 
-def _broken_up(plain: Plain) -> str:
+def text_lines(rows: Iterable[str]) -> list[Line]:
+    return [Line(text) for row in rows if (text := " ".join(visible(row).split()))]
+
+
+def _rows(plain: Plain) -> list[str]:
     """JSON and XML often come as one line. A line for each value lets line filters and diffs work."""
     if plain.media_type.endswith("xml"):
-        return re.sub(r">\s*<(?![/!])", ">\n<", plain.text)
+        return re.sub(r">\s*<(?![/!])", ">\n<", plain.text).splitlines()
     if plain.media_type.endswith("json"):
-        breaks = {",": "\n", "{": "{\n", "[": "[\n", "}": "\n}", "]": "\n]"}
-        return _JSON_TOKEN.sub(lambda token: breaks.get(token[0], token[0]), plain.text)
-    return plain.text
+        with suppress(ValueError):  # JSON Lines, or JSON with comments, is still text
+            return json_rows(parse_json(plain.text))
+    return plain.text.splitlines()
 
 
-def _parse(text: str, url: str) -> Markup:
+def _parse(text: str, url: str, language: str) -> Markup:
     refuse_deep_nesting(text)
     tree = LexborHTMLParser(text)
     base = tree.css_first("base[href]")
     href = base.attributes["href"] if base else None
-    return Markup([tree.root] if tree.root else [], (resolve(url, href) if href else None) or url)
+    declared = _language_tag(tree.root.attributes.get("lang")) if tree.root else ""
+    nodes = [tree.root] if tree.root else []
+    return Markup(nodes, (resolve(url, href) if href else None) or url, language=declared or language)
