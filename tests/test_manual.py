@@ -1,8 +1,22 @@
-"""The examples in docs/watches.md are true."""
+"""The examples in docs/ are true. A fenced block means what its opening line says:
+
+html, json, xml, text page   A page. Pages with no `yaml` block between them are versions of one page, oldest first.
+                             They stand until the next such run of pages.
+yaml                         A list of watches, which must be valid. If it begins with `filters:` or `module:`, it is
+                             the rest of one watch. The result blocks after it run that watch, or the list's first.
+text                         A result: the lines that the watch's filters leave of the last page.
+text watched                 A result: what the module watches on the last page, as `preview` prints it.
+text titles                  A result: the title of each entry that the versions give, in order.
+text error                   A result: why the check of the last page fails.
+pycon                        A doctest.
+python, toml                 A plug-in, which test_plugins.py installs. So its `yaml plugin` blocks run there.
+sh, console                  Not run here.
+"""
 
 import doctest
 import re
-from datetime import UTC, datetime
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
 
@@ -11,30 +25,87 @@ import yaml
 
 from feedscout import URLData, replay
 from feedscout.cli.watchlist import read_watches
-from feedscout.document import WatchDocument, parse_watch
+from feedscout.document import WatchDocument, document_of, parse_watch
 from feedscout.filters import FILTERS
 from feedscout.filters.reading import as_lines
-from feedscout.model.errors import InputError
+from feedscout.model.errors import CheckError, InputError
 from feedscout.modules.recipe import Recipe
+from feedscout.modules.review import review
 
-MANUAL = (Path(__file__).parents[1] / "docs" / "watches.md").read_text(encoding="utf-8")
-BLOCKS = re.findall(r"^```(\w+)\n(.*?)^```$", MANUAL, re.MULTILINE | re.DOTALL)
-LISTS = [text for kind, text in BLOCKS if kind == "yaml" and not text.startswith("filters:")]
-FILTER_EXAMPLES = [(text, BLOCKS[n + 1][1]) for n, (_, text) in enumerate(BLOCKS) if text.startswith("filters:")]
-(HTML,) = (text for kind, text in BLOCKS if kind == "html")
-(SESSION,) = (text for kind, text in BLOCKS if kind == "pycon")
-
+DOCS = {path.name: path.read_text("utf-8") for path in sorted((Path(__file__).parents[1] / "docs").glob("*.md"))}
+PAGE_TYPES = {"html": "text/html", "json": "application/json", "xml": "application/xml", "text page": "text/plain"}
+RESULTS = ("text", "text watched", "text titles", "text error")
 URL = "https://example.org/prices"
 NOW = datetime(2027, 1, 1, tzinfo=UTC)
 
 
-def page(html):
-    return URLData(url=URL, body=html.encode(), headers={"Content-Type": "text/html; charset=utf-8"}, fetched_at=NOW)
+@dataclass(frozen=True)
+class Block:
+    place: str
+    kind: str
+    text: str
+    watch: "Block | None"
+    pages: tuple["Block", ...]
 
 
-def table_after(words):
+def blocks_of(name):
+    watch, pages, is_run = None, (), False
+    for found in re.finditer(r"^```([\w ]*)\n(.*?)^```$", DOCS[name], re.MULTILINE | re.DOTALL):
+        line = DOCS[name].count("\n", 0, found.start()) + 1
+        block = Block(f"{name}:{line}", found[1], found[2], watch, pages)
+        if block.kind in PAGE_TYPES:
+            pages = (*pages, block) if is_run else (block,)
+        elif block.kind.startswith("yaml"):
+            watch = block
+        is_run = block.kind in PAGE_TYPES
+        yield block
+
+
+BLOCKS = [block for name in DOCS for block in blocks_of(name)]
+
+
+def each(*kinds):
+    found = [block for block in BLOCKS if block.kind in kinds]
+    chosen = [block for block in found if not (block.kind in RESULTS and needs_plugin(block))]
+    return pytest.mark.parametrize("block", chosen, ids=lambda block: block.place)
+
+
+def needs_plugin(result):
+    return result.watch is not None and result.watch.kind == "yaml plugin"
+
+
+def watches_in(block, folder):
+    is_part = block.text.startswith(("filters:", "module:"))
+    path = folder / "watches.yaml"
+    path.write_text(f"url: {URL}\n{block.text}" if is_part else block.text, encoding="utf-8")
+    return read_watches(path, partial(parse_watch, owner="ann"))
+
+
+def result_of(block, folder):
+    watch = watches_in(block.watch, folder)[0] if block.watch else parse_watch({"url": URL}, "ann")
+    pages = [
+        URLData(
+            url=watch.url,
+            body=page.text.encode(),
+            headers={"Content-Type": f"{PAGE_TYPES[page.kind]}; charset=utf-8"},
+            fetched_at=NOW + timedelta(hours=number),
+        )
+        for number, page in enumerate(block.pages)
+    ]
+    if block.kind == "text titles":
+        return [news.title for found in replay(document_of(watch), pages) for news in found]
+    if block.kind == "text watched":
+        return list(review(watch, pages[-1], None).verdict.watched)
+    if block.kind == "text error":
+        with pytest.raises(CheckError) as failure:
+            review(watch, pages[-1], None)
+        return [str(failure.value)]
+    return [line.text for line in as_lines(Recipe.of(watch.filters, watch.module).view(pages[-1])).lines]
+
+
+def table_after(words, name="watches.md"):
     """The rows of the next table. Each cell is the list of what it has in backticks."""
-    rows = re.search(r"(^\|.*\n)+", MANUAL[MANUAL.index(words) :], re.MULTILINE)[0].splitlines()[2:]
+    rows = re.search(r"(^\|.*\n)+", DOCS[name][DOCS[name].index(words) :], re.MULTILINE)[0].splitlines()[2:]
     return [[re.findall("`(.*?)`", cell) for cell in row.split("|")[1:-1]] for row in rows]
 
 
@@ -42,23 +113,36 @@ def schedules(trigger):
     return [each.expression for each in parse_watch({"url": URL, "triggers": trigger}, "ann").timetable.schedules(NOW)]
 
 
-def test_every_key_and_filter_has_a_row():
+def test_every_block_is_of_a_known_kind():
+    known = {*PAGE_TYPES, *RESULTS, "yaml", "yaml plugin", "pycon", "python", "toml", "sh", "console"}
+    assert [block.place for block in BLOCKS if block.kind not in known] == []
+
+
+@each("yaml")
+def test_each_watch_list_can_be_applied(block, tmp_path):
+    listed = yaml.safe_load(block.text)
+    listed = listed.get("watches", [listed]) if isinstance(listed, dict) else listed
+    assert len(watches_in(block, tmp_path)) == len(listed)
+
+
+@each(*RESULTS)
+def test_each_example_gives_the_result_shown(block, tmp_path):
+    assert result_of(block, tmp_path) == block.text.splitlines()
+
+
+@each("pycon")
+def test_each_session_prints_what_is_shown(block):
+    session = doctest.DocTestParser().get_doctest(block.text, {}, block.place, block.place, 0)
+    results = doctest.DocTestRunner(verbose=False).run(session)
+    assert (results.failed, results.attempted) == (0, block.text.count(">>>"))
+
+
+def test_every_key_has_a_row():
     assert {row[0][0] for row in table_after("## Keys")} == set(WatchDocument.model_fields)
+
+
+def test_every_filter_has_a_row():
     assert {row[0][0] for row in table_after("## Filters")} == set(FILTERS)
-
-
-@pytest.mark.parametrize("text", LISTS, ids=range(len(LISTS)))
-def test_each_watch_list_can_be_applied(text, tmp_path):
-    path = tmp_path / "watches.yaml"
-    path.write_text(text, encoding="utf-8")
-    assert len(read_watches(path, partial(parse_watch, owner="ann"))) == text.count("example.org")
-
-
-@pytest.mark.parametrize(("text", "shown"), FILTER_EXAMPLES, ids=range(len(FILTER_EXAMPLES)))
-def test_each_filter_example_gives_the_lines_shown(text, shown):
-    watch = parse_watch({"url": URL, **yaml.safe_load(text)}, "ann")
-    content = as_lines(Recipe.of(watch.filters, watch.module).view(page(HTML)))
-    assert [line.text for line in content.lines] == shown.splitlines()
 
 
 @pytest.mark.parametrize("trigger", [trigger for row in table_after("## Triggers") for trigger in row[1]])
@@ -75,15 +159,3 @@ def test_triggers_split_as_shown(trigger, shown):
 def test_the_triggers_shown_as_refused_are_refused(trigger):
     with pytest.raises(InputError, match="triggers, item 1"):
         schedules(trigger)
-
-
-def test_the_entry_shown_is_the_one_that_diff_writes():
-    _, (news,) = replay({"url": URL}, [page(HTML), page(HTML.replace("€4", "€5"))])
-    body = re.sub(r' style="[^"]*"|</?p\b[^>]*>', "", news.html).replace("\n", "<br>")
-    assert f"> **{news.title}**\n>\n> {body}\n" in MANUAL
-
-
-def test_the_replay_session_prints_what_is_shown():
-    session = doctest.DocTestParser().get_doctest(SESSION, {}, "replay", "watches.md", 0)
-    results = doctest.DocTestRunner(verbose=False).run(session)
-    assert (results.failed, results.attempted) == (0, SESSION.count(">>>"))
