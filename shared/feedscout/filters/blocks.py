@@ -8,6 +8,7 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborNode
 
 from feedscout.filters.content import Line
+from feedscout.filters.layout import Box, PlacedLine
 from feedscout.model.text import printable
 
 _BLOCKS = frozenset(
@@ -36,12 +37,17 @@ class _Surroundings(NamedTuple):
 
 
 class _Writer:
-    def __init__(self) -> None:
-        self.lines: list[Line] = []
+    """Writes the lines of one root element after those of the roots before it."""
+
+    def __init__(self, root: LexborNode, lines: list[Line], sheet: list[Line]) -> None:
+        self.root = Box(root, root.tag or "", None)
+        self.lines = lines
+        self._sheet = sheet
         self._pieces: list[tuple[str, str | None]] = []
+        self._runs: list[tuple[str, Box]] = []
         self._cells_begun = 0
 
-    def write(self, text: str, href: str | None) -> None:
+    def write(self, text: str, href: str | None, box: Box) -> None:
         text = visible(text)
         if not text or text.isspace():
             if text and self._pieces:
@@ -52,13 +58,18 @@ class _Writer:
             self._pieces.append((" | " * self._cells_begun, None))
         self._cells_begun = 0
         self._pieces.append((text, href))
+        self._runs.append((text := " ".join(text.split()), box))
+        box.start = len(self.lines) if box.start < 0 else box.start
+        box.end = len(self.lines) + 1
+        box.size += len(text)
+        box.linked += len(text) if href else 0
 
-    def write_preformatted(self, text: str, href: str | None) -> None:
+    def write_preformatted(self, text: str, href: str | None, box: Box) -> None:
         first, *others = text.split("\n")
-        self.write(first, href)
+        self.write(first, href, box)
         for row in others:
             self.end_line()
-            self.write(row, href)
+            self.write(row, href, box)
 
     def begin_cell(self) -> None:
         self._cells_begun += 1
@@ -73,8 +84,11 @@ class _Writer:
                 start, position = position, position + sum(map(len, text.split()))
                 if href:
                     links.append((start, position, href))
-        self.lines.append(Line(" ".join("".join(text for text, _ in self._pieces).split()), tuple(links)))
-        self._pieces = []
+        line = Line(" ".join("".join(text for text, _ in self._pieces).split()), tuple(links))
+        runs, root, number = tuple(self._runs), self.root, len(self.lines)
+        self.lines.append(PlacedLine(line.text, line.links, runs=runs, root=root, sheet=self._sheet, number=number))
+        self._sheet.append(line)  # the plain line, or a cycle would keep the parsed page alive
+        self._pieces, self._runs = [], []
 
 
 def visible(text: str) -> str:
@@ -85,53 +99,69 @@ def visible(text: str) -> str:
 
 
 def block_lines(roots: Iterable[LexborNode]) -> list[Line]:
-    writer = _Writer()
+    lines: list[Line] = []
+    sheet: list[Line] = []
     known: dict[int, _Surroundings] = {}
     for root in roots:
-        _walk(root, _surroundings(root, known), writer)
-        writer.end_line()
-    return writer.lines
+        _walk(root, _surroundings(root, known), _Writer(root, lines, sheet))
+    return lines
 
 
 def _walk(root: LexborNode, surroundings: _Surroundings, writer: _Writer) -> None:
     """A loop rather than recursion, since pages nest deeper than Python does."""
     href, preformatted = surroundings.href, surroundings.preformatted or root.tag in ("script", "style")
-    open_elements: list[tuple[LexborNode, str, str | None, bool]] = []
+    open_elements: list[tuple[Box, str | None, bool]] = []
+    box = writer.root
     node: LexborNode | None = root
     while True:
         if node is None:
-            node, tag, href, preformatted = open_elements.pop()
-            _mark_edge(tag, writer)
-        elif (tag := node.tag or "") == "-text":
-            (writer.write_preformatted if preformatted else writer.write)(node.text_content or "", href)
+            box, href, preformatted = open_elements.pop()
+            _mark_edge(box, writer)
+            node, box = box.node, _leave(box)
+        elif (tag := node.tag or "") == "-text" and preformatted:
+            writer.write_preformatted(node.text_content or "", href, box)
+        elif tag == "-text":
+            writer.write(node.text_content or "", href, box)
         elif tag not in _UNSEEN or not open_elements:  # a selector may ask for a script or the title
-            open_elements.append((node, tag, href, preformatted))
-            _mark_edge(tag, writer)
-            if tag == "a":
-                href = node.attributes.get("href")
-            elif tag in _CELLS:
+            box = Box(node, tag, box) if open_elements else writer.root
+            open_elements.append((box, href, preformatted))
+            _mark_edge(box, writer)
+            href = node.attributes.get("href") if tag == "a" else href
+            if tag in _CELLS:
                 writer.begin_cell()
             elif tag == "input":
-                _write_button(node, writer)
+                _write_button(box, writer)
             preformatted = preformatted or tag in _PREFORMATTED
             node = node.child
             continue
         if not open_elements:
+            writer.end_line()
             return
         node = node.next
 
 
-def _mark_edge(tag: str, writer: _Writer) -> None:
-    if tag in _BLOCKS:
+def _leave(box: Box) -> Box:
+    """Counts a finished element's text toward the element around it, and gives that one."""
+    outer = box.parent
+    if outer and box.size:
+        outer.start = box.start if outer.start < 0 else outer.start
+        outer.end = box.end
+        outer.size += box.size
+        outer.linked += box.linked
+    return outer or box
+
+
+def _mark_edge(box: Box, writer: _Writer) -> None:
+    if box.tag in _BLOCKS:
         writer.end_line()
-    elif tag in _BOXES:
-        writer.write(" ", None)
+    elif box.tag in _BOXES:
+        writer.write(" ", None, box)
 
 
-def _write_button(node: LexborNode, writer: _Writer) -> None:
-    attributes = node.attributes
+def _write_button(box: Box, writer: _Writer) -> None:
+    attributes = box.node.attributes
     if (attributes.get("type") or "").lower() in _BUTTON_INPUTS:
-        writer.write(f" {attributes.get('value') or ''} ", None)
+        writer.write(f" {attributes.get('value') or ''} ", None, box)
 
 
 def _surroundings(root: LexborNode, known: dict[int, _Surroundings]) -> _Surroundings:
