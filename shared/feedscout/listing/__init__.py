@@ -1,1 +1,22 @@
-"""Finding a page's main list and reading its items. Pure: no network, clock or storage."""
+"""Listings: the items of a page or a feed. Pure: no network, clock or storage."""
+
+from feedscout.filters.content import Content, Lines, Markup, Plain
+from feedscout.listing.detection import main_list
+from feedscout.listing.item import Item, Listing
+from feedscout.listing.page import Page
+from feedscout.listing.rows import listing_of_rows
+from feedscout.listing.syndication import feed_listing
+
+__all__ = ["Item", "Listing", "find_listing"]
+
+
+def find_listing(content: Content, *, is_expected: bool = False) -> Listing | None:
+    """The list that a page exists for. None for an article, a product or a notice, whatever lists it has.
+
+    If a list `is_expected`, the best one outside the page's menus will do.
+    """
+    if isinstance(content, Markup):
+        return main_list(Page(content), is_expected=is_expected) if content.nodes else None
+    if isinstance(content, Plain):
+        return feed_listing(content, is_expected=is_expected)
+    return listing_of_rows(content, is_expected=is_expected) if isinstance(content, Lines) else None

@@ -1,0 +1,31 @@
+"""An item as the body of a feed entry."""
+
+from html import escape
+
+from feedscout.filters.nesting import refuse_deep_nesting
+from feedscout.listing.item import Item
+from feedscout.model.text import printable
+
+MAX_BODY_BYTES = 60_000
+
+
+def entry_html(item: Item, page_link: str, full_text: str | None = None) -> str:
+    body = full_text or (safe_html(item.html, item.link or page_link) if item.html else "")
+    body = body or f"<p>{escape(item.summary or item.title)}</p>"
+    if item.picture and "<img" not in body:
+        return f'<p><img src="{escape(item.picture)}" alt=""></p>\n{body}'
+    return body
+
+
+def safe_html(html: str, base: str) -> str:
+    """With absolute links, and cut to size. Cleaning what was cut closes its tags again."""
+    import nh3
+
+    def cleaned(html: str) -> str:
+        return nh3.clean(html, url_relative=("rewrite_with_base", base), url_schemes={"http", "https", "mailto"})
+
+    refuse_deep_nesting(html)
+    whole = printable(cleaned(html)).strip()
+    if len(whole.encode()) <= MAX_BODY_BYTES:
+        return whole
+    return cleaned(whole.encode()[: MAX_BODY_BYTES - 5000].decode(errors="ignore") + "…")

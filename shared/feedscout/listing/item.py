@@ -1,0 +1,62 @@
+"""What a listing is made of."""
+
+from dataclasses import dataclass, field
+
+from selectolax.lexbor import LexborNode
+
+from feedscout.listing.datespotting import full_date
+
+MAX_ITEMS = 5000
+MAX_TITLE = 300
+MAX_SUMMARY = 1000
+
+
+@dataclass(frozen=True, slots=True)
+class Shown:
+    """A date as the page gives it. Reading it is slow and needs the time of the check, so that comes later."""
+
+    text: str = ""
+    stamp: str = ""
+    """The form meant for machines, if there is one."""
+    year: int | None = None
+    """From the surroundings, for a date that has none."""
+
+    def __bool__(self) -> bool:
+        return bool(self.text or self.stamp)
+
+    @property
+    def is_exact(self) -> bool:
+        """It means the same day whenever it is read."""
+        return bool(self.stamp or full_date(self.text))
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Item:
+    """Texts are plain, and addresses are absolute and http(s)."""
+
+    title: str
+    link: str | None = None
+    is_link_its_own: bool = True
+    """False for a link that the item merely cites, which cannot tell it from other items."""
+    date: Shown = Shown()
+    summary: str = ""
+    picture: str | None = None
+    text: str = ""
+    """All that the item says."""
+    guid: str | None = None
+    """The id that a feed gives it."""
+    html: str = ""
+    """A feed's own markup for it, not yet made safe."""
+
+
+@dataclass(frozen=True)
+class Listing:
+    items: list[Item]
+    """In page order."""
+    nodes: list[LexborNode] = field(default_factory=list)
+    """The elements, and any bare text between them, that make up the list. Empty if it was not read from HTML."""
+    language: str = ""
+    next_page: str | None = None
+    """Set for a feed. In HTML it is looked for only when it is wanted."""
+    unmatched: tuple[str, ...] = ()
+    """The parts whose selectors matched in no item."""

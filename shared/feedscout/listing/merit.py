@@ -1,0 +1,122 @@
+"""How much a run of records looks like a list of items. Each signal is a share of the records, from 0 to 1."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from statistics import fmean
+
+from feedscout.listing.addresses import pattern_of
+from feedscout.listing.outline import size_of
+from feedscout.listing.page import Page, Reading
+
+_INDEX_PAGE = re.compile(
+    r"/(tags?|categor(y|ies|ia|ie)|authors?|users?|topics?|label|page)/[^/]+/?$|/(19|20)\d\d(/\d\d)?/?$|"
+    r"[?&](cat|tag|author|m|page|paged)=[^&]*$|/(share|sharer|intent)\b"
+)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    readings: list[Reading]
+    worded: float
+    headed: float
+    dated: float
+    described: float
+    pictured: float
+    genuine: float
+    standing: float
+    alike: float
+    size: int
+
+    @property
+    def quality(self) -> float:
+        """Of one of its items. A bare link with a good title has 1."""
+        richness = self.worded + self.headed + 1.5 * self.dated + 0.7 * self.described + 0.4 * self.pictured
+        return richness * self.genuine**2 * (0.6 + 0.4 * self.alike)
+
+    @property
+    def merit(self) -> float:
+        """Length counts for less than quality, or every long menu would beat a short list."""
+        return float(self.quality * self.standing * len(self.readings) ** 0.4 * self.size**0.2)
+
+
+def weigh(readings: list[Reading], page: Page) -> Candidate:
+    def share(signal: Callable[[Reading, Page], float]) -> float:
+        return fmean(signal(reading, page) for reading in readings)
+
+    links = [page.links[each.record.anchor] for each in readings if each.record.anchor]
+    titles = {each.title.text for each in readings if each.title}
+    # Authors and subjects repeat down a list, and its items do not.
+    distinct = min(1, 1.15 * len({link.url for link in links}) / len(readings), 0.5 + len(titles) / len(readings))
+    return Candidate(
+        readings,
+        worded=share(_has_words),
+        headed=share(_is_headed),
+        dated=share(_is_dated),
+        described=share(_is_described),
+        pictured=share(_is_pictured),
+        genuine=distinct * share(_is_genuine),
+        standing=share(_standing),
+        alike=max(Counter(pattern_of(link.url)[:2] for link in links).values()) / len(links),
+        size=sum(min(page.outline.size(each.record.start, each.record.end), 500) for each in readings),
+    )
+
+
+def _has_words(reading: Reading, page: Page) -> float:
+    """A headline has several words, and an entry of a menu one or two."""
+    return min(1, max(0.1, (size_of(reading.title.text) - 6) / 24)) if reading.title else 0
+
+
+def _is_headed(reading: Reading, page: Page) -> float:
+    """Templates mark an item's title as one."""
+    return bool(reading.title and reading.title.is_marked)
+
+
+def _is_dated(reading: Reading, page: Page) -> float:
+    """What is published one after another carries a date."""
+    return 1 if reading.date else 0.7 * bool(page.date_of(reading))
+
+
+def _is_described(reading: Reading, page: Page) -> float:
+    """An item says something beyond its title."""
+    title = size_of(reading.title.text) if reading.title else 0
+    return min(1, max(0, page.outline.size(reading.record.start, reading.record.end) - title) / 100)
+
+
+def _is_pictured(reading: Reading, page: Page) -> float:
+    """Teasers have pictures, and menus seldom do."""
+    return any(box.tag == "img" for box in page.boxes_of(reading.record))
+
+
+def _standing(reading: Reading, page: Page) -> float:
+    return page.standing[reading.record.start]
+
+
+def _is_genuine(reading: Reading, page: Page) -> float:
+    if is_in_a_sentence(reading, page) or _has_another_headline(reading, page):
+        return 0.15
+    return 0.4 if leads_to_an_index(page.links[reading.own[0]].url) else 1
+
+
+def is_in_a_sentence(reading: Reading, page: Page) -> bool:
+    """A link with words before it and prose around it is a reference, and the record a paragraph or a section."""
+
+    def is_cited(start: int, line: int) -> bool:
+        earlier = page.outline.boxes[max(reading.record.start, start - 6) : start]
+        lead = "".join(box.text for box in earlier if box.line == line and box.anchor is None).strip()
+        return page.unlinked[line] > 30 and lead[-1:].isalpha() and size_of(lead) > 12
+
+    return all(anchor.heading is None and is_cited(anchor.start, anchor.line) for anchor in reading.own)
+
+
+def _has_another_headline(reading: Reading, page: Page) -> bool:
+    """If the record's heading links elsewhere, that is the item, and this link its author or subject."""
+    if reading.title and reading.title.is_marked and any(box.anchor for box in reading.title.boxes):
+        return False
+    return any(box.heading and box.anchor in page.links and box.text.strip() for box in page.boxes_of(reading.record))
+
+
+def leads_to_an_index(url: str) -> bool:
+    """Tags, authors and months are ways into the list."""
+    return _INDEX_PAGE.search(url) is not None

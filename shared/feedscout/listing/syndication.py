@@ -1,0 +1,179 @@
+"""RSS, Atom and JSON Feed as listings."""
+
+import json
+import re
+from html import escape, unescape
+from html.entities import html5
+from typing import TYPE_CHECKING, Any
+
+from selectolax.lexbor import LexborHTMLParser
+
+from feedscout.filters.blocks import block_lines
+from feedscout.filters.content import Plain
+from feedscout.filters.nesting import refuse_deep_nesting
+from feedscout.listing.addresses import web_link
+from feedscout.listing.item import MAX_SUMMARY, MAX_TITLE, Item, Listing, Shown
+from feedscout.model.address import resolve
+from feedscout.model.text import one_line, printable
+
+if TYPE_CHECKING:
+    from lxml.etree import _Element as Element
+
+_FEED_ROOT = re.compile(r"<(?:\w+:)?(?:rss|feed|RDF)[\s>]")
+_AMPERSAND = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?:(\w{1,32};)|(?!#))", re.DOTALL)
+_SPACES = {
+    "http://purl.org/dc/elements/1.1/": "dc:",
+    "http://purl.org/rss/1.0/modules/content/": "content:",
+    "http://search.yahoo.com/mrss/": "media:",
+    "http://www.itunes.com/dtds/podcast-1.0.dtd": "itunes:",
+}
+_XML = "{http://www.w3.org/XML/1998/namespace}"
+
+
+def feed_listing(plain: Plain, *, is_expected: bool) -> Listing | None:
+    """A feed says what it is, so one with a single entry, or none, is a listing too."""
+    if re.match(r"\s*[{\[]", plain.text):
+        return _json_feed(plain, is_expected)
+    is_feed = re.match(r"\s*<", plain.text) and _FEED_ROOT.search(plain.text, 0, 5000)
+    return _xml_feed(plain) if is_feed else None
+
+
+def _xml_feed(plain: Plain) -> Listing | None:
+    from lxml import etree
+
+    # Many feeds are not quite XML. The text is decoded already, whatever its declaration says.
+    parser = etree.XMLParser(resolve_entities=False, no_network=True, recover=True, encoding="utf-8")
+    text = _AMPERSAND.sub(_without_entities, printable(plain.text).strip())
+    root = etree.fromstring(text.encode(), parser)
+    if root is None or _name(root) not in ("rss", "feed", "RDF"):
+        return None
+    channel = next(iter(_children(root, "channel")), root)
+    entries = _children(channel, "item", "entry") or _children(root, "item")
+    if not entries and channel is root and _name(root) != "feed":
+        return None
+    base = resolve(plain.base, root.get(f"{_XML}base", "")) or plain.base
+    following = next((link.get("href") for link in _children(channel, "link") if link.get("rel") == "next"), None)
+    language = _text(channel, "language", "dc:language") or root.get(f"{_XML}lang") or plain.language
+    return Listing([_xml_item(entry, base) for entry in entries], [], language, web_link(base, following))
+
+
+def _without_entities(match: re.Match[str]) -> str:
+    """HTML's entities become their characters. Any other, and a stray ampersand, stays as text."""
+    if match[0].startswith("<"):
+        return match[0]
+    return escape(html5.get(match[1] or "", match[0]))
+
+
+def _xml_item(entry: "Element", base: str) -> Item:
+    base = resolve(base, entry.get(f"{_XML}base", "")) or base
+    guid = _text(entry, "guid", "id")
+    links = [
+        each.get("href") or each.text for each in _children(entry, "link") if each.get("rel") in (None, "alternate")
+    ]
+    files = [
+        each
+        for each in entry.iter("*")
+        if _name(each) in ("enclosure", "media:content") or each.get("rel") == "enclosure"
+    ]
+    is_permalink = guid.startswith("http") and all(
+        each.get("isPermaLink") != "false" for each in _children(entry, "guid")
+    )
+    pictures = [each for each in entry.iter("*") if _name(each) in ("media:thumbnail", "itunes:image")]
+    pictures += [each for each in files if (each.get("type") or each.get("medium") or "").startswith("image")]
+    links += [guid if is_permalink else None, *(each.get("url") or each.get("href") for each in files)]
+    titles = _children(entry, "title")
+    is_marked_up = bool(titles) and titles[0].get("type") in ("html", "xhtml")
+    bodies = _children(entry, "content:encoded", "content", "description", "summary", "itunes:summary")
+    bodies += [each for each in entry.iter("*") if _name(each) == "media:description"]
+    return _item(
+        title=_plain(_markup(titles[0])) if is_marked_up else unescape(_text(entry, "title")),
+        link=next((link for href in links if (link := web_link(base, href))), None),
+        stamp=_text(entry, "pubDate", "published", "dc:date", "issued", "updated"),
+        html=next((html for body in bodies if (html := _markup(body)).strip()), ""),
+        picture=web_link(base, pictures[0].get("url") or pictures[0].get("href")) if pictures else None,
+        guid=guid,
+        subjects=[each.get("term") or each.text or "" for each in _children(entry, "category", "dc:subject")],
+    )
+
+
+def _name(element: "Element") -> str:
+    space, _, name = str(element.tag).rpartition("}")
+    return _SPACES.get(space[1:], "") + name
+
+
+def _children(parent: "Element", *names: str) -> "list[Element]":
+    """In the order of the names."""
+    return [child for name in names for child in parent.iterchildren("*") if _name(child) == name]
+
+
+def _text(parent: "Element", *names: str) -> str:
+    return next((text for child in _children(parent, *names) if (text := "".join(child.itertext()).strip())), "")
+
+
+def _markup(element: "Element") -> str:
+    """Atom says which of text, escaped HTML and XHTML it holds. RSS holds HTML."""
+    from lxml import etree
+
+    if len(element):
+        inner = "".join(etree.tostring(child, encoding="unicode", method="html") for child in element)
+        return escape(element.text or "") + inner
+    is_html = _name(element) in ("description", "content:encoded") or "html" in element.get("type", "")
+    return (element.text or "") if is_html else escape(element.text or "")
+
+
+def _json_feed(plain: Plain, is_expected: bool) -> Listing | None:
+    """Where a list is expected, a bare array of such entries will do: a query over a feed leaves one."""
+    try:
+        feed = json.loads(plain.text)
+    except (ValueError, RecursionError):
+        return None
+    if isinstance(feed, list):
+        feed = {"items": feed}
+    entries = feed.get("items")
+    if not isinstance(entries, list) or not (is_expected or "jsonfeed.org" in _field(feed, "version")):
+        return None
+    items = [_json_item(entry, plain.base) for entry in entries if isinstance(entry, dict)]
+    if entries and not any(item.title for item in items):
+        return None
+    return Listing(items, [], _field(feed, "language"), web_link(plain.base, _field(feed, "next_url")))
+
+
+def _json_item(entry: dict[str, Any], base: str) -> Item:
+    tags = entry.get("tags")
+    return _item(
+        title=_field(entry, "title", "name"),
+        link=web_link(base, _field(entry, "url", "external_url", "link")),
+        stamp=_field(entry, "date_published", "date_modified", "date"),
+        html=_field(entry, "content_html") or escape(_field(entry, "content_text", "summary", "description")),
+        picture=web_link(base, _field(entry, "image", "banner_image")),
+        guid=_field(entry, "id"),
+        subjects=[tag for tag in tags if isinstance(tag, str)] if isinstance(tags, list) else [],
+    )
+
+
+def _field(entry: dict[str, Any], *names: str) -> str:
+    values = (entry.get(name) for name in names)
+    return next((printable(str(value)) for value in values if type(value) in (str, int) and value != ""), "")
+
+
+def _item(
+    *, title: str, link: str | None, stamp: str, html: str, picture: str | None, guid: str, subjects: list[str]
+) -> Item:
+    body = _plain(html)
+    title = one_line(title, MAX_TITLE) or one_line(body, 80) or link or ""
+    return Item(
+        title=title,
+        link=link,
+        date=Shown(stamp[:60], stamp[:60]),
+        summary=one_line(body, MAX_SUMMARY),
+        picture=picture,
+        text="\n".join(filter(None, (title, body, *subjects))),
+        guid=guid or None,
+        html=html,
+    )
+
+
+def _plain(html: str) -> str:
+    refuse_deep_nesting(html)
+    body = LexborHTMLParser(html).body
+    return " ".join(line.text for line in block_lines([body] if body else []))

@@ -1,0 +1,120 @@
+"""An item's title, which is often but not always the text of its link."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from feedscout.listing.datespotting import is_month, is_only_date
+from feedscout.listing.outline import TEXT, Box, Outline, lines_of, size_of
+
+_TITLE_NAME = re.compile(r"(?<!sub)(?<!sub-)(title|titel|titre|titulo|headline|heading)")
+_LABEL_NAME = re.compile(r"(?<![a-z])(date|time|badge|tag|label|kicker|category|cat|meta|author|byline|price)(?![a-z])")
+_STOCK_PHRASE = re.compile(
+    r"\W*((read|learn|see|view|find out|show) (more|all|on|details|\w+ (post|article|story)|post|article)|more( info\w*)?|"
+    r"continue( reading)?|details?|(click )?here|link|permalink|download|pdf|html|view|open|apply( now)?|"
+    r"\d* ?comments?|weiter(lesen)?|mehr( \w+)?|lire la suite|en savoir plus|(leer|ver) más|(leia|saiba) mais|"
+    r"leggi tutto|lees (meer|verder)|подробнее|читать далее|続きを読む|詳細|阅读全文|阅读更多|全文)?[\W_]*",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Title:
+    text: str
+    boxes: list[Box]
+    is_marked: bool = False
+    """The page marks it as a title, by a heading or a name."""
+
+
+def title_of(boxes: list[Box], own: list[Box], stock: Collection[str], outline: Outline) -> Title | None:
+    """`own` are the links in `boxes` that lead to the item; `stock` are link texts that many items share."""
+    marked = [title for box in boxes if _is_marked(box) and (title := _marked_title(box, own, outline))]
+    linked = [title for title in marked if any(box.anchor in own for box in title.boxes)]
+    if best := _weightiest([title for title in linked if not is_stock_phrase(title.text)]):
+        return best
+    plain = [title for anchor in own if (title := _leading_text(outline.inside(anchor)))]
+    named = max(
+        (title for title in plain if title.text not in stock and not is_stock_phrase(title.text)),
+        key=lambda title: len(title.text),
+        default=None,
+    )
+    apart = _weightiest([title for title in marked if not any(box.anchor for box in title.boxes)])
+    if apart and (named is None or apart.text in named.text or len(apart.text) > len(named.text)):
+        return apart
+    others = [box for box in boxes if box.anchor not in own]
+    return named or _leading_text(others) or _label(own, outline) or next(iter(plain), None) or _dated(boxes)
+
+
+def is_stock_phrase(text: str) -> bool:
+    return len(text) < 40 and _STOCK_PHRASE.fullmatch(text) is not None
+
+
+def _is_marked(box: Box) -> bool:
+    return box.heading is box or box.get("role") == "heading" or bool(box.names and _TITLE_NAME.search(box.names))
+
+
+def _marked_title(box: Box, own: list[Box], outline: Outline) -> Title | None:
+    """A heading may hold a date or a count beside its link, and a "title" may be the wrapper of much more."""
+    inside = outline.inside(box)
+    linked = [each for each in inside if each.anchor in own]
+    if box.anchor is None and _says_something(" ".join(lines_of(linked))):
+        inside = linked
+    if box.heading is not box:
+        title = None if box.heading or any(each.heading for each in inside) else _leading_text(inside)
+        return title and Title(title.text, title.boxes, True)
+    inside = _without_labels(inside)
+    text = " ".join(lines_of(inside))
+    return Title(text, inside, True) if _says_something(text) else None
+
+
+def _weightiest(titles: list[Title]) -> Title | None:
+    """A heading before a name, the higher heading first, and of equals one with some words to it."""
+
+    def rank(title: Title) -> tuple[bool, str, bool]:
+        heading = next((box.heading for box in title.boxes if box.heading), None)
+        return title.text.isdigit(), heading.tag if heading else "named", size_of(title.text) < 16
+
+    return min(titles, key=rank, default=None)
+
+
+def _leading_text(boxes: list[Box]) -> Title | None:
+    """The first paragraph that is more than a label: a card's link may hold a subject, a date and a summary too."""
+    paragraphs: dict[int, list[Box]] = {}
+    for box in _without_labels(boxes):
+        if box.tag == TEXT:
+            paragraphs.setdefault(box.line, []).append(box)
+    titles = [Title(text, each) for each in paragraphs.values() if _says_something(text := "".join(lines_of(each)))]
+    return next((title for title in titles[:2] if 12 < size_of(title.text) < 140), next(iter(titles), None))
+
+
+def _without_labels(boxes: list[Box]) -> list[Box]:
+    """Without the dates and badges beside a title, unless they are all there is."""
+    kept, skip_to = [], 0
+    for box in boxes[1:]:
+        if box.start >= skip_to and box.tag != "a" and _is_label(box):
+            skip_to = box.end
+        if box.start >= skip_to:
+            kept.append(box)
+    return [*boxes[:1], *kept] if any(box.text.strip() for box in kept) else boxes
+
+
+def _is_label(box: Box) -> bool:
+    if box.tag == "time" or (box.names and _LABEL_NAME.search(box.names) and not _TITLE_NAME.search(box.names)):
+        return box.end - box.start < 12
+    return len(box.children) == 1 and box.tag in ("span", "small", "em", "i") and is_only_date(box.children[0].text)
+
+
+def _says_something(text: str) -> bool:
+    is_figure = text.isdigit() and len(text) <= 4
+    return any(map(str.isalnum, text)) and not is_figure and not is_month(text) and not is_only_date(text)
+
+
+def _label(own: list[Box], outline: Outline) -> Title | None:
+    """What stands in for the text of a link that is only a picture."""
+    labels = (box.get(name) for each in own for box in outline.inside(each) for name in ("title", "aria-label", "alt"))
+    return next((Title(" ".join(label.split()), []) for label in labels if label.strip()), None)
+
+
+def _dated(boxes: list[Box]) -> Title | None:
+    """Minutes and newsletters may go by their date alone."""
+    return next((Title(line, []) for line in lines_of(boxes)), None)

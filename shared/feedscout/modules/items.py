@@ -1,0 +1,172 @@
+"""The items module: one entry for each item that is new on a listing."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cache
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
+
+from feedscout.filters.content import Content
+from feedscout.filters.patterns import Pattern, matching
+from feedscout.filters.reading import as_markup, read
+from feedscout.filters.selectors import Selector
+from feedscout.listing import Item, Listing, find_listing
+from feedscout.listing.article import article_html
+from feedscout.listing.dates import Calendar
+from feedscout.listing.entry import entry_html
+from feedscout.listing.item import MAX_ITEMS
+from feedscout.listing.ledger import Ledger
+from feedscout.listing.pagination import next_page
+from feedscout.listing.selection import selected_listing
+from feedscout.model.errors import CheckError
+from feedscout.model.fingerprint import fingerprint
+from feedscout.model.news import Ignored, News
+from feedscout.model.text import counted
+from feedscout.modules.base import Comparison, FeedgenModule, Verdict
+
+MEMORY_KEY = "items"
+MAX_PAGES = 10
+MAX_FULL_TEXTS = 20
+
+
+def _listed(value: object) -> object:
+    """JSON and DynamoDB give a pattern such as 2026 as a number."""
+    patterns = [] if value is None else value if isinstance(value, list | tuple) else [value]
+    return [str(pattern) if type(pattern) is int else pattern for pattern in patterns]
+
+
+Patterns = Annotated[list[Pattern], BeforeValidator(_listed), Field(max_length=100)]
+
+
+@dataclass
+class _Round:
+    """What one check has gathered so far."""
+
+    comparison: Comparison
+    ledger: Ledger
+    fresh: list[tuple[Item, datetime]]
+    ignored: list[Ignored]
+
+
+class Items(FeedgenModule):
+    """One entry for each new item of a list or a feed."""
+
+    name = "items"
+
+    item: Selector | None = None
+    link: Selector | None = None
+    title: Selector | None = None
+    date: Selector | None = None
+    summary: Selector | None = None
+    picture: Selector | None = None
+    include: Patterns = []
+    exclude: Patterns = []
+    pages: int = Field(default=1, ge=1, le=MAX_PAGES)
+    full_text: bool = False
+
+    def compare(self, comparison: Comparison) -> Verdict:
+        return self.tell(self._listing(comparison.new), comparison)
+
+    def tell(self, listing: Listing, comparison: Comparison) -> Verdict:
+        """The entries for a listing that was found in `comparison.new`."""
+        check = _Round(comparison, Ledger.load(comparison.memory.get(MEMORY_KEY)), [], [])
+        if comparison.old is not None and not check.ledger.knows_all(listing.items):
+            self._recall(comparison.old, check)
+        if self._take(listing, check) or check.ledger.unread_pages:
+            self._read_on(listing, check)
+        news = [self._news(item, published, n, check) for n, (item, published) in enumerate(check.fresh)]
+        notes = "".join(f"; the {part} selector matches nothing" for part in listing.unmatched)
+        return Verdict(
+            news=news,
+            memory={MEMORY_KEY: check.ledger.dump()},
+            ignored=tuple(check.ignored),
+            found=counted(len(listing.items), "item") + notes,
+            watched=tuple(f"{item.title} <{item.link}>" if item.link else item.title for item in listing.items),
+        )
+
+    def _listing(self, content: Content) -> Listing:
+        names = ("link", "title", "date", "summary", "picture")
+        parts = {name: selector for name in names if (selector := getattr(self, name))}
+        if self.item or parts:
+            listing = selected_listing(as_markup(content), self.item, parts)
+        else:
+            listing = find_listing(content, is_expected=True)
+        if listing is None:
+            raise CheckError("nothing found: the page has no list of items; name them with the option `item`")
+        return listing
+
+    def _recall(self, old: Content, check: _Round) -> None:
+        """What the last page shows under today's settings is not news, so an edit of them is no change."""
+        with suppress(CheckError):
+            listing = self._listing(old)
+            self._take(listing, _Round(check.comparison, check.ledger, [], []))
+
+    def _take(self, listing: Listing, check: _Round) -> bool:
+        """Returns whether the page had any item that the watch had not met."""
+        items, at = listing.items, check.comparison.at
+        if len(items) > MAX_ITEMS:
+            raise CheckError(f"the list has over {MAX_ITEMS:,} items, which is the limit; narrow it with a filter")
+        read_date = cache(Calendar([item.date for item in items], listing.language, at).read)
+        rule, reasons = fingerprint(self.include, self.exclude)[:8], self._reasons_to_withhold(items)
+
+        def day_of(item: Item) -> str:
+            published = read_date(item.date) if item.date.is_exact else None
+            return published.date().isoformat() if published else ""
+
+        known = check.ledger.admit(items, day_of, [rule if reason else "" for reason in reasons])
+        for item, earlier, reason in zip(items, known, reasons, strict=True):
+            if reason and earlier is None:
+                check.ignored.append(Ignored(item.title, reason))
+            elif not reason and (earlier is None or earlier.withheld_by == rule):
+                check.fresh.append((item, read_date(item.date) or at))
+        return not all(known)
+
+    def _reasons_to_withhold(self, items: list[Item]) -> list[str | None]:
+        lines = [
+            (n, line) for n, item in enumerate(items) for line in (item.title, item.link or "", *item.text.split("\n"))
+        ]
+        texts = [line for _, line in lines]
+        included, excluded = ({lines[k][0] for k in matching(each, texts)} for each in (self.include, self.exclude))
+        return [
+            "it matches `exclude`"
+            if n in excluded
+            else "it does not match `include`"
+            if self.include and n not in included
+            else None
+            for n in range(len(items))
+        ]
+
+    def _read_on(self, listing: Listing, check: _Round) -> None:
+        """A page that fails is owed: later checks read at least that far, though the pages before it hold no news."""
+        comparison, ledger = check.comparison, check.ledger
+        content, visited = comparison.new, {comparison.link}
+        if comparison.fetch is None:
+            return
+        for number in range(2, self.pages + 1):
+            address = listing.next_page or next_page(content)
+            if address is None or address in visited:
+                break
+            visited.add(address)
+            try:
+                content = comparison.refine(comparison.fetch(address))
+                listing = self._listing(content)
+                has_news = self._take(listing, check)
+            except CheckError as error:
+                ledger.unread_pages = max(ledger.unread_pages, number)
+                check.ignored.append(Ignored(address, f"page {number} will be read later: {error}"))
+                return
+            if not has_news and number >= ledger.unread_pages:
+                break
+        ledger.unread_pages = 0
+
+    def _news(self, item: Item, published: datetime, position: int, check: _Round) -> News:
+        comparison, text = check.comparison, None
+        if self.full_text and comparison.fetch and item.link and item.is_link_its_own and position < MAX_FULL_TEXTS:
+            try:
+                text = article_html(read(comparison.fetch(item.link)))
+            except CheckError as error:
+                check.ignored.append(Ignored(item.link, f"no full text: {error}"))
+        html = entry_html(item, comparison.link, text)
+        return News(title=item.title, link=item.link or comparison.link, published=published, html=html)
