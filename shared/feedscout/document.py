@@ -26,20 +26,16 @@ from feedscout.model.address import normalise
 from feedscout.model.errors import InputError
 from feedscout.model.fingerprint import fingerprint
 from feedscout.model.headers import checked_headers
-from feedscout.model.text import composed, one_line
+from feedscout.model.text import composed, key_spelling, one_line, unknown
 from feedscout.model.triggers import Timetable, parse_trigger
 from feedscout.model.watch import Step, UserURL, checked_name, name_of
 from feedscout.modules import MODULES
-from feedscout.modules.recipe import configured, unknown
+from feedscout.modules.recipe import configured
 
 MAX_DOCUMENT_BYTES = 32_000
 MAX_SCHEDULES = 20
 _RESERVED = ("login", "check_embedded_resources")
 """Keys of the document format that may stand in a watch only when switched off."""
-
-
-def _key(text: object) -> str:
-    return re.sub(r"[\s-]+", "_", str(text).strip().lower())
 
 
 def _is_blank(value: object) -> bool:
@@ -92,10 +88,10 @@ def _step(kinds: Mapping[str, type[Configurable]]) -> Callable[[object], Step]:
         if isinstance(value, Mapping) and len(value) == 1:
             ((name, options),) = value.items()
             if isinstance(options, Mapping):
-                options = {_key(option): setting for option, setting in options.items()}
-            step: Step = {_key(name): options}
+                options = {key_spelling(option): setting for option, setting in options.items()}
+            step: Step = {key_spelling(name): options}
         elif isinstance(value, str):
-            name = step = _key(value)
+            name = step = key_spelling(value)
         else:
             raise InputError("write a name, or one `name: options` pair; each filter is its own list item")
         try:
@@ -103,9 +99,9 @@ def _step(kinds: Mapping[str, type[Configurable]]) -> Callable[[object], Step]:
         except ValidationError as error:
             first = error.errors()[0]
             reason = "it has no value; in YAML, quote a value that begins with #" if first["input"] is None else None
-            is_spelt_out = isinstance(step, dict) and isinstance(step[_key(name)], dict)
+            is_spelt_out = isinstance(step, dict) and isinstance(step[key_spelling(name)], dict)
             option = f"{first['loc'][0]}: " if is_spelt_out and first["loc"] else ""
-            raise InputError(f"{_key(name)}: {option}{reason or _reason(first)}") from None
+            raise InputError(f"{key_spelling(name)}: {option}{reason or _reason(first)}") from None
         return step
 
     return checked
@@ -178,7 +174,7 @@ def parse_watch(document: object, owner: str, *, trusted: bool = False) -> UserU
     """Raises InputError, naming each key that is wrong and why."""
     if not isinstance(document, Mapping):
         raise InputError("a watch is a mapping with at least a `url`")
-    given = {_key(key): value for key, value in document.items()}
+    given = {key_spelling(key): value for key, value in document.items()}
     if len(given) < len(document):
         raise InputError("a key is given twice, in two spellings")
     for key in _RESERVED:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from datetime import UTC, datetime
+from difflib import get_close_matches
 
 # Control characters, bidirectional overrides, and the code points that XML forbids.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -20,6 +21,17 @@ def composed(text: str) -> str:
 def one_line(text: str, limit: int) -> str:
     text = printable(" ".join(text.split()))
     return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+
+
+def key_spelling(text: object) -> str:
+    """The name of a key or an option, however it was typed."""
+    return re.sub(r"[\s-]+", "_", str(text).strip().lower())
+
+
+def unknown(what: str, name: str, known: list[str]) -> str:
+    nearest = get_close_matches(name, known, n=1, cutoff=0.6)
+    advice = f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(known)}"
+    return f"unknown {what} {name[:60]!r}; {advice if known else 'there are none'}"
 
 
 def counted(number: int, noun: str) -> str:

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 from typing import Self, TypeVar
 
 from feedscout.filters import FILTERS
 from feedscout.filters.base import Configurable, Filter
 from feedscout.filters.content import Content, Unmet
 from feedscout.model.errors import InputError
+from feedscout.model.text import unknown
 from feedscout.model.urldata import URLData
 from feedscout.model.watch import Step, UserURL
 from feedscout.modules import MODULES
@@ -62,9 +62,3 @@ def file_module(watch: UserURL) -> File:
     if not isinstance(module, File):
         raise InputError(f"the watch {watch.id!r} does not follow a file")
     return module
-
-
-def unknown(what: str, name: str, known: list[str]) -> str:
-    nearest = get_close_matches(name, known, n=1, cutoff=0.6)
-    advice = f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(known)}"
-    return f"unknown {what} {name[:60]!r}; {advice if known else 'there are none'}"
