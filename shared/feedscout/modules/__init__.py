@@ -4,5 +4,6 @@ from feedscout.modules.auto import Auto
 from feedscout.modules.base import FeedgenModule
 from feedscout.modules.diff import Diff
 from feedscout.modules.file import File
+from feedscout.modules.items import Items
 
-MODULES: dict[str, type[FeedgenModule]] = {kind.name: kind for kind in (Auto, Diff, File)}
+MODULES: dict[str, type[FeedgenModule]] = {kind.name: kind for kind in (Auto, Diff, Items, File)}
