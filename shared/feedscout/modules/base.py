@@ -1,10 +1,10 @@
 """What every module is made from."""
 
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import Any, ClassVar
 
 from feedscout.filters.base import Configurable
 from feedscout.filters.content import Content
@@ -47,6 +47,11 @@ class Verdict:
 
 
 class FeedgenModule(Configurable):
+    selectors: ClassVar[Mapping[str, str | None]] = {}
+    """The options that hold CSS selectors, so that they heal. With each, the earlier one that it is sought in."""
+    reads_data: ClassVar[bool] = False
+    """It reads what a page holds for programs, so a page that shows nothing without scripts may still serve."""
+
     def read(self, page: URLData) -> Content:
         """The response as the first filter gets it. Raises CheckError if it is not what was asked for."""
         return read(page)

@@ -5,6 +5,7 @@ from html import escape
 
 from feedscout.model.news import STATUS, News
 from feedscout.model.text import counted, one_line
+from feedscout.resilience.mends import Healed
 
 
 def now_watching(url: str, at: datetime, found: str) -> News:
@@ -34,6 +35,15 @@ def back(url: str, at: datetime, error_count: int) -> News:
     return _notice(
         "Watch is back", url, at, f"The page can be read again after {counted(error_count, 'failed check')}."
     )
+
+
+def healed(url: str, at: datetime, mend: Healed) -> News:
+    text = (
+        f"The selector <code>{escape(mend.original)}</code> ({escape(mend.step)}) stopped matching, but its content "
+        f"is still on the page. feedscout now follows it with the CSS selector <code>{escape(mend.selector)}</code>. "
+        "To keep that for good, or to choose another, edit the watch."
+    )
+    return _notice(f"Selector healed: now {one_line(mend.selector, 100)}", url, at, text)
 
 
 def _notice(title: str, url: str, at: datetime, html: str) -> News:

@@ -1,17 +1,31 @@
 """What one page means to one watch. The pipeline, `replay` and `preview` all ask this."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 
-from feedscout.filters.content import Content, Lines, Unmet
+from feedscout.filters.base import Filter
+from feedscout.filters.content import Content, Lines, Markup, Unmet
 from feedscout.filters.reading import title_of
+from feedscout.filters.selectors import Remove
 from feedscout.model.errors import CheckError
 from feedscout.model.news import News
 from feedscout.model.urldata import URLData
 from feedscout.model.watch import Step, UserURL
+from feedscout.modules import notices
 from feedscout.modules.base import Comparison, Memory, Verdict
 from feedscout.modules.recipe import Recipe
+from feedscout.resilience.causes import Cause, ImpostorError
+from feedscout.resilience.healing import Healer, mended, written_in
+from feedscout.resilience.impostors import require_real_page, screen
+from feedscout.resilience.mends import Healed, Mends
+from feedscout.resilience.options import SelectorOptions
+from feedscout.resilience.shells import awaits_scripts
+
+Fetch = Callable[[str], URLData]
+
+_SEEKING = ("keep_lines", "contains", "lacks")
 
 
 @dataclass(frozen=True)
@@ -32,41 +46,103 @@ class Review:
     is_first: bool
     """There was nothing to compare with."""
     notices: list[News]
+    healed: tuple[Healed, ...]
+    """The selectors that are followed in place of the watch's own."""
+    markup: Markup | None
+    """What the filters left of the page while it was still HTML."""
 
 
-def review(watch: UserURL, page: URLData, past: Past | None, fetch: Callable[[str], URLData] | None = None) -> Review:
+def review(watch: UserURL, page: URLData, past: Past | None, fetch: Fetch | None = None) -> Review:
     """Raises CheckError if the check fails, and `past` then stands."""
-    recipe, memory = Recipe.of(watch.filters, watch.module), past.memory if past else {}
+    recipe = Recipe.of(watch.filters, watch.module)
     content = recipe.module.read(page)
-    title = title_of(content)
-    new, old = recipe.filtered(content), _old_content(watch, past) if past else None
+    is_shell = screen(page, content, past.page if past else None, watch.url, _sought(recipe.filters))
+    if not is_shell:
+        return _reviewed(watch, recipe, page, content, past, fetch)
+    # A shell shows nothing, but it may carry the data that the watch is after.
+    if recipe.module.reads_data or any(step.needs_markup and not isinstance(step, Remove) for step in recipe.filters):
+        with suppress(CheckError):
+            reviewed = _reviewed(watch, recipe, page, content, past, fetch)
+            if not (reviewed.markup and reviewed.markup.selector and awaits_scripts(reviewed.markup)):
+                return reviewed
+    raise ImpostorError(Cause.SHELL)
+
+
+def _reviewed(
+    watch: UserURL, recipe: Recipe, page: URLData, content: Content, past: Past | None, fetch: Fetch | None
+) -> Review:
+    memory, title = past.memory if past else {}, title_of(content)
+    options = SelectorOptions(recipe.module, recipe.module.selectors)
+    healer = Healer(Mends.of(memory).only(written_in(recipe.filters, options.by_step)))
+    # The old page is read with today's filters, so that an edit is no change.
+    new, old = healer.filtered(recipe.filters, content, _unfiltered(recipe, past))
+    if past and old is None:
+        old = _as_it_was_read(watch, past)
+
+    def refine(further: URLData) -> Content:
+        found = _mended(recipe, healer.mends).view(further)
+        options.mark(healer, found, healer.mends)
+        return _or_empty(found, further)
+
     if isinstance(new, Unmet):
         verdict = Verdict(news=[], found=f"that the condition is not met: {new.reason}")
     else:
+        options.heal(healer, new, old)
+        options.mark(healer, new, healer.mends)
+        options.mark(healer, old, healer.before)
         comparison = Comparison(
-            old=old,
+            old=_or_empty(old, past.page) if past and old else None,
             new=new,
             link=watch.url,
             at=page.fetched_at,
             old_at=past.page.fetched_at if past else None,
             memory=memory,
-            fetch=fetch,
-            refine=lambda further: _or_empty(recipe.view(further), further),
+            fetch=partial(_real_page, fetch) if fetch else None,
+            refine=refine,
         )
-        verdict = recipe.module.compare(comparison)
-    now = Past(page, watch.filters, memory | verdict.memory)
-    return Review(verdict=verdict, past=now, title=title, is_first=old is None, notices=[])
+        verdict = options.mended(healer).compare(comparison)
+    return Review(
+        verdict=verdict,
+        past=Past(page, watch.filters, healer.mends.into(memory | verdict.memory)),
+        title=title,
+        is_first=old is None,
+        notices=[notices.healed(watch.url, page.fetched_at, each) for each in healer.untold],
+        healed=healer.mends.in_force,
+        markup=healer.markup,
+    )
 
 
-def _old_content(watch: UserURL, past: Past) -> Content | None:
-    """Read with today's filters, so that an edit is no change.
+def _sought(filters: Sequence[Filter]) -> list[str]:
+    options = [value for step in filters if step.name in _SEEKING for value in step.model_dump().values()]
+    return [
+        each
+        for value in options
+        for each in (value if isinstance(value, list | tuple) else [value])
+        if isinstance(each, str)
+    ]
 
-    A selector that was mended after a redesign finds nothing in the old page. The filters of that time do.
-    """
-    for filters in (watch.filters, past.filters):
-        with suppress(CheckError):
-            return _or_empty(Recipe.of(filters, watch.module).view(past.page), past.page)
+
+def _real_page(fetch: Fetch, url: str) -> URLData:
+    page = fetch(url)
+    require_real_page(page, asked=url)
+    return page
+
+
+def _unfiltered(recipe: Recipe, past: Past | None) -> Content | None:
+    with suppress(CheckError):
+        return recipe.module.read(past.page) if past else None
     return None
+
+
+def _as_it_was_read(watch: UserURL, past: Past) -> Content | Unmet | None:
+    """A selector that the user mended after a redesign finds nothing in the old page. The filters of that time do."""
+    with suppress(CheckError):
+        return _mended(Recipe.of(past.filters, watch.module), Mends.of(past.memory)).view(past.page)
+    return None
+
+
+def _mended(recipe: Recipe, mends: Mends) -> Recipe:
+    return replace(recipe, filters=[mended(step, mends) for step in recipe.filters])
 
 
 def _or_empty(content: Content | Unmet, page: URLData) -> Content:

@@ -1,0 +1,126 @@
+"""Running a watch's filters while following the content that their selectors have lost.
+
+The last good page goes through the filters beside the new one. So what a selector used to find is at hand when it
+finds nothing, and no page is read twice.
+"""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+
+from selectolax.lexbor import LexborNode
+
+from feedscout.filters.base import Configurable, Filter
+from feedscout.filters.content import Content, Markup, Unmet
+from feedscout.filters.selectors import Css, Remove
+from feedscout.model.errors import CheckError
+from feedscout.resilience.following import follow
+from feedscout.resilience.mends import Healed, Mends, alternatives
+from feedscout.resilience.removals import is_a_new_name, names_a_condition
+from feedscout.resilience.sheet import Sheet
+
+_ATTEMPTS = 12
+"""In one check. Each reads both pages several times."""
+_XPATH = "xpath"
+
+Scope = Sequence[LexborNode]
+Stage = Content | Unmet | None
+"""A page part-way through the filters. None for an old page that is missing, or that a filter failed on."""
+
+
+def mended(step: Filter, mends: Mends) -> Filter:
+    if isinstance(step, Css | Remove) and mends.in_force:
+        return step.model_copy(update={"selector": mends.applied(step.name, step.selector)})
+    selector = mends.get(_XPATH, _expression(step)) if step.name == _XPATH else None
+    return Css(selector=selector) if selector else step
+
+
+def written_in(filters: Sequence[Filter], options: Mapping[str, str]) -> set[tuple[str, str]]:
+    """Each selector that can be healed, with its step. `options` holds the module's."""
+    lists = [*options.items(), *((step.name, step.selector) for step in filters if isinstance(step, Css | Remove))]
+    paths = {(_XPATH, _expression(step)) for step in filters if step.name == _XPATH}
+    return paths | {(step, part) for step, selector in lists for part in alternatives(selector)}
+
+
+def matches(scope: Scope, selector: str) -> list[LexborNode]:
+    return [node for root in scope for node in root.css(selector)]
+
+
+def scope_of(stage: Stage) -> Scope:
+    return stage.nodes if isinstance(stage, Markup) else []
+
+
+class Healer:
+    """For one check. `before` holds for the old page, and `mends` comes to hold for the new."""
+
+    def __init__(self, before: Mends) -> None:
+        self.before = self.mends = before
+        self.markup: Markup | None = None
+        """The last stage of the new page that was HTML."""
+        self._attempts = 0
+
+    @property
+    def untold(self) -> list[Healed]:
+        return [healed for healed in self.mends.in_force if healed not in self.before.told]
+
+    def filtered(self, filters: Sequence[Filter], content: Content, old: Stage) -> tuple[Content | Unmet, Stage]:
+        """Raises CheckError as the filters do, where a selector cannot be healed."""
+        new: Content | Unmet = content
+        self.markup = content if isinstance(content, Markup) else None
+        for step in filters:
+            if not isinstance(new, Unmet):
+                new = self._applied(step, new, old)
+                self.markup = new if isinstance(new, Markup) else self.markup
+            old = _tried(mended(step, self.before), old)
+        return new, old
+
+    def heal(self, step: str, selector: str, scope: Scope, old_scope: Scope) -> None:
+        for part in alternatives(selector):
+            if _holds_text(matches(scope, part)):
+                self.mends = self.mends.following(step, part, None)
+            elif not self._is_mended(step, part, scope):
+                self._follow(step, part, old_scope, matches(old_scope, self.before.get(step, part) or part), scope)
+
+    def _applied(self, step: Filter, new: Content, old: Stage) -> Content | Unmet:
+        if isinstance(new, Markup) and isinstance(step, Css | Remove):
+            self.heal(step.name, step.selector, new.nodes, scope_of(old))
+        elif isinstance(new, Markup) and step.name == _XPATH:
+            # XPath is dear, so its result is kept rather than tested and then computed again.
+            found, expression = _tried(step, new), _expression(step)
+            if found and (not isinstance(found, Markup) or _holds_text(found.nodes)):
+                self.mends = self.mends.following(_XPATH, expression, None)
+                return found
+            if not self._is_mended(_XPATH, expression, new.nodes):
+                chosen = scope_of(_tried(mended(step, self.before), old))
+                self._follow(_XPATH, expression, scope_of(old), chosen, new.nodes)
+        return mended(step, self.mends).apply(new)
+
+    def _is_mended(self, step: str, original: str, scope: Scope) -> bool:
+        standing = self.mends.get(step, original)
+        return standing is not None and _holds_text(matches(scope, standing))
+
+    def _follow(self, step: str, original: str, old_scope: Scope, chosen: Scope, scope: Scope) -> None:
+        is_removal = step == Remove.name
+        if not _holds_text(chosen) or self._attempts >= _ATTEMPTS or (is_removal and names_a_condition(original)):
+            return
+        self._attempts += 1
+        old, new = Sheet(old_scope), Sheet(scope)
+        boxes = old.boxes_of(chosen)
+        found = follow(old, boxes, new)
+        if selector := next((each for each in found if not is_removal or is_a_new_name(each, old, boxes, new)), None):
+            self.mends = self.mends.following(step, original, selector)
+
+
+def _tried(step: Filter, stage: Stage) -> Stage:
+    if stage is None or isinstance(stage, Unmet):
+        return stage
+    with suppress(CheckError):
+        return step.apply(stage)
+    return None
+
+
+def _expression(step: Configurable) -> str:
+    return str(getattr(step, next(iter(type(step).model_fields))))
+
+
+def _holds_text(nodes: Scope) -> bool:
+    return any(node.text(strip=True) for node in nodes)

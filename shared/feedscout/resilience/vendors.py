@@ -1,0 +1,87 @@
+"""The makers of bot checks, and how each one's page is known. No parser is loaded: the fetch function uses this."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+SCANNED_BYTES = 262_144
+
+
+@dataclass(frozen=True)
+class Vendor:
+    name: str
+    machinery: tuple[str, ...] = ()
+    """Found in the markup of its check, and not on the pages that it lets through."""
+    traces: tuple[str, ...] = ()
+    """Found on ordinary pages too. They name a check that is known by other means, and never prove one."""
+    headers: tuple[str, ...] = ()
+    """Sent with a check alone, as `name: value`."""
+
+
+_VENDORS = (
+    Vendor(
+        "Cloudflare",
+        machinery=("_cf_chl_opt", "cf-browser-verification", "__cf_chl_captcha_tk__", 'data-translate="blocked_why'),
+        traces=("/cdn-cgi/challenge-platform/", "cloudflare ray id", "| cloudflare</title>"),
+        headers=("cf-mitigated: challenge",),
+    ),
+    Vendor(
+        "Akamai",
+        machinery=("sec-if-cpt-container", "/_sec/cp_challenge/", "/_sec/verify?provider=interstitial"),
+        traces=("errors.edgesuite.net", "errors&#46;edgesuite&#46;net"),
+    ),
+    Vendor(
+        "Imperva",
+        machinery=("incapsula incident id", "_incapsula_resource?cwudnsai", "distil_r_captcha"),
+        traces=("_incapsula_resource", "reeseskipexpirationcheck"),
+    ),
+    Vendor(
+        "DataDome",
+        machinery=("captcha-delivery.com/c.js", "captcha-delivery.com/i.js", "captcha-delivery.com/captcha"),
+        traces=("captcha-delivery.com",),
+        headers=("x-dd-b: 1", "x-dd-b: 2"),
+    ),
+    Vendor("PerimeterX", machinery=("px-captcha", "perimeterx.com/whywasiblocked"), traces=("_pxappid", "px-cdn.net")),
+    Vendor(
+        "AWS WAF",
+        machinery=("window.gokuprops",),
+        traces=(".awswaf.com",),
+        headers=("x-amzn-waf-action: challenge", "x-amzn-waf-action: captcha"),
+    ),
+    Vendor("Anubis", machinery=("anubis_challenge", "/x/cmd/anubis/static/js/"), traces=("/x/cmd/anubis/",)),
+    Vendor("Vercel", traces=("vercel security checkpoint",), headers=("x-vercel-mitigated: challenge",)),
+    Vendor("DDoS-Guard", machinery=("/.well-known/ddos-guard/js-challenge",), traces=("check.ddos-guard.net",)),
+    Vendor("Sucuri", machinery=("sucuri_cloudproxy_js",), traces=("sucuri website firewall",)),
+    Vendor("F5", traces=('window["bobcmn"]', "/tspd/", "your support id is")),
+    Vendor("Kasada", traces=("window.kpsdk",)),
+    Vendor("Radware", traces=("perfdrive.com",)),
+)
+_CAPTCHA = re.compile(
+    r"g-recaptcha|/recaptcha/(?:api|enterprise)|h-captcha|hcaptcha\.com|cf-turnstile|cloudflare\.com/turnstile"
+    r"|frc-captcha|geetest|arkoselabs|smartcaptcha|(?:src|action|name|id)=[\"']?[^\"'<>\s]{0,80}captcha"
+)
+
+
+def announced(headers: Mapping[str, str]) -> str | None:
+    """The vendor that says in a header that this reply is its check."""
+    sent = {f"{name}: {value.strip()}".lower() for name, value in headers.items()}
+    return next((vendor.name for vendor in _VENDORS if sent.intersection(vendor.headers)), None)
+
+
+def source_of(body: bytes) -> str:
+    return body[:SCANNED_BYTES].decode("latin-1").lower()
+
+
+def at_work(source: str, shown: str = "") -> str | None:
+    """The vendor whose check the markup runs. A mark that also stands in the `shown` text is only being quoted."""
+    shown = shown.lower()
+    running = (v.name for v in _VENDORS if any(mark in source and mark not in shown for mark in v.machinery))
+    return next(running, None)
+
+
+def traced(source: str) -> str | None:
+    return next((vendor.name for vendor in _VENDORS if any(mark in source for mark in vendor.traces)), None)
+
+
+def has_captcha(source: str) -> bool:
+    return _CAPTCHA.search(source) is not None
