@@ -10,14 +10,16 @@ text titles                  A result: the title of each entry that the versions
 text error                   A result: why the check of the last page fails.
 pycon                        A doctest.
 python, toml                 A plug-in, which test_plugins.py installs. So its `yaml plugin` blocks run there.
-sh, console                  Not run here.
+sh, console, or no kind      Commands and diagrams. Not run here.
 """
 
 import doctest
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from decimal import Decimal
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -27,8 +29,10 @@ from feedscout import URLData, replay
 from feedscout.cli.watchlist import read_watches
 from feedscout.document import WatchDocument, document_of, parse_watch
 from feedscout.filters import FILTERS
+from feedscout.filters.numbers import amounts
 from feedscout.filters.reading import as_lines
 from feedscout.model.errors import CheckError, InputError
+from feedscout.modules import MODULES
 from feedscout.modules.recipe import Recipe
 from feedscout.modules.review import review
 
@@ -114,7 +118,7 @@ def schedules(trigger):
 
 
 def test_every_block_is_of_a_known_kind():
-    known = {*PAGE_TYPES, *RESULTS, "yaml", "yaml plugin", "pycon", "python", "toml", "sh", "console"}
+    known = {*PAGE_TYPES, *RESULTS, "yaml", "yaml plugin", "pycon", "python", "toml", "sh", "console", ""}
     assert [block.place for block in BLOCKS if block.kind not in known] == []
 
 
@@ -141,8 +145,23 @@ def test_every_key_has_a_row():
     assert {row[0][0] for row in table_after("## Keys")} == set(WatchDocument.model_fields)
 
 
-def test_every_filter_has_a_row():
-    assert {row[0][0] for row in table_after("## Filters")} == set(FILTERS)
+def test_every_filter_has_a_row_with_its_options():
+    rows = {row[0][0]: row[1] for row in table_after("# Filters", "filters.md")}
+    assert rows == {name: list(kind.model_fields) for name, kind in FILTERS.items()}
+
+
+def test_every_module_has_a_row():
+    assert {row[0][0] for row in table_after("## Modules")} == set(MODULES)
+
+
+def test_every_option_of_value_has_a_row():
+    assert [row[0][0] for row in table_after("## Options", "values.md")] == list(MODULES["value"].model_fields)
+
+
+@pytest.mark.parametrize(("texts", "languages", "number"), table_after("## Numbers", "values.md"))
+def test_numbers_are_read_as_shown(texts, languages, number):
+    for text, language in product(texts, languages or ["", "en", "de"]):
+        assert [amount.number for amount in amounts(text, language.lower())] == [Decimal(*number)]
 
 
 @pytest.mark.parametrize("trigger", [trigger for row in table_after("## Triggers") for trigger in row[1]])

@@ -37,6 +37,12 @@ class Plain:
     media_type: str
     base: str
     language: str = ""
+    is_picked: bool = field(default=False, compare=False)
+    """The user asked for this very text, so none of it is noise."""
+
+    def own_lines(self) -> list[Line] | None:
+        """For a kind of text that is not read row by row, such as a feed."""
+        return None
 
 
 @dataclass(frozen=True)
@@ -44,6 +50,7 @@ class Lines:
     lines: list[Line]
     base: str
     language: str = field(default="", compare=False)
+    is_picked: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True)

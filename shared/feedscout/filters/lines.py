@@ -1,30 +1,32 @@
-"""Filters that choose lines by regular expression."""
+"""Filters that choose and order whole lines."""
 
-from typing import Annotated, ClassVar
+import re
+import unicodedata
+from dataclasses import replace
+from decimal import Decimal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field
 
 from feedscout.filters.base import Filter
-from feedscout.filters.content import Content, Lines
-from feedscout.filters.patterns import Pattern, matching
+from feedscout.filters.content import Content, Line, Lines
+from feedscout.filters.patterns import Pattern, listed, matching
 from feedscout.filters.reading import as_lines
 
-
-def _listed(value: object) -> object:
-    """JSON and DynamoDB give a pattern such as 2026 as a number."""
-    patterns = value if isinstance(value, list | tuple) else [value]
-    return [str(pattern) if type(pattern) is int else pattern for pattern in patterns]
+_DIGITS = re.compile(r"(\d+)")
+_ACCENT = re.compile("[\u0300-\u036f]")
 
 
 class _LineFilter(Filter):
     keeps_matches: ClassVar[bool]
 
-    patterns: Annotated[list[Pattern], BeforeValidator(_listed), Field(min_length=1, max_length=100)]
+    patterns: Annotated[list[Pattern], BeforeValidator(listed), Field(min_length=1, max_length=100)]
 
     def apply(self, content: Content) -> Lines:
         text = as_lines(content)
         found = matching(self.patterns, [line.text for line in text.lines])
-        return Lines([line for n, line in enumerate(text.lines) if (n in found) == self.keeps_matches], text.base)
+        kept = [line for n, line in enumerate(text.lines) if (n in found) == self.keeps_matches]
+        return replace(text, lines=kept, is_picked=text.is_picked or self.keeps_matches)
 
 
 class KeepLines(_LineFilter):
@@ -39,3 +41,36 @@ class DropLines(_LineFilter):
 
     name = "drop_lines"
     keeps_matches = False
+
+
+class Sort(Filter):
+    """Sort the lines, ascending or descending, with 9 before 10."""
+
+    name = "sort"
+
+    order: Literal["ascending", "descending"] = "ascending"
+
+    def apply(self, content: Content) -> Lines:
+        text = as_lines(content)
+        return replace(text, lines=sorted(text.lines, key=_natural, reverse=self.order == "descending"))
+
+
+def _natural(line: Line) -> tuple[object, ...]:
+    """Ties are broken to the end, or the page's order would show through."""
+    parts = _DIGITS.split(_ACCENT.sub("", unicodedata.normalize("NFD", line.text)).casefold())
+    return [Decimal(part) if n % 2 else part for n, part in enumerate(parts)], line.text, line.links
+
+
+class Unique(Filter):
+    """Keep only the first of equal lines."""
+
+    name = "unique"
+
+    ignore_case: bool = False
+
+    def apply(self, content: Content) -> Lines:
+        text = as_lines(content)
+        firsts: dict[str, Line] = {}
+        for line in text.lines:
+            firsts.setdefault(line.text.casefold() if self.ignore_case else line.text, line)
+        return replace(text, lines=list(firsts.values()))

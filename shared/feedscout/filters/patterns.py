@@ -2,11 +2,12 @@
 
 import time
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Annotated
 
 import regex
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from feedscout.model.errors import CheckError
 
@@ -20,19 +21,30 @@ _NEGATION = regex.compile(r"\(\?<?!")
 _ANYTHING = regex.compile(r"\^?\.(?:[*+]\$?)?")
 
 
-def _valid_pattern(pattern: str) -> str:
-    pattern = unicodedata.normalize("NFC", pattern)  # as the lines are
-    if not pattern.strip():
-        raise ValueError("a blank pattern would match nearly every line")
+def refuse_costly(pattern: str) -> None:
     if _RECURSION.search(pattern):
         raise ValueError(f"{pattern!r} calls itself or one of its groups, which can use up all memory")
     if _unrolled_size(pattern) > MAX_REPEATS:
         raise ValueError(f"{pattern!r} repeats more than {MAX_REPEATS:,} times")
+
+
+def _affordable(pattern: str) -> str:
+    pattern = unicodedata.normalize("NFC", pattern)  # as the lines are
+    refuse_costly(pattern)
     try:
-        compiled = regex.compile(pattern)
-        matches_every_line = _matches_every_line(compiled)
-    except (regex.error, RecursionError, TimeoutError, ValueError) as error:
+        regex.compile(pattern)
+    except (regex.error, RecursionError, ValueError) as error:
         raise ValueError(f"{pattern!r} is not a regular expression: {error}") from None
+    return pattern
+
+
+def _selective(pattern: str) -> str:
+    if not pattern.strip():
+        raise ValueError("a blank pattern would match nearly every line")
+    try:
+        matches_every_line = _matches_every_line(regex.compile(pattern))
+    except TimeoutError:
+        raise ValueError(f"{pattern!r} takes too long even on one letter; simplify it") from None
     if matches_every_line:
         raise ValueError(f"{pattern!r} matches every line; look for a stray | or *")
     return pattern
@@ -63,21 +75,46 @@ def _unrolled_size(pattern: str) -> int:
     return sum(groups)
 
 
-Pattern = Annotated[str, Field(max_length=1000), AfterValidator(_valid_pattern)]
+def _as_text(value: object) -> object:
+    """JSON and DynamoDB give a pattern such as 2026 as a number."""
+    return str(value) if type(value) is int else value
+
+
+def listed(value: object) -> object:
+    """For an option that takes one text or several."""
+    return [_as_text(each) for each in (value if isinstance(value, list | tuple) else [value])]
+
+
+Text = Annotated[str, Field(max_length=1000), BeforeValidator(_as_text)]
+AnyPattern = Annotated[Text, AfterValidator(_affordable)]
+Pattern = Annotated[AnyPattern, AfterValidator(_selective)]
+"""One that tells some lines from others."""
+
+
+class Budget:
+    """The time that one filter has for one page."""
+
+    def __init__(self) -> None:
+        self._deadline = time.monotonic() + TIME_LIMIT
+
+    def left(self) -> float:
+        if (seconds := self._deadline - time.monotonic()) <= 0:
+            raise TimeoutError
+        return seconds
+
+    @contextmanager
+    def spent_on(self, pattern: str, flags: int = 0) -> Iterator[regex.Pattern[str]]:
+        try:
+            yield regex.compile(pattern, flags)
+        except TimeoutError:
+            raise CheckError(f"the pattern {pattern} ran for over {TIME_LIMIT:g} s on this page; simplify it") from None
 
 
 def matching(patterns: Iterable[str], texts: Sequence[str]) -> set[int]:
     """The positions of the texts in which any of the patterns is found."""
-    deadline = time.monotonic() + TIME_LIMIT
+    budget = Budget()
     found: set[int] = set()
     for pattern in patterns:
-        search = regex.compile(pattern).search
-        try:
-            for position, text in enumerate(texts):
-                if (left := deadline - time.monotonic()) <= 0:
-                    raise TimeoutError
-                if search(text, timeout=left):
-                    found.add(position)
-        except TimeoutError:
-            raise CheckError(f"the pattern {pattern} ran for over {TIME_LIMIT:g} s on this page; simplify it") from None
+        with budget.spent_on(pattern) as compiled:
+            found.update(n for n, text in enumerate(texts) if compiled.search(text, timeout=budget.left()))
     return found

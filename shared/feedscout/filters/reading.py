@@ -10,7 +10,7 @@ from w3lib.encoding import html_to_unicode
 
 from feedscout.filters.apart import run_apart
 from feedscout.filters.blocks import block_lines, visible
-from feedscout.filters.content import Content, Line, Lines, Markup, Opaque, Plain
+from feedscout.filters.content import NO_LANGUAGE, Content, Line, Lines, Markup, Opaque, Plain
 from feedscout.filters.jobs.pdf import pdf_text
 from feedscout.filters.nesting import refuse_deep_nesting
 from feedscout.filters.structure import json_rows, parse_json
@@ -23,6 +23,7 @@ MAX_LINES = 100_000
 MAX_PDF_PAGES = 500
 JSON = "application/json"
 PDF = "application/pdf"
+TEXT = "text/plain"
 
 _HTML_TYPES = {"text/html", "application/xhtml+xml"}
 _TEXT_TYPE = re.compile(r"text/.*|.*[/+](json|xml|yaml|javascript|x-ndjson|toml)")
@@ -47,7 +48,7 @@ def read(page: URLData) -> Content:
             return Plain(text, PDF, page.url, language)
         media_type = PDF
     if media_type in _UNTOLD_TYPES and not _BINARY_BYTE.search(page.body):
-        media_type = "text/html" if re.match(rb"(\xef\xbb\xbf)?\s*<[!a-zA-Z]", page.body) else "text/plain"
+        media_type = "text/html" if re.match(rb"(\xef\xbb\xbf)?\s*<[!a-zA-Z]", page.body) else TEXT
     if media_type not in _HTML_TYPES and not _TEXT_TYPE.fullmatch(media_type):
         return Opaque(hashlib.sha256(page.body).hexdigest(), len(page.body), one_line(media_type, 80))
     # JSON is UTF-8, and a `meta` tag inside one of its strings must not say otherwise.
@@ -89,19 +90,24 @@ def as_markup(content: Content) -> Markup:
     raise CheckError(f"a selector needs HTML, but this is {kind or 'a binary file'}")
 
 
-def as_lines(content: Content) -> Lines:
+def as_lines(content: Content, *, may_be_empty: bool = False) -> Lines:
     if isinstance(content, Lines):
         return content
+    if isinstance(content, Plain) and (own := content.own_lines()) is not None:
+        return Lines(own, content.base, content.language)
     if isinstance(content, Opaque):
         why = f" that is scanned, locked, damaged or over {MAX_PDF_PAGES} pages" if content.media_type == PDF else ""
         raise CheckError(f"text is needed, but this is {content.media_type or 'a binary file'}{why}")
     lines = block_lines(content.nodes) if isinstance(content, Markup) else text_lines(_rows(content))
-    if not lines:
+    if not (lines or may_be_empty):
         selector = content.selector if isinstance(content, Markup) else None
         raise CheckError(f"nothing found: {f'what {selector!r} matches' if selector else 'the page'} holds no text")
     if len(lines) > MAX_LINES:
         raise CheckError(f"the page has over {MAX_LINES:,} lines, which is the limit; narrow it with a css filter")
-    return Lines(lines, content.base, content.language)
+    if isinstance(content, Markup):
+        return Lines(lines, content.base, content.language)
+    language = NO_LANGUAGE if content.media_type.endswith("json") else content.language
+    return Lines(lines, content.base, language, content.is_picked)
 
 
 def text_lines(rows: Iterable[str]) -> list[Line]:

@@ -65,8 +65,12 @@ class Remove(Filter):
 
 
 def _outermost_matches(markup: Markup, selector: str) -> list[LexborNode]:
-    """Each match once, and none that lies inside another, so that no text is read twice."""
-    matches = {node.mem_id: node for root in markup.nodes for node in root.css(selector)}
+    return outermost([node for root in markup.nodes for node in root.css(selector)])
+
+
+def outermost(nodes: list[LexborNode]) -> list[LexborNode]:
+    """Each once, and none that lies inside another, so that no text is read twice."""
+    matches = {node.mem_id: node for node in nodes}
     covered = dict.fromkeys(matches, True)  # whether an element is, or lies inside, a match
 
     def is_covered(node: LexborNode | None) -> bool:

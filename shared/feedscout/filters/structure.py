@@ -13,6 +13,7 @@ MAX_VALUES = 100_000
 MAX_CHARACTERS = 20_000_000
 
 _TOO_DEEP = f"the JSON nests over {MAX_DEPTH} deep, which is the limit"
+_NOT_SPACE = re.compile(r"\S")
 _PLAIN_KEY = re.compile(r"[\w@$-]+")
 _NAMING_KEYS = ("id", "@id", "_id", "uuid", "guid", "key", "sku", "slug", "code", "name", "url", "title")
 _LONGEST_NAME = 100
@@ -22,8 +23,23 @@ _LONGEST_TUPLE = 7
 
 def parse_json(text: str) -> Any:
     """Raises ValueError if it is not JSON. No number loses a digit."""
+    first, *others = parse_json_values(text)
+    if others:
+        raise ValueError("there is more than one value")
+    return first
+
+
+def parse_json_values(text: str) -> list[Any]:
+    """The values that stand one after another in a text, as in JSON Lines. At least one."""
+    decoder = json.JSONDecoder(parse_float=_fraction, parse_int=_whole, strict=False)
+    values, text, end = [], text.strip(), 0
     try:
-        return json.loads(text, parse_float=_fraction, parse_int=_whole, strict=False)
+        while True:
+            value, end = decoder.raw_decode(text, end)
+            values.append(value)
+            if not (following := _NOT_SPACE.search(text, end)):
+                return values
+            end = following.start()
     except RecursionError:
         raise CheckError(_TOO_DEEP) from None
     except ArithmeticError:

@@ -1,9 +1,12 @@
 """Modules: from old and new content to News. Pure: no network, clock or storage."""
 
+from feedscout.filters.registry import Registry
 from feedscout.modules.auto import Auto
 from feedscout.modules.base import FeedgenModule
 from feedscout.modules.diff import Diff
 from feedscout.modules.file import File
 from feedscout.modules.items import Items
+from feedscout.modules.plugin import Module
+from feedscout.modules.value import Value
 
-MODULES: dict[str, type[FeedgenModule]] = {kind.name: kind for kind in (Auto, Diff, Items, File)}
+MODULES = Registry[FeedgenModule]((Auto, Diff, Items, Value, File), "feedscout.modules", Module)

@@ -4,9 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self, TypeVar
 
+from pydantic import ValidationError
+
 from feedscout.filters import FILTERS
 from feedscout.filters.base import Configurable, Filter
 from feedscout.filters.content import Content, Unmet
+from feedscout.filters.registry import UnavailableError, blamed_on
 from feedscout.model.errors import InputError
 from feedscout.model.text import unknown
 from feedscout.model.urldata import URLData
@@ -41,20 +44,21 @@ class Recipe:
 
 
 def configured(kinds: Mapping[str, type[C]], step: Step) -> C:
-    """Raises InputError for an unknown name, and pydantic's ValidationError for bad options."""
+    """Raises InputError for an unknown name or a broken plugin, and pydantic's ValidationError for bad options."""
     name, options = (step, None) if isinstance(step, str) else next(iter(step.items()))
-    if name not in kinds:
-        raise InputError(unknown("name", name, list(kinds)))
     kind = kinds[name]
     first = next(iter(kind.model_fields), None)
-    if first and not isinstance(options, dict):
+    if first and not isinstance(options, dict) and (options is not None or kind.model_fields[first].is_required()):
         options = {first: options}
     options = {} if options is None else options
     if not isinstance(options, dict):
         raise InputError(f"{name} takes no options")
     if strange := [key for key in options if key not in kind.model_fields]:
         raise InputError(unknown("option", str(strange[0]), list(kind.model_fields)))
-    return kind.model_validate(options)
+    if name in kinds:
+        return kind.model_validate(options)
+    with blamed_on(name, UnavailableError, unless=ValidationError):
+        return kind.model_validate(options)
 
 
 def file_module(watch: UserURL) -> File:

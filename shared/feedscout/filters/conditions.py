@@ -1,0 +1,101 @@
+"""Filters that let the content pass as it is, or hold all of it back."""
+
+from decimal import Decimal
+from typing import Annotated, ClassVar, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from feedscout.filters.base import Filter
+from feedscout.filters.blocks import visible
+from feedscout.filters.content import Content, Unmet
+from feedscout.filters.figures import figures
+from feedscout.filters.numbers import Mark
+from feedscout.filters.patterns import Pattern, Text, listed, matching
+from feedscout.filters.reading import as_lines
+from feedscout.filters.structure import plain_number
+
+_QUOTES = str.maketrans("‘’“”", "''\"\"")
+
+
+def _folded(text: str) -> str:
+    """Without what a person who types a phrase from a page does not reproduce."""
+    return " ".join(visible(text).translate(_QUOTES).casefold().split())
+
+
+def _phrase(text: str) -> str:
+    if not _folded(text):
+        raise ValueError("a blank text is in every page")
+    return text
+
+
+Phrase = Annotated[Text, AfterValidator(_phrase)]
+Bound = Annotated[Decimal, Field(max_digits=40)]
+
+
+class _TextCondition(Filter):
+    gives_markup = True
+
+    text: Annotated[list[Phrase], BeforeValidator(listed)] = Field(default=[], max_length=100)
+    pattern: Annotated[list[Pattern], BeforeValidator(listed)] = Field(default=[], max_length=100)
+
+    @model_validator(mode="after")
+    def _asks_something(self) -> Self:
+        if not (self.text or self.pattern):
+            raise ValueError("give a text or a pattern to look for")
+        return self
+
+    def _found(self, content: Content) -> str | None:
+        lines = [line.text for line in as_lines(content).lines]
+        whole = _folded(" ".join(lines))
+        if phrase := next((phrase for phrase in self.text if _folded(phrase) in whole), None):
+            return repr(phrase)
+        return " or ".join(map(repr, self.pattern)) if matching(self.pattern, lines) else None
+
+
+class IfContains(_TextCondition):
+    """Tell changes only while the content has one of these texts."""
+
+    name = "if_contains"
+
+    def apply(self, content: Content) -> Content | Unmet:
+        wanted = " or ".join(map(repr, self.text + self.pattern))
+        return content if self._found(content) else Unmet(f"the text does not contain {wanted}")
+
+
+class IfLacks(_TextCondition):
+    """Tell changes only while the content has none of these texts."""
+
+    name = "if_lacks"
+
+    def apply(self, content: Content) -> Content | Unmet:
+        found = self._found(content)
+        return Unmet(f"the text contains {found}") if found else content
+
+
+class _NumberCondition(Filter):
+    gives_markup = True
+    side: ClassVar[str]
+
+    bound: Bound
+    decimal: Mark | None = None
+
+    def apply(self, content: Content) -> Content | Unmet:
+        found = figures(as_lines(content), self.decimal)
+        numbers = [figure.amount.number for figure in [each for each in found if not each.is_former] or found]
+        if any(number > self.bound if self.side == "above" else number < self.bound for number in numbers):
+            return content
+        return Unmet(f"no number is {self.side} {plain_number(self.bound)}" if numbers else "the text has no number")
+
+
+class IfAbove(_NumberCondition):
+    """Tell changes only while a number in the content is above a bound."""
+
+    name = "if_above"
+    side = "above"
+
+
+class IfBelow(_NumberCondition):
+    """Tell changes only while a number in the content is below a bound."""
+
+    name = "if_below"
+    side = "below"

@@ -1,0 +1,107 @@
+"""JMESPath and JSONPath, telling a query that misses from one whose true answer is empty."""
+
+from typing import Any
+
+
+def search_json(documents: list[Any], query: str, most_values: int) -> list[Any]:
+    """The answer of each document that has what the query asks for."""
+    search = _jsonpath if query.startswith("$") else _jmespath
+    answers = [answer for document in documents for answer in search(document, query)]
+    _refuse_size(answers, most_values)
+    return answers
+
+
+def _jmespath(document: Any, query: str) -> list[Any]:
+    import jmespath
+    from jmespath.exceptions import JMESPathTypeError
+    from jmespath.visitor import TreeInterpreter
+
+    is_found: dict[int, bool] = {}
+
+    class Interpreter(TreeInterpreter):
+        """JMESPath gives null both for a null and for a key that is not there."""
+
+        def visit_field(self, node: Any, value: Any) -> Any:
+            is_found[id(node)] = is_found.get(id(node)) or (isinstance(value, dict) and node["value"] in value)
+            return super().visit_field(node, value)
+
+        def visit_index(self, node: Any, value: Any) -> Any:
+            is_there = isinstance(value, list) and -len(value) <= node["value"] < len(value)
+            is_found[id(node)] = is_found.get(id(node)) or is_there
+            return super().visit_index(node, value)
+
+        def visit_filter_projection(self, node: Any, value: Any) -> Any:
+            answer = super().visit_filter_projection(node, value)
+            _excuse(node["children"][2], is_found)
+            return answer
+
+        def visit(self, node: Any, *arguments: Any) -> Any:  # type: ignore[override]
+            answer = super().visit(node, *arguments)
+            if node["type"].endswith("projection"):  # which gives null for what is no list
+                is_found[id(node)] = is_found.get(id(node)) or answer is not None
+            return answer
+
+    try:
+        answer = Interpreter().visit(jmespath.compile(query).parsed, document)  # type: ignore[arg-type]
+    except JMESPathTypeError as error:
+        if not all(is_found.values()):
+            return []
+        raise ValueError(f"{error.function_name}() takes {' or '.join(error.expected_types)}") from None
+    except TypeError:
+        raise ValueError("it compares a number with a text; convert one with to_number()") from None
+    return [] if _is_blank(answer) and not all(is_found.values()) else [answer]
+
+
+def _excuse(condition: Any, is_found: dict[int, bool]) -> None:
+    """A condition may ask about a key that no item has today: `[?discount]`."""
+    is_found[id(condition)] = True
+    for child in condition["children"]:
+        if isinstance(child, dict):
+            _excuse(child, is_found)
+
+
+def _is_blank(value: Any) -> bool:
+    if isinstance(value, dict | list):
+        return all(map(_is_blank, value.values() if isinstance(value, dict) else value))
+    return value is None
+
+
+def _jsonpath(document: Any, query: str) -> list[Any]:
+    import jsonpath
+    from jsonpath.selectors import Filter, SliceSelector, WildcardSelector
+
+    if not isinstance(document, dict | list):  # the library would parse a string once more
+        return [document] if query == "$" else []
+    try:
+        path = jsonpath.compile(query)
+        found = path.findall(document)
+    except jsonpath.JSONPathError as error:
+        raise ValueError(error.message) from None
+    if not isinstance(path, jsonpath.JSONPath):
+        return [found] if found else []
+    if found:
+        return found if path.singular_query() else [found]
+    # The step that leaves nothing tells which it is: a condition or an empty list, or a key that is not there.
+    matches = [document]
+    for count, segment in enumerate(path.segments, start=1):
+        before, matches = matches, jsonpath.JSONPath(env=path.env, segments=path.segments[:count]).findall(document)
+        if not matches:
+            is_open_ended = all(
+                isinstance(each, Filter | SliceSelector | WildcardSelector) for each in segment.selectors
+            )
+            return [[]] if is_open_ended and any(isinstance(each, dict | list) for each in before) else []
+    return []
+
+
+def _refuse_size(answers: list[Any], most_values: int) -> None:
+    """`[@, @] | [@, @] | …` doubles at no cost here, but not where the answer is written out."""
+    waiting, size = list(answers), 0
+    while waiting:
+        value = waiting.pop()
+        if isinstance(value, dict):
+            waiting += [*value, *value.values()]
+        elif isinstance(value, list):
+            waiting += value
+        size += 1 + (len(value) // 20 if isinstance(value, str) else 0)
+        if size > most_values:
+            raise ValueError("its answer is over the size limit; ask for less")

@@ -1,0 +1,138 @@
+"""The value module: one entry each time a number, a price or a stock state changes."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from decimal import Decimal
+from html import escape
+from typing import Annotated, ClassVar
+
+from pydantic import BeforeValidator, Field
+
+from feedscout.filters.conditions import Bound
+from feedscout.filters.content import Content, Lines
+from feedscout.filters.numbers import Mark
+from feedscout.filters.selectors import Css, Selector
+from feedscout.filters.structure import plain_number
+from feedscout.model.errors import CheckError
+from feedscout.model.news import Ignored, News
+from feedscout.model.text import one_line
+from feedscout.modules.base import Comparison, FeedgenModule, Verdict
+from feedscout.values.finding import Kind, read_value
+from feedscout.values.reading import Reading
+from feedscout.values.series import Series
+
+
+def _step(value: object) -> str:
+    text = "".join(str(value).split())
+    digits = text.removesuffix("%").replace(".", "", 1)
+    if not (digits.isascii() and digits.isdigit()):
+        raise ValueError("write an amount such as 0.5, or a share such as 5%")
+    return text
+
+
+class Value(FeedgenModule):
+    """One entry each time a number, a price or a stock state changes, with the old and the new value."""
+
+    name = "value"
+    selectors: ClassVar[Mapping[str, str | None]] = {"selector": None}
+    reads_data = True
+
+    selector: Selector | None = None
+    kind: Kind = "auto"
+    decimal: Mark | None = None
+    above: Bound | None = None
+    below: Bound | None = None
+    min_change: Annotated[str, Field(max_length=20), BeforeValidator(_step)] | None = None
+
+    def compare(self, comparison: Comparison) -> Verdict:
+        new, series = self._reading(comparison.new), Series.load(comparison.memory)
+        old = self._old(comparison, series)
+        news, ignored = [], []
+        if old is not None and not old.is_same(new):
+            reference = series.told or old
+            if reason := self._out_of_bounds(new):
+                series.told = None
+            elif reason := self._too_small(reference, old, new):
+                series.told = reference
+            else:
+                series.told = None
+                news.append(_news(old if reference.is_same(new) else reference, new, comparison))
+            ignored += [Ignored(f"{old} → {new}", reason)] if reason else []
+        if old is not None and old.others != new.others and old.others:
+            ignored.append(Ignored(f"{'; '.join(old.others)} → {'; '.join(new.others)}", "only the first is followed"))
+        series.add(comparison.at, new)
+        among = f", the first of {len(new.others) + 1} numbers" if new.others else ""
+        return Verdict(
+            news=news,
+            memory=series.dump(),
+            ignored=tuple(ignored),
+            found=f"the value {new}{among}" if new != Reading() else "no value",
+            watched=(_named(new, str(new)),),
+        )
+
+    def _reading(self, content: Content) -> Reading:
+        if self.selector and not (isinstance(content, Lines) and not content.lines):
+            content = Css(selector=self.selector).apply(content)
+        return read_value(content, self.kind, self.decimal)
+
+    def _old(self, comparison: Comparison, series: Series) -> Reading | None:
+        """Read with today's settings, so that an edit is no change. If they cannot read it, as it was read then."""
+        if comparison.old is None:
+            return None
+        last = series.points[-1].value if series.points else None
+        with suppress(CheckError):
+            old = self._reading(comparison.old)
+            if last and None not in (last.number, old.number) and last.number != old.number:
+                series.points, series.told = [], None  # an edit made the watch follow another number
+            if old == Reading():
+                series.told = None
+            if comparison.old_at and (series.points or old != Reading()):
+                series.add(comparison.old_at, old)
+            return old
+        return last
+
+    def _is_in_bounds(self, number: Decimal) -> bool:
+        return (self.above is not None and number > self.above) or (self.below is not None and number < self.below)
+
+    def _out_of_bounds(self, new: Reading) -> str | None:
+        bounds = {"above": self.above, "below": self.below}
+        named = [f"{side} {plain_number(bound)}" for side, bound in bounds.items() if bound is not None]
+        if not named or (new.number is not None and self._is_in_bounds(new.number)):
+            return None
+        return f"it is not {' or '.join(named)}"
+
+    def _too_small(self, reference: Reading, old: Reading, new: Reading) -> str | None:
+        """Measured from the value last told, so that many small steps add up. Passing a bound is never too small."""
+        if self.min_change is None or reference.number is None or old.number is None or new.number is None:
+            return None
+        if old.state != new.state or self._is_in_bounds(old.number) != self._is_in_bounds(new.number):
+            return None
+        least = Decimal(self.min_change.removesuffix("%"))
+        least *= abs(reference.number) / 100 if self.min_change.endswith("%") else 1
+        is_small = abs(new.number - reference.number) < least and old.number != new.number
+        return f"it is within {self.min_change} of {reference.written}" if is_small else None
+
+
+def _named(value: Reading, text: str) -> str:
+    return f"{value.subject}: {text}" if value.subject else text
+
+
+def _news(old: Reading, new: Reading, comparison: Comparison) -> News:
+    before, after = str(old), str(new)
+    if old.state == new.state and old.written and new.written:
+        before, after = old.written, new.written
+    elif old.state and new.state and old.is_same_amount(new):
+        before, after = old.state, new.state
+    title = f"Now {after}" if old == Reading() else f"{one_line(before, 80)} → {one_line(after, 80)}"
+    html = f"<p>{escape(_named(new, ''))}<del>{escape(str(old))}</del> → <ins>{escape(str(new))}</ins></p>"
+    if movement := _movement(old, new):
+        html += f"\n<p>{movement}</p>"
+    return News(title=_named(new, title), link=comparison.link, published=comparison.at, html=html)
+
+
+def _movement(old: Reading, new: Reading) -> str | None:
+    if old.number is None or new.number is None or old.number == new.number or not old.is_comparable(new):
+        return None
+    step = abs(new.number - old.number)
+    share = f" ({step / old.number:.1%})" if old.number > 0 else ""
+    return f"{'Up' if new.number > old.number else 'Down'} by {plain_number(step)}{share}"

@@ -1,0 +1,96 @@
+"""From content to the one value that is followed."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import Literal
+
+from feedscout.filters.content import NO_LANGUAGE, Content, Line, Lines, Markup, Plain
+from feedscout.filters.figures import figures
+from feedscout.filters.numbers import Mark
+from feedscout.filters.reading import as_lines, text_lines
+from feedscout.filters.structure import is_scalar, leaves, parse_json
+from feedscout.model.errors import CheckError
+from feedscout.model.text import one_line
+from feedscout.values.offers import offer_of
+from feedscout.values.reading import Reading
+from feedscout.values.stock import BEST_FIRST, GONE, named_state, worded_state
+
+Kind = Literal["auto", "price", "number", "stock"]
+
+MAX_STATE = 200
+"""Characters."""
+_MOST_OTHERS = 20
+_ADVICE = "give the value module a `selector`, or narrow the page with a filter"
+
+
+def read_value(content: Content, kind: Kind, mark: Mark | None) -> Reading:
+    """Raises CheckError if the content holds no value of that kind."""
+    if isinstance(content, Markup) and (content.selector is None or all(n.tag == "script" for n in content.nodes)):
+        if offer := offer_of(content, mark):
+            return _part(offer, kind)
+        if content.selector is None and not _is_bare_number(content, mark):
+            raise CheckError(f"nothing found: the page has no price or stock state in its structured data; {_ADVICE}")
+    text = _text(content)
+    return _from_text(text, kind, mark) if text.lines else Reading()
+
+
+def _is_bare_number(page: Markup, mark: Mark | None) -> bool:
+    """Some devices answer `21.5` and call it HTML. On any fuller page, a number that we chose would be a guess."""
+    text = as_lines(page)
+    return len(text.lines) == 1 and [each.amount.text for each in figures(text, mark)] == [text.lines[0].text]
+
+
+def _part(offer: Reading, kind: Kind) -> Reading:
+    if kind == "auto":
+        return offer
+    if kind == "stock" and offer.state:
+        return Reading(state=offer.state, subject=offer.subject)
+    if kind != "stock" and offer.number is not None:
+        return replace(offer, state="")
+    if kind != "stock" and offer.state in GONE:
+        return offer
+    lacking = "stock state" if kind == "stock" else "price"
+    raise CheckError(f"nothing found: the page has no {lacking} in its structured data; {_ADVICE}")
+
+
+def _text(content: Content) -> Lines:
+    if isinstance(content, Plain) and content.media_type.endswith("json"):
+        with suppress(ValueError):
+            data = parse_json(content.text)
+            values = [value for (_, value), _ in zip(leaves(data), range(2), strict=False)]
+            if len(values) > 1 and not (isinstance(data, list) and all(map(is_scalar, data))):
+                raise CheckError("the JSON holds several values; choose one with a json filter")
+    if isinstance(content, Markup) and not as_lines(content, may_be_empty=True).lines:
+        names = ("content", "value", "href")
+        given = [next(filter(None, map(node.attributes.get, names)), "") for node in content.nodes]
+        if lines := text_lines(given):
+            return Lines([_unless_address(line) for line in lines], content.base, NO_LANGUAGE)
+    return as_lines(content)
+
+
+def _unless_address(line: Line) -> Line:
+    return Line(state) if (state := named_state(line.text)) in BEST_FIRST else line
+
+
+def _from_text(text: Lines, kind: Kind, mark: Mark | None) -> Reading:
+    words = " ".join(line.text for line in text.lines)
+    state = worded_state(words) if len(words) <= 10 * MAX_STATE else None
+    found = [] if kind == "stock" else figures(text, mark)
+    current = [each.amount for each in found if not each.is_former] or [each.amount for each in found]
+    prices = [amount for amount in current if amount.currency and kind != "number"]
+    is_count_for_price = kind == "price" and not prices and state in GONE
+    if current and not is_count_for_price:
+        amount = (prices or current)[0]
+        others = dict.fromkeys(other.text for other in prices or current if other.number != amount.number)
+        return Reading(
+            number=amount.number,
+            currency=amount.currency,
+            written=amount.text,
+            state=(state or "") if kind == "auto" else "",
+            others=tuple(others)[:_MOST_OTHERS],
+        )
+    if kind in ("price", "number") and state not in GONE:
+        raise CheckError(f"nothing found: there is no {kind} in {one_line(words, 60)!r}")
+    if not state and len(words) > MAX_STATE:
+        raise CheckError(f"nothing found: the text names no value, and is too long to be one; {_ADVICE}")
+    return Reading(state=state or words)
