@@ -2,7 +2,7 @@
 
 from feedscout.filters.content import Content, Lines, Markup, Plain
 from feedscout.listing.detection import main_list
-from feedscout.listing.item import Item, Listing
+from feedscout.listing.item import Item, Listing, TooLongError
 from feedscout.listing.page import Page
 from feedscout.listing.rows import listing_of_rows
 from feedscout.listing.syndication import feed_listing
@@ -13,8 +13,18 @@ __all__ = ["Item", "Listing", "find_listing"]
 def find_listing(content: Content, *, is_expected: bool = False) -> Listing | None:
     """The list that a page exists for. None for an article, a product or a notice, whatever lists it has.
 
-    If a list `is_expected`, the best one outside the page's menus will do.
+    If a list `is_expected`, the best one outside the page's menus will do. One past the limits then raises
+    CheckError; otherwise it is no listing, and so is left to a diff.
     """
+    try:
+        return _listing_in(content, is_expected)
+    except TooLongError:
+        if is_expected:
+            raise
+        return None
+
+
+def _listing_in(content: Content, is_expected: bool) -> Listing | None:
     if isinstance(content, Markup):
         return main_list(Page(content), is_expected=is_expected) if content.nodes else None
     if isinstance(content, Plain):

@@ -41,7 +41,8 @@ RELATIVE = re.compile(
     r"(?:yang\s)?lalu|trước)\b|\b(?:vor|hace|há|il y a|před|acum)\s(?:\d{1,3}|eine[mr]|un[ae]?|uma?)\s?[^\W\d]{1,10}|"
     r"\d{1,3}\s?(?:秒|分钟|分鐘|分|小时|小時|時間|天|日|周|週間|个月|[かヶ]月|年|분|시간|일|주)\s?[前전]|"
     r"\b(?:just now|today|yesterday|heute|gestern|aujourd['’]hui|hoy|ayer|hoje|ontem|oggi|ieri|vandaag|gisteren|"
-    r"сегодня|вчера|dzisiaj|wczoraj)\b(?=\W*$|\W+(?:\w{1,4} )?\d)|^hier(?=\W*$|\W+(?:à )?\d)|(?:今天|昨天|今日|昨日)(?!\D)",
+    r"сегодня|вчера|dzisiaj|wczoraj)\b(?=\W*$|\W+(?:\w{1,4} )?\d)|^hier(?=\W*$|\W+(?:à )?\d)|"
+    r"(?:今天|昨天|今日|昨日)(?!\D)",
     re.IGNORECASE,
 )
 IN_ADDRESS = re.compile(r"(?<![\da-z])((?:19|20)\d\d)([/-]?)(0[1-9]|1[0-2])\2(0[1-9]|[12]\d|3[01])(?![\da-z])")

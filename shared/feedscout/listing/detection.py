@@ -1,15 +1,16 @@
 """Choosing a page's main list."""
 
-from collections import Counter
+from collections import defaultdict
 
-from feedscout.listing.addresses import name_of, pattern_of
-from feedscout.listing.item import Listing
+from feedscout.listing.addresses import name_of
+from feedscout.listing.item import MAX_ITEMS, Listing, TooLongError
+from feedscout.listing.kin import with_kin
 from feedscout.listing.merit import Candidate, weigh
 from feedscout.listing.outline import Box
 from feedscout.listing.page import Page, Reading
 from feedscout.listing.purpose import is_listing
-from feedscout.listing.records import groups_of, lone_record, records_of
-from feedscout.listing.regions import DOUBTFUL, MAIN
+from feedscout.listing.records import groups_of, records_of
+from feedscout.listing.regions import DOUBTFUL
 
 _WEIGHED = 24
 """Groups that get a close look. It keeps the time in step with the page's size."""
@@ -51,8 +52,21 @@ def candidates(page: Page, is_expected: bool) -> list[Candidate]:
     ]
     groups = [group for group in groups_of(page.outline, anchors) if len({page.links[box].url for box in group}) > 1]
     groups.sort(key=lambda group: _promise(group, page), reverse=True)
+    if groups and len({page.links[box].page for box in groups[0]}) > MAX_ITEMS:
+        raise TooLongError
     found = [weigh(page.read(records_of(group, page.links, page.outline)), page) for group in groups[:_WEIGHED]]
+    found += [weigh(part, page) for each in found if (part := _dated_part(each))]
     return sorted(found, key=lambda candidate: candidate.merit, reverse=True)
+
+
+def _dated_part(run: Candidate) -> list[Reading]:
+    """Where menus and the list are made of the same tags, only the list has dates."""
+    families: defaultdict[Box | None, list[Reading]] = defaultdict(list)
+    for reading in run.readings:
+        families[reading.record.parts[0].parent].append(reading)
+    dated = [each for each in families.values() if 2 * sum(bool(reading.date) for reading in each) > len(each)]
+    part = [reading for family in dated for reading in family]
+    return part if 3 <= len(part) < len(run.readings) and run.headed < 0.5 else []
 
 
 def _promise(group: list[Box], page: Page) -> float:
@@ -64,47 +78,3 @@ def _promise(group: list[Box], page: Page) -> float:
             for box in group
         }.values()
     )
-
-
-def with_kin(best: Candidate, others: list[Candidate], page: Page) -> list[Reading]:
-    """The list with the items that the page sets apart: a featured one, or the other sections of a front page."""
-    readings = [each for each in best.readings if page.standing[each.record.start] >= best.standing / 2]
-    taken = bytearray(len(page.outline.boxes))
-    targets: set[str] = set()
-    patterns = Counter(pattern_of(page.links[each.own[0]].url) for each in readings)
-
-    def take(reading: Reading) -> None:
-        taken[reading.record.start : reading.record.end] = b"\1" * (reading.record.end - reading.record.start)
-        targets.add(page.links[reading.own[0]].page)
-
-    def is_kin(anchor: Box) -> bool:
-        link = page.links[anchor]
-        is_free = not taken[anchor.start] and link.page not in targets and link.page != page.address
-        return (
-            is_free
-            and page.standing[anchor.start] == MAIN
-            and patterns[pattern_of(link.url)] >= 0.2 * len(best.readings)
-        )
-
-    def offer(reading: Reading) -> None:
-        if is_kin(reading.own[0]) and not any(taken[reading.record.start : reading.record.end]):
-            take(reading)
-            readings.append(reading)
-
-    for reading in readings:
-        take(reading)
-    for other in others:
-        is_kindred = sum(patterns[pattern_of(page.links[each.own[0]].url)] > 0 for each in other.readings) >= 0.7 * len(
-            other.readings
-        )
-        if is_kindred and other.quality >= 0.6 * best.quality and other.genuine > 0.8:
-            for reading in other.readings:
-                offer(reading)
-    headlines = [box for box in page.links if box.heading or any(each.heading for each in page.outline.inside(box))]
-    starts = [box.start for box in headlines]
-    for anchor in headlines:
-        if anchor.start < best.readings[-1].record.start and is_kin(anchor):
-            (reading,) = page.read([lone_record(anchor, page.links, starts, page.outline)])
-            if weigh([reading], page).quality >= 0.6 * best.quality:
-                offer(reading)
-    return sorted(readings, key=lambda reading: reading.record.start)

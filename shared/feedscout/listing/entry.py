@@ -17,6 +17,11 @@ def entry_html(item: Item, page_link: str, full_text: str | None = None) -> str:
     return body
 
 
+def offer_html(item: Item, earlier: str) -> str:
+    marked = (f"<{tag}>{escape(text)}</{tag}>" for tag, text in (("del", earlier), ("ins", item.offer)) if text)
+    return f"<p>{escape(item.title)}: {' '.join(marked)}</p>"
+
+
 def safe_html(html: str, base: str) -> str:
     """With absolute links, and cut to size. Cleaning what was cut closes its tags again."""
     import nh3

@@ -5,10 +5,17 @@ from dataclasses import dataclass, field
 from selectolax.lexbor import LexborNode
 
 from feedscout.listing.datespotting import full_date
+from feedscout.model.errors import CheckError
 
 MAX_ITEMS = 5000
+MAX_LINKS = 30_000
 MAX_TITLE = 300
 MAX_SUMMARY = 1000
+
+
+class TooLongError(CheckError):
+    def __init__(self, limit: int = MAX_ITEMS, of: str = "items") -> None:
+        super().__init__(f"the list has over {limit:,} {of}, which is the limit; narrow it with a filter")
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +50,8 @@ class Item:
     picture: str | None = None
     text: str = ""
     """All that the item says."""
+    offer: str = ""
+    """The price and stock that it states, if any."""
     guid: str | None = None
     """The id that a feed gives it."""
     html: str = ""

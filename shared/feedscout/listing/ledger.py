@@ -31,6 +31,8 @@ class Trace(NamedTuple):
     day: str = ""
     withheld_by: str = ""
     """The patterns that kept it out of the feed, if any did."""
+    offer: str = ""
+    """Its price and stock, as text. The only field that may hold a space."""
 
 
 class Ledger:
@@ -45,7 +47,7 @@ class Ledger:
             return cls([])
         if stored["version"] > VERSION:
             raise FormatError("the watch's memory of its items comes from a later release of feedscout")
-        return cls([Trace(*each.split(" ")) for each in stored["seen"]], stored["unread_pages"])
+        return cls([Trace(*each.split(" ", len(Trace._fields) - 1)) for each in stored["seen"]], stored["unread_pages"])
 
     def dump(self) -> dict[str, Any]:
         """The most lately seen come first, so those on the page are never forgotten."""
@@ -53,16 +55,22 @@ class Ledger:
         return {"version": VERSION, "seen": seen, "unread_pages": self.unread_pages}
 
     def knows_all(self, items: list[Item]) -> bool:
-        told = {(trace.key, trace.title) for trace in self._traces if not trace.withheld_by}
-        return all(_trace_of(item)[:2] in told for item in items)
+        told = {(trace.key, trace.title, trace.offer) for trace in self._traces if not trace.withheld_by}
+        return all((trace.key, trace.title, trace.offer) in told for trace in map(_trace_of, items))
 
     def admit(self, items: list[Item], day_of: Callable[[Item], str], withheld_by: list[str]) -> list[Trace | None]:
         """Notes the items of one page. Gives what was known of each, or None if it is new."""
         traces = [_trace_of(item) for item in items]
         known = self._by_key(traces)
-        for n, item in enumerate(items):
-            earlier = known[n]
-            traces[n] = traces[n]._replace(day=earlier.day if earlier else day_of(item))
+        for n, (item, earlier) in enumerate(zip(items, known, strict=True)):
+            is_as_before = earlier is not None and earlier.title == traces[n].title
+            traces[n] = traces[n]._replace(day=earlier.day if earlier and is_as_before else day_of(item))
+        editions = [
+            n for n, each in enumerate(known) if each and not items[n].guid and _is_new_edition(each, traces[n])
+        ]
+        if len(editions) <= max(2, len(items) / 2):  # a redesign may reword every title
+            for n in editions:
+                known[n] = None
         known = self._by_title(traces, known)
         latest: dict[tuple[str, str], Trace] = {}
         for n, trace in enumerate(traces):
@@ -114,6 +122,12 @@ class Ledger:
         return known
 
 
+def _is_new_edition(earlier: Trace, trace: Trace) -> bool:
+    """Some sites put each new agenda at the address of the last. It has another title, and is a file or a day apart."""
+    is_later = bool(earlier.day and trace.day and earlier.day != trace.day)
+    return earlier.title != trace.title and (trace.series == "file" or is_later)
+
+
 def _may_be_one(earlier: Trace, trace: Trace) -> bool:
     if earlier.day and trace.day and earlier.day != trace.day:
         return False
@@ -128,7 +142,8 @@ def _trace_of(item: Item) -> Trace:
         return Trace(_hash(item.guid or _words(_COUNTER.sub("", RELATIVE.sub("", item.text or item.title)))), title)
     stem = name_of(item.link, loosely=True)
     series = "file" if _DOWNLOAD.search(stem) else _hash(re.sub(r"\d+", "", stem.partition("?")[0]))
-    return Trace(_hash(_guid_name(item.guid) if item.guid else name_of(item.link)), title, _hash(stem), series)
+    key = _hash(_guid_name(item.guid) if item.guid else name_of(item.link))
+    return Trace(key, title, _hash(stem), series, offer=item.offer)
 
 
 def _guid_name(guid: str) -> str:

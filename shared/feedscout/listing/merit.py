@@ -7,13 +7,19 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from feedscout.listing.addresses import pattern_of
-from feedscout.listing.outline import size_of
+from feedscout.listing.outline import Box, size_of
 from feedscout.listing.page import Page, Reading
+from feedscout.listing.titles import is_stock_phrase
 
 _INDEX_PAGE = re.compile(
-    r"/(tags?|categor(y|ies|ia|ie)|authors?|users?|topics?|label|page)/[^/]+/?$|/(19|20)\d\d(/\d\d)?/?$|"
-    r"[?&](cat|tag|author|m|page|paged)=[^&]*$|/(share|sharer|intent)\b"
+    r"/(tags?|categor(y|ies|ia|ie)|authors?|users?|label)/[^/]+/?$|/topics?/[a-z]+(-[a-z]+)?/?$|/page/\d+/?$|"
+    r"/(19|20)\d\d(/(0\d|1[0-2]))?/?$|[?&](cat|tag|author)=[^&]*$|\?(m|paged?)=\d+$|"
+    r"/(share|sharer|intent)\b|/(rss|atom|feed)(\.\w+|/)?$"
 )
+_LONG = 40
+"""Past this many items, length adds next to nothing: a sidebar's archive may have hundreds."""
+_OPENING = 120
+"""The most text that a subject, a date and a byline put ahead of an item's title."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +44,8 @@ class Candidate:
     @property
     def merit(self) -> float:
         """Length counts for less than quality, or every long menu would beat a short list."""
-        return float(self.quality * self.standing * len(self.readings) ** 0.4 * self.size**0.2)
+        length = len(self.readings) ** 0.4 * self.size**0.2
+        return float(self.quality * self.standing * length * min(1, _LONG / len(self.readings)) ** 0.5)
 
 
 def weigh(readings: list[Reading], page: Page) -> Candidate:
@@ -46,7 +53,7 @@ def weigh(readings: list[Reading], page: Page) -> Candidate:
         return fmean(signal(reading, page) for reading in readings)
 
     links = [page.links[each.record.anchor] for each in readings if each.record.anchor]
-    titles = {each.title.text for each in readings if each.title}
+    titles = {(each.title.text, each.date) for each in readings if each.title}
     # Authors and subjects repeat down a list, and its items do not.
     distinct = min(1, 1.15 * len({link.url for link in links}) / len(readings), 0.5 + len(titles) / len(readings))
     return Candidate(
@@ -94,9 +101,10 @@ def _standing(reading: Reading, page: Page) -> float:
 
 
 def _is_genuine(reading: Reading, page: Page) -> float:
-    if is_in_a_sentence(reading, page) or _has_another_headline(reading, page):
+    if is_in_a_sentence(reading, page) or _is_a_section(reading, page) or _has_another_headline(reading, page):
         return 0.15
-    return 0.4 if leads_to_an_index(page.links[reading.own[0]].url) else 1
+    is_headline = reading.title is not None and reading.title.is_marked and size_of(reading.title.text) > 24
+    return 0.4 if leads_to_an_index(page.links[reading.own[0]].url) and not is_headline else 1
 
 
 def is_in_a_sentence(reading: Reading, page: Page) -> bool:
@@ -105,14 +113,35 @@ def is_in_a_sentence(reading: Reading, page: Page) -> bool:
     def is_cited(start: int, line: int) -> bool:
         earlier = page.outline.boxes[max(reading.record.start, start - 6) : start]
         lead = "".join(box.text for box in earlier if box.line == line and box.anchor is None).strip()
-        return page.unlinked[line] > 30 and lead[-1:].isalpha() and size_of(lead) > 12
+        return page.unlinked[line] > 30 and size_of(lead) > (12 if lead[-1:].isalpha() else 80)
 
-    return all(anchor.heading is None and is_cited(anchor.start, anchor.line) for anchor in reading.own)
+    def is_prompt(anchor: Box) -> bool:
+        return bool(reading.title and reading.title.is_marked) and is_stock_phrase(page.outline.text_in(anchor))
+
+    return all(each.heading is None and is_cited(each.start, each.line) and not is_prompt(each) for each in reading.own)
+
+
+def _is_a_section(reading: Reading, page: Page) -> bool:
+    """An item's link is its title, its picture or a prompt such as "more". A section only has a link in it."""
+    title, record = reading.title, reading.record
+    size, texts = page.outline.size(record.start, record.end), [page.outline.text_in(each) for each in reading.own]
+    if title is None or not title.is_marked:
+        if title and any(box.anchor in reading.own for box in title.boxes):
+            ahead = page.outline.size(record.start, title.boxes[0].start)
+            return not reading.date.is_exact and (ahead > _OPENING or size > 10 * _OPENING)
+        return size > 4 * _OPENING
+    is_linked = any(box.anchor in reading.own for box in title.boxes)
+    is_prompted = any(is_stock_phrase(text) or text in title.text or title.text in text for text in texts)
+    is_prompted = is_prompted or any(title.text in anchor.get("title") for anchor in reading.own)
+    return not (is_linked or is_prompted or reading.date or len(reading.own) > 1) and size > 2 * _OPENING
 
 
 def _has_another_headline(reading: Reading, page: Page) -> bool:
     """If the record's heading links elsewhere, that is the item, and this link its author or subject."""
-    if reading.title and reading.title.is_marked and any(box.anchor for box in reading.title.boxes):
+    linked = [box.anchor for box in reading.title.boxes if box.anchor in page.links] if reading.title else []
+    if linked and not any(anchor in reading.own for anchor in linked):
+        return True
+    if linked and reading.title and reading.title.is_marked:
         return False
     return any(box.heading and box.anchor in page.links and box.text.strip() for box in page.boxes_of(reading.record))
 

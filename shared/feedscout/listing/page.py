@@ -6,7 +6,8 @@ from functools import cached_property
 
 from feedscout.filters.content import Markup
 from feedscout.listing.addresses import page_of
-from feedscout.listing.item import MAX_SUMMARY, MAX_TITLE, Item, Shown
+from feedscout.listing.item import MAX_LINKS, MAX_SUMMARY, MAX_TITLE, Item, Shown, TooLongError
+from feedscout.listing.offers import offer_in
 from feedscout.listing.outline import Box, Outline, lines_of, size_of
 from feedscout.listing.parts import DateHeadings, date_in, picture_in, summary_in
 from feedscout.listing.records import Record, links_in
@@ -28,10 +29,12 @@ class Reading:
 
 class Page:
     def __init__(self, markup: Markup) -> None:
+        """Raises TooLongError."""
+        if sum(len(node.css("a[href]")) for node in markup.nodes) > MAX_LINKS:
+            raise TooLongError(MAX_LINKS, "links")
         self.outline = Outline(markup)
         self.links = links_in(self.outline)
         self.address = page_of(markup.base)
-        self.is_narrowed = markup.nodes[0].tag != "html"
         self._date_headings = DateHeadings(self.outline)
 
     @cached_property
@@ -65,6 +68,7 @@ class Page:
         record, boxes = reading.record, self.boxes_of(reading.record)
         link = self.links[record.anchor].url if record.anchor else None
         title = one_line(reading.title.text if reading.title else link or "", MAX_TITLE)
+        in_title = set(reading.title.boxes) if reading.title else set()
         return Item(
             title=title,
             link=link,
@@ -72,6 +76,7 @@ class Page:
             summary=one_line(summary_in(boxes, reading.title), MAX_SUMMARY),
             picture=picture_in(boxes, self.outline.base),
             text="\n".join(lines_of(boxes)),
+            offer=offer_in(lines_of([box for box in boxes if box not in in_title], " ")),
         )
 
     def date_of(self, reading: Reading) -> Shown:

@@ -26,9 +26,10 @@ def next_page(content: Content) -> str | None:
     here, best, found = content.base, 0, None
     for node in content.nodes[0].parser.css("link[rel~=next][href], a[href]"):
         link = web_link(here, node.attributes.get("href"))
-        if link and host_of(link) == host_of(here) and page_of(link) != page_of(here):
-            if (sureness := _sureness(node, link, here)) > best:
-                best, found = sureness, without_fragment(link)
+        if link is None or host_of(link) != host_of(here) or page_of(link) == page_of(here):
+            continue
+        if (sureness := _sureness(node, link, here)) > best:
+            best, found = sureness, without_fragment(link)
     return found
 
 

@@ -8,7 +8,7 @@ MAIN, DOUBTFUL, FURNITURE = 1.0, 0.35, 0.1
 
 _ROLES = frozenset({"navigation", "complementary", "contentinfo", "banner", "menu", "menubar", "dialog", "search"})
 _NAMES = re.compile(
-    r"(?<![a-z])(side-?bar\w*|side|aside|(sub|main|mega|top|side)?-?(menu|nav)|navbar|navi|navigation|footer|"
+    r"(?<![a-z])(side-?bar\w*|side(?![-_][a-z])|side[-_](col|box|panel|area|widget|content)\w*|aside|(sub|main|mega|top|side)?-?(menu|nav)|navbar|navi|navigation|footer|"
     r"breadcrumbs?|pagination|pager|dropdown|cookies?|consent|modal|toc|toctree|comments|blogroll|tag-?cloud|"
     r"secondary|popular|trending|most-(read|viewed)|ranking|share|social)(?![a-z])"
 )
@@ -71,6 +71,8 @@ def _standing_by_name(box: Box, outline: Outline) -> float:
         return MAIN
     if _TEASER_NAMES.search(names):
         return FURNITURE
+    if box.tag == "article" or "hentry" in names:  # a post's classes are its subjects and its layout
+        return MAIN
     return DOUBTFUL if _NAMES.search(names) and outline.size_in(box) < 0.6 * outline.size_in(outline.root) else MAIN
 
 

@@ -1,20 +1,46 @@
 """Listings under line filters, which keep or drop a line at a time."""
 
-from feedscout.filters.content import Line, Lines
+from dataclasses import dataclass, field
+
+from feedscout.filters.content import Content, Line, Lines, Plain
 from feedscout.listing.addresses import web_link
 from feedscout.listing.datespotting import full_date
 from feedscout.listing.item import MAX_SUMMARY, MAX_TITLE, Item, Listing, Shown
+from feedscout.listing.syndication import feed_listing
 from feedscout.model.text import one_line
 
 
+@dataclass(frozen=True, slots=True)
+class _EntryLine(Line):
+    item: Item = field(kw_only=True, compare=False)
+
+
+class _MaybeFeed(Plain):
+    def own_lines(self) -> list[Line] | None:
+        feed = feed_listing(self, is_expected=False)
+        return [_line_of(item) for item in feed.items] if feed else None
+
+
+def entry_by_entry(content: Content) -> Content:
+    """The same, except that a feed's lines are its entries' titles, so that line filters choose whole entries."""
+    return _MaybeFeed(**vars(content)) if isinstance(content, Plain) else content
+
+
+def _line_of(item: Item) -> Line:
+    links = ((0, len("".join(item.title.split())), item.link),) if item.link else ()
+    return _EntryLine(item.title, links, item=item)
+
+
 def listing_of_rows(content: Lines, *, is_expected: bool) -> Listing | None:
-    """Lines are a list only to a user who says so. Each is then an item."""
-    if not is_expected:
+    """Unless they come from a feed, lines are a list only to a user who says so. Each is then an item."""
+    if not (is_expected or any(isinstance(line, _EntryLine) for line in content.lines)):
         return None
     return Listing([_item_of(line, content.base) for line in content.lines], language=content.language)
 
 
 def _item_of(line: Line, base: str) -> Item:
+    if isinstance(line, _EntryLine):
+        return line.item
     title, link = line.text, None
     if line.links:
         start, end, href = max(line.links, key=lambda span: span[1] - span[0])

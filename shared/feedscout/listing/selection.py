@@ -10,7 +10,7 @@ from feedscout.filters.content import Markup
 from feedscout.filters.selectors import Css
 from feedscout.listing.addresses import web_link
 from feedscout.listing.detection import main_readings
-from feedscout.listing.item import MAX_SUMMARY, MAX_TITLE, Item, Listing, Shown
+from feedscout.listing.item import MAX_ITEMS, MAX_SUMMARY, MAX_TITLE, Item, Listing, Shown, TooLongError
 from feedscout.listing.merit import is_in_a_sentence, leads_to_an_index
 from feedscout.listing.outline import Box, Outline, lines_of
 from feedscout.listing.page import Page, Reading
@@ -26,7 +26,12 @@ _LINK_REACH = 5
 
 def selected_listing(markup: Markup, item: str | None, parts: Mapping[str, str]) -> Listing | None:
     """`parts` has a selector for some of link, title, date, summary and picture. Raises CheckError if one is no use."""
-    page = Page(Css(selector=item).apply(markup) if item else markup)
+    chosen = Css(selector=item).apply(markup) if item else markup
+    if item and len(chosen.nodes) > MAX_ITEMS:
+        raise TooLongError
+    if not chosen.nodes:
+        return None
+    page = Page(chosen)
     readings = _each_root(page) if item else main_readings(page, is_expected=True)
     if not readings:
         return None
@@ -43,8 +48,8 @@ def selected_listing(markup: Markup, item: str | None, parts: Mapping[str, str])
             matched |= {part} if node else set()
         items.append(found)
     unmatched = [part for part in parts if part not in matched]
-    if part := next((part for part in unmatched if part in _IDENTIFYING), None):
-        raise CheckError(f"nothing found: the {part} selector {parts[part]!r} matches nothing in any item")
+    if vital := next((part for part in unmatched if part in _IDENTIFYING), None):
+        raise CheckError(f"nothing found: the {vital} selector {parts[vital]!r} matches nothing in any item")
     if not (items := [each for each in items if each.title]):
         raise CheckError(f"nothing found: what {item!r} matches holds no text and no link")
     nodes = [box.node for reading in readings for box in reading.record.parts]

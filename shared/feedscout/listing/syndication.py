@@ -12,7 +12,7 @@ from feedscout.filters.blocks import block_lines
 from feedscout.filters.content import Plain
 from feedscout.filters.nesting import refuse_deep_nesting
 from feedscout.listing.addresses import web_link
-from feedscout.listing.item import MAX_SUMMARY, MAX_TITLE, Item, Listing, Shown
+from feedscout.listing.item import MAX_ITEMS, MAX_SUMMARY, MAX_TITLE, Item, Listing, Shown, TooLongError
 from feedscout.model.address import resolve
 from feedscout.model.text import one_line, printable
 
@@ -51,6 +51,8 @@ def _xml_feed(plain: Plain) -> Listing | None:
     entries = _children(channel, "item", "entry") or _children(root, "item")
     if not entries and channel is root and _name(root) != "feed":
         return None
+    if len(entries) > MAX_ITEMS:
+        raise TooLongError
     base = resolve(plain.base, root.get(f"{_XML}base", "")) or plain.base
     following = next((link.get("href") for link in _children(channel, "link") if link.get("rel") == "next"), None)
     language = _text(channel, "language", "dc:language") or root.get(f"{_XML}lang") or plain.language
@@ -132,6 +134,8 @@ def _json_feed(plain: Plain, is_expected: bool) -> Listing | None:
     entries = feed.get("items")
     if not isinstance(entries, list) or not (is_expected or "jsonfeed.org" in _field(feed, "version")):
         return None
+    if len(entries) > MAX_ITEMS:
+        raise TooLongError
     items = [_json_item(entry, plain.base) for entry in entries if isinstance(entry, dict)]
     if entries and not any(item.title for item in items):
         return None

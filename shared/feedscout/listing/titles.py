@@ -3,14 +3,18 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import islice
 
 from feedscout.listing.datespotting import is_month, is_only_date
 from feedscout.listing.outline import TEXT, Box, Outline, lines_of, size_of
 
+_MARKS, _LARGEST_MARK = 8, 150
+"""How many of an item's headings are looked at, and the most boxes in one. They may nest, and each costs its size."""
 _TITLE_NAME = re.compile(r"(?<!sub)(?<!sub-)(title|titel|titre|titulo|headline|heading)")
 _LABEL_NAME = re.compile(r"(?<![a-z])(date|time|badge|tag|label|kicker|category|cat|meta|author|byline|price)(?![a-z])")
 _STOCK_PHRASE = re.compile(
-    r"\W*((read|learn|see|view|find out|show) (more|all|on|details|\w+ (post|article|story)|post|article)|more( info\w*)?|"
+    r"\W*((read|learn|see|view|find out|show) (more|all|on|details|\w+ (post|article|story)|post|article)|"
+    r"more( info\w*)?|"
     r"continue( reading)?|details?|(click )?here|link|permalink|download|pdf|html|view|open|apply( now)?|"
     r"\d* ?comments?|weiter(lesen)?|mehr( \w+)?|lire la suite|en savoir plus|(leer|ver) más|(leia|saiba) mais|"
     r"leggi tutto|lees (meer|verder)|подробнее|читать далее|続きを読む|詳細|阅读全文|阅读更多|全文)?[\W_]*",
@@ -28,7 +32,8 @@ class Title:
 
 def title_of(boxes: list[Box], own: list[Box], stock: Collection[str], outline: Outline) -> Title | None:
     """`own` are the links in `boxes` that lead to the item; `stock` are link texts that many items share."""
-    marked = [title for box in boxes if _is_marked(box) and (title := _marked_title(box, own, outline))]
+    marks = islice((box for box in boxes if _is_marked(box) and box.end - box.start < _LARGEST_MARK), _MARKS)
+    marked = [title for box in marks if (title := _marked_title(box, own, outline))]
     linked = [title for title in marked if any(box.anchor in own for box in title.boxes)]
     if best := _weightiest([title for title in linked if not is_stock_phrase(title.text)]):
         return best
@@ -56,7 +61,8 @@ def _is_marked(box: Box) -> bool:
 def _marked_title(box: Box, own: list[Box], outline: Outline) -> Title | None:
     """A heading may hold a date or a count beside its link, and a "title" may be the wrapper of much more."""
     inside = outline.inside(box)
-    linked = [each for each in inside if each.anchor in own]
+    first = next((each.get("href") for each in inside if each in own and outline.size_in(each)), None)
+    linked = [each for each in inside if each.anchor and each.anchor.get("href") == first]
     if box.anchor is None and _says_something(" ".join(lines_of(linked))):
         inside = linked
     if box.heading is not box:
@@ -84,7 +90,9 @@ def _leading_text(boxes: list[Box]) -> Title | None:
         if box.tag == TEXT:
             paragraphs.setdefault(box.line, []).append(box)
     titles = [Title(text, each) for each in paragraphs.values() if _says_something(text := "".join(lines_of(each)))]
-    return next((title for title in titles[:2] if 12 < size_of(title.text) < 140), next(iter(titles), None))
+    if len(titles) > 1 and size_of(titles[0].text) <= 12 < size_of(titles[1].text) < 140:
+        return titles[1]
+    return next(iter(titles), None)
 
 
 def _without_labels(boxes: list[Box]) -> list[Box]:

@@ -1,29 +1,32 @@
 """The items module: one entry for each item that is new on a listing."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from pydantic import BeforeValidator, Field
 
 from feedscout.filters.content import Content
-from feedscout.filters.patterns import Pattern, matching
+from feedscout.filters.patterns import Pattern, listed, matching
 from feedscout.filters.reading import as_markup, read
 from feedscout.filters.selectors import Selector
 from feedscout.listing import Item, Listing, find_listing
 from feedscout.listing.article import article_html
 from feedscout.listing.dates import Calendar
-from feedscout.listing.entry import entry_html
-from feedscout.listing.item import MAX_ITEMS
+from feedscout.listing.entry import entry_html, offer_html
+from feedscout.listing.item import MAX_ITEMS, TooLongError
 from feedscout.listing.ledger import Ledger
+from feedscout.listing.offers import is_same_offer
 from feedscout.listing.pagination import next_page
+from feedscout.listing.rows import entry_by_entry
 from feedscout.listing.selection import selected_listing
 from feedscout.model.errors import CheckError
 from feedscout.model.fingerprint import fingerprint
 from feedscout.model.news import Ignored, News
 from feedscout.model.text import counted
+from feedscout.model.urldata import URLData
 from feedscout.modules.base import Comparison, FeedgenModule, Verdict
 
 MEMORY_KEY = "items"
@@ -31,13 +34,7 @@ MAX_PAGES = 10
 MAX_FULL_TEXTS = 20
 
 
-def _listed(value: object) -> object:
-    """JSON and DynamoDB give a pattern such as 2026 as a number."""
-    patterns = [] if value is None else value if isinstance(value, list | tuple) else [value]
-    return [str(pattern) if type(pattern) is int else pattern for pattern in patterns]
-
-
-Patterns = Annotated[list[Pattern], BeforeValidator(_listed), Field(max_length=100)]
+Patterns = Annotated[list[Pattern], BeforeValidator(listed), Field(max_length=100)]
 
 
 @dataclass
@@ -46,14 +43,16 @@ class _Round:
 
     comparison: Comparison
     ledger: Ledger
-    fresh: list[tuple[Item, datetime]]
-    ignored: list[Ignored]
+    fresh: list[tuple[Item, datetime]] = field(default_factory=list)
+    repriced: list[News] = field(default_factory=list)
+    ignored: list[Ignored] = field(default_factory=list)
 
 
 class Items(FeedgenModule):
     """One entry for each new item of a list or a feed."""
 
     name = "items"
+    selectors: ClassVar = {"item": None, "link": "item", "title": "item", "date": "item", "summary": "item"}
 
     item: Selector | None = None
     link: Selector | None = None
@@ -61,17 +60,21 @@ class Items(FeedgenModule):
     date: Selector | None = None
     summary: Selector | None = None
     picture: Selector | None = None
-    include: Patterns = []
-    exclude: Patterns = []
+    include: Patterns = Field(default_factory=list)
+    exclude: Patterns = Field(default_factory=list)
     pages: int = Field(default=1, ge=1, le=MAX_PAGES)
     full_text: bool = False
+    prices: bool = False
+
+    def read(self, page: URLData) -> Content:
+        return entry_by_entry(super().read(page))
 
     def compare(self, comparison: Comparison) -> Verdict:
         return self.tell(self._listing(comparison.new), comparison)
 
     def tell(self, listing: Listing, comparison: Comparison) -> Verdict:
         """The entries for a listing that was found in `comparison.new`."""
-        check = _Round(comparison, Ledger.load(comparison.memory.get(MEMORY_KEY)), [], [])
+        check = _Round(comparison, Ledger.load(comparison.memory.get(MEMORY_KEY)))
         if comparison.old is not None and not check.ledger.knows_all(listing.items):
             self._recall(comparison.old, check)
         if self._take(listing, check) or check.ledger.unread_pages:
@@ -79,7 +82,7 @@ class Items(FeedgenModule):
         news = [self._news(item, published, n, check) for n, (item, published) in enumerate(check.fresh)]
         notes = "".join(f"; the {part} selector matches nothing" for part in listing.unmatched)
         return Verdict(
-            news=news,
+            news=news + check.repriced,
             memory={MEMORY_KEY: check.ledger.dump()},
             ignored=tuple(check.ignored),
             found=counted(len(listing.items), "item") + notes,
@@ -101,13 +104,13 @@ class Items(FeedgenModule):
         """What the last page shows under today's settings is not news, so an edit of them is no change."""
         with suppress(CheckError):
             listing = self._listing(old)
-            self._take(listing, _Round(check.comparison, check.ledger, [], []))
+            self._take(listing, _Round(check.comparison, check.ledger))
 
     def _take(self, listing: Listing, check: _Round) -> bool:
         """Returns whether the page had any item that the watch had not met."""
         items, at = listing.items, check.comparison.at
         if len(items) > MAX_ITEMS:
-            raise CheckError(f"the list has over {MAX_ITEMS:,} items, which is the limit; narrow it with a filter")
+            raise TooLongError
         read_date = cache(Calendar([item.date for item in items], listing.language, at).read)
         rule, reasons = fingerprint(self.include, self.exclude)[:8], self._reasons_to_withhold(items)
 
@@ -121,6 +124,8 @@ class Items(FeedgenModule):
                 check.ignored.append(Ignored(item.title, reason))
             elif not reason and (earlier is None or earlier.withheld_by == rule):
                 check.fresh.append((item, read_date(item.date) or at))
+            elif self.prices and not reason and earlier and not is_same_offer(earlier.offer, item.offer):
+                check.repriced.append(_price_news(item, earlier.offer, check.comparison))
         return not all(known)
 
     def _reasons_to_withhold(self, items: list[Item]) -> list[str | None]:
@@ -170,3 +175,12 @@ class Items(FeedgenModule):
                 check.ignored.append(Ignored(item.link, f"no full text: {error}"))
         html = entry_html(item, comparison.link, text)
         return News(title=item.title, link=item.link or comparison.link, published=published, html=html)
+
+
+def _price_news(item: Item, earlier: str, comparison: Comparison) -> News:
+    return News(
+        title=f"{item.title}: {earlier} → {item.offer or '(none)'}" if earlier else f"{item.title}: {item.offer}",
+        link=item.link or comparison.link,
+        published=comparison.at,
+        html=offer_html(item, earlier),
+    )
