@@ -1,6 +1,5 @@
 """Which lines changed between two texts, and which words within them."""
 
-import re
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,16 +7,17 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Indel, Postfix, Prefix
 
-from feedscout.filters.content import Line, Lines
-from feedscout.modules.words import UNSPACED, Word, downloads_of, file_words, words_of
+from feedscout.filters.content import Line
+from feedscout.modules.words import Word, file_words, words_of
+from feedscout.noise.identity import Block, differences, downloads_of
+from feedscout.noise.spans import Span
+from feedscout.noise.version import Version
 
 _SAME_LINE_SIMILARITY = 0.55
 _LOOKAHEAD = 20
 _SHORT_LINE = 60
 _MOST_WORDS = 20_000
 """In one line. Aligning is quadratic, so a longer one is only trimmed at both ends."""
-_IDLE_SPACE = re.compile(rf" (?:(?<=[\W{UNSPACED}] )|(?=[\W{UNSPACED}]))(?!(?<=\d[.,:] )\d)")
-"""Beside punctuation or in a script without spaces, it comes and goes with the markup's indents and changes no word."""
 
 
 class Stretch(NamedTuple):
@@ -32,10 +32,11 @@ class Stretch(NamedTuple):
 class Side:
     line: Line
     base: str
+    ticking: Sequence[Span] = ()
 
     @property
     def words(self) -> list[Word]:
-        return words_of(self.line, self.base)
+        return words_of(self.line, self.base, self.ticking)
 
 
 @dataclass(frozen=True)
@@ -71,35 +72,30 @@ class Hunk:
         return list(_paired(self.old, self.new))
 
 
-def align(old: Lines, new: Lines) -> list[Hunk]:
-    blocks = _differences(*([_identity(line, text.base) for line in text.lines] for text in (old, new)))
+def hunks_of(old: Version, new: Version, blocks: list[Block]) -> list[Hunk]:
+    """The lines of the blocks that are not excused."""
     hunks, shown = [], -1  # `shown` is the last line of the new text that a hunk has used
 
-    def side(position: int) -> Side | None:
-        return Side(new.lines[position], new.base) if shown < position < len(new.lines) else None
+    def context(position: int) -> Side | None:
+        return _side(new, position) if shown < position < len(new.text.lines) else None
 
-    for old_start, old_end, new_start, new_end in blocks:
-        removed = [Side(line, old.base) for line in old.lines[old_start:old_end]]
-        added = [Side(line, new.base) for line in new.lines[new_start:new_end]]
-        hunks.append(Hunk(side(new_start - 1), removed, added, side(new_end), follows_on=new_start - 2 <= shown))
-        shown = new_end
+    for block in blocks:
+        removed, added = old.open(block.old), new.open(block.new)
+        if removed or added:
+            start, end = (added[0], added[-1] + 1) if added else (block.new.start, block.new.start)
+            sides = [_side(old, n) for n in removed], [_side(new, n) for n in added]
+            hunks.append(Hunk(context(start - 1), *sides, context(end), follows_on=start - 2 <= shown))
+            shown = end
     return hunks
 
 
-def _identity(line: Line, base: str) -> Hashable:
-    return _IDLE_SPACE.sub("", line.text), frozenset(downloads_of(line, base))
+def _side(version: Version, position: int) -> Side:
+    return Side(version.text.lines[position], version.text.base, version.spans.get(position, ()))
 
 
 def _differences(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int, int, int, int]]:
     """(old start, old end, new start, new end) of each stretch that differs."""
-    numbers: dict[Hashable, int] = {}
-    a, b = ([numbers.setdefault(item, len(numbers)) for item in items] for items in (old, new))
-    found, i, j = [], 0, 0
-    for block in Indel.opcodes(a, b).as_matching_blocks():
-        if (i, j) != (block.a, block.b):
-            found.append((i, block.a, j, block.b))
-        i, j = block.a + block.size, block.b + block.size
-    return found
+    return [(a.start, a.stop, b.start, b.stop) for a, b in differences(old, new)]
 
 
 def _paired(old: list[Side], new: list[Side]) -> Iterator[Change]:
@@ -127,7 +123,7 @@ def _similarity(a: Side, b: Side) -> float:
 
 
 def _stretches(old: list[Word], new: list[Word]) -> list[Stretch]:
-    a, b = [word.text for word in old], [word.text for word in new]
+    a, b = (["\0" if word.ticks else word.text for word in words] for words in (old, new))
     blocks = _differences(a, b) if max(len(a), len(b)) <= _MOST_WORDS else _between_common_ends(a, b)
     stretches, i, j = [], 0, 0
     for old_start, old_end, new_start, new_end in _fused(blocks, b):

@@ -1,9 +1,90 @@
-"""The auto module: whichever module suits the page."""
+"""The auto module: items for a listing, and a diff for anything else."""
 
-from feedscout.modules.diff import Diff
+from contextlib import suppress
+from dataclasses import replace
+
+from feedscout.filters.content import Content, Lines, Markup, Plain
+from feedscout.filters.reading import as_lines
+from feedscout.listing import Listing, find_listing
+from feedscout.model.errors import CheckError
+from feedscout.model.fingerprint import fingerprint
+from feedscout.modules.base import Comparison, FeedgenModule, Verdict
+from feedscout.modules.diff import Diff, described, versions_of
+from feedscout.modules.items import Items
+from feedscout.modules.outside import excuse_list
+
+MEMORY_KEY = "auto"
+_FORMAT = 1
 
 
-class Auto(Diff):
-    """Choose the module that suits the page. That is diff, for every page."""
+class Auto(FeedgenModule):
+    """An entry for each new item of a listing, and for each real change of any other page."""
 
     name = "auto"
+
+    def compare(self, comparison: Comparison) -> Verdict:
+        new, scope = comparison.new, _scope(comparison)
+        kept = comparison.memory.get(MEMORY_KEY)
+        if not (
+            isinstance(kept, dict) and comparison.old and (kept.get("format"), kept.get("scope")) == (_FORMAT, scope)
+        ):
+            kept = {}
+        chosen = kept.get("chosen")
+        text, old = _text(new), _text(comparison.old)
+        if text and chosen and text == old:  # only hidden markup changed, so the list need not be looked for
+            return replace(described(text), chosen=chosen)
+        if listing := None if chosen == Diff.name else _listing(comparison, chosen):
+            verdict, chosen = _with_list(comparison, old, text, listing), Items.name
+        elif chosen == Items.name and text and old:
+            verdict = _with_list_gone(comparison, old, text)
+        else:
+            as_read = replace(comparison, old=old or comparison.old, new=text or new)
+            verdict, chosen = Diff().compare(as_read), chosen or Diff.name
+        note = {"format": _FORMAT, "scope": scope, "chosen": chosen}
+        return replace(verdict, memory=verdict.memory | {MEMORY_KEY: note}, chosen=chosen)
+
+
+def _scope(comparison: Comparison) -> str:
+    """A choice stands until the user points the watch at something else."""
+    new = comparison.new
+    return fingerprint(comparison.link, type(new).__name__, new.selector if isinstance(new, Markup) else None)
+
+
+def _text(content: Content | None) -> Lines | None:
+    """A feed has no text outside its items."""
+    with suppress(CheckError):
+        return as_lines(content) if isinstance(content, Markup) else None
+    return None
+
+
+def _listing(comparison: Comparison, chosen: str | None) -> Listing | None:
+    """A list that has shrunk no longer looks like one, but it is known by an item that it had before."""
+    listing = find_listing(comparison.new)
+    if listing or chosen != Items.name or comparison.old is None:
+        return listing
+    listing = find_listing(comparison.new, is_expected=True)
+    if listing is None or isinstance(comparison.new, Plain):
+        return listing
+    before = find_listing(comparison.old, is_expected=True)
+    links = {item.link for item in before.items} if before else set()
+    return listing if any(item.link in links for item in listing.items) else None
+
+
+def _with_list(comparison: Comparison, old: Lines | None, new: Lines | None, listing: Listing) -> Verdict:
+    verdict = Items(prices=True).tell(listing, comparison)
+    if not (old and new and comparison.old):
+        return verdict
+    versions = versions_of(old, new, comparison)
+    before = find_listing(comparison.old) or find_listing(comparison.old, is_expected=True)
+    excuse_list(*versions, before, listing, told={news.link for news in verdict.news})
+    rest = Diff().tell(*versions, comparison)
+    news, ignored = verdict.news + rest.news, verdict.ignored + rest.ignored
+    return replace(verdict, news=news, ignored=ignored, memory=verdict.memory | rest.memory)
+
+
+def _with_list_gone(comparison: Comparison, old: Lines, new: Lines) -> Verdict:
+    """That the items have left is no news, but what stands in their place may be."""
+    versions = versions_of(old, new, comparison)
+    excuse_list(*versions, find_listing(comparison.old) if comparison.old else None, None)
+    told = Diff().tell(*versions, comparison)
+    return replace(described(new), news=told.news, ignored=told.ignored, memory=told.memory)

@@ -1,55 +1,128 @@
 """The diff module: one entry for each check that finds the content changed."""
 
 from contextlib import suppress
+from dataclasses import replace
 from html import escape
+from typing import Literal
 
-from feedscout.filters.content import Content, Lines, Opaque
+from pydantic import Field
+
+from feedscout.filters.content import Content, Lines, Opaque, Plain
 from feedscout.filters.reading import as_lines
 from feedscout.model.errors import CheckError
-from feedscout.model.news import News
-from feedscout.model.text import counted
-from feedscout.modules.alignment import align
+from feedscout.model.news import Ignored, News
+from feedscout.model.text import counted, one_line
+from feedscout.modules.alignment import Change, Hunk, hunks_of
 from feedscout.modules.base import Comparison, FeedgenModule, Verdict
 from feedscout.modules.headline import headline
 from feedscout.modules.redline import redline
+from feedscout.noise.flicker import Flicker
+from feedscout.noise.history import MAX_VERSIONS, History, mark_of
+from feedscout.noise.identity import differences
+from feedscout.noise.sieve import sift
+from feedscout.noise.version import Version
+
+VERSIONS_KEY = "diff.versions"
+FLICKER_KEY = "diff.flicker"
 
 
 class Diff(FeedgenModule):
-    """One entry for each change, with the changed words marked."""
+    """One entry for each real change, with the changed words marked."""
 
     name = "diff"
 
+    strict: bool = False
+    only: Literal["additions", "removals"] | None = None
+    ignore_versions: int = Field(default=0, ge=0, le=MAX_VERSIONS)
+
     def compare(self, comparison: Comparison) -> Verdict:
-        new, old = _comparable(comparison.new), None
+        new, old = comparable(comparison.new), None
         with suppress(CheckError):
-            old = _comparable(comparison.old) if comparison.old else None
-        news = self._news(old, new, comparison)
-        if isinstance(new, Opaque):
-            return Verdict(news=news, found=f"a file of {counted(new.size, 'byte')}")
-        found = f"{counted(len(new.lines), 'line')} of text"
-        return Verdict(news=news, found=found, watched=tuple(line.text for line in new.lines))
-
-    def _news(self, old: Content | None, new: Content, comparison: Comparison) -> list[News]:
+            old = comparable(comparison.old) if comparison.old else None
+        verdict = described(new)
         if old is None or old == new:
-            return []
+            return verdict
         if isinstance(old, Lines) and isinstance(new, Lines):
-            hunks = align(old, new)
-            if not hunks:
-                return []
-            title, html = headline(hunks), redline(hunks)
-        else:
-            if isinstance(old, Opaque) and isinstance(new, Opaque) and old.sha256 == new.sha256:
-                return []
-            title = "The file changed"
-            html = f"<p><del>{escape(_described(old))}</del></p>\n<p><ins>{escape(_described(new))}</ins></p>"
-        return [News(title=title, link=comparison.link, published=comparison.at, html=html)]
+            versions = versions_of(old, new, comparison)
+            told = self.tell(*versions, comparison)
+            verdict = replace(verdict, news=told.news, ignored=told.ignored, memory=told.memory)
+        elif not (isinstance(old, Opaque) and isinstance(new, Opaque) and old.sha256 == new.sha256):
+            html = f"<p><del>{escape(_file(old))}</del></p>\n<p><ins>{escape(_file(new))}</ins></p>"
+            verdict = replace(verdict, news=[_news("The file changed", html, comparison)])
+        return self._unless_known(verdict, old, new, comparison) if self.ignore_versions else verdict
+
+    def tell(self, old: Version, new: Version, comparison: Comparison) -> Verdict:
+        """The entry for the lines that differ, apart from any that the caller has excused."""
+        flicker = Flicker(comparison.memory.get(FLICKER_KEY))
+        blocks, ignored = (differences(old.keys, new.keys), []) if self.strict else sift(old, new, flicker)
+        hunks = hunks_of(old, new, blocks)
+        if self.only:
+            unwanted = [change for hunk in hunks for change in hunk.changes if not self._wants(change)]
+            ignored += [Ignored(_quoted(change), f"only {self.only} are wanted") for change in unwanted[:20]]
+            hunks = [kept for hunk in hunks if (kept := self._wanted_part(hunk))]
+        news = [_news(headline(hunks), redline(hunks), comparison)] if hunks else []
+        learnt = flicker.dump()
+        return Verdict(news=news, ignored=tuple(ignored), memory={FLICKER_KEY: learnt} if learnt else {})
+
+    def _wants(self, change: Change) -> bool:
+        """An edit counts if it adds words, or removes them."""
+        edits = [stretch for stretch in change.stretches if stretch.changed]
+        return any(edit.new if self.only == "additions" else edit.old for edit in edits)
+
+    def _wanted_part(self, hunk: Hunk) -> Hunk | None:
+        changes = [change for change in hunk.changes if self._wants(change)]
+        old, new = [each.old for each in changes if each.old], [each.new for each in changes if each.new]
+        return replace(hunk, old=old, new=new, follows_on=False) if changes else None
+
+    def _unless_known(
+        self, verdict: Verdict, old: Lines | Opaque, new: Lines | Opaque, comparison: Comparison
+    ) -> Verdict:
+        """Only a change makes a version, so noise pushes none out."""
+        if not verdict.news:
+            return verdict
+        marks = [
+            text.sha256 if isinstance(text, Opaque) else mark_of(version_of(text, comparison, is_old), self.strict)
+            for text, is_old in ((old, True), (new, False))
+        ]
+        history = History.load(comparison.memory.get(VERSIONS_KEY), self.ignore_versions).after(marks[0])
+        verdict = replace(verdict, memory=verdict.memory | {VERSIONS_KEY: history.after(marks[1]).dump()})
+        if marks[1] == marks[0] or marks[1] not in history.marks:
+            return verdict
+        known = Ignored(verdict.news[0].title, f"the page is back at one of its last {self.ignore_versions} versions")
+        return replace(verdict, news=[], ignored=(known, *verdict.ignored))
 
 
-def _comparable(content: Content) -> Lines | Opaque:
+def comparable(content: Content) -> Lines | Opaque:
     return content if isinstance(content, Opaque) else as_lines(content)
 
 
-def _described(content: Content) -> str:
+def described(content: Lines | Opaque) -> Verdict:
+    """What is watched, and no news."""
+    if isinstance(content, Opaque):
+        return Verdict(news=[], found=f"a file of {counted(content.size, 'byte')}")
+    found = f"{counted(len(content.lines), 'line')} of text"
+    return Verdict(news=[], found=found, watched=tuple(line.text for line in content.lines))
+
+
+def versions_of(old: Lines, new: Lines, comparison: Comparison) -> tuple[Version, Version]:
+    return version_of(old, comparison, True), version_of(new, comparison, False)
+
+
+def version_of(text: Lines, comparison: Comparison, is_old: bool) -> Version:
+    is_data = isinstance(comparison.new, Plain) and comparison.new.media_type.endswith("json")
+    return Version(text, comparison.old_at if is_old else comparison.at, is_data, text.is_picked)
+
+
+def _news(title: str, html: str, comparison: Comparison) -> News:
+    return News(title=title, link=comparison.link, published=comparison.at, html=html)
+
+
+def _quoted(change: Change) -> str:
+    side = change.new or change.old
+    return ("" if change.new else "Gone: ") + one_line(side.line.text if side else "", 200)
+
+
+def _file(content: Content) -> str:
     if isinstance(content, Opaque):
         return f"{content.media_type or 'file'}, {content.size:,} bytes, SHA-256 {content.sha256}"
     return "a page of text"

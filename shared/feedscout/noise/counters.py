@@ -1,0 +1,118 @@
+"""Counts of a page's audience: figures about the visit rather than the subject."""
+
+import re
+from collections.abc import Iterator
+
+from feedscout.filters.content import Line
+from feedscout.filters.layout import Box
+from feedscout.noise.spans import (
+    Span,
+    clause_around,
+    is_table_row,
+    line_before,
+    names_of,
+    runs_of,
+    word_count,
+    wrappers,
+)
+from feedscout.noise.vocabulary import any_word, has_a_price
+
+COUNTER = "a counter of views or reactions"
+
+_NUMBER = (
+    r"(?<![\d.,:$€£])\d{1,12}(?:[.,'\s]\d{3}){0,4}(?:[.,]\d{1,2})?"
+    r"(?:\s?(?:[km]|mio\.?|tsd\.?|mil|тыс\.?)(?!\w)|万)?\+?"
+)
+_REACTION = any_word(
+    r"""(?:page\s?)?views? likes? comments? repl(?:y|ies) followers? retweets? claps upvotes? (?:seiten)?aufrufe?
+    ansichten kommentare? vues? commentaires? partages j['’]aime vistas visualizaciones comentarios? me_gusta seguidores
+    visualizzazioni comment[oi] visualizações comentários? curtidas weergaven reacties? wyświetle\w+ odsłon\w*
+    komentarz\w* visningar kommentarer megtekintés hozzászólás zobrazení просмотр\w* комментари\w+""",
+    """回視聴 回閲覧 閲覧数 ビュー アクセス数 件のコメント コメント いいね スキ フォロワー
+    次浏览 次观看 浏览量 阅读量 条评论 조회수 댓글""",
+)
+_CROWD = any_word(
+    "visits visitors? hits reads subscribers reactions besucher zugriffe visites visiteurs visitas visite bezoekers"
+)
+"""A hospital has visits too, so these count only with no word beside them but those of `_OF_THE_SITE`."""
+_OF_THE_SITE = re.compile(
+    any_word(r"(?:web)?site page total unique today online now this week month so far count\w* heute gesamt"), re.I
+)
+_COUNTED = re.compile(
+    rf"{_NUMBER}\s?(?:{_REACTION}|(?P<crowd>{_CROWD}|shares?\b))"
+    rf"|(?:{_REACTION}|(?P<label>{_CROWD}))(?:\s(?:today|total|count\w*|online|heute))?\s?[:：(]?\s?{_NUMBER}(?![\d:/])",
+    re.IGNORECASE,
+)
+_PHRASE = re.compile(
+    rf"""({_NUMBER})\s(?:(?:other\s)?(?:people|persons?|users?|guests?|members?|visitors?|customers?|others|shoppers
+        |personen|besucher|gäste|benutzer|nutzer|mitglieder|personnes|invités|visiteurs|personas|usuarios|utenti)
+        \s(?:(?:are|is|currently|now|have|sind|gerade|sont|están)\s){{0,2}}
+        (?:online|viewing|viewed\sthis|watching|looking\sat|reading\sthis|browsing|sehen\ssich|schauen\ssich|en\sligne
+        |regardent|viendo|en\slínea|and\s\w+\smembers?\sonline|found\sthis)
+      |mal\s(?:gelesen|angesehen|aufgerufen|geteilt)|points?\sby\b)
+    |\b(?:viewed|read|visited|shared|liked|vu|lu|visto)\s({_NUMBER})\s(?:times?|fois|veces|volte)
+    |\b(?:visitor\s(?:number|no\.?|\#)|(?:users|visitors|guests|besucher)\sonline:?)\s?({_NUMBER})
+    |[👁♥❤♡👍💬]\ufe0f?\s?({_NUMBER})""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_ALLOWANCE = re.compile(
+    any_word(r"per up_to max\w* min\w* limit\w* includ\w+ allow\w* free monthly yearly pro bis_zu own\w* held") + "|/",
+    re.IGNORECASE,
+)
+_BARE_NUMBER = re.compile(rf"\(?{_NUMBER}\)?", re.IGNORECASE)
+_AUDIENCE_WORD = re.compile(f"{_REACTION}|{_CROWD}", re.IGNORECASE)
+_REACTIONS = {"like", "likes", "comments", "pageviews", "viewcount", "hits", "heart", "eye", "claps"}
+_COUNTED_THINGS = {"view", "visit", "visitor", "visitors", "hit", "share", "shares", "comment", "follower"}
+_COUNTS = {"count", "counter", "num"}
+_OTHER_FIGURES = {"price", "stock", "score", "rating", "field", "rate"}
+_LABEL_WORDS = 4
+
+
+def counters(line: Line) -> Iterator[Span]:
+    text = line.text
+    if not re.search(r"\d", text):
+        return
+    yield from (Span(*match.span(match.lastindex or 0), COUNTER) for match in _PHRASE.finditer(text))
+    # A counter goes whole, since "1 comment" becomes "2 comments".
+    yield from (Span(*match.span(), COUNTER) for match in _COUNTED.finditer(text) if _stands_apart(line, match))
+    for start, end, box in runs_of(line):
+        if _BARE_NUMBER.fullmatch(text, start, end) and _is_marked_as_counter(box, line):
+            yield Span(start, end, COUNTER)
+
+
+def _stands_apart(line: Line, match: re.Match[str]) -> bool:
+    """A counter is a label. In "5,000 visitors came" or "10,000 views per month" the figure is the news."""
+    before, after = (_COUNTED.sub("", part) for part in clause_around(line.text, *match.span()))
+    rest = _OF_THE_SITE.sub("", f"{before} {after}")
+    if _ALLOWANCE.search(rest) or has_a_price(rest) or _is_in_a_price_plan(line):
+        return False
+    if match["crowd"] or match["label"]:
+        return not word_count(rest) and not is_table_row(line)
+    if line.text.endswith(".") or (word_count(before) == 1 and not match[0][0].isdigit()):  # "Public comments: 45"
+        return not word_count(rest)
+    is_own_element = any(start <= match.start() <= start + 1 for start, _, _ in runs_of(line))
+    return word_count(rest) <= _LABEL_WORDS or (is_own_element and not word_count(after))
+
+
+def _is_in_a_price_plan(line: Line) -> bool:
+    """A plan lists what it allows: "$9", "10,000 page views"."""
+    boxes = [outer for _, _, box in runs_of(line) for outer in wrappers(box, slack=300)]
+    return any({"plan", "pricing", "tier"}.intersection(names_of(box)) for box in boxes) or bool(
+        re.search(r"[$€£¥].*(?:/|per\s)(?:mo|y)", line_before(line))
+    )
+
+
+def _is_marked_as_counter(box: Box, line: Line) -> bool:
+    """A number with no words says what it counts by its class, its label for screen readers, or its icon."""
+    for outer in wrappers(box):
+        attributes = outer.node.attributes
+        icon = outer.node.css_first("i[class], svg[class]")
+        names = {*names_of(outer), *(names_of(Box(icon, "i", None)) if icon else ())}
+        if names & _OTHER_FIGURES:
+            return False
+        if names & _REACTIONS or names == {"views"} or (names & {"views", *_COUNTED_THINGS} and names & _COUNTS):
+            return True
+        label = f"{attributes.get('aria-label') or ''} {attributes.get('title') or ''}"
+        if word_count(label) <= 2 and _AUDIENCE_WORD.search(label):
+            return True
+    return box.size == len(line.text) and bool(re.fullmatch(f"{_REACTION}:", line_before(line), re.IGNORECASE))

@@ -1,0 +1,126 @@
+"""Where a line belongs. A line that moves is only reordered if it still belongs to the same things.
+
+"API / up / Web / down" and "API / down / Web / up" have the same lines.
+"""
+
+import re
+from collections.abc import Hashable, Sequence
+from functools import cached_property
+from itertools import islice
+
+from feedscout.filters.content import Line
+from feedscout.filters.layout import Box, PlacedLine
+from feedscout.noise.spans import word_count
+from feedscout.noise.times import MOMENT
+from feedscout.noise.vocabulary import RANKING, has_a_price, states_in
+
+_HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6", "caption", "legend", "summary"}
+_ITEMS = {"li", "tr", "option"}
+_LISTS = {"ul", "ol", "tbody", "table", "select"}
+_RECORD_LINES = 12
+_VALUE_WORDS = 3
+_DEPTH = 12
+
+
+class Places:
+    """`keys` say which of the lines are the same. An empty key marks a line that is all noise."""
+
+    def __init__(self, lines: Sequence[Line], keys: Sequence[Hashable], *, is_data: bool) -> None:
+        self._lines, self._keys, self._is_data = lines, keys, is_data
+        self._position = {line.number: n for n, line in enumerate(lines) if isinstance(line, PlacedLine)}
+
+    def of(self, n: int) -> Hashable:
+        if self._is_data:  # a row of JSON begins with its path
+            return None
+        line, heading = self._lines[n], self._headings[n]
+        record = self._record(line) if isinstance(line, PlacedLine) else None
+        members = self._members(record) if record else []
+        if record and heading is not None and heading in members:
+            heading = self._headings[members[0]]
+        is_first = bool(members) and members[0] == n
+        is_bound = self._is_ranked(line, heading) or (not is_first and self._needs_its_label(n))
+        return (
+            None if heading is None else self._keys[heading],
+            frozenset(self._keys[member] for member in members if self._keys[member]),
+            self._keys[n - 1] if is_bound and n else None,
+        )
+
+    @cached_property
+    def _headings(self) -> list[int | None]:
+        """For each line, the heading that it stands under. A pool that moves from "Open" to "Closed" is news."""
+        found: list[int | None] = []
+        stack: list[tuple[int, str, float]] = []  # position, rank, and the line at which its section ends
+        for n, line in enumerate(self._lines):
+            rank, end = _heading_of(line)
+            number = line.number if isinstance(line, PlacedLine) else n
+            while stack and (number >= stack[-1][2] or (rank and stack[-1][1] >= rank and stack[-1][2] <= end)):
+                stack.pop()
+            found.append(stack[-1][0] if stack else None)
+            if rank:
+                stack.append((n, rank, end))
+        return found
+
+    def _record(self, line: PlacedLine) -> Box | None:
+        """The card or row that it is part of: one of several alike, which names something."""
+        for box in islice(line.box.outward(), _DEPTH):
+            if box.height > _RECORD_LINES:
+                break
+            is_group = box.height > 1 and box.tag not in _LISTS and (box.tag in _ITEMS or self._has_twin(box))
+            if is_group and not all(_is_value(each.text) for each in line.sheet[box.start : box.end]):
+                return box
+        return None
+
+    def _has_twin(self, box: Box) -> bool:
+        for number in (box.start - 1, box.end):
+            line = self._lines[self._position[number]] if number in self._position else None
+            for other in islice(line.box.outward(), _DEPTH) if isinstance(line, PlacedLine) else ():
+                if other.parent is box.parent and other.height > 1 and _shape(other) == _shape(box):
+                    return True
+        return False
+
+    def _members(self, record: Box) -> list[int]:
+        return [self._position[number] for number in range(record.start, record.end) if number in self._position]
+
+    def _needs_its_label(self, n: int) -> bool:
+        """A value means nothing without the line above it. Nor does the line under a bare date or a term."""
+        line, above = self._lines[n], self._lines[max(0, n - 1)]
+        if isinstance(line, PlacedLine):
+            own = {box.tag for box in islice(line.box.outward(), _DEPTH) if box.height == 1}
+            if "dd" in own or own & (_ITEMS | _HEADINGS | {"dt"}):
+                return "dd" in own
+            if any(box.tag in ("td", "dd") for box in islice(line.box.outward(), 3)):
+                return True
+        return _is_value(line.text) or bool(MOMENT.fullmatch(above.text))
+
+    def _is_ranked(self, line: Line, heading: int | None) -> bool:
+        """The order is the content: under a heading such as "Top 10", or in numbered steps."""
+        if heading is not None and RANKING.search(self._lines[heading].text[:200]):
+            return True
+        is_placed = isinstance(line, PlacedLine)
+        boxes = islice(line.box.outward(), 4) if isinstance(line, PlacedLine) else ()
+        return is_placed and any(box.tag == "ol" and not box.linked for box in boxes)
+
+
+def _shape(box: Box) -> tuple[str, list[str]]:
+    return box.tag, (box.node.attributes.get("class") or "").split()[:1]
+
+
+def _heading_of(line: Line) -> tuple[str, float]:
+    """Its rank, empty if it is no heading, and where the element that it heads ends."""
+    is_label = line.text.endswith(":") and len(line.text) < 80
+    if not isinstance(line, PlacedLine):
+        return "h8" if is_label else "", float("inf")
+    boxes = list(islice(line.box.outward(), _DEPTH))
+    own = [box.tag for box in boxes if box.height == 1]
+    rank = next((tag if tag[0] == "h" else "h7" for tag in own if tag in _HEADINGS), "")
+    is_bold = (
+        bool({"b", "strong", "dt"}.intersection(own)) and not _ITEMS.intersection(own) and not _is_value(line.text)
+    )
+    end = next((box.end for box in boxes if box.end > line.number + 1), line.number + 1)
+    return rank or ("h8" if is_label or is_bold else ""), end
+
+
+def _is_value(text: str) -> bool:
+    words = word_count(text[:200])
+    is_figure = bool(re.search(r"\d", text)) and (words == 0 or text[0].isdigit() or ":" in text or has_a_price(text))
+    return words <= _VALUE_WORDS and (words == 0 or is_figure or bool(states_in(text)))

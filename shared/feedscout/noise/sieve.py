@@ -1,0 +1,147 @@
+"""Parting the differences between two versions of a text into changes and noise."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable
+
+from feedscout.filters.content import Line
+from feedscout.filters.layout import PlacedLine
+from feedscout.model.news import Ignored
+from feedscout.model.text import one_line
+from feedscout.noise.ageing import AGED, COUNTDOWN, has_aged, has_counted_down
+from feedscout.noise.flicker import FLICKERS, Flicker
+from feedscout.noise.identity import Block, differences, tight
+from feedscout.noise.margins import Margins
+from feedscout.noise.order import Places
+from feedscout.noise.version import Version
+
+MOVED = "only its place changed"
+REWRAPPED = "only the line breaks changed"
+
+_MOST_JUDGED = 5000
+"""Lines that differ. Judging more would take long, so only their order is then looked at."""
+_MOST_LISTED = 50
+_PAIRS = 8
+
+
+def sift(old: Version, new: Version, flicker: Flicker) -> tuple[list[Block], list[Ignored]]:
+    """Where the two differ, and what was ignored. The lines that are noise are left in each one's `excused`."""
+    raw = differences(old.keys, new.keys)
+    if not raw:
+        return [], []
+    if len(old.open(_gone(raw))) + len(new.open(_come(raw))) > _MOST_JUDGED:
+        _excuse_moves(old, new, raw)
+        return raw, _ignored(old, new, raw, raw)
+    if not new.is_picked:
+        differing = {old.keys[n] for n in old.open(_gone(raw))} | {new.keys[n] for n in new.open(_come(raw))}
+        for version in (old, new):
+            version.mask(differing)
+    blocks = differences(old.keys, new.keys)
+    for block in blocks:
+        _excuse_in_place(old, new, block)
+    if not new.is_picked:
+        _excuse_margins(old, new, blocks)
+    if not new.is_picked or any(isinstance(line, PlacedLine) for line in new.text.lines):
+        _excuse_moves(old, new, blocks)  # picked values have lost their labels, so their order is all that is left
+    if not new.is_picked:
+        _excuse_flicker(old, new, blocks, flicker)
+    return blocks, _ignored(old, new, raw, blocks)
+
+
+def _gone(blocks: list[Block]) -> list[int]:
+    return [n for block in blocks for n in block.old]
+
+
+def _come(blocks: list[Block]) -> list[int]:
+    return [n for block in blocks for n in block.new]
+
+
+def _excuse_in_place(old: Version, new: Version, block: Block) -> None:
+    before = [old.text.lines[n] for n in block.old]
+    after = [new.text.lines[n] for n in block.new]
+    if _is_rewrapped(before, after) and not new.is_data:
+        old.excused |= dict.fromkeys(block.old, "")
+        new.excused |= dict.fromkeys(block.new, REWRAPPED)
+    free = list(block.new[:_PAIRS])
+    for i in block.old[:_PAIRS] if not new.is_picked and not new.is_data else ():
+        for j in new.open(free):
+            if reason := _passing_of_time(old, i, new, j):
+                old.excused[i], new.excused[j] = "", reason
+                break
+
+
+def _is_rewrapped(before: list[Line], after: list[Line]) -> bool:
+    """The same words and links in the same order."""
+    texts = [tight(" ".join(line.text for line in lines)) for lines in (before, after)]
+    links = [[href for line in lines for _, _, href in line.links] for lines in (before, after)]
+    return texts[0] == texts[1] and links[0] == links[1]
+
+
+def _passing_of_time(old: Version, i: int, new: Version, j: int) -> str | None:
+    before, after = old.text.lines[i], new.text.lines[j]
+    if max(len(before.text), len(after.text)) > 500 or old.key_of(before, "") != new.key_of(after, ""):
+        return None
+    if isinstance(after, PlacedLine) and after.root.height == 1 and after.root.tag != "html" and not old.spans.get(i):
+        return None
+    if has_aged(before, old.spans.get(i, []), after, new.spans.get(j, []), old.fetched):
+        return AGED
+    elapsed = new.fetched - old.fetched if old.fetched and new.fetched else None
+    return COUNTDOWN if has_counted_down(before, after, elapsed) else None
+
+
+def _excuse_margins(old: Version, new: Version, blocks: list[Block]) -> None:
+    """Before moves are looked for: what was ignored in a sidebar is new when it enters the content."""
+    margins = {old: Margins(old.text, old.regions, _gone(blocks)), new: Margins(new.text, new.regions, _come(blocks))}
+    for version, other in ((old, new), (new, old)):
+        for n in version.open(margins[version].differing):
+            if reason := margins[version].excuse(version.text.lines[n], margins[other]):
+                version.excused[n] = reason
+
+
+def _excuse_flicker(old: Version, new: Version, blocks: list[Block], flicker: Flicker) -> None:
+    for block in blocks:
+        gone, come = old.open(block.old), new.open(block.new)
+        version, lines = (old, gone) if gone else (new, come)
+        if bool(gone) != bool(come) and flicker.excuses([version.text.lines[n] for n in lines], version.regions):
+            version.excused |= dict.fromkeys(lines, FLICKERS)
+
+
+def _excuse_moves(old: Version, new: Version, blocks: list[Block]) -> None:
+    gone, come = (
+        _by_key(version, version.open(lines)) for version, lines in ((old, _gone(blocks)), (new, _come(blocks)))
+    )
+    moved = gone.keys() & come.keys()
+    if not moved:
+        return
+    # Equal lines are aligned at random, so every line with a moved one's text is asked where it belongs.
+    was, now = (_places(version, moved) for version in (old, new))
+    for key in moved:
+        before, after = Counter(was[key].values()), Counter(now[key].values())
+        for version, lines, places, lost, reason in (
+            (old, gone[key], was[key], before - after, ""),
+            (new, come[key], now[key], after - before, MOVED),
+        ):
+            lines.sort(key=lambda n: places[n] not in lost)
+            unmatched = max(lost.total(), len(lines) - min(len(gone[key]), len(come[key])))
+            version.excused |= dict.fromkeys(lines[unmatched:], reason)
+
+
+def _by_key(version: Version, positions: Iterable[int]) -> dict[Hashable, list[int]]:
+    found = defaultdict(list)
+    for n in positions:
+        found[version.keys[n]].append(n)
+    return found
+
+
+def _places(version: Version, keys: set[Hashable]) -> dict[Hashable, dict[int, Hashable]]:
+    places = Places(version.text.lines, version.keys, is_data=version.is_data)
+    alike = _by_key(version, version.open(n for n, key in enumerate(version.keys) if key in keys))
+    return {key: {n: places.of(n) for n in positions} for key, positions in alike.items()}
+
+
+def _ignored(old: Version, new: Version, raw: list[Block], blocks: list[Block]) -> list[Ignored]:
+    told = set(new.open(_come(blocks)))
+    found = [(new.text.lines[n].text, new.spans[n][0].reason) for n in _come(raw) if n in new.spans and n not in told]
+    found += [(new.text.lines[n].text, new.excused.get(n, "")) for n in _come(blocks)]
+    found += [(f"Gone: {old.text.lines[n].text}", old.excused.get(n, "")) for n in _gone(blocks)]
+    reasons = {text: reason for text, reason in found if reason}
+    return [Ignored(one_line(text, 200), reason) for text, reason in list(reasons.items())[:_MOST_LISTED]]

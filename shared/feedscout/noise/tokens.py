@@ -1,0 +1,79 @@
+"""What a server prints about the request, rather than about the subject."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+
+from feedscout.filters.content import Line
+from feedscout.noise.spans import Span, names_of, runs_of
+from feedscout.noise.times import CLOCK
+
+TOKEN = "a token of the request"
+PLACEHOLDER = "a placeholder for what a script loads"
+COPYRIGHT = "the year of a copyright line"
+
+_TOKEN = re.compile(
+    r"""\b(?:(?:trace|request|req|session|ray|correlation|visitor|activity|anfrage|sitzungs)[\s_-]?(?:id|token|key)
+        |csrf(?:[\s_-]?token)?|nonce|served\sby(?=\s[a-z-]+\d)|your\sip(?:\saddress)?(?:\sis)?)
+        \s?[:=\#]?\s?((?=[\w.:-]{0,200}\d)[\w.:+/=-]{4,200})
+    |\b(?:token|session|request|trace)\s?[:=\#]?\s?
+        ((?=[a-z_-]{0,200}\d)(?=[\d_-]{0,200}[a-z])(?:[\da-f-]{8,200}|[\w+=]{16,200}))(?![\w-])
+    |\b(?:generated|rendered|loaded|served|executed|(?:load|render|generation|execution)\stime:?)
+        \s(?:in\s)?(\d[\d.,]{0,9})\s?(?:ms|s|secs?|seconds?|milliseconds)\b""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_RIDDLE = re.compile(r"(\d\d?\s?[+×*−-]\s?\d\d?)\s?(?:=\s?\??|\?)\s?\*?$")
+_COPYRIGHT = re.compile(r"(?:©|\(c\)|copyright)\s?(?:\d{4}\s?[-–]\s?)?((?:19|20)\d\d)\b", re.IGNORECASE)
+_PLACEHOLDER = re.compile(r"(?:loading|please wait|wird geladen|chargement|cargando)\s?(?:\.\.\.|…)", re.IGNORECASE)
+_FIELD = re.compile(r"(?:[\w@$-]+\.){0,3}([\w@$-]+): (.+)")
+"""A row of JSON outside any list: the ids and times of a list's records are data."""
+_REQUEST_KEY = re.compile(
+    r"x?(?:request|req|trace|correlation|session)id|nonce|[cx]srf(?:token)?|took(?:ms)?|(?:generation|query)time(?:ms)?"
+)
+_CLOCK_KEY = re.compile(
+    r"(?:generated|rendered|served|fetched|retrieved|requested)(?:at|on)?|(?:server|current)time|now"
+)
+_MOMENT_KEY = re.compile(r"timestamp|time|ts")
+_SECONDS_OFF = 120
+
+
+def tokens(line: Line) -> Iterator[Span]:
+    """Only with a label. A bare hash may be a release's checksum or commit."""
+    text = line.text
+    for pattern, reason in ((_TOKEN, TOKEN), (_RIDDLE, TOKEN), (_COPYRIGHT, COPYRIGHT)):
+        yield from (Span(*match.span(match.lastindex or 0), reason) for match in pattern.finditer(text))
+    if _PLACEHOLDER.fullmatch(text):
+        yield Span(0, len(text), PLACEHOLDER)
+    for start, end, box in runs_of(line):
+        if _is_random(text[start:end]) and {"csrf", "nonce", "token", "trace"}.intersection(names_of(box)[:2]):
+            yield Span(start, end, TOKEN)
+
+
+def _is_random(code: str) -> bool:
+    return len(code) >= 8 and code.replace("-", "").isalnum() and len(re.findall(r"\d\D|\D\d", code)) >= 3
+
+
+def request_fields(row: Line, fetched: datetime | None) -> Iterator[Span]:
+    """The fields in which an API describes its own reply."""
+    if field := _FIELD.fullmatch(row.text):
+        key = re.sub(r"[\W_]", "", field[1]).lower()
+        if _REQUEST_KEY.fullmatch(key):
+            yield Span(*field.span(2), TOKEN)
+        elif _is_a_clock(key, field[2].strip('"'), fetched):
+            yield Span(*field.span(2), CLOCK)
+
+
+def _is_a_clock(key: str, value: str, fetched: datetime | None) -> bool:
+    """A `timestamp` may also be that of the data, unless it is the moment of the fetch."""
+    if _CLOCK_KEY.fullmatch(key):
+        return bool(re.search(r"\d:\d\d|\d{10}", value))
+    return bool(_MOMENT_KEY.fullmatch(key) and fetched and _is_the_moment(value, fetched))
+
+
+def _is_the_moment(value: str, fetched: datetime) -> bool:
+    with suppress(ValueError, OverflowError):
+        is_epoch = value[:10].isdigit()
+        moment = datetime.fromtimestamp(int(value[:10]), fetched.tzinfo) if is_epoch else datetime.fromisoformat(value)
+        return abs((moment.replace(tzinfo=moment.tzinfo or fetched.tzinfo) - fetched).total_seconds()) <= _SECONDS_OFF
+    return False

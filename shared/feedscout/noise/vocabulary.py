@@ -1,0 +1,92 @@
+"""Words that mark a fact which someone may be waiting for. They only ever turn noise into a change."""
+
+import re
+
+
+def any_word(words: str, unspaced: str = "") -> str:
+    """A pattern for whole `words`, or for `unspaced` ones anywhere. Spaces part them; `_` is a space within one."""
+    whole = "|".join(words.split()).replace("_", r"\s")
+    return rf"(?:(?<![^\W\d])(?:{whole})(?![^\W\d]){''.join(f'|{word}' for word in unspaced.split())})"
+
+
+_CURRENCY = r"[$€£¥₹₽₩₺₴₪฿円元원]|" + any_word(
+    "usd eur gbp chf jpy cad aud pln zł kč czk ft huf kr sek nok dkk lei руб"
+)
+_PRICE = rf"(?:{_CURRENCY})\.?\s?\d|\d(?:,-)?\s?(?:{_CURRENCY})"
+_TROUBLE = any_word(
+    r"""operational outages? degraded disrupt\w+ maintenance offline closed closure suspended cancell?ed postponed
+    unavailable sold_out (?:in|out_of|low)_stock (?:pre|back)-?order add_to_(?:cart|basket|bag) buy_now notify_me
+    \w*störung\w* gestört \w*ausfall \w*wartung\w* betriebsbereit geschlossen gesperrt abgesagt lieferbar ausverkauft
+    vorrätig auf_lager in_den_warenkorb opérationnel\w* panne perturb\w+ fermée?s? annulée?s? indisponibles? épuisée?s?
+    rupture en_stock operativ[oa]s? interrup\w+ mantenimiento cerrad[oa] agotad[oa] existencias manutenzione guasto
+    chius[oa] esaurit[oa] manutenção fechad[oa] indisponível esgotad[oa] estoque storing onderhoud gesloten voorraad
+    uitverkocht awaria niedostępn\w+ zamknięt\w+ magazynie stängt slutsåld készleten elfogyott zárva skladem vyprodáno
+    сбой недоступ\w+ наличии закрыт\w*""",
+    "在庫 売り切れ 完売 障害 稼働 停止 休業 メンテナンス 库存 有货 缺货 售罄 故障 维护 재고 품절 장애 점검",
+)
+_CONDITION = any_word(
+    r"""up down ok online open normal healthy issues? incidents? delay\w* resolved investigating available left not no
+    yes partial major minor geöffnet verfügbar nicht ouverte?s? disponibles? caíd[oa] abiert[oa] apert[oa]
+    disponibil[ei] abert[oa] disponível dostępn\w+ otwart\w+ öppet nyitva работает доступ\w+ открыт\w*""",
+    "正常 営業中 정상",
+)
+"""These are states only in a short label: a headline may hold any of them."""
+_TERM = any_word(
+    r"""deadline due effective expires? expiry valid until closes closing ends starts deliver\w* ships? arriv\w+
+    \w*frist \w*schluss gültig \w*lieferung limite échéance vigueur jusqu livraison plazo límite vigor vigente hasta
+    entrega scadenza entro consegna prazo até uiterlijk geldig termin határidő срок""",
+    "締切 締め切り 期限 施行 発効 お届け 截止 生效 마감 시행",
+)
+_PLAIN_STATE = re.compile(_TROUBLE, re.IGNORECASE)
+_STATE = re.compile(f"{_TROUBLE}|{_CONDITION}", re.IGNORECASE)
+_TERM_WORD = re.compile(_TERM, re.IGNORECASE)
+_ALL_CLEAR = re.compile(r"\W*all (?:systems|services) (?:are )?(?:operational|online|normal|go)\W*", re.IGNORECASE)
+_PRICED = re.compile(_PRICE, re.IGNORECASE)
+
+STAMPED = re.compile(
+    any_word(
+        r"""posted published updated? edited modified submitted added asked answered seen checked refreshed
+        aktualisiert veröffentlicht publié mis_à_jour publicado actualizado atualizado pubblicato aggiornato geplaatst
+        bijgewerkt opublikowano обновлено опубликовано""",
+        "更新 投稿 发布",
+    ),
+    re.IGNORECASE,
+)
+RANKING = re.compile(
+    any_word(
+        r"""top[\s-]?(?:\d+|ten|five|three) rank\w* leader\s?boards? standings charts? best[\s-]?sell\w+ league podium
+        results winners priority queue waiting_list order_of running_order steps
+        rang\w*liste \w*tabelle platzierung\w* bestenliste reihenfolge warteliste classement palmarès
+        meilleures_ventes clasificación más_vendidos classifica classificação ranglijst klassement tabela rangsor
+        рейтинг""",
+        "ランキング 順位 排行 排名 순위 랭킹",
+    ),
+    re.IGNORECASE,
+)
+
+
+def has_a_price(text: str) -> bool:
+    return bool(_PRICED.search(text))
+
+
+def states_in(text: str) -> list[str]:
+    """The words that may give the state of a service or of stock."""
+    return [state.lower() for state in _STATE.findall(text)]
+
+
+def is_all_clear(text: str) -> bool:
+    return bool(_ALL_CLEAR.fullmatch(text))
+
+
+def plain_states_in(text: str) -> set[str]:
+    return {state.lower() for state in _PLAIN_STATE.findall(text)}
+
+
+def names_a_state(text: str) -> bool:
+    """It plainly gives the state of a service or of stock."""
+    return bool(_PLAIN_STATE.search(text))
+
+
+def names_a_term(text: str) -> bool:
+    """It speaks of a deadline, an effective date or a delivery, so the time in it is the news."""
+    return bool(_TERM_WORD.search(text))
