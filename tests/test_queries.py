@@ -171,7 +171,13 @@ def test_json_lines_are_queried_one_by_one():
 
 @pytest.mark.parametrize(
     ("query", "reason"),
-    [(".fares", "jq is not read"), ("a-b", "double quotes"), ("env(@)", "not a function"), ("$.a[", "not JSONPath")],
+    [
+        (".fares", "jq is not read"),
+        ("a-b", "double quotes"),
+        ("env(@)", "not a function"),
+        ("$.a[", "not JSONPath"),
+        ("$[?@ == 1e999]", "bad pattern or number"),
+    ],
 )
 def test_a_wrong_query_is_refused_on_save(query, reason):
     with pytest.raises(ValueError, match=reason):

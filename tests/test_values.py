@@ -134,6 +134,8 @@ def test_kind_chooses_between_price_and_stock(kind, expected):
         (shown("word " * 100), "#v", "too long"),
         (shown(""), "#v", "holds no text"),
         (shown("€4"), "#gone", "matches nothing"),
+        (shown("€4"), "price", "did you mean `kind: price`"),
+        (shown("1 " * 60_000), "#v", "at most 100,000 characters"),
         ('{"id": 7, "eur": 4}', None, "choose one with a json filter"),
     ],
     ids=lambda value: str(value)[:20],
@@ -152,6 +154,10 @@ def test_a_page_without_the_value_fails_the_check_rather_than_guess(body, option
         ("Was £120, now £89", "£89"),
         ("$1,019<sup>99</sup>", "$1,019.99"),
         ("<b>1.019</b><small>99</small> €", "1.019,99 €"),
+        ("€10 off! Now €89", "€89"),
+        ("26 December 2026: 4.2%", "4.2"),
+        ("May 3rd, 2027: 17", "17"),
+        ("5 minutes ago: 3.42 m", "3.42"),
         ("Only 3 left", "3"),
         ("€4 <button>Sold out</button>", "€4, out of stock"),
         ("Degraded performance", "Degraded performance"),
@@ -192,8 +198,14 @@ def test_a_value_that_goes_back_or_gives_way_to_words_is_told():
 
 def test_numbers_that_are_not_followed_are_shown_as_ignored():
     watching = Watching("#v")
-    assert watching.check(shown("€4 or €9")).found == "the value €4, the first of 2 numbers"
-    assert [each.text for each in watching.check(shown("€4 or €8")).ignored] == ["€9 → €8"]
+    assert watching.check(shown("4 m at gauge 9")).found == "the value 4, the first of 2 numbers"
+    verdict = watching.check(shown("4 m at gauge 8"))
+    assert (verdict.news, [each.text for each in verdict.ignored]) == ([], ["4; 9 → 4; 8"])
+
+
+def test_a_change_in_any_of_several_prices_is_told():
+    found = Watching("#v").titles("Post €4, pot €9, 3 sold", "Post €4, pot 9 €, 5 sold", "Post €4, pot €8, 5 sold")
+    assert found == ["€4; 9 € → €4; €8"]
 
 
 def test_json_and_bare_numbers_are_values():

@@ -81,7 +81,7 @@ class _NumberCondition(Filter):
 
     def apply(self, content: Content) -> Content | Unmet:
         found = figures(as_lines(content), self.decimal)
-        numbers = [figure.amount.number for figure in [each for each in found if not each.is_former] or found]
+        numbers = [figure.amount.number for figure in [each for each in found if not each.is_aside] or found]
         if any(number > self.bound if self.side == "above" else number < self.bound for number in numbers):
             return content
         return Unmet(f"no number is {self.side} {plain_number(self.bound)}" if numbers else "the text has no number")

@@ -9,7 +9,7 @@ from feedscout.filters.layout import Box, PlacedLine
 from feedscout.filters.numbers import Amount, Mark, amounts, decimal_mark
 from feedscout.model.errors import CheckError
 
-MAX_CHARACTERS = 1_000_000
+MAX_CHARACTERS = 100_000
 
 _JSON_PATH = re.compile(r'(?:[^\s"\[:]|"(?:[^"\\]|\\.)*+"|\[[^\]]*+\])++: ')
 _CENTS = re.compile(r"\d\d(?![\d.,])")
@@ -23,6 +23,12 @@ _FORMER_LABEL = re.compile(
     r"|anziché|adviesprijs)\W{0,3}$",
     re.IGNORECASE,
 )
+_MONTH = (
+    r"(?:jan(?:uary?)?|feb(?:ruary?)?|mar(?:ch)?|märz|apr(?:il)?|ma[iy]|ju(?:n[ei]?|l[iy]?)|aug(?:ust)?"
+    r"|sep(?:t|tember)?|o[ck]t(?:ober)?|nov(?:ember)?|de[cz](?:ember)?)\b\.?"
+)
+_DATE_BEFORE = re.compile(rf"\b{_MONTH} (?:\d\d?(?:st|nd|rd|th)?,? (?=\d{{4}}$))?\d+$", re.IGNORECASE)
+_REMARK_AFTER = re.compile(rf"(?:st|nd|rd|th|\.)? {_MONTH}| ?\w+ ago\b| (?:off|rabatt)\b", re.IGNORECASE)
 _NEAR = 3
 """Elements. One further out with a class such as `compare` is a part of the page, and no remark on this price."""
 
@@ -30,8 +36,8 @@ _NEAR = 3
 @dataclass(frozen=True)
 class Figure:
     amount: Amount
-    is_former: bool
-    """It is struck through, or named as an old price or a saving."""
+    is_aside: bool
+    """It is an old price, a saving, or part of a date or an age. It counts only if no other number is there."""
 
 
 def figures(text: Lines, mark: Mark | None = None) -> list[Figure]:
@@ -46,8 +52,13 @@ def _figures(line: Line, language: str, mark: Mark | None) -> Iterator[Figure]:
         if language == NO_LANGUAGE and (path := _JSON_PATH.match(text)):
             text = text[path.end() :]
         for amount in amounts(text, language, mark):
-            is_labelled = _FORMER_LABEL.search(text[max(amount.start - 30, 0) : amount.start])
-            yield Figure(amount, is_struck or bool(is_labelled))
+            yield Figure(amount, is_struck or _is_worded_aside(amount, text))
+
+
+def _is_worded_aside(amount: Amount, text: str) -> bool:
+    before, end = text[max(amount.start - 30, 0) : amount.start], amount.start + len(amount.text)
+    after = text[end : end + 30]
+    return bool(_FORMER_LABEL.search(before) or _DATE_BEFORE.search(before + amount.text) or _REMARK_AFTER.match(after))
 
 
 def _stretches(line: Line, mark: Mark) -> Iterator[tuple[str, bool]]:

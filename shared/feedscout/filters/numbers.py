@@ -44,7 +44,7 @@ _NUMBER = regex.compile(
       | (?<![\w.])\.\d++
     )
     (?!:\d)
-    (?:(?<!\D)[eE](?<exponent>[-+]?\d\d?)\b
+    (?:(?<!\D)[eE](?<exponent>[-+]?\d{{1,3}})\b
       | (?<scale>{"|".join(map(regex.escape, _SCALES))})(?!\p{{Latin}})
       | (?<currency>€)(?<cents>\d\d)(?![\d.,€])
       | [.,:](?:--?|[–—])(?!\d)

@@ -38,8 +38,8 @@ def _check_jsonpath(query: str) -> None:
         jsonpath.compile(query)
     except jsonpath.JSONPathError as error:
         raise ValueError(f"{query!r} is not JSONPath: {error.message}") from None
-    except (re.error, regex.error) as error:
-        raise ValueError(f"{query!r} has a bad pattern: {error}") from None
+    except (re.error, regex.error, OverflowError) as error:
+        raise ValueError(f"{query!r} has a bad pattern or number: {error}") from None
 
 
 def _check_jmespath(query: str) -> None:

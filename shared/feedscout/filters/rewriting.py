@@ -91,12 +91,9 @@ class Replace(Filter):
             return "".join(room.take(part if isinstance(part, str) else match[part] or "") for part in template)
 
         with budget.spent_on(self.pattern) as compiled:
-
-            def edits(line: Line) -> list[Edit]:
-                matches = compiled.finditer(line.text, timeout=budget.left())
-                return sorted((match.start(), match.end(), filled(match)) for match in matches)
-
-            lines = room.lines(new for line in text.lines for new in _edited(line, edits(line)))
+            found = (compiled.finditer(line.text, timeout=budget.left()) for line in text.lines)
+            edits = [sorted((*match.span(), filled(match)) for match in matches) for matches in found]
+        lines = room.lines(new for line, own in zip(text.lines, edits, strict=True) for new in _edited(line, own))
         return dataclasses.replace(text, lines=lines)
 
 

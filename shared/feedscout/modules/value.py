@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from decimal import Decimal
 from html import escape
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, get_args
 
 from pydantic import BeforeValidator, Field
 
@@ -58,8 +58,13 @@ class Value(FeedgenModule):
                 series.told = None
                 news.append(_news(old if reference.is_same(new) else reference, new, comparison))
             ignored += [Ignored(f"{old} → {new}", reason)] if reason else []
-        if old is not None and old.others != new.others and old.others:
-            ignored.append(Ignored(f"{'; '.join(old.others)} → {'; '.join(new.others)}", "only the first is followed"))
+        elif old is not None and old.others.keys() != new.others.keys():
+            before, after = _with_others(old), _with_others(new)
+            # Of several prices, the first may be the wrong one, and to be silent would miss the right one's change.
+            if new.currency and (self.above, self.below, self.min_change) == (None, None, None):
+                news.append(_news(Reading(state=before), Reading(state=after), comparison))
+            else:
+                ignored.append(Ignored(f"{before} → {after}", "only the first number is followed"))
         series.add(comparison.at, new)
         among = f", the first of {len(new.others) + 1} numbers" if new.others else ""
         return Verdict(
@@ -72,7 +77,11 @@ class Value(FeedgenModule):
 
     def _reading(self, content: Content) -> Reading:
         if self.selector and not (isinstance(content, Lines) and not content.lines):
-            content = Css(selector=self.selector).apply(content)
+            try:
+                content = Css(selector=self.selector).apply(content)
+            except CheckError as error:
+                hint = f"; did you mean `kind: {self.selector}`?" if self.selector in get_args(Kind) else ""
+                raise CheckError(f"{error}{hint}") from None
         return read_value(content, self.kind, self.decimal)
 
     def _old(self, comparison: Comparison, series: Series) -> Reading | None:
@@ -111,6 +120,10 @@ class Value(FeedgenModule):
         least *= abs(reference.number) / 100 if self.min_change.endswith("%") else 1
         is_small = abs(new.number - reference.number) < least and old.number != new.number
         return f"it is within {self.min_change} of {reference.written}" if is_small else None
+
+
+def _with_others(value: Reading) -> str:
+    return one_line("; ".join([value.written, *value.others.values()]), 2000)
 
 
 def _named(value: Reading, text: str) -> str:

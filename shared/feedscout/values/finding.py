@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Literal
 
-from feedscout.filters.content import NO_LANGUAGE, Content, Line, Lines, Markup, Plain
+from feedscout.filters.content import NO_LANGUAGE, Content, Lines, Markup, Plain
 from feedscout.filters.figures import figures
 from feedscout.filters.numbers import Mark
 from feedscout.filters.reading import as_lines, text_lines
@@ -19,7 +19,6 @@ Kind = Literal["auto", "price", "number", "stock"]
 
 MAX_STATE = 200
 """Characters."""
-_MOST_OTHERS = 20
 _ADVICE = "give the value module a `selector`, or narrow the page with a filter"
 
 
@@ -64,30 +63,31 @@ def _text(content: Content) -> Lines:
         names = ("content", "value", "href")
         given = [next(filter(None, map(node.attributes.get, names)), "") for node in content.nodes]
         if lines := text_lines(given):
-            return Lines([_unless_address(line) for line in lines], content.base, NO_LANGUAGE)
+            return Lines(lines, content.base, NO_LANGUAGE)
     return as_lines(content)
 
 
-def _unless_address(line: Line) -> Line:
-    return Line(state) if (state := named_state(line.text)) in BEST_FIRST else line
+def _state(words: str) -> str | None:
+    is_name = " " not in words and named_state(words) in BEST_FIRST  # such as https://schema.org/InStock
+    return named_state(words) if is_name else worded_state(words)
 
 
 def _from_text(text: Lines, kind: Kind, mark: Mark | None) -> Reading:
     words = " ".join(line.text for line in text.lines)
-    state = worded_state(words) if len(words) <= 10 * MAX_STATE else None
+    state = _state(words) if len(words) <= 10 * MAX_STATE else None
     found = [] if kind == "stock" else figures(text, mark)
-    current = [each.amount for each in found if not each.is_former] or [each.amount for each in found]
+    current = [each.amount for each in found if not each.is_aside] or [each.amount for each in found]
     prices = [amount for amount in current if amount.currency and kind != "number"]
     is_count_for_price = kind == "price" and not prices and state in GONE
     if current and not is_count_for_price:
         amount = (prices or current)[0]
-        others = dict.fromkeys(other.text for other in prices or current if other.number != amount.number)
+        others = {other.number: other.text for other in prices or current if other.number != amount.number}
         return Reading(
             number=amount.number,
             currency=amount.currency,
             written=amount.text,
             state=(state or "") if kind == "auto" else "",
-            others=tuple(others)[:_MOST_OTHERS],
+            others=others,
         )
     if kind in ("price", "number") and state not in GONE:
         raise CheckError(f"nothing found: there is no {kind} in {one_line(words, 60)!r}")

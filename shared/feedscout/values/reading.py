@@ -1,6 +1,7 @@
 """What the value module follows."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from decimal import Decimal
 
 
@@ -16,8 +17,8 @@ class Reading:
     """A stock state, or any short text that has no number."""
     subject: str = ""
     """The product's name, if the page gives it."""
-    others: tuple[str, ...] = ()
-    """The numbers that stand beside it and are not followed."""
+    others: Mapping[Decimal, str] = field(default_factory=dict)
+    """The further numbers in the text, each as written. Beside a price, only prices."""
 
     def __str__(self) -> str:
         return ", ".join(filter(None, (self.written, self.state))) or "no value"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 from selectolax.lexbor import LexborNode
@@ -58,7 +59,7 @@ def _items(markup: Markup, scope: str, key: str, kind: str) -> list[Thing]:
     loose: Thing = {}
     tops: list[Thing] = []
     owners: dict[int, Thing] = {}
-    for node, _ in zip(_select(markup, f":is([{scope}], [{key}])"), range(_MOST_PROPERTIES), strict=False):
+    for node in islice(_select(markup, f":is([{scope}], [{key}])"), _MOST_PROPERTIES):
         attributes, owner = node.attributes, _owner(node.parent, owners, loose)
         names = [
             _local(name) for name in (attributes.get(key) or "").split() if not name.startswith(("og:", "product:"))
@@ -92,4 +93,6 @@ def _local(name: str) -> str:
 
 def _value(node: LexborNode) -> str:
     given = next(filter(None, map(node.attributes.get, ("content", "href", "value", "resource"))), None)
-    return given or Shown(" ".join(node.text()[:1000].split()))
+    # Not all of its text: properties may nest, and each would read the whole page again.
+    pieces = (each.text_content or "" for each in islice(node.traverse(include_text=True), 50) if each.is_text_node)
+    return given or Shown(" ".join("".join(piece[:200] for piece in pieces).split()))
