@@ -18,14 +18,14 @@ from feedscout.modules.base import Comparison, Memory, Verdict
 from feedscout.modules.recipe import Recipe
 from feedscout.resilience.causes import Cause, ImpostorError
 from feedscout.resilience.healing import Healer, mended, written_in
-from feedscout.resilience.impostors import require_real_page, screen
+from feedscout.resilience.impostors import heed_headers, require_real_page, screen
 from feedscout.resilience.mends import Healed, Mends
 from feedscout.resilience.options import SelectorOptions
 from feedscout.resilience.shells import awaits_scripts
 
 Fetch = Callable[[str], URLData]
 
-_SEEKING = ("keep_lines", "contains", "lacks")
+_SEEKING = ("keep_lines", "if_contains", "if_lacks")
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,7 @@ class Review:
 def review(watch: UserURL, page: URLData, past: Past | None, fetch: Fetch | None = None) -> Review:
     """Raises CheckError if the check fails, and `past` then stands."""
     recipe = Recipe.of(watch.filters, watch.module)
+    heed_headers(page)
     content = recipe.module.read(page)
     is_shell = screen(page, content, past.page if past else None, watch.url, _sought(recipe.filters))
     if not is_shell:

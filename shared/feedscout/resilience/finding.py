@@ -1,10 +1,14 @@
 """The element of a new page that holds what one element of the old page held."""
 
+from collections.abc import Sequence
+
 from feedscout.resilience.elements import CONTAINERS, FRAME, HEADINGS, INLINE
 from feedscout.resilience.sheet import Box, Phrase, Sheet
 from feedscout.resilience.tracing import Trace
+from feedscout.resilience.twins import twins
 
 _NEIGHBOURS = 4
+_A_SENTENCE = 12
 _TELLING_WORDS = 4
 """Fewer, as in "In stock" or a price, could be about anything on the page."""
 
@@ -26,7 +30,11 @@ def _by_its_words(trace: Trace, box: Box) -> Box | None:
         return ours - trace.foreign(candidate) - 0.05 * (candidate.size - ours)
 
     core = max(reversed(trace.new.boxes.values()), key=worth)
+    twin = twins(trace.old, [box], trace.new).get(box)
+    core = twin if twin and twin in core.lineage() else core
     if not trace.survivors([core]) or not (found := _widened(trace, box, core)) or not trace.resembles([found]):
+        return None
+    if _leaves_out_an_edge(trace, box, found):
         return None
     was_under, is_under = _heading_over(trace.old, box), _heading_over(trace.new, found)
     if _is_refiled(trace, was_under, is_under):
@@ -51,15 +59,43 @@ def _widened(trace: Trace, box: Box, core: Box) -> Box | None:
             break
         if parent.size > found.size:
             is_loose = found is core and found.tag not in CONTAINERS
-            if not (has_lost_an_edge or is_part_of_a_line or is_loose or _has_a_twin(found)):
+            if not (has_lost_an_edge or is_part_of_a_line or is_loose or _has_a_like_sibling(found)):
                 break
             if not _adds_only_news(trace, found, parent):
                 return None if is_loose and _is_beside_news(trace, found) else found
         found, levels = parent, levels - 1
-    return found
+    return _with_news_beside(trace, box, found)
 
 
-def _has_a_twin(box: Box) -> bool:
+def _with_news_beside(trace: Trace, box: Box, found: Box) -> Box:
+    """A new container that holds the content and else only new text may be the old one, with an addition."""
+    outermost = found.wrappers()[-1]
+    parent = outermost.parent
+    if box.tag not in CONTAINERS or box.size < _A_SENTENCE or not parent or _has_a_like_sibling(outermost):
+        return found
+    names = {name for ancestor in box.lineage() if ancestor is not box for name in _names(ancestor)}
+    is_new = names.isdisjoint(_names(parent)) and parent.size <= 2 * found.size
+    return parent if is_new and _adds_only_news(trace, outermost, parent) else found
+
+
+def _names(box: Box) -> list[str]:
+    return [name for name in (box.node.id, *box.classes) if name]
+
+
+def _leaves_out_an_edge(trace: Trace, box: Box, found: Box) -> bool:
+    """The first or last words of the content still stand just outside the element, and would go unwatched."""
+    was, now, words = trace.old.text(box), trace.new.text(found), trace.new.words
+    reach = max(box.size - found.size, 0) + 2 * _NEIGHBOURS
+    before, after = words[max(found.start - reach, 0) : found.start], words[found.end : found.end + reach]
+
+    def holds(stretch: Sequence[str], edge: Phrase) -> bool:
+        return f" {' '.join(edge)} " in f" {' '.join(stretch)} "
+
+    edges = ((was[:2], before, now[:reach]), (was[-2:], after, now[-reach:]))
+    return any(holds(outside, edge) and not holds(inside, edge) for edge, outside, inside in edges)
+
+
+def _has_a_like_sibling(box: Box) -> bool:
     siblings = box.parent.children if box.parent else []
     return any(other is not box and (other.tag, other.classes) == (box.tag, box.classes) for other in siblings)
 
@@ -101,7 +137,17 @@ def _keeps_a_neighbour(trace: Trace, box: Box, found: Box) -> bool:
     """What comes before says what a figure is about. What comes after, such as "Add to basket", often does not."""
     was, now = (sheet.words[max(b.start - 2, 0) : b.start] for sheet, b in ((trace.old, box), (trace.new, found)))
     heading = _heading_over(trace.old, box)
-    return was == now or (bool(heading) and heading == _heading_over(trace.new, found))
+    if was == now:
+        return True
+    return bool(heading) and heading == _heading_over(trace.new, found) and not _has_anothers_label(trace, box, found)
+
+
+def _has_anothers_label(trace: Trace, box: Box, found: Box) -> bool:
+    """The word before it used to stand before some other figure, as in the next row of a table."""
+    old, label = trace.old, trace.new.words[found.start - 1]
+    pattern = _without_figures(old.text(box))
+    others = (each for each in old.boxes.values() if each.size == box.size and each.start not in (0, box.start))
+    return any(old.words[each.start - 1] == label and _without_figures(old.text(each)) == pattern for each in others)
 
 
 def _by_its_neighbours(old: Sheet, box: Box, new: Sheet) -> Box | None:

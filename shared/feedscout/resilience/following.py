@@ -6,8 +6,9 @@ from feedscout.resilience.finding import counterpart
 from feedscout.resilience.naming import Named, selectors_for
 from feedscout.resilience.sheet import Box, Sheet
 from feedscout.resilience.tracing import Trace
+from feedscout.resilience.twins import twins
 
-MAX_WORDS = 300_000
+MAX_WORDS = 100_000
 
 _SAMPLES = 4
 _WRAPPERS = 6
@@ -48,18 +49,22 @@ def _several(old: Sheet, chosen: Sequence[Box], new: Sheet) -> Iterator[str]:
     if trace.is_doubled:
         return iter(())
     samples = chosen[:: max(len(chosen) // _SAMPLES, 1)][: _SAMPLES + 1]
-    pairs = [(box, found) for box in samples if (found := counterpart(old, box, new))]
-    standing = len(trace.survivors())
+    same = twins(old, chosen, new)
+    pairs = [(box, found) for box in samples if (found := same.get(box) or counterpart(old, box, new))]
+    is_all_found = len(pairs) == len(samples)
+    standing, starts = len(trace.survivors()), {twin.start for twin in same.values()}
 
     def is_right(matches: list[Box]) -> bool:
-        if not all(set(found.wrappers()).intersection(matches) for _, found in pairs):
+        matched = set(matches)
+        if any(matched.isdisjoint(found.wrappers()) for found in (*(found for _, found in pairs), *same.values())):
             return False
         # A match with nothing of ours is a new item only if it stands where the others do, and not in some menu.
-        places = {_place(match) for match in matches if trace.ours(match)} or {_place(matches[0])}
-        if any(_place(match) not in places or _is_foreign(trace, match) for match in matches):
+        known = {match for match in matches if match.start in starts}
+        places = {_place(match) for match in matches if match in known or trace.ours(match)} or {_place(matches[0])}
+        if any(_place(match) not in places or _is_foreign(trace, match) for match in matched - known):
             return False
-        is_all_found = len(pairs) == len(samples) and len(matches) == len(chosen)
-        return len(trace.survivors(matches)) >= 0.95 * standing and (is_all_found or trace.resembles(matches))
+        is_whole = is_all_found and len(matches) == len(chosen)
+        return len(trace.survivors(matches)) >= 0.95 * standing and (is_whole or trace.resembles(matches))
 
     return _right(_candidates(pairs, by_position=False), new, is_right)
 

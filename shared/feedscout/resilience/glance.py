@@ -44,8 +44,12 @@ class Glance:
 
     @cached_property
     def headings(self) -> list[str]:
-        """The first two, since the first may be the site's name. Without any, the first line serves."""
-        found = [p.text for p in self.passages if p.tag == "h1" or (p.tag in HEADINGS and not p.is_frame)]
+        """The first two, since the first may be the site's name. Without any, the first line serves.
+
+        One that is a link is the headline of some other page.
+        """
+        headings = (p for p in self.passages if p.tag in HEADINGS and not p.is_link)
+        found = [p.text for p in headings if p.tag == "h1" or not p.is_frame]
         return found[:2] or self.own[:1]
 
     @property

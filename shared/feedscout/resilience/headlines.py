@@ -10,7 +10,7 @@ from feedscout.resilience.wording import Claim, bears_out, plain, speaks_of_stat
 def says_what_it_is(suspect: Suspect) -> ImpostorError | None:
     for claim in suspect.claims:
         if _is_borne_out(claim, suspect) and not _is_the_news(claim, suspect):
-            vendor = vendors.traced(suspect.source) if claim.cause in (Cause.BOT_CHECK, Cause.DENIED) else None
+            vendor = vendors.behind(claim.cause, suspect.source)
             return ImpostorError(Cause.BOT_CHECK if vendor else claim.cause, vendor or f'"{claim.headline}"')
     return None
 
@@ -20,8 +20,12 @@ def _is_borne_out(claim: Claim, suspect: Suspect) -> bool:
     seen = suspect.seen
     rest = " ".join(line for line in seen.own if line != claim.headline or len(line) > A_FEW_WORDS // 4)
     is_supported = bears_out(claim.cause, rest) or sum(other.cause is claim.cause for other in set(suspect.claims)) > 2
-    if claim.cause in (Cause.BOT_CHECK, Cause.DENIED) and vendors.traced(suspect.source):
-        is_supported = is_supported or not rest
+    if not rest and (
+        vendors.behind(claim.cause, suspect.source) or (claim.cause is Cause.BOT_CHECK and not seen.passages)
+    ):
+        is_supported = True
+    if seen.is_an_article and len(rest) > A_PARAGRAPH:
+        return False
     if suspect.before is not None:
         return claim.is_plain or (is_supported and len(rest) <= A_PARAGRAPH) or (suspect.is_retitled and not rest)
     if seen.is_an_article or (seen.root is None and len(seen.own) > 3):

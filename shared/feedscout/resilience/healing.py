@@ -9,18 +9,19 @@ from contextlib import suppress
 
 from selectolax.lexbor import LexborNode
 
-from feedscout.filters.base import Configurable, Filter
-from feedscout.filters.content import Content, Markup, Unmet
+from feedscout.filters.base import Filter
+from feedscout.filters.content import Content, Markup, Plain, Unmet
+from feedscout.filters.reading import as_lines
 from feedscout.filters.selectors import Css, Remove
+from feedscout.filters.xpath import XPath
 from feedscout.model.errors import CheckError
 from feedscout.resilience.following import follow
 from feedscout.resilience.mends import Healed, Mends, alternatives
-from feedscout.resilience.removals import is_a_new_name, names_a_condition
+from feedscout.resilience.restraint import has_changed_state, is_a_new_name, is_out_of_sight
 from feedscout.resilience.sheet import Sheet
 
 _ATTEMPTS = 12
 """In one check. Each reads both pages several times."""
-_XPATH = "xpath"
 
 Scope = Sequence[LexborNode]
 Stage = Content | Unmet | None
@@ -30,14 +31,14 @@ Stage = Content | Unmet | None
 def mended(step: Filter, mends: Mends) -> Filter:
     if isinstance(step, Css | Remove) and mends.in_force:
         return step.model_copy(update={"selector": mends.applied(step.name, step.selector)})
-    selector = mends.get(_XPATH, _expression(step)) if step.name == _XPATH else None
+    selector = mends.get(step.name, step.path) if isinstance(step, XPath) else None
     return Css(selector=selector) if selector else step
 
 
 def written_in(filters: Sequence[Filter], options: Mapping[str, str]) -> set[tuple[str, str]]:
     """Each selector that can be healed, with its step. `options` holds the module's."""
     lists = [*options.items(), *((step.name, step.selector) for step in filters if isinstance(step, Css | Remove))]
-    paths = {(_XPATH, _expression(step)) for step in filters if step.name == _XPATH}
+    paths = {(step.name, step.path) for step in filters if isinstance(step, XPath)}
     return paths | {(step, part) for step, selector in lists for part in alternatives(selector)}
 
 
@@ -83,15 +84,15 @@ class Healer:
     def _applied(self, step: Filter, new: Content, old: Stage) -> Content | Unmet:
         if isinstance(new, Markup) and isinstance(step, Css | Remove):
             self.heal(step.name, step.selector, new.nodes, scope_of(old))
-        elif isinstance(new, Markup) and step.name == _XPATH:
+        elif isinstance(new, Markup) and isinstance(step, XPath):
             # XPath is dear, so its result is kept rather than tested and then computed again.
-            found, expression = _tried(step, new), _expression(step)
+            found = _tried(step, new)
             if found and (not isinstance(found, Markup) or _holds_text(found.nodes)):
-                self.mends = self.mends.following(_XPATH, expression, None)
+                self.mends = self.mends.following(step.name, step.path, None)
                 return found
-            if not self._is_mended(_XPATH, expression, new.nodes):
-                chosen = scope_of(_tried(mended(step, self.before), old))
-                self._follow(_XPATH, expression, scope_of(old), chosen, new.nodes)
+            if not self._is_mended(step.name, step.path, new.nodes):
+                chosen = _elements_behind(mended(step, self.before), old)
+                self._follow(step.name, step.path, scope_of(old), chosen, new.nodes)
         return mended(step, self.mends).apply(new)
 
     def _is_mended(self, step: str, original: str, scope: Scope) -> bool:
@@ -100,10 +101,12 @@ class Healer:
 
     def _follow(self, step: str, original: str, old_scope: Scope, chosen: Scope, scope: Scope) -> None:
         is_removal = step == Remove.name
-        if not _holds_text(chosen) or self._attempts >= _ATTEMPTS or (is_removal and names_a_condition(original)):
+        if not _holds_text(chosen) or self._attempts >= _ATTEMPTS or (is_removal and is_out_of_sight(original)):
             return
         self._attempts += 1
         old, new = Sheet(old_scope), Sheet(scope)
+        if has_changed_state(original, old, new):
+            return
         boxes = old.boxes_of(chosen)
         found = follow(old, boxes, new)
         if selector := next((each for each in found if not is_removal or is_a_new_name(each, old, boxes, new)), None):
@@ -118,8 +121,14 @@ def _tried(step: Filter, stage: Stage) -> Stage:
     return None
 
 
-def _expression(step: Configurable) -> str:
-    return str(getattr(step, next(iter(type(step).model_fields))))
+def _elements_behind(step: Filter, old: Stage) -> Scope:
+    """CSS can stand in for a path that ends in `text()` only if the elements read just as that text did."""
+    found = _tried(step, old)
+    if isinstance(found, Plain) and isinstance(step, XPath) and step.path.endswith("/text()"):
+        whole = _tried(step.model_copy(update={"path": step.path.removesuffix("text()").rstrip("/")}), old)
+        with suppress(CheckError):
+            return whole.nodes if isinstance(whole, Markup) and as_lines(whole) == as_lines(found) else []
+    return scope_of(found)
 
 
 def _holds_text(nodes: Scope) -> bool:

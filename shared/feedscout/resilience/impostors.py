@@ -17,6 +17,7 @@ from feedscout.resilience.headlines import says_what_it_is
 from feedscout.resilience.shells import is_shell
 from feedscout.resilience.signin import asks_to_sign_in
 from feedscout.resilience.suspect import A_FEW_WORDS, A_PARAGRAPH, Suspect
+from feedscout.resilience.triage import is_above_suspicion
 from feedscout.resilience.wording import asks_for_scripts, bears_out
 
 _PARKING = re.compile(
@@ -28,8 +29,15 @@ _FIELDS = "textarea, select, input:not([type=hidden], [type=submit], [type=butto
 
 def require_real_page(page: URLData, earlier: URLData | None = None, *, asked: str | None = None) -> None:
     """Raises CheckError if the page is empty, an impostor or a shell. The arguments are those of `screen`."""
+    heed_headers(page)
     if screen(page, read(page), earlier, asked or page.url):
         raise ImpostorError(Cause.SHELL)
+
+
+def heed_headers(page: URLData) -> None:
+    """Raises ImpostorError. This comes before reading the body, which such a reply may lack."""
+    if vendor := vendors.announced(page.headers):
+        raise ImpostorError(Cause.BOT_CHECK, vendor)
 
 
 def screen(page: URLData, content: Content, earlier: URLData | None, asked: str, sought: Sequence[str] = ()) -> bool:
@@ -38,9 +46,7 @@ def screen(page: URLData, content: Content, earlier: URLData | None, asked: str,
     `content` is the page unfiltered, `earlier` the last good page, `asked` the address before any redirect, and
     `sought` the words that the watch looks for.
     """
-    if vendor := vendors.announced(page.headers):
-        raise ImpostorError(Cause.BOT_CHECK, vendor)
-    seen = glance(content)
+    seen = None if is_above_suspicion(content) else glance(content)
     if seen is None or seen.size > BRIEF:
         return False
     suspect = Suspect(page, seen, earlier, asked, sought)
@@ -71,7 +77,7 @@ def _is_a_bare_captcha(suspect: Suspect) -> ImpostorError | None:
     is_new = suspect.earlier and not vendors.has_captcha(vendors.source_of(suspect.earlier.body))
     asks = any(claim.cause is Cause.BOT_CHECK for claim in suspect.claims) or bears_out(Cause.BOT_CHECK, seen.text)
     if (asks and not seen.is_an_article) or (is_new and suspect.is_retitled and seen.find("[data-sitekey]")):
-        return ImpostorError(Cause.BOT_CHECK, vendors.traced(suspect.source) or "a captcha")
+        return ImpostorError(Cause.BOT_CHECK, vendors.behind(Cause.BOT_CHECK, suspect.source) or "a captcha")
     return None
 
 

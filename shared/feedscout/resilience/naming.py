@@ -61,7 +61,7 @@ def selectors_for(box: Box, *, by_position: bool) -> list[Named]:
                 if by_position:
                     found.append(Named(cost + 12 + distance, f"{steps}{_tag(box)}:nth-of-type({_position(box)})"))
         path = f" > {_tag(ancestor)}{path}"
-    return sorted({*found, *_by_relatives(box)})
+    return sorted({*found, *_by_relatives(box), *_passing_names(box)})
 
 
 def _names(box: Box) -> Iterator[Named]:
@@ -80,6 +80,11 @@ def _names(box: Box) -> Iterator[Named]:
             yield Named(cost, f".{name}")
             yield Named(cost + 0.5, f"{tag}.{name}".lstrip("*"))
     yield Named(3 if tag in _LANDMARKS else 6 if tag in ("div", "span", "*") else 4, tag)
+
+
+def _passing_names(box: Box) -> Iterator[Named]:
+    """A generated class lasts one release. But it then fails plainly and heals again, where a position would drift."""
+    return (Named(11, f".{name}") for name in box.classes[:6] if _NAME.fullmatch(name) and is_generated(name))
 
 
 def _by_relatives(box: Box) -> Iterator[Named]:

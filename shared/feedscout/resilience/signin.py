@@ -8,13 +8,15 @@ from feedscout.resilience.suspect import A_FEW_WORDS, A_PARAGRAPH, Suspect
 from feedscout.resilience.wording import speaks_of_signing_in
 
 _PASSWORD = "input[type=password i]"
-_OWN_PASSWORD = f"{_PASSWORD}:not(:is(nav, header, footer, aside, dialog, [role=dialog], [hidden]) *)"
+OWN_PASSWORD = f"{_PASSWORD}:not(:is(nav, header, footer, aside, dialog, [role=dialog], [hidden]) *)"
 _NAME = "input[type=email i], input[autocomplete*=username i], input[name*=user i], input[name*=login i]"
 
 
 def asks_to_sign_in(suspect: Suspect) -> ImpostorError | None:
     """Someone may watch a sign-in page for its notices, and many a real page has a sign-in box beside its content."""
     was_sent = _was_sent_to_sign_in(suspect)
+    if _has_gained_a_gate(suspect):
+        return ImpostorError(Cause.SIGN_IN)
     if not _is_a_way_in(suspect.seen, was_sent=was_sent):
         return None
     before = suspect.before
@@ -22,6 +24,14 @@ def asks_to_sign_in(suspect: Suspect) -> ImpostorError | None:
         return ImpostorError(Cause.SIGN_IN) if was_sent else None
     was_the_same = _is_a_way_in(before, was_sent=False) and (_is_headed(before) or not _is_headed(suspect.seen))
     return ImpostorError(Cause.SIGN_IN) if was_sent or not was_the_same else None
+
+
+def _has_gained_a_gate(suspect: Suspect) -> bool:
+    """Some sites keep the page's title and headline, and put a form and a plea where its text was."""
+    seen = suspect.seen
+    if seen.size > 2 * A_FEW_WORDS or not seen.find(OWN_PASSWORD) or not speaks_of_signing_in(" ".join(seen.own)):
+        return False
+    return suspect.before is not None and not suspect.before.find(_PASSWORD)
 
 
 def _was_sent_to_sign_in(suspect: Suspect) -> bool:
@@ -38,7 +48,7 @@ def _is_a_way_in(seen: Glance, *, was_sent: bool) -> bool:
     """Without a headline that says so, a form is the point of a page only if there is next to nothing else."""
     if not was_sent and not _is_headed(seen):
         return (
-            seen.size <= A_FEW_WORDS // 2 and not seen.find("h1 ~ p, ul a, table a") and bool(seen.find(_OWN_PASSWORD))
+            seen.size <= A_FEW_WORDS // 2 and not seen.find("h1 ~ p, ul a, table a") and bool(seen.find(OWN_PASSWORD))
         )
     if seen.find(_PASSWORD):
         return was_sent or seen.size <= A_PARAGRAPH

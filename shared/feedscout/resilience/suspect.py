@@ -10,7 +10,7 @@ from feedscout.model.urldata import URLData
 from feedscout.resilience import vendors
 from feedscout.resilience.causes import Cause
 from feedscout.resilience.glance import Glance, glance
-from feedscout.resilience.wording import Claim, claims, plain
+from feedscout.resilience.wording import Claim, claims, plain, speaks_of_the_site
 
 A_FEW_WORDS = 200
 A_PARAGRAPH = 700
@@ -63,6 +63,7 @@ class Suspect:
 def claims_of(seen: Glance) -> list[Claim]:
     """Under a heading of its own, such as a product's name, "unavailable" is about that thing."""
     first, second, *_ = *seen.headings, "", ""
-    is_subordinate = bool(first) and first != seen.title and plain(first) not in ("oops", "sorry")
+    is_subordinate = plain(first) not in ("oops", "sorry") and not speaks_of_the_site(second)
     lower = [claim for claim in claims(second) if not (is_subordinate and claim.cause in STATES)]
+    lower = lower if seen.size <= A_PARAGRAPH else []  # further down a full page, it is the title of a section
     return sorted([*claims(seen.title), *claims(first), *lower], key=lambda claim: not claim.is_plain)

@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from feedscout.resilience.causes import Cause
+
 SCANNED_BYTES = 262_144
 
 
@@ -14,6 +16,8 @@ class Vendor:
     """Found in the markup of its check, and not on the pages that it lets through."""
     traces: tuple[str, ...] = ()
     """Found on ordinary pages too. They name a check that is known by other means, and never prove one."""
+    signatures: tuple[str, ...] = ()
+    """Found on any page that it writes itself, so a denial that has one is its doing and not the site's."""
     headers: tuple[str, ...] = ()
     """Sent with a check alone, as `name: value`."""
 
@@ -22,13 +26,14 @@ _VENDORS = (
     Vendor(
         "Cloudflare",
         machinery=("_cf_chl_opt", "cf-browser-verification", "__cf_chl_captcha_tk__", 'data-translate="blocked_why'),
-        traces=("/cdn-cgi/challenge-platform/", "cloudflare ray id", "| cloudflare</title>"),
+        traces=("/cdn-cgi/challenge-platform/",),
+        signatures=("cloudflare ray id", "| cloudflare</title>"),
         headers=("cf-mitigated: challenge",),
     ),
     Vendor(
         "Akamai",
         machinery=("sec-if-cpt-container", "/_sec/cp_challenge/", "/_sec/verify?provider=interstitial"),
-        traces=("errors.edgesuite.net", "errors&#46;edgesuite&#46;net"),
+        signatures=("errors.edgesuite.net", "errors&#46;edgesuite&#46;net"),
     ),
     Vendor(
         "Imperva",
@@ -51,8 +56,8 @@ _VENDORS = (
     Vendor("Anubis", machinery=("anubis_challenge", "/x/cmd/anubis/static/js/"), traces=("/x/cmd/anubis/",)),
     Vendor("Vercel", traces=("vercel security checkpoint",), headers=("x-vercel-mitigated: challenge",)),
     Vendor("DDoS-Guard", machinery=("/.well-known/ddos-guard/js-challenge",), traces=("check.ddos-guard.net",)),
-    Vendor("Sucuri", machinery=("sucuri_cloudproxy_js",), traces=("sucuri website firewall",)),
-    Vendor("F5", traces=('window["bobcmn"]', "/tspd/", "your support id is")),
+    Vendor("Sucuri", machinery=("sucuri_cloudproxy_js",), signatures=("sucuri website firewall",)),
+    Vendor("F5", traces=('window["bobcmn"]', "/tspd/"), signatures=("your support id is",)),
     Vendor("Kasada", traces=("window.kpsdk",)),
     Vendor("Radware", traces=("perfdrive.com",)),
 )
@@ -79,8 +84,13 @@ def at_work(source: str, shown: str = "") -> str | None:
     return next(running, None)
 
 
-def traced(source: str) -> str | None:
-    return next((vendor.name for vendor in _VENDORS if any(mark in source for mark in vendor.traces)), None)
+def behind(cause: Cause, source: str) -> str | None:
+    """The vendor to name for a page that is known to be this."""
+
+    def marks(vendor: Vendor) -> tuple[str, ...]:
+        return {Cause.BOT_CHECK: vendor.traces + vendor.signatures, Cause.DENIED: vendor.signatures}.get(cause, ())
+
+    return next((vendor.name for vendor in _VENDORS if any(mark in source for mark in marks(vendor))), None)
 
 
 def has_captcha(source: str) -> bool:

@@ -30,7 +30,8 @@ _PHRASES = {
         r"|un momento|sicherheitsüberprüfung|проверка браузера|安全验证",
         r"you(?:re| are) (?:a )?(?:human|not a (?:ro)?bot)|(?:checking|verif\w+) your (?:browser|request|connection)"
         r"|(?:unusual|automated|suspicious) (?:traffic|requests|activity)|javascript and cookies|is being verified"
-        r"|(?:complete|solve) the (?:captcha|challenge|security check)|characters you see|kein roboter|pas un robot",
+        r"|(?:complete|solve) the (?:captcha|challenge|security check)|characters you see|kein roboter|pas un robot"
+        r"|performing security verification",
     ),
     Cause.DENIED: (
         r"(?:http |error )?403 (?:forbidden|access denied)|(?:http |error )?401 unauthorized|error 403"
@@ -117,7 +118,7 @@ _SIGN_IN = re.compile(
     r"|sso|password protected)\b|ログイン|登录|로그인"
 )
 _NEEDS_SCRIPTS = re.compile(
-    r"(?:enable|turn on|activate|requires?|needs?|without|activer|activez|habilit\w+) javascript"
+    r"(?:enable|turn on|activate|requires?|needs?|without|activer|activez|habilit\w+) (?:javascript|js\b)"
     r"|javascript (?:is |must be |needs to be )?(?:required|disabled|enabled|not available|aktivier)"
 )
 
@@ -153,6 +154,10 @@ def bears_out(cause: Cause, text: str) -> bool:
 def speaks_of_state(text: str) -> bool:
     """As a status page does."""
     return _STATE.search(plain(text)) is not None
+
+
+def speaks_of_the_site(text: str) -> bool:
+    return re.search(r"\b(?:web ?site|site|page|server|we|well|were)\b", plain(text)) is not None
 
 
 def speaks_of_signing_in(text: str) -> bool:
