@@ -254,7 +254,9 @@ def test_a_status_page_can_itself_be_down_or_guarded():
 def test_a_watch_that_looks_for_the_words_of_an_error_page_gets_them():
     down = html("Harbour", "<h1>Down for maintenance</h1>")
     assert cause_of(FERRIES, down) is Cause.MAINTENANCE
-    assert reviewed(FERRIES, down, filters={"keep_lines": "maintenance"}).verdict.watched == ("Down for maintenance",)
+    assert reviewed(FERRIES, down, filters={"keep_lines": "(?i)maintenance|closed"}).verdict.watched == (
+        "Down for maintenance",
+    )
 
 
 def test_a_watch_can_wait_for_a_maintenance_page_to_go():

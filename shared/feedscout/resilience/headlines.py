@@ -38,7 +38,8 @@ def _is_borne_out(claim: Claim, suspect: Suspect) -> bool:
 def _is_the_news(claim: Claim, suspect: Suspect) -> bool:
     """The words are what the page is there to say, or what the user is waiting for."""
     before, said = suspect.before, plain(f"{claim.headline} {' '.join(suspect.seen.headings)}")
-    if any(len(words) > 4 and words in said for words in map(plain, suspect.sought)):
+    sought = (plain(part) for each in suspect.sought for part in each.removeprefix("(?i)").split("|"))
+    if any(len(words) > 4 and words in said for words in sought):
         return claim.cause is not Cause.BOT_CHECK
     if before and before.size and any(claim.headline == earlier.headline for earlier in claims_of(before)):
         return True
