@@ -109,7 +109,7 @@ def test_selectors_override_each_part():
     )
     entry = news(site(each(card)), item=".x", link=".go", title="b", date="i", summary="q", picture=".p")[0][0]
     assert (entry.title, entry.link, str(entry.published.date())) == (TITLES[0], link(TITLES[0]), "2026-08-20")
-    assert entry.html == f'<p><img src="{URL}b.png" alt=""></p>\n<p>Short</p>'
+    assert entry.html == f'<p><img src="{URL}b.png" alt=""></p>\n<p>Short</p>\n<p>20 August 2026</p>'
 
 
 def test_a_part_can_be_overridden_in_a_list_that_was_found_unaided():
@@ -234,6 +234,11 @@ def test_a_feed_that_is_not_quite_xml_is_read():
         "https://harbour.example/a?b=1&c=2",
         NOW,
     )
+
+
+def test_a_reference_to_no_character_spoils_only_itself():
+    feed = RSS.format("<item><title>Caf&#233; &#xD83D; &#60;open&#x3e; &#1;today</title></item>")
+    assert titles(feed, media_type="application/rss+xml") == [["Café \ufffd <open> today"]]
 
 
 def test_a_feed_cannot_read_files(tmp_path):

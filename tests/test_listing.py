@@ -43,6 +43,24 @@ SHAPES = {
     "a link to the feed among the items": '<div><a href="rss.xml"><img src="rss.png"></a></div>'
     + each('<div><a href="{href}">{title}</a> {day} August 2026</div>'),
     "a shop's shelf": f'<div class="price-filter"><p>€0</p><p>€50</p></div><label>In stock</label><ul>{PRODUCTS}</ul>',
+    "a count of vacancies": f"<p>5 jobs available</p>{cards()}",
+    "two rows for each item": "<table>"
+    + each(
+        '<tr><td class="title"><a href="{href}">{title}</a> (<a href="from?site={n}">site{n}.example</a>)'
+        '<tr><td class="sub">by <a href="user?id={n}">ann{n}</a> <a href="item?id={n}">{day} hours ago</a>'
+    )
+    + "</table>",
+    "a subject ahead of each title": each('<a href="{href}"><p>Announcements</p><p>{title}</p>' + PROSE + "</a>"),
+    "fields in one link": each(
+        '<li><a href="{href}"><span>{title}</span><span>Berlin</span><span>Full time</span></a>'
+    ),
+    "a bold title and its summary in one link": each('<p><a href="{href}"><b>{title}</b> ' + SENTENCE + "</a>"),
+    "a bold title and more": each("<p><b>{title}</b><br>" + SENTENCE + '<a href="{href}">more</a>'),
+    "titles that are cut short": each('<li><a href="{href}" title="{title}">{title:.15}...</a> 2026-08-{day}'),
+    "more stories": f"{cards(FIVE[:1])}<section><h2>More stories</h2><div>{cards(FIVE[1:])}</div></section>",
+    "an advert among the items": cards()
+    + f'<article><h2><a rel="sponsored" href="https://ads.example/">The best deck chairs</a></h2>{PROSE}</article>',
+    "a link to the archive": each('<li><a href="{href}">{title}</a> 2026-08-{day}') + '<li><a href="/all">View all</a>',
     "vacancies": each(
         '<div><h3>{title}</h3><p>Full time</p><p>£3{n},000</p><a href="{href}">View job</a></div>',
     ),

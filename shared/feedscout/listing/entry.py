@@ -3,6 +3,7 @@
 from html import escape
 
 from feedscout.filters.nesting import refuse_deep_nesting
+from feedscout.listing.datespotting import full_date
 from feedscout.listing.item import Item
 from feedscout.model.text import printable
 
@@ -11,10 +12,16 @@ MAX_BODY_BYTES = 60_000
 
 def entry_html(item: Item, page_link: str, full_text: str | None = None) -> str:
     body = full_text or (safe_html(item.html, item.link or page_link) if item.html else "")
-    body = body or f"<p>{escape(item.summary or item.title)}</p>"
+    body = body or f"<p>{escape(item.summary or item.title)}</p>{_date_html(item)}"
     if item.picture and "<img" not in body:
         return f'<p><img src="{escape(item.picture)}" alt=""></p>\n{body}'
     return body
+
+
+def _date_html(item: Item) -> str:
+    """It may be the day of an event, and many readers show only when an entry arrived."""
+    date = full_date(item.date.text) if item.date.text != item.date.stamp else None
+    return f"\n<p>{escape(date[0])}</p>" if date and date[0] not in (item.summary or item.title) else ""
 
 
 def offer_html(item: Item, earlier: str) -> str:

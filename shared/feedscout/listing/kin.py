@@ -8,6 +8,7 @@ from feedscout.listing.outline import Box
 from feedscout.listing.page import Page, Reading
 from feedscout.listing.records import lone_record
 from feedscout.listing.regions import MAIN
+from feedscout.listing.titles import is_stock_phrase
 
 _AS_GOOD = 0.6
 """The share of the list's quality that its kin must have."""
@@ -31,11 +32,16 @@ def with_kin(best: Candidate, others: list[Candidate], page: Page) -> list[Readi
 
 
 def _belongs(reading: Reading, run: Candidate, page: Page) -> bool:
-    """A link to the feed or to the next page may be set just like the items."""
-    is_bare = not reading.date and not (reading.title and reading.title.is_marked)
+    """An advert, or a link to the feed or to the archive, may be set just like the items."""
+    anchor, title = reading.own[0], reading.title
+    is_bare = not reading.date and not (title and title.is_marked)
     is_outermost = reading is run.readings[0] or reading is run.readings[-1]
-    is_stray = is_bare and is_outermost and run.genuine > 0.7 and leads_to_an_index(page.links[reading.own[0]].url)
-    return page.standing[reading.record.start] >= run.standing / 2 and not is_stray
+    leads_away = leads_to_an_index(page.links[anchor].url) or (title is not None and is_stock_phrase(title.text))
+    is_stray = is_bare and is_outermost and run.genuine > 0.7 and leads_away
+    is_advert = "sponsored" in anchor.get("rel") and all(
+        "sponsored" not in each.own[0].get("rel") for each in run.readings[:3] if each is not reading
+    )
+    return page.standing[reading.record.start] >= run.standing / 2 and not is_stray and not is_advert
 
 
 class _Family:

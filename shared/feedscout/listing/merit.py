@@ -110,15 +110,15 @@ def _is_genuine(reading: Reading, page: Page) -> float:
 def is_in_a_sentence(reading: Reading, page: Page) -> bool:
     """A link with words before it and prose around it is a reference, and the record a paragraph or a section."""
 
-    def is_cited(start: int, line: int) -> bool:
-        earlier = page.outline.boxes[max(reading.record.start, start - 6) : start]
-        lead = "".join(box.text for box in earlier if box.line == line and box.anchor is None).strip()
-        return page.unlinked[line] > 30 and size_of(lead) > (12 if lead[-1:].isalpha() else 80)
+    def is_cited(anchor: Box) -> bool:
+        earlier = page.outline.boxes[max(reading.record.start, anchor.start - 6) : anchor.start]
+        lead = "".join(box.text for box in earlier if box.line == anchor.line and box.anchor is None).strip()
+        if anchor.heading or page.unlinked[anchor.line] <= 30 or size_of(lead) <= (12 if lead[-1:].isalpha() else 80):
+            return False
+        ends_a_summary = lead[-1] in ".…]。!?" or bool(reading.title and reading.title.is_marked)
+        return not (ends_a_summary and is_stock_phrase(page.outline.text_in(anchor)))
 
-    def is_prompt(anchor: Box) -> bool:
-        return bool(reading.title and reading.title.is_marked) and is_stock_phrase(page.outline.text_in(anchor))
-
-    return all(each.heading is None and is_cited(each.start, each.line) and not is_prompt(each) for each in reading.own)
+    return all(map(is_cited, reading.own))
 
 
 def _is_a_section(reading: Reading, page: Page) -> bool:

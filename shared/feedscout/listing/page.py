@@ -12,7 +12,7 @@ from feedscout.listing.outline import Box, Outline, lines_of, size_of
 from feedscout.listing.parts import DateHeadings, date_in, picture_in, summary_in
 from feedscout.listing.records import Record, links_in
 from feedscout.listing.regions import standings
-from feedscout.listing.titles import Title, title_of
+from feedscout.listing.titles import Refrains, Title, title_of
 from feedscout.model.text import one_line
 
 
@@ -57,10 +57,12 @@ class Page:
         owns = [self._own_links(record) for record in records]
         texts = Counter(text for own in owns for text in {self.outline.text_in(anchor) for anchor in own})
         stock = {text for text, count in texts.items() if count > max(1, 0.6 * len(records))}
+        pieces = Counter(text for each in records for text in {box.text.strip() for box in self.boxes_of(each)})
+        refrains = Refrains(stock, {text for text, count in pieces.items() if count > 1})
         found = []
         for record, own in zip(records, owns, strict=True):
             boxes = self.boxes_of(record)
-            title = title_of(boxes, own, stock, self.outline)
+            title = title_of(boxes, own, refrains, self.outline)
             found.append(Reading(record, own, title, date_in(boxes, title, self.outline)))
         return found
 

@@ -61,14 +61,14 @@ def groups_of(outline: Outline, anchors: list[Box]) -> list[list[Box]]:
     by_tag = _paths(outline, {})
     by_class = _paths(outline, _roles(outline, by_tag))
     groups: dict[Hashable, list[Box]] = defaultdict(list)
-    ordinals: Counter[tuple[int, int]] = Counter()
+    ordinals: Counter[tuple[int, str, int]] = Counter()
     for anchor in anchors:
         groups["tag", by_tag[anchor.start]].append(anchor)
         groups["class", by_class[anchor.start]].append(anchor)
         if row := next((box for box in anchor.ancestors() if box.tag in ("li", "tr", "dd", "article")), anchor.parent):
-            place = row.start, by_tag[anchor.start]
-            ordinals[place] += 1
-            groups["place", by_class[row.start], by_tag[anchor.start], ordinals[place]].append(anchor)
+            for kind, path in (("tag", by_tag[anchor.start]), ("class", by_class[anchor.start])):
+                ordinals[row.start, kind, path] += 1
+                groups[kind, path, by_class[row.start], ordinals[row.start, kind, path]].append(anchor)
     return [list(group) for group in dict.fromkeys(map(tuple, groups.values()))]
 
 

@@ -12,13 +12,13 @@ _NAMES = re.compile(
     r"breadcrumbs?|pagination|pager|dropdown|cookies?|consent|modal|toc|toctree|comments|blogroll|tag-?cloud|"
     r"secondary|popular|trending|most-(read|viewed)|ranking|share|social)(?![a-z])"
 )
-_TEASER_NAMES = re.compile(r"related|recommend|similar|up-?sell|cross-?sell|see-?also|read-?next|more-(stories|from)")
+_TEASER_NAMES = re.compile(r"related|recommend|similar|up-?sell|cross-?sell|see-?also|read-?next|more-from")
 # These describe the layout around an element, or file a post under a subject.
 _NOT_ITS_KIND = re.compile(r"(?<!\S)(tag|category)-\S+|\S*(?<![a-z])(has|with|no|without|and)[-_]\S+|\S*[:\[]\S*")
 _TEASER_HEADING = re.compile(
-    r"\W*(related|similar|recommended|see also|read (also|next|more)|further reading|more (from|on|like|in|stories)|"
+    r"\W*(related|similar|recommended|see also|read (also|next|more)|further reading|more (from|on|like|in)|"
     r"you (may|might|could)|also (read|of|in)|customers (also|who)|frequently bought|most (read|popular)|"
-    r"other (articles|posts|stories|products)|next steps|references|external links|"
+    r"other products|next steps|references|external links|"
     r"ähnliche|verwandte|mehr zum thema|das könnte|siehe auch|meistgelesen|(à )?(lire|voir) aussi|sur le même|"
     r"vous aimerez|\w+ (similaires|relacionad[oa]s|correlati)|te puede interesar|(leia|veja) também|leggi anche|"
     r"gerelateerd|lees ook|zobacz (też|także)|читайте также|похожие|関連|あわせて|おすすめ|相关|相關|관련)",
@@ -61,6 +61,8 @@ def _is_marked_furniture(box: Box, is_in_item: bool) -> bool:
     """HTML has tags and roles for it. An item may have a header and footer of its own."""
     if box.tag in ("header", "footer"):
         return not is_in_item and (box.tag == "footer" or not any(child.heading for child in box.children))
+    if box.tag == "aside" and "featured" in box.names.split():
+        return False
     return box.tag in ("nav", "aside", "dialog") or box.get("role") in _ROLES
 
 

@@ -10,14 +10,17 @@ from feedscout.listing.page import Page, Reading
 
 _FILTER = re.compile(r"filter|facet|slider|(?<![a-z])range|refine|shipping|promo|banner")
 _BASKET = re.compile(r"(?<!to[-_])(?<!to)(cart|basket)")
+_COUNT_OF_ITEMS = re.compile(r"^\d+ (\w+ )?(available|verfügbar)", re.IGNORECASE)
 _STATE = (
-    r"operational|degraded( performance)?|(partial|major|minor)( \w+)? (outage|disruption)|outage|under maintenance|"
+    r"operational|degraded( performance)?|(partial|major|minor)( \w+)? (outage|disruption)|under maintenance|"
     r"(service )?disrupt(ed|ion)|no (known )?(issues|incidents)( reported)?( today)?|good service|"
     r"(minor|severe) delays|"
     r"betriebsbereit|in betrieb|störung|opérationnel(le)?|operativo|operacional|работает|正常|稼働中"
 )
 _ENDS_IN_A_STATE = re.compile(rf"(?:{_STATE})\W*$", re.IGNORECASE)
-_ENDS_IN_A_VAGUE_STATE = re.compile(r"\b(up|down|ok|online|offline|healthy|normal|(un)?available)\W*$", re.IGNORECASE)
+_ENDS_IN_A_VAGUE_STATE = re.compile(
+    r"\b(outage|up|down|ok|online|offline|healthy|normal|(un)?available)\W*$", re.IGNORECASE
+)
 _OVERALL_STATE = re.compile(r"\W*(all|some) (systems|services)\b", re.IGNORECASE)
 _INCIDENT_STAGE = re.compile(r"\W*(investigating|identified|monitoring|resolved)\s*([-–—:(]|$)", re.IGNORECASE)
 _STATUS = re.compile(r"status|uptime|statut", re.IGNORECASE)
@@ -30,7 +33,11 @@ def is_a_product(page: Page, lead: list[Box]) -> bool:
         boxes = list(each)
         line = " ".join(lines_of(boxes))
         match = (PRICE.search(line) or STOCK.search(line)) if len(line) < 60 else None
-        if match and len(re.findall(r"[^\W\d]", PRICE.sub("", STOCK.sub("", line)))) <= 16:
+        if (
+            match
+            and not _COUNT_OF_ITEMS.search(line)
+            and len(re.findall(r"[^\W\d]", PRICE.sub("", STOCK.sub("", line)))) <= 16
+        ):
             around = [box for box in boxes[0].ancestors() if not box.holds(lead[0])]
             if not any(map(_is_shop_furniture, around)):
                 return True

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from lxml.etree import _Element as Element
 
 _FEED_ROOT = re.compile(r"<(?:\w+:)?(?:rss|feed|RDF)[\s>]")
-_AMPERSAND = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?:(\w{1,32};)|(?!#))", re.DOTALL)
+_AMPERSAND = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?:(\w{1,32};)|(#\d{1,8};|#[xX][\da-fA-F]{1,8};))?", re.DOTALL)
 _SPACES = {
     "http://purl.org/dc/elements/1.1/": "dc:",
     "http://purl.org/rss/1.0/modules/content/": "content:",
@@ -60,10 +60,13 @@ def _xml_feed(plain: Plain) -> Listing | None:
 
 
 def _without_entities(match: re.Match[str]) -> str:
-    """HTML's entities become their characters. Any other, and a stray ampersand, stays as text."""
+    """HTML's entities become their characters. Any other, and a stray ampersand, stays as text.
+
+    Numbered ones become characters here too, since a forgiving parser makes bad bytes of a surrogate.
+    """
     if match[0].startswith("<"):
         return match[0]
-    return escape(html5.get(match[1] or "", match[0]))
+    return escape(printable(unescape(match[0])) if match[2] else html5.get(match[1] or "", match[0]))
 
 
 def _xml_item(entry: "Element", base: str) -> Item:

@@ -30,16 +30,32 @@ class Title:
     """The page marks it as a title, by a heading or a name."""
 
 
-def title_of(boxes: list[Box], own: list[Box], stock: Collection[str], outline: Outline) -> Title | None:
-    """`own` are the links in `boxes` that lead to the item; `stock` are link texts that many items share."""
+@dataclass(frozen=True)
+class Refrains:
+    """What a list says again and again is no item's title."""
+
+    stock: Collection[str]
+    """The texts of links that most items have."""
+    repeated: Collection[str]
+    """The pieces of text that several have."""
+
+
+def title_of(boxes: list[Box], own: list[Box], refrains: Refrains, outline: Outline) -> Title | None:
+    """`own` are the links in `boxes` that lead to the item."""
+    title = _shown_title(boxes, own, refrains, outline)
+    anchor = next((each for each in own if each.get("title")), None)
+    return _in_full(title, anchor) if title and anchor else title
+
+
+def _shown_title(boxes: list[Box], own: list[Box], refrains: Refrains, outline: Outline) -> Title | None:
     marks = islice((box for box in boxes if _is_marked(box) and box.end - box.start < _LARGEST_MARK), _MARKS)
     marked = [title for box in marks if (title := _marked_title(box, own, outline))]
     linked = [title for title in marked if any(box.anchor in own for box in title.boxes)]
     if best := _weightiest([title for title in linked if not is_stock_phrase(title.text)]):
         return best
-    plain = [title for anchor in own if (title := _leading_text(outline.inside(anchor)))]
+    plain = [title for anchor in own if (title := _leading_text(outline.inside(anchor), refrains.repeated))]
     named = max(
-        (title for title in plain if title.text not in stock and not is_stock_phrase(title.text)),
+        (title for title in plain if title.text not in refrains.stock and not is_stock_phrase(title.text)),
         key=lambda title: len(title.text),
         default=None,
     )
@@ -47,7 +63,13 @@ def title_of(boxes: list[Box], own: list[Box], stock: Collection[str], outline: 
     if apart and (named is None or apart.text in named.text or len(apart.text) > len(named.text)):
         return apart
     others = [box for box in boxes if box.anchor not in own]
-    return named or _leading_text(others) or _label(own, outline) or next(iter(plain), None) or _dated(boxes)
+    return (
+        named
+        or _leading_text(others, refrains.repeated)
+        or _label(own, outline)
+        or next(iter(plain), None)
+        or _dated(boxes)
+    )
 
 
 def is_stock_phrase(text: str) -> bool:
@@ -83,16 +105,48 @@ def _weightiest(titles: list[Title]) -> Title | None:
     return min(titles, key=rank, default=None)
 
 
-def _leading_text(boxes: list[Box]) -> Title | None:
-    """The first paragraph that is more than a label: a card's link may hold a subject, a date and a summary too."""
-    paragraphs: dict[int, list[Box]] = {}
+def _leading_text(boxes: list[Box], repeated: Collection[str] = ()) -> Title | None:
+    """The first field that is more than a label: a card's link may hold a subject, a date and a summary too."""
+    titles = [Title(text, each) for each in _fields(boxes) if _says_something(text := "".join(lines_of(each)))]
+
+    def is_label(title: Title) -> bool:
+        return size_of(title.text) <= (24 if title.text in repeated else 12)
+
+    headline = next((title for title in titles[:3] if not is_label(title)), None)
+    return headline if headline and size_of(headline.text) < 140 else next(iter(titles), None)
+
+
+def _fields(boxes: list[Box]) -> list[list[Box]]:
+    """The texts of each paragraph, or of each part of one that a style sheet sets apart."""
+    fields: dict[tuple[int, int], list[Box]] = {}
+    breaks, ends = 0, set()
     for box in _without_labels(boxes):
+        breaks += box.start in ends
         if box.tag == TEXT:
-            paragraphs.setdefault(box.line, []).append(box)
-    titles = [Title(text, each) for each in paragraphs.values() if _says_something(text := "".join(lines_of(each)))]
-    if len(titles) > 1 and size_of(titles[0].text) <= 12 < size_of(titles[1].text) < 140:
-        return titles[1]
-    return next(iter(titles), None)
+            fields.setdefault((box.line, breaks), []).append(box)
+        elif box.parent and box.place + 1 < len(box.parent.children) and box is not boxes[0]:
+            following = box.parent.children[box.place + 1]
+            if _are_apart(box, following):
+                ends.add(following.start)
+    return list(fields.values())
+
+
+def _are_apart(box: Box, following: Box) -> bool:
+    """Spans of different classes or with no space between them are fields, and so is a bold lead before a summary."""
+    if box.tag in ("b", "strong"):
+        return box.place == 0 and size_of(following.text) >= 60
+    if box.tag != "span" or following.tag != "span" or not (box.children and following.children):
+        return False
+    last, first = box.children[-1].text[-1:], following.children[0].text[:1]
+    is_run_together = box.end == following.start and last.isalnum() and first.isupper()
+    return is_run_together or box.get("class") != following.get("class")
+
+
+def _in_full(title: Title, anchor: Box) -> Title:
+    """A list that cuts its titles short often has each whole in the link's tooltip."""
+    whole, shown = " ".join(anchor.get("title").split()), title.text.rstrip(".… ")
+    is_cut = title.text.endswith(("..", "…")) and whole.startswith(shown)
+    return Title(whole, title.boxes, title.is_marked) if is_cut else title
 
 
 def _without_labels(boxes: list[Box]) -> list[Box]:
