@@ -22,7 +22,7 @@ class UnavailableError(InputError, CheckError):
 class Registry(dict[str, type[C]]):
     """Holds the built-in kinds. Any other name is sought among the plugins, so only its own watches load one."""
 
-    def __init__(self, kinds: Iterable[type[C]], group: str, base: type[C]) -> None:
+    def __init__(self, kinds: Iterable[type[C]], group: str, base: type) -> None:
         super().__init__({kind.name: kind for kind in kinds})
         self._group, self._base = group, base
         self._loaded: dict[str, type[C]] = {}

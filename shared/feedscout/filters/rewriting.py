@@ -2,7 +2,7 @@
 
 import dataclasses
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Annotated, Literal, Self
 
 import regex
@@ -156,7 +156,7 @@ def _edited(line: Line, edits: list[Edit]) -> Iterator[Line]:
         yield from (Line(plain.text, tuple(own)) for plain in text_lines([row]))
 
 
-def _moved_links(line: Line, pieces: list[tuple[str, ...]]) -> list[tuple[int, int, str]]:
+def _moved_links(line: Line, pieces: Sequence[tuple[str, ...]]) -> list[tuple[int, int, str]]:
     if not line.links:
         return []
     olds, news = [0], [0]

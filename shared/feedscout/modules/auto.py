@@ -8,6 +8,7 @@ from feedscout.filters.reading import as_lines
 from feedscout.listing import Listing, find_listing
 from feedscout.model.errors import CheckError
 from feedscout.model.fingerprint import fingerprint
+from feedscout.model.urldata import URLData
 from feedscout.modules.base import Comparison, FeedgenModule, Verdict
 from feedscout.modules.diff import Diff, described, versions_of
 from feedscout.modules.items import Items
@@ -21,6 +22,9 @@ class Auto(FeedgenModule):
     """An entry for each new item of a listing, and for each real change of any other page."""
 
     name = "auto"
+
+    def read(self, page: URLData) -> Content:
+        return Items().read(page)
 
     def compare(self, comparison: Comparison) -> Verdict:
         new, scope = comparison.new, _scope(comparison)
@@ -65,18 +69,21 @@ def _listing(comparison: Comparison, chosen: str | None) -> Listing | None:
     listing = find_listing(comparison.new, is_expected=True)
     if listing is None or isinstance(comparison.new, Plain):
         return listing
-    before = find_listing(comparison.old, is_expected=True)
+    before = _list_before(comparison)
     links = {item.link for item in before.items} if before else set()
     return listing if any(item.link in links for item in listing.items) else None
 
 
+def _list_before(comparison: Comparison) -> Listing | None:
+    return find_listing(comparison.old, is_expected=True) if comparison.old else None
+
+
 def _with_list(comparison: Comparison, old: Lines | None, new: Lines | None, listing: Listing) -> Verdict:
     verdict = Items(prices=True).tell(listing, comparison)
-    if not (old and new and comparison.old):
+    if not (old and new):
         return verdict
     versions = versions_of(old, new, comparison)
-    before = find_listing(comparison.old) or find_listing(comparison.old, is_expected=True)
-    excuse_list(*versions, before, listing, told={news.link for news in verdict.news})
+    excuse_list(*versions, _list_before(comparison), listing, told={news.link for news in verdict.news})
     rest = Diff().tell(*versions, comparison)
     news, ignored = verdict.news + rest.news, verdict.ignored + rest.ignored
     return replace(verdict, news=news, ignored=ignored, memory=verdict.memory | rest.memory)
@@ -85,6 +92,6 @@ def _with_list(comparison: Comparison, old: Lines | None, new: Lines | None, lis
 def _with_list_gone(comparison: Comparison, old: Lines, new: Lines) -> Verdict:
     """That the items have left is no news, but what stands in their place may be."""
     versions = versions_of(old, new, comparison)
-    excuse_list(*versions, find_listing(comparison.old) if comparison.old else None, None)
+    excuse_list(*versions, _list_before(comparison), None)
     told = Diff().tell(*versions, comparison)
     return replace(described(new), news=told.news, ignored=told.ignored, memory=told.memory)

@@ -1,18 +1,19 @@
 """What is left for a diff on a listing, once its items have been told."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection
 
 from feedscout.filters.content import Line
 from feedscout.filters.layout import Box, PlacedLine
-from feedscout.listing import Item, Listing
-from feedscout.listing.datespotting import full_date
+from feedscout.listing import Listing
 from feedscout.model.address import resolve
-from feedscout.noise.identity import tight
+from feedscout.modules.edits import edited_lines
+from feedscout.noise.identity import downloads_of, tight
 from feedscout.noise.spans import is_mostly_link, word_count
-from feedscout.noise.times import HOUR, MOMENT
+from feedscout.noise.times import MOMENT
 from feedscout.noise.version import Version
-from feedscout.noise.vocabulary import any_word, has_a_price, plain_states_in
+from feedscout.noise.vocabulary import any_word, has_a_price
 
 DETAIL = "a detail of an item that was already told"
 FOLLOWS_LIST = "it follows from the list"
@@ -28,7 +29,6 @@ _TALLY = re.compile(
 )
 _FIGURE = re.compile(r"\d+(?:[.,]\d{3})*")
 _LABEL_WORDS = 8
-_SENTENCE_WORDS = 5
 
 
 def excuse_list(
@@ -37,41 +37,37 @@ def excuse_list(
     """Excuses the lines of the list, and those that must change with it. `told` are the links that have an entry."""
     was, now = ({item.link: item for item in each.items} if each else {} for each in (before, after))
     known = [(was[link], now[link]) for link in was.keys() & now.keys() if link not in told]
-    rewritten = [lines for earlier, item in known if (lines := _rewritten(earlier, item))]
-    is_redesign = len(rewritten) > max(1, len(known) / 2)
-    edits = [_restated(earlier.text, item.text) for earlier, item in known] + ([] if is_redesign else rewritten)
-    reported = {tight(line) for lines in edits for line in lines}
-    details = {tight(line) for earlier, item in known for line in item.text.split("\n") if line not in earlier.text}
-    for version, listing in ((old, before), (new, after)):
-        for n in _lines_in(version, listing):
+    earlier_lines = {line for item in was.values() for line in item.text.split("\n")}
+    details = {tight(line) for _, item in known for line in item.text.split("\n") if line not in earlier_lines}
+    listed = {old: _lines_in(old, before), new: _lines_in(new, after)}
+    reported = edited_lines(known) | _refiled(old, new, listed, told)
+    for version, lines in listed.items():
+        for n in lines:
             if (text := tight(version.text.lines[n].text)) not in reported:
                 version.excused[n] = DETAIL if version is new and text in details else ""
     if was.keys() != now.keys():
-        _excuse_bookkeeping(old, new, {len(now) - len(was), len(now.keys() - was.keys())})
+        growth = {len(now) - len(was), len(now.keys() - was.keys())}
+        _excuse_bookkeeping(old, new, {*listed[old]}, {-step for step in growth}, "")
+        _excuse_bookkeeping(new, old, {*listed[new]}, growth, FOLLOWS_LIST)
         _excuse_echoes(old, was.keys() - now.keys())
         _excuse_echoes(new, told)
 
 
-def _rewritten(earlier: Item, item: Item) -> set[str]:
-    """The lines of an edited title, date or summary. A summary that is cut shorter has only moved down."""
-    changed = [earlier.title, item.title] if earlier.title != item.title else []
-    short, long = sorted((earlier.summary.rstrip(" .…"), item.summary.rstrip(" .…")), key=len)
-    if word_count(short) >= _SENTENCE_WORDS and not long.startswith(short):
-        changed += [short, long]
-    days = [re.sub(HOUR, "", each.date.text) for each in (earlier, item) if full_date(each.date.text)]
-    if len(set(days)) == 2:
-        changed += [earlier.date.text, item.date.text]
-    lines = {*earlier.text.split("\n")} ^ {*item.text.split("\n")}
-    return {line for line in lines if any(text in line or (line in text and word_count(line) > 1) for text in changed)}
-
-
-def _restated(earlier: str, text: str) -> set[str]:
-    """The labels that give a known item another state: "Cancelled", "Closed"."""
-    if earlier == text or plain_states_in(earlier) == plain_states_in(text):
-        return set()
-    lines = {*earlier.split("\n")} ^ {*text.split("\n")}
-    labels = {line for line in lines if word_count(line) <= _LABEL_WORDS}
-    return labels if any(map(plain_states_in, labels)) else set()
+def _refiled(old: Version, new: Version, listed: dict[Version, list[int]], told: Collection[str]) -> set[str]:
+    """The words that now lead to another file. Where many items say "Download", a new item would look the same."""
+    before: dict[str, list[frozenset[str]]] = defaultdict(list)
+    after: dict[str, list[frozenset[str]]] = defaultdict(list)
+    for version, found in ((old, before), (new, after)):
+        for n in listed[version]:
+            line = version.text.lines[n]
+            if files := downloads_of(line, version.text.base):
+                is_told = any(resolve(version.text.base, href) in told for href in files.values())
+                found[tight(line.text)] += [] if is_told else [frozenset(files)]
+    return {
+        text
+        for text, files in after.items()
+        if len(files) == len(before[text]) and {*files} != {*before[text]} and (len(files) == 1 or not told)
+    }
 
 
 def _excuse_echoes(version: Version, links: Collection[str | None]) -> None:
@@ -103,18 +99,22 @@ def _lines_in(version: Version, listing: Listing | None) -> list[int]:
     ]
 
 
-def _excuse_bookkeeping(old: Version, new: Version, growth: set[int]) -> None:
+def _excuse_bookkeeping(version: Version, other: Version, listed: set[int], growth: set[int], reason: str) -> None:
     """The pager, the dates that head the items, and the count of them."""
-    for version, other, sign in ((old, new, -1), (new, old, 1)):
-        lines, theirs = version.text.lines, {line.text for line in other.text.lines}
-        ours = {line.text for line in lines}
-        earlier = {_FIGURE.sub("0", text).replace("s", ""): text for text in theirs - ours}
-        listed = set(version.excused)
-        for n in version.open(n for n, line in enumerate(lines) if line.text not in theirs):
-            twin = earlier.get(_FIGURE.sub("0", lines[n].text).replace("s", ""))
-            is_count = twin and _counts_the_list(lines[n], twin, {sign * each for each in growth})
-            if is_count or _is_pager(lines[n]) or (n + 1 in listed and _is_a_date(lines[n].text)):
-                version.excused[n] = FOLLOWS_LIST if version is new else ""
+    lines, theirs = version.text.lines, {line.text for line in other.text.lines}
+    twins = {_pattern(text): text for text in theirs - {line.text for line in lines}}
+    for n, line in enumerate(lines):
+        if n in listed or line.text in theirs:
+            continue
+        twin = twins.get(_pattern(line.text))
+        is_count = twin and _counts_the_list(line, twin, growth)
+        if is_count or _is_pager(line) or (n + 1 in listed and _is_a_date(line.text)):
+            version.excused[n] = reason
+
+
+def _pattern(text: str) -> str:
+    """The same for "1 job" and "12 jobs"."""
+    return re.sub(r"s\b", "", _FIGURE.sub("0", text))
 
 
 def _counts_the_list(line: Line, twin: str, growth: set[int]) -> bool:

@@ -39,5 +39,6 @@ class Flicker:
 
 
 def _says_no_fact(line: Line) -> bool:
-    """A figure, a state or a deadline matters each time that it returns. The 19 of COVID-19 is no figure."""
-    return not (re.search(r"(?<![\w-])\d", line.text) or states_in(line.text) or names_a_term(line.text))
+    """A sentence, figure, state or deadline matters each time that it returns. The 19 of COVID-19 is no figure."""
+    is_sentence = line.text.endswith((".", "!", "。"))
+    return not (is_sentence or re.search(r"(?<![\w-])\d", line.text) or states_in(line.text) or names_a_term(line.text))

@@ -15,7 +15,7 @@ from feedscout.filters.layout import Box, PlacedLine
 from feedscout.noise.identity import downloads_of, link_paths
 from feedscout.noise.regions import Kind, Region, Regions
 from feedscout.noise.spans import is_mostly_link, word_count
-from feedscout.noise.vocabulary import has_a_price, is_all_clear, names_a_state, states_in
+from feedscout.noise.vocabulary import counts_stock, has_a_price, is_all_clear, names_a_state, states_in
 
 _CONTROLS = {"button", "select", "label"}
 _CARD = 700
@@ -165,13 +165,15 @@ def _figureless(text: str) -> str:
 def _changes_a_fact(text: str, earlier: str) -> bool:
     """The same link gives another price, stock count or state."""
     if _figureless(text) == _figureless(earlier):
-        return text != earlier and (has_a_price(text) or names_a_state(text) or "left" in states_in(text))
+        return text != earlier and (has_a_price(text) or names_a_state(text) or counts_stock(text))
     return max(word_count(text), word_count(earlier)) <= _LABEL_WORDS and states_in(text) != states_in(earlier)
 
 
-def _announces_a_state(line: Line) -> bool:
-    """As a label does. A longer link is a headline, which may be about anyone's outage."""
-    return names_a_state(line.text) and (word_count(line.text) <= _LABEL_WORDS or not is_mostly_link(line))
+def _announces_a_state(line: PlacedLine) -> bool:
+    """As a label does. A headline may be about anyone's outage."""
+    is_heading = any(box.tag in ("h2", "h3", "h4") for box in islice(line.box.outward(), 3))
+    is_headline = is_mostly_link(line) and (is_heading or word_count(line.text) > _LABEL_WORDS)
+    return names_a_state(line.text) and not is_headline
 
 
 def _is_control(line: PlacedLine) -> bool:

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from enum import StrEnum
-from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
 from feedscout.filters.content import Line
 from feedscout.filters.layout import Box, PlacedLine
 from feedscout.noise import labels
+from feedscout.noise.landmarks import ARTICLE, PAGE_TAGS, Landmarks
 
 
 class Kind(StrEnum):
@@ -17,10 +17,10 @@ class Kind(StrEnum):
     CONSENT = "a cookie banner"
     ADVERT = "an advert"
     ROTATOR = "a rotating promotion, quote or tip"
-    NOTICE = "a badge that says all is well, with no other state in its place"
     PROMPT = "a prompt to subscribe, chat or give feedback"
     TEASERS = "a teaser for another page"
     WIDGET = "an embedded widget"
+    NOTICE = "a badge that says all is well, with no other state in its place"
     MENU = "a menu or sidebar"
     MARGIN = "a link outside the content"
 
@@ -33,22 +33,19 @@ class Region(NamedTuple):
 
 
 _RANK = list(Kind)
-_PAGE_TAGS = ("html", "body")
 _MENU_ROLES = {"navigation", "menu", "menubar", "search", "toolbar"}
 _EDGE_ROLES = {"banner", "contentinfo", "complementary", "dialog"}
 _NEAR = 12
 _SHORT_LINK = 25
 _LARGEST_BOX = 1500
 """Characters of unlinked text. An advert or a plain banner with more is content that was badly named."""
-_ARTICLE = 1000
-"""Characters of unlinked text from which a page is taken to be about its text."""
 
 
 class Regions:
     """The regions of one version of a page, worked out only for the lines that are asked about."""
 
     def __init__(self, lines: Sequence[Line]) -> None:
-        self._lines = [line for line in lines if isinstance(line, PlacedLine)]
+        self._page = Landmarks(lines)
         self._known: dict[Box, Region | None] = {}
 
     def of(self, line: Line) -> Region | None:
@@ -66,28 +63,30 @@ class Regions:
 
     def is_outside(self, line: Line) -> bool:
         """It stands beside the content of a long page, or above its title, and is not marked as a notice."""
-        if not isinstance(line, PlacedLine) or line.root.tag not in _PAGE_TAGS or line.root.prose < _ARTICLE:
+        if not isinstance(line, PlacedLine) or line.root.tag not in PAGE_TAGS or line.root.prose < ARTICLE:
             return False
         if (region := self.of(line)) and region.kind is Kind.NOTICE:
             return False
-        if self._content:
-            return not self._is_in_content(line.box)
-        return bool(self._title and line.number < self._title.start)
+        if self._page.content:
+            return not self._page.is_in_content(line.box)
+        return (
+            bool(self._page.title and line.number < self._page.title.start) or self._page.body not in line.box.outward()
+        )
 
     def _region(self, box: Box, around: Region | None, line: PlacedLine) -> Region | None:
-        if box.parent is None or box.tag in _PAGE_TAGS or box in self._around_content:
+        if box.parent is None or box.tag in PAGE_TAGS or box in self._page.around_content:
             return None
         if around and around.kind in (Kind.CONSENT, Kind.ADVERT):
             return around
         names = labels.own_names(box)
-        is_inside = line.root.tag not in _PAGE_TAGS or self._is_in_content(box)
+        is_inside = line.root.tag not in PAGE_TAGS or self._page.is_in_content(box)
         kind = self._intruder(box, names, is_inside, line)
-        if line.root.tag not in _PAGE_TAGS:  # within what a selector picked, menus and teasers are wanted too
+        if line.root.tag not in PAGE_TAGS:  # within what a selector picked, menus and teasers are wanted too
             is_foreign = kind in (Kind.CONSENT, Kind.ADVERT) and not labels.is_named_intruder(line.root)
             return Region(kind, box, True) if kind and is_foreign and box.size < line.root.size else None
         if not kind and labels.is_a_notice(box, names):
             return None if is_inside else Region(Kind.NOTICE, box, is_inside)
-        if around and around.kind is Kind.NOTICE:
+        if around and around.kind is Kind.NOTICE and not (box.linked and labels.is_widget(box, names)):
             return around
         kind = kind or self._furniture(box, names, is_inside, line)
         if kind and self._is_most_of_the_page(box, line.root):
@@ -100,7 +99,7 @@ class Regions:
         """What was put into the page from elsewhere."""
         if labels.is_consent_banner(box, names, line.sheet, is_inside=is_inside):
             return Kind.CONSENT
-        if box.prose > _LARGEST_BOX or box in self._around_title:
+        if box.prose > _LARGEST_BOX or box in self._page.around_title:
             return None
         if labels.is_labelled_advert(box, names, line.sheet):
             return Kind.ADVERT
@@ -112,7 +111,7 @@ class Regions:
         role, is_linky = box.node.attributes.get("role"), box.linked >= box.size / 2
         if box.tag == "nav" or role in _MENU_ROLES:
             return Kind.MENU
-        if box not in self._around_title and labels.holds_teasers(box, names, line.sheet):
+        if box not in self._page.around_title and labels.holds_teasers(box, names, line.sheet):
             return Kind.TEASERS
         if labels.is_widget(box, names):
             return Kind.WIDGET
@@ -123,68 +122,25 @@ class Regions:
             return Kind.MENU if box.tag == "footer" and box.linked > 0.8 * box.size and not is_in_an_item else None
         if box.tag == "aside" or role in _EDGE_ROLES or (box.tag in ("header", "footer") and not is_in_an_item):
             return Kind.MENU
-        is_a_list = is_linky and box.height >= 3 and box not in self._around_title and not is_in_an_item
+        is_a_list = is_linky and box.height >= 3 and box not in self._page.around_title and not is_in_an_item
         return Kind.MENU if is_a_list and names & labels.MENU_NAMES else None
 
     def _is_margin(self, box: Box) -> bool:
         """Beside a text, any link is a way elsewhere. A front page's lead story may stand outside its main element."""
-        if self._content is None:
-            is_beside = bool(self._title and box.end <= self._title.start) and box.parent in self._around_title
+        if self._page.content is None:
+            is_beside = (
+                bool(self._page.title and box.end <= self._page.title.start) and box.parent in self._page.around_title
+            )
         else:
-            is_beside = box.parent in self._around_content and box.parent is not self._content
-        is_about_text = self._content is not None and self._content.prose >= self._content.size / 2
+            is_beside = box.parent in self._page.around_content and box.parent is not self._page.content
+        is_about_text = self._page.content is not None and self._page.content.prose >= self._page.content.size / 2
         is_a_menu = box.linked >= box.size / 2 and box.size <= _SHORT_LINK * box.height
         return is_beside and (is_about_text or is_a_menu)
 
     def _is_most_of_the_page(self, box: Box, page: Box) -> bool:
         """Then the page exists for it, whatever it is called."""
         is_large = box.size > 0.6 * page.size and (box.size > 500 or page.size - box.size < 30)
-        return is_large and (self._content is None or self._is_in_content(box))
-
-    def _is_in_content(self, box: Box) -> bool:
-        return self._content is not None and self._content in box.outward()
-
-    @cached_property
-    def _around_content(self) -> set[Box]:
-        return set(self._content.outward()) if self._content else set()
-
-    @cached_property
-    def _boxes(self) -> list[Box]:
-        seen: dict[Box, None] = {}
-        for line in self._lines:
-            for box in line.runs[0][1].outward():
-                if box in seen:
-                    break
-                seen[box] = None
-        return list(seen)
-
-    @cached_property
-    def _title(self) -> Box | None:
-        """A linked `h1` is a logo or a teaser."""
-        return next((box for box in self._boxes if box.tag == "h1" and not box.linked), None)
-
-    @cached_property
-    def _around_title(self) -> set[Box]:
-        return set(self._title.outward()) if self._title else set()
-
-    @cached_property
-    def _content(self) -> Box | None:
-        """The element that says it is the main one. Failing that, the one with the title and nearly all the prose."""
-        page = self._lines[0].root
-        if page.tag not in _PAGE_TAGS:
-            return None
-        declared = {node.mem_id for node in page.node.css("main, [role=main], #main, #content, #main-content")}
-        mains = [box for box in self._boxes if box.node.mem_id in declared and box.tag not in _PAGE_TAGS]
-        main = max(mains, key=lambda box: (box.tag == "main", box.size), default=None)
-        if main and (main.prose >= page.prose / 4 or page.prose < _ARTICLE):
-            return main
-        holders = [
-            box
-            for box in self._around_title or self._boxes
-            if box.prose >= max(_ARTICLE, 0.85 * page.prose) and box.size >= page.size / 2
-        ]
-        holder = min(holders, key=lambda box: box.size, default=page)
-        return holder if holder.size < page.size else None
+        return is_large and (self._page.content is None or self._page.is_in_content(box))
 
 
 def _outranks(outer: Kind, inner: Kind) -> bool:

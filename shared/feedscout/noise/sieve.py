@@ -17,8 +17,9 @@ from feedscout.noise.version import Version
 MOVED = "only its place changed"
 REWRAPPED = "only the line breaks changed"
 
-_MOST_JUDGED = 5000
-"""Lines that differ. Judging more would take long, so only their order is then looked at."""
+MAX_JUDGED_LINES = 10_000
+MAX_JUDGED_CHARACTERS = 500_000
+"""In the lines that differ, on both sides. Judging more would take long, so only their order is then looked at."""
 _MOST_LISTED = 50
 _PAIRS = 8
 
@@ -28,11 +29,12 @@ def sift(old: Version, new: Version, flicker: Flicker) -> tuple[list[Block], lis
     raw = differences(old.keys, new.keys)
     if not raw:
         return [], []
-    if len(old.open(_gone(raw))) + len(new.open(_come(raw))) > _MOST_JUDGED:
+    differing = {old.keys[n] for n in old.open(_gone(raw))} | {new.keys[n] for n in new.open(_come(raw))}
+    sizes = [len(each.text.lines[n].text) for each in (old, new) for n, key in enumerate(each.keys) if key in differing]
+    if len(sizes) > MAX_JUDGED_LINES or sum(sizes) > MAX_JUDGED_CHARACTERS:
         _excuse_moves(old, new, raw)
         return raw, _ignored(old, new, raw, raw)
     if not new.is_picked:
-        differing = {old.keys[n] for n in old.open(_gone(raw))} | {new.keys[n] for n in new.open(_come(raw))}
         for version in (old, new):
             version.mask(differing)
     blocks = differences(old.keys, new.keys)
@@ -98,10 +100,12 @@ def _excuse_margins(old: Version, new: Version, blocks: list[Block]) -> None:
 
 
 def _excuse_flicker(old: Version, new: Version, blocks: list[Block], flicker: Flicker) -> None:
+    moved = {old.keys[n] for n in _gone(blocks)} & {new.keys[n] for n in _come(blocks)}
     for block in blocks:
         gone, come = old.open(block.old), new.open(block.new)
         version, lines = (old, gone) if gone else (new, come)
-        if bool(gone) != bool(come) and flicker.excuses([version.text.lines[n] for n in lines], version.regions):
+        is_alone = bool(gone) != bool(come) and moved.isdisjoint(version.keys[n] for n in lines)
+        if is_alone and flicker.excuses([version.text.lines[n] for n in lines], version.regions):
             version.excused |= dict.fromkeys(lines, FLICKERS)
 
 

@@ -5,7 +5,7 @@ import re
 
 def any_word(words: str, unspaced: str = "") -> str:
     """A pattern for whole `words`, or for `unspaced` ones anywhere. Spaces part them; `_` is a space within one."""
-    whole = "|".join(words.split()).replace("_", r"\s")
+    whole = "|".join(words.split()).replace("_", r"\s").replace(r"\w*", r"\w{0,30}")  # or it is quadratic
     return rf"(?:(?<![^\W\d])(?:{whole})(?![^\W\d]){''.join(f'|{word}' for word in unspaced.split())})"
 
 
@@ -41,6 +41,7 @@ _PLAIN_STATE = re.compile(_TROUBLE, re.IGNORECASE)
 _STATE = re.compile(f"{_TROUBLE}|{_CONDITION}", re.IGNORECASE)
 _TERM_WORD = re.compile(_TERM, re.IGNORECASE)
 _ALL_CLEAR = re.compile(r"\W*all (?:systems|services) (?:are )?(?:operational|online|normal|go)\W*", re.IGNORECASE)
+_STOCK_COUNT = re.compile(r"\d (?:\w{1,12} )?(?:left|remaining|available|verfügbar|übrig)|\bstock:? \d|残り\d", re.I)
 _PRICED = re.compile(_PRICE, re.IGNORECASE)
 
 STAMPED = re.compile(
@@ -72,6 +73,10 @@ def has_a_price(text: str) -> bool:
 def states_in(text: str) -> list[str]:
     """The words that may give the state of a service or of stock."""
     return [state.lower() for state in _STATE.findall(text)]
+
+
+def counts_stock(text: str) -> bool:
+    return bool(_STOCK_COUNT.search(text))
 
 
 def is_all_clear(text: str) -> bool:

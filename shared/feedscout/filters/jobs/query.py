@@ -35,14 +35,14 @@ def _jmespath(document: Any, query: str) -> list[Any]:
             _excuse(node["children"][2], is_found)
             return answer
 
-        def visit(self, node: Any, *arguments: Any) -> Any:  # type: ignore[override]
+        def visit(self, node: Any, *arguments: Any) -> Any:
             answer = super().visit(node, *arguments)
             if node["type"].endswith("projection"):  # which gives null for what is no list
                 is_found[id(node)] = is_found.get(id(node)) or answer is not None
             return answer
 
     try:
-        answer = Interpreter().visit(jmespath.compile(query).parsed, document)  # type: ignore[arg-type]
+        answer = Interpreter().visit(jmespath.compile(query).parsed, document)
     except JMESPathTypeError as error:
         if not all(is_found.values()):
             return []
@@ -82,7 +82,7 @@ def _jsonpath(document: Any, query: str) -> list[Any]:
     if found:
         return found if path.singular_query() else [found]
     # The step that leaves nothing tells which it is: a condition or an empty list, or a key that is not there.
-    matches = [document]
+    matches: list[Any] = [document]
     for count, segment in enumerate(path.segments, start=1):
         before, matches = matches, jsonpath.JSONPath(env=path.env, segments=path.segments[:count]).findall(document)
         if not matches:
