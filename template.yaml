@@ -57,6 +57,7 @@ Globals:
         POWERTOOLS_SERVICE_NAME: !Ref AWS::StackName
         FEEDSCOUT_TABLE: !Ref Table
         FEEDSCOUT_BUCKET: !Ref Bucket
+        FEEDSCOUT_VAULT: !Sub /feedscout/${AWS::StackName}/
         FEEDSCOUT_FEED_BASE: !Sub https://${Distribution.DomainName}
         FEEDSCOUT_FETCH_QUEUE_ARN: !GetAtt FetchQueue.Arn
         FEEDSCOUT_PROCESS_QUEUE: !Ref ProcessQueue
@@ -181,7 +182,7 @@ Resources:
     Properties:
       FifoQueue: true
       ContentBasedDeduplication: true  # Scheduler cannot set a deduplication id
-      VisibilityTimeout: 780
+      VisibilityTimeout: 900
       RedrivePolicy: {deadLetterTargetArn: !GetAtt FetchDeadLetters.Arn, maxReceiveCount: 5}
 
   FetchDeadLetters:
@@ -192,7 +193,7 @@ Resources:
     Type: AWS::SQS::Queue
     Properties:
       FifoQueue: true
-      VisibilityTimeout: 360
+      VisibilityTimeout: 660
       MessageRetentionPeriod: 345600  # snapshots are kept this long for the jobs that name them
       RedrivePolicy: {deadLetterTargetArn: !GetAtt ProcessDeadLetters.Arn, maxReceiveCount: 5}
 
@@ -233,7 +234,7 @@ Resources:
       CodeUri: functions/fetch
       Role: !GetAtt FetchRole.Arn
       MemorySize: 512
-      Timeout: 720  # ten requests to one host, each with the longest delay and timeout
+      Timeout: 840  # no check begins after nine minutes
       LoggingConfig: {LogGroup: !Ref FetchLogs}
       Events:
         Due:
@@ -251,7 +252,7 @@ Resources:
       CodeUri: functions/process
       Role: !GetAtt ProcessRole.Arn
       MemorySize: 1536
-      Timeout: 300
+      Timeout: 600  # five jobs, each with further pages and pictures to load
       LoggingConfig: {LogGroup: !Ref ProcessLogs}
       Events:
         Jobs:
@@ -331,6 +332,7 @@ Resources:
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement: [{Effect: Allow, Principal: {Service: lambda.amazonaws.com}, Action: sts:AssumeRole}]
+      ManagedPolicyArns: [!Ref SessionPolicy]
       Policies:
         - PolicyName: fetch
           PolicyDocument:
@@ -356,7 +358,7 @@ Resources:
                     dynamodb:LeadingKeys: ["source#*", "host#*"]
               - Effect: Allow
                 Action: [s3:PutObject, s3:DeleteObject]
-                Resource: !Sub ${Bucket.Arn}/snapshots/*
+                Resource: [!Sub "${Bucket.Arn}/snapshots/*", !Sub "${Bucket.Arn}/resources/*"]
               - Effect: Allow
                 Action: s3:ListBucket
                 Resource: !GetAtt Bucket.Arn
@@ -369,7 +371,7 @@ Resources:
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement: [{Effect: Allow, Principal: {Service: lambda.amazonaws.com}, Action: sts:AssumeRole}]
-      ManagedPolicyArns: [!Ref PublishPolicy]
+      ManagedPolicyArns: [!Ref PublishPolicy, !Ref SessionPolicy]
       Policies:
         - PolicyName: process
           PolicyDocument:
@@ -385,8 +387,11 @@ Resources:
                 Action: s3:GetObject
                 Resource: !Sub ${Bucket.Arn}/snapshots/*
               - Effect: Allow
-                Action: [s3:GetObject, s3:PutObject]
-                Resource: !Sub ${Bucket.Arn}/baselines/*
+                Action: [s3:GetObject, s3:PutObject, s3:DeleteObject]
+                Resource:
+                  - !Sub ${Bucket.Arn}/baselines/*
+                  - !Sub ${Bucket.Arn}/resources/*
+                  - !Sub ${Bucket.Arn}/files/*
 
   SpiderRole:
     Type: AWS::IAM::Role
@@ -394,7 +399,7 @@ Resources:
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement: [{Effect: Allow, Principal: {Service: lambda.amazonaws.com}, Action: sts:AssumeRole}]
-      ManagedPolicyArns: [!Ref PublishPolicy]
+      ManagedPolicyArns: [!Ref PublishPolicy, !Ref SessionPolicy]
       Policies:
         - PolicyName: spider
           PolicyDocument:
@@ -416,6 +421,7 @@ Resources:
                   - !Sub ${Bucket.Arn}/baselines/*
                   - !Sub ${Bucket.Arn}/crawls/*
                   - !Sub ${Bucket.Arn}/downloads/*
+                  - !Sub ${Bucket.Arn}/resources/*
                   - !Sub ${Bucket.Arn}/files/*
 
   SyncRole:
@@ -441,13 +447,32 @@ Resources:
                 Resource: !GetAtt EventDeadLetters.Arn
               - Effect: Allow
                 Action: s3:DeleteObject
-                Resource: [!Sub "${Bucket.Arn}/snapshots/*", !Sub "${Bucket.Arn}/downloads/*"]
+                Resource:
+                  - !Sub ${Bucket.Arn}/snapshots/*
+                  - !Sub ${Bucket.Arn}/downloads/*
+                  - !Sub ${Bucket.Arn}/resources/*
+              - Effect: Allow
+                Action: [ssm:GetParameter, ssm:PutParameter, ssm:DeleteParameter]
+                Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/feedscout/${AWS::StackName}/*
               - Effect: Allow
                 Action: scheduler:DeleteSchedule
                 Resource: !Sub arn:${AWS::Partition}:scheduler:${AWS::Region}:${AWS::AccountId}:schedule/${ScheduleGroup}/*
               - Effect: Allow
                 Action: [scheduler:ListSchedules, dynamodb:ListStreams]  # neither can be narrowed to a resource
                 Resource: "*"
+
+  SessionPolicy:  # for the functions that talk to sites. They see no user's list of secrets, nor the key.
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: ssm:GetParameter
+            Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/feedscout/${AWS::StackName}/logins/*
+          - Effect: Allow
+            Action: [ssm:GetParameter, ssm:PutParameter]
+            Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/feedscout/${AWS::StackName}/sessions/*
 
   PublishPolicy:  # for the functions that change a watch's state, publish its feeds and arrange its checks
     Type: AWS::IAM::ManagedPolicy

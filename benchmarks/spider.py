@@ -24,7 +24,8 @@ from feedscout.model.settings import Settings
 from feedscout.model.source import Source
 from feedscout.model.trail import Claim
 from feedscout.model.urldata import URLData
-from feedscout.web.client import Client, StatusError
+from feedscout.web.client import Client
+from feedscout.web.replies import StatusError
 from feedscout.web.search import Findings, Quarry, Search
 
 NOW = datetime(2026, 9, 1, tzinfo=UTC)

@@ -63,14 +63,8 @@ def test_an_item_in_dynamodbs_own_types_is_a_watch(aws):
     assert [status[key] for key in item] == ["https://example.org/", ["a", "b"], True, "7"]
 
 
-def test_a_secret_header_does_not_reach_the_table(aws):
-    with pytest.raises(InputError, match="looks like a secret"):
-        aws.save(headers={"Authorization": "Bearer x"})
-    assert aws.rows() == []
-
-
 def test_the_fetch_handler_imports_no_parser_differ_or_feed_library(aws):
     script = "import app, json, sys; print(json.dumps([name.partition('.')[0] for name in sys.modules]))"
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT / "functions" / "fetch")
-    heavy = {"selectolax", "lxml", "feedgen", "rapidfuzz", "regex", "pydantic", "yaml", "protego"}
+    heavy = {"selectolax", "lxml", "feedgen", "rapidfuzz", "regex", "pydantic", "yaml", "protego", "bs4"}
     assert heavy & set(json.loads(printed)) == set()

@@ -111,7 +111,7 @@ def test_a_sloppy_spelling_means_the_same(sloppy, clean):
         ({"method": "DELETE"}, "method: "),
         ({"body": "q=1"}, "needs `method: POST`"),
         ({"method": "POST", "body": "a" * 16_001}, "body: .* at most 16000"),
-        ({"headers": {f"X-{n}": "a" for n in range(31)}}, "headers: .* at most 30"),
+        ({"headers": {f"X-{n}": "a" for n in range(31)}}, "headers: .* up to 30"),
         ({"headers": {f"X-{n}": "a" * 8000 for n in range(5)}}, "at most 32,000 bytes"),
         ({"headers": {"X-A": "one\r\nX-B: two"}}, "must be one line"),
         ({"headers": {"X A": "a"}}, "not a header name"),

@@ -99,7 +99,9 @@ def test_s3_serves_a_file_as_an_attachment(aws):
 
 
 def test_the_local_server_serves_a_file_as_an_attachment_and_no_other_object(local):
-    fetched(local, b"<svg>", "get", content_type="image/svg+xml", content_disposition="inline; filename*=utf-8''%C3%A1.svg")
+    fetched(
+        local, b"<svg>", "get", content_type="image/svg+xml", content_disposition="inline; filename*=utf-8''%C3%A1.svg"
+    )
     with running(server := FeedServer("127.0.0.1", 0, local.machine.bucket)), requests.Session() as session:
         session.trust_env, base = False, f"http://127.0.0.1:{server.server_address[1]}"
         local.machine.move_feeds(base)

@@ -43,7 +43,10 @@ def test_any_text_gives_well_formed_feeds(name, title, link):
 def test_a_feed_has_what_its_format_requires(form, version):
     found = parsed(render(feed(entry("Fares")), form, *PLACE))
     links = {link.rel: link.href for link in found.feed.links}
-    assert (found.version, links) == (version, {"self": f"https://feeds.example/feeds/token/{form}.xml", "alternate": "https://example.org/"})
+    assert (found.version, links) == (
+        version,
+        {"self": f"https://feeds.example/feeds/token/{form}.xml", "alternate": "https://example.org/"},
+    )
     (item,) = found.entries
     assert (item.id, item.link, item.published_parsed[:4]) == (
         "urn:x",

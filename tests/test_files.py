@@ -8,13 +8,13 @@ from datetime import timedelta
 from itertools import count
 
 import pytest
+from publisher import Publisher
+from spies import Crash, Outbox, spied
 
 from feedscout.model.messages import Errand
 from feedscout.model.records import from_record
 from feedscout.pipeline.spider import run_errand
 from feedscout.service.account import FeedChoice
-from publisher import Publisher
-from spies import Crash, Outbox, spied
 
 
 @pytest.fixture

@@ -69,14 +69,6 @@ def test_a_redirected_post_keeps_its_body_only_where_a_browser_would(site, statu
     assert (site.requests[1].method, site.requests[1].body) == (method, body)
 
 
-def test_secret_headers_stay_with_their_origin(site, other_site):
-    url = site.serve("/", status=302, location=other_site.page("Text"))
-    fetch(url, headers={"Authorization": "Bearer x", "Cookie": "a=1", "Accept-Language": "hu"})
-    assert [other_site.requests[0].headers[name] for name in ("Authorization", "Cookie", "Accept-Language")] == [
-        *(None, None, "hu")
-    ]
-
-
 def test_the_guard_judges_every_redirect(site, other_site):
     url = site.serve("/", status=302, location=other_site.page("Text"))
     with pytest.raises(CheckError, match="not a public address"):

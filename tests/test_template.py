@@ -7,7 +7,10 @@ from cfnlint.decode.cfn_yaml import load
 from worlds import ROOT
 
 from feedscout.aws.backend import SNAPSHOT_GRACE
+from feedscout.aws.fetch_events import LAST_START
 from feedscout.model.settings import LONGEST_DELAY, Settings
+from feedscout.pipeline.album import LONGEST_ROUND
+from feedscout.web.resources import SECONDS_EACH
 
 TEMPLATE = load(ROOT / "template.yaml")
 RESOURCES = TEMPLATE["Resources"]
@@ -70,5 +73,7 @@ def test_every_dead_letter_queue_has_an_alarm():
 
 def test_the_templates_times_agree_with_the_code():
     fetch = properties("::Function")["Fetch"]
-    assert fetch["Events"]["Due"]["Properties"]["BatchSize"] * (LONGEST_DELAY + Settings.timeout) < fetch["Timeout"]
+    page_twice_and_signing_in = 6 * Settings.timeout
+    pictures = LONGEST_DELAY + LONGEST_ROUND.total_seconds() + SECONDS_EACH
+    assert LAST_START.total_seconds() + LONGEST_DELAY + page_twice_and_signing_in + pictures < fetch["Timeout"]
     assert properties("::Queue")["ProcessQueue"]["MessageRetentionPeriod"] <= SNAPSHOT_GRACE.total_seconds()

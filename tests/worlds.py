@@ -143,6 +143,7 @@ class AwsWorld(World):
             "POWERTOOLS_SERVICE_NAME": "test",
             "FEEDSCOUT_TABLE": "table",
             "FEEDSCOUT_BUCKET": "bucket",
+            "FEEDSCOUT_VAULT": "/feedscout/test/",
             "FEEDSCOUT_FEED_BASE": "https://feeds.example",
             "FEEDSCOUT_SCHEDULE_GROUP": "group",
             "FEEDSCOUT_SCHEDULE_ROLE_ARN": "arn:aws:iam::123456789012:role/schedule",

@@ -22,6 +22,8 @@ from pydantic import (
 
 from feedscout.filters import FILTERS
 from feedscout.filters.base import Configurable
+from feedscout.logins import Login
+from feedscout.logins.options import anchored, checked_login
 from feedscout.model.address import normalise
 from feedscout.model.errors import InputError
 from feedscout.model.fingerprint import fingerprint
@@ -34,8 +36,6 @@ from feedscout.modules.recipe import configured
 
 MAX_DOCUMENT_BYTES = 32_000
 MAX_SCHEDULES = 20
-_RESERVED = ("login", "check_embedded_resources")
-"""Keys of the document format that may stand in a watch only when switched off."""
 
 
 def _is_blank(value: object) -> bool:
@@ -128,10 +128,12 @@ class WatchDocument(BaseModel):
     ]
     timezone: Annotated[str, Field(max_length=60), AfterValidator(_zone)] = "UTC"
     always_refresh: Flag = False
+    check_embedded_resources: Flag = False
     paused: Flag = False
     method: Annotated[Literal["GET", "POST", "PUT"], BeforeValidator(_shouted)] = "GET"
-    headers: Annotated[dict[str, str], Field(max_length=30), AfterValidator(checked_headers)] = {}
+    headers: Annotated[dict[str, Any], BeforeValidator(checked_headers)] = {}
     body: Annotated[str, Field(max_length=16_000)] | None = None
+    login: Annotated[Login | None, BeforeValidator(checked_login)] = None
     filters: Annotated[
         list[Annotated[Step, BeforeValidator(_step(FILTERS))]], BeforeValidator(_listed(None)), Field(max_length=30)
     ] = []
@@ -158,6 +160,9 @@ class WatchDocument(BaseModel):
             raise InputError("a body needs `method: POST` or `method: PUT`")
         if name_of(self.module) == "file" and (self.filters or self.method != "GET"):
             raise InputError("a file watch takes no filters, method or body; narrow its choice of link with `pattern`")
+        if name_of(self.module) == "file" and self.check_embedded_resources:
+            raise InputError("a file watch has no pictures to check; leave out check_embedded_resources")
+        self.login = self.login and anchored(self.login, self.url)
         try:
             size = len(json.dumps(self.model_dump(), ensure_ascii=False).encode())
         except UnicodeEncodeError:
@@ -177,10 +182,6 @@ def parse_watch(document: object, owner: str, *, trusted: bool = False) -> UserU
     given = {key_spelling(key): value for key, value in document.items()}
     if len(given) < len(document):
         raise InputError("a key is given twice, in two spellings")
-    for key in _RESERVED:
-        value = given.pop(key, None)
-        if value and not (isinstance(value, str) and value.strip().lower() in ("", "false", "no", "off")):
-            raise InputError(f"{key}: this version of feedscout cannot do that")
     known = list(WatchDocument.model_fields)
     if strange := [key for key in given if key not in known]:
         raise InputError("; ".join(unknown("key", key, known) for key in strange[:3]))

@@ -1,10 +1,12 @@
 """The production filters, modules and lock, with no network or storage."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from feedscout.model.errors import CheckError
 from feedscout.model.news import News
+from feedscout.model.resources import Resource
 from feedscout.model.urldata import URLData
 from feedscout.model.watch import DEFAULT_OWNER
 
@@ -17,19 +19,24 @@ def replay(watch: Mapping[str, Any], pages: Iterable[URLData]) -> list[list[News
     """
     # Imported here because the fetch function imports this package too, and must not load a parser.
     from feedscout.document import parse_watch
+    from feedscout.embedded.inspection import Viewer
     from feedscout.modules.review import review
 
     valid, past = parse_watch(watch, DEFAULT_OWNER), None
     found: list[list[News]] = []
     for page in pages:
         try:
-            reviewed = review(valid, page, past)
+            reviewed = review(valid, page, past, viewer=Viewer(partial(_resources, page)))
         except CheckError:
             found.append([])
         else:
             found.append(reviewed.verdict.news)
             past = reviewed.past
     return found
+
+
+def _resources(page: URLData, urls: Sequence[str]) -> list[Resource]:
+    return [Resource(url, page.resources.get(url)) for url in urls]
 
 
 def locate(

@@ -8,6 +8,7 @@ from feedscout.aws.clients import Clients
 from feedscout.aws.queue import SqsQueue
 from feedscout.aws.scheduler import EventBridgeScheduler
 from feedscout.aws.table import DynamoTable
+from feedscout.aws.vault import SsmVault
 from feedscout.model.settings import Settings
 from feedscout.pipeline.backend import Backend
 
@@ -22,6 +23,7 @@ def aws_backend(environment: Mapping[str, str], clients: Clients | None = None) 
     return Backend(
         table=DynamoTable(clients, environment["FEEDSCOUT_TABLE"]),
         bucket=S3Bucket(clients, environment["FEEDSCOUT_BUCKET"]),
+        vault=SsmVault(clients, environment["FEEDSCOUT_VAULT"]),
         jobs=SqsQueue(clients, environment["FEEDSCOUT_PROCESS_QUEUE"]),
         errands=SqsQueue(clients, environment["FEEDSCOUT_SPIDER_QUEUE"]),
         scheduler=EventBridgeScheduler(

@@ -1,6 +1,7 @@
 """The events that the fetch function takes: a batch from its queue, or a direct invocation."""
 
 import json
+from datetime import timedelta
 from typing import Any
 
 from feedscout.aws.telemetry import count, logger
@@ -10,6 +11,9 @@ from feedscout.model.records import from_record, to_record
 from feedscout.model.watch import DEFAULT_OWNER, WatchRef
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.fetch import fetch
+
+LAST_START = timedelta(minutes=9)
+"""A check that signs in and loads pictures still ends within the function's time if it begins this late."""
 
 
 def handle(backend: Backend, event: dict[str, Any]) -> dict[str, Any]:
@@ -21,7 +25,7 @@ def handle(backend: Backend, event: dict[str, Any]) -> dict[str, Any]:
         requests = [CheckRequest(WatchRef(event.get("owner", DEFAULT_OWNER), event["watch"]), "manual")]
     else:
         raise InputError('invoke this function with {"watch": "ID"}, and "owner" for another user\'s watch')
-    return {"reports": [to_record(report) for report in _counted(fetch(backend, requests))]}
+    return {"reports": [to_record(report) for report in _counted(fetch(backend, requests, LAST_START))]}
 
 
 def _failed_messages(backend: Backend, messages: list[dict[str, Any]]) -> list[str]:
@@ -33,7 +37,11 @@ def _failed_messages(backend: Backend, messages: list[dict[str, Any]]) -> list[s
         except (ValueError, TypeError, AttributeError, FormatError):
             logger.exception("unreadable message")
             failed.append(message["messageId"])
-    crashed = {report.watch for report in _counted(fetch(backend, requests.values())) if report.outcome == "crashed"}
+    crashed = {
+        report.watch
+        for report in _counted(fetch(backend, requests.values(), LAST_START))
+        if report.outcome == "crashed"
+    }
     return failed + [name for name, request in requests.items() if request.watch in crashed]
 
 

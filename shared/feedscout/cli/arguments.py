@@ -1,19 +1,12 @@
 """The command line's grammar."""
 
 import argparse
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
+from feedscout.cli.watchflags import describe_login, describe_search, describe_watch
 from feedscout.feeds.formats import FORMATS
-from feedscout.filters import FILTERS
 from feedscout.local.machine import DEFAULT_PORT
-from feedscout.model.errors import InputError
 from feedscout.model.version import VERSION
-from feedscout.modules import MODULES
-
-_FILE_OPTIONS = ("start", "parent", "pattern", "keep", "max_pages", "max_depth")
-_WATCH_OPTIONS = ("url", "id", "title", "triggers", "timezone", "always_refresh", "method", "body", "filters", "module")
 
 
 def parser() -> argparse.ArgumentParser:
@@ -33,7 +26,10 @@ def parser() -> argparse.ArgumentParser:
     def command(name: str, summary: str) -> argparse.ArgumentParser:
         return commands.add_parser(name, help=summary, description=summary, parents=[shared], allow_abbrev=False)
 
-    _describe_add(command("add", "save a watch, check it once, and print its feed's address"))
+    describe_watch(command("add", "save a watch, check it once, and print its feed's address"))
+    preview = command("preview", "show what `add` would watch and publish; saves nothing")
+    preview.add_argument("--all", action="store_true", help="print every line, not only the first 40")
+    describe_watch(preview)
     apply = command("apply", "create or update the watches in a YAML or JSON list; all or nothing")
     apply.add_argument("file", type=Path, metavar="FILE")
     check = command("check", "check now; exit 1 if a check fails")
@@ -54,10 +50,12 @@ def parser() -> argparse.ArgumentParser:
     _describe_feed_choice(command("rotate", "give a feed a new address; the old one stops working"))
     locate = command("locate", "find a file's parent page and its address now; saves nothing")
     locate.add_argument("url", type=_filled, metavar="URL", help="any address that the file has had")
-    _describe_file_options(locate, "the search")
+    describe_search(locate, "the search")
+    describe_login(locate)
     pin = command("pin", "tell a file watch which address is its file now, and check it")
     pin.add_argument("id", metavar="ID")
     pin.add_argument("url", type=_filled, metavar="URL")
+    _describe_secret(command("secret", "save, list or remove the secrets that logins and headers refer to"))
     serve = command("serve", "run the schedules and serve the feeds on this machine")
     serve.add_argument("--host", default="127.0.0.1", help="the address to listen on; default: %(default)s")
     serve.add_argument("--base-url", metavar="URL", help="where readers reach this server, if through a proxy")
@@ -66,59 +64,11 @@ def parser() -> argparse.ArgumentParser:
     return top
 
 
-def watch_document(arguments: argparse.Namespace) -> dict[str, Any]:
-    """What the options of `add` say, as a watch document."""
-    headers: dict[str, str] = {}
-    for header in arguments.headers:
-        name, colon, value = header.partition(":")
-        if not colon or name in headers:
-            raise InputError("write each --header once, as 'Name: value'")
-        headers[name] = value
-    options = {name: getattr(arguments, name) for name in _WATCH_OPTIONS}
-    if for_file := file_options(arguments):
-        if (options["module"] or "file").strip().lower() != "file":
-            raise InputError(f"--{next(iter(for_file)).replace('_', '-')} is an option of the file module")
-        options["module"] = {"file": for_file}
-    return options | {"tags": ",".join(arguments.tags), "headers": headers}
-
-
-def file_options(arguments: argparse.Namespace) -> dict[str, Any]:
-    return {name: value for name in _FILE_OPTIONS if (value := getattr(arguments, name, None)) is not None}
-
-
-def _describe_file_options(command: argparse.ArgumentParser, title: str) -> "argparse._ArgumentGroup":
-    group = command.add_argument_group(title)
-    group.add_argument("--start", metavar="URL", help="where the spider begins; default: the site's root")
-    group.add_argument("--parent", metavar="URL", help="the page that links to the file; skips the crawl")
-    group.add_argument("--pattern", metavar="REGEX", help="take only links whose address this is found in")
-    group.add_argument("--max-pages", type=int, metavar="N", help="requests that a crawl may make; default: 500")
-    group.add_argument("--max-depth", type=int, metavar="N", help="links that it may follow in a row; default: 8")
-    return group
-
-
-def _describe_add(add: argparse.ArgumentParser) -> None:
-    add.add_argument("url", metavar="URL")
-    add.add_argument("--id", help="default: made from the address")
-    add.add_argument("--title", help="the feed's name; default: the page's title")
-    add.add_argument("--tag", dest="tags", action="append", default=[], metavar="TAG", help="each tag has a feed too")
-    add.add_argument(
-        "--trigger", dest="triggers", action="append", metavar="WHEN", help="'every 1h' (default), or a cron line"
-    )
-    add.add_argument("--timezone", metavar="ZONE", help="for cron triggers; default: UTC")
-    add.add_argument("--always-refresh", action="store_true", help="also use other watches' fetches of this page")
-    add.add_argument("--module", metavar="NAME", help=f"{', '.join(MODULES)}; default: auto")
-    add.add_argument("--method", help="GET (default), POST or PUT")
-    add.add_argument("--header", dest="headers", action="append", default=[], metavar="'NAME: VALUE'")
-    add.add_argument("--body", help="the request's body")
-    files = _describe_file_options(add, "following a file; each of these implies --module file")
-    files.add_argument("--keep", type=int, metavar="N", help="editions to keep; default: 5")
-    filters = add.add_argument_group("filters, run in the order given")
-    for name, kind in FILTERS.items():
-        metavar = next(iter(kind.model_fields)).upper().removesuffix("S")
-        flag = f"--{name.replace('_', '-')}"
-        filters.add_argument(
-            flag, dest="filters", action="append", type=_step(name), metavar=metavar, help=kind.__doc__
-        )
+def _describe_secret(command: argparse.ArgumentParser) -> None:
+    actions = command.add_subparsers(dest="action", required=True, metavar="ACTION")
+    actions.add_parser("list", help="each secret's name, and the watches that use it")
+    for name, summary in (("set", "save a value, typed or from standard input"), ("remove", "delete an unused one")):
+        actions.add_parser(name, help=summary, description=summary).add_argument("name", metavar="NAME")
 
 
 def _describe_feed_choice(command: argparse.ArgumentParser) -> argparse.ArgumentParser:
@@ -127,10 +77,6 @@ def _describe_feed_choice(command: argparse.ArgumentParser) -> argparse.Argument
     choice.add_argument("--tag", type=_filled, help="a tag's feed")
     choice.add_argument("--all", action="store_true", help="the feed of all watches")
     return command
-
-
-def _step(name: str) -> Callable[[str], dict[str, str]]:
-    return lambda value: {name: value}
 
 
 def _filled(text: str) -> str:

@@ -1,6 +1,7 @@
 """The commands that work alike on one machine and on a deployment. Each returns its exit status."""
 
 import json
+import os
 import sys
 from argparse import Namespace
 from collections import Counter
@@ -10,23 +11,27 @@ from functools import partial
 from html import unescape
 from typing import Any
 
-from feedscout.cli.arguments import watch_document
+from feedscout.cli.environment import with_environment
+from feedscout.cli.printing import say
+from feedscout.cli.secrets import secret
+from feedscout.cli.watchflags import watch_document
 from feedscout.cli.watchlist import read_watches
 from feedscout.model.errors import InputError
 from feedscout.model.news import STATUS
-from feedscout.model.text import counted, moment, printable
+from feedscout.model.text import counted, moment
+from feedscout.model.watch import UserURL
 from feedscout.service.account import Account, Checked, FeedChoice
 
 _TIMES = ("disabled_before", "host_held_until", "last_fetch", "last_change", "next_check", "ignored_at")
-_EXPLAINED = {"runners_up": "not taken:", "ignored": "ignored:"}
+_EXPLAINED = {"runners_up": "not taken:", "ignored": "ignored:", "healed": "healed:"}
 
 
-def say(text: str) -> None:
-    print(printable(text), flush=True)
+def _typed(account: Account, document: object) -> UserURL:
+    return account.parse(with_environment(document, os.environ), trusted=True)
 
 
 def add(account: Account, arguments: Namespace) -> int:
-    watch = account.parse(watch_document(arguments), trusted=True)
+    watch = _typed(account, watch_document(arguments))
     account.add(watch)
     (checked,) = account.check([watch.id])
     say(f"Saved {watch.id}: {watch.url} ({', '.join(watch.triggers)})")
@@ -40,7 +45,7 @@ def add(account: Account, arguments: Namespace) -> int:
 
 
 def apply(account: Account, arguments: Namespace) -> int:
-    watches = read_watches(arguments.file, partial(account.parse, trusted=True))
+    watches = read_watches(arguments.file, partial(_typed, account))
     if not watches:
         raise InputError(f"{arguments.file}: it holds no watches")
     outcomes = account.save(watches)
@@ -93,10 +98,13 @@ def show(account: Account, arguments: Namespace) -> int:
         return 0
     for name, value in status.items():
         if name in _EXPLAINED:
-            for what, why in map(dict.values, value):
-                say(f"{_EXPLAINED[name]:<17}{what}\n{'':<17}({why})")
+            for what, why, *_ in map(dict.values, value):
+                say(f"{_EXPLAINED[name]:<17}{what}\n{'':<17}({'in place of ' * (name == 'healed')}{why})")
+        elif name == "embedded_resources":
+            for each in value:
+                say(f"{'embedded:':<17}{each['url']}" + (f" ({each['error']})" if each["error"] else ""))
         elif value:
-            say(f"{name + ':':<17}{_readable(name, value)}")
+            say(f"{name + ':':<16} {_readable(name, value)}")
     return 0
 
 
@@ -156,4 +164,5 @@ COMMANDS: dict[str, Callable[[Account, Namespace], int]] = {
     "remove": _for_each(Account.remove, "removed"),
     "rotate": rotate,
     "pin": pin,
+    "secret": secret,
 }

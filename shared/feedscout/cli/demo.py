@@ -4,8 +4,9 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from feedscout.cli.commands import say, tell
+from feedscout.cli.commands import tell
 from feedscout.cli.demo_site import WATCHES, DemoSite
+from feedscout.cli.printing import say
 from feedscout.cli.serve import announce, feed_server, running, stop_signal
 from feedscout.local.machine import Machine
 from feedscout.model.settings import Settings

@@ -1,31 +1,43 @@
 """`feedscout locate`: one search for a file, with its progress on standard error. It saves nothing."""
 
+import os
 import sys
 import time
 from argparse import Namespace
 from contextlib import closing
 from datetime import UTC, datetime
 
-from feedscout.cli.arguments import file_options
-from feedscout.cli.commands import say
+from feedscout.cli.environment import with_environment
+from feedscout.cli.printing import say
+from feedscout.cli.watchflags import file_options, login
 from feedscout.document import parse_watch
+from feedscout.logins.secrets import credentials_of
+from feedscout.model.credentials import Credentials
 from feedscout.model.errors import CheckError
 from feedscout.model.settings import Settings
 from feedscout.model.text import counted, printable
 from feedscout.model.trail import Claim, Trail
-from feedscout.model.watch import DEFAULT_OWNER
+from feedscout.model.watch import DEFAULT_OWNER, UserURL
 from feedscout.modules.recipe import file_module
 from feedscout.pipeline.crawling import begin_crawl
-from feedscout.web.client import Client
+from feedscout.service.preview import passing_client
 from feedscout.web.search import Findings, Quarry, Search
 
 
 def locate(arguments: Namespace, settings: Settings) -> int:
-    watch = parse_watch({"url": arguments.url, "module": {"file": file_options(arguments)}}, DEFAULT_OWNER)
+    document = {"url": arguments.url, "module": {"file": file_options(arguments)}, "login": login(arguments)}
+    watch = parse_watch(with_environment(document, os.environ), DEFAULT_OWNER, trusted=True)
+    return locate_watch(watch, credentials_of(watch, lambda _: None), settings)
+
+
+def locate_watch(watch: UserURL, credentials: Credentials | None, settings: Settings) -> int:
     options = file_module(watch)
     aim = options.aim(watch.url)
-    quarry = Quarry(source=watch.source, claim=Claim(watch=watch.id, given=aim.given), pattern=aim.pattern)
-    with closing(Client(settings, lambda: datetime.now(UTC), aim.hosts)) as client:
+    client, source = passing_client(
+        watch, credentials, settings, lambda: datetime.now(UTC), aim.hosts | watch.typed_hosts
+    )
+    quarry = Quarry(source=source, claim=Claim(watch=watch.id, given=aim.given), pattern=aim.pattern)
+    with closing(client):
         search = Search(client, settings, quarry, begin_crawl(Trail(aim=aim), options), Findings())
         try:
             parent = aim.parent or _crawled(search)
@@ -33,7 +45,7 @@ def locate(arguments: Namespace, settings: Settings) -> int:
                 say(f"Not found: no page links to this file or its successor. {search.ending}")
                 say("Try --start with a page nearer to the file, or a higher --max-pages.")
                 return 1
-            page = client.fetch(watch.source.leading_to(parent), None).page
+            page = client.fetch(source.leading_to(parent), None).page
             assert page, "the request was not conditional"
             choice = search.choice_on(page)
         except CheckError as error:

@@ -16,6 +16,7 @@ from feedscout.cli.arguments import parser
 from feedscout.cli.commands import COMMANDS
 from feedscout.cli.demo import demo
 from feedscout.cli.locate import locate
+from feedscout.cli.preview import print_preview
 from feedscout.cli.serve import serve
 from feedscout.local.machine import Machine
 from feedscout.model.errors import FormatError, InputError, PlatformError
@@ -51,6 +52,8 @@ def _run(arguments: Namespace) -> int:
         return demo(arguments.port)
     if arguments.command == "locate" and "stack" not in arguments:
         return locate(arguments, Settings.from_environment(os.environ))
+    if arguments.command == "preview" and "stack" not in arguments:
+        return print_preview(arguments, Settings.from_environment(os.environ))
     arguments.stack = getattr(arguments, "stack", os.environ.get("FEEDSCOUT_STACK", "")).strip()
     return _on_stack(arguments, owner) if arguments.stack else _on_this_machine(arguments, owner)
 

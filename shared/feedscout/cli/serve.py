@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 
 from filelock import FileLock, Timeout
 
-from feedscout.cli.commands import say
+from feedscout.cli.printing import say
 from feedscout.local import loop
 from feedscout.local.machine import Machine
 from feedscout.local.server import FeedServer

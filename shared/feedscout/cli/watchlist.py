@@ -20,7 +20,8 @@ _MOST_ERRORS = 10
 _TITLE_HINT = "take out the title, or in YAML put a # before it"
 _KEPT_TAGS = ("tag:yaml.org,2002:null", "tag:yaml.org,2002:merge")
 _DATA_TAGS = {*_KEPT_TAGS, *(f"tag:yaml.org,2002:{name}" for name in ("str", "seq", "map"))}
-_FILTER_KEYS = {*FILTERS, *(option for kind in FILTERS.values() for option in kind.model_fields)}
+_CUT_KEYS = {*FILTERS, *(option for kind in FILTERS.values() for option in kind.model_fields)}
+_CUT_KEYS |= {"password", "token", "bearer", "cookies", "item", "link", "date", "summary", "picture"}
 
 # The parsers' own messages speak of tokens. Each pattern is searched in the line that they stopped at.
 _ANY_HINTS = {
@@ -28,8 +29,9 @@ _ANY_HINTS = {
     "\u00a0": "it holds a no-break space; type an ordinary one",
 }
 _YAML_HINTS = _ANY_HINTS | {
+    r"[:,] *\$\{": "put ${NAME} in quotes",
     r"\t": "use spaces, not tabs",
-    r"[-:\[,] *(?:\*[ /]|[@%`])": "put the value in quotes",
+    r"[-:\[,] *[*@%`!]": "put the value in quotes",
     r'"[^"]*\\': "put a value with a backslash in single quotes",
     r"^[ -]*[\w-]+: +(?:\[[^\]]*\][^\s\]]|[^\s\"'\[{].*:(?: |$))": "put the value in single quotes",
 }
@@ -69,7 +71,7 @@ def _refuse_cut_filters(mapping: yaml.MappingNode) -> None:
     """To YAML, `css: div #main` is `div` and a comment, and the watch would quietly read the wrong thing."""
     for key, value in mapping.value:
         is_bare = isinstance(key, yaml.ScalarNode) and isinstance(value, yaml.ScalarNode) and not value.style
-        if is_bare and key.value.lower() in _FILTER_KEYS:
+        if is_bare and key.value.lower() in _CUT_KEYS:
             end = value.end_mark
             if re.compile(r" +#\S").match(end.buffer or "", end.pointer):
                 raise InputError(
@@ -164,7 +166,8 @@ def _yaml_problem(error: yaml.MarkedYAMLError) -> str:
         hint = "look for a no-break space, and type an ordinary one"
     if re.fullmatch(r"\w[^:]*", first):
         return f"line {number}: this is not part of a list of watches; {_TITLE_HINT}"
-    return f"line {mark.line + 1}: this is not valid YAML: {error.problem}{f'; {hint}' if hint else ''}"
+    problem = re.sub(r"(alias|handle) .*", r"\1", error.problem or "")  # the name may be a password
+    return f"line {mark.line + 1}: this is not valid YAML: {problem}{f'; {hint}' if hint else ''}"
 
 
 def _hint(hints: dict[str, str], text: str, position: int) -> str | None:

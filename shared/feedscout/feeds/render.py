@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
+from html import escape
 from typing import Any
 from urllib.parse import quote
 
@@ -12,7 +13,7 @@ from feedgen.feed import FeedGenerator
 from feedgen.util import xml_elem
 
 from feedscout.feeds.formats import FORMATS, download_path
-from feedscout.model.news import Enclosure, Entry
+from feedscout.model.news import OWN_FILE, Enclosure, Entry
 from feedscout.model.text import one_line, printable
 
 _MAKER = "feedscout"
@@ -40,14 +41,14 @@ def render(feed: Feed, format_name: str, base: str, token: str) -> bytes:
         feed,
         title=one_line(feed.title, 300) or _MAKER,
         description=printable(feed.description + download),
-        entries=tuple(_cleaned(entry, named=feed.link is None) for entry in entries),
+        entries=tuple(_cleaned(entry, base, named=feed.link is None) for entry in entries),
     )
     if format_name == "json":
         return _json(clean, base, self_url)
     return _xml(clean, base, self_url, is_rss=format_name == "rss")
 
 
-def _cleaned(entry: Entry, *, named: bool) -> Entry:
+def _cleaned(entry: Entry, base: str, *, named: bool) -> Entry:
     """One character that XML forbids, in one entry, would cost the whole feed."""
     news = entry.news
     title = f"{one_line(entry.origin, 60)}: {news.title}" if named else news.title
@@ -57,7 +58,7 @@ def _cleaned(entry: Entry, *, named: bool) -> Entry:
             news,
             title=one_line(title, 300) or "Untitled",
             link=printable(news.link),
-            html=printable(news.html) or "<p></p>",
+            html=printable(news.html).replace(f'="{OWN_FILE}files/', f'="{escape(base)}/files/') or "<p></p>",
             published=news.published.astimezone(UTC),
         ),
     )

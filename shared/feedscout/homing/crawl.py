@@ -15,12 +15,12 @@ from feedscout.homing.links import Link, links_of
 from feedscout.homing.progress import Progress
 from feedscout.homing.promise import Nose, Usage
 from feedscout.homing.resemblance import PARENT_THRESHOLD, resemblance
-from feedscout.homing.robots import Robots, origin_of
+from feedscout.homing.robots import Robots
 from feedscout.homing.sitemaps import read_sitemap
 from feedscout.homing.survey import LISTED_DEPTH, MAX_SITEMAPS, Survey
 from feedscout.homing.territory import domain_of, is_within, roots_of
 from feedscout.homing.traps import identity, is_worth_asking
-from feedscout.model.address import WEB_SCHEMES, normalise, resolve, without_fragment
+from feedscout.model.address import WEB_SCHEMES, normalise, origin_of, resolve, without_fragment
 from feedscout.model.errors import CheckError
 from feedscout.model.records import FORMAT, require_known_format
 from feedscout.model.text import counted

@@ -2,19 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from urllib.parse import urlsplit
 
 from protego import Protego
 
 AGENT = "feedscout"
 MAX_BYTES = 500 * 1024
 """The least that the RFC asks a crawler to read."""
-
-
-def origin_of(url: str) -> str:
-    """The reach of one robots.txt: scheme, host and port."""
-    parts = urlsplit(url)
-    return f"{parts.scheme}://{parts.netloc}"
 
 
 @dataclass(frozen=True)

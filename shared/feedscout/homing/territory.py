@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterable
 from urllib.parse import urlsplit
 
-from feedscout.homing.robots import origin_of
-from feedscout.model.address import host_of
+from feedscout.model.address import host_of, origin_of
 
 MAX_FOLDERS = 4
 

@@ -52,21 +52,8 @@ class FolderBucket:
             return None
 
     def _write(self, key: str, chunks: Iterable[bytes]) -> None:
-        """On disk before it returns, since the database is about to point at it."""
-        path = self.root / key
         self.root.mkdir(mode=0o700, exist_ok=True)
-        descriptor, draft = tempfile.mkstemp(dir=self.root, prefix="draft-")
-        try:
-            with os.fdopen(descriptor, "wb") as file:
-                file.writelines(chunks)
-                file.flush()
-                os.fsync(descriptor)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            Path(draft).replace(path)
-        except BaseException:
-            Path(draft).unlink(missing_ok=True)
-            raise
-        _flush_folder(path.parent)
+        write_whole(self.root / key, chunks, self.root)
 
     def keys(self, folder: str) -> list[str]:
         return sorted(folder + path.name for path in (self.root / folder).glob("*"))
@@ -76,6 +63,22 @@ class FolderBucket:
             (self.root / key).unlink(missing_ok=True)
             with suppress(OSError):  # it is not empty yet
                 (self.root / key).parent.rmdir()
+
+
+def write_whole(path: Path, chunks: Iterable[bytes], drafts: Path) -> None:
+    """For the owner's eyes only, and on disk before it returns, since the database is about to point at it."""
+    descriptor, draft = tempfile.mkstemp(dir=drafts, prefix="draft-")
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            file.writelines(chunks)
+            file.flush()
+            os.fsync(descriptor)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        Path(draft).replace(path)
+    except BaseException:
+        Path(draft).unlink(missing_ok=True)
+        raise
+    _flush_folder(path.parent)
 
 
 def _flush_folder(folder: Path) -> None:

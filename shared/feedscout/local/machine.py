@@ -11,6 +11,7 @@ from feedscout.local.database import Database
 from feedscout.local.queue import SqliteQueue
 from feedscout.local.table import SqliteTable
 from feedscout.local.timers import SqliteScheduler
+from feedscout.local.vault import FileVault
 from feedscout.model.errors import PlatformError
 from feedscout.model.messages import CheckRequest, Errand, Job, Report
 from feedscout.model.records import from_record
@@ -43,6 +44,7 @@ class Machine:
         self.backend = Backend(
             table=self._table,
             bucket=self.bucket,
+            vault=FileVault(home / "secrets.json"),
             jobs=self._jobs,
             errands=self._errands,
             scheduler=self.timers,

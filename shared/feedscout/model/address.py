@@ -26,7 +26,7 @@ def normalise(typed: str) -> str:
     if url.protocol not in WEB_SCHEMES:
         raise InputError(f"the scheme {url.protocol} is not allowed; begin with http:// or https://")
     if url.username or url.password:
-        raise InputError("an address may not hold a user name or password, because feeds show it")
+        raise InputError("an address may not hold a user name or password, because feeds show it; use a basic login")
     if len(url.href) > MAX_URL_LENGTH:
         raise InputError(f"an address may have at most {MAX_URL_LENGTH} characters")
     return url.href
@@ -50,6 +50,12 @@ def without_fragment(url: str) -> str:
 def host_of(url: str) -> str:
     """The unit of politeness: the host name, with its port unless that is the default."""
     return urlsplit(url).netloc
+
+
+def origin_of(url: str) -> str:
+    """Scheme, host and port: the reach of a robots.txt, and of credentials."""
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc}"
 
 
 def is_same_origin(old_url: str, new_url: str) -> bool:

@@ -11,6 +11,15 @@ HEAD_BYTES = 4096
 TAIL_BYTES = 66_000
 """A ZIP file's last record may be followed by a comment of 64 KB."""
 
+PICTURE_TYPES = {
+    "png": "image/png",
+    "jpg": "image/jpeg",
+    "gif": "image/gif",
+    "webp": "image/webp",
+    "avif": "image/avif",
+    "svg": "image/svg+xml",
+}
+
 _PAGE = re.compile(
     rb"(\xef\xbb\xbf)?\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*"
     rb"<(!doctype\s+html|html|head|body|script|title|meta|div|h1|br|p)[\s/>]",
@@ -38,7 +47,9 @@ def attachment_headers(key: str) -> tuple[str, str]:
     """The type and disposition that an offered key is served with, so that no file can run as a page on our domain."""
     name = key.rpartition("/")[2].partition("-")[2]
     plain = name.encode("ascii", "replace").decode().replace("?", "_")
-    return "application/octet-stream", f"attachment; filename=\"{plain}\"; filename*=UTF-8''{quote(name)}"
+    stem, _, ending = name.partition(".")
+    media_type = PICTURE_TYPES.get(ending) if stem == "embedded" else None  # or no reader would show an SVG
+    return media_type or "application/octet-stream", f"attachment; filename=\"{plain}\"; filename*=UTF-8''{quote(name)}"
 
 
 def file_name(disposition: str | None, *urls: str) -> str:

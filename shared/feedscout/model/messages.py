@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from feedscout.model.resources import Resource
 from feedscout.model.source import FetchResult
 from feedscout.model.watch import WatchRef
 
@@ -25,6 +26,8 @@ class Job:
     source: str
     result: FetchResult | None = None
     postponed_until: datetime | None = None
+    resources: tuple[Resource, ...] = ()
+    """The watch's embedded files, as that fetch found them."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,6 +8,8 @@ from feedscout.model.fingerprint import fingerprint
 
 STATUS = "status"
 """The category of entries about the watch itself: now watching, broken, back."""
+OWN_FILE = "feedscout:"
+"""In an entry's HTML, begins a key of the bucket. It becomes an address when a feed is written."""
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,9 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Self
 
-from feedscout.model.address import host_of, is_same_origin
+from feedscout.model.address import host_of
 from feedscout.model.files import FileFacts
 from feedscout.model.fingerprint import fingerprint
-from feedscout.model.headers import is_secret
 
 _CLOCK_SKEW = timedelta(minutes=1)
 
@@ -18,9 +17,10 @@ class Source:
     url: str
     method: str = "GET"
     headers: dict[str, str] = field(default_factory=dict)
-    body: str | None = None
+    """None of them is secret."""
+    body: str | None = field(default=None, repr=False)
     login_hash: str = ""
-    """A keyed hash of the login settings, so that different credentials never share a fetch."""
+    """A keyed hash of the login and the secret headers, so that different credentials never share a fetch."""
     trusted: bool = False
     """The host may be private. In the key, so that other watches cannot read a trusted one's fetch."""
     is_file: bool = False
@@ -41,10 +41,13 @@ class Source:
         return host_of(self.url)
 
     def leading_to(self, url: str, *, is_file: bool = False) -> Self:
-        """The same request of another address. Secret headers stay with the origin that they were given for."""
-        shares = is_same_origin(self.url, url)
-        headers = {name: value for name, value in self.headers.items() if shares or not is_secret(name)}
-        return replace(self, url=url, headers=headers, is_file=is_file)
+        """The same request of another address."""
+        return replace(self, url=url, is_file=is_file)
+
+    def linking_to(self, url: str) -> Self:
+        """A plain GET of something that the page names, with the same headers and login."""
+        headers = {name: value for name, value in self.headers.items() if not name.lower().startswith("content-")}
+        return replace(self, url=url, method="GET", headers=headers, body=None)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,6 +78,8 @@ class FetchResult:
     snapshot: int | None = None
     error: str | None = None
     retry_after: datetime | None = None
+    held_until: datetime | None = None
+    """The login was refused, and is not tried again before this."""
     is_gone: bool = False
 
 

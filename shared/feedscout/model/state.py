@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from feedscout.model.news import Ignored
+from feedscout.model.resources import Resource
 from feedscout.model.source import SourceState, number_at
 from feedscout.model.trail import Claim, Trail
 from feedscout.model.watch import Step, UserURL
@@ -36,6 +37,13 @@ class Handled:
     recipe: str
 
 
+@dataclass(frozen=True)
+class Healed:
+    selector: str
+    original: str
+    step: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class WatchState:
     """One item, so that one conditional write commits news, baseline and health together.
@@ -58,6 +66,9 @@ class WatchState:
     ignored: tuple[Ignored, ...] = ()
     """From the last check that took anything for noise."""
     ignored_at: datetime | None = None
+    healed: tuple[Healed, ...] = ()
+    resources: tuple[Resource, ...] = ()
+    """The embedded files that survive the filters. The fetch stage parses nothing, so it checks these."""
     trail: Trail | None = None
 
     error_count: int = 0
@@ -80,6 +91,9 @@ class WatchState:
     """Tags that the watch has lost, whose feeds may still list its entries."""
     stale_sources: tuple[str, ...] = ()
     """Sources that the watch has left, which may still name it as a follower."""
+    stale_logins: tuple[str, ...] = ()
+    stale_secrets: tuple[str, ...] = ()
+    """What the watch no longer uses in the vault. It goes unless another watch does."""
 
     @property
     def name(self) -> str:

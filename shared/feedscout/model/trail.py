@@ -21,6 +21,8 @@ class Aim:
     parent: str | None = None
     pattern: str | None = None
     pin: str | None = None
+    login_hash: str = ""
+    """Another login may see other pages, so it is worth a new crawl."""
 
     @property
     def given(self) -> str:

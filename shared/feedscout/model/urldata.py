@@ -21,6 +21,8 @@ class URLData:
     body: bytes = field(repr=False)
     headers: Mapping[str, str] = field(default_factory=dict)
     fetched_at: datetime
+    resources: Mapping[str, str] = field(default_factory=dict)
+    """The SHA-256 of its embedded files by address, for a watch with `check_embedded_resources`."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.body, bytes):
@@ -43,6 +45,7 @@ def digest(page: URLData) -> str:
 def pack(page: URLData) -> bytes:
     """A snapshot: gzip of one line of JSON, then the body."""
     head = {"format": FORMAT, "url": page.url, "headers": dict(page.headers), "fetched_at": page.fetched_at.isoformat()}
+    head["resources"] = dict(page.resources)
     return gzip.compress(json.dumps(head).encode() + b"\n" + page.body, compresslevel=1, mtime=0)
 
 
@@ -51,4 +54,6 @@ def unpack(snapshot: bytes) -> URLData:
     head = json.loads(line)
     require_known_format(head)
     fetched_at = datetime.fromisoformat(head["fetched_at"])
-    return URLData(url=head["url"], body=body, headers=head["headers"], fetched_at=fetched_at)
+    return URLData(
+        url=head["url"], body=body, headers=head["headers"], fetched_at=fetched_at, resources=head["resources"]
+    )

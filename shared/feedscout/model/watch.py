@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from feedscout.model.address import without_fragment
+from feedscout.model.address import host_of, without_fragment
+from feedscout.model.credentials import Value, references_in
 from feedscout.model.errors import InputError
 from feedscout.model.fingerprint import fingerprint
+from feedscout.model.headers import plain_headers
 from feedscout.model.source import Source
 from feedscout.model.text import composed
 from feedscout.model.triggers import Timetable
@@ -39,14 +41,18 @@ class UserURL:
     triggers: tuple[str, ...] = ("every 1h",)
     timezone: str = "UTC"
     always_refresh: bool = False
+    check_embedded_resources: bool = False
     paused: bool = False
     method: str = "GET"
-    headers: dict[str, str] = field(default_factory=dict)
+    headers: dict[str, Value] = field(default_factory=dict, repr=False)
     body: str | None = None
+    login: dict[str, Any] | None = field(default=None, repr=False)
     filters: tuple[Step, ...] = ()
     module: Step = "auto"
     trusted: bool = False
     """The operator typed this address into the local CLI, so its host may be private."""
+    login_hash: str = ""
+    """Names its credentials in the vault. The sync stage sets it."""
 
     @property
     def ref(self) -> WatchRef:
@@ -57,16 +63,29 @@ class UserURL:
         return Source(
             url=without_fragment(self.url),
             method=self.method,
-            headers=self.headers,
+            headers=plain_headers(self.headers),
             body=self.body,
+            login_hash=self.login_hash,
             trusted=self.trusted,
             is_file=name_of(self.module) == "file",
+        )
+
+    @property
+    def typed_hosts(self) -> frozenset[str]:
+        """Those that may be private."""
+        sign_in = (self.login or {}).get("form", {}).get("url", self.url)
+        return frozenset(map(host_of, (self.url, sign_in)) if self.trusted else ())
+
+    @property
+    def secret_names(self) -> frozenset[str]:
+        return frozenset(
+            (*references_in(self.login), *(name for value in self.headers.values() for name in references_in(value)))
         )
 
     @cached_property
     def recipe(self) -> str:
         """Changes with any setting that changes what a fetch means to this watch."""
-        return fingerprint(self.source.key, self.filters, self.module)
+        return fingerprint(self.source.key, self.filters, self.module, self.check_embedded_resources)
 
     @property
     def timetable(self) -> Timetable:

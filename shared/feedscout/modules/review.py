@@ -5,16 +5,23 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+from feedscout.embedded.finding import embedded_in
+from feedscout.embedded.gallery import switched_off
+from feedscout.embedded.inspection import Viewer, inspect
 from feedscout.filters.base import Filter
 from feedscout.filters.content import Content, Lines, Markup, Unmet
-from feedscout.filters.reading import title_of
+from feedscout.filters.reading import as_lines, title_of
 from feedscout.filters.selectors import Remove
 from feedscout.model.errors import CheckError
 from feedscout.model.news import News
+from feedscout.model.resources import Resource
 from feedscout.model.urldata import URLData
-from feedscout.model.watch import Step, UserURL
+from feedscout.model.watch import Step, UserURL, name_of
 from feedscout.modules import notices
+from feedscout.modules.auto import Auto
 from feedscout.modules.base import Comparison, Memory, Verdict
+from feedscout.modules.diff import Diff
+from feedscout.modules.items import Items
 from feedscout.modules.recipe import Recipe
 from feedscout.resilience.causes import Cause, ImpostorError
 from feedscout.resilience.healing import Healer, mended, written_in
@@ -45,15 +52,48 @@ class Review:
     title: str | None
     is_first: bool
     """There was nothing to compare with."""
+    is_met: bool
+    """The watch's conditions hold, if it has any."""
     notices: list[News]
     healed: tuple[Healed, ...]
     """The selectors that are followed in place of the watch's own."""
     markup: Markup | None
     """What the filters left of the page while it was still HTML."""
+    resources: tuple[Resource, ...] = ()
 
 
-def review(watch: UserURL, page: URLData, past: Past | None, fetch: Fetch | None = None) -> Review:
+def review(
+    watch: UserURL, page: URLData, past: Past | None, fetch: Fetch | None = None, viewer: Viewer | None = None
+) -> Review:
     """Raises CheckError if the check fails, and `past` then stands."""
+    reviewed = _screened(watch, page, past, fetch)
+    verdict, now = reviewed.verdict, reviewed.past
+    if not (watch.check_embedded_resources and viewer):
+        return replace(reviewed, past=replace(now, memory=switched_off(now.memory)))
+    # A listing's pictures come and go with its items.
+    is_listing = (verdict.chosen or name_of(watch.module)) == Items.name
+    seen = inspect(
+        embedded_in(reviewed.markup) if reviewed.markup else [],
+        viewer,
+        now.memory,
+        watch.url,
+        page.fetched_at,
+        in_place_only=is_listing or (past is not None and past.filters != watch.filters),
+    )
+    hashes = {each.url: each.sha256 for each in seen.resources if each.sha256}
+    news = verdict.news + seen.news if reviewed.is_met else []
+    return replace(
+        reviewed,
+        verdict=replace(
+            verdict, news=news, ignored=verdict.ignored + seen.ignored, found=f"{verdict.found} and {seen.found}"
+        ),
+        past=replace(now, page=replace(page, resources=hashes), memory=now.memory | seen.memory),
+        notices=reviewed.notices + seen.notices,
+        resources=seen.resources,
+    )
+
+
+def _screened(watch: UserURL, page: URLData, past: Past | None, fetch: Fetch | None) -> Review:
     recipe = Recipe.of(watch.filters, watch.module)
     heed_headers(page)
     content = recipe.module.read(page)
@@ -88,6 +128,8 @@ def _reviewed(
     if isinstance(new, Unmet):
         verdict = Verdict(news=[], found=f"that the condition is not met: {new.reason}")
     else:
+        if watch.check_embedded_resources and isinstance(recipe.module, Auto | Diff):
+            new, old = _even_without_text(new), _even_without_text(old) if isinstance(old, Markup) else old
         options.heal(healer, new, old)
         options.mark(healer, new, healer.mends)
         options.mark(healer, old, healer.before)
@@ -107,10 +149,22 @@ def _reviewed(
         past=Past(page, watch.filters, healer.mends.into(memory | verdict.memory)),
         title=title,
         is_first=old is None,
+        is_met=not isinstance(new, Unmet),
         notices=[notices.healed(watch.url, page.fetched_at, each) for each in healer.untold],
         healed=healer.mends.in_force,
         markup=healer.markup,
     )
+
+
+def _even_without_text(content: Content) -> Content:
+    """A part that holds only pictures is no selector that finds nothing."""
+    if (
+        isinstance(content, Markup)
+        and not (lines := as_lines(content, may_be_empty=True)).lines
+        and embedded_in(content)
+    ):
+        return lines
+    return content
 
 
 def _sought(filters: Sequence[Filter]) -> list[str]:

@@ -41,6 +41,19 @@ class Archive:
     def delete_snapshots(self, source: str) -> None:
         self._prune(f"snapshots/{source}/")
         self._prune(f"downloads/{source}/")
+        self._prune(f"resources/{source}/")
+
+    def save_resource(self, source: str, sha256: str, data: bytes) -> None:
+        self.bucket.put(f"resources/{source}/{sha256}", data, "application/octet-stream")
+
+    def keep_resource(self, source: str, sha256: str, copy: str) -> bool:
+        return self.bucket.offer(copy, f"resources/{source}/{sha256}")
+
+    def delete_resources(self, source: str, hashes: Iterable[str]) -> None:
+        self.bucket.delete(f"resources/{source}/{sha256}" for sha256 in hashes)
+
+    def prune_pictures(self, uid: str, keep: Iterable[str]) -> None:
+        self._prune(pictures_folder(uid), {pictures_folder(uid) + name for name in keep})
 
     def save_download(self, source: str, number: int, chunks: Iterable[bytes]) -> None:
         self.bucket.upload(_download_key(source, number), chunks)
@@ -95,6 +108,10 @@ class Archive:
 
 def edition_key(uid: str, facts: FileFacts) -> str:
     return offered_key(_editions_folder(uid), facts)
+
+
+def pictures_folder(uid: str) -> str:
+    return f"files/{fingerprint('pictures', uid)}/"
 
 
 def _editions_folder(uid: str) -> str:

@@ -7,8 +7,11 @@ from datetime import UTC, datetime, timedelta
 
 from feedscout.model.settings import Settings
 from feedscout.pipeline.archive import Archive
-from feedscout.pipeline.ports import Bucket, Queue, Scheduler, Table
+from feedscout.pipeline.keyring import VaultKeyring
+from feedscout.pipeline.ports import Bucket, Queue, Scheduler, Table, Vault
 from feedscout.pipeline.store import Store
+from feedscout.web.client import Client
+from feedscout.web.porter import Access
 
 
 def _now() -> datetime:
@@ -19,6 +22,7 @@ def _now() -> datetime:
 class Backend:
     table: Table
     bucket: Bucket
+    vault: Vault
     jobs: Queue
     errands: Queue
     scheduler: Scheduler
@@ -34,6 +38,14 @@ class Backend:
     @property
     def store(self) -> Store:
         return Store(self.table)
+
+    @property
+    def keyring(self) -> VaultKeyring:
+        return VaultKeyring(self.vault)
+
+    def client(self, typed_hosts: frozenset[str], since: datetime, *, is_manual: bool = False) -> Client:
+        """For one check, which began at `since`."""
+        return Client(self.settings, self.now, typed_hosts, Access(self.keyring, since, is_manual))
 
     @property
     def archive(self) -> Archive:

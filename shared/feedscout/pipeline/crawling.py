@@ -11,9 +11,10 @@ from feedscout.model.text import moment
 from feedscout.model.trail import Trail
 from feedscout.modules.file import File
 from feedscout.pipeline.backend import Backend
+from feedscout.pipeline.holds import hold_hosts
 from feedscout.pipeline.scout import HeldError, earlier_links
-from feedscout.pipeline.visit import hold_hosts
-from feedscout.web.client import Client, StatusError
+from feedscout.web.client import Client
+from feedscout.web.replies import StatusError
 from feedscout.web.search import Findings, Quarry, Search
 
 SLICE = timedelta(seconds=30)

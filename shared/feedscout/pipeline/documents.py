@@ -3,8 +3,9 @@
 from typing import Any
 
 from feedscout.document import document_of, parse_watch
+from feedscout.logins.secrets import exchanged
+from feedscout.model.credentials import Value
 from feedscout.model.errors import InputError
-from feedscout.model.headers import is_secret
 from feedscout.model.records import FORMAT, require_known_format
 from feedscout.model.watch import UserURL, checked_name
 from feedscout.pipeline.ports import Record, Row
@@ -28,10 +29,13 @@ def watch_in(row: Row, *, is_local: bool) -> UserURL:
     watch = parse_watch(document, ref.owner, trusted=trusted)
     if watch.id != ref.id:
         raise InputError(f"id: {watch.id!r} differs from the item's key, which says {ref.id!r}")
-    require_storable(watch, is_local=is_local)
-    return watch
+    return exchanged(watch, _only_reference)
 
 
-def require_storable(watch: UserURL, *, is_local: bool) -> None:
-    if not is_local and (secret := next(filter(is_secret, watch.headers), None)):
-        raise InputError(f"headers: {secret} looks like a secret, and a deployment's table is no place for one")
+def _only_reference(place: str, value: Value) -> Value:
+    if isinstance(value, str) and value:
+        raise InputError(
+            f"{place}: the table is no place for a secret; save it with `feedscout secret set NAME`, "
+            "and write {secret: NAME} here"
+        )
+    return value

@@ -7,12 +7,14 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import cache
 
+from feedscout.model.errors import PlatformError
 from feedscout.model.messages import Cause, CheckRequest, Job, Report
 from feedscout.model.state import WatchState
 from feedscout.model.watch import WatchRef
 from feedscout.pipeline.backend import Backend
-from feedscout.pipeline.dispatch import second_round, send_job, start_errand
+from feedscout.pipeline.dispatch import hand_over, second_round, send_job, start_errand
 from feedscout.pipeline.visit import Visit, visit
 from feedscout.web.client import Client
 
@@ -29,8 +31,8 @@ class _Due:
     is_manual: bool
 
 
-def fetch(backend: Backend, requests: Iterable[CheckRequest]) -> list[Report]:
-    """One report for each watch asked for. `crashed` means that our own storage failed: ask again."""
+def fetch(backend: Backend, requests: Iterable[CheckRequest], allowed: timedelta = timedelta.max) -> list[Report]:
+    """One report for each watch asked for. `crashed` means "ask again": storage failed, or `allowed` ran out."""
     causes: dict[WatchRef, set[Cause]] = defaultdict(set)
     for request in requests:
         causes[request.watch].add(request.cause)
@@ -47,7 +49,9 @@ def fetch(backend: Backend, requests: Iterable[CheckRequest]) -> list[Report]:
             source = states[watch].watch.source
             hosts[source.host][source.key].append(_Due(states[watch], "manual" in its_causes))
     with ThreadPoolExecutor(PARALLEL_HOSTS) as pool:
-        for done in pool.map(lambda sources: list(_check_host(backend, sources.values(), began)), hosts.values()):
+        for done in pool.map(
+            lambda sources: list(_check_host(backend, sources.values(), began, allowed)), hosts.values()
+        ):
             reports.update((report.watch, report) for report in done)
     return [reports[watch] for watch in causes]
 
@@ -66,32 +70,38 @@ def _reason_to_skip(state: WatchState | None, causes: set[Cause], now: datetime)
     return "the watch is backing off" if state.backing_off(now) else None
 
 
-def _check_host(backend: Backend, sources: Iterable[list[_Due]], began: datetime) -> Iterator[Report]:
+def _check_host(
+    backend: Backend, sources: Iterable[list[_Due]], began: datetime, allowed: timedelta
+) -> Iterator[Report]:
     with ExitStack() as stack:
-        clients: dict[bool, Client] = {}  # a connection to a private host is not for untrusted watches
+
+        @cache  # a connection to a private host is not for untrusted watches
+        def client_for(typed_hosts: frozenset[str], is_manual: bool) -> Client:
+            return stack.enter_context(closing(backend.client(typed_hosts, began, is_manual=is_manual)))
+
         for due in sources:
-            source = due[0].state.watch.source
-            if source.trusted not in clients:
-                client = Client(backend.settings, backend.now, frozenset([source.host] if source.trusted else []))
-                clients[source.trusted] = stack.enter_context(closing(client))
+            watch, is_manual = due[0].state.watch, any(each.is_manual for each in due)
+            source, client = watch.source, client_for(watch.typed_hosts, is_manual)
             try:
-                made = visit(backend, clients[source.trusted], source, began if any(d.is_manual for d in due) else None)
-                reports = [_deliver(backend, each.state, made) for each in due]
-                second_round(backend, source, made, {report.watch for report in reports}, began)
+                if backend.now() - began > allowed:
+                    raise PlatformError("the batch ran out of time")
+                made = visit(backend, client, source, began if is_manual else None)
+                reports = list(_deliver(backend, client, [each.state for each in due], made))
+                second_round(backend, client, source, made, {report.watch for report in reports}, began)
             except Exception as error:
-                log.exception("could not check %s", due[0].state.watch.ref)
+                log.exception("could not check %s", watch.ref)
                 reports = [Report(watch=each.state.watch.ref, outcome="crashed", note=str(error)) for each in due]
             yield from reports
 
 
-def _deliver(backend: Backend, state: WatchState, made: Visit) -> Report:
-    watch, latest = state.watch, made.source.latest
+def _deliver(backend: Backend, client: Client, watches: list[WatchState], made: Visit) -> Iterator[Report]:
+    latest = made.source.latest
     # A failure that asked us to wait is this source's news too, for a watch that has not heard it.
-    usable = latest and (made.outcome != "postponed" or latest.retry_after == made.until)
-    awaits = None
-    if latest and usable and not state.is_current(made.source):
-        send_job(backend, Job(watch=watch.ref, source=watch.source.key, result=latest))
-        awaits = latest.number
-    if made.until and (made.outcome == "postponed" or (latest and latest.error) or state.error_count):
-        send_job(backend, Job(watch=watch.ref, source=watch.source.key, postponed_until=made.until))
-    return Report(watch=watch.ref, outcome=made.outcome, note=made.note, awaits=awaits)
+    is_usable = latest and (made.outcome != "postponed" or latest.retry_after == made.until)
+    sent = hand_over(backend, client, watches, made) if is_usable else set()
+    for state in watches:
+        watch = state.watch
+        if made.until and (made.outcome == "postponed" or (latest and latest.error) or state.error_count):
+            send_job(backend, Job(watch=watch.ref, source=watch.source.key, postponed_until=made.until))
+        awaits = latest.number if latest and watch.ref in sent else None
+        yield Report(watch=watch.ref, outcome=made.outcome, note=made.note, awaits=awaits)

@@ -21,7 +21,7 @@ def failed(state: WatchState, result: FetchResult, error: str, now: datetime) ->
     # After an edit the same fetch is read again. Trying out selectors should not break a watch.
     is_repeat = state.error_count > 0 and state.handled is not None and state.handled.number == result.number
     count = state.error_count + (not is_repeat)
-    until = max(now + wait_after(count, state.watch.timetable, now), result.retry_after or now)
+    until = max(now + wait_after(count, state.watch.timetable, now), result.retry_after or result.held_until or now)
     news = [notices.broken(state.watch.url, result.at, count, error)] if count == BROKEN_AFTER and not is_repeat else []
     ailing = replace(
         state, error_count=count, last_error=error, disabled_before=until, handled=_handled(state, result.number)

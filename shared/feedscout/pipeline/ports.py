@@ -68,6 +68,21 @@ class Bucket(Protocol):
     def delete(self, keys: Iterable[str]) -> None: ...
 
 
+class Vault(Protocol):
+    """Secrets, by keys of ASCII letters, digits and `._-/`. No value is empty."""
+
+    def get(self, key: str) -> str | None: ...
+
+    def put(self, key: str, value: str) -> None: ...
+
+    def put_if_absent(self, key: str, value: str) -> None: ...
+
+    def keys(self, folder: str) -> list[str]:
+        """In order. `folder` ends with a slash."""
+
+    def delete(self, keys: Iterable[str]) -> None: ...
+
+
 class Queue(Protocol):
     def send(self, group: str, body: Record) -> None:
         """Delivered at least once, and in order within its group."""

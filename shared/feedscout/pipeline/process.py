@@ -5,24 +5,27 @@ unseen; one conditional write of the state then makes them real.
 """
 
 import logging
-from collections.abc import Callable
+from contextlib import closing
 from dataclasses import replace
 
-from feedscout.model.errors import CheckError
+from feedscout.embedded.inspection import Viewer
+from feedscout.model.errors import CheckError, PlatformError
 from feedscout.model.fingerprint import fingerprint
 from feedscout.model.messages import Job
 from feedscout.model.news import Ignored, News
 from feedscout.model.source import FetchResult
-from feedscout.model.state import KEPT_IGNORED, Baseline, WatchState
+from feedscout.model.state import KEPT_IGNORED, Baseline, Healed, WatchState
 from feedscout.model.text import one_line
 from feedscout.model.urldata import URLData
 from feedscout.model.watch import UserURL
 from feedscout.modules import notices
-from feedscout.modules.review import Past, Review, review
+from feedscout.modules.review import Fetch, Past, Review, review
 from feedscout.pipeline import health
+from feedscout.pipeline.album import Photographer
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.entries import with_news
 from feedscout.pipeline.further import further_pages
+from feedscout.pipeline.pictures import keep_copies, prune_copies, viewer_for
 from feedscout.pipeline.publish import publish
 from feedscout.pipeline.removal import delete_history
 from feedscout.pipeline.snapshots import snapshot_of
@@ -52,6 +55,8 @@ def process(backend: Backend, job: Job) -> WatchState | None:
         publish(backend, job.watch)
     if is_repeat or state.baseline != seen[-1].baseline:
         backend.archive.prune_baselines(state.uid, keep=(state.baseline, state.previous))
+        if state.resources or seen[-1].resources:
+            prune_copies(backend, state)
     return state
 
 
@@ -64,7 +69,7 @@ def _advanced(backend: Backend, state: WatchState, job: Job) -> WatchState:
         return state
     else:
         try:
-            new, news = _checked(backend, state, job.result)
+            new, news = _checked(backend, state, job, job.result)
         except CheckError as error:
             new, news = health.failed(state, job.result, one_line(str(error), 300), backend.now())
         new = with_news(backend, new, news, job.result)
@@ -74,15 +79,19 @@ def _advanced(backend: Backend, state: WatchState, job: Job) -> WatchState:
     return new
 
 
-def _checked(backend: Backend, state: WatchState, result: FetchResult) -> tuple[WatchState, list[News]]:
+def _checked(backend: Backend, state: WatchState, job: Job, result: FetchResult) -> tuple[WatchState, list[News]]:
     if result.snapshot is None:
         raise CheckError(result.error)
     watch, past = state.watch, _past(backend, state)
     # The snapshot is older than the fetch if the page went back to it, or answered 304.
     page = replace(snapshot_of(backend, watch.source.key, result.snapshot), fetched_at=result.at)
-    with further_pages(backend, watch) as fetch:
-        reviewed = _reviewed(watch, page, past, fetch)
-    verdict, memory = reviewed.verdict, reviewed.past.memory
+    with closing(backend.client(watch.typed_hosts, backend.now())) as client:
+        photographer = Photographer(backend, client, watch.source, result.number)
+        fetch, viewer = further_pages(backend, client, watch), viewer_for(state, job, photographer)
+        reviewed = _reviewed(watch, page, past, fetch, viewer)
+    verdict, page, memory = reviewed.verdict, reviewed.past.page, reviewed.past.memory
+    if reviewed.resources:
+        keep_copies(backend, state, memory, photographer)
     baseline = Baseline(
         source=watch.source.key,
         snapshot=result.snapshot,
@@ -94,6 +103,8 @@ def _checked(backend: Backend, state: WatchState, result: FetchResult) -> tuple[
     if past is None or old is None or (old.source, old.snapshot) != (baseline.source, baseline.snapshot):
         backend.archive.save_baseline(state.uid, baseline, page)
         previous = old
+    elif page.resources != past.page.resources:
+        backend.archive.save_baseline(state.uid, baseline, page)
     if memory and (past is None or past.memory != memory):
         backend.archive.save_memory(state.uid, baseline, memory)
     healthy, news = health.succeeded(state, result)
@@ -103,7 +114,15 @@ def _checked(backend: Backend, state: WatchState, result: FetchResult) -> tuple[
         healthy = replace(healthy, ignored=_abridged(verdict.ignored), ignored_at=result.at)
     # The feed keeps its first name, since page titles carry counters and headlines.
     title = reviewed.title if past is None else state.page_title
-    healthy = replace(healthy, baseline=baseline, previous=previous, page_title=title, chosen=verdict.chosen)
+    healthy = replace(
+        healthy,
+        baseline=baseline,
+        previous=previous,
+        page_title=title,
+        chosen=verdict.chosen or (state.chosen if past and state.has_handled(0) else None),
+        healed=tuple(Healed(one_line(h.selector, 300), one_line(h.original, 300), h.step) for h in reviewed.healed),
+        resources=reviewed.resources,
+    )
     return healthy, verdict.news + reviewed.notices + news
 
 
@@ -114,10 +133,10 @@ def _past(backend: Backend, state: WatchState) -> Past | None:
     return None
 
 
-def _reviewed(watch: UserURL, page: URLData, past: Past | None, fetch: Callable[[str], URLData]) -> Review:
+def _reviewed(watch: UserURL, page: URLData, past: Past | None, fetch: Fetch, viewer: Viewer) -> Review:
     try:
-        return review(watch, page, past, fetch)
-    except CheckError:
+        return review(watch, page, past, fetch, viewer)
+    except (CheckError, PlatformError):
         raise
     except Exception as error:
         # The same page would fail the same way on every delivery. In the feed, the user at least hears of it.

@@ -5,6 +5,7 @@ from dataclasses import replace
 from feedscout.model.state import WatchState
 from feedscout.model.watch import WatchRef
 from feedscout.pipeline.backend import Backend
+from feedscout.pipeline.logins import release
 from feedscout.pipeline.publish import publish
 
 
@@ -20,6 +21,8 @@ def remove(backend: Backend, watch: WatchRef) -> None:
     for source in (*state.sources, *state.stale_sources):
         leave_source(backend, source, watch)
     backend.store.claim(watch).delete()
+    logins, secrets = (state.watch.login_hash, *state.stale_logins), (*state.watch.secret_names, *state.stale_secrets)
+    release(backend, watch, logins, secrets)
     cell.delete()
 
 
@@ -27,6 +30,7 @@ def delete_history(backend: Backend, uid: str) -> None:
     backend.store.delete_entries(uid, backend.store.entries_of(uid))
     backend.archive.prune_baselines(uid, keep=())
     backend.archive.prune_editions(uid, keep=())
+    backend.archive.prune_pictures(uid, keep=())
     backend.archive.delete_crawls(uid)
 
 
@@ -44,4 +48,5 @@ def leave_source(backend: Backend, source: str, watch: WatchRef) -> None:
     backend.store.unfollow(source, watch)
     if not backend.store.followers(source):
         backend.store.source(source).delete()
+        backend.store.album(source).delete()
         backend.archive.delete_snapshots(source)

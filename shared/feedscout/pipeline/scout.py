@@ -19,6 +19,7 @@ from feedscout.model.urldata import URLData
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.snapshots import snapshot_of
 from feedscout.pipeline.visit import Visit, visit
+from feedscout.resilience.impostors import require_real_page
 from feedscout.web.client import Client
 
 
@@ -66,7 +67,10 @@ class Scout:
             return _failed(f"the parent page {trail.parent}", result)
         try:
             page = snapshot_of(self._backend, source.key, result.snapshot)
-            return replace(self._among(links_of(page)), parent=page)
+            sighting = self._among(links_of(page))
+            if sighting.is_lost:  # a bot check has no link to the file either, and is no cause for a crawl
+                require_real_page(page, earlier_page(self._backend, self._state))
+            return replace(sighting, parent=page)
         except CheckError as error:
             return Sighting(error=f"the parent page {trail.parent}: {error}")
         except _UnsureError as unsure:
@@ -126,13 +130,19 @@ class Scout:
         return made.source.latest
 
 
+def earlier_page(backend: Backend, state: WatchState) -> URLData | None:
+    """The parent page when the lock was last confirmed."""
+    return backend.archive.baseline(state.uid, state.baseline) if state.baseline and state.has_baseline else None
+
+
 def earlier_links(backend: Backend, state: WatchState) -> Sequence[Link] | None:
-    """Those of the parent page when the lock was last confirmed."""
-    if state.baseline and state.has_baseline and (page := backend.archive.baseline(state.uid, state.baseline)):
+    if page := earlier_page(backend, state):
         with suppress(CheckError):
             return links_of(page)
     return None
 
 
 def _failed(what: str, result: FetchResult) -> Sighting:
-    return Sighting(error=f"{what}: {result.error}", retry_after=result.retry_after, is_lost=result.is_gone)
+    return Sighting(
+        error=f"{what}: {result.error}", retry_after=result.retry_after or result.held_until, is_lost=result.is_gone
+    )

@@ -55,14 +55,14 @@ def run_errand(backend: Backend, errand: Errand) -> WatchState | None:
 class _Step:
     def __init__(self, backend: Backend, state: WatchState, errand: Errand) -> None:
         options = file_module(state.watch)
-        aim = options.aim(state.watch.url)
+        aim = replace(options.aim(state.watch.url), login_hash=state.watch.login_hash)
         self._backend, self._state, self._errand, self._options = backend, state, errand, options
         self._trail = state.trail.aimed_at(aim) if state.trail else Trail(aim=aim, parent=aim.parent)
 
     def take(self) -> WatchState:
         backend, trail = self._backend, self._trail
-        typed = trail.aim.hosts if self._state.watch.trusted else frozenset()
-        with closing(Client(backend.settings, backend.now, typed)) as client:
+        typed = trail.aim.hosts | self._state.watch.typed_hosts if self._state.watch.trusted else frozenset()
+        with closing(backend.client(typed, self._errand.since, is_manual=self._errand.cause == "manual")) as client:
             if trail.crawls.running:
                 return self._crawled(client)
             if trail.parent is None and self._may_crawl(is_urgent=False):
@@ -72,10 +72,9 @@ class _Step:
                 state = self._sighted(scout, scout.look())
             except HeldError as held:
                 state = self._held(held)
+            for source, made in scout.visits.values() if self._errand.cause != "shared" else ():
+                second_round(backend, client, source, made, {self._errand.watch}, self._errand.since)
         assert state.trail, "every step leaves one"
-        if self._errand.cause != "shared":
-            for source, made in scout.visits.values():
-                second_round(backend, source, made, {self._errand.watch}, self._errand.since)
         visited = tuple(scout.visits)
         if state.trail.is_held or state.error_count:  # what a failed check did not reach is still in use
             visited = tuple(dict.fromkeys(visited + trail.sources))[:_MOST_SOURCES]

@@ -6,6 +6,7 @@ from typing import Generic, TypeVar
 
 from feedscout.model.news import Entry
 from feedscout.model.records import from_record, to_record
+from feedscout.model.resources import Album
 from feedscout.model.source import HostHold, SourceState
 from feedscout.model.state import Collection, Receipt, WatchState
 from feedscout.model.trail import Claim
@@ -94,6 +95,9 @@ class Store:
 
     def source(self, source: str) -> Cell[SourceState]:
         return Cell(self.table, Key(f"source#{source}", "source"), SourceState)
+
+    def album(self, source: str) -> Cell[Album]:
+        return Cell(self.table, Key(f"source#{source}", "album"), Album)
 
     def hold(self, host: str) -> Cell[HostHold]:
         return Cell(self.table, Key(f"host#{host}", "hold"), HostHold)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from feedscout.feeds.formats import FORMATS
+from feedscout.model.credentials import AUTO
 from feedscout.model.errors import FormatError, InputError
 from feedscout.model.fingerprint import fingerprint
 from feedscout.model.state import Receipt, WatchState, new_token
@@ -14,6 +15,7 @@ from feedscout.model.text import one_line
 from feedscout.model.watch import UserURL, WatchRef
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.documents import watch_in
+from feedscout.pipeline.logins import admitted, release_stale
 from feedscout.pipeline.publish import publish
 from feedscout.pipeline.removal import leave_stale_sources, remove
 from feedscout.pipeline.store import document_key
@@ -33,7 +35,7 @@ def sync(backend: Backend, ref: WatchRef) -> Receipt | None:
         return None
     error = None
     try:
-        watch = watch_in(row, is_local=backend.is_local)
+        watch = admitted(backend, watch_in(row, is_local=backend.is_local))
     except (InputError, FormatError) as refusal:
         error = one_line(str(refusal), 1000)
     else:
@@ -54,6 +56,7 @@ def _adopt(backend: Backend, watch: UserURL) -> None:
     for source in state.sources:
         backend.store.follow(source, watch)
     leave_stale_sources(backend, state)
+    release_stale(backend, state)
     if watch.source.is_file:
         backend.store.claim(watch.ref).update(lambda _: state.claim_with(state.trail))
     else:
@@ -78,6 +81,14 @@ def _edited(old: WatchState | None, watch: UserURL, now: datetime) -> WatchState
             watch=watch,
             edition=old.edition + 1,
             stale_tags=tuple(sorted({*old.stale_tags, *old.watch.tags} - set(watch.tags))),
+            stale_logins=tuple(sorted({*old.stale_logins, old.watch.login_hash} - {watch.login_hash, ""})),
+            # One that the user named stays, since an edit may be undone.
+            stale_secrets=tuple(
+                sorted(
+                    {*old.stale_secrets, *(n for n in old.watch.secret_names if n.startswith(AUTO))}
+                    - watch.secret_names
+                )
+            ),
         )
         state = replace(state, stale_sources=tuple(sorted({*old.stale_sources, *old.sources} - {*state.sources})))
     is_aimed_anew = watch.source.is_file and not state.has_handled(0)

@@ -5,15 +5,16 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Literal
 
-from feedscout.model.backoff import UNTIMED_HOLD
-from feedscout.model.errors import CheckError, GoneError
-from feedscout.model.source import Copy, FetchResult, HostHold, Source, SourceState
+from feedscout.model.errors import CheckError, GoneError, LoginError, PlatformError
+from feedscout.model.source import Copy, FetchResult, Source, SourceState
 from feedscout.model.text import moment, one_line
 from feedscout.model.urldata import digest
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.download import download
+from feedscout.pipeline.holds import hold_hosts
 from feedscout.pipeline.ports import ConflictError
-from feedscout.web.client import Client, StatusError
+from feedscout.web.client import Client
+from feedscout.web.replies import StatusError
 
 log = logging.getLogger(__name__)
 
@@ -107,6 +108,8 @@ def _request(backend: Backend, client: Client, source: Source, state: SourceStat
     number, copy = state.claimed, state.copy
     try:
         reply = client.fetch(source, copy.validators if copy else None)
+    except PlatformError:
+        raise
     except Exception as error:
         return _failure(backend, source, number, error), None
     if reply.page and (found := digest(reply.page)) != (copy and copy.digest):
@@ -138,15 +141,12 @@ def _failure(backend: Backend, source: Source, number: int, error: Exception) ->
         if error.is_rate_limit:
             hold_hosts(backend, {source.host, error.host}, error)
     is_gone = isinstance(error, GoneError) or (isinstance(error, StatusError) and error.is_gone)
-    return FetchResult(number=number, at=now, error=one_line(message, 300), retry_after=retry_after, is_gone=is_gone)
-
-
-def hold_hosts(backend: Backend, hosts: set[str], rate_limit: StatusError) -> None:
-    now, asked = backend.now(), rate_limit.retry_after
-    hold = HostHold(since=now, until=asked or now + UNTIMED_HOLD, asked=asked is not None)
-    for host in hosts:
-        backend.store.hold(host).update(lambda old: old if old and _outranks(old, hold) else hold)
-
-
-def _outranks(old: HostHold, new: HostHold) -> bool:
-    return old.asked and old.until > new.until
+    held_until = error.held_until if isinstance(error, LoginError) else None
+    return FetchResult(
+        number=number,
+        at=now,
+        error=one_line(message, 300),
+        retry_after=retry_after,
+        held_until=held_until,
+        is_gone=is_gone,
+    )

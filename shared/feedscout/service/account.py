@@ -15,10 +15,11 @@ from feedscout.model.state import WatchState
 from feedscout.model.watch import UserURL, WatchRef
 from feedscout.modules.recipe import file_module
 from feedscout.pipeline.backend import Backend
-from feedscout.pipeline.documents import record_of, require_storable, watch_in
+from feedscout.pipeline.documents import record_of, watch_in
 from feedscout.pipeline.ports import Key, Record, Row
 from feedscout.pipeline.rotation import rotate_collection, rotate_watch
 from feedscout.pipeline.store import document_key, watch_of
+from feedscout.service.secrets import Secrets
 from feedscout.service.status import status_of
 
 
@@ -59,18 +60,18 @@ class Account:
         self._backend = platform.backend
         self._store = platform.backend.store
         self._owner = owner
+        self.secrets = Secrets(platform.backend, owner)
 
     def parse(self, document: object, *, trusted: bool = False) -> UserURL:
         """`trusted`: the operator typed it, so on their own machine its host may be private."""
-        is_local = self._backend.is_local
-        watch = parse_watch(document, self._owner, trusted=trusted and is_local)
-        require_storable(watch, is_local=is_local)
+        watch = parse_watch(document, self._owner, trusted=trusted and self._backend.is_local)
+        self.secrets.credentials_of(watch)
         return watch
 
     def add(self, watch: UserURL) -> None:
         """Adding the very same watch again is fine. Another under its id would be lost, so that is refused."""
         row = self._backend.table.get(document_key(watch.ref))
-        if row and row.record != record_of(watch):
+        if row and row.record != record_of(self.secrets.sealed(watch, {})):
             raise InputError(
                 f"the watch {watch.id!r} exists with other settings; choose another --id, or change it with `apply`"
             )
@@ -78,16 +79,21 @@ class Account:
 
     def save(self, watches: Sequence[UserURL]) -> dict[str, str]:
         """Creates or updates. Returns "created", "updated" or "unchanged" by id."""
-        records = {document_key(watch.ref): record_of(watch) for watch in watches}
+        values: dict[str, str] = {}
+        records = {document_key(watch.ref): record_of(self.secrets.sealed(watch, values)) for watch in watches}
+        self.secrets.put_away(values)
         stored = {row.key: row.record for row in self._backend.table.get_many(records)}
-        # A document that was saved and never answered is written again, which wakes the sync stage.
-        self._write(
-            {key: new for key, new in records.items() if stored.get(key) != new or not self._answered(key, new)}
-        )
+        self._write({key: new for key, new in records.items() if stored.get(key) != new or not self._is_live(key, new)})
         return {
             watch_of(key).id: "created" if key not in stored else "unchanged" if stored[key] == record else "updated"
             for key, record in records.items()
         }
+
+    def set_secret(self, name: str, value: str) -> list[str]:
+        """Returns the ids of the watches that use it, and now have the new value."""
+        ids = self.secrets.set(name, value)
+        self._write({row.key: row.record for row in map(self._document, ids)})
+        return ids
 
     def set_paused(self, ids: Sequence[str], paused: bool) -> None:
         rows = [self._document(watch_id) for watch_id in ids]
@@ -183,6 +189,10 @@ class Account:
         return row
 
     def _write(self, records: dict[Key, Record]) -> None:
+        # The same document may be written again, and its old receipt would pass for the new answer.
+        self._backend.table.delete(
+            self._store.receipt(watch_of(key)).key for key, new in records.items() if self._answered(key, new)
+        )
         self._backend.table.put_all(records)
         waiting = list(records)
 
@@ -192,6 +202,13 @@ class Account:
             return not waiting
 
         self._platform.settle(is_done)
+
+    def _is_live(self, key: Key, record: Record) -> bool:
+        """Otherwise it is written again, which wakes the sync stage."""
+        receipt, state = self._store.receipt(watch_of(key)).get(), self._store.state(watch_of(key)).get()
+        if not (receipt and state and receipt.document == fingerprint(record) and receipt.error is None):
+            return False
+        return not state.watch.login_hash or self.secrets.is_admitted(state.watch)
 
     def _answered(self, key: Key, record: Record) -> bool:
         receipt = self._store.receipt(watch_of(key)).get()

@@ -7,7 +7,6 @@ from typing import Any
 from feedscout.document import document_of
 from feedscout.feeds.formats import FORMATS, download_path
 from feedscout.model.backoff import BROKEN_AFTER
-from feedscout.model.headers import is_secret
 from feedscout.model.state import WatchState
 from feedscout.model.trail import Aim, Trail
 from feedscout.model.watch import WatchRef, name_of
@@ -25,7 +24,6 @@ def status_of(backend: Backend, watch: WatchRef) -> dict[str, Any]:
     base = backend.feed_base()
     return {
         **document_of(state.watch),
-        "headers": {name: "(hidden)" if is_secret(name) else value for name, value in state.watch.headers.items()},
         "status": "invalid" if invalid else _in_a_word(state),
         "feed_url": FORMATS["rss"].url(base, state.feed_token),
         "atom_url": FORMATS["atom"].url(base, state.feed_token),
@@ -40,6 +38,8 @@ def status_of(backend: Backend, watch: WatchRef) -> dict[str, Any]:
         "invalid": invalid,
         "chosen_module": state.chosen or name_of(state.watch.module),
         "ignored": [asdict(each) for each in state.ignored],
+        "healed": [asdict(each) for each in state.healed],
+        "embedded_resources": [asdict(each) for each in state.resources],
         "ignored_at": _spelt(state.ignored_at),
         **(_file_status(state, base) if state.watch.source.is_file else {}),
     }

@@ -1,45 +1,36 @@
-"""One fetch of one source: redirects, cookies, conditional requests and limits."""
+"""Fetches of pages and files, signed in where the source has a login."""
 
+import logging
 import re
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
-from http import HTTPStatus
+from typing import TypeVar
 
-import requests
-from requests.cookies import RequestsCookieJar, extract_cookies_to_jar
-from urllib3.exceptions import HTTPError
+from requests.cookies import RequestsCookieJar
 
-from feedscout.model.address import host_of, resolve, without_fragment
-from feedscout.model.errors import CheckError, GoneError
-from feedscout.model.fingerprint import fingerprint
+from feedscout.logins.base import RefusedError
+from feedscout.model.errors import GoneError, PlatformError
 from feedscout.model.settings import Settings
 from feedscout.model.source import Source, Validators
 from feedscout.model.urldata import URLData
 from feedscout.web import replies
 from feedscout.web.download import Download
+from feedscout.web.exchange import Exchange
 from feedscout.web.guard import Guard
-from feedscout.web.request import keeps_method, prepared, redirected
+from feedscout.web.porter import Access, Porter, Purpose
+from feedscout.web.replies import StatusError
 from feedscout.web.stream import Stream
 from feedscout.web.transport import Transport
 
-MAX_REDIRECTS = 20
-_SHORT_BODY = 65_536
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
 _PROBE_SECONDS = 10
-
-
-class StatusError(CheckError):
-    """The site answered, but not with the page."""
-
-    def __init__(self, response: requests.Response, now: datetime) -> None:
-        super().__init__(replies.status_text(response))
-        self.host = host_of(response.url)
-        self.status = response.status_code
-        self.is_rate_limit = self.status == HTTPStatus.TOO_MANY_REQUESTS
-        self.is_gone = replies.says_gone(self.status)
-        self.retry_after = replies.retry_after(response, now)
+_REFUSALS = (400, 401, 403, 422)
 
 
 @dataclass(frozen=True)
@@ -53,44 +44,70 @@ class Client:
     """Fetches in turn, over one connection to each host. Every fault of a site is a CheckError for the user."""
 
     def __init__(
-        self, settings: Settings, now: Callable[[], datetime], typed_hosts: frozenset[str] = frozenset()
+        self,
+        settings: Settings,
+        now: Callable[[], datetime],
+        typed_hosts: frozenset[str] = frozenset(),
+        access: Access | None = None,
     ) -> None:
-        self._settings = settings
-        self._now = now
+        self._settings, self._now, self._access = settings, now, access
         self._transport = Transport(Guard(settings.allow_hosts, typed_hosts), settings.ca_bundle, settings.timeout)
         self._crawl_cookies = RequestsCookieJar()
+        self._porters: dict[str, Porter] = {}
 
     def close(self) -> None:
         self._transport.close()
+        try:
+            for porter in self._porters.values():
+                porter.leave()
+        except PlatformError:
+            log.exception("could not keep a session's renewed cookies")  # at worst, the next check signs in
 
-    def fetch(self, source: Source, known: Validators | None) -> Reply:
-        with self.open(source, known, self._settings.timeout) as stream:
-            return Reply(self._page(stream), replies.validators_of(stream.response)) if stream else Reply(None, known)
+    def fetch(self, source: Source, known: Validators | None, purpose: Purpose = Purpose.WATCHED) -> Reply:
+        def request(porter: Porter | None) -> Reply:
+            with self._opened(source, known, self._settings.timeout, porter) as stream:
+                if stream is None:
+                    return Reply(None, known)
+                return Reply(self._judged(source, purpose, stream, porter), replies.validators_of(stream.response))
+
+        return self._entered(source, purpose, request)
 
     @contextmanager
-    def open(self, source: Source, known: Validators | None, seconds: float) -> Iterator[Stream | None]:
-        """The reply at the end of the redirects, or None if it has not been modified. `seconds` is for all of it."""
-        hop, cookies = source, RequestsCookieJar()
-        with self._transport.within(seconds):
-            for _ in range(MAX_REDIRECTS + 1):
-                with self._exchange(hop, cookies, known) as outcome:
-                    if not isinstance(outcome, Source):
-                        yield outcome
-                        return
-                hop = outcome
-        raise CheckError(f"the site redirected more than {MAX_REDIRECTS} times")
+    def open(
+        self, source: Source, known: Validators | None, seconds: float, purpose: Purpose = Purpose.WATCHED
+    ) -> Iterator[Stream | None]:
+        """A file's reply, or None if it has not been modified. `seconds` is for all of it."""
+        with ExitStack() as kept:
+
+            def request(porter: Porter | None) -> Stream | None:
+                with ExitStack() as stack:
+                    stream = stack.enter_context(self._opened(source, known, seconds, porter))
+                    if porter and stream and "html" in stream.response.headers.get("content-type", ""):
+                        porter.judge(source, purpose, self._page(stream, stream.head))
+                    kept.push(stack.pop_all())
+                    return stream
+
+            yield self._entered(source, purpose, request)
 
     def one_hop(self, source: Source, wanted_types: re.Pattern[str]) -> URLData | str | None:
         """For a crawler, which judges each address itself: the page, a redirect's target, or None for another type."""
-        with self._transport.within(self._settings.timeout), self._exchange(source, self._crawl_cookies, None) as found:
-            if not isinstance(found, Stream):
+
+        def request(porter: Porter | None) -> URLData | str | None:
+            exchange = Exchange(self._transport, self._now, porter.identity if porter else None, self._crawl_cookies)
+            with self._transport.within(self._settings.timeout), exchange.hop(source, None) as found:
+                if isinstance(found, Stream):
+                    is_wanted = wanted_types.search(found.response.headers.get("content-type", ""))
+                    return self._judged(source, Purpose.CRAWL, found, porter) if is_wanted else None
+                if found and porter:
+                    porter.judge(source, Purpose.CRAWL, found.url)
                 return found.url if found else None
-            return self._page(found) if wanted_types.search(found.response.headers.get("content-type", "")) else None
+
+        return self._entered(source, Purpose.CRAWL, request)
 
     def has_file(self, file: Source) -> bool:
         """Reads only the beginning. Not HEAD, which many servers get wrong. Raises CheckError if unsure."""
         try:
-            with self.open(file, None, _PROBE_SECONDS) as stream:
+            with self.open(file, None, _PROBE_SECONDS, Purpose.CRAWL) as stream:
                 return stream is None or bool(Download(stream, file.url))
         except GoneError:
             return False
@@ -99,53 +116,55 @@ class Client:
                 return False
             raise
 
-    @contextmanager
-    def _exchange(
-        self, hop: Source, cookies: RequestsCookieJar, known: Validators | None
-    ) -> Iterator[Stream | Source | None]:
-        """The reply, the request that a redirect asks for, or None for "not modified"."""
-        # An ETag means something only to the address that gave it.
-        known = known if known and hop.method == "GET" and known.address == fingerprint(hop.url) else None
-        blame = partial(self._blaming, hop)
-        with blame():
-            request = prepared(hop, cookies, known)
-            response = self._transport.send(request)
-        with closing(response):
-            extract_cookies_to_jar(cookies, request, response.raw)
-            if HTTPStatus.OK <= response.status_code < HTTPStatus.MULTIPLE_CHOICES:
-                stream = Stream(response, blame, is_file=hop.is_file)
-                target = replies.refresh_target(response, stream.head)
-                moves_on = target and without_fragment(resolve(hop.url, target) or hop.url) != hop.url
-                yield redirected(hop, target, keeps_method=False) if target and moves_on else stream
-                return
-            _drain(response)
-            if response.status_code == HTTPStatus.NOT_MODIFIED and known:
-                yield None
-            elif (target := replies.redirect_target(response)) is not None:
-                yield redirected(hop, target, keeps_method=keeps_method(response.status_code, hop.method))
-            else:
-                raise StatusError(response, self._now())
+    def _entered(self, source: Source, purpose: Purpose, request: Callable[[Porter | None], T]) -> T:
+        if not source.login_hash:
+            return request(None)
+        assert self._access, "a client for watches with logins has a keyring"
+        if source.login_hash not in self._porters:
+            self._porters[source.login_hash] = Porter(self._access, source.login_hash, self._now)
+        porter = self._porters[source.login_hash]
+        return porter.enter(source, purpose, partial(request, porter), partial(self._browse, source, porter))
 
-    def _page(self, stream: Stream) -> URLData:
-        megabytes, response = self._settings.max_page_mb, stream.response
-        refusal = f"the page is over the size limit of {megabytes:g} MB (FEEDSCOUT_MAX_PAGE_MB)"
-        body = b"".join(stream.chunks(megabytes, refusal))
-        headers = {name: value for name, value in response.headers.items() if name.lower() != "set-cookie"}
-        return URLData(url=response.url, body=body, headers=headers, fetched_at=self._now())
-
-    @contextmanager
-    def _blaming(self, hop: Source) -> Iterator[None]:
-        """Wraps the line alone, so that a full disk is never taken for the site's fault."""
+    def _browse(self, source: Source, porter: Porter, step: Source) -> URLData:
+        """One step of signing in. Only a form's request has headers of its own."""
+        hop = replace(step, headers=source.linking_to(step.url).headers | step.headers)
+        exchange = Exchange(self._transport, self._now, porter.identity)
         try:
-            yield
-        except (OSError, HTTPError, ValueError) as error:
-            if not self._transport.expired:
-                raise CheckError(replies.why_no_reply(error, hop.host)) from None
-        if self._transport.expired:  # with no error too: a cut connection looks like the end of a reply with no length
-            raise CheckError(f"timed out: {hop.host} gave no complete reply within {self._transport.seconds:g} s")
+            with (
+                self._transport.within(self._settings.timeout),
+                exchange.followed(hop, None, has_secret_body=True) as stream,
+            ):
+                assert stream, "the request was not conditional"
+                return self._page(stream, self._body(stream))
+        except StatusError as error:
+            is_answer = step.headers and error.url.partition("?")[0] == step.url.partition("?")[0]
+            if is_answer and error.status in _REFUSALS and not error.is_bot_check:
+                raise RefusedError(f"{porter.identity.login.refusal} ({error})") from None
+            if step.headers and not is_answer and not error.is_rate_limit:
+                # The form was taken, and the page that it leads to is broken. The watched page will tell.
+                return URLData(url=error.url, body=b"", fetched_at=self._now())
+            raise
 
+    @contextmanager
+    def _opened(
+        self, source: Source, known: Validators | None, seconds: float, porter: Porter | None
+    ) -> Iterator[Stream | None]:
+        exchange = Exchange(self._transport, self._now, porter.identity if porter else None)
+        with self._transport.within(seconds), exchange.followed(source, known) as stream:
+            yield stream
 
-def _drain(response: requests.Response) -> None:
-    """Reading a short body to its end keeps the connection. The status stands even if the body is broken."""
-    with suppress(OSError, HTTPError):
-        response.raw.read(_SHORT_BODY, decode_content=False)
+    def _judged(self, source: Source, purpose: Purpose, stream: Stream, porter: Porter | None) -> URLData:
+        page = self._page(stream, self._body(stream))
+        if porter is None:
+            return page
+        porter.judge(source, purpose, page)
+        return porter.identity.masked(page)
+
+    def _body(self, stream: Stream) -> bytes:
+        megabytes = self._settings.max_page_mb
+        refusal = f"the page is over the size limit of {megabytes:g} MB (FEEDSCOUT_MAX_PAGE_MB)"
+        return b"".join(stream.chunks(megabytes, refusal))
+
+    def _page(self, stream: Stream, body: bytes) -> URLData:
+        headers = {name: value for name, value in stream.response.headers.items() if name.lower() != "set-cookie"}
+        return URLData(url=stream.response.url, body=body, headers=headers, fetched_at=self._now())

@@ -3,12 +3,15 @@
 from collections.abc import Callable
 from datetime import datetime, timedelta
 
-from feedscout.homing.robots import Robots, origin_of
+from feedscout.homing.robots import Robots
+from feedscout.model.address import origin_of
 from feedscout.model.errors import CheckError
 from feedscout.model.settings import Settings
 from feedscout.model.source import Source
 from feedscout.model.urldata import URLData
-from feedscout.web.client import Client, StatusError
+from feedscout.web.client import Client
+from feedscout.web.porter import Purpose
+from feedscout.web.replies import StatusError
 
 LONGEST_ROUND = timedelta(seconds=25)
 """No request begins later than this after the first, so that a batch of jobs fits the process function's time."""
@@ -26,7 +29,7 @@ class FurtherPages:
         sleep: Callable[[float], None],
     ) -> None:
         self._client, self._settings, self._now, self._sleep = client, settings, now, sleep
-        self._source = Source(url=source.url, headers=source.headers, trusted=source.trusted)
+        self._source = source
         self._robots: dict[str, Robots] = {}
         self._end: datetime | None = None
 
@@ -53,6 +56,6 @@ class FurtherPages:
         if self._now() + pause > self._end:
             raise CheckError(f"the {LONGEST_ROUND.seconds} s for further pages ran out")
         self._sleep(pause.total_seconds())
-        page = self._client.fetch(self._source.leading_to(url), None).page
+        page = self._client.fetch(self._source.linking_to(url), None, Purpose.ASIDE).page
         assert page, "the request was not conditional"
         return page

@@ -13,14 +13,32 @@ from requests import Response
 from urllib3.exceptions import DecodeError, ProtocolError
 from w3lib.html import get_meta_refresh
 
+from feedscout.model.address import host_of
 from feedscout.model.backoff import LONGEST_RETRY_AFTER
+from feedscout.model.errors import CheckError
 from feedscout.model.files import HEAD_BYTES
 from feedscout.model.fingerprint import fingerprint
 from feedscout.model.source import Validators
+from feedscout.resilience.refusals import bot_check
 
 _REDIRECTS = {301, 302, 303, 307, 308}
 _GONE = {400, 401, 403, 404, 410, 451}
+"""403 too, which is what object stores answer for a missing file."""
+_GUARDED = {401, 403, 405, 429, 503}
 _LONGEST_ETAG = 256
+
+
+class StatusError(CheckError):
+    """The site answered, but not with the page."""
+
+    def __init__(self, response: Response, now: datetime, body: bytes = b"") -> None:
+        self.url, self.host, self.status = response.url, host_of(response.url), response.status_code
+        cause = bot_check(response.headers, body) if self.status in _GUARDED else None
+        super().__init__(f"{status_text(response)}: {cause}" if cause else status_text(response))
+        self.is_bot_check = cause is not None
+        self.is_rate_limit = self.status == HTTPStatus.TOO_MANY_REQUESTS
+        self.is_gone = self.status in _GONE and not self.is_bot_check
+        self.retry_after = retry_after(response, now)
 
 
 def redirect_target(response: Response) -> str | None:
@@ -65,11 +83,6 @@ def retry_after(response: Response, now: datetime) -> datetime | None:
     else:
         return None
     return now + min(wait, LONGEST_RETRY_AFTER) if wait > timedelta(0) else None
-
-
-def says_gone(status: int) -> bool:
-    """403 too, which is what object stores answer for a missing file."""
-    return status in _GONE
 
 
 def status_text(response: Response) -> str:

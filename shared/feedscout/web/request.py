@@ -1,6 +1,5 @@
 """The request that a source makes, and the one that a redirect makes of it."""
 
-from dataclasses import replace
 from http import HTTPStatus
 
 import requests
@@ -40,8 +39,15 @@ def prepared(hop: Source, cookies: RequestsCookieJar, known: Validators | None) 
     request.prepare_cookies(cookies)
     request.prepare_body(None if hop.body is None else hop.body.encode(), None)
     if own_cookies:
-        request.headers["Cookie"] = "; ".join(filter(None, (own_cookies, str(request.headers.get("Cookie", "")))))
+        request.headers["Cookie"] = _renewed(own_cookies, str(request.headers.get("Cookie", "")))
     return request
+
+
+def _renewed(own: str, from_site: str) -> str:
+    """A cookie that the site has set takes the place of the user's own of that name."""
+    old, new = ([pair.strip() for pair in text.split(";") if pair.strip()] for text in (own, from_site))
+    names = {pair.partition("=")[0] for pair in new}
+    return "; ".join([*(pair for pair in old if pair.partition("=")[0] not in names), *new])
 
 
 def keeps_method(status: int, method: str) -> bool:
@@ -56,8 +62,5 @@ def redirected(hop: Source, target: str, *, keeps_method: bool) -> Source:
         raise CheckError("the site redirected to an address that is not valid")
     if not url.startswith(WEB_SCHEMES):
         raise CheckError(f"the site redirected to the scheme {url.partition(':')[0][:20]}:, which is not allowed")
-    hop = hop.leading_to(without_fragment(url), is_file=hop.is_file)
-    if keeps_method:
-        return hop
-    headers = {name: value for name, value in hop.headers.items() if not name.lower().startswith("content-")}
-    return replace(hop, method="GET", headers=headers, body=None)
+    url = without_fragment(url)
+    return hop.leading_to(url, is_file=hop.is_file) if keeps_method else hop.linking_to(url)

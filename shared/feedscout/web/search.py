@@ -10,13 +10,14 @@ from feedscout.homing.crawl import Crawl
 from feedscout.homing.links import Link, links_of
 from feedscout.homing.lock import Choice, choose
 from feedscout.homing.resemblance import is_vouched_for
-from feedscout.model.errors import CheckError
+from feedscout.model.errors import CheckError, LoginError
 from feedscout.model.settings import LONGEST_DELAY, Settings
 from feedscout.model.source import Source
 from feedscout.model.text import counted
 from feedscout.model.trail import Claim
 from feedscout.model.urldata import URLData
-from feedscout.web.client import Client, StatusError
+from feedscout.web.client import Client
+from feedscout.web.replies import StatusError
 
 LONGEST_SEARCH = timedelta(minutes=30)
 LOOK_ON = 8
@@ -91,7 +92,7 @@ class Search:
         self.findings = replace(self.findings, seconds=self.findings.seconds + seconds)
 
     def step(self, url: str) -> None:
-        """Asks for `next_url`. Raises StatusError for a 429, after which the same step can be taken again."""
+        """Asks for `next_url`. Raises LoginError, or StatusError for a 429, after which the step can be taken again."""
         try:
             reply = self._client.one_hop(self._quarry.source.leading_to(url), _READABLE)
         except StatusError as error:
@@ -99,6 +100,8 @@ class Search:
                 raise
             self.crawl.missed(error.status)
             return
+        except LoginError:
+            raise
         except CheckError:
             reply = None
         if reply is None:

@@ -1,0 +1,7 @@
+"""Printing for people. Page text never reaches the terminal as control characters."""
+
+from feedscout.model.text import printable
+
+
+def say(text: str) -> None:
+    print(printable(text), flush=True)

@@ -1,0 +1,145 @@
+"""The flags that describe a watch, and the document that they make."""
+
+import argparse
+from collections.abc import Callable
+from typing import Any
+
+import yaml
+
+from feedscout.filters import FILTERS
+from feedscout.logins import LOGINS
+from feedscout.model.errors import InputError
+from feedscout.modules import MODULES
+
+_FILE_OPTIONS = ("start", "parent", "pattern", "keep", "max_pages", "max_depth")
+_PLAIN_KEYS = (
+    "url",
+    "id",
+    "title",
+    "triggers",
+    "timezone",
+    "always_refresh",
+    "check_embedded_resources",
+    "method",
+    "body",
+    "filters",
+)
+_LOGIN_OPTIONS = ("username", "password", "totp", "token", "cookies")
+_WITHOUT_VALUE = ("sort", "unique")
+
+
+def describe_watch(command: argparse.ArgumentParser) -> None:
+    flag = command.add_argument
+    flag("url", metavar="URL")
+    flag("--id", help="default: made from the address")
+    flag("--title", help="the feed's name; default: the page's title")
+    flag("--tag", dest="tags", action="append", default=[], metavar="TAG", help="each tag has a feed too")
+    flag("--trigger", dest="triggers", action="append", metavar="WHEN", help="'every 1h' (default), or a cron line")
+    flag("--timezone", metavar="ZONE", help="for cron triggers; default: UTC")
+    flag("--always-refresh", action="store_true", help="also use other watches' fetches of this page")
+    flag("--check-embedded-resources", action="store_true", help="watch the page's pictures too")
+    flag("--module", metavar="NAME", help=f"{', '.join(MODULES)}; default: auto")
+    flag("--option", dest="options", action="append", default=[], metavar="NAME=VALUE", help="an option of the module")
+    flag("--method", help="GET (default), POST or PUT")
+    flag("--header", dest="headers", action="append", default=[], metavar="'NAME: VALUE'")
+    flag("--body", help="the request's body")
+    describe_login(command)
+    files = describe_search(command, "following a file; each of these implies --module file")
+    files.add_argument("--keep", type=int, metavar="N", help="editions to keep; default: 5")
+    _describe_filters(command.add_argument_group("filters, run in the order given"))
+
+
+def describe_search(command: argparse.ArgumentParser, title: str) -> "argparse._ArgumentGroup":
+    group = command.add_argument_group(title)
+    group.add_argument("--start", metavar="URL", help="where the spider begins; default: the site's root")
+    group.add_argument("--parent", metavar="URL", help="the page that links to the file; skips the crawl")
+    group.add_argument("--pattern", metavar="REGEX", help="take only links whose address this is found in")
+    group.add_argument("--max-pages", type=int, metavar="N", help="requests that a crawl may make; default: 500")
+    group.add_argument("--max-depth", type=int, metavar="N", help="links that it may follow in a row; default: 8")
+    return group
+
+
+def describe_login(command: argparse.ArgumentParser) -> None:
+    flag = command.add_argument_group("a login; write '${NAME}' to take a value from the environment").add_argument
+    flag("--login", metavar="KIND", help=f"{', '.join(LOGINS)}; default: what the flags below imply")
+    flag("--login-url", metavar="URL", help="the sign-in form's page")
+    flag("--username", metavar="NAME")
+    flag("--password", metavar="SECRET")
+    flag("--totp", metavar="KEY", help="the key for one-time codes")
+    flag("--token", metavar="SECRET", help="a bearer token")
+    flag("--cookies", metavar="'NAME=VALUE; ...'")
+    flag("--login-option", dest="login_options", action="append", default=[], metavar="NAME=VALUE", help="any other")
+
+
+def watch_document(arguments: argparse.Namespace) -> dict[str, Any]:
+    headers: dict[str, str] = {}
+    for header in arguments.headers:
+        name, colon, value = header.partition(":")
+        if not colon or name in headers:
+            raise InputError("write each --header once, as 'Name: value'")
+        headers[name] = value
+    made = {
+        "tags": ",".join(arguments.tags),
+        "headers": headers,
+        "login": login(arguments),
+        "module": _module(arguments),
+    }
+    return {name: getattr(arguments, name) for name in _PLAIN_KEYS} | made
+
+
+def file_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    return {name: value for name in _FILE_OPTIONS if (value := getattr(arguments, name, None)) is not None}
+
+
+def login(arguments: argparse.Namespace) -> dict[str, Any] | None:
+    given = {"url": arguments.login_url} | {name: getattr(arguments, name) for name in _LOGIN_OPTIONS}
+    options = {name: value for name, value in given.items() if value is not None}
+    options |= _pairs("--login-option", arguments.login_options)
+    implied = (kind for name, kind in (("url", "form"), ("token", "bearer"), ("cookies", "cookies")) if name in options)
+    kind = arguments.login or next(implied, None)
+    if options and not kind:
+        raise InputError("give the sign-in page as --login-url, or say --login basic or --login digest")
+    return {kind: options} if kind else None
+
+
+def _module(arguments: argparse.Namespace) -> dict[str, Any] | str | None:
+    name, for_file, options = arguments.module, file_options(arguments), _pairs("--option", arguments.options)
+    if for_file and (name or "file").strip().lower() != "file":
+        raise InputError(f"--{next(iter(for_file)).replace('_', '-')} is an option of the file module")
+    if options and not (name or for_file):
+        raise InputError("--option needs --module")
+    return {name or "file": options | for_file} if options or for_file else name
+
+
+def _pairs(flag: str, texts: list[str]) -> dict[str, Any]:
+    """A name that is given again makes a list."""
+    values: dict[str, list[str]] = {}
+    for text in texts:
+        name, equals, value = text.partition("=")
+        if not equals:
+            raise InputError(f"write {flag} NAME=VALUE")
+        values.setdefault(name.strip(), []).append(value)
+    return {name: given[0] if len(given) == 1 else given for name, given in values.items()}
+
+
+def _describe_filters(group: "argparse._ArgumentGroup") -> None:
+    for name, kind in FILTERS.items():
+        flag, summary = f"--{name.replace('_', '-')}", (kind.__doc__ or "").replace("%", "%%")
+        if name in _WITHOUT_VALUE:
+            group.add_argument(flag, dest="filters", action="append_const", const=name, help=summary)
+        else:
+            metavar = next(iter(kind.model_fields)).upper().removesuffix("S")
+            group.add_argument(flag, dest="filters", action="append", type=_step(name), metavar=metavar, help=summary)
+    summary = "Any filter with its options, as in a watch list: 'replace: {pattern: a, replacement: b}'."
+    group.add_argument("--filter", dest="filters", action="append", type=_written_step, metavar="YAML", help=summary)
+
+
+def _step(name: str) -> Callable[[str], dict[str, str]]:
+    return lambda value: {name: value}
+
+
+def _written_step(text: str) -> object:
+    try:
+        return yaml.load(text, yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError):
+        raise argparse.ArgumentTypeError("this is not valid YAML") from None

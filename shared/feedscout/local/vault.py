@@ -1,0 +1,56 @@
+"""The vault, in a file that only its owner can read."""
+
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+
+from feedscout.local.bucket import write_whole
+from feedscout.model.errors import PlatformError
+from feedscout.model.records import FORMAT, require_known_format
+
+
+@dataclass(frozen=True)
+class FileVault:
+    path: Path
+
+    def get(self, key: str) -> str | None:
+        return self._read().get(key)
+
+    def put(self, key: str, value: str) -> None:
+        with self._editing() as secrets:
+            secrets[key] = value
+
+    def put_if_absent(self, key: str, value: str) -> None:
+        with self._editing() as secrets:
+            secrets.setdefault(key, value)
+
+    def keys(self, folder: str) -> list[str]:
+        return sorted(key for key in self._read() if key.startswith(folder))
+
+    def delete(self, keys: Iterable[str]) -> None:
+        with self._editing() as secrets:
+            for key in keys:
+                secrets.pop(key, None)
+
+    def _read(self) -> dict[str, str]:
+        try:
+            record = json.loads(self.path.read_bytes())
+        except FileNotFoundError:
+            return {}
+        except ValueError:
+            raise PlatformError(f"{self.path} is damaged; restore it from a backup") from None
+        require_known_format(record)
+        return dict(record["secrets"])
+
+    @contextmanager
+    def _editing(self) -> Iterator[dict[str, str]]:
+        with FileLock(self.path.with_suffix(".lock")):
+            old = self._read()
+            new = dict(old)
+            yield new
+            if new != old:
+                write_whole(self.path, [json.dumps({"format": FORMAT, "secrets": new}).encode()], self.path.parent)

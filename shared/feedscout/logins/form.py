@@ -1,0 +1,145 @@
+"""Signing in through a site's own form."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime
+from html import unescape
+from typing import TYPE_CHECKING
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+from w3lib.encoding import html_to_unicode
+
+from feedscout.logins.base import Browse, LoginModule, RefusedError
+from feedscout.logins.signs import Standing, names_sign_in, offers_sign_out, standing_of
+from feedscout.logins.totp import Totp
+from feedscout.model.address import WEB_SCHEMES, host_of, is_same_origin, origin_of, without_fragment
+from feedscout.model.errors import CheckError
+from feedscout.model.source import Source
+from feedscout.model.urldata import URLData
+
+if TYPE_CHECKING:
+    from feedscout.logins.markup import PageForm
+
+_RETURN_PARAMETERS = ("next", "return", "redirect", "continue", "dest", "came_from", "goto", "url")
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Form(LoginModule):
+    """A sign-in form. It and its fields are found unaided."""
+
+    name = "form"
+    secrets = ("password", "totp")
+    refusal = "the site refused the user name and password"
+    has_password = keeps_cookies = signs_in = True
+
+    url: str
+    username: str
+    password: str
+    totp: str | None = None
+    selector: str | None = None
+    username_field: str | None = None
+    password_field: str | None = None
+    totp_field: str | None = None
+    fields: dict[str, str] = field(default_factory=dict)
+    signed_in: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.totp:
+            Totp.read(self.totp)
+
+    @property
+    def addresses(self) -> tuple[str, ...]:
+        return (self.url,)
+
+    def is_way_in(self, url: str) -> bool:
+        """Parameters count, as in index.php?page=login, but not the one that says where to go afterwards."""
+        own, other = urlsplit(self.url), urlsplit(url)
+        needed = {pair for pair in parse_qsl(own.query) if not pair[0].lower().startswith(_RETURN_PARAMETERS)}
+        is_same_path = (own.netloc, own.path.rstrip("/")) == (other.netloc, other.path.partition(";")[0].rstrip("/"))
+        return (is_same_path and needed <= set(parse_qsl(other.query))) or names_sign_in(url)
+
+    def standing(self, page: URLData, *, is_watched: bool) -> Standing:
+        if self.signed_in and self._shows_proof(page):
+            return Standing.IN
+        return Standing.OUT if self.signed_in and is_watched else standing_of(page, self.is_way_in)
+
+    def sign_in(self, browse: Browse, origin: str, now: Callable[[], datetime]) -> bool:
+        page = browse(Source(url=self.url))
+        form = next((form for form in self._forms(page) if form.password or (form.username and form.merit >= 0)), None)
+        has_left = not self.is_way_in(page.url) and is_same_origin(origin, page.url)
+        if not (form and form.password) and (offers_sign_out(page) or (has_left and not form)):
+            return offers_sign_out(page)  # the site still knows us
+        if form is None:
+            raise CheckError(f"there is no sign-in form at {self.url}; if a script makes it, use a cookies login")
+        sent: set[str] = set()
+        while form:  # each round sends something new or raises
+            answers = self._answers(form, sent, now())
+            page, last = browse(self._request(form, answers, page.url, origin)), form
+            sent.update(role for role in ("username", "password", "code") if getattr(form, role) in answers)
+            form = self._next_form(page, last, sent)
+        return offers_sign_out(page) or (bool(self.signed_in) and self._shows_proof(page))
+
+    def _forms(self, page: URLData) -> list["PageForm"]:
+        from feedscout.logins.markup import Names, forms_of  # BeautifulSoup is slow to import
+
+        names = Names(
+            form=self.selector, username=self.username_field, password=self.password_field, code=self.totp_field
+        )
+        return forms_of(page, names)
+
+    def _next_form(self, page: URLData, last: "PageForm", sent: set[str]) -> "PageForm | None":
+        """The form that the site still wants filled in, if any."""
+        if self.signed_in and self._shows_proof(page) and not self.totp:
+            return None
+        is_in = offers_sign_out(page)
+        for form in self._forms(page):
+            is_same = urlsplit(form.action).path == urlsplit(last.action).path
+            if form.password and ("password" not in sent or (not is_in and (is_same or form.username))):
+                return form
+            # The page that asks for a code often has a sign-out link already.
+            if form.code and (is_same or "code" not in sent) and (self.totp or (form.is_code_sure and not is_in)):
+                return form
+            if form.username and is_same and "password" not in sent:
+                return form
+        if "password" not in sent:
+            raise CheckError("the site took the user name but showed no form for the password")
+        return None
+
+    def _answers(self, form: "PageForm", sent: set[str], now: datetime) -> dict[str, str]:
+        if form.password and "password" in sent:
+            raise RefusedError(f"{self.refusal}, or the one-time code" if "code" in sent else self.refusal)
+        if form.code and "code" in sent:
+            raise RefusedError("the site refused the one-time code; check `totp` and this machine's clock")
+        if form.code and not form.password and sent:
+            if not self.totp:
+                raise RefusedError("the site asks for a one-time code; give its key as `totp`")
+            return {form.code: Totp.read(self.totp).at(now)}
+        if not form.password and sent:
+            raise RefusedError("the site refused the user name")
+        code = Totp.read(self.totp).at(now) if self.totp and form.password else None
+        answers = ((form.username, self.username), (form.password, self.password), (form.code, code))
+        return {name: value for name, value in answers if name and value} | self.fields
+
+    def _request(self, form: "PageForm", answers: dict[str, str], page_url: str, origin: str) -> Source:
+        action = without_fragment(form.action)
+        if not action.startswith(WEB_SCHEMES):
+            raise CheckError("the sign-in form is sent by a script; use a cookies login")
+        if not any(is_same_origin(given, action) for given in (origin, self.url)):
+            raise CheckError(
+                f"the sign-in form would send the password to {host_of(action)}; "
+                "if you trust that site, give its sign-in address as the login's `url`"
+            )
+        pairs = [*((name, value) for name, value in form.values if name not in answers), *answers.items()]
+        data = urlencode(pairs, encoding=form.encoding, errors="xmlcharrefreplace")
+        headers = {"Referer": page_url}  # Django and others refuse a form without these
+        if form.is_post:
+            return Source(url=action, method="POST", headers=headers | {"Origin": origin_of(page_url)}, body=data)
+        return Source(url=f"{action.partition('?')[0]}?{data}", headers=headers)
+
+    def _shows_proof(self, page: URLData) -> bool:
+        _, text = html_to_unicode(page.header("content-type"), page.body, url=page.url)
+        return _plain(self.signed_in or "") in _plain(unescape(text))
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.split()).casefold()

@@ -1,0 +1,162 @@
+"""A page's forms: what a browser would send, and which field asks for what."""
+
+import re
+import warnings
+from dataclasses import dataclass, field
+
+from bs4 import BeautifulSoup, Tag, UnusualUsageWarning
+from soupsieve import SelectorSyntaxError
+from w3lib.encoding import html_to_unicode
+
+from feedscout.logins.signs import SIGN_IN_WORDS
+from feedscout.model.address import resolve
+from feedscout.model.errors import InputError
+from feedscout.model.urldata import URLData
+
+MAX_PAGE_BYTES = 2_000_000
+_MAX_FORMS = 30
+
+_CONTROLS = ["input", "select", "textarea", "button"]
+_NOT_TYPED = {"hidden", "checkbox", "radio", "submit", "image", "button", "reset", "file"}
+_OUT_OF_SIGHT = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden|left\s*:\s*-\d{3}", re.IGNORECASE)
+_SIGN_IN = re.compile(rf"{SIGN_IN_WORDS}|session|auth(?!or)", re.IGNORECASE)
+_OTHER_PURPOSE = re.compile(r"regist|sign[-_ ]?up|create|newsletter|subscri|search|forgot|reset|recover", re.IGNORECASE)
+_NAME = re.compile(r"user|e-?mail|login|account|ident|benutzer|usuario|member|customer|\b(log|uid|name)\b", re.I)
+_SURE_CODE = re.compile(r"one[-_ ]?time|otp|2fa|mfa|two[-_ ]?(factor|step)|authenticator", re.IGNORECASE)
+_LIKELY_CODE = re.compile(r"(?<![a-z])(code|token|pin)(?![a-z])|verif|passcode|authcode", re.IGNORECASE)
+_REMEMBER = re.compile(r"remember|stay|keep|persist", re.IGNORECASE)
+
+warnings.filterwarnings("ignore", category=UnusualUsageWarning)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Names:
+    """The user's own word on a form and its fields, where the guess is wrong."""
+
+    form: str | None = None
+    username: str | None = None
+    password: str | None = None
+    code: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class PageForm:
+    action: str
+    is_post: bool
+    encoding: str
+    values: list[tuple[str, str]] = field(repr=False)
+    """What it would send untouched, hidden and CSRF values included."""
+    username: str | None
+    password: str | None
+    """None for a form that sets a new password."""
+    code: str | None
+    is_code_sure: bool
+    merit: int
+    """Above 0 if its wording says "sign in", and below if it says something else."""
+
+
+def forms_of(page: URLData, names: Names) -> list[PageForm]:
+    """The likeliest sign-in form first. Python's parser leaves a form inside a table around its fields."""
+    encoding, text = html_to_unicode(page.header("content-type"), page.body[:MAX_PAGE_BYTES])
+    soup = BeautifulSoup(text, "html.parser")
+    base = resolve(page.url, _attribute(soup.find("base"), "href")) or page.url
+    chosen = (
+        [tag for match in soup.select(names.form, limit=_MAX_FORMS) for tag in _forms_at(match)] if names.form else []
+    )
+    outside = soup.find_all(_CONTROLS, attrs={"form": True})
+    forms = []
+    for form in chosen or soup.find_all("form", limit=_MAX_FORMS):
+        controls = [tag for tag in form.find_all(_CONTROLS) if not tag.has_attr("form")]
+        controls += [tag for tag in outside if tag["form"] == form.get("id")]
+        forms.append(
+            _read(form, [tag for tag in controls if not tag.has_attr("disabled")], names, page, base, encoding)
+        )
+    return sorted(forms, key=lambda form: (form.merit < 0, not form.password, -form.merit))
+
+
+def checked_selector(selector: str) -> str:
+    try:
+        BeautifulSoup("", "html.parser").select(selector)
+    except (SelectorSyntaxError, NotImplementedError):
+        raise InputError("this is not a CSS selector") from None
+    return selector
+
+
+def _forms_at(match: Tag) -> list[Tag]:
+    return [match] if match.name == "form" else list(match.find_all("form", limit=_MAX_FORMS))
+
+
+def _read(form: Tag, controls: list[Tag], names: Names, page: URLData, base: str, encoding: str) -> PageForm:
+    button = next((tag for tag in controls if _kind(tag) in ("submit", "image")), None)
+    action = _attribute(button, "formaction") or _attribute(form, "action")
+    present = {_attribute(tag, "name") for tag in controls}
+    typed = [tag for tag in controls if tag.name == "input" and _is_typed_in(tag)]
+    sure_code = _first(typed, _SURE_CODE)
+    passwords = [tag for tag in typed if _kind(tag) == "password" and tag is not sure_code]
+    texts = [tag for tag in typed if _kind(tag) not in ("password", "search") and tag is not sure_code]
+    wording = " ".join([action.partition("?")[0], _attribute(form, "id"), _attribute(form, "class"), _label(button)])
+    merit = 2 * bool(_SIGN_IN.search(wording)) - 3 * bool(_OTHER_PURPOSE.search(wording))
+    # Some sign-in forms say new-password only to keep browsers from filling them in.
+    is_new = merit <= 0 and any("new-password" in _attribute(tag, "autocomplete") for tag in passwords)
+    password = passwords[0] if len(passwords) == 1 and not is_new and merit >= 0 else None
+    code = sure_code or (_first(typed, _LIKELY_CODE) if len(typed) == 1 else None)
+    username = _first(texts, _NAME) or (texts[-1] if texts and code is not texts[-1] else None)
+    is_only_a_name = not passwords and len(texts) == 1
+
+    def named(own: str | None, guess: Tag | None) -> str | None:
+        return own if own and own in present else _attribute(guess, "name") or None
+
+    return PageForm(
+        action=(resolve(base, action) or "") if action else page.url,
+        is_post=(_attribute(button, "formmethod") or _attribute(form, "method")).lower() == "post",
+        encoding=encoding,
+        values=[pair for tag in controls for pair in _sent_by(tag, button)],
+        username=named(names.username, username if password or is_only_a_name else None),
+        password=named(names.password, password),
+        code=named(names.code, code),
+        is_code_sure=sure_code is not None or names.code in present,
+        merit=1 if names.form and form in form.find_parents()[-1].select(names.form) else merit,
+    )
+
+
+def _sent_by(tag: Tag, button: Tag | None) -> list[tuple[str, str]]:
+    name, kind, value = _attribute(tag, "name"), _kind(tag), str(tag.get("value", ""))
+    if kind == "image":
+        return [(f"{name}.{axis}".lstrip("."), "0") for axis in "xy"] if tag is button else []
+    if not name or kind in ("button", "reset", "file") or (kind == "submit" and tag is not button):
+        return []
+    if kind in ("checkbox", "radio"):
+        # "Remember me" means fewer sign-ins.
+        is_ticked = tag.has_attr("checked") or (kind == "checkbox" and _REMEMBER.search(name))
+        return [(name, value if tag.has_attr("value") else "on")] if is_ticked else []
+    if tag.name == "select":
+        option = tag.find("option", selected=True) or tag.find("option")
+        return [(name, str(option.get("value", option.get_text().strip())))] if option else []
+    return [(name, tag.get_text() if tag.name == "textarea" else value)]
+
+
+def _is_typed_in(tag: Tag) -> bool:
+    """A field that is out of sight is a trap for robots, or a decoy for the browser's autofill."""
+    is_trap = tag.get("tabindex") == "-1" or any(
+        box.has_attr("hidden") or _OUT_OF_SIGHT.search(_attribute(box, "style"))
+        for box in (tag, tag.parent)
+        if box and box.name != "form"
+    )
+    return _kind(tag) not in _NOT_TYPED and bool(_attribute(tag, "name")) and not is_trap
+
+
+def _first(tags: list[Tag], wording: re.Pattern[str]) -> Tag | None:
+    hints = ("name", "id", "autocomplete", "type")
+    return next((tag for tag in tags if wording.search(" ".join(_attribute(tag, hint) for hint in hints))), None)
+
+
+def _kind(tag: Tag) -> str:
+    return _attribute(tag, "type").lower() or ("submit" if tag.name == "button" else "text")
+
+
+def _label(button: Tag | None) -> str:
+    return f"{_attribute(button, 'value')} {button.get_text()}" if button else ""
+
+
+def _attribute(tag: Tag | None, name: str) -> str:
+    return " ".join(filter(None, tag.get_attribute_list(name))).strip() if tag else ""

@@ -1,0 +1,68 @@
+"""The secrets in a watch: putting them away, and filling them in again."""
+
+import json
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from feedscout.logins import login_of, module_of, options_of
+from feedscout.model.address import origin_of
+from feedscout.model.credentials import MAX_SECRET_BYTES, Credentials, Hidden, Value
+from feedscout.model.errors import InputError
+from feedscout.model.headers import checked_headers, is_secret, plain_headers
+from feedscout.model.records import to_record
+from feedscout.model.watch import UserURL
+
+Exchange = Callable[[str, Value], Value]
+"""Takes where a secret stands in the watch and what stands there."""
+
+
+def exchanged(watch: UserURL, exchange: Exchange) -> UserURL:
+    """Runs over each reference, and each value that must not stay in the open."""
+
+    def each(place: str, value: Any, is_hidden: bool) -> Any:
+        return exchange(place, value) if is_hidden or isinstance(value, Hidden | dict) else value
+
+    plain = plain_headers(watch.headers)
+    headers = {name: each(f"headers: {name}", value, name not in plain) for name, value in watch.headers.items()}
+    if watch.login is None:
+        return replace(watch, headers=headers)
+    kind, given = options_of(watch.login)
+    # With no password, the user name is an API key.
+    secrets = kind.secrets if "password" in given else (*kind.secrets, "username")
+    options = {
+        option: {name: each(f"login: fields: {name}", text, _is_secret_field(name)) for name, text in value.items()}
+        if option == "fields"
+        else each(f"login: {option}", value, option in secrets)
+        for option, value in given.items()
+    }
+    return replace(watch, headers=headers, login=login_of(kind.name, options))
+
+
+def credentials_of(watch: UserURL, look_up: Callable[[str], str | None]) -> Credentials | None:
+    """None for a watch with no login and no secret header. Raises InputError if a secret is missing or of no use."""
+
+    def filled_in(place: str, value: Value) -> str:
+        found = value if isinstance(value, str) else look_up(value["secret"])
+        if found is None:
+            raise InputError(f"{place}: there is no such secret; `feedscout secret set NAME` saves one")
+        return found
+
+    plain, whole = plain_headers(watch.headers), exchanged(watch, filled_in)
+    headers = {name: str(value) for name, value in checked_headers(whole.headers).items() if name not in plain}
+    if not (whole.login or headers):
+        return None
+    try:
+        own = module_of(whole.login).headers()
+    except InputError as error:
+        raise InputError(f"login: {error}") from None
+    if "Authorization" in own and "authorization" in map(str.lower, headers):
+        raise InputError("headers: the login sets Authorization; leave out one of the two")
+    credentials = Credentials(origin=origin_of(watch.url), login=whole.login, headers=headers)
+    if len(json.dumps(to_record(credentials))) > MAX_SECRET_BYTES:
+        raise InputError(f"a watch's login and secret headers may take at most {MAX_SECRET_BYTES:,} bytes")
+    return credentials
+
+
+def _is_secret_field(name: str) -> bool:
+    return is_secret(name) or any(word in name.lower() for word in ("pin", "answer", "code"))

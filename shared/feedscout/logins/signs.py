@@ -1,0 +1,59 @@
+"""Whether a page was served to someone who is signed in. Most pages are judged without a parser."""
+
+import re
+from collections.abc import Callable
+from enum import Enum, auto
+from html import unescape
+from urllib.parse import urlsplit
+
+from feedscout.model.address import resolve
+from feedscout.model.urldata import URLData
+
+SIGN_IN_WORDS = (
+    r"(?<![a-z])(?:(?:log|sign)[-_ ]?(?:in|on)|anmeld(?:en|ung)|connexion|iniciar[-_ ]sesi.n|inloggen|accedi)(?![a-z])"
+)
+_SIGN_OUT_WORDS = (
+    r"(?<![a-z])(?:(?:log|sign)[-_ ]?(?:out|off)|abmelden|ausloggen|d(?:e|é)connexion|cerrar[-_ ]sesi|uitloggen|wyloguj"
+    r"|kijelentkez|Выйти|Выход|ログアウト|退出登录|로그아웃)"
+)
+_SIGN_OUT = re.compile(
+    rf"<(?:a|form|button)\s[^<>]{{0,500}}?{_SIGN_OUT_WORDS}"
+    rf"|>\s{{0,99}}(?:Se )?{_SIGN_OUT_WORDS}[^<>]{{0,40}}</".encode(),
+    re.IGNORECASE,
+)
+_PASSWORD_FIELD = re.compile(rb"type\s{0,9}=\s{0,9}[\"']?password", re.IGNORECASE)
+_HREF = re.compile(rb"href=[\"']?([^\"'\s<>]{1,500})", re.IGNORECASE)
+_SIGN_IN = re.compile(SIGN_IN_WORDS, re.IGNORECASE)
+_WAY_IN = re.compile(rf"/(?:\w+[-_.])?(?:{SIGN_IN_WORDS}|authorize|saml2?|sso|sessions?/new)(?:\.\w+)?(?:[/;]|$)", re.I)
+
+
+class Standing(Enum):
+    IN = auto()
+    DOUBTFUL = auto()
+    OUT = auto()
+
+
+def names_sign_in(url: str) -> bool:
+    """By a whole step of the path: /help/login-problems is an article."""
+    return _WAY_IN.search(urlsplit(url).path) is not None
+
+
+def offers_sign_out(page: URLData) -> bool:
+    return _SIGN_OUT.search(page.body) is not None
+
+
+def standing_of(page: URLData, is_way_in: Callable[[str], bool]) -> Standing:
+    """Mixed signs are only a doubt: some sites keep a sign-in box or link on every page."""
+    if _PASSWORD_FIELD.search(page.body):
+        from feedscout.logins.markup import Names, forms_of  # BeautifulSoup is slow to import
+
+        if forms := [form for form in forms_of(page, Names()) if form.password]:
+            is_sign_in = any(form.username or is_way_in(form.action) for form in forms)
+            return Standing.OUT if is_sign_in and not offers_sign_out(page) else Standing.DOUBTFUL
+    return Standing.DOUBTFUL if _links_to(page, is_way_in) and not offers_sign_out(page) else Standing.IN
+
+
+def _links_to(page: URLData, is_way_in: Callable[[str], bool]) -> bool:
+    """The public version of a page has no form, only a link to one."""
+    hrefs = {unescape(href.decode("latin-1")) for href in _HREF.findall(page.body)}
+    return any(is_way_in(resolve(page.url, href) or "") for href in hrefs if _SIGN_IN.search(href))

@@ -1,0 +1,89 @@
+"""The pictures and other files that a page embeds."""
+
+import re
+import struct
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Self
+
+from feedscout.model.source import Validators
+
+MAX_RESOURCES = 50
+"""Of one watch."""
+MAX_RESOURCE_MB = 5
+MAX_ADDRESS = 1000
+MISSING_AFTER = 3
+"""Failed downloads running before a watch hears of it."""
+_KEPT_SHOTS = 150
+
+_SIGNATURES = {
+    "png": rb"\x89PNG",
+    "jpg": rb"\xff\xd8\xff",
+    "gif": rb"GIF8",
+    "webp": rb"RIFF.{4}WEBP",
+    "avif": rb".{4}ftypavi[fs]",
+    "svg": rb"[^\0]{0,1000}?<svg[\s>]",
+    "pdf": rb"%PDF-",
+}
+PIXEL = "pixel"
+
+
+@dataclass(frozen=True)
+class Resource:
+    """What a watch needs to know of one. While downloads fail, it stays as it was last seen."""
+
+    url: str
+    sha256: str | None = None
+    kind: str = "bin"
+    """The ending of its copy's name, or PIXEL."""
+    error: str | None = None
+    """Only after MISSING_AFTER failures."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shot:
+    resource: Resource
+    fetch: int = 0
+    """The number of the page's fetch that it was last checked with."""
+    validators: Validators | None = None
+    failures: int = 0
+    is_stored: bool = False
+    earlier: str | None = None
+    """The hash before this one, whose bytes a queued job may still need."""
+
+    def taken(self, sha256: str, kind: str) -> Self:
+        old = self.resource
+        earlier = self.earlier if old.sha256 == sha256 else old.sha256
+        return replace(self, resource=Resource(old.url, sha256, kind), failures=0, earlier=earlier, is_stored=True)
+
+    def failed(self, error: str) -> Self:
+        failures = min(self.failures + 1, MISSING_AFTER)
+        told = (self.resource.error or error) if failures == MISSING_AFTER else None
+        return replace(self, resource=replace(self.resource, error=told), failures=failures)
+
+
+@dataclass(frozen=True)
+class Album:
+    """The resources that any watch of one source looks at, the most recently checked first."""
+
+    shots: tuple[Shot, ...] = ()
+
+    @property
+    def hashes(self) -> set[str]:
+        return {sha256 for shot in self.shots for sha256 in (shot.resource.sha256, shot.earlier) if sha256}
+
+    def including(self, shots: Iterable[Shot]) -> "Album":
+        latest = {shot.resource.url: shot for shot in sorted((*self.shots, *shots), key=lambda shot: shot.fetch)}
+        return Album(tuple(sorted(latest.values(), key=lambda shot: -shot.fetch)[:_KEPT_SHOTS]))
+
+
+def kind_of(data: bytes) -> str:
+    """By its bytes: the copy is served from our own domain, so the site's word for its type will not do."""
+    kind = next((kind for kind, start in _SIGNATURES.items() if re.match(start, data[:1100], re.DOTALL)), "bin")
+    layout = {"png": ">16xII", "gif": "<6xHH"}.get(kind)
+    is_tiny = layout and len(data) >= struct.calcsize(layout) and struct.unpack_from(layout, data) == (1, 1)
+    return PIXEL if is_tiny or not data else kind
+
+
+def copy_name(sha256: str, kind: str) -> str:
+    return f"{sha256[:16]}-embedded.{kind}"

@@ -1,0 +1,43 @@
+"""Leaving a host alone after it has answered 429."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from feedscout.model.address import host_of
+from feedscout.model.backoff import UNTIMED_HOLD
+from feedscout.model.errors import CheckError, platform_faults
+from feedscout.model.source import HostHold
+from feedscout.model.text import moment
+from feedscout.pipeline.backend import Backend
+from feedscout.web.replies import StatusError
+
+
+class RestingError(CheckError):
+    """No request was made."""
+
+
+@contextmanager
+def minding_holds(backend: Backend, url: str) -> Iterator[None]:
+    """Around a request that is no source's own: a further page or a picture."""
+    with platform_faults():
+        hold = backend.store.hold(host_of(url)).get()
+    if hold and backend.now() < hold.until:
+        raise RestingError(f"{host_of(url)} answered 429, so it rests until {moment(hold.until)}")
+    try:
+        yield
+    except StatusError as error:
+        if error.is_rate_limit:
+            with platform_faults():
+                hold_hosts(backend, {host_of(url), error.host}, error)
+        raise
+
+
+def hold_hosts(backend: Backend, hosts: set[str], rate_limit: StatusError) -> None:
+    now, asked = backend.now(), rate_limit.retry_after
+    hold = HostHold(since=now, until=asked or now + UNTIMED_HOLD, asked=asked is not None)
+    for host in hosts:
+        backend.store.hold(host).update(lambda old: old if old and _outranks(old, hold) else hold)
+
+
+def _outranks(old: HostHold, new: HostHold) -> bool:
+    return old.asked and old.until > new.until

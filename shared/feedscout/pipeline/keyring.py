@@ -1,0 +1,80 @@
+"""The vault's layout: which secret lives under which key."""
+
+import hmac
+import json
+import re
+from dataclasses import dataclass
+
+from feedscout.model.credentials import AUTO, Credentials, Session
+from feedscout.model.errors import LoginError, PlatformError, platform_faults
+from feedscout.model.records import from_record, to_record
+from feedscout.model.state import new_token
+from feedscout.pipeline.ports import Vault
+
+
+@dataclass(frozen=True)
+class VaultKeyring:
+    """Checks read only `logins/` and `sessions/`. The sync stage copies what they need there from `users/`."""
+
+    vault: Vault
+
+    def credentials(self, login_hash: str) -> Credentials:
+        with platform_faults():
+            text = self.vault.get(f"logins/{login_hash}")
+        if text is None:
+            raise LoginError("its secrets are gone from the vault; save the watch again")
+        return from_record(Credentials, json.loads(text))
+
+    def session(self, login_hash: str) -> Session:
+        with platform_faults():
+            text = self.vault.get(f"sessions/{login_hash}")
+        return Session() if text is None else from_record(Session, json.loads(text))
+
+    def keep(self, login_hash: str, session: Session) -> None:
+        with platform_faults():
+            self.vault.put(f"sessions/{login_hash}", json.dumps(to_record(session)))
+
+    def login_hash(self, credentials: Credentials) -> str:
+        return self._keyed("login", to_record(credentials) | {"format": None})
+
+    def has(self, login_hash: str) -> bool:
+        return self.vault.get(f"logins/{login_hash}") is not None
+
+    def admit(self, login_hash: str, credentials: Credentials) -> None:
+        self.vault.put_if_absent(f"logins/{login_hash}", json.dumps(to_record(credentials)))
+
+    def dismiss(self, login_hash: str) -> Credentials | None:
+        """Returns what was deleted."""
+        text = self.vault.get(f"logins/{login_hash}")
+        self.vault.delete([f"sessions/{login_hash}", f"logins/{login_hash}"])
+        return None if text is None else from_record(Credentials, json.loads(text))
+
+    def secret(self, owner: str, name: str) -> str | None:
+        return self.vault.get(_folder(owner) + name)
+
+    def secret_names(self, owner: str) -> list[str]:
+        return [key.removeprefix(_folder(owner)) for key in self.vault.keys(_folder(owner))]
+
+    def set_secret(self, owner: str, name: str, value: str) -> None:
+        self.vault.put(_folder(owner) + name, value)
+
+    def name_for(self, owner: str, value: str) -> str:
+        """The same for the same value, so that applying a list again changes nothing."""
+        return AUTO + self._keyed("secret", [owner, value])[:20]
+
+    def delete_secret(self, owner: str, name: str) -> None:
+        self.vault.delete([_folder(owner) + name])
+
+    def _keyed(self, use: str, value: object) -> str:
+        """These hashes stand in the table, where a plain one would let a reader try out passwords."""
+        if (key := self.vault.get("key")) is None:
+            self.vault.put_if_absent("key", new_token() + new_token())
+            key = self.vault.get("key")
+        if key is None:
+            raise PlatformError("the vault did not keep its key")
+        return hmac.new(key.encode(), json.dumps([use, value], sort_keys=True).encode(), "sha256").hexdigest()[:32]
+
+
+def _folder(owner: str) -> str:
+    """SSM allows few characters in a name. No user's name begins with a hyphen, so the spellings never meet."""
+    return f"users/{owner if re.fullmatch(r'[A-Za-z0-9_.-]+', owner) else '-' + owner.encode().hex()}/"

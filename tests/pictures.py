@@ -1,0 +1,7 @@
+"""Small PNG files."""
+
+from feedscout.cli.demo_picture import png
+
+
+def square(shade, side=8):
+    return png([[(shade, shade, shade)] * side] * side)
