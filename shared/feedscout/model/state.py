@@ -13,6 +13,7 @@ from feedscout.model.watch import Step, UserURL
 KEPT_ENTRIES = 100
 """How many entries a watch keeps and a feed lists."""
 KEPT_IGNORED = 12
+KEPT_VERSIONS = 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +27,15 @@ class Baseline:
     """The filters that it was last read with."""
     memory: str | None = None
     """The fingerprint of what the module remembered after it, if anything."""
+
+
+@dataclass(frozen=True)
+class Kept:
+    """An earlier baseline, which the history compares."""
+
+    source: str
+    snapshot: int
+    at: datetime
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,6 +70,8 @@ class WatchState:
     handled: Handled | None = None
     baseline: Baseline | None = None
     previous: Baseline | None = None
+    versions: tuple[Kept, ...] = ()
+    """The first page, and those that gave news, newest first."""
     page_title: str | None = None
     chosen: str | None = None
     """The module that `auto` chose."""
@@ -98,6 +110,10 @@ class WatchState:
     @property
     def name(self) -> str:
         return self.watch.title or self.page_title or self.watch.id
+
+    @property
+    def kept_pages(self) -> tuple[Baseline | Kept, ...]:
+        return (*filter(None, (self.baseline, self.previous)), *self.versions)
 
     @property
     def has_baseline(self) -> bool:

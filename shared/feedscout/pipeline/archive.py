@@ -6,7 +6,7 @@ baseline outlives thousands of snapshots of a source that it shares with a busie
 
 import gzip
 import json
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import pairwise
@@ -16,7 +16,7 @@ from feedscout.model.files import FileFacts, offered_key
 from feedscout.model.fingerprint import fingerprint
 from feedscout.model.records import FORMAT, require_known_format
 from feedscout.model.source import number_at
-from feedscout.model.state import Baseline
+from feedscout.model.state import Baseline, Kept
 from feedscout.model.urldata import URLData, pack, unpack
 from feedscout.pipeline.ports import Bucket
 
@@ -81,12 +81,12 @@ class Archive:
     def save_baseline(self, uid: str, baseline: Baseline, page: URLData) -> None:
         self.bucket.put(_baseline_key(uid, baseline), pack(page))
 
-    def baseline(self, uid: str, baseline: Baseline) -> URLData | None:
+    def baseline(self, uid: str, baseline: Baseline | Kept) -> URLData | None:
         return self._page(_baseline_key(uid, baseline))
 
-    def prune_baselines(self, uid: str, keep: Iterable[Baseline | None]) -> None:
-        kept = {key(uid, baseline) for baseline in keep if baseline for key in (_baseline_key, _memory_key)}
-        self._prune(f"baselines/{uid}/", kept)
+    def prune_baselines(self, uid: str, keep: Sequence[Baseline | Kept]) -> None:
+        memories = {_memory_key(uid, each) for each in keep if isinstance(each, Baseline)}
+        self._prune(f"baselines/{uid}/", memories | {_baseline_key(uid, each) for each in keep})
 
     def save_memory(self, uid: str, baseline: Baseline, memory: dict[str, Any]) -> None:
         record = json.dumps({"format": FORMAT, "memory": memory})
@@ -127,7 +127,7 @@ def _snapshot_key(source: str, number: int) -> str:
     return f"snapshots/{source}/{number:014}.gz"
 
 
-def _baseline_key(uid: str, baseline: Baseline) -> str:
+def _baseline_key(uid: str, baseline: Baseline | Kept) -> str:
     return f"baselines/{uid}/{baseline.source}-{baseline.snapshot:014}.gz"
 
 

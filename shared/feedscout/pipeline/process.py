@@ -14,7 +14,7 @@ from feedscout.model.fingerprint import fingerprint
 from feedscout.model.messages import Job
 from feedscout.model.news import Ignored, News
 from feedscout.model.source import FetchResult
-from feedscout.model.state import KEPT_IGNORED, Baseline, Healed, WatchState
+from feedscout.model.state import KEPT_IGNORED, KEPT_VERSIONS, Baseline, Healed, Kept, WatchState
 from feedscout.model.text import one_line
 from feedscout.model.urldata import URLData
 from feedscout.model.watch import UserURL
@@ -54,7 +54,7 @@ def process(backend: Backend, job: Job) -> WatchState | None:
     if is_repeat or state.published < state.edition:
         publish(backend, job.watch)
     if is_repeat or state.baseline != seen[-1].baseline:
-        backend.archive.prune_baselines(state.uid, keep=(state.baseline, state.previous))
+        backend.archive.prune_baselines(state.uid, keep=state.kept_pages)
         if state.resources or seen[-1].resources:
             prune_copies(backend, state)
     return state
@@ -110,6 +110,9 @@ def _checked(backend: Backend, state: WatchState, job: Job, result: FetchResult)
     healthy, news = health.succeeded(state, result)
     if reviewed.is_first:
         news.insert(0, notices.now_watching(watch.url, result.at, verdict.found))
+    if (reviewed.is_first or verdict.news) and all(each.snapshot != result.snapshot for each in state.versions):
+        versions = (Kept(baseline.source, result.snapshot, result.at), *state.versions)
+        healthy = replace(healthy, versions=versions[:KEPT_VERSIONS])
     if verdict.ignored:
         healthy = replace(healthy, ignored=_abridged(verdict.ignored), ignored_at=result.at)
     # The feed keeps its first name, since page titles carry counters and headlines.

@@ -165,7 +165,7 @@ def _tidied(backend: Backend, state: WatchState, old: WatchState | None) -> Watc
     if earlier is None or earlier.editions != trail.editions:
         backend.archive.prune_editions(state.uid, keep=trail.editions)
     if old is None or old.baseline != state.baseline:
-        backend.archive.prune_baselines(state.uid, keep=(state.baseline, state.previous))
+        backend.archive.prune_baselines(state.uid, keep=state.kept_pages)
     if not trail.crawls.running and (earlier is None or earlier.crawls != trail.crawls):
         backend.archive.delete_crawls(state.uid)
     leave_stale_sources(backend, state)
