@@ -1,0 +1,1 @@
+"""The web app and the API: one Powertools app, behind a Function URL or `feedscout serve`."""
