@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from reading import parsed, swaps
 
-from feedscout.model.state import KEPT_ENTRIES
+from feedscout.model.state import KEPT_ENTRIES, KEPT_VERSIONS
 
 
 def watch(world, *contents, name="w", **document):
@@ -103,7 +103,7 @@ def test_entries_and_snapshots_are_kept_within_bounds(local):
     assert swaps(local.changes())[-1] == ("103", "104")
     assert len(local.changes()) == len(local.changes(None)) == KEPT_ENTRIES
     assert sum(pk.startswith("news#") for pk, _ in local.rows()) == KEPT_ENTRIES
-    assert (len(local.objects("snapshots/")), len(local.objects("baselines/"))) == (2, 3)  # two pages and a memory
+    assert (len(local.objects("snapshots/")), len(local.objects("baselines/"))) == (2, KEPT_VERSIONS + 1)  # a memory
 
 
 def test_a_weekly_watch_keeps_its_baseline_while_a_busy_one_churns_the_snapshots(world):
