@@ -25,7 +25,7 @@ from feedscout.filters.base import Configurable
 from feedscout.logins import Login
 from feedscout.logins.options import anchored, checked_login
 from feedscout.model.address import normalise
-from feedscout.model.errors import InputError
+from feedscout.model.errors import DocumentError, InputError
 from feedscout.model.fingerprint import fingerprint
 from feedscout.model.headers import checked_headers
 from feedscout.model.text import composed, key_spelling, one_line, unknown
@@ -157,11 +157,13 @@ class WatchDocument(BaseModel):
     @model_validator(mode="after")
     def _whole(self) -> Self:
         if self.body is not None and self.method == "GET":
-            raise InputError("a body needs `method: POST` or `method: PUT`")
+            raise DocumentError(("body", "a body needs `method: POST` or `method: PUT`"))
         if name_of(self.module) == "file" and (self.filters or self.method != "GET"):
-            raise InputError("a file watch takes no filters, method or body; narrow its choice of link with `pattern`")
+            reason = "a file watch takes no filters, method or body; narrow its choice of link with `pattern`"
+            raise DocumentError(("filters" if self.filters else "method", reason))
         if name_of(self.module) == "file" and self.check_embedded_resources:
-            raise InputError("a file watch has no pictures to check; leave out check_embedded_resources")
+            reason = "a file watch has no pictures to check; leave out check_embedded_resources"
+            raise DocumentError(("check_embedded_resources", reason))
         self.login = self.login and anchored(self.login, self.url)
         try:
             size = len(json.dumps(self.model_dump(), ensure_ascii=False).encode())
@@ -171,7 +173,7 @@ class WatchDocument(BaseModel):
             raise InputError(f"a watch may take at most {MAX_DOCUMENT_BYTES:,} bytes")
         timetable = Timetable(triggers=tuple(self.triggers), timezone=self.timezone, seed="0")
         if len(timetable.schedules(datetime(1970, 1, 1, tzinfo=UTC))) > MAX_SCHEDULES:
-            raise InputError(f"the triggers need over {MAX_SCHEDULES} schedules, which is the limit")
+            raise DocumentError(("triggers", f"the triggers need over {MAX_SCHEDULES} schedules, which is the limit"))
         return self
 
 
@@ -184,11 +186,11 @@ def parse_watch(document: object, owner: str, *, trusted: bool = False) -> UserU
         raise InputError("a key is given twice, in two spellings")
     known = list(WatchDocument.model_fields)
     if strange := [key for key in given if key not in known]:
-        raise InputError("; ".join(unknown("key", key, known) for key in strange[:3]))
+        raise DocumentError(*((one_line(key, 60), unknown("key", key, known)) for key in strange[:3]))
     try:
         valid = WatchDocument.model_validate({key: value for key, value in given.items() if not _is_blank(value)})
     except ValidationError as error:
-        raise InputError("; ".join(_place(found["loc"]) + _reason(found) for found in error.errors()[:3])) from None
+        raise DocumentError(*map(_problem, error.errors()[:3])) from None
     values: dict[str, Any] = {key: tuple(value) if isinstance(value, list) else value for key, value in valid}
     values["id"] = valid.id or default_id(valid.url)
     return UserURL(**values, owner=owner, trusted=trusted)
@@ -203,6 +205,13 @@ def default_id(url: str) -> str:
     """Readable, and still different for addresses that differ only in what the slug drops."""
     words = re.findall(r"[a-z0-9]+", unquote(re.sub(r"^https?://(www\.)?|[?#].*", "", url)).lower())
     return f"{'-'.join(words)[:40].rstrip('-')}-{fingerprint(url)[:6]}".lstrip("-")
+
+
+def _problem(error: Mapping[str, Any]) -> tuple[str, str]:
+    cause = error.get("ctx", {}).get("error")
+    if isinstance(cause, DocumentError) and not error["loc"]:
+        return cause.problems[0]
+    return str(next(iter(error["loc"]), "")), _place(error["loc"]) + _reason(error)
 
 
 def _place(location: tuple[int | str, ...]) -> str:

@@ -9,6 +9,23 @@ class InputError(ValueError):
     """A watch, file, setting or argument is wrong. The message says what to change."""
 
 
+class DocumentError(InputError):
+    """A watch document is wrong."""
+
+    def __init__(self, *problems: tuple[str, str]) -> None:
+        """Each problem is a key of the document, and a message."""
+        super().__init__("; ".join(message for _, message in problems))
+        self.problems = problems
+
+
+class MissingError(InputError):
+    """The user has nothing of that name."""
+
+
+class TakenError(InputError):
+    """The name is in use."""
+
+
 class CheckError(Exception):
     """A check could not read the page. The message becomes the watch's `last_error`."""
 

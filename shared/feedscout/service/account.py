@@ -1,49 +1,25 @@
 """One user's watches and feeds."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import Any, Protocol
+from typing import Any
 
 from feedscout.document import document_of, parse_watch
 from feedscout.feeds.formats import FORMATS
-from feedscout.model.errors import InputError, PlatformError
+from feedscout.model.errors import InputError, MissingError, PlatformError, TakenError
 from feedscout.model.fingerprint import fingerprint
-from feedscout.model.messages import CheckRequest, Report
-from feedscout.model.news import News
-from feedscout.model.state import WatchState
 from feedscout.model.watch import UserURL, WatchRef
 from feedscout.modules.recipe import file_module
-from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.documents import record_of, watch_in
 from feedscout.pipeline.ports import Key, Record, Row
 from feedscout.pipeline.rotation import rotate_collection, rotate_watch
 from feedscout.pipeline.store import document_key, watch_of
+from feedscout.service.checking import Checked, check_now
+from feedscout.service.platform import Platform
 from feedscout.service.secrets import Secrets
-from feedscout.service.status import status_of
-
-
-class Platform(Protocol):
-    """Where the pipeline runs."""
-
-    @property
-    def backend(self) -> Backend: ...
-
-    def check(self, requests: Sequence[CheckRequest]) -> list[Report]:
-        """Runs the fetch stage."""
-
-    def settle(self, is_done: Callable[[], bool]) -> None:
-        """Lets the queued stages run until `is_done`. Raises PlatformError if they do not get there."""
-
-
-@dataclass(frozen=True)
-class Checked:
-    id: str
-    error: str | None
-    note: str | None
-    """Why the page was not fetched just now."""
-    is_held: bool
-    news: list[News]
+from feedscout.service.status import statuses_of
 
 
 @dataclass(frozen=True)
@@ -52,6 +28,9 @@ class FeedChoice:
 
     watch: str | None = None
     tag: str | None = None
+
+
+__all__ = ["Account", "Checked", "FeedChoice", "Platform"]
 
 
 class Account:
@@ -72,7 +51,7 @@ class Account:
         """Adding the very same watch again is fine. Another under its id would be lost, so that is refused."""
         row = self._backend.table.get(document_key(watch.ref))
         if row and row.record != record_of(self.secrets.sealed(watch, {})):
-            raise InputError(
+            raise TakenError(
                 f"the watch {watch.id!r} exists with other settings; choose another --id, or change it with `apply`"
             )
         self.save([watch])
@@ -104,7 +83,7 @@ class Account:
 
     def pin(self, watch_id: str, url: str, *, trusted: bool = False) -> None:
         """Tells a file watch that this address is its file now."""
-        watch = watch_in(self._document(watch_id), is_local=self._backend.is_local)
+        watch = self.watch(watch_id)
         options = file_module(watch).model_dump(exclude_defaults=True) | {"pin": url}
         self.save([self.parse(document_of(watch) | {"module": {"file": options}}, trusted=trusted and watch.trusted)])
 
@@ -114,28 +93,35 @@ class Account:
         cells = [cell(watch_of(key)) for key in keys for cell in (self._store.state, self._store.receipt)]
         self._platform.settle(lambda: not self._backend.table.get_many(cell.key for cell in cells))
 
-    def check(self, ids: Sequence[str]) -> list[Checked]:
-        """With no ids, every watch that is not paused."""
-        watches = list(dict.fromkeys(watch_of(self._document(name).key) for name in ids)) or self._watches()
-        self._platform.settle(lambda: True)
-        before = self._store.states(watches)
-        watches = [watch for watch in watches if ids or watch not in before or not before[watch].watch.paused]
-        reports = self._platform.check([CheckRequest(watch, "manual") for watch in watches])
-        awaited = {report.watch: report.awaits for report in reports if report.awaits}
-
-        def is_done() -> bool:
-            states = self._store.states(awaited).items()
-            return all(state.is_past(awaited[watch]) and state.published == state.edition for watch, state in states)
-
-        self._platform.settle(is_done)
-        after = self._store.states(watches)
-        return [self._checked(report, before.get(report.watch), after.get(report.watch)) for report in reports]
+    def check(self, ids: Sequence[str], *, awaits_files: bool = True) -> list[Checked]:
+        """With no ids, every watch that is not paused. A crawl may take minutes, so a caller need not await it."""
+        watches = list(dict.fromkeys(watch_of(self._document(name).key) for name in ids)) or self._refs()
+        return check_now(self._platform, watches, even_paused=bool(ids), awaits_files=awaits_files)
 
     def show(self, watch_id: str) -> dict[str, Any]:
-        return status_of(self._backend, watch_of(self._document(watch_id).key))
+        return statuses_of(self._backend, [self.ref(watch_id)])[0]
 
     def show_all(self) -> list[dict[str, Any]]:
-        return [status_of(self._backend, watch) for watch in self._watches()]
+        return statuses_of(self._backend, self._refs())
+
+    def ref(self, watch_id: str) -> WatchRef:
+        """Raises MissingError unless the user has this watch."""
+        return watch_of(self._document(watch_id).key)
+
+    def ids(self) -> list[str]:
+        return [watch.id for watch in self._refs()]
+
+    def watch(self, watch_id: str) -> UserURL:
+        """As it is stored. Raises InputError if it was written straight into the table, and wrongly."""
+        return watch_in(self._document(watch_id), is_local=self._backend.is_local)
+
+    def watches(self) -> list[UserURL]:
+        """The valid ones, as they are stored."""
+        found = []
+        for row in self._store.documents(self._owner):
+            with suppress(InputError):
+                found.append(watch_in(row, is_local=self._backend.is_local))
+        return found
 
     def feed(self, choice: FeedChoice, format_name: str) -> bytes:
         data = self._backend.bucket.get(FORMATS[format_name].path(self._token(choice)))
@@ -153,18 +139,6 @@ class Account:
         else:
             rotate_collection(self._backend, self._owner, choice.tag)
 
-    def _checked(self, report: Report, before: WatchState | None, after: WatchState | None) -> Checked:
-        watch = report.watch
-        if after is None or report.outcome == "crashed":
-            receipt = self._store.receipt(watch).get()
-            return Checked(watch.id, (receipt and receipt.error) or report.note or "it was removed", None, False, [])
-        fresh = [f"{after.uid}/{key}" for key in after.entries if not before or key not in before.entries]
-        is_held, note = report.outcome == "postponed", report.note
-        if report.outcome == "queued" and after.trail:
-            is_held, note = after.trail.is_held, after.trail.note
-        news = [entry.news for entry in self._store.entries(fresh)]
-        return Checked(watch.id, None if is_held else after.last_error, note, is_held, news)
-
     def _token(self, choice: FeedChoice) -> str:
         if choice.watch:
             state = self._store.state(watch_of(self._document(choice.watch).key)).get()
@@ -174,10 +148,10 @@ class Account:
         collection = self._store.collection(self._owner, choice.tag).get()
         if collection is None:
             tags = self._store.tags(self._owner)
-            raise InputError(_missing("tag", choice.tag, tags) if choice.tag else "there are no watches yet")
+            raise MissingError(_missing("tag", choice.tag, tags) if choice.tag else "there are no watches yet")
         return collection.feed_token
 
-    def _watches(self) -> list[WatchRef]:
+    def _refs(self) -> list[WatchRef]:
         return [watch_of(row.key) for row in self._store.documents(self._owner)]
 
     def _document(self, watch_id: str) -> Row:
@@ -185,7 +159,7 @@ class Account:
         is_plausible = 0 < len(watch_id) <= 200 and watch_id.isprintable()
         row = self._backend.table.get(document_key(WatchRef(self._owner, watch_id))) if is_plausible else None
         if row is None:
-            raise InputError(_missing("watch", watch_id, [watch.id for watch in self._watches()]))
+            raise MissingError(_missing("watch", watch_id, self.ids()))
         return row
 
     def _write(self, records: dict[Key, Record]) -> None:

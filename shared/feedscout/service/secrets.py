@@ -4,7 +4,7 @@ from functools import partial
 
 from feedscout.logins.secrets import credentials_of, exchanged
 from feedscout.model.credentials import AUTO, MAX_SECRET_BYTES, Credentials, Value, checked_secret_name
-from feedscout.model.errors import InputError
+from feedscout.model.errors import InputError, MissingError, TakenError
 from feedscout.model.watch import UserURL
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.logins import users_of_secrets
@@ -32,9 +32,9 @@ class Secrets:
     def remove(self, name: str) -> None:
         users = self.users().get(checked_secret_name(name))
         if users is None:
-            raise InputError("there is no such secret; see `feedscout secret list`")
+            raise MissingError("there is no such secret; see `feedscout secret list`")
         if users:
-            raise InputError(f"this secret is in use by {', '.join(users[:5])}; edit or remove them first")
+            raise TakenError(f"this secret is in use by {', '.join(users[:5])}; edit or remove them first")
         self._keyring.delete_secret(self._owner, checked_secret_name(name))
 
     def credentials_of(self, watch: UserURL) -> Credentials | None:

@@ -1,30 +1,59 @@
 """A watch and its health as one flat object."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from datetime import datetime
-from typing import Any
+from typing import Any, TypeVar
 
 from feedscout.document import document_of
 from feedscout.feeds.formats import FORMATS, download_path
 from feedscout.model.backoff import BROKEN_AFTER
-from feedscout.model.state import WatchState
+from feedscout.model.records import from_record
+from feedscout.model.source import HostHold, SourceState
+from feedscout.model.state import Receipt, WatchState
 from feedscout.model.trail import Aim, Trail
 from feedscout.model.watch import WatchRef, name_of
 from feedscout.pipeline.backend import Backend
+from feedscout.pipeline.store import Cell
+
+T = TypeVar("T")
 
 
-def status_of(backend: Backend, watch: WatchRef) -> dict[str, Any]:
-    store, now = backend.store, backend.now()
-    state, receipt = store.states([watch]).get(watch), store.receipt(watch).get()
+def statuses_of(backend: Backend, watches: Sequence[WatchRef]) -> list[dict[str, Any]]:
+    store = backend.store
+    states, receipts = store.states(watches), _read({watch: store.receipt(watch) for watch in watches})
+    sources = _read({watch: store.source(state.watch.source.key) for watch, state in states.items()})
+    holds = _read({watch: store.hold(state.watch.source.host) for watch, state in states.items()})
+    base, now = backend.feed_base(), backend.now()
+    return [
+        _status(watch, states.get(watch), receipts.get(watch), sources.get(watch), holds.get(watch), base, now)
+        for watch in watches
+    ]
+
+
+def _read(cells: Mapping[WatchRef, Cell[T]]) -> dict[WatchRef, T]:
+    """In batches, rather than with a call for each."""
+    table = next((cell.table for cell in cells.values()), None)
+    found = {row.key: row.record for row in table.get_many(cell.key for cell in cells.values())} if table else {}
+    return {watch: from_record(cell.kind, found[cell.key]) for watch, cell in cells.items() if cell.key in found}
+
+
+def _status(
+    watch: WatchRef,
+    state: WatchState | None,
+    receipt: Receipt | None,
+    source: SourceState | None,
+    hold: HostHold | None,
+    base: str,
+    now: datetime,
+) -> dict[str, Any]:
     invalid = receipt.error if receipt else None
     if state is None:
         health = {"feed_url": None, "error_count": 0, "last_error": invalid, "disabled_before": None}
         return {"id": watch.id, "url": None, "status": "invalid" if invalid else "new", **health, "invalid": invalid}
-    source, hold = store.source(state.watch.source.key).get(), store.hold(state.watch.source.host).get()
-    base = backend.feed_base()
     return {
         **document_of(state.watch),
-        "status": "invalid" if invalid else _in_a_word(state),
+        "status": "invalid" if invalid else in_a_word(state),
         "feed_url": FORMATS["rss"].url(base, state.feed_token),
         "atom_url": FORMATS["atom"].url(base, state.feed_token),
         "json_url": FORMATS["json"].url(base, state.feed_token),
@@ -58,7 +87,7 @@ def _file_status(state: WatchState, base: str) -> dict[str, Any]:
     }
 
 
-def _in_a_word(state: WatchState) -> str:
+def in_a_word(state: WatchState) -> str:
     if state.watch.paused:
         return "paused"
     if state.error_count:
