@@ -20,8 +20,7 @@ def queued_job(world, content, name="w", path="/page"):
     world.site.page(content, path)
     world.fire(name)
     world.backend = backend
-    (record,) = outbox
-    return from_record(Job, record)
+    return from_record(Job, outbox[-1])
 
 
 @pytest.fixture

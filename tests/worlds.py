@@ -2,6 +2,7 @@
 
 import importlib.util
 import json
+import os
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -22,6 +23,15 @@ from feedscout.service.account import Account, FeedChoice
 
 ROOT = Path(__file__).parent.parent
 ARN = "arn:aws:{}:us-east-1:123456789012:{}"
+NO_ACCOUNT = {
+    "AWS_ACCESS_KEY_ID": "test",
+    "AWS_SECRET_ACCESS_KEY": "test",
+    "AWS_DEFAULT_REGION": "us-east-1",
+    "AWS_CONFIG_FILE": os.devnull,
+    "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "SAM_CLI_TELEMETRY": "0",
+}
 
 
 class World:
@@ -117,7 +127,7 @@ class LocalWorld(World):
         return sorted(path.relative_to(root).as_posix() for path in (root / folder).rglob("*") if path.is_file())
 
     def rows(self):
-        return sorted(self.backend.table.scan(""))
+        return self.backend.table.keys()
 
 
 class AwsWorld(World):
@@ -135,10 +145,7 @@ class AwsWorld(World):
         )
         self.s3.create_bucket(Bucket="bucket")
         self.scheduler.create_schedule_group(Name="group")
-        self.queues = {
-            name: self.sqs.create_queue(QueueName=f"{name}.fifo", Attributes={"FifoQueue": "true"})["QueueUrl"]
-            for name in ("process", "spider")
-        }
+        self.queues = {name: self._fifo(name) for name in ("process", "spider")}
         self.environment = {
             "POWERTOOLS_SERVICE_NAME": "test",
             "FEEDSCOUT_TABLE": "table",
@@ -158,6 +165,21 @@ class AwsWorld(World):
 
     def close(self):
         self._mock.stop()
+
+    def _fifo(self, name):
+        return self.sqs.create_queue(QueueName=f"{name}.fifo", Attributes={"FifoQueue": "true"})["QueueUrl"]
+
+    def add_dead_letter_queues(self):
+        """With the fetch queue. Returns their addresses by stage."""
+        self.queues["fetch"], dead = (
+            self._fifo("fetch"),
+            {"events": self.sqs.create_queue(QueueName="dead")["QueueUrl"]},
+        )
+        for name, url in self.queues.items():
+            dead[name] = self._fifo(f"{name}-dead")
+            policy = {"deadLetterTargetArn": ARN.format("sqs", f"{name}-dead.fifo"), "maxReceiveCount": 5}
+            self.sqs.set_queue_attributes(QueueUrl=url, Attributes={"RedrivePolicy": json.dumps(policy)})
+        return dead
 
     def invoke(self, function, event):
         if function not in self._apps:

@@ -21,7 +21,8 @@ processor = SqsFifoPartialProcessor(skip_group_on_error=True)
 
 @counting_faults()
 def run_job(record: SQSRecord) -> None:
-    state = process(backend, from_record(Job, record.json_body))
+    is_redelivery = int(record["attributes"].get("ApproximateReceiveCount", 1)) > 1
+    state = process(backend, from_record(Job, record.json_body), is_redelivery=is_redelivery)
     count("FailedChecks", int(state is not None and state.error_count > 0))
 
 

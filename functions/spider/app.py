@@ -20,7 +20,8 @@ processor = SqsFifoPartialProcessor()
 
 @counting_faults()
 def take_step(record: SQSRecord) -> None:
-    state = run_errand(backend, from_record(Errand, record.json_body))
+    is_redelivery = int(record["attributes"].get("ApproximateReceiveCount", 1)) > 1
+    state = run_errand(backend, from_record(Errand, record.json_body), is_redelivery=is_redelivery)
     count("FailedChecks", int(state is not None and state.error_count > 0))
 
 

@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from feedscout.aws.bucket import S3Bucket
 from feedscout.aws.clients import Clients
+from feedscout.aws.dead_letters import SqsDeadLetters
 from feedscout.aws.queue import SqsQueue
 from feedscout.aws.scheduler import EventBridgeScheduler
 from feedscout.aws.table import DynamoTable
@@ -26,6 +27,13 @@ def aws_backend(environment: Mapping[str, str], clients: Clients | None = None) 
         vault=SsmVault(clients, environment["FEEDSCOUT_VAULT"]),
         jobs=SqsQueue(clients, environment["FEEDSCOUT_PROCESS_QUEUE"]),
         errands=SqsQueue(clients, environment["FEEDSCOUT_SPIDER_QUEUE"]),
+        dead_letters=SqsDeadLetters(
+            clients=clients,
+            fetch_arn=environment["FEEDSCOUT_FETCH_QUEUE_ARN"],
+            process_url=environment["FEEDSCOUT_PROCESS_QUEUE"],
+            spider_url=environment["FEEDSCOUT_SPIDER_QUEUE"],
+            events_arn=environment["FEEDSCOUT_DEAD_LETTERS_ARN"],
+        ),
         scheduler=EventBridgeScheduler(
             clients=clients,
             group=environment["FEEDSCOUT_SCHEDULE_GROUP"],

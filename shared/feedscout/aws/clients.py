@@ -8,7 +8,7 @@ from botocore.config import Config
 
 _STANDARD = Config(retries={"mode": "standard", "max_attempts": 5}, connect_timeout=5, read_timeout=20)
 # A repeated invocation would check twice, and the fetch function may take minutes.
-_PATIENT = Config(retries={"total_max_attempts": 1}, connect_timeout=5, read_timeout=900)
+_PATIENT = Config(retries={"total_max_attempts": 1}, connect_timeout=5, read_timeout=900, tcp_keepalive=True)
 
 
 class Clients:

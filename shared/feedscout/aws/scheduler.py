@@ -2,8 +2,9 @@
 
 import json
 import math
+from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +13,9 @@ from feedscout.aws.queue import group_id
 from feedscout.model.fingerprint import fingerprint
 from feedscout.model.messages import Cause, CheckRequest
 from feedscout.model.records import to_record
+from feedscout.model.triggers import Schedule
 from feedscout.model.watch import UserURL, WatchRef
+from feedscout.pipeline.ports import Plans
 
 if TYPE_CHECKING:
     from mypy_boto3_scheduler import EventBridgeSchedulerClient
@@ -35,16 +38,12 @@ class EventBridgeScheduler:
 
     def set(self, watch: UserURL, now: datetime) -> None:
         """Names follow content, so an edit leaves alone the schedules that it does not change, and loses no firing."""
-        prefix = f"{_prefix(watch.ref)}every-"
-        wanted = {
-            prefix + fingerprint(each.expression, each.timezone, watch.source.url)[:16]: each
-            for each in watch.timetable.schedules(now)
-        }
-        existing = self._names(prefix)
-        for name in wanted.keys() - existing:
-            schedule = wanted[name]
-            start = {"StartDate": schedule.start} if schedule.start else {}
-            self._create(watch, "trigger", name, schedule.expression, schedule.timezone, **start)
+        wanted, existing = _triggers(watch, now), self._list(f"{_prefix(watch.ref)}every-")
+        self._delete([name for name, is_enabled in existing.items() if not is_enabled])
+        for name, schedule in wanted.items():
+            if not existing.get(name):
+                start = {"StartDate": schedule.start} if schedule.start else {}
+                self._create(watch, "trigger", name, schedule.expression, schedule.timezone, **start)
         self._delete([name for name in existing if name not in wanted])
 
     def once(self, watch: UserURL, at: datetime) -> None:
@@ -54,7 +53,21 @@ class EventBridgeScheduler:
         self._create(watch, "retry", name, expression, "UTC", ActionAfterCompletion="DELETE")
 
     def clear(self, watch: WatchRef) -> None:
-        self._delete(self._names(_prefix(watch)))
+        self._delete(list(self._list(_prefix(watch))))
+
+    def survey(self, known: Iterable[WatchRef]) -> dict[WatchRef, Plans]:
+        owners, found = {_prefix(watch): watch for watch in known}, dict[WatchRef, Plans]()
+        for name, is_enabled in self._list("").items():
+            if watch := owners.get(name.partition("-")[0] + "-") or self._owner_of(name):
+                owners[_prefix(watch)], plans = watch, found.get(watch, Plans())
+                if "-every-" in name:
+                    found[watch] = replace(plans, triggers=plans.triggers | {name if is_enabled else "disabled"})
+                else:
+                    found[watch] = replace(plans, has_one_off=plans.has_one_off or is_enabled)
+        return found
+
+    def triggers_of(self, watch: UserURL, now: datetime) -> frozenset[str]:
+        return frozenset(_triggers(watch, now))
 
     def _create(self, watch: UserURL, cause: Cause, name: str, expression: str, zone: str, **options: Any) -> None:
         # The queue drops a body that it saw in the last five minutes, so each firing names its time.
@@ -77,14 +90,32 @@ class EventBridgeScheduler:
                 **options,
             )
 
-    def _names(self, prefix: str) -> list[str]:
-        pages = self._client.get_paginator("list_schedules").paginate(GroupName=self.group, NamePrefix=prefix)
-        return [found["Name"] for page in pages for found in page["Schedules"]]
+    def _list(self, prefix: str) -> dict[str, bool]:
+        """Whether each is enabled, by name."""
+        narrowed: Any = {"NamePrefix": prefix} if prefix else {}
+        pages = self._client.get_paginator("list_schedules").paginate(GroupName=self.group, **narrowed)
+        return {found["Name"]: found.get("State") != "DISABLED" for page in pages for found in page["Schedules"]}
+
+    def _owner_of(self, name: str) -> WatchRef | None:
+        """None for a schedule that is gone, or is not ours."""
+        with suppress(self._client.exceptions.ResourceNotFoundException):
+            description = self._client.get_schedule(Name=name, GroupName=self.group).get("Description") or ""
+            owner, _, watch_id = description.partition("/")
+            if name.startswith(_prefix(watch := WatchRef(owner, watch_id))):
+                return watch
+        return None
 
     def _delete(self, names: list[str]) -> None:
         for name in names:
             with suppress(self._client.exceptions.ResourceNotFoundException):
                 self._client.delete_schedule(Name=name, GroupName=self.group)
+
+
+def _triggers(watch: UserURL, now: datetime) -> dict[str, Schedule]:
+    return {
+        f"{_prefix(watch.ref)}every-{fingerprint(each.expression, each.timezone, watch.source.url)[:16]}": each
+        for each in watch.timetable.schedules(now)
+    }
 
 
 def _prefix(watch: WatchRef) -> str:

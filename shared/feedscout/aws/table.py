@@ -6,11 +6,13 @@ import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from boto3.dynamodb.types import TypeDeserializer, TypeSerializer
 
 from feedscout.aws.clients import Clients
+from feedscout.aws.patience import patiently
 from feedscout.model.errors import PlatformError
 from feedscout.pipeline.ports import ConflictError, Key, Record, Row
 
@@ -21,7 +23,10 @@ T = TypeVar("T")
 Item = dict[str, Any]
 
 _MOST_KEYS = 100
+_TRANSACTION_BYTES = 3_900_000
 _ROUNDS = 8
+# A transaction that is throttled or meets another write is cancelled, and boto3 does not retry a cancellation.
+_PASSING = ("TransactionConflictException", "TransactionConflict", "ThrottlingError", "ProvisionedThroughputExceeded")
 
 
 @dataclass(frozen=True)
@@ -75,17 +80,49 @@ class DynamoTable:
         return str(item["rev"]["S"])
 
     def put_all(self, records: Mapping[Key, Record]) -> None:
-        for chunk in _chunks([_item(key, record) for key, record in records.items()]):
+        for chunk in _transactions([_item(key, record) for key, record in records.items()]):
             if len(chunk) == 1:
-                self._client.put_item(TableName=self.name, Item=chunk[0])
+                patiently(partial(self._client.put_item, TableName=self.name, Item=chunk[0]), _PASSING)
             else:
-                self._client.transact_write_items(
-                    TransactItems=[{"Put": {"TableName": self.name, "Item": item}} for item in chunk]
-                )
+                puts: Any = [{"Put": {"TableName": self.name, "Item": item}} for item in chunk]
+                patiently(partial(self._client.transact_write_items, TransactItems=puts), _PASSING)
 
     def delete(self, keys: Iterable[Key]) -> None:
         for key in keys:
-            self._client.delete_item(TableName=self.name, Key=_key(key))
+            patiently(partial(self._client.delete_item, TableName=self.name, Key=_key(key)), _PASSING)
+
+    def discard(self, key: Key, revision: str) -> bool:
+        try:
+            self._client.delete_item(
+                TableName=self.name,
+                Key=_key(key),
+                ConditionExpression="rev = :old OR attribute_not_exists(pk)",
+                ExpressionAttributeValues={":old": {"S": revision}},
+            )
+        except self._client.exceptions.ConditionalCheckFailedException:
+            return False
+        return True
+
+    def keys(self, prefix: str = "") -> list[Key]:
+        pages = self._client.get_paginator("scan").paginate(
+            TableName=self.name, ConsistentRead=True, ProjectionExpression="pk, sk"
+        )
+        found = (Key(item["pk"]["S"], item["sk"]["S"]) for page in pages for item in page["Items"])
+        return sorted(key for key in found if key.pk.startswith(prefix))
+
+
+def _transactions(items: Iterable[Item]) -> Iterator[list[Item]]:
+    chunk: list[Item] = []
+    room = _TRANSACTION_BYTES
+    for item in items:
+        size = len(json.dumps(item, ensure_ascii=False).encode(errors="replace"))  # more than DynamoDB counts
+        if chunk and (size > room or len(chunk) == _MOST_KEYS):
+            yield chunk
+            chunk, room = [], _TRANSACTION_BYTES
+        chunk.append(item)
+        room -= size
+    if chunk:
+        yield chunk
 
 
 def _chunks(items: Sequence[T]) -> Iterator[Sequence[T]]:

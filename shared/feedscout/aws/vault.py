@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from feedscout.aws.clients import Clients
+from feedscout.aws.patience import patiently
 
 if TYPE_CHECKING:
     from mypy_boto3_ssm import SSMClient
@@ -43,8 +44,11 @@ class SsmVault:
         if "{{" in value or value.startswith(_ESCAPED):  # SSM takes {{ for a reference to another parameter
             value = _ESCAPED + value.replace("%", "%25").replace("{{", "%7B%7B")
         # The free tier holds 4 KB. Only a larger value moves to the paid one.
-        self._client.put_parameter(
-            Name=self.path + key, Value=value, Type="SecureString", Tier="Intelligent-Tiering", Overwrite=overwrite
+        patiently(
+            lambda: self._client.put_parameter(
+                Name=self.path + key, Value=value, Type="SecureString", Tier="Intelligent-Tiering", Overwrite=overwrite
+            ),
+            ("TooManyUpdates",),  # two checks renew one session
         )
 
     def keys(self, folder: str) -> list[str]:

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 from typing import BinaryIO
 
@@ -28,11 +29,15 @@ class FolderBucket:
         self._write(key, [data])
 
     def upload(self, key: str, chunks: Iterable[bytes]) -> None:
-        for draft in self.root.glob("draft-*"):  # a killed download leaves a large one
+        self.delete_abandoned_drafts()
+        self._write(key, chunks)
+
+    def delete_abandoned_drafts(self) -> None:
+        """A killed process leaves one, which is large if it was a download."""
+        for draft in self.root.glob("draft-*"):
             with suppress(FileNotFoundError):
                 if draft.stat().st_mtime < time.time() - _ABANDONED_SECONDS:
                     draft.unlink()
-        self._write(key, chunks)
 
     def offer(self, key: str, original: str) -> bool:
         if (file := self.open(original)) is None:
@@ -56,7 +61,11 @@ class FolderBucket:
         write_whole(self.root / key, chunks, self.root)
 
     def keys(self, folder: str) -> list[str]:
-        return sorted(folder + path.name for path in (self.root / folder).glob("*"))
+        found: list[str] = []
+        with suppress(FileNotFoundError), os.scandir(self.root / folder) as entries:
+            for entry in entries:
+                found += self.keys(f"{folder}{entry.name}/") if entry.is_dir() else [folder + entry.name]
+        return sorted(found)
 
     def delete(self, keys: Iterable[str]) -> None:
         for key in keys:
@@ -73,12 +82,28 @@ def write_whole(path: Path, chunks: Iterable[bytes], drafts: Path) -> None:
             file.writelines(chunks)
             file.flush()
             os.fsync(descriptor)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        Path(draft).replace(path)
+        made = _move(Path(draft), path)
     except BaseException:
         Path(draft).unlink(missing_ok=True)
         raise
-    _flush_folder(path.parent)
+    for folder in (path.parent, *(folder.parent for folder in made)):
+        _flush_folder(folder)
+
+
+def _move(draft: Path, path: Path) -> list[Path]:
+    """Returns the folders that it made. Another worker may remove one again while it is empty."""
+    made: list[Path] = []
+    while True:
+        try:
+            draft.replace(path)
+        except FileNotFoundError:
+            if not draft.exists():
+                raise
+            made += takewhile(lambda folder: not folder.exists(), path.parents)
+            with suppress(FileNotFoundError, FileExistsError):
+                path.parent.mkdir(parents=True)
+        else:
+            return made
 
 
 def _flush_folder(folder: Path) -> None:

@@ -8,7 +8,7 @@ from filelock import FileLock, Timeout
 
 from feedscout.local.bucket import FolderBucket
 from feedscout.local.database import Database
-from feedscout.local.queue import SqliteQueue
+from feedscout.local.queue import SqliteDeadLetters, SqliteQueue
 from feedscout.local.table import SqliteTable
 from feedscout.local.timers import SqliteScheduler
 from feedscout.local.vault import FileVault
@@ -21,7 +21,7 @@ from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.fetch import fetch
 from feedscout.pipeline.ports import Key
 from feedscout.pipeline.process import process
-from feedscout.pipeline.publish import publish, publish_collection
+from feedscout.pipeline.publish import publish, publish_collections
 from feedscout.pipeline.spider import run_errand
 from feedscout.pipeline.store import DOCUMENT, USER, watch_of
 from feedscout.pipeline.sync import sync
@@ -47,11 +47,13 @@ class Machine:
             vault=FileVault(home / "secrets.json"),
             jobs=self._jobs,
             errands=self._errands,
+            dead_letters=SqliteDeadLetters(self._database),
             scheduler=self.timers,
             settings=settings,
             feed_base=lambda: self._setting("feed_base") or f"http://127.0.0.1:{DEFAULT_PORT}",
             snapshot_grace=SNAPSHOT_GRACE,
             is_local=True,
+            oldest_job=self._oldest_job,
         )
 
     def close(self) -> None:
@@ -71,21 +73,25 @@ class Machine:
     def drain(self, now: datetime | None) -> None:
         """Runs the sync and process stages until their queues are empty. The lock keeps each watch's jobs in order."""
         with FileLock(self.home / "worker.lock"):
-            self._saved.drain(lambda key: sync(self.backend, watch_of(Key(**key))), now)
-            self._jobs.drain(lambda job: process(self.backend, from_record(Job, job)), now)
+            self._saved.drain(lambda key, _: sync(self.backend, watch_of(Key(**key))), now)
+            self._jobs.drain(lambda job, again: process(self.backend, from_record(Job, job), is_redelivery=again), now)
 
     def run_errands(self, now: datetime | None, until: Callable[[], bool]) -> bool:
         """Runs the spider stage, unless another process does. Its own lock, so that no page waits for a download."""
         try:
             with FileLock(self.home / "spider.lock", timeout=0.2):
-                self._errands.drain(lambda errand: run_errand(self.backend, from_record(Errand, errand)), now, until)
+                self._errands.drain(
+                    lambda errand, again: run_errand(self.backend, from_record(Errand, errand), is_redelivery=again),
+                    now,
+                    until,
+                )
         except Timeout:
             return False
         return True
 
     def watches(self) -> list[WatchRef]:
         """Of every user."""
-        return sorted(map(watch_of, self._table.scan(DOCUMENT)))
+        return sorted(watch_of(key) for key in self._table.keys(USER) if key.sk.startswith(DOCUMENT))
 
     def move_feeds(self, base: str) -> None:
         """Feeds name their own address, so they are written again when the server's address changes."""
@@ -95,10 +101,13 @@ class Machine:
         self._set("published_base", "moving")
         for watch in self.watches():
             publish(self.backend, watch)
-        for owner in {key.pk.removeprefix(USER) for key in self._table.scan("feed#")}:
-            for tag in (None, *self.backend.store.tags(owner)):
-                publish_collection(self.backend, owner, tag)
+        for owner in {key.pk.removeprefix(USER) for key in self._table.keys(USER)}:
+            publish_collections(self.backend, owner)
         self._set("published_base", base)
+
+    def _oldest_job(self) -> datetime | None:
+        job = from_record(Job, record) if (record := self._jobs.oldest()) else None
+        return job and (job.result.at if job.result else job.postponed_until)
 
     def _setting(self, name: str) -> str | None:
         return next(

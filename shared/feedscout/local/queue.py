@@ -2,21 +2,29 @@
 
 import json
 import logging
+import sqlite3
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 
 from feedscout.local.database import Database
-from feedscout.pipeline.ports import Record
+from feedscout.model.errors import PlatformError
+from feedscout.pipeline.ports import ConflictError, Record
 
 log = logging.getLogger(__name__)
 
 MAX_ATTEMPTS = 10
 """A message that fails this often stays in the table as a dead letter, and its group moves on."""
 _RETRY_SECONDS = 30
+_PASSING = (OSError, sqlite3.OperationalError, PlatformError, ConflictError)
+"""A full disk and its like are not the message's fault. They use up no attempt, however long they last."""
+_DEAD = f"attempts >= {MAX_ATTEMPTS}"
+
+Handler = Callable[[Record, bool], object]
+"""Takes a message, and whether it was tried before."""
 
 _NEXT = f"""
-SELECT id, grp, body, attempts FROM messages AS this
+SELECT id, grp, body, attempts, not_before FROM messages AS this
 WHERE queue = ? AND id > ? AND attempts < {MAX_ATTEMPTS} AND not_before <= ? AND NOT EXISTS (
     SELECT 1 FROM messages WHERE queue = this.queue AND grp = this.grp AND id < this.id AND attempts < {MAX_ATTEMPTS}
 ) ORDER BY id LIMIT 1
@@ -33,18 +41,40 @@ class SqliteQueue:
             "INSERT INTO messages (queue, grp, body) VALUES (?, ?, ?)", [self.name, group, json.dumps(body)]
         )
 
-    def drain(self, handle: Callable[[Record], object], now: datetime | None, until: Callable[[], bool] = bool) -> None:
+    def oldest(self) -> Record | None:
+        """The message that has waited longest, dead letters aside."""
+        # The plus keeps SQLite off the index, which would have it sort the whole queue.
+        statement = f"SELECT body FROM messages WHERE +queue = ? AND attempts < {MAX_ATTEMPTS} ORDER BY id LIMIT 1"
+        return next((json.loads(body) for (body,) in self.database.run(statement, [self.name])), None)
+
+    def drain(self, handle: Handler, now: datetime | None, until: Callable[[], bool] = bool) -> None:
         """Tries each message once. With no `now`, failed ones are tried without their wait. One drain at a time."""
         last, run = 0, self.database.run
         while not until() and (found := run(_NEXT, [self.name, last, now.timestamp() if now else float("inf")])):
-            ((last, group, body, attempts),) = found
+            ((last, group, body, attempts, not_before),) = found
             # Counted first, so that a message that kills the process cannot do so for ever.
             run("UPDATE messages SET attempts = attempts + 1 WHERE id = ?", [last])
             try:
-                handle(json.loads(body))
+                handle(json.loads(body), bool(attempts or not_before))
             except Exception as error:
                 log.error("%s failed for %s: %s", self.name, group, error, exc_info=log.isEnabledFor(logging.INFO))
-                wait = now.timestamp() + _RETRY_SECONDS * (attempts + 1) if now else 0
-                run("UPDATE messages SET not_before = ? WHERE id = ?", [wait, last])
+                wait = now.timestamp() + _RETRY_SECONDS * (attempts + 1) if now else 1
+                attempts = 0 if isinstance(error, _PASSING) else attempts + 1
+                run("UPDATE messages SET attempts = ?, not_before = ? WHERE id = ?", [attempts, wait, last])
             else:
                 run("DELETE FROM messages WHERE id = ?", [last])
+
+
+@dataclass(frozen=True)
+class SqliteDeadLetters:
+    database: Database
+
+    def count(self) -> dict[str, int]:
+        return dict(self.database.run(f"SELECT queue, count(*) FROM messages WHERE {_DEAD} GROUP BY queue"))
+
+    def redrive(self) -> None:
+        """They keep their places, and get one more attempt."""
+        self.database.run(f"UPDATE messages SET attempts = {MAX_ATTEMPTS - 1}, not_before = 1 WHERE {_DEAD}")
+
+    def discard(self) -> None:
+        self.database.run(f"DELETE FROM messages WHERE {_DEAD}")

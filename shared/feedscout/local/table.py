@@ -22,9 +22,9 @@ class SqliteTable:
     def query(self, pk: str, prefix: str = "") -> list[Row]:
         return self._select("pk = ? AND sk >= ? AND sk < ? ORDER BY sk", pk, prefix, prefix + "\U0010ffff")
 
-    def scan(self, prefix: str) -> list[Key]:
-        """Across all users, which only this backend can do cheaply."""
-        return [Key(*key) for key in self.database.run("SELECT pk, sk FROM items WHERE instr(sk, ?) = 1", [prefix])]
+    def keys(self, prefix: str = "") -> list[Key]:
+        statement = "SELECT pk, sk FROM items WHERE pk >= ? AND pk < ? ORDER BY pk, sk"
+        return [Key(*key) for key in self.database.run(statement, [prefix, prefix + "\U0010ffff"])]
 
     def swap(self, key: Key, record: Record, revision: str | None) -> str:
         with self.database.transaction():
@@ -43,6 +43,11 @@ class SqliteTable:
             with self.database.transaction():
                 for key in doomed:
                     self.database.run("DELETE FROM items WHERE pk = ? AND sk = ?", key)
+
+    def discard(self, key: Key, revision: str) -> bool:
+        with self.database.transaction():
+            self.database.run("DELETE FROM items WHERE pk = ? AND sk = ? AND revision = ?", [*key, revision])
+            return self.get(key) is None
 
     def _write(self, key: Key, record: Record) -> str:
         revision = secrets.token_hex(8)

@@ -1,7 +1,8 @@
 """The scheduler, in SQLite: when each watch is next due."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from feedscout.local.database import Database
@@ -9,6 +10,7 @@ from feedscout.model.messages import CheckRequest
 from feedscout.model.records import from_record, to_record
 from feedscout.model.triggers import Timetable
 from feedscout.model.watch import UserURL, WatchRef
+from feedscout.pipeline.ports import Plans
 
 _TRIGGERS = "triggers"
 _WATCH = "owner = ? AND watch = ?"
@@ -32,7 +34,7 @@ class SqliteScheduler:
     database: Database
 
     def set(self, watch: UserURL, now: datetime) -> None:
-        key, timetable = [watch.owner, watch.id, _TRIGGERS], json.dumps(to_record(watch.timetable))
+        key, timetable = [watch.owner, watch.id, _TRIGGERS], _timetable(watch)
         with self.database.transaction():
             # An edit must not swallow a trigger that is due and has not run yet.
             overdue = self.database.run(
@@ -51,6 +53,18 @@ class SqliteScheduler:
 
     def clear(self, watch: WatchRef) -> None:
         self.database.run(f"DELETE FROM timers WHERE {_WATCH}", [watch.owner, watch.id])
+
+    def survey(self, known: Iterable[WatchRef]) -> dict[WatchRef, Plans]:
+        found: dict[WatchRef, Plans] = {}
+        for owner, name, timetable in self.database.run("SELECT owner, watch, timetable FROM timers"):
+            plans = found.get(watch := WatchRef(owner, name), Plans())
+            found[watch] = (
+                replace(plans, triggers=frozenset([timetable])) if timetable else replace(plans, has_one_off=True)
+            )
+        return found
+
+    def triggers_of(self, watch: UserURL, now: datetime) -> frozenset[str]:
+        return frozenset([_timetable(watch)] if watch.timetable.next_after(now) else [])
 
     def due(self, now: datetime) -> list[Timer]:
         """A timer stays due until it is `done`, so a crash repeats a check rather than losing it."""
@@ -72,3 +86,7 @@ class SqliteScheduler:
             self.database.run(f"UPDATE timers SET due = ? WHERE {which}", [to.timestamp(), *key])
         else:
             self.database.run(f"DELETE FROM timers WHERE {which}", key)
+
+
+def _timetable(watch: UserURL) -> str:
+    return json.dumps(to_record(watch.timetable))

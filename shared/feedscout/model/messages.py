@@ -26,6 +26,8 @@ class Job:
     source: str
     result: FetchResult | None = None
     postponed_until: datetime | None = None
+    is_turn: bool = False
+    """The wait is for a hold on the host, whose end is this watch's turn."""
     resources: tuple[Resource, ...] = ()
     """The watch's embedded files, as that fetch found them."""
 

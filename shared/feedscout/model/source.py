@@ -1,5 +1,6 @@
 """What is fetched, and what is known about it. Watches with one source share a fetch."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -10,6 +11,8 @@ from feedscout.model.files import FileFacts
 from feedscout.model.fingerprint import fingerprint
 
 _CLOCK_SKEW = timedelta(minutes=1)
+_MOST_DOUBTFUL = 10
+_MOST_OWED = 200
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,6 +86,13 @@ class FetchResult:
     is_gone: bool = False
 
 
+@dataclass(frozen=True)
+class Recipient:
+    owner: str
+    id: str
+    uid: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class SourceState:
     claimed: int = 0
@@ -92,6 +102,10 @@ class SourceState:
     same_since: int = 0
     """The first number of the unbroken run of fetches that ended as `latest` did."""
     copy: Copy | None = None
+    owed: tuple[Recipient, ...] = ()
+    """The watches that `latest` was fetched for and is new to. Its worker may have died before it told them."""
+    doubtful: tuple[int, ...] = ()
+    """Fetches that had no result when the next began. Their snapshots may never have replaced anything."""
 
     @property
     def unfinished(self) -> bool:
@@ -106,7 +120,11 @@ class SourceState:
 
     def claim(self, now: datetime) -> Self:
         # Numbers follow the clock so that they keep rising even if this record is deleted and made again.
-        return replace(self, claimed=max(self.claimed + 1, number_at(now)), claimed_at=now)
+        doubtful = (*self.doubtful, self.claimed)[-_MOST_DOUBTFUL:] if self.unfinished else self.doubtful
+        return replace(self, claimed=max(self.claimed + 1, number_at(now)), claimed_at=now, doubtful=doubtful)
+
+    def owing(self, recipients: Iterable[Recipient]) -> Self:
+        return replace(self, owed=tuple(recipients)[:_MOST_OWED])
 
     def record(self, result: FetchResult, copy: Copy | None) -> Self:
         if self.latest and self.latest.number >= result.number:
@@ -125,6 +143,8 @@ class HostHold:
     until: datetime
     asked: bool
     """The site named the time. Otherwise it is our own guess, which a manual check may pass."""
+    has_waiters: bool = False
+    """It turned away a source that was not failing. Those go first when it ends."""
 
 
 def number_at(time: datetime) -> int:

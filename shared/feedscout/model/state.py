@@ -199,6 +199,7 @@ class Collection:
     edition: int = 1
     entries: tuple[str, ...] = ()
     """`uid/key` of each entry, newest first."""
+    has_files: bool = False
 
 
 def new_token() -> str:

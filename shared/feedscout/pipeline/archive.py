@@ -9,7 +9,6 @@ import json
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from itertools import pairwise
 from typing import Any
 
 from feedscout.model.files import FileFacts, offered_key
@@ -19,6 +18,9 @@ from feedscout.model.source import number_at
 from feedscout.model.state import Baseline, Kept
 from feedscout.model.urldata import URLData, pack, unpack
 from feedscout.pipeline.ports import Bucket
+
+SOURCE_FOLDERS = ("snapshots/", "downloads/", "resources/")
+WATCH_FOLDERS = ("baselines/", "crawls/", "files/")
 
 
 @dataclass(frozen=True)
@@ -33,15 +35,14 @@ class Archive:
     def snapshot(self, source: str, number: int) -> URLData | None:
         return self._page(_snapshot_key(source, number))
 
-    def prune_snapshots(self, source: str, current: int, now: datetime) -> None:
+    def prune_snapshots(self, source: str, current: int, now: datetime, doubtful: Iterable[int] = ()) -> None:
         horizon = _snapshot_key(source, min(current, number_at(now - self.grace)))
-        keys = self.bucket.keys(f"snapshots/{source}/")
-        self.bucket.delete(key for key, successor in pairwise(keys) if successor <= horizon)
+        keys, unsure = self.bucket.keys(f"snapshots/{source}/"), {_snapshot_key(source, each) for each in doubtful}
+        oldest_needed = max((key for key in keys if key <= horizon and key not in unsure), default="")
+        self.bucket.delete(key for key in keys if key < oldest_needed)
 
-    def delete_snapshots(self, source: str) -> None:
-        self._prune(f"snapshots/{source}/")
-        self._prune(f"downloads/{source}/")
-        self._prune(f"resources/{source}/")
+    def keys_of_source(self, source: str) -> list[str]:
+        return [key for folder in SOURCE_FOLDERS for key in self.bucket.keys(f"{folder}{source}/")]
 
     def save_resource(self, source: str, sha256: str, data: bytes) -> None:
         self.bucket.put(f"resources/{source}/{sha256}", data, "application/octet-stream")
@@ -84,9 +85,13 @@ class Archive:
     def baseline(self, uid: str, baseline: Baseline | Kept) -> URLData | None:
         return self._page(_baseline_key(uid, baseline))
 
-    def prune_baselines(self, uid: str, keep: Sequence[Baseline | Kept]) -> None:
-        memories = {_memory_key(uid, each) for each in keep if isinstance(each, Baseline)}
-        self._prune(f"baselines/{uid}/", memories | {_baseline_key(uid, each) for each in keep})
+    def baseline_keys(self, uid: str) -> list[str]:
+        return self.bucket.keys(f"baselines/{uid}/")
+
+    def delete_baselines(self, uid: str, keys: Iterable[str], keep: Sequence[Baseline | Kept]) -> None:
+        kept = {_baseline_key(uid, each) for each in keep}
+        kept |= {_memory_key(uid, each) for each in keep if isinstance(each, Baseline)}
+        self.bucket.delete(key for key in keys if key not in kept)
 
     def save_memory(self, uid: str, baseline: Baseline, memory: dict[str, Any]) -> None:
         record = json.dumps({"format": FORMAT, "memory": memory})
@@ -104,6 +109,11 @@ class Archive:
     def _page(self, key: str) -> URLData | None:
         data = self.bucket.get(key)
         return None if data is None else unpack(data)
+
+
+def folders_of(uid: str) -> tuple[str, ...]:
+    """Those that hold a watch's own objects, but for its feeds."""
+    return f"baselines/{uid}/", f"crawls/{uid}/", _editions_folder(uid), pictures_folder(uid)
 
 
 def edition_key(uid: str, facts: FileFacts) -> str:

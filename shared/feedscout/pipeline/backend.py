@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 from feedscout.model.settings import Settings
 from feedscout.pipeline.archive import Archive
 from feedscout.pipeline.keyring import VaultKeyring
-from feedscout.pipeline.ports import Bucket, Queue, Scheduler, Table, Vault
+from feedscout.pipeline.ports import Bucket, DeadLetters, Queue, Scheduler, Table, Vault
 from feedscout.pipeline.store import Store
 from feedscout.web.client import Client
 from feedscout.web.porter import Access
@@ -25,6 +25,7 @@ class Backend:
     vault: Vault
     jobs: Queue
     errands: Queue
+    dead_letters: DeadLetters
     scheduler: Scheduler
     settings: Settings
     feed_base: Callable[[], str]
@@ -32,6 +33,8 @@ class Backend:
     snapshot_grace: timedelta
     is_local: bool
     """Only the operator can write to the table, and only the operator can read it."""
+    oldest_job: Callable[[], datetime | None] = lambda: None
+    """When the job that has waited longest was fetched, where jobs can wait longer than `snapshot_grace`."""
     now: Callable[[], datetime] = _now
     sleep: Callable[[float], None] = time.sleep
 

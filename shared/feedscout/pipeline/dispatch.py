@@ -10,12 +10,9 @@ from feedscout.model.state import WatchState
 from feedscout.model.watch import UserURL, WatchRef
 from feedscout.pipeline.album import Photographer
 from feedscout.pipeline.backend import Backend
+from feedscout.pipeline.debts import send_job
 from feedscout.pipeline.visit import Visit
 from feedscout.web.client import Client
-
-
-def send_job(backend: Backend, job: Job) -> None:
-    backend.jobs.send(str(job.watch), to_record(job))
 
 
 def send_errand(backend: Backend, watch: UserURL, errand: Errand) -> None:

@@ -14,7 +14,8 @@ from feedscout.model.messages import Cause, CheckRequest, Job, Report
 from feedscout.model.state import WatchState
 from feedscout.model.watch import WatchRef
 from feedscout.pipeline.backend import Backend
-from feedscout.pipeline.dispatch import hand_over, second_round, send_job, start_errand
+from feedscout.pipeline.debts import send_job
+from feedscout.pipeline.dispatch import hand_over, second_round, start_errand
 from feedscout.pipeline.visit import Visit, visit
 from feedscout.web.client import Client
 
@@ -49,7 +50,7 @@ def fetch(backend: Backend, requests: Iterable[CheckRequest], allowed: timedelta
             source = states[watch].watch.source
             hosts[source.host][source.key].append(_Due(states[watch], "manual" in its_causes))
     with ThreadPoolExecutor(PARALLEL_HOSTS) as pool:
-        for done in pool.map(
+        for done in (pool.map if len(hosts) > 1 else map)(
             lambda sources: list(_check_host(backend, sources.values(), began, allowed)), hosts.values()
         ):
             reports.update((report.watch, report) for report in done)
@@ -85,8 +86,9 @@ def _check_host(
             try:
                 if backend.now() - began > allowed:
                     raise PlatformError("the batch ran out of time")
-                made = visit(backend, client, source, began if is_manual else None)
-                reports = list(_deliver(backend, client, [each.state for each in due], made))
+                states = [each.state for each in due]
+                made = visit(backend, client, source, began if is_manual else None, due=states)
+                reports = list(_deliver(backend, client, states, made))
                 second_round(backend, client, source, made, {report.watch for report in reports}, began)
             except Exception as error:
                 log.exception("could not check %s", watch.ref)
@@ -102,6 +104,7 @@ def _deliver(backend: Backend, client: Client, watches: list[WatchState], made: 
     for state in watches:
         watch = state.watch
         if made.until and (made.outcome == "postponed" or (latest and latest.error) or state.error_count):
-            send_job(backend, Job(watch=watch.ref, source=watch.source.key, postponed_until=made.until))
+            job = Job(watch=watch.ref, source=watch.source.key, postponed_until=made.until, is_turn=made.is_in_line)
+            send_job(backend, job)
         awaits = latest.number if latest and watch.ref in sent else None
         yield Report(watch=watch.ref, outcome=made.outcome, note=made.note, awaits=awaits)

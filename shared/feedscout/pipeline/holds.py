@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from datetime import timedelta
 
 from feedscout.model.address import host_of
 from feedscout.model.backoff import UNTIMED_HOLD
@@ -10,6 +12,9 @@ from feedscout.model.source import HostHold
 from feedscout.model.text import moment
 from feedscout.pipeline.backend import Backend
 from feedscout.web.replies import StatusError
+
+TURN = timedelta(minutes=3)
+"""How long failing sources stand back after a hold that kept others waiting. A schedule fires within a minute."""
 
 
 class RestingError(CheckError):
@@ -37,6 +42,10 @@ def hold_hosts(backend: Backend, hosts: set[str], rate_limit: StatusError) -> No
     hold = HostHold(since=now, until=asked or now + UNTIMED_HOLD, asked=asked is not None)
     for host in hosts:
         backend.store.hold(host).update(lambda old: old if old and _outranks(old, hold) else hold)
+
+
+def wait_in_line(backend: Backend, host: str) -> None:
+    backend.store.hold(host).update(lambda hold: hold and replace(hold, has_waiters=True))
 
 
 def _outranks(old: HostHold, new: HostHold) -> bool:

@@ -33,6 +33,8 @@ class VaultKeyring:
     def keep(self, login_hash: str, session: Session) -> None:
         with platform_faults():
             self.vault.put(f"sessions/{login_hash}", json.dumps(to_record(session)))
+            if not self.has(login_hash):  # its last watch went during the check
+                self.vault.delete([f"sessions/{login_hash}"])
 
     def login_hash(self, credentials: Credentials) -> str:
         return self._keyed("login", to_record(credentials) | {"format": None})
@@ -40,13 +42,17 @@ class VaultKeyring:
     def has(self, login_hash: str) -> bool:
         return self.vault.get(f"logins/{login_hash}") is not None
 
+    def login_hashes(self) -> set[str]:
+        """Of every login and session."""
+        return {key.partition("/")[2] for folder in ("logins/", "sessions/") for key in self.vault.keys(folder)}
+
     def admit(self, login_hash: str, credentials: Credentials) -> None:
         self.vault.put_if_absent(f"logins/{login_hash}", json.dumps(to_record(credentials)))
 
     def dismiss(self, login_hash: str) -> Credentials | None:
         """Returns what was deleted."""
         text = self.vault.get(f"logins/{login_hash}")
-        self.vault.delete([f"sessions/{login_hash}", f"logins/{login_hash}"])
+        self.vault.delete([f"logins/{login_hash}", f"sessions/{login_hash}"])  # in this order, for `keep`
         return None if text is None else from_record(Credentials, json.loads(text))
 
     def secret(self, owner: str, name: str) -> str | None:

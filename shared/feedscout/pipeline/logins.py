@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from feedscout.logins.secrets import credentials_of
-from feedscout.model.credentials import references_in
+from feedscout.model.credentials import Credentials, references_in
 from feedscout.model.state import WatchState
 from feedscout.model.text import key_spelling
 from feedscout.model.watch import UserURL, WatchRef
@@ -13,16 +13,16 @@ from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.store import watch_of
 
 
-def admitted(backend: Backend, watch: UserURL) -> UserURL:
+def with_login(backend: Backend, watch: UserURL) -> tuple[UserURL, Credentials | None]:
     """The watch with its login's hash. Raises InputError if a secret is missing or of no use."""
-    keyring = backend.keyring
-    credentials = credentials_of(watch, partial(keyring.secret, watch.owner))
-    if credentials is None:
-        return watch
-    login_hash = keyring.login_hash(credentials)
-    backend.store.follow(login_hash, watch)
-    keyring.admit(login_hash, credentials)
-    return replace(watch, login_hash=login_hash)
+    credentials = credentials_of(watch, partial(backend.keyring.secret, watch.owner))
+    return (replace(watch, login_hash=backend.keyring.login_hash(credentials)) if credentials else watch), credentials
+
+
+def admit(backend: Backend, watch: UserURL, credentials: Credentials | None) -> None:
+    if credentials:
+        backend.store.follow(watch.login_hash, watch)
+        backend.keyring.admit(watch.login_hash, credentials)
 
 
 def release_stale(backend: Backend, state: WatchState) -> None:
@@ -40,16 +40,19 @@ def release_stale(backend: Backend, state: WatchState) -> None:
 
 def release(backend: Backend, watch: WatchRef, logins: Iterable[str], secrets: Iterable[str]) -> None:
     """Deletes those that no other watch uses."""
-    store, keyring = backend.store, backend.keyring
     for login_hash in filter(None, logins):
-        store.unfollow(login_hash, watch)
-        if not store.followers(login_hash):
-            deleted = keyring.dismiss(login_hash)
-            if deleted and store.followers(login_hash):  # a watch took it up meanwhile
-                keyring.admit(login_hash, deleted)
+        backend.store.unfollow(login_hash, watch)
+        drop_unused_login(backend, login_hash)
     if unused := set(secrets):
         for name in sorted(unused - users_of_secrets(backend, watch.owner).keys()):
-            keyring.delete_secret(watch.owner, name)
+            backend.keyring.delete_secret(watch.owner, name)
+
+
+def drop_unused_login(backend: Backend, login_hash: str) -> None:
+    if not backend.store.followers(login_hash):
+        deleted = backend.keyring.dismiss(login_hash)
+        if deleted and backend.store.followers(login_hash):  # a watch took it up meanwhile
+            backend.keyring.admit(login_hash, deleted)
 
 
 def users_of_secrets(backend: Backend, owner: str) -> dict[str, list[str]]:

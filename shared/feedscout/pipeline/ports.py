@@ -42,9 +42,15 @@ class Table(Protocol):
         """Writes if the row is still at `revision`, and returns the new one. Raises ConflictError otherwise."""
 
     def put_all(self, records: Mapping[Key, Record]) -> None:
-        """Up to 100 rows are written all or not at all."""
+        """Up to 100 rows of up to 3 MB in all are written all or not at all."""
 
     def delete(self, keys: Iterable[Key]) -> None: ...
+
+    def discard(self, key: Key, revision: str) -> bool:
+        """Deletes the row unless it has moved on from `revision`. Returns whether it is gone."""
+
+    def keys(self, prefix: str = "") -> list[Key]:
+        """Of the partitions that begin with `prefix`, in order. On AWS it reads the whole table, so no check may."""
 
 
 class Bucket(Protocol):
@@ -63,7 +69,7 @@ class Bucket(Protocol):
         """Makes `key` serve the same download as an offered object."""
 
     def keys(self, folder: str) -> list[str]:
-        """In order. `folder` ends with a slash."""
+        """In order, at any depth. `folder` ends with a slash."""
 
     def delete(self, keys: Iterable[str]) -> None: ...
 
@@ -88,6 +94,26 @@ class Queue(Protocol):
         """Delivered at least once, and in order within its group."""
 
 
+class DeadLetters(Protocol):
+    """The messages that failed too often."""
+
+    def count(self) -> dict[str, int]:
+        """By stage, for those that have any."""
+
+    def redrive(self) -> None:
+        """Queues them again."""
+
+    def discard(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Plans:
+    """What a scheduler holds for one watch."""
+
+    triggers: frozenset[str] = frozenset()
+    has_one_off: bool = False
+
+
 class Scheduler(Protocol):
     def set(self, watch: UserURL, now: datetime) -> None:
         """Makes the watch's triggers fire, in place of its earlier ones. One-off checks stay."""
@@ -96,3 +122,9 @@ class Scheduler(Protocol):
 
     def clear(self, watch: WatchRef) -> None:
         """Ends the triggers and the one-off checks."""
+
+    def survey(self, known: Iterable[WatchRef]) -> dict[WatchRef, Plans]:
+        """Of every watch that has any. `known` only saves looking up whose they are."""
+
+    def triggers_of(self, watch: UserURL, now: datetime) -> frozenset[str]:
+        """What `survey` gives after `set`."""

@@ -26,15 +26,17 @@ from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.entries import with_news
 from feedscout.pipeline.further import further_pages
 from feedscout.pipeline.pictures import keep_copies, prune_copies, viewer_for
-from feedscout.pipeline.publish import publish
-from feedscout.pipeline.removal import delete_history
+from feedscout.pipeline.publish import publish, publish_collections
+from feedscout.pipeline.removal import delete_history, drop_unused_source, prune_baselines
 from feedscout.pipeline.snapshots import snapshot_of
 
 log = logging.getLogger(__name__)
 
 
-def process(backend: Backend, job: Job) -> WatchState | None:
+def process(backend: Backend, job: Job, *, is_redelivery: bool = False) -> WatchState | None:
     """Safe to repeat. Returns the watch's state afterwards, or None if the watch is gone."""
+    if is_redelivery:
+        publish_collections(backend, job.watch.owner)
     seen: list[WatchState] = []
 
     def advance(state: WatchState | None) -> WatchState | None:
@@ -47,24 +49,33 @@ def process(backend: Backend, job: Job) -> WatchState | None:
     state = None if state is None or state.removed else state
     for uid in {earlier.uid for earlier in seen} - {state and state.uid}:
         delete_history(backend, uid)  # the watch was removed while we stored things for it
-    if state is None or job.result is None:
-        return state
+    if state is None or job.source not in state.sources:
+        drop_unused_source(backend, job.source)  # the fetch may have stored things after the watch had left
+    if state:
+        _follow_up(backend, job, state, seen[-1])
+    return state
+
+
+def _follow_up(backend: Backend, job: Job, state: WatchState, old: WatchState) -> None:
+    if job.result is None:
+        if state.retry_at and state.retry_at <= backend.now() and not state.watch.paused:
+            backend.scheduler.once(state.watch, state.retry_at)  # the first may have fired before the commit
+        return
     # A job that changed nothing may be the second delivery of one that died while it published.
-    is_repeat = state == seen[-1]
+    is_repeat = state == old
     if is_repeat or state.published < state.edition:
         publish(backend, job.watch)
-    if is_repeat or state.baseline != seen[-1].baseline:
-        backend.archive.prune_baselines(state.uid, keep=state.kept_pages)
-        if state.resources or seen[-1].resources:
+    if is_repeat or state.baseline != old.baseline:
+        prune_baselines(backend, state)
+        if state.resources or old.resources:
             prune_copies(backend, state)
-    return state
 
 
 def _advanced(backend: Backend, state: WatchState, job: Job) -> WatchState:
     if job.source != state.watch.source.key:
         return state
     if job.postponed_until:
-        new = health.postponed(state, job.postponed_until)
+        new = health.postponed(state, job.postponed_until, is_turn=job.is_turn)
     elif job.result is None or state.is_past(job.result.number):
         return state
     else:

@@ -5,13 +5,13 @@ if it moved meanwhile, the worker writes again. So whoever writes a file last le
 however workers overtake each other, and a worker that dies halfway is made good by its redelivery.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import TypeVar
 
 from feedscout.feeds.formats import FORMATS, download_path
 from feedscout.feeds.render import Feed, render
-from feedscout.model.news import stable_id, staged_in
+from feedscout.model.news import Entry, stable_id, staged_in
 from feedscout.model.state import KEPT_ENTRIES, Collection, WatchState, new_token
 from feedscout.model.watch import WatchRef
 from feedscout.pipeline.archive import edition_key
@@ -37,25 +37,37 @@ def publish(backend: Backend, watch: WatchRef) -> None:
     def mark(latest: WatchState | None) -> WatchState | None:
         if latest is None or (latest.uid, latest.edition) != (state.uid, state.edition):
             return None
-        return replace(latest, published=state.edition, retired_tokens=(), stale_tags=())
+        return replace(latest, published=state.edition, retired_tokens=())
 
     cell.update(mark)
 
 
-def publish_collection(backend: Backend, owner: str, tag: str | None) -> None:
-    def feed(collection: Collection) -> Feed:
-        return Feed(
-            id=stable_id(collection.uid),
-            title=f"feedscout: {tag or 'all watches'}",
-            description=f"Changes to the pages tagged {tag}" if tag else "Changes to all watched pages",
-            link=None,
-            entries=tuple(backend.store.entries(collection.entries)),
-        )
+def publish_collections(backend: Backend, owner: str) -> None:
+    """For a worker that died, perhaps just after it overwrote the feed of a tag that its watch has since lost."""
+    for tag in (None, *backend.store.tags(owner)):
+        publish_collection(backend, owner, tag)
 
+
+def publish_collection(backend: Backend, owner: str, tag: str | None) -> None:
     cell = backend.store.collection(owner, tag)
-    written = _write_until_current(backend, cell, feed)
-    if written and written.retired_tokens:
-        cell.update(lambda latest: replace(written, retired_tokens=()) if latest == written else None)
+    written = _write_until_current(backend, cell, lambda collection: collection_feed(backend, collection, tag))
+    if written and (written.retired_tokens or not written.has_files):
+
+        def mark(latest: Collection | None) -> Collection | None:
+            is_same = latest is not None and latest.feed_token == written.feed_token
+            return replace(latest, retired_tokens=(), has_files=True) if latest and is_same else None
+
+        cell.update(mark)
+
+
+def collection_feed(backend: Backend, collection: Collection, tag: str | None) -> Feed:
+    return Feed(
+        id=stable_id(collection.uid),
+        title=f"feedscout: {tag or 'all watches'}",
+        description=f"Changes to the pages tagged {tag}" if tag else "Changes to all watched pages",
+        link=None,
+        entries=tuple(backend.store.entries(collection.entries)),
+    )
 
 
 def _own_feed(backend: Backend, state: WatchState) -> Feed | None:
@@ -65,6 +77,10 @@ def _own_feed(backend: Backend, state: WatchState) -> Feed | None:
     # Past retention, or staged by a worker that never committed and now no longer can.
     expired = [key for key in stored.keys() - set(state.entries) if staged_in(key) < state.edition]
     backend.store.delete_entries(state.uid, expired)
+    return watch_feed(state, stored)
+
+
+def watch_feed(state: WatchState, stored: Mapping[str, Entry]) -> Feed:
     return Feed(
         id=stable_id(state.uid),
         title=state.name,
@@ -105,11 +121,9 @@ def _delete_files(backend: Backend, tokens: Iterable[str]) -> None:
 
 def _merge_into_collection(backend: Backend, state: WatchState, tag: str | None) -> bool:
     """Lists the watch's entries in the collection, or takes them out. Returns whether its files may be out of date."""
-    own, is_new = f"{state.uid}/", False
+    own = f"{state.uid}/"
 
     def merge(collection: Collection | None) -> Collection:
-        nonlocal is_new
-        is_new = collection is None
         collection = collection or Collection(uid=new_token(), feed_token=new_token())
         # Read after the collection, so that the conditional write fails if a later state got there first.
         latest = backend.store.states([state.watch.ref]).get(state.watch.ref)
@@ -122,5 +136,5 @@ def _merge_into_collection(backend: Backend, state: WatchState, tag: str | None)
         # Taking out always writes, even if nothing was listed: a worker with an older state may be about to list it.
         return replace(collection, entries=newest, edition=collection.edition + 1)
 
-    backend.store.collection(state.watch.owner, tag).update(merge)
-    return is_new or bool(state.entries)
+    merged = backend.store.collection(state.watch.owner, tag).update(merge)
+    return bool(state.entries) or not (merged and merged.has_files)

@@ -26,8 +26,8 @@ from feedscout.web.client import Client
 class HeldError(Exception):
     """A source may not be fetched yet."""
 
-    def __init__(self, note: str | None, until: datetime | None) -> None:
-        self.note, self.until = note, until
+    def __init__(self, note: str | None, until: datetime | None, *, is_in_line: bool = False) -> None:
+        self.note, self.until, self.is_in_line = note, until, is_in_line
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -126,7 +126,7 @@ class Scout:
             self.visits[source.key] = source, visit(backend, self._client, source, manual_since, errand.since)
         made = self.visits[source.key][1]
         if made.outcome == "postponed" or made.source.latest is None:
-            raise HeldError(made.note, made.until)
+            raise HeldError(made.note, made.until, is_in_line=made.is_in_line)
         return made.source.latest
 
 

@@ -16,28 +16,31 @@ from feedscout.model.text import one_line
 from feedscout.model.trail import RunnerUp, Trail
 from feedscout.modules.recipe import file_module
 from feedscout.pipeline import health
+from feedscout.pipeline.aftermath import start_again, tidied
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.crawling import crawl_on
 from feedscout.pipeline.dispatch import second_round, send_errand
 from feedscout.pipeline.editions import locked
 from feedscout.pipeline.entries import with_news
 from feedscout.pipeline.ports import ConflictError
-from feedscout.pipeline.publish import publish
-from feedscout.pipeline.removal import delete_history, leave_source, leave_stale_sources
+from feedscout.pipeline.publish import publish, publish_collections
 from feedscout.pipeline.scout import HeldError, Scout, Sighting
 from feedscout.web.client import Client
 
 _MOST_SOURCES = 20
 
 
-def run_errand(backend: Backend, errand: Errand) -> WatchState | None:
+def run_errand(backend: Backend, errand: Errand, *, is_redelivery: bool = False) -> WatchState | None:
     """Safe to repeat. Returns the watch's state afterwards, or None if it is no file watch now."""
+    if is_redelivery:
+        publish(backend, errand.watch)
+        publish_collections(backend, errand.watch.owner)
     cell = backend.store.state(errand.watch)
     state, revision = cell.read()
     if state is None or state.removed or not state.watch.source.is_file:
         return None
     if state.is_past(errand.number):
-        return _tidied(backend, state, None)
+        return tidied(backend, state, None)
     if state.watch.paused and errand.cause != "manual":
         return state
     new = _Step(backend, state, errand).take()
@@ -46,10 +49,10 @@ def run_errand(backend: Backend, errand: Errand) -> WatchState | None:
     try:
         cell.swap(new, revision)
     except ConflictError:
-        return _start_again(backend, new, errand)
+        return start_again(backend, new, errand)
     if not new.is_past(errand.number):
         send_errand(backend, new.watch, errand)
-    return _tidied(backend, new, state)
+    return tidied(backend, new, state)
 
 
 class _Step:
@@ -137,36 +140,4 @@ class _Step:
 
     def _held(self, held: HeldError) -> WatchState:
         state = replace(self._state, trail=replace(self._trail, note=held.note, is_held=True))
-        return health.set_aside(state, self._errand.number, held.until or self._backend.now())
-
-
-def _start_again(backend: Backend, lost: WatchState, errand: Errand) -> WatchState | None:
-    """The watch was edited or removed during the step. Its fetches are kept, so taking it again costs little."""
-    state = backend.store.states([errand.watch]).get(errand.watch)
-    if state and state.uid == lost.uid and state.watch.source.is_file:
-        send_errand(backend, state.watch, errand)
-        return state
-    if state is None or state.uid != lost.uid:
-        delete_history(backend, lost.uid)
-    for source in lost.trail.sources if lost.trail else ():
-        leave_source(backend, source, errand.watch)
-    return None
-
-
-def _tidied(backend: Backend, state: WatchState, old: WatchState | None) -> WatchState:
-    """What follows a commit. With no `old`, the worker that made the commit may have died before this."""
-    trail, earlier, watch = state.trail, old.trail if old else None, state.watch.ref
-    if trail is None:
-        return state
-    if earlier is None or (earlier.aim, earlier.locks) != (trail.aim, trail.locks):
-        backend.store.claim(watch).update(lambda _: state.claim_with(trail))
-    if old is None or state.published < state.edition:
-        publish(backend, watch)
-    if earlier is None or earlier.editions != trail.editions:
-        backend.archive.prune_editions(state.uid, keep=trail.editions)
-    if old is None or old.baseline != state.baseline:
-        backend.archive.prune_baselines(state.uid, keep=state.kept_pages)
-    if not trail.crawls.running and (earlier is None or earlier.crawls != trail.crawls):
-        backend.archive.delete_crawls(state.uid)
-    leave_stale_sources(backend, state)
-    return state
+        return health.set_aside(state, self._errand.number, held.until or self._backend.now(), is_turn=held.is_in_line)

@@ -56,6 +56,10 @@ class Cell(Generic[T]):
     def delete(self) -> None:
         self.table.delete([self.key])
 
+    def discard(self, revision: str | None) -> bool:
+        """Deletes the row unless it was written since it was read. Returns whether it was not."""
+        return self.table.discard(self.key, revision) if revision else self.table.get(self.key) is None
+
 
 def document_key(watch: WatchRef) -> Key:
     return Key(USER + watch.owner, DOCUMENT + watch.id)
@@ -81,8 +85,11 @@ class Store:
     def states(self, watches: Iterable[WatchRef]) -> dict[WatchRef, WatchState]:
         """Of the watches that exist."""
         rows = self.table.get_many(self.state(watch).key for watch in watches)
-        states = (from_record(WatchState, row.record) for row in rows)
+        states = (from_record(WatchState, row.record) for row in sorted(rows, key=lambda row: row.key))
         return {state.watch.ref: state for state in states if not state.removed}
+
+    def uids(self, owner: str) -> set[str]:
+        return {from_record(WatchState, row.record).uid for row in self.table.query(USER + owner, "state#")}
 
     def collection(self, owner: str, tag: str | None) -> Cell[Collection]:
         """With no tag, the feed of all the owner's watches."""
@@ -120,6 +127,10 @@ class Store:
     def followers(self, source: str, *, always_refresh: bool = False) -> list[WatchRef]:
         rows = self.table.query(f"source#{source}", "follower#always#" if always_refresh else "follower#")
         return [from_record(WatchRef, row.record) for row in rows]
+
+    def follows(self, source: str, watch: UserURL) -> bool:
+        timed, always = _follower_keys(source, watch.ref)
+        return self.table.get(always if watch.always_refresh else timed) is not None
 
     def stage_entries(self, uid: str, entries: Mapping[str, Entry]) -> None:
         for key, entry in entries.items():  # one by one: a transaction would double the price and gain nothing

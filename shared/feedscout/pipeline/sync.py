@@ -3,11 +3,12 @@
 It reads the document as it is now, not the event that woke it, so it is safe to repeat.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime, timedelta
 
 from feedscout.feeds.formats import FORMATS
-from feedscout.model.credentials import AUTO
+from feedscout.model.credentials import AUTO, Credentials
 from feedscout.model.errors import FormatError, InputError
 from feedscout.model.fingerprint import fingerprint
 from feedscout.model.state import Receipt, WatchState, new_token
@@ -15,7 +16,8 @@ from feedscout.model.text import one_line
 from feedscout.model.watch import UserURL, WatchRef
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.documents import watch_in
-from feedscout.pipeline.logins import admitted, release_stale
+from feedscout.pipeline.logins import admit, release_stale, with_login
+from feedscout.pipeline.ports import Row
 from feedscout.pipeline.publish import publish
 from feedscout.pipeline.removal import leave_stale_sources, remove
 from feedscout.pipeline.store import document_key
@@ -26,20 +28,35 @@ FIRST_CHECK_AFTER = timedelta(seconds=10)
 
 def sync(backend: Backend, ref: WatchRef) -> Receipt | None:
     """None if the watch was deleted. An invalid edit leaves the last valid settings running."""
-    store = backend.store
-    row, state = backend.table.get(document_key(ref)), store.state(ref).get()
-    if row is None or (state and state.removed):
-        remove(backend, ref)
+    row = backend.table.get(document_key(ref))
+    while True:
+        receipt = _agree(backend, ref, row)
+        # `doctor` syncs beside the stage. Whoever finishes last must have worked from the last document.
+        row, earlier = backend.table.get(document_key(ref)), row
+        if row == earlier:
+            return receipt
+
+
+def _agree(backend: Backend, ref: WatchRef, row: Row | None) -> Receipt | None:
+    def is_latest() -> bool:
+        return backend.table.get(document_key(ref)) == row
+
+    store, error = backend.store, None
     if row is None:
+        remove(backend, ref, is_latest)
         store.receipt(ref).delete()
         return None
-    error = None
+    if (state := store.state(ref).get()) and state.removed:
+        remove(backend, ref, lambda: False)
     try:
-        watch = admitted(backend, watch_in(row, is_local=backend.is_local))
+        watch, credentials = with_login(backend, watch_in(row, is_local=backend.is_local))
     except (InputError, FormatError) as refusal:
         error = one_line(str(refusal), 1000)
+        state = store.state(ref).get()
     else:
-        _adopt(backend, watch)
+        state = _adopted(backend, watch, credentials, is_latest)
+    if state and not state.removed:
+        _arrange(backend, state)
     answer = Receipt(document=fingerprint(row.record), error=error)
     return store.receipt(ref).update(lambda _: replace(answer, feed_url=current_feed_url(backend, ref)))
 
@@ -49,10 +66,35 @@ def current_feed_url(backend: Backend, ref: WatchRef) -> str | None:
     return FORMATS["rss"].url(backend.feed_base(), state.feed_token) if state else None
 
 
-def _adopt(backend: Backend, watch: UserURL) -> None:
-    cell, now = backend.store.state(watch.ref), backend.now()
-    state = cell.update(lambda old: _edited(old, watch, now))
-    assert state, "_edited always gives a state"
+def _adopted(
+    backend: Backend, watch: UserURL, credentials: Credentials | None, is_latest: Callable[[], bool]
+) -> WatchState | None:
+    """A running watch's next check may come at once, so its new source and login are there before the commit."""
+    cell = backend.store.state(watch.ref)
+
+    def noted(old: WatchState | None) -> WatchState | None:
+        """As stale ones, which is what they are if the commit never comes."""
+        if old is None or old.removed or old.watch.source == watch.source:
+            return None
+        sources = {*old.stale_sources} if watch.source.is_file else {*old.stale_sources, watch.source.key}
+        logins = {*old.stale_logins, watch.login_hash} - {old.watch.login_hash, ""}
+        return replace(old, stale_sources=tuple(sorted(sources - {*old.sources})), stale_logins=tuple(sorted(logins)))
+
+    def edited(old: WatchState | None) -> WatchState | None:
+        return _edited(old, watch, backend.now()) if is_latest() and not (old and old.removed) else None
+
+    if (old := cell.update(noted)) and not old.removed and old.watch.source != watch.source:
+        admit(backend, watch, credentials)
+        if not watch.source.is_file:
+            backend.store.follow(watch.source.key, watch)
+    state = cell.update(edited)
+    if state and state.watch == watch and not state.removed:
+        admit(backend, watch, credentials)
+    return state
+
+
+def _arrange(backend: Backend, state: WatchState) -> None:
+    watch, now = state.watch, backend.now()
     for source in state.sources:
         backend.store.follow(source, watch)
     leave_stale_sources(backend, state)
@@ -68,6 +110,10 @@ def _adopt(backend: Backend, watch: UserURL) -> None:
         if state.retry_at:
             backend.scheduler.once(watch, state.retry_at)
     publish(backend, watch.ref)
+    if state.stale_tags:  # only this stage forgets them, so that its own retry knows which feeds it may have spoilt
+        backend.store.state(watch.ref).update(
+            lambda latest: replace(latest, stale_tags=()) if latest and latest.watch == watch else None
+        )
 
 
 def _edited(old: WatchState | None, watch: UserURL, now: datetime) -> WatchState:

@@ -1,17 +1,20 @@
 """One polite visit to one source: fetch it, or say why not now."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Literal
 
 from feedscout.model.errors import CheckError, GoneError, LoginError, PlatformError
 from feedscout.model.source import Copy, FetchResult, Source, SourceState
+from feedscout.model.state import WatchState
 from feedscout.model.text import moment, one_line
 from feedscout.model.urldata import digest
 from feedscout.pipeline.backend import Backend
+from feedscout.pipeline.debts import pay_debts, with_debts
 from feedscout.pipeline.download import download
-from feedscout.pipeline.holds import hold_hosts
+from feedscout.pipeline.holds import TURN, hold_hosts, wait_in_line
 from feedscout.pipeline.ports import ConflictError
 from feedscout.web.client import Client
 from feedscout.web.replies import StatusError
@@ -31,12 +34,22 @@ class Visit:
     note: str | None = None
     until: datetime | None = None
     """When the source may be fetched again, if it was not fetched now."""
+    is_in_line: bool = False
+    """It waits for a hold on its host that is not its own doing."""
 
 
 def visit(
-    backend: Backend, client: Client, source: Source, manual_since: datetime | None, fresh_since: datetime | None = None
+    backend: Backend,
+    client: Client,
+    source: Source,
+    manual_since: datetime | None,
+    fresh_since: datetime | None = None,
+    due: Sequence[WatchState] = (),
 ) -> Visit:
-    """`manual_since` is when a user asked for this check, if one did. A fetch begun after `fresh_since` will do."""
+    """`manual_since` is when a user asked for this check, if one did. A fetch begun after `fresh_since` will do.
+
+    `due` are the page watches that the caller will hand the fetch to. If it dies first, the next visit does.
+    """
     cell, period = backend.store.source(source.key), backend.settings.period_for(source.url)
     for _ in range(_POLLS):
         stored, revision = cell.read()
@@ -51,6 +64,7 @@ def visit(
         elif refusal := _reason_to_wait(backend, source, state, rested, manual_since):
             return refusal
         else:
+            pay_debts(backend, source, state, due)
             delay = backend.settings.delay_for(source.url)
             claimed = state.claim(now + delay)
             try:
@@ -58,7 +72,7 @@ def visit(
             except ConflictError:
                 continue
             backend.sleep(delay.total_seconds())
-            return Visit("fetched", _fetch(backend, client, source, claimed, revision))
+            return Visit("fetched", _fetch(backend, client, source, claimed, revision, due))
     return Visit("postponed", state, "another check of this page has not finished", rested or now)
 
 
@@ -74,14 +88,16 @@ def _reason_to_wait(
             return reused
     if latest and latest.retry_after and now < latest.retry_after:
         return _asked_to_wait(state, latest.retry_after)
-    hold = backend.store.hold(source.host).get()
-    if hold and now < hold.until:
-        if hold.asked:
-            return _asked_to_wait(state, hold.until)
-        if manual_since is None or hold.since >= manual_since:
-            return Visit(
-                "postponed", state, f"the host answered 429, so it rests until {moment(hold.until)}", hold.until
-            )
+    hold, is_failing = backend.store.hold(source.host).get(), bool(latest and latest.error)
+    if hold and now < hold.until and (hold.asked or manual_since is None or hold.since >= manual_since):
+        if not is_failing and not hold.has_waiters:
+            wait_in_line(backend, source.host)
+        note = f"the host answered 429, so it rests until {moment(hold.until)}"
+        made = _asked_to_wait(state, hold.until) if hold.asked else Visit("postponed", state, note, hold.until)
+        return replace(made, is_in_line=not is_failing)
+    # Otherwise a page that always answers 429 could renew the hold each time, and starve the rest of its host.
+    if hold and hold.has_waiters and is_failing and manual_since is None and now < hold.until + TURN:
+        return Visit("postponed", state, "the host's other pages go first after a 429", hold.until + TURN)
     return reused
 
 
@@ -89,18 +105,29 @@ def _asked_to_wait(state: SourceState, until: datetime) -> Visit:
     return Visit("postponed", state, f"the site asked us to wait until {moment(until)} (Retry-After)", until)
 
 
-def _fetch(backend: Backend, client: Client, source: Source, claimed: SourceState, revision: str) -> SourceState:
+def _fetch(
+    backend: Backend, client: Client, source: Source, claimed: SourceState, revision: str, due: Sequence[WatchState]
+) -> SourceState:
     result, copy = (_request_file if source.is_file else _request)(backend, client, source, claimed)
-    cell, finished = backend.store.source(source.key), claimed.record(result, copy)
+
+    def recorded(state: SourceState | None) -> SourceState | None:
+        if state is None:
+            return None
+        pay_debts(backend, source, state, due)
+        new = state.record(result, copy)
+        return state if new is state else with_debts(backend, source, new, due)
+
+    cell, finished = backend.store.source(source.key), with_debts(backend, source, claimed.record(result, copy), due)
     try:
         cell.swap(finished, revision)
     except ConflictError:
-        finished = cell.update(lambda state: state and state.record(result, copy)) or finished
+        finished = cell.update(recorded) or finished
     if result.snapshot == result.number and finished.copy:
         if source.is_file:
             backend.archive.prune_downloads(source.key, finished.copy.snapshot)
         else:
-            backend.archive.prune_snapshots(source.key, finished.copy.snapshot, result.at)
+            waiting_since = min(result.at, backend.oldest_job() or result.at)
+            backend.archive.prune_snapshots(source.key, finished.copy.snapshot, waiting_since, finished.doubtful)
     return finished
 
 

@@ -1,0 +1,221 @@
+"""One schedule: a seed's watches, changes, edits, faults and order of calls, and then the verdict."""
+
+import random
+from collections import Counter
+from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
+
+from feedscout.model.messages import CheckRequest, Errand, Job
+from feedscout.model.records import from_record
+from feedscout.pipeline.fetch import fetch
+from feedscout.pipeline.process import process
+from feedscout.pipeline.spider import run_errand
+from feedscout.pipeline.sync import sync
+from feedscout.service.doctor import examine, repair
+from simulation import platforms
+from simulation.broker import Broker
+from simulation.sites import Web, Wire
+from simulation.user import User
+from simulation.verdict import check_feeds, leftovers
+from simulation.witness import Witness
+from simulation.workers import FAULTS, Worker
+
+_START = datetime(2040, 1, 1, tzinfo=UTC)  # ahead of the real clock, which the AWS scheduler also reads
+_EVENTS = 10
+_MOST_WORKERS = 3
+
+
+def simulate(platform, seed, trace=None):
+    """Raises AssertionError if an invariant breaks. Returns a count of what happened."""
+    with platforms.opened(platform) as (world, patch):
+        tokens = random.Random(seed)
+        patch.setattr("secrets.token_hex", lambda size: tokens.randbytes(size).hex())
+        patch.setattr("feedscout.web.client.Transport", Wire)
+        simulation = Simulation(world, seed, [] if trace is None else trace)
+        try:
+            return simulation.run()
+        except Exception as error:
+            error.add_note(f"Replay it with: python -m simulation --{platform} 1 --first {seed} --trace")
+            raise
+
+
+class Simulation:
+    def __init__(self, world, seed, trace):
+        self.world, self.random, self.trace, self.tally = world, random.Random(seed), trace, Counter()
+        self.web, self.witness, self.user, self.sources = Web(), Witness(self), User(self), {}
+        self.broker = Broker(most_receipts=self.random.choice((2, 5, 5)))
+        self._workers, self._fault_rate, self._may_leave_orphans = [], 0, False
+        world.now = _START
+        world.configure(min_period=self.random.choice((0, 60)))
+
+    def run(self):
+        self.user.begin()
+        if self.random.random() < 0.7:
+            self.world.wait(seconds=10)
+            self._settle()
+        self._fault_rate = self.random.choice((0, 0.01, 0.02, 0.05))
+        events = [self._change] * 5 + [self._check] * 2 + [self._wait, self._outage, self._doctor]
+        events += [self._edit] * self.random.choice((0, 2, 6))
+        for _ in range(_EVENTS):
+            self.random.choice(events)()
+            for _ in range(self.random.choice((0, 2, 5, 10, 30))):
+                self._step()
+        self._fault_rate = 0
+        self._recover()
+        return self.tally + Counter(schedules=1, calls=len(self.trace), feeds=self.witness.feeds_read)
+
+    def _recover(self):
+        for page in self.web.pages.values():
+            page.status = 200
+        self.user.resume_all()
+        self._settle()
+        self.broker.redrive()
+        self._settle()
+        for is_last in (False, True):  # a watch may have no baseline yet
+            for page in self.web.pages.values() if is_last else ():
+                page.change()
+            self.world.wait(days=1)
+            for watch in self.user.documents:
+                assert self._trigger(watch), f"{watch} has no schedule"
+            self._settle()
+        if self.tally["dead letters"]:  # whoever redrives them runs `doctor`, which also rewrites feeds
+            self._repair()
+        check_feeds(self)
+        if left := leftovers(self):
+            assert self._may_leave_orphans, f"left behind: {left}"
+            self.tally["schedules that left orphans for doctor"] += 1
+            self._repair()
+            assert not (left := leftovers(self)), f"doctor left behind: {left}"
+            check_feeds(self)
+        elif self.random.random() < 0.1:
+            assert not (found := examine(self.world.backend)), f"doctor finds drift: {found}"
+
+    def fault(self):
+        if self._fault_rate and self.random.random() < self._fault_rate:
+            self.tally[fault := self.random.choice(FAULTS)] += 1
+            return fault
+        return None
+
+    def command(self, name, work):
+        """Whoever sees a command fail runs it again."""
+        self._start(name, work, lambda is_ok: is_ok or self.command(name, work))
+
+    def _change(self):
+        page = self.random.choice(list(self.web.pages.values()))
+        page.change(back=self.random.random() < 0.3)
+        self.trace.append(("site", "changes", page.url, page.version))
+        self.world.wait(seconds=self.random.choice((1, 58, 90, 90, 4000)))
+        self._check(page.url)
+
+    def _check(self, url=None):
+        watches = [watch for watch, document in self.user.documents.items() if url in (None, document["url"])]
+        watches = [watch for watch in watches if self.random.random() < 0.8]
+        if watches and self.random.random() < 0.25:
+            requests = [CheckRequest(watches[0], "manual")]
+            self._start("check", lambda backend: _fetch(backend, requests), lambda _: None).requests = requests
+        else:
+            for watch in watches:
+                self._trigger(watch)
+
+    def _edit(self):
+        self.tally["edits"] += 1
+        self.user.act()
+
+    def _wait(self):
+        self.world.wait(minutes=self.random.choice((1, 12, 70)))
+        self._fire_one_offs()
+
+    def _outage(self):
+        page = self.random.choice(list(self.web.pages.values()))
+        page.status = self.random.choice((429, 500, 503)) if page.status == 200 else 200
+        self.trace.append(("site", "answers", page.url, page.status))
+        self._check(page.url)
+
+    def _doctor(self):
+        if self.random.random() < 0.3:
+            self.command("doctor", lambda backend: repair(SimpleNamespace(backend=backend, settle=lambda _: None)))
+
+    def _repair(self):
+        self.command("doctor", lambda backend: repair(SimpleNamespace(backend=backend, settle=lambda _: None)))
+        self._settle()
+
+    def _trigger(self, watch):
+        plans = self.world.backend.scheduler.survey([watch]).get(watch)
+        if is_scheduled := bool(plans and plans.triggers):
+            self._request(watch, "trigger")
+        return is_scheduled
+
+    def _fire_one_offs(self):
+        for watch in self.world.take_one_offs():
+            self._request(watch, "retry")
+
+    def _request(self, watch, cause):
+        state = self.world.backend.store.state(watch).get()
+        self.broker.send("fetch", state.watch.source.host if state else "gone", CheckRequest(watch, cause))
+
+    def _settle(self):
+        while True:
+            while self._step():
+                pass
+            self._fire_one_offs()
+            if not (waiting := self.broker.heads()):
+                return
+            self.world.now = max(self.world.now, min(each.hidden_until or _START for each in waiting))
+
+    def _step(self):
+        """Starts a worker, or lets one make some calls. Returns False if there is nothing to do."""
+        self.world.now += timedelta(milliseconds=3)
+        messages = self.broker.visible(self.world.now) if len(self._workers) < _MOST_WORKERS else []
+        if messages and (not self._workers or self.random.random() < 0.5):
+            self._deliver(self.random.choice(messages))
+        if not self._workers:
+            return False
+        (worker,) = self.random.choices(self._workers, [each.pace for each in self._workers])
+        worker.calls_left = self.random.choice((1, 1, 2, 4, 8, 40))
+        worker.switch()
+        if worker.dead:
+            self._workers.remove(worker)
+        return True
+
+    def _start(self, name, work, when_done):
+        def done(is_ok):
+            # Only a worker that is cut short can leave an orphan, and only if the watch changes under it.
+            self._may_leave_orphans |= not is_ok and self.tally["edits"] > 0
+            when_done(is_ok)
+
+        self.tally["workers"] += 1
+        worker = Worker(self, f"{self.tally['workers']} {name}", work, done)
+        worker.pace = self.random.choice((1, 20, 20))  # a slow one is overtaken by whole checks
+        self._workers.append(worker)
+        return worker
+
+    def _deliver(self, message):
+        self.broker.receive(message)
+        body, again = message.body, message.receipts > 1
+        work = {
+            "sync": lambda backend: sync(backend, body),
+            "fetch": lambda backend: _fetch(backend, [body]),
+            "process": lambda backend: process(backend, from_record(Job, body), is_redelivery=again),
+            "spider": lambda backend: run_errand(backend, from_record(Errand, body), is_redelivery=again),
+        }[message.stage]
+
+        def done(is_ok):
+            is_repeated = is_ok and self._fault_rate > 0 and self.random.random() < 0.05
+            self.tally["repeats"] += is_repeated
+            if self.broker.finish(message, self.world.now, is_deleted=is_ok and not is_repeated):
+                self._given_up(message)
+
+        worker = self._start(message.stage, work, done)
+        worker.requests = [body] if message.stage == "fetch" else []
+
+    def _given_up(self, message):
+        """A later job may now overtake it, and tell both changes as one."""
+        self.tally["dead letters"] += 1
+        if message.stage == "process" and (result := message.body["result"]):
+            for uid, state in self.witness.states.items():
+                if state.watch.ref == from_record(Job, message.body).watch:
+                    self.witness.excuse(uid, lambda each: each.number == result["number"])
+
+
+def _fetch(backend, requests):
+    return all(report.outcome != "crashed" for report in fetch(backend, requests))

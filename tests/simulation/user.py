@@ -1,0 +1,103 @@
+"""People who add, edit, pause, rotate and remove watches while the pipeline works on them."""
+
+from feedscout.document import parse_watch
+from feedscout.model.address import host_of
+from feedscout.model.watch import WatchRef
+from feedscout.pipeline.documents import record_of
+from feedscout.pipeline.logins import with_login
+from feedscout.pipeline.rotation import rotate_collection, rotate_watch
+from feedscout.pipeline.store import document_key
+from simulation.sites import HOSTS
+
+_REFS = (WatchRef("ann", "a"), WatchRef("ann", "b"), WatchRef("bob", "a"))
+_TOGGLES = {
+    "tags": ["t"],
+    "title": "Renamed",
+    "paused": True,
+    "always_refresh": True,
+    "triggers": ["every 7d"],
+    "filters": [{"drop_lines": "^Visitors"}],
+    "headers": {"Accept-Language": "hu"},
+    "login": {"basic": {"username": "demo", "password": {"secret": "password"}}},
+}
+
+
+class User:
+    def __init__(self, simulation):
+        self._simulation, self._random = simulation, simulation.random
+        self.documents, self.ever, self._visited = {}, set(), set()
+
+    def begin(self):
+        for watch in _REFS[: self._random.choice((1, 2, 2, 2, 3))]:
+            self._add(watch)
+
+    def act(self):
+        watch = self._random.choice(sorted(self.ever))
+        if watch not in self.documents:
+            return self._add(watch)
+        document = self.documents[watch]
+        action = self._random.choice((*_TOGGLES, "tags", "move", "rotate", "rotate", "remove", "remove", "add again"))
+        if action == "rotate":
+            self._rotate(watch, self._random.choice(("own", "own", None, "t")))
+        elif action == "move":
+            self._save(watch, document | self._aim(watch))
+        elif action in _TOGGLES:
+            others = {key: value for key, value in document.items() if key != action}
+            self._save(watch, others if action in document else others | {action: _TOGGLES[action]})
+        else:
+            self._save(watch, None)
+            if action == "add again":
+                self._save(watch, document)
+        return None
+
+    def resume_all(self):
+        for watch, document in list(self.documents.items()):
+            if document.get("paused"):
+                self._save(watch, document | {"paused": False})
+
+    def _add(self, watch):
+        chances = {"tags": 0.4, "always_refresh": 0.4, "triggers": 0.2, "login": 0.1}
+        self.ever.add(watch)
+        self._save(
+            watch, self._aim(watch) | {key: _TOGGLES[key] for key in chances if self._random.random() < chances[key]}
+        )
+
+    def _aim(self, watch):
+        """At a page that is new to the watch, so that its entries say which page they are of."""
+        web, random = self._simulation.web, self._random
+        known = [page for page in web.pages.values() if (watch, page.url) not in self._visited]
+        kind = random.choice(("diff", "diff", "diff", "items", "file"))
+        page = (
+            random.choice(known)
+            if known and random.random() < 0.6
+            else web.add(random.choice(HOSTS), kind, random.random() < 0.5)
+        )
+        self._visited.add((watch, page.url))
+        parent = {"parent": f"https://{host_of(page.url)}/"} if random.random() < 0.7 else {}
+        return {
+            "url": page.url,
+            "module": {page.kind: {"diff": {}, "items": {"item": "article"}, "file": parent}[page.kind]},
+        }
+
+    def _save(self, watch, document):
+        simulation, backend = self._simulation, self._simulation.world.backend
+        simulation.trace.append(("user", "saves", watch, document))
+        if document is None:
+            del self.documents[watch]
+            backend.table.delete([document_key(watch)])
+        else:
+            self.documents[watch] = document
+            if document["url"].endswith(".pdf"):  # a file watch takes no filters
+                document = {key: value for key, value in document.items() if key != "filters"}
+            if "login" in document:
+                backend.keyring.set_secret(watch.owner, "password", "dummy-password")
+            parsed = parse_watch(document | {"id": watch.id}, watch.owner)
+            simulation.sources[with_login(backend, parsed)[0].source.key] = parsed.url
+            backend.table.put_all({document_key(watch): record_of(parsed)})
+        simulation.broker.send("sync", str(watch), watch)
+
+    def _rotate(self, watch, feed):
+        def rotate(backend):
+            return rotate_watch(backend, watch) if feed == "own" else rotate_collection(backend, watch.owner, feed)
+
+        self._simulation.command(f"rotate {watch} {feed}", rotate)

@@ -1,0 +1,109 @@
+"""The invariants that must hold once the faults have stopped and the queues are empty."""
+
+import hashlib
+import json
+import re
+from collections import Counter
+from itertools import groupby
+
+from feedscout.feeds.formats import FORMATS
+from feedscout.pipeline.archive import folders_of
+from simulation.sites import WORDS, file_body, listed
+from simulation.witness import entries_in
+
+_WORD = "|".join(WORDS)
+_BY_HASH = {hashlib.sha256(file_body(version)).hexdigest(): version for version in range(len(WORDS))}
+
+
+def check_feeds(simulation):
+    backend, witness = simulation.world.backend, simulation.witness
+    states = backend.store.states(simulation.user.documents)
+    assert states.keys() == simulation.user.documents.keys(), "a saved watch does not exist"
+    for state in states.values():
+        assert _ids(backend, state.feed_token) == witness.committed[state.uid], "a watch's feed is out of date"
+        items = json.loads(backend.bucket.get(FORMATS["json"].path(state.feed_token)))["items"]
+        changes = [item for item in items[::-1] if "status" not in item["tags"]]
+        _check_changes(simulation, state, changes)
+    for owner in {watch.owner for watch in simulation.user.ever}:
+        wanted = {tag for state in states.values() for tag in state.watch.tags if state.watch.owner == owner}
+        for tag in (None, *sorted(wanted | set(backend.store.tags(owner)))):
+            members = [
+                each for each in states.values() if each.watch.owner == owner and tag in (None, *each.watch.tags)
+            ]
+            if (collection := backend.store.collection(owner, tag).get()) or members:
+                expected = set().union(*(witness.committed[each.uid] for each in members))
+                assert _ids(backend, collection.feed_token) == expected, f"the feed of {owner}/{tag} is out of date"
+
+
+def _ids(backend, token):
+    found = []
+    for key in (form.path(token) for form in FORMATS.values()):
+        data = backend.bucket.get(key)
+        assert data, "a feed file is missing"
+        found.append({entry[0] for entry in entries_in(key, data)})
+    assert found[0] == found[1] == found[2], "the three formats of a feed differ"
+    return found[0]
+
+
+def _check_changes(simulation, state, changes):
+    """For the watch's present address. An earlier one's entries stay, which the witness has seen to."""
+    page, witness = simulation.web.pages[state.watch.url], simulation.witness
+    recorded = [version for _, version in sorted(witness.recorded[page.url].items())]
+    owed = [each.version for each in witness.owed[state.uid] if each.url == page.url]
+    assert state.error_count == 0, f"{state.watch.ref} did not recover: {state.last_error}"
+    if page.kind == "items":
+        told = Counter(re.search(_WORD, item["title"])[0] for item in changes if page.url + "/" in item["url"])
+        assert max(told.values()) == 1, "an item was told twice"
+        assert told.keys() >= {word for version in (*owed, page.version) for word in listed(version)}, (
+            "an item was lost"
+        )
+        assert told.keys() <= {word for version in recorded for word in listed(version)}, "an item was made up"
+        return
+    texts = [item["content_html"] for item in changes if item["url"] == page.url]
+    if page.kind == "file":
+        told = [_BY_HASH[re.search("[0-9a-f]{64}", text)[0]] for text in texts]
+    else:
+        steps = [
+            [WORDS.index(re.search(f"<{tag}[^>]*>({_WORD})", text)[1]) for tag in ("del", "ins")] for text in texts
+        ]
+        told = [steps[0][0], *(new for _, new in steps)] if steps else []
+        assert [old for old, _ in steps] == told[:-1], f"a change was lost or told twice: {steps}"
+    assert told[-1:] == [page.version], f"the last change was lost: told {told} of {page.history}"
+    assert _is_within(_runs(owed), told), f"a change was lost: told {told} of {owed}"
+    assert _is_within(told, _runs(recorded)), f"a change was told twice or made up: told {told} of {recorded}"
+
+
+def _runs(versions):
+    return [version for version, _ in groupby(versions)]
+
+
+def _is_within(part, whole):
+    rest = iter(whole)
+    return all(each in rest for each in part)
+
+
+def leftovers(simulation):
+    """Whatever is stored, and belongs to no watch that exists."""
+    world, documents = simulation.world, simulation.user.documents
+    backend, states = world.backend, list(world.backend.store.states(documents).values())
+    used = {(name, str(each.watch.ref)) for each in states for name in (*each.sources, each.watch.login_hash) if name}
+    names, rows = {name for name, _ in used}, [tuple(key) for key in world.rows()]
+    tokens = {each.feed_token for each in states}
+    tokens |= {backend.table.get(key).record["feed_token"] for key in backend.table.keys("user#") if "feed#" in key.sk}
+    folders = {folder for each in states for folder in folders_of(each.uid)} | {f"feeds/{token}/" for token in tokens}
+    folders |= {f"{top}/{name}/" for top in ("snapshots", "downloads", "resources") for name in names}
+
+    def is_owned(pk, sk):
+        kind, _, name = pk.partition("#")
+        if kind == "user":
+            return sk.startswith("feed#") or f"{name}/{sk.partition('#')[2]}" in map(str, documents)
+        if kind == "source":
+            return (name, sk.rpartition("#")[2]) in used if sk.startswith("follower#") else name in names
+        return kind == "host" or name in {each.uid for each in states}
+
+    return [
+        *(row for row in rows if not is_owned(*row)),
+        *(key for key in world.objects() if not key.startswith(tuple(folders))),
+        *(f"login {name}" for name in sorted(backend.keyring.login_hashes() - names)),
+        *(f"schedule {watch}" for watch in sorted(backend.scheduler.survey(documents).keys() - documents.keys())),
+    ]

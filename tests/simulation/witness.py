@@ -1,0 +1,138 @@
+"""Sees every call that takes effect, holds it against the invariants, and notes what each watch must be told."""
+
+import json
+from collections import defaultdict
+from dataclasses import dataclass
+
+from lxml import etree
+
+from feedscout.model.records import from_record
+from feedscout.model.state import WatchState
+
+_ATOM = "{http://www.w3.org/2005/Atom}"
+_XML_FORMS = {  # the root, the feed's required elements, the entries, and an entry's id, date and content
+    "rss.xml": (
+        "rss",
+        ("channel/title", "channel/link", "channel/description"),
+        "channel/item",
+        ("guid", "pubDate", "description"),
+    ),
+    "atom.xml": (
+        f"{_ATOM}feed",
+        [_ATOM + name for name in ("id", "title", "updated")],
+        f"{_ATOM}entry",
+        [_ATOM + name for name in ("id", "updated", "content")],
+    ),
+}
+
+
+def entries_in(key, data):
+    """(id, date, content) of each. Fails if the feed is not valid."""
+    name = key.rpartition("/")[2]
+    if name == "feed.json":
+        feed = json.loads(data)
+        assert feed["version"] and feed["title"]  # noqa: PT018
+        entries = [(item["id"], item["date_published"], item["content_html"]) for item in feed["items"]]
+    else:
+        root, (tag, required, entry, parts) = etree.fromstring(data), _XML_FORMS[name]
+        assert root.tag == tag
+        assert all(root.findtext(path) for path in required)
+        entries = [tuple(each.findtext(part) for part in parts) for each in root.findall(entry)]
+    assert all(map(all, entries)), "an entry lacks its id, date or content"
+    assert len({entry[0] for entry in entries}) == len(entries), "a feed lists an entry twice"
+    return entries
+
+
+@dataclass(frozen=True)
+class Fetched:
+    number: int
+    url: str
+    version: int
+    is_second_round: bool = False
+
+
+class Witness:
+    def __init__(self, simulation):
+        self._simulation = simulation
+        self.states = {}
+        """By uid, as last written."""
+        self.recorded = defaultdict(dict)
+        """By address: the version that each recorded fetch saw, by its number."""
+        self.owed = defaultdict(list)
+        """By uid: the fetches that the watch must be told of."""
+        self.committed = defaultdict(set)
+        """By uid: the id of every entry that a state has named."""
+        self._staged, self._published, self._settled_at = {}, {}, {}
+        self.feeds_read = 0
+
+    def saw(self, worker, call, arguments, result):
+        if call == "table.get_many" and worker.first_read is None:
+            worker.first_read = {row.record.get("uid"): row.record for row in result}, len(self._simulation.trace)
+        elif call == "table.swap" and arguments[0].sk.startswith("state#"):
+            self._state_written(from_record(WatchState, arguments[1]))
+        elif call == "table.swap" and arguments[0].sk == "source" and arguments[1]["latest"]:
+            self._source_written(worker, arguments[0].pk.removeprefix("source#"), arguments[1]["latest"])
+        elif call == "table.put_all":
+            self._staged |= {key: record["id"] for key, record in arguments[0].items() if key.pk.startswith("news#")}
+        elif call == "bucket.put" and arguments[0].startswith("feeds/"):
+            self._feed_written(*arguments[:2])
+        elif call.endswith(".send"):
+            stage = "process" if call == "jobs.send" else "spider"
+            self._simulation.broker.send(stage, *self._simulation.world.take_sent(stage))
+
+    def _feed_written(self, key, data):
+        self.feeds_read += 1
+        committed = set().union(*self.committed.values())
+        for name, *rest in entries_in(key, data):
+            assert name in committed, "a feed shows an entry that was never committed"
+            assert self._published.setdefault((name, key.rpartition("/")[2]), rest) == rest, "an entry changed"
+
+    def _state_written(self, new):
+        old, self.states[new.uid] = self.states.get(new.uid), new
+        self.committed[new.uid] |= {self._staged[f"news#{new.uid}", key] for key in new.entries}
+        if old is None or (old.watch.source, old.watch.paused, old.watch.always_refresh) != (
+            new.watch.source,
+            new.watch.paused,
+            new.watch.always_refresh,
+        ):
+            self._settled_at[new.uid] = len(self._simulation.trace)
+            # A fetch made under another request is not this watch's any more. Its next check tells the difference.
+            is_moved = old is not None and old.watch.source != new.watch.source
+            self.excuse(new.uid, lambda each: is_moved or each.is_second_round)
+        if old is None:
+            return
+        assert new.entries[len(new.entries) - len(old.entries) :] == old.entries, "an entry was taken back"
+        if old.handled and new.handled and old.handled.source == new.handled.source:
+            assert new.handled.number >= old.handled.number, "the watch went back to an earlier fetch"
+        if old.baseline and new.baseline != old.baseline and not new.watch.source.is_file:
+            # By fetch, not by snapshot: a page that goes back may be read from its earlier snapshot.
+            is_same_page = old.baseline.subject == new.baseline.subject
+            assert not is_same_page or new.handled.number >= old.baseline.snapshot, "the baseline moved back"
+
+    def excuse(self, uid, is_excused):
+        """Only what the watch has not processed yet."""
+        handled = self.states[uid].handled
+        done = handled.number if handled else 0
+        self.owed[uid] = [each for each in self.owed[uid] if each.number <= done or not is_excused(each)]
+
+    def _source_written(self, worker, source, latest):
+        live = [state for state in self.states.values() if not state.removed]
+        for url, version in worker.saw.items():
+            if (
+                self._simulation.sources.get(source) != url
+                or not latest["snapshot"]
+                or latest["number"] in self.recorded[url]
+            ):
+                continue
+            self.recorded[url][latest["number"]] = version
+            read, began = worker.first_read or ({}, 0)
+            for state in live:
+                watch = state.watch
+                if watch.source.key != source or self._settled_at[state.uid] > began or watch.source.is_file:
+                    continue
+                causes = {request.cause for request in worker.requests if request.watch == watch.ref}
+                is_triggered = "trigger" in causes and state.uid in read and not read[state.uid]["error_count"]
+                if "manual" in causes or (is_triggered and not watch.paused):
+                    self.owed[state.uid].append(Fetched(latest["number"], url, version))
+                elif watch.always_refresh and not watch.paused and state.handled and state.handled.source == source:
+                    self.owed[state.uid].append(Fetched(latest["number"], url, version, is_second_round=True))
