@@ -63,7 +63,7 @@ class WorldClient(Client):
     def __init__(self, world: World) -> None:
         self._world, self.requests = world, 0
 
-    def one_hop(self, source: Source, wanted_types: re.Pattern[str]) -> URLData | str:
+    def one_hop(self, source: Source, wanted_types: re.Pattern[str], cut_at: int | None = None) -> URLData | str:
         self.requests += 1
         reply = self._world.get(source.url)
         if isinstance(reply, int):

@@ -10,7 +10,8 @@ from datetime import UTC, datetime
 import pytest
 
 from feedscout.homing import frontier
-from feedscout.homing.crawl import MAX_ORIGINS, Bounds, Crawl
+from feedscout.homing.crawl import Bounds, Crawl
+from feedscout.homing.permissions import MAX_ORIGINS
 from feedscout.homing.resemblance import PARENT_THRESHOLD
 from feedscout.homing.survey import MAX_SITEMAPS
 from feedscout.model.errors import FormatError, InputError

@@ -6,7 +6,7 @@ import pytest
 
 from feedscout import URLData, replay
 from feedscout.filters import patterns
-from feedscout.filters.nesting import MAX_DEPTH
+from feedscout.filters.blocks import MAX_DEPTH
 from feedscout.filters.reading import MAX_LINES, as_lines
 from feedscout.model.errors import CheckError
 from feedscout.modules.recipe import Recipe
@@ -230,7 +230,7 @@ def test_a_page_may_nest_deeper_than_python_does():
 @pytest.mark.parametrize("tags", ["<div>", "<main>", "<x-box>", "<div/>", "<div></span>", "<ul><li>", "<table><td>"])
 def test_a_page_that_nests_without_end_fails_the_check(tags):
     with pytest.raises(CheckError, match="3,000 deep"):
-        lines(tags * 6 * MAX_DEPTH + "deep")
+        lines(tags * MAX_DEPTH + "deep")
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from feedscout import URLData
 from feedscout.document import parse_watch
 from feedscout.model.errors import CheckError
 from feedscout.modules.review import Past, review
-from feedscout.resilience.mends import alternatives
+from feedscout.filters.matching import alternatives
 
 URL = "https://harbour.example/"
 NOTICE = "<p>The north crane is out of use until the end of May.</p><p>Ships should moor at the east quay instead.</p>"

@@ -17,6 +17,8 @@ from feedscout.model.news import OWN_FILE, Enclosure, Entry
 from feedscout.model.text import one_line, printable
 
 _MAKER = "feedscout"
+_ORIGIN = re.compile(r"\w+://[^/?#]*")
+_STRAY_PERCENT = re.compile(r"%(?![0-9A-Fa-f]{2})")
 _NEVER_UPDATED = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -40,7 +42,8 @@ def render(feed: Feed, format_name: str, base: str, token: str) -> bytes:
     clean = replace(
         feed,
         title=one_line(feed.title, 300) or _MAKER,
-        description=printable(feed.description + download),
+        description=printable(feed.description + download).strip() or _MAKER,
+        link=feed.link and _as_uri(feed.link),
         entries=tuple(_cleaned(entry, base, named=feed.link is None) for entry in entries),
     )
     if format_name == "json":
@@ -57,11 +60,20 @@ def _cleaned(entry: Entry, base: str, *, named: bool) -> Entry:
         news=replace(
             news,
             title=one_line(title, 300) or "Untitled",
-            link=printable(news.link),
+            link=_as_uri(news.link),
+            categories=tuple(filter(None, map(printable, news.categories))),
             html=printable(news.html).replace(f'="{OWN_FILE}files/', f'="{escape(base)}/files/') or "<p></p>",
             published=news.published.astimezone(UTC),
         ),
     )
+
+
+def _as_uri(url: str) -> str:
+    """Browsers leave `|`, `[` and a stray `%` in an address, but the three formats ask for a valid one."""
+    origin = _ORIGIN.match(url := printable(url))
+    start = origin.end() if origin else 0
+    parts = (quote(_STRAY_PERCENT.sub("%25", part), safe="%/?:@!$&'()*+,;=") for part in url[start:].split("#", 1))
+    return url[:start] + "#".join(parts)
 
 
 def _xml(feed: Feed, base: str, self_url: str, *, is_rss: bool) -> bytes:
@@ -72,7 +84,7 @@ def _xml(feed: Feed, base: str, self_url: str, *, is_rss: bool) -> bytes:
     generator.description(as_title(feed.description))
     generator.author(name=_MAKER)
     generator.generator(_MAKER)
-    generator.link(href=self_url, rel="self")
+    generator.link(href=self_url, rel="self", type=f"application/{'rss' if is_rss else 'atom'}+xml")
     if is_rss or feed.link:  # RSS requires a link, and feedgen takes the last one set
         generator.link(href=feed.link or self_url, rel="alternate")
     generator.updated(feed.entries[0].news.published if feed.entries else _NEVER_UPDATED)

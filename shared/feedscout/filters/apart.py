@@ -1,15 +1,17 @@
 """Running what cannot be interrupted in a process that can be ended.
 
-libxml2, PDFium and JMESPath take no time limit, and a short query or a small file can keep them busy for hours.
+Lexbor, libxml2, PDFium and JMESPath take no time limit, and a short query or a small file can keep them busy for hours.
 PDFium is not thread-safe either, and a crash in it would take every other check along.
 """
 
 import pickle
+import signal
 import subprocess
 import sys
 from collections.abc import Callable
-from typing import TypeVar, TypeVarTuple
+from typing import NamedTuple, TypeVar, TypeVarTuple
 
+from feedscout.filters.allowance import charge, keep_pace
 from feedscout.filters.jobs import main
 from feedscout.model.errors import CheckError
 from feedscout.model.text import one_line
@@ -21,20 +23,35 @@ R = TypeVar("R")
 A = TypeVarTuple("A")
 
 
-def run_apart(what: str, job: Callable[[*A], R], *arguments: *A) -> R:
+class Cap(NamedTuple):
+    cpu_seconds: float = 0
+    """0 leaves only TIME_LIMIT."""
+    memory: int = 1024**3
+
+
+USUAL = Cap()
+
+
+def run_apart(what: str, job: Callable[[*A], R], *arguments: *A, cap: Cap = USUAL) -> R:
     """`job` is a function of the `jobs` package. `what` names the work in the CheckError of any failure."""
+    keep_pace()
     call = pickle.dumps((sys.path, sys.modules[job.__module__].__file__, job.__name__, arguments))
-    command = [sys.executable, "-I", "-S", main.__file__]
+    command = [sys.executable, "-I", "-S", main.__file__, *map(str, cap)]
     try:
         done = subprocess.run(command, input=call, capture_output=True, timeout=TIME_LIMIT, check=False)
     except subprocess.TimeoutExpired:
+        charge(TIME_LIMIT)
         raise CheckError(f"{what} ran for over {TIME_LIMIT:g} s, which is the limit") from None
+    if cap.cpu_seconds and sys.platform != "win32" and done.returncode == -signal.SIGPROF:
+        charge(cap.cpu_seconds)
+        raise CheckError(f"{what} ran for over {cap.cpu_seconds:g} s, which is the limit")
     if done.returncode:
         last_words = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         cause = "it ran out of memory" if "MemoryError" in last_words else last_words or "it crashed"
         raise CheckError(f"{what} failed: {one_line(cause, 200)}")
-    outcome: tuple[R, str | None] = pickle.loads(done.stdout)
-    result, refusal = outcome
+    outcome: tuple[R, str | None, float] = pickle.loads(done.stdout)
+    result, refusal, seconds = outcome
+    charge(seconds)
     if refusal is not None:
         raise CheckError(f"{what} failed: {one_line(refusal, 200)}")
     return result

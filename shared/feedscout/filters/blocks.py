@@ -1,15 +1,19 @@
 """HTML to lines of text, broken where a browser would break them."""
 
 import re
-import unicodedata
+import sys
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
+from feedscout.filters.allowance import keep_pace
 from feedscout.filters.content import Line
 from feedscout.filters.layout import Box, PlacedLine
-from feedscout.model.text import printable
+from feedscout.model.errors import CheckError
+from feedscout.model.text import composed, printable
+
+MAX_DEPTH = 3000
 
 _BLOCKS = frozenset(
     {
@@ -23,13 +27,21 @@ _CELLS = frozenset({"td", "th"})
 _PREFORMATTED = frozenset({"pre", "textarea"})
 _BOXES = frozenset({"button", "label", "select", "textarea", "text"})
 # Elements hidden by CSS or `hidden` do count: tabs and accordions hold real content.
-_UNSEEN = frozenset({"head", "script", "style", "template", "title", "desc", "iframe", "noembed", "noframes"})
+UNSEEN = frozenset(
+    {"head", "script", "style", "template", "title", "desc", "iframe", "noembed", "noframes", "-comment"}
+)
 _ODD_SPACE = re.compile("[\x0b-\x0d\x1c-\x1f\x85]")
 _BUTTON_INPUTS = frozenset({"submit", "button", "reset"})
+_ASCII_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f]")
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
 
 
-class _Surroundings(NamedTuple):
+class TooDeepError(CheckError):
+    def __init__(self) -> None:
+        super().__init__(f"the page nests elements over {MAX_DEPTH:,} deep, which is the limit")
+
+
+class Surroundings(NamedTuple):
     """What an element takes from those around it, which a selector may have left out."""
 
     href: str | None = None
@@ -48,8 +60,7 @@ class _Writer:
         self._cells_begun = 0
 
     def write(self, text: str, href: str | None, box: Box) -> None:
-        text = visible(text)
-        if not text or text.isspace():
+        if text.isspace() or not (text := visible(text)) or text.isspace():
             if text and self._pieces:
                 self._pieces.append((" ", None))
             return
@@ -64,10 +75,12 @@ class _Writer:
         box.size += len(text)
         box.linked += len(text) if href else 0
 
-    def write_preformatted(self, text: str, href: str | None, box: Box) -> None:
+    def write_preformatted(self, text: str, href: str | None, box: Box, most: int) -> None:
         first, *others = text.split("\n")
         self.write(first, href, box)
         for row in others:
+            if len(self.lines) > most:
+                return
             self.end_line()
             self.write(row, href, box)
 
@@ -77,6 +90,7 @@ class _Writer:
     def end_line(self) -> None:
         if not self._pieces:
             return
+        keep_pace()
         links = []
         if any(href for _, href in self._pieces):
             position = 0
@@ -93,44 +107,46 @@ class _Writer:
 
 def visible(text: str) -> str:
     """One spelling of each accent, and no character that shows nothing: an entry about those would look empty."""
-    if text.isascii() and text.isprintable():
+    if text.isascii() and (text.isprintable() or not _ASCII_CONTROL.search(text)):
         return text
-    return unicodedata.normalize("NFC", printable(_INVISIBLE.sub("", _ODD_SPACE.sub(" ", text))))
+    return composed(printable(_INVISIBLE.sub("", _ODD_SPACE.sub(" ", text))))
 
 
-def block_lines(roots: Iterable[LexborNode]) -> list[Line]:
+def block_lines(roots: Iterable[LexborNode], most: int = sys.maxsize) -> list[Line]:
+    """Reading ends once there are more than `most`. Raises TooDeepError."""
     lines: list[Line] = []
     sheet: list[Line] = []
-    known: dict[int, _Surroundings] = {}
+    known: dict[int, Surroundings] = {}
     for root in roots:
-        _walk(root, _surroundings(root, known), _Writer(root, lines, sheet))
+        _walk(root, surroundings_of(root, known), _Writer(root, lines, sheet), most)
     return lines
 
 
-def _walk(root: LexborNode, surroundings: _Surroundings, writer: _Writer) -> None:
-    """A loop rather than recursion, since pages nest deeper than Python does."""
+def _walk(root: LexborNode, surroundings: Surroundings, writer: _Writer, most: int) -> None:
+    """A loop rather than recursion, since pages nest deeper than Python does.
+
+    Whatever this reads of a page, `skeleton` must read too, or a change to it would go untold.
+    """
     href, preformatted = surroundings.href, surroundings.preformatted or root.tag in ("script", "style")
     open_elements: list[tuple[Box, str | None, bool]] = []
     box = writer.root
     node: LexborNode | None = root
-    while True:
+    while len(writer.lines) <= most:
         if node is None:
             box, href, preformatted = open_elements.pop()
             _mark_edge(box, writer)
             node, box = box.node, _leave(box)
         elif (tag := node.tag or "") == "-text" and preformatted:
-            writer.write_preformatted(node.text_content or "", href, box)
+            writer.write_preformatted(node.text_content or "", href, box, most)
         elif tag == "-text":
             writer.write(node.text_content or "", href, box)
-        elif tag not in _UNSEEN or not open_elements:  # a selector may ask for a script or the title
+        elif tag not in UNSEEN or not open_elements:  # a selector may ask for a script or the title
             box = Box(node, tag, box) if open_elements else writer.root
             open_elements.append((box, href, preformatted))
-            _mark_edge(box, writer)
+            if len(open_elements) > MAX_DEPTH:
+                raise TooDeepError
+            _enter(box, writer)
             href = node.attributes.get("href") if tag == "a" else href
-            if tag in _CELLS:
-                writer.begin_cell()
-            elif tag == "input":
-                _write_button(box, writer)
             preformatted = preformatted or tag in _PREFORMATTED
             node = node.child
             continue
@@ -138,6 +154,15 @@ def _walk(root: LexborNode, surroundings: _Surroundings, writer: _Writer) -> Non
             writer.end_line()
             return
         node = node.next
+
+
+def _enter(box: Box, writer: _Writer) -> None:
+    if box.tag in _CELLS:
+        writer.begin_cell()
+    elif box.tag == "input":
+        writer.write(button_label(box.node), None, box)
+    else:
+        _mark_edge(box, writer)
 
 
 def _leave(box: Box) -> Box:
@@ -158,20 +183,20 @@ def _mark_edge(box: Box, writer: _Writer) -> None:
         writer.write(" ", None, box)
 
 
-def _write_button(box: Box, writer: _Writer) -> None:
-    attributes = box.node.attributes
-    if (attributes.get("type") or "").lower() in _BUTTON_INPUTS:
-        writer.write(f" {attributes.get('value') or ''} ", None, box)
+def button_label(node: LexborNode) -> str:
+    """Empty for any other input."""
+    attributes = node.attributes
+    return f" {attributes.get('value') or ''} " if (attributes.get("type") or "").lower() in _BUTTON_INPUTS else ""
 
 
-def _surroundings(root: LexborNode, known: dict[int, _Surroundings]) -> _Surroundings:
+def surroundings_of(root: LexborNode, known: dict[int, Surroundings]) -> Surroundings:
     """`known` spares each of many matches the climb to the top of the page."""
     path, node = [], root.parent
     while node is not None and node.mem_id not in known:
         path.append(node)
         node = node.parent
-    found = _Surroundings() if node is None else known[node.mem_id]
+    found = Surroundings() if node is None else known[node.mem_id]
     for node in reversed(path):
         href = node.attributes.get("href") if node.tag == "a" else found.href
-        found = known[node.mem_id] = _Surroundings(href, found.preformatted or node.tag in _PREFORMATTED)
+        found = known[node.mem_id] = Surroundings(href, found.preformatted or node.tag in _PREFORMATTED)
     return found

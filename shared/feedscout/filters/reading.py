@@ -2,17 +2,17 @@
 
 import hashlib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import islice
 
-from selectolax.lexbor import LexborHTMLParser
 from w3lib.encoding import html_to_unicode
 
 from feedscout.filters.apart import run_apart
 from feedscout.filters.blocks import block_lines, visible
 from feedscout.filters.content import NO_LANGUAGE, Content, Line, Lines, Markup, Opaque, Plain
 from feedscout.filters.jobs.pdf import pdf_text
-from feedscout.filters.nesting import refuse_deep_nesting
+from feedscout.filters.parsing import parsed
 from feedscout.filters.structure import json_rows, parse_json
 from feedscout.model.address import resolve
 from feedscout.model.errors import CheckError
@@ -98,7 +98,10 @@ def as_lines(content: Content, *, may_be_empty: bool = False) -> Lines:
     if isinstance(content, Opaque):
         why = f" that is scanned, locked, damaged or over {MAX_PDF_PAGES} pages" if content.media_type == PDF else ""
         raise CheckError(f"text is needed, but this is {content.media_type or 'a binary file'}{why}")
-    lines = block_lines(content.nodes) if isinstance(content, Markup) else text_lines(_rows(content))
+    if isinstance(content, Markup):
+        lines = block_lines(content.nodes, MAX_LINES)
+    else:
+        lines = list(islice(_lines_of(_rows(content)), MAX_LINES + 1))
     if not (lines or may_be_empty):
         selector = content.selector if isinstance(content, Markup) else None
         raise CheckError(f"nothing found: {f'what {selector!r} matches' if selector else 'the page'} holds no text")
@@ -111,7 +114,11 @@ def as_lines(content: Content, *, may_be_empty: bool = False) -> Lines:
 
 
 def text_lines(rows: Iterable[str]) -> list[Line]:
-    return [Line(text) for row in rows if (text := " ".join(visible(row).split()))]
+    return list(_lines_of(rows))
+
+
+def _lines_of(rows: Iterable[str]) -> Iterator[Line]:
+    return (Line(text) for row in rows if row and (text := " ".join(visible(row).split())))
 
 
 def _rows(plain: Plain) -> list[str]:
@@ -125,8 +132,7 @@ def _rows(plain: Plain) -> list[str]:
 
 
 def _parse(text: str, url: str, language: str) -> Markup:
-    refuse_deep_nesting(text)
-    tree = LexborHTMLParser(text)
+    tree = parsed(text)
     base = tree.css_first("base[href]")
     href = base.attributes["href"] if base else None
     declared = _language_tag(tree.root.attributes.get("lang")) if tree.root else ""

@@ -8,6 +8,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from feedscout.filters.base import Filter
 from feedscout.filters.content import Content, Markup
+from feedscout.filters.matching import select
 from feedscout.filters.reading import as_markup
 from feedscout.model.errors import CheckError
 
@@ -65,7 +66,7 @@ class Remove(Filter):
 
 
 def _outermost_matches(markup: Markup, selector: str) -> list[LexborNode]:
-    return outermost([node for root in markup.nodes for node in root.css(selector)])
+    return outermost(select(markup.nodes, selector))
 
 
 def outermost(nodes: list[LexborNode]) -> list[LexborNode]:

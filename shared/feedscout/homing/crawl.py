@@ -9,25 +9,22 @@ import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 
-from feedscout.filters.patterns import matching
 from feedscout.homing.frontier import Frontier, Role, Stop
-from feedscout.homing.links import Link, links_of
+from feedscout.homing.leads import Lead, lead_in
+from feedscout.homing.links import readable_links
+from feedscout.homing.permissions import MAX_REDIRECTS, Permissions
 from feedscout.homing.progress import Progress
 from feedscout.homing.promise import Nose, Usage
-from feedscout.homing.resemblance import PARENT_THRESHOLD, resemblance
-from feedscout.homing.robots import Robots
+from feedscout.homing.robots import READ_BYTES, Robots
+from feedscout.homing.sitemaps import MAX_BYTES as SITEMAP_BYTES
 from feedscout.homing.sitemaps import read_sitemap
 from feedscout.homing.survey import LISTED_DEPTH, MAX_SITEMAPS, Survey
 from feedscout.homing.territory import domain_of, is_within, roots_of
 from feedscout.homing.traps import identity, is_worth_asking
 from feedscout.model.address import WEB_SCHEMES, normalise, origin_of, resolve, without_fragment
-from feedscout.model.errors import CheckError
 from feedscout.model.records import FORMAT, require_known_format
 from feedscout.model.text import counted
 from feedscout.model.urldata import URLData
-
-MAX_REDIRECTS = 5
-MAX_ORIGINS = 12
 
 _HINT_PROMISE = 2000.0
 _START_PROMISE = 1000.0
@@ -41,19 +38,11 @@ class Bounds:
     """Links followed from a start page. A link up to a folder that holds the page is a step back."""
 
 
-@dataclass(frozen=True)
-class Lead:
-    """A page that links to the file or to something close to it."""
-
-    page: URLData
-    score: float
-
-
 class Crawl:
     def __init__(self, progress: Progress, bounds: Bounds, frontier: Frontier, usage: Usage) -> None:
         self._progress, self._bounds, self._frontier, self._usage = progress, bounds, frontier, usage
-        self._survey = Survey(frontier, Nose(progress.known_url, usage), progress.domains, self._allows)
-        self._robots: dict[str, Robots] = {}
+        self._permissions = Permissions(progress)
+        self._survey = Survey(frontier, Nose(progress.known_url, usage), progress.domains, self._permissions.allows)
         self._stop: Stop | None = None
 
     @classmethod
@@ -101,23 +90,30 @@ class Crawl:
     def delay(self) -> float:
         """Seconds to wait before asking for the next address."""
         url = self.next_url()
-        robots = self._robots.get(origin_of(url)) if url else None
+        robots = self._permissions.of(url) if url else None
         return robots.delay if robots else 0.0
+
+    @property
+    def awaits_robots(self) -> bool:
+        return self._stop is not None and self._permissions.of(self._stop.url) is None
+
+    @property
+    def cut_at(self) -> int | None:
+        """The bytes to read of the next reply, if its beginning is of use without the rest."""
+        if self.awaits_robots:
+            return READ_BYTES
+        return SITEMAP_BYTES if self._stop and self._stop.role == Role.SITEMAP else None
 
     def next_url(self) -> str | None:
         if self._stop is None:
             return None
-        if origin_of(self._stop.url) in self._robots:
-            return self._stop.url
-        return (
-            self._progress.robots_hops[-1] if self._progress.robots_hops else f"{origin_of(self._stop.url)}/robots.txt"
-        )
+        return self._permissions.address_for(self._stop.url) if self.awaits_robots else self._stop.url
 
     def saw(self, page: URLData) -> Lead | None:
         """Raises CheckError if the user's pattern runs too long."""
         stop, lead = self._answered(), None
-        if origin_of(stop.url) not in self._robots:
-            self._learn_robots(stop, Robots.read(page.body))
+        if self.awaits_robots:
+            self._permissions.learn(stop.url, Robots.read(page.body))
         elif stop.role == Role.SITEMAP:
             sitemap = read_sitemap(page)
             if sitemap.is_index:
@@ -126,8 +122,8 @@ class Crawl:
                 self._survey.add_listed(sitemap.urls)
             self._leave(stop)
         else:
-            links = _readable_links(page)
-            lead = self._lead(page, links)
+            links = readable_links(page)
+            lead = lead_in(page, links, self._progress.known_url, self._progress.pattern)
             self._progress.pages += 1
             self._leave(stop, novelty=self._survey.add_links(stop, links) if stop.depth < self._bounds.depth else 0)
         self._advance()
@@ -136,11 +132,8 @@ class Crawl:
     def redirected(self, target: str) -> None:
         stop, progress = self._answered(), self._progress
         url = without_fragment(resolve(stop.url, target) or "")
-        if origin_of(stop.url) not in self._robots:
-            if url.startswith(WEB_SCHEMES) and len(progress.robots_hops) < MAX_REDIRECTS:
-                progress.robots_hops.append(url)
-            else:
-                self._learn_robots(stop, Robots())  # RFC 9309 counts this as having none
+        if self.awaits_robots:
+            self._permissions.redirected(stop.url, url)
         elif self._may_follow(stop, url):
             if stop.role == Role.START and domain_of(url) not in progress.domains:
                 progress.domains.append(domain_of(url))
@@ -152,8 +145,8 @@ class Crawl:
 
     def missed(self, status: int | None) -> None:
         stop = self._answered()
-        if origin_of(stop.url) not in self._robots:
-            self._learn_robots(stop, Robots.missing(status))
+        if self.awaits_robots:
+            self._permissions.learn(stop.url, Robots.missing(status))
         else:
             cause = f"it answered with status {status}" if status else "no page came"
             self._leave(stop, f"The start page {stop.url} could not be read: {cause}.")
@@ -166,7 +159,7 @@ class Crawl:
             "bounds": asdict(self._bounds),
             "frontier": self._frontier.record(),
             "usage": vars(self._usage),
-            "robots": {origin: asdict(robots) for origin, robots in self._robots.items()},
+            "robots": self._permissions.record(),
             "stop": self._stop.record() if self._stop else None,
         }
         return gzip.compress(json.dumps(record, separators=(",", ":")).encode(), compresslevel=3, mtime=0)
@@ -177,7 +170,7 @@ class Crawl:
         require_known_format(record)
         frontier = Frontier.restore(record["frontier"])
         crawl = cls(Progress(**record["progress"]), Bounds(**record["bounds"]), frontier, Usage(**record["usage"]))
-        crawl._robots = {origin: Robots(**robots) for origin, robots in record["robots"].items()}
+        crawl._permissions.restore(record["robots"])
         crawl._stop = Stop(*record["stop"]) if record["stop"] else None
         return crawl
 
@@ -187,24 +180,6 @@ class Crawl:
         self._progress.requests += 1
         self._frontier.strike(identity(self._stop.url))
         return self._stop
-
-    def _learn_robots(self, stop: Stop, robots: Robots) -> None:
-        self._robots[origin_of(stop.url)] = robots
-        self._progress.robots_hops = []
-
-    def _allows(self, url: str) -> bool:
-        """As far as is known: a host's robots.txt is read only when the turn of one of its pages has come."""
-        robots = self._robots.get(origin_of(url))
-        if robots is None or robots.allows(url):
-            return True
-        self._progress.forbidden |= robots.reachable
-        return False
-
-    def _lead(self, page: URLData, links: Sequence[Link]) -> Lead | None:
-        known_url, pattern = self._progress.known_url, self._progress.pattern
-        urls = list(dict.fromkeys(link.url for link in links))
-        score = 1.0 if known_url in urls else max((resemblance(known_url, url) for url in urls), default=0.0)
-        return Lead(page, score) if score >= PARENT_THRESHOLD or (pattern and matching([pattern], urls)) else None
 
     def _may_follow(self, stop: Stop, url: str) -> bool:
         chain = [*self._progress.hops, stop.url]
@@ -226,19 +201,15 @@ class Crawl:
             self._frontier.charge(stop.url, novelty)
         if stop.role == Role.START:
             progress.obstacle = progress.obstacle or obstacle
-            origin = origin_of(stop.url)
-            if origin in self._robots and self._bounds.depth >= LISTED_DEPTH:
-                named = (resolve(origin, url) for url in self._robots[origin].sitemaps[:MAX_SITEMAPS])
-                sitemaps = [url for url in named if url and url.startswith(WEB_SCHEMES)]
-                self._survey.add_sitemaps(sitemaps or [f"{origin}/sitemap.xml"])
+            if self._bounds.depth >= LISTED_DEPTH:
+                self._survey.add_sitemaps(self._permissions.sitemaps_for(stop.url))
 
     def _advance(self) -> None:
         """Settle on a stop that may be asked for, or whose robots.txt is yet to be read; or else end."""
         progress = self._progress
         while stop := self._stop or self._frontier.take():
             self._stop = stop
-            origin = origin_of(stop.url)
-            robots = self._robots.get(origin)
+            origin, robots = origin_of(stop.url), self._permissions.of(stop.url)
             if robots and not robots.reachable:
                 self._leave(stop, f"{origin}/robots.txt could not be read, and without it the spider may not crawl.")
             elif robots and not robots.allows(stop.url):
@@ -255,13 +226,5 @@ class Crawl:
         progress.ending = progress.why_nothing_is_left()
 
     def _is_surplus(self, stop: Stop) -> bool:
-        if origin_of(stop.url) not in self._robots and len(self._robots) >= MAX_ORIGINS:
-            return True
-        return stop.role == Role.SITEMAP and self._progress.sitemaps >= MAX_SITEMAPS
-
-
-def _readable_links(page: URLData) -> list[Link]:
-    try:
-        return links_of(page)
-    except CheckError:
-        return []
+        is_a_sitemap_too_many = stop.role == Role.SITEMAP and self._progress.sitemaps >= MAX_SITEMAPS
+        return is_a_sitemap_too_many or not self._permissions.has_room_for(stop.url)

@@ -11,6 +11,7 @@ from selectolax.lexbor import LexborNode
 from feedscout.filters.content import Markup, Plain
 from feedscout.filters.reading import read
 from feedscout.model.address import MAX_URL_LENGTH, WEB_SCHEMES, resolve, without_fragment
+from feedscout.model.errors import CheckError
 from feedscout.model.text import one_line
 from feedscout.model.urldata import URLData
 
@@ -91,3 +92,11 @@ def _without_punctuation(url: str) -> str:
 def _unescaped(xml: str) -> str:
     """Whole entities only, or the parameter &copy=1 would lose its name."""
     return re.sub(r"&#?\w{1,8};", lambda entity: html.unescape(entity[0]), xml)
+
+
+def readable_links(page: URLData) -> list[Link]:
+    """A page that cannot be read has none."""
+    try:
+        return links_of(page)
+    except CheckError:
+        return []

@@ -1,13 +1,19 @@
 """What robots.txt allows the spider, by RFC 9309."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
 from protego import Protego
 
+from feedscout.filters.allowance import keep_pace
+
 AGENT = "feedscout"
 MAX_BYTES = 500 * 1024
 """The least that the RFC asks a crawler to read."""
+READ_BYTES = MAX_BYTES + 1
+"""One more shows that the last line may be cut."""
+_AGENT_LINE = re.compile(r"(?:^|(?<=[\r\n]))[ \t]*+user-agent[ \t]*+:[ \t]*+([a-z_-]++)[^\r\n]*", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -28,6 +34,7 @@ class Robots:
         return cls(reachable=status is not None and status < 500)
 
     def allows(self, url: str) -> bool:
+        keep_pace()
         return self.reachable and self._rules.can_fetch(url, AGENT)
 
     @property
@@ -40,4 +47,6 @@ class Robots:
 
     @cached_property
     def _rules(self) -> Protego:
-        return Protego.parse(self.text)
+        """Protego takes `feed` for our name, and not `feedscout/1.0`. The RFC compares whole product tokens."""
+        named = _AGENT_LINE.sub(lambda line: f"User-agent: {AGENT if line[1].lower() == AGENT else 'other'}", self.text)
+        return Protego.parse(named)

@@ -2,12 +2,13 @@
 
 from html import escape
 
-from feedscout.filters.nesting import refuse_deep_nesting
+from feedscout.filters.parsing import refuse_costly_markup
 from feedscout.listing.datespotting import full_date
 from feedscout.listing.item import Item
 from feedscout.model.text import printable
 
 MAX_BODY_BYTES = 60_000
+_MOST_READ = 1_000_000
 
 
 def entry_html(item: Item, page_link: str, full_text: str | None = None) -> str:
@@ -36,7 +37,8 @@ def safe_html(html: str, base: str) -> str:
     def cleaned(html: str) -> str:
         return nh3.clean(html, url_relative=("rewrite_with_base", base), url_schemes={"http", "https", "mailto"})
 
-    refuse_deep_nesting(html)
+    html = html[:_MOST_READ]
+    refuse_costly_markup(html)
     whole = printable(cleaned(html)).strip()
     if len(whole.encode()) <= MAX_BODY_BYTES:
         return whole

@@ -9,6 +9,8 @@ from feedscout.model.errors import CheckError
 
 MAX_ITEMS = 5000
 MAX_LINKS = 30_000
+MAX_BOXES = 200_000
+"""Elements and texts in which a list is looked for."""
 MAX_TITLE = 300
 MAX_SUMMARY = 1000
 

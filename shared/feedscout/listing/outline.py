@@ -7,10 +7,13 @@ from itertools import accumulate
 
 from selectolax.lexbor import LexborNode
 
-from feedscout.filters.blocks import visible
+from feedscout.filters.allowance import keep_pace
+from feedscout.filters.blocks import MAX_DEPTH, TooDeepError, visible
 from feedscout.filters.content import Markup
+from feedscout.listing.item import MAX_BOXES, TooLongError
 
 TEXT = "-text"
+_LONGEST_NAMES = 2000
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 INLINE = frozenset(
     {
@@ -113,11 +116,19 @@ class Outline:
         if tag in _UNSEEN or (tag[0] == "-" and tag != TEXT):
             return None
         box = Box(node, tag, parent, start, start + 1, parent.depth + 1, len(parent.children))
+        if box.depth > MAX_DEPTH + 1:
+            raise TooDeepError
+        if start > MAX_BOXES:
+            raise TooLongError(MAX_BOXES, "elements and texts")
         if tag == TEXT:
             box.text = visible(node.text_content or "")
         elif attributes := node.attributes:
             box.attributes = attributes
-            box.names = _HUMP.sub("-", f"{box.get('class')} {box.get('id')} {box.get('itemprop')}").lower().strip()
+            box.names = (
+                _HUMP.sub("-", f"{box.get('class')} {box.get('id')} {box.get('itemprop')}"[:_LONGEST_NAMES])
+                .lower()
+                .strip()
+            )
             if tag in INLINE and tag != "a" and _FOR_SCREEN_READERS.search(box.names):
                 return None
         self._line += tag not in INLINE
@@ -132,6 +143,7 @@ class Outline:
 
 def lines_of(boxes: list[Box], joint: str = "") -> list[str]:
     """Their text, a paragraph at a time. `joint` goes between the pieces of a paragraph."""
+    keep_pace()
     pieces: dict[int, list[str]] = {}
     for box in boxes:
         if box.text:

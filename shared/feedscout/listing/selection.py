@@ -7,6 +7,7 @@ from dataclasses import replace
 from selectolax.lexbor import LexborNode
 
 from feedscout.filters.content import Markup
+from feedscout.filters.matching import select_first
 from feedscout.filters.selectors import Css
 from feedscout.listing.addresses import web_link
 from feedscout.listing.detection import main_readings
@@ -57,7 +58,7 @@ def selected_listing(markup: Markup, item: str | None, parts: Mapping[str, str])
 
 
 def _first(box: Box, selector: str) -> LexborNode | None:
-    return None if box.text else box.node.css_first(selector)
+    return None if box.text else select_first(box.node, selector)
 
 
 def _each_root(page: Page) -> list[Reading]:

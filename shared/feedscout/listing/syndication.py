@@ -6,11 +6,9 @@ from html import escape, unescape
 from html.entities import html5
 from typing import TYPE_CHECKING, Any
 
-from selectolax.lexbor import LexborHTMLParser
-
 from feedscout.filters.blocks import block_lines
 from feedscout.filters.content import Plain
-from feedscout.filters.nesting import refuse_deep_nesting
+from feedscout.filters.parsing import parsed
 from feedscout.listing.addresses import web_link
 from feedscout.listing.item import MAX_ITEMS, MAX_SUMMARY, MAX_TITLE, Item, Listing, Shown, TooLongError
 from feedscout.model.address import resolve
@@ -181,6 +179,5 @@ def _item(
 
 
 def _plain(html: str) -> str:
-    refuse_deep_nesting(html)
-    body = LexborHTMLParser(html).body
+    body = parsed(html).body
     return " ".join(line.text for line in block_lines([body] if body else []))

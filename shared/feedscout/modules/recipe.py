@@ -7,6 +7,7 @@ from typing import Self, TypeVar
 from pydantic import ValidationError
 
 from feedscout.filters import FILTERS
+from feedscout.filters.allowance import keep_pace
 from feedscout.filters.base import Configurable, Filter
 from feedscout.filters.content import Content, Unmet
 from feedscout.filters.registry import UnavailableError, blamed_on
@@ -33,6 +34,7 @@ class Recipe:
     def filtered(self, content: Content) -> Content | Unmet:
         """May change `content` in place. Raises CheckError if it does not hold what the watch looks for."""
         for step in self.filters:
+            keep_pace()
             result = step.apply(content)
             if isinstance(result, Unmet):
                 return result

@@ -8,8 +8,10 @@ from functools import partial
 from feedscout.embedded.finding import embedded_in
 from feedscout.embedded.gallery import switched_off
 from feedscout.embedded.inspection import Viewer, inspect
+from feedscout.filters.allowance import allowance
 from feedscout.filters.base import Filter
 from feedscout.filters.content import Content, Lines, Markup, Unmet
+from feedscout.filters.parsing import cleared
 from feedscout.filters.reading import as_lines, title_of
 from feedscout.filters.selectors import Remove
 from feedscout.model.errors import CheckError
@@ -23,6 +25,7 @@ from feedscout.modules.base import Comparison, Memory, Verdict
 from feedscout.modules.diff import Diff
 from feedscout.modules.items import Items
 from feedscout.modules.recipe import Recipe
+from feedscout.modules.shortcut import unmoved
 from feedscout.resilience.causes import Cause, ImpostorError
 from feedscout.resilience.healing import Healer, mended, written_in
 from feedscout.resilience.impostors import heed_headers, require_real_page, screen
@@ -66,7 +69,8 @@ def review(
     watch: UserURL, page: URLData, past: Past | None, fetch: Fetch | None = None, viewer: Viewer | None = None
 ) -> Review:
     """Raises CheckError if the check fails, and `past` then stands."""
-    reviewed = _screened(watch, page, past, fetch)
+    with allowance():
+        reviewed = _screened(watch, page, past, fetch)
     verdict, now = reviewed.verdict, reviewed.past
     if not (watch.check_embedded_resources and viewer):
         return replace(reviewed, past=replace(now, memory=switched_off(now.memory)))
@@ -127,6 +131,8 @@ def _reviewed(
 
     if isinstance(new, Unmet):
         verdict = Verdict(news=[], found=f"that the condition is not met: {new.reason}")
+    elif past and past.filters == watch.filters and (quiet := unmoved(recipe.module, old, new, memory)):
+        verdict = quiet
     else:
         if watch.check_embedded_resources and isinstance(recipe.module, Auto | Diff):
             new, old = _even_without_text(new), _even_without_text(old) if isinstance(old, Markup) else old
@@ -184,7 +190,7 @@ def _real_page(fetch: Fetch, url: str) -> URLData:
 
 
 def _unfiltered(recipe: Recipe, past: Past | None) -> Content | None:
-    with suppress(CheckError):
+    with suppress(CheckError), cleared():
         return recipe.module.read(past.page) if past else None
     return None
 

@@ -9,14 +9,16 @@ from contextlib import suppress
 
 from selectolax.lexbor import LexborNode
 
+from feedscout.filters.allowance import keep_pace
 from feedscout.filters.base import Filter
 from feedscout.filters.content import Content, Markup, Plain, Unmet
+from feedscout.filters.matching import alternatives, select
 from feedscout.filters.reading import as_lines
 from feedscout.filters.selectors import Css, Remove
 from feedscout.filters.xpath import XPath
 from feedscout.model.errors import CheckError
 from feedscout.resilience.following import follow
-from feedscout.resilience.mends import Healed, Mends, alternatives
+from feedscout.resilience.mends import Healed, Mends
 from feedscout.resilience.restraint import has_changed_state, is_a_new_name, is_out_of_sight
 from feedscout.resilience.sheet import Sheet
 
@@ -42,10 +44,6 @@ def written_in(filters: Sequence[Filter], options: Mapping[str, str]) -> set[tup
     return paths | {(step, part) for step, selector in lists for part in alternatives(selector)}
 
 
-def matches(scope: Scope, selector: str) -> list[LexborNode]:
-    return [node for root in scope for node in root.css(selector)]
-
-
 def scope_of(stage: Stage) -> Scope:
     return stage.nodes if isinstance(stage, Markup) else []
 
@@ -68,6 +66,7 @@ class Healer:
         new: Content | Unmet = content
         self.markup = content if isinstance(content, Markup) else None
         for step in filters:
+            keep_pace()
             if not isinstance(new, Unmet):
                 new = self._applied(step, new, old)
                 self.markup = new if isinstance(new, Markup) else self.markup
@@ -76,10 +75,10 @@ class Healer:
 
     def heal(self, step: str, selector: str, scope: Scope, old_scope: Scope) -> None:
         for part in alternatives(selector):
-            if _holds_text(matches(scope, part)):
+            if _holds_text(select(scope, part)):
                 self.mends = self.mends.following(step, part, None)
             elif not self._is_mended(step, part, scope):
-                self._follow(step, part, old_scope, matches(old_scope, self.before.get(step, part) or part), scope)
+                self._follow(step, part, old_scope, select(old_scope, self.before.get(step, part) or part), scope)
 
     def _applied(self, step: Filter, new: Content, old: Stage) -> Content | Unmet:
         if isinstance(new, Markup) and isinstance(step, Css | Remove):
@@ -97,7 +96,7 @@ class Healer:
 
     def _is_mended(self, step: str, original: str, scope: Scope) -> bool:
         standing = self.mends.get(step, original)
-        return standing is not None and _holds_text(matches(scope, standing))
+        return standing is not None and _holds_text(select(scope, standing))
 
     def _follow(self, step: str, original: str, old_scope: Scope, chosen: Scope, scope: Scope) -> None:
         is_removal = step == Remove.name

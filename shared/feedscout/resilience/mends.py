@@ -1,13 +1,13 @@
 """The selectors that a watch follows in place of its own, as they are remembered from check to check."""
 
-import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
+from feedscout.filters.matching import alternatives
+
 _KEY = "healed"
 _VERSION = 1
-_SYNTAX = re.compile(r"""\\.|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[(),\[\]]""", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -62,14 +62,3 @@ class Mends:
         parts = alternatives(selector)
         mended = [self.get(step, part) or part for part in parts]
         return selector if mended == parts else ", ".join(mended)
-
-
-def alternatives(selector: str) -> list[str]:
-    """The parts of a CSS selector list. One can break while the others go on matching."""
-    parts, start, depth = [], 0, 0
-    for token in _SYNTAX.finditer(selector):
-        depth += (token[0] in ("(", "[")) - (token[0] in (")", "]"))
-        if token[0] == "," and not depth:
-            parts.append(selector[start : token.start()].strip())
-            start = token.end()
-    return [*parts, selector[start:].strip()]

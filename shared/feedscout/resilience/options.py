@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from feedscout.filters.base import Configurable
-from feedscout.resilience.healing import Healer, Scope, Stage, matches, scope_of
+from feedscout.filters.matching import select
+from feedscout.resilience.healing import Healer, Scope, Stage, scope_of
 from feedscout.resilience.mends import Mends
 
 M = TypeVar("M", bound=Configurable)
@@ -39,7 +40,7 @@ class SelectorOptions(Generic[M]):
 
     def mark(self, healer: Healer, page: Stage, mends: Mends) -> None:
         for option in self._crossing(healer):
-            for node in matches(scope_of(page), self._selector(option, mends)):
+            for node in select(scope_of(page), self._selector(option, mends)):
                 node.attrs[_mark(option)] = ""
 
     @property
@@ -54,7 +55,7 @@ class SelectorOptions(Generic[M]):
 
     def _scope(self, option: str, page: Stage, mends: Mends) -> Scope:
         outer, scope = self.nesting[option], scope_of(page)
-        return matches(scope, self._selector(outer, mends)) if outer and outer in self._given else scope
+        return select(scope, self._selector(outer, mends)) if outer and outer in self._given else scope
 
     def _crossing(self, healer: Healer) -> list[str]:
         return [

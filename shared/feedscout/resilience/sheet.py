@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from selectolax.lexbor import LexborNode
 
 from feedscout.filters.blocks import visible
+from feedscout.filters.matching import select
 from feedscout.resilience.elements import UNSEEN
 
 Phrase = tuple[str, ...]
@@ -97,7 +98,7 @@ class Sheet:
         return found
 
     def select(self, selector: str) -> list[Box]:
-        return self.boxes_of([node for root in self.roots for node in root.css(selector)])
+        return self.boxes_of(select(self.roots, selector))
 
     def text(self, *boxes: Box) -> Phrase:
         return tuple(word for box in boxes for word in self.words[box.start : box.end])

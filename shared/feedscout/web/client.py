@@ -9,8 +9,6 @@ from datetime import datetime
 from functools import partial
 from typing import TypeVar
 
-from requests.cookies import RequestsCookieJar
-
 from feedscout.logins.base import RefusedError
 from feedscout.model.errors import GoneError, PlatformError
 from feedscout.model.settings import Settings
@@ -22,6 +20,7 @@ from feedscout.web.exchange import Exchange
 from feedscout.web.guard import Guard
 from feedscout.web.porter import Access, Porter, Purpose
 from feedscout.web.replies import StatusError
+from feedscout.web.request import cookie_jar
 from feedscout.web.stream import Stream
 from feedscout.web.transport import Transport
 
@@ -52,7 +51,7 @@ class Client:
     ) -> None:
         self._settings, self._now, self._access = settings, now, access
         self._transport = Transport(Guard(settings.allow_hosts, typed_hosts), settings.ca_bundle, settings.timeout)
-        self._crawl_cookies = RequestsCookieJar()
+        self._crawl_cookies = cookie_jar()
         self._porters: dict[str, Porter] = {}
 
     def close(self) -> None:
@@ -63,12 +62,16 @@ class Client:
         except PlatformError:
             log.exception("could not keep a session's renewed cookies")  # at worst, the next check signs in
 
-    def fetch(self, source: Source, known: Validators | None, purpose: Purpose = Purpose.WATCHED) -> Reply:
+    def fetch(
+        self, source: Source, known: Validators | None, purpose: Purpose = Purpose.WATCHED, cut_at: int | None = None
+    ) -> Reply:
         def request(porter: Porter | None) -> Reply:
             with self._opened(source, known, self._settings.timeout, porter) as stream:
                 if stream is None:
                     return Reply(None, known)
-                return Reply(self._judged(source, purpose, stream, porter), replies.validators_of(stream.response))
+                return Reply(
+                    self._judged(source, purpose, stream, porter, cut_at), replies.validators_of(stream.response)
+                )
 
         return self._entered(source, purpose, request)
 
@@ -89,15 +92,18 @@ class Client:
 
             yield self._entered(source, purpose, request)
 
-    def one_hop(self, source: Source, wanted_types: re.Pattern[str]) -> URLData | str | None:
-        """For a crawler, which judges each address itself: the page, a redirect's target, or None for another type."""
+    def one_hop(self, source: Source, wanted_types: re.Pattern[str], cut_at: int | None = None) -> URLData | str | None:
+        """For a crawler, which judges each address itself: the page, a redirect's target, or None for another type.
+
+        With `cut_at`, a longer body is cut to so many bytes rather than refused.
+        """
 
         def request(porter: Porter | None) -> URLData | str | None:
             exchange = Exchange(self._transport, self._now, porter.identity if porter else None, self._crawl_cookies)
             with self._transport.within(self._settings.timeout), exchange.hop(source, None) as found:
                 if isinstance(found, Stream):
                     is_wanted = wanted_types.search(found.response.headers.get("content-type", ""))
-                    return self._judged(source, Purpose.CRAWL, found, porter) if is_wanted else None
+                    return self._judged(source, Purpose.CRAWL, found, porter, cut_at) if is_wanted else None
                 if found and porter:
                     porter.judge(source, Purpose.CRAWL, found.url)
                 return found.url if found else None
@@ -153,8 +159,10 @@ class Client:
         with self._transport.within(seconds), exchange.followed(source, known) as stream:
             yield stream
 
-    def _judged(self, source: Source, purpose: Purpose, stream: Stream, porter: Porter | None) -> URLData:
-        page = self._page(stream, self._body(stream))
+    def _judged(
+        self, source: Source, purpose: Purpose, stream: Stream, porter: Porter | None, cut_at: int | None
+    ) -> URLData:
+        page = self._page(stream, stream.beginning(cut_at) if cut_at else self._body(stream))
         if porter is None:
             return page
         porter.judge(source, purpose, page)

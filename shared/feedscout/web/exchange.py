@@ -16,7 +16,7 @@ from feedscout.model.fingerprint import fingerprint
 from feedscout.model.source import Source, Validators
 from feedscout.web import replies
 from feedscout.web.identity import Identity
-from feedscout.web.request import keeps_method, prepared, redirected
+from feedscout.web.request import cookie_jar, keeps_method, prepared, redirected
 from feedscout.web.stream import Stream
 from feedscout.web.transport import Transport
 
@@ -35,7 +35,7 @@ class Exchange:
         cookies: RequestsCookieJar | None = None,
     ) -> None:
         self._transport, self._now, self._identity = transport, now, identity
-        self._cookies = RequestsCookieJar() if cookies is None else cookies
+        self._cookies = cookie_jar() if cookies is None else cookies
 
     @contextmanager
     def followed(
@@ -62,6 +62,10 @@ class Exchange:
         with blame():
             response = self._sent(hop, known)
         with closing(response):
+            if response.status_code == HTTPStatus.PARTIAL_CONTENT and "range" not in response.request.headers:
+                raise CheckError(
+                    f"the transfer was cut off: {hop.host} sent only a part, though the whole was asked for"
+                )
             if HTTPStatus.OK <= response.status_code < HTTPStatus.MULTIPLE_CHOICES:
                 stream = Stream(response, blame, is_file=hop.is_file)
                 target = replies.refresh_target(response, stream.head)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from datetime import datetime, timedelta
 
-from feedscout.homing.robots import Robots
+from feedscout.homing.robots import READ_BYTES, Robots
 from feedscout.model.address import origin_of
 from feedscout.model.errors import CheckError
 from feedscout.model.settings import Settings
@@ -44,18 +44,18 @@ class FurtherPages:
 
     def _read_robots(self, origin: str) -> Robots:
         try:
-            return Robots.read(self._get(f"{origin}/robots.txt", 0).body)
+            return Robots.read(self._get(f"{origin}/robots.txt", 0, READ_BYTES).body)
         except StatusError as error:
             if error.is_rate_limit:
                 raise
             return Robots.missing(error.status)
 
-    def _get(self, url: str, delay: float) -> URLData:
+    def _get(self, url: str, delay: float, cut_at: int | None = None) -> URLData:
         pause = max(timedelta(seconds=min(delay, 86400)), self._settings.delay_for(url))
         self._end = self._end or self._now() + LONGEST_ROUND
         if self._now() + pause > self._end:
             raise CheckError(f"the {LONGEST_ROUND.seconds} s for further pages ran out")
         self._sleep(pause.total_seconds())
-        page = self._client.fetch(self._source.linking_to(url), None, Purpose.ASIDE).page
+        page = self._client.fetch(self._source.linking_to(url), None, Purpose.ASIDE, cut_at).page
         assert page, "the request was not conditional"
         return page

@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from http import HTTPStatus
-from http.cookiejar import DefaultCookiePolicy
 from urllib.parse import quote, quote_plus, urlsplit
 
 import requests
@@ -22,6 +21,7 @@ from feedscout.model.credentials import Cookie, Credentials
 from feedscout.model.headers import is_secret
 from feedscout.model.source import Source
 from feedscout.model.urldata import URLData
+from feedscout.web.request import cookie_jar
 
 MASK = "********"
 _SHORTEST_MASKED = 8
@@ -35,7 +35,7 @@ class Identity:
         self._headers = credentials.headers
         self._given = (credentials.origin, *self.login.addresses)
         self._hosts = {urlsplit(url).hostname or "" for url in self._given}
-        self._jar = RequestsCookieJar(DefaultCookiePolicy(strict_ns_domain=DefaultCookiePolicy.DomainStrictNonDomain))
+        self._jar = cookie_jar()
 
     def covers(self, url: str) -> bool:
         """Whether the credentials were given for this address."""

@@ -1,6 +1,8 @@
 """The request that a source makes, and the one that a redirect makes of it."""
 
+from dataclasses import replace
 from http import HTTPStatus
+from http.cookiejar import DefaultCookiePolicy
 
 import requests
 from requests.cookies import RequestsCookieJar
@@ -18,6 +20,12 @@ _FOR_PAGES = {
 }
 # Compressed on the fly, a file comes with no length, and a cut-off transfer is harder to see.
 _FOR_FILES = {"Accept": "*/*", "Accept-Encoding": "identity"}
+
+
+def cookie_jar() -> RequestsCookieJar:
+    """Python's default gives a cookie with no Domain to subdomains too, and takes one for all of co.uk."""
+    policy = DefaultCookiePolicy(strict_domain=True, strict_ns_domain=DefaultCookiePolicy.DomainStrictNonDomain)
+    return RequestsCookieJar(policy)
 
 
 def prepared(hop: Source, cookies: RequestsCookieJar, known: Validators | None) -> requests.PreparedRequest:
@@ -63,4 +71,6 @@ def redirected(hop: Source, target: str, *, keeps_method: bool) -> Source:
     if not url.startswith(WEB_SCHEMES):
         raise CheckError(f"the site redirected to the scheme {url.partition(':')[0][:20]}:, which is not allowed")
     url = without_fragment(url)
+    if hop.url.startswith("https:") and url.startswith("http:"):  # a secure page's address is not told in the clear
+        hop = replace(hop, headers={name: value for name, value in hop.headers.items() if name.lower() != "referer"})
     return hop.leading_to(url, is_file=hop.is_file) if keeps_method else hop.linking_to(url)

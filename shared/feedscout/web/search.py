@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
+from feedscout.filters.allowance import allowance
 from feedscout.homing.claims import standing
 from feedscout.homing.crawl import Crawl
 from feedscout.homing.links import Link, links_of
@@ -23,6 +24,7 @@ LONGEST_SEARCH = timedelta(minutes=30)
 LOOK_ON = 8
 """Requests after a good lead. An old news item links to the file too, and its real home may be the next page."""
 
+_ANY_TYPE = re.compile("")
 _READABLE = re.compile(r"^$|text/|xml|json|gzip|octet-stream")
 
 
@@ -93,8 +95,10 @@ class Search:
 
     def step(self, url: str) -> None:
         """Asks for `next_url`. Raises LoginError, or StatusError for a 429, after which the step can be taken again."""
+        # A robots.txt counts whatever its type and size.
+        types = _ANY_TYPE if self.crawl.awaits_robots else _READABLE
         try:
-            reply = self._client.one_hop(self._quarry.source.leading_to(url), _READABLE)
+            reply = self._client.one_hop(self._quarry.source.leading_to(url), types, self.crawl.cut_at)
         except StatusError as error:
             if error.is_rate_limit:
                 raise
@@ -108,8 +112,10 @@ class Search:
             self.crawl.missed(None)
         elif isinstance(reply, str):
             self.crawl.redirected(reply)
-        elif lead := self.crawl.saw(reply):
-            self._weigh(lead.page)
+        else:
+            with allowance():
+                if lead := self.crawl.saw(reply):
+                    self._weigh(lead.page)
 
     def choice_on(self, page: URLData) -> Choice:
         links, quarry = links_of(page), self._quarry

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
+from http.client import IncompleteRead
 from urllib.parse import urlsplit
 
 from requests import Response
@@ -43,6 +44,21 @@ class Stream:
             yield chunk
             chunk, announced = self._next(), 0
 
+    def beginning(self, size: int) -> bytes:
+        """The rest is left unread."""
+        body = bytearray(self.head)
+        while len(body) < size and (chunk := self._next()):
+            body += chunk
+        return bytes(body[:size])
+
     def _next(self) -> bytes:
         with self._blame():
-            return next(self._rest, b"")
+            if not (chunk := next(self._rest, b"")) and self._lacks_its_end():
+                raise IncompleteRead(b"")
+            return chunk
+
+    def _lacks_its_end(self) -> bool:
+        """Where only closing the connection ends a reply, gzip's own end tells a whole one. urllib3 does not look."""
+        unzipper = getattr(getattr(self.response.raw, "_decoder", None), "_obj", None)
+        is_gzip = self._is_encoded and self.response.headers["content-encoding"].lower() == "gzip"
+        return is_gzip and not self.has_marked_end and not getattr(unzipper, "eof", True)

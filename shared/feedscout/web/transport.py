@@ -1,10 +1,12 @@
 """Kept-alive connections that pass the address guard and can be cut at a deadline."""
 
+import http.client
 import socket
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from http import HTTPStatus
 
 import requests
 from requests.adapters import HTTPAdapter
@@ -13,6 +15,15 @@ from urllib3.connectionpool import HTTPConnectionPool, HTTPSConnectionPool
 from urllib3.exceptions import ProtocolError
 
 from feedscout.web.guard import Guard
+
+
+class _FinalResponse(http.client.HTTPResponse):
+    """http.client passes over 100 Continue only, and would take 103 Early Hints for the reply."""
+
+    def _read_status(self) -> tuple[str, int, str]:
+        version, status, reason = super()._read_status()  # type: ignore[misc]
+        is_interim = HTTPStatus.SWITCHING_PROTOCOLS < status < HTTPStatus.OK
+        return version, HTTPStatus.CONTINUE if is_interim else status, reason
 
 
 class Transport:
@@ -32,10 +43,14 @@ class Transport:
         dial = self._dial
 
         class Plain(HTTPConnection):
+            response_class = _FinalResponse
+
             def _new_conn(self) -> socket.socket:
                 return dial(self)
 
         class Secure(HTTPSConnection):
+            response_class = _FinalResponse
+
             def _new_conn(self) -> socket.socket:
                 return dial(self)
 

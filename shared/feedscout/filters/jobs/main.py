@@ -1,18 +1,20 @@
 """The process that runs one job: a pickled call on standard input, its pickled outcome on standard output."""
 
 import pickle
+import signal
 import sys
+import time
 from importlib.util import module_from_spec, spec_from_file_location
 
-MAX_MEMORY = 1024**3
 
-
-def main() -> None:
+def main(cpu_seconds: float, memory: int) -> None:
+    if sys.platform != "win32":
+        signal.setitimer(signal.ITIMER_PROF, cpu_seconds)  # its signal ends the process
     if sys.platform == "linux":  # no other system enforces it
         import resource
 
         _, allowed = resource.getrlimit(resource.RLIMIT_DATA)
-        limit = MAX_MEMORY if allowed == resource.RLIM_INFINITY else min(MAX_MEMORY, allowed)
+        limit = memory if allowed == resource.RLIM_INFINITY else min(memory, allowed)
         resource.setrlimit(resource.RLIMIT_DATA, (limit, allowed))
     sys.path[:], file, name, arguments = pickle.load(sys.stdin.buffer)
     spec = spec_from_file_location("job", file)
@@ -25,8 +27,8 @@ def main() -> None:
         outcome = (getattr(module, name)(*arguments), None)
     except ValueError as error:
         outcome = (None, str(error))
-    pickle.dump(outcome, sys.stdout.buffer)
+    pickle.dump((*outcome, time.process_time()), sys.stdout.buffer)
 
 
 if __name__ == "__main__":
-    main()
+    main(float(sys.argv[1]), int(sys.argv[2]))

@@ -1,0 +1,16 @@
+"""The commonest check that gets as far as parsing: the bytes differ, and nothing that a reader sees does."""
+
+from feedscout.filters.content import Content, Markup, Unmet
+from feedscout.filters.skeleton import read_alike
+from feedscout.modules.auto import MEMORY_KEY, Auto
+from feedscout.modules.base import FeedgenModule, Memory, Verdict
+from feedscout.modules.diff import Diff
+
+
+def unmoved(module: FeedgenModule, old: Content | Unmet | None, new: Content, memory: Memory) -> Verdict | None:
+    """The verdict, if it is sure to be "no change". Other modules read attributes, so they are always asked."""
+    chosen = (memory.get(MEMORY_KEY) or {}).get("chosen") if isinstance(module, Auto) else None
+    goes_by_text = bool(chosen) or isinstance(module, Diff)
+    if goes_by_text and isinstance(old, Markup) and isinstance(new, Markup) and read_alike(old, new):
+        return Verdict(news=[], chosen=chosen)
+    return None
