@@ -102,6 +102,7 @@ Resources:
       LifecycleConfiguration:
         Rules:  # a download that outlives its function leaves parts, which are billed
           - {Status: Enabled, AbortIncompleteMultipartUpload: {DaysAfterInitiation: 1}}
+          - {Status: Enabled, Prefix: previews/, ExpirationInDays: 1}
 
   BucketPolicy:
     Type: AWS::S3::BucketPolicy
@@ -307,6 +308,23 @@ Resources:
               Filters:
                 - Pattern: '{"dynamodb": {"Keys": {"pk": {"S": [{"prefix": "user#"}]}, "sk": {"S": [{"prefix": "watch#"}]}}}}'
 
+  Admin:
+    Type: AWS::Serverless::Function
+    Metadata: {SkipBuild: true}
+    Properties:
+      CodeUri: functions/admin
+      Role: !GetAtt AdminRole.Arn
+      MemorySize: 1536
+      Timeout: 600  # it waits up to five minutes for the other functions
+      LoggingConfig: {LogGroup: !Ref AdminLogs}
+      Environment:
+        Variables: {FEEDSCOUT_FETCH_FUNCTION: !Ref Fetch}
+      FunctionUrlConfig: {AuthType: NONE}  # the app asks for a token or a cookie
+
+  AdminLogs:
+    Type: AWS::Logs::LogGroup
+    Properties: {RetentionInDays: !Ref LogRetentionDays}
+
   FetchLogs:
     Type: AWS::Logs::LogGroup
     Properties: {RetentionInDays: !Ref LogRetentionDays}
@@ -461,6 +479,45 @@ Resources:
                 Action: [scheduler:ListSchedules, dynamodb:ListStreams]  # neither can be narrowed to a resource
                 Resource: "*"
 
+  AdminRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Principal: {Service: lambda.amazonaws.com}, Action: sts:AssumeRole}]
+      Policies:
+        - PolicyName: admin
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt AdminLogs.Arn
+              - Effect: Allow
+                Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:DeleteItem]
+                Resource: !GetAtt Table.Arn
+              - Effect: Allow
+                Action: s3:ListBucket
+                Resource: !GetAtt Bucket.Arn
+              - Effect: Allow
+                Action: s3:GetObject
+                Resource: [!Sub "${Bucket.Arn}/baselines/*", !Sub "${Bucket.Arn}/snapshots/*", !Sub "${Bucket.Arn}/files/*"]
+              - Effect: Allow
+                Action: [s3:GetObject, s3:PutObject, s3:DeleteObject]
+                Resource: [!Sub "${Bucket.Arn}/feeds/*", !Sub "${Bucket.Arn}/previews/*"]
+              - Effect: Allow
+                Action: [ssm:GetParameter, ssm:GetParametersByPath, ssm:PutParameter, ssm:DeleteParameter]
+                Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/feedscout/${AWS::StackName}/users/*
+              - Effect: Allow
+                Action: [ssm:GetParameter, ssm:PutParameter]
+                Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/feedscout/${AWS::StackName}/key
+              - Effect: Allow
+                Action: ssm:GetParameter
+                Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/feedscout/${AWS::StackName}/logins/*
+              - Effect: Allow
+                Action: lambda:InvokeFunction
+                Resource: !GetAtt Fetch.Arn
+
   SessionPolicy:  # for the functions that talk to sites. They see no user's list of secrets, nor the key.
     Type: AWS::IAM::ManagedPolicy
     Properties:
@@ -483,6 +540,12 @@ Resources:
           - Effect: Allow
             Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:DeleteItem]
             Resource: !GetAtt Table.Arn
+          - Effect: Deny  # they parse strangers' pages, so they must not be able to make a token
+            Action: [dynamodb:PutItem, dynamodb:DeleteItem]
+            Resource: !GetAtt Table.Arn
+            Condition:
+              ForAnyValue:StringEquals:
+                dynamodb:LeadingKeys: [access]
           - Effect: Allow
             Action: s3:ListBucket
             Resource: !GetAtt Bucket.Arn
@@ -650,6 +713,9 @@ Resources:
       AlarmActions: [!Ref AlarmTopic]
 
 Outputs:
+  AdminUrl:
+    Description: The web app and the API. `feedscout sign-in --stack NAME` prints a link that signs you in.
+    Value: !GetAtt AdminUrl.FunctionUrl
   TableName:
     Description: Watches can be put straight into this table.
     Value: !Ref Table

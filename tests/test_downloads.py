@@ -4,11 +4,13 @@ import gzip
 import hashlib
 import threading
 from datetime import UTC, datetime
+from functools import partial
 
 import pytest
 import requests
 
 from feedscout import URLData, replay
+from feedscout.admin.app import handle
 from feedscout.aws.bucket import PART_BYTES
 from feedscout.cli.serve import running
 from feedscout.local.server import FeedServer
@@ -102,7 +104,8 @@ def test_the_local_server_serves_a_file_as_an_attachment_and_no_other_object(loc
     fetched(
         local, b"<svg>", "get", content_type="image/svg+xml", content_disposition="inline; filename*=utf-8''%C3%A1.svg"
     )
-    with running(server := FeedServer("127.0.0.1", 0, local.machine.bucket)), requests.Session() as session:
+    admin = partial(handle, local.machine)
+    with running(server := FeedServer("127.0.0.1", 0, local.machine.bucket, admin)), requests.Session() as session:
         session.trust_env, base = False, f"http://127.0.0.1:{server.server_address[1]}"
         local.machine.move_feeds(base)
         for url in (local.show()["download_url"], local.changes()[0].enclosures[0].href):

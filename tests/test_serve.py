@@ -22,7 +22,7 @@ def started(command):
     with subprocess.Popen([program, command, "--port", "0"], stdout=subprocess.PIPE, text=True) as process:
         try:
             announced = ""
-            while "in a browser" not in announced and (line := process.stdout.readline()):
+            while "Sign in" not in announced and (line := process.stdout.readline()):
                 announced += line
             yield dict(re.findall(r"  ([\w -]+): (http\S+)", announced))
         finally:

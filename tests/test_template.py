@@ -60,7 +60,7 @@ def test_a_role_has_the_grants_that_its_other_grants_imply(role):
 
 def test_the_stack_fits_the_ten_concurrent_executions_of_a_new_account():
     functions = properties("::Function").values()
-    events = [event["Properties"] for function in functions for event in function["Events"].values()]
+    events = [event["Properties"] for function in functions for event in function.get("Events", {}).values()]
     assert sum(event["ScalingConfig"]["MaximumConcurrency"] for event in events if "Queue" in event) < 9
     assert not any("ReservedConcurrentExecutions" in function for function in functions)
 

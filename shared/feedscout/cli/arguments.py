@@ -1,8 +1,12 @@
 """The command line's grammar."""
 
 import argparse
+from functools import partial
 from pathlib import Path
 
+from feedscout.cli.doctor import describe_doctor
+from feedscout.cli.transfer import describe_export, describe_import
+from feedscout.cli.users import Command, describe_token, describe_user
 from feedscout.cli.watchflags import describe_login, describe_search, describe_watch
 from feedscout.feeds.formats import FORMATS
 from feedscout.local.machine import DEFAULT_PORT
@@ -23,8 +27,7 @@ def parser() -> argparse.ArgumentParser:
     top.add_argument("--version", action="version", version=f"feedscout {VERSION}")
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    def command(name: str, summary: str) -> argparse.ArgumentParser:
-        return commands.add_parser(name, help=summary, description=summary, parents=[shared], allow_abbrev=False)
+    command = partial(_subcommand, commands, shared)
 
     describe_watch(command("add", "save a watch, check it once, and print its feed's address"))
     preview = command("preview", "show what `add` would watch and publish; saves nothing")
@@ -55,8 +58,22 @@ def parser() -> argparse.ArgumentParser:
     pin = command("pin", "tell a file watch which address is its file now, and check it")
     pin.add_argument("id", metavar="ID")
     pin.add_argument("url", type=_filled, metavar="URL")
-    _describe_secret(command("secret", "save, list or remove the secrets that logins and headers refer to"))
-    serve = command("serve", "run the schedules and serve the feeds on this machine")
+    describe_import(command("import", "add the watches in another tool's list, backup or feed list"))
+    describe_export(command("export", "print the watches as YAML, or their feeds as OPML"))
+    describe_doctor(command("doctor", "find and repair drift: schedules, unpublished feeds, dead letters"))
+
+    def actions(name: str, summary: str) -> Command:
+        choices = command(name, summary).add_subparsers(dest="action", required=True, metavar="ACTION")
+        return partial(_subcommand, choices, shared)
+
+    _describe_secret(actions("secret", "save, list or remove the secrets that logins and headers refer to"))
+    describe_user(actions("user", "add, list or remove the users of the web app and the API"))
+    describe_token(actions("token", "create, list or revoke API tokens"))
+    command("sign-in", "print a link that signs --user in to the web app, valid for 15 minutes")
+    schema = command("schema", "print the watch's JSON Schema")
+    schema.add_argument("--list", action="store_true", help="that of a whole list, as `apply` reads it")
+
+    serve = command("serve", "run the schedules, and serve the feeds and the web app on this machine")
     serve.add_argument("--host", default="127.0.0.1", help="the address to listen on; default: %(default)s")
     serve.add_argument("--base-url", metavar="URL", help="where readers reach this server, if through a proxy")
     for server in (serve, command("demo", "serve feeds of a built-in site that keeps changing; saves nothing")):
@@ -64,11 +81,19 @@ def parser() -> argparse.ArgumentParser:
     return top
 
 
-def _describe_secret(command: argparse.ArgumentParser) -> None:
-    actions = command.add_subparsers(dest="action", required=True, metavar="ACTION")
-    actions.add_parser("list", help="each secret's name, and the watches that use it")
+def _subcommand(
+    choices: "argparse._SubParsersAction[argparse.ArgumentParser]",
+    shared: argparse.ArgumentParser,
+    name: str,
+    summary: str,
+) -> argparse.ArgumentParser:
+    return choices.add_parser(name, help=summary, description=summary, parents=[shared], allow_abbrev=False)
+
+
+def _describe_secret(action: Command) -> None:
+    action("list", "each secret's name, and the watches that use it")
     for name, summary in (("set", "save a value, typed or from standard input"), ("remove", "delete an unused one")):
-        actions.add_parser(name, help=summary, description=summary).add_argument("name", metavar="NAME")
+        action(name, summary).add_argument("name", metavar="NAME")
 
 
 def _describe_feed_choice(command: argparse.ArgumentParser) -> argparse.ArgumentParser:

@@ -14,6 +14,7 @@ from typing import Any
 from feedscout.cli.environment import with_environment
 from feedscout.cli.printing import say
 from feedscout.cli.secrets import secret
+from feedscout.cli.transfer import export, import_file
 from feedscout.cli.watchflags import watch_document
 from feedscout.cli.watchlist import read_watches
 from feedscout.model.errors import InputError
@@ -165,4 +166,6 @@ COMMANDS: dict[str, Callable[[Account, Namespace], int]] = {
     "rotate": rotate,
     "pin": pin,
     "secret": secret,
+    "import": import_file,
+    "export": export,
 }

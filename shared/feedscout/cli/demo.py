@@ -1,41 +1,52 @@
 """`feedscout demo`: a throwaway data folder that watches a small built-in site."""
 
 import tempfile
-from contextlib import closing
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 from feedscout.cli.commands import tell
-from feedscout.cli.demo_site import WATCHES, DemoSite
+from feedscout.cli.demo_pages import WATCHES
+from feedscout.cli.demo_site import DemoSite
 from feedscout.cli.printing import say
-from feedscout.cli.serve import announce, feed_server, running, stop_signal
+from feedscout.cli.serve import announce, feed_server, running, sign_in_link, stop_signal
+from feedscout.local import loop
 from feedscout.local.machine import Machine
-from feedscout.model.settings import Settings
+from feedscout.model.address import host_of
+from feedscout.model.settings import Rule, Settings
 from feedscout.model.watch import DEFAULT_OWNER
 from feedscout.service.account import Account
 
 _SECONDS_A_DAY = 10
-_DAYS_AT_START = 3
+_DAYS_AT_START = 4
 
 
 def demo(port: int) -> int:
     site = DemoSite()
+    host = host_of(site.url)
+    settings = Settings(rules=(Rule(pattern=host, period=0),), allow_hosts=frozenset({host}))
     with (
         stop_signal() as stop,
         running(site),
         tempfile.TemporaryDirectory(prefix="feedscout-demo-") as home,
-        closing(Machine(Path(home), Settings(min_period=0))) as machine,
+        closing(Machine(Path(home), settings)) as machine,
         feed_server(machine, "127.0.0.1", port),
+        sign_in_link(machine, account := Account(machine, DEFAULT_OWNER)) as link,
+        ExitStack() as stack,
     ):
-        account = Account(machine, DEFAULT_OWNER)
         account.save([account.parse(watch | {"url": site.url + watch["url"]}, trusted=True) for watch in WATCHES])
         for site.day in range(_DAYS_AT_START):
             account.check([])
         say(f"The demo site, {site.url}/, changes every {_SECONDS_A_DAY} seconds. Nothing is kept when you stop.")
-        announce(machine, account)
+        announce(machine, account, link)
         # Triggers fire once a minute at most, which is too slow to watch.
+        stack.enter_context(ThreadPoolExecutor(1)).submit(loop.run, machine, stop)
+        stack.callback(stop.set)
         while not stop.wait(_SECONDS_A_DAY):
             site.day += 1
-            for checked in account.check([]):
+            # Only the demo site's: a real site that was added in the web app keeps to its own triggers.
+            own = [watch.id for watch in account.watches() if watch.url.startswith(f"{site.url}/") and not watch.paused]
+            for checked in account.check(own) if own else ():
                 if checked.news or checked.error:
                     tell(checked)
     return 0

@@ -1,58 +1,13 @@
-"""The demo's site: a harbour town whose pages change with each made-up day."""
+"""The server of the demo's pages."""
 
-import time
+import secrets
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
-from typing import Any
+from urllib.parse import parse_qs
 
-WATCHES: list[dict[str, Any]] = [
-    {"id": "ferry", "url": "/ferry", "tags": ["harbour"], "filters": [{"drop_lines": "^Page made at"}]},
-    {"id": "notices", "url": "/notices", "filters": [{"css": "main"}, {"remove": ".advert"}]},
-    {"id": "pool", "url": "/pool", "tags": ["harbour"]},
-    {"id": "tides", "url": "/files/tides-week-01.csv", "module": "file"},
-]
-
-_NOTICES = (
-    "The market moves to the quay while the square is paved.",
-    "The library opens on Sundays from next month.",
-    "Mill Lane is closed to cars for bridge repairs.",
-    "Garden waste is now collected every second Friday.",
-    "The lighthouse can be visited again on weekends.",
-)
-_INDEX = "".join(f'<p><a href="/{name}">{name}</a></p>' for name in ("ferry", "notices", "pool", "downloads"))
-
-
-def _ferry(day: int) -> str:
-    return (
-        "<table><tr><th>Ticket<th>Fare"
-        f"<tr><td>Adult, single<td>€{4 + day % 4 * 0.5:.2f}"
-        "<tr><td>Child, single<td>€2.00<tr><td>Bicycle<td>€1.50</table>"
-        f"<p>The first boat leaves the north pier at 07:{10 + day // 2 % 3 * 15} on weekdays.</p>"
-        f"<p>Page made at {time.time():.3f}</p>"
-    )
-
-
-def _notices(day: int) -> str:
-    numbers = range(day + 3, max(day - 7, 0), -1)
-    items = "".join(f'<li><a href="/notices#{n}">Notice {n}</a>: {_NOTICES[n % len(_NOTICES)]}' for n in numbers)
-    return (
-        f'<nav>Visitors: {time.time_ns() % 9999}</nav><main><p class="advert">Offer {day}!</p><ul>{items}</ul></main>'
-    )
-
-
-def _pool(day: int) -> str | None:
-    """Down for four days in twelve, to show that an outage is no change."""
-    return None if 5 <= day % 12 <= 8 else f"<p>Lanes open today: {4 + day // 2 % 3}</p>"
-
-
-def _tides_path(day: int) -> str:
-    """The address moves every other day. The one that the demo watches is dead from the start."""
-    return f"/files/tides-week-{day // 2 + 2:02}.csv"
-
-
-def _downloads(day: int) -> str:
-    return f'<p><a href="/files/berths.csv">Berths</a></p><p><a href="{_tides_path(day)}">Tide table</a></p>'
+from feedscout.cli import demo_pages
+from feedscout.cli.demo_picture import berth_plan
 
 
 class DemoSite(ThreadingTCPServer):
@@ -62,35 +17,45 @@ class DemoSite(ThreadingTCPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_address[1]}"
         self.day = 0
+        self._secret = secrets.token_hex(8)
+
+    @property
+    def cookie(self) -> str:
+        """Members are signed out every five days."""
+        return f"member={self._secret}-{self.day // 5}"
 
 
 class _Handler(BaseHTTPRequestHandler):
     server: DemoSite
 
     def do_GET(self) -> None:
-        day = self.server.day
-        pages = {
-            "/": ("Demo site", _INDEX),
-            "/ferry": ("Ferry fares", _ferry(day)),
-            "/notices": ("Town notices", _notices(day)),
-            "/pool": ("Harbour pool", _pool(day)),
-            "/downloads": ("Downloads", _downloads(day)),
-        }
-        files = {"/files/berths.csv": "berth,depth\nA,4\n", _tides_path(day): f"week,high\n{day // 2 + 2},06:40\n"}
-        if self.path in files:
-            self._send(HTTPStatus.OK, "text/csv", files[self.path])
-        elif self.path in pages:
-            title, content = pages[self.path]
-            page = f"<!doctype html><title>{title}</title><h1>{title}</h1>{content or 'Back soon'}"
-            self._send(HTTPStatus.OK if content else HTTPStatus.SERVICE_UNAVAILABLE, "text/html", page)
+        day, path = self.server.day, self.path.partition("?")[0]
+        if path.startswith("/berths") and self.server.cookie not in self.headers.get("Cookie", "").split("; "):
+            self._send(HTTPStatus.FOUND, {"Location": "/login"})
+        elif path == "/berths/plan.png":
+            self._send(HTTPStatus.OK, {"Content-Type": "image/png"}, berth_plan(day // 2 % 4))
+        elif table := demo_pages.file(path, day):
+            self._send(HTTPStatus.OK, {"Content-Type": "text/csv"}, table.encode())
+        elif page := demo_pages.page(path, day):
+            html = demo_pages.framed(page[0], page[1] or "Back soon").encode()
+            status = HTTPStatus.OK if page[1] else HTTPStatus.SERVICE_UNAVAILABLE
+            self._send(status, {"Content-Type": "text/html; charset=utf-8"}, html)
         else:
-            self._send(HTTPStatus.NOT_FOUND, "text/plain", "Not found")
+            self._send(HTTPStatus.NOT_FOUND, {})
 
-    def _send(self, status: HTTPStatus, media_type: str, body: str) -> None:
+    def do_POST(self) -> None:
+        sent = parse_qs(self.rfile.read(int(self.headers.get("Content-Length", 0))).decode(errors="replace"))
+        if sent == {"user": [demo_pages.USERNAME], "password": [demo_pages.PASSWORD]}:
+            self._send(HTTPStatus.SEE_OTHER, {"Location": "/berths", "Set-Cookie": f"{self.server.cookie}; Path=/"})
+        else:
+            self.do_GET()
+
+    def _send(self, status: HTTPStatus, headers: dict[str, str], body: bytes = b"") -> None:
         self.send_response(status)
-        self.send_header("Content-Type", f"{media_type}; charset=utf-8")
+        for name, value in headers.items():
+            self.send_header(name, value)
         self.end_headers()
-        self.wfile.write(body.encode())
+        self.wfile.write(body)
 
     def log_message(self, *_: object, **__: object) -> None:
         """The demo prints its changes instead."""

@@ -1,20 +1,24 @@
 """The entry point: pick the platform, run the command, turn errors into messages and exit statuses."""
 
 import io
+import json
 import logging
 import os
 import sqlite3
 import sys
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 from platformdirs import user_data_path
 
+from feedscout.cli import users
 from feedscout.cli.arguments import parser
 from feedscout.cli.commands import COMMANDS
 from feedscout.cli.demo import demo
+from feedscout.cli.doctor import doctor
 from feedscout.cli.locate import locate
 from feedscout.cli.preview import print_preview
 from feedscout.cli.serve import serve
@@ -23,7 +27,10 @@ from feedscout.model.errors import FormatError, InputError, PlatformError
 from feedscout.model.settings import Settings
 from feedscout.model.text import printable
 from feedscout.model.watch import DEFAULT_OWNER, checked_name
+from feedscout.schema import DIALECT, list_schema, watch_schema
 from feedscout.service.account import Account
+
+_OF_ALL_USERS: dict[str, Callable[[Any, Namespace], int]] = {"doctor": doctor, "user": users.user, "token": users.token}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -48,6 +55,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _run(arguments: Namespace) -> int:
     owner = checked_name(getattr(arguments, "user", DEFAULT_OWNER))
+    if arguments.command == "schema":
+        print(json.dumps({"$schema": DIALECT} | (list_schema() if arguments.list else watch_schema()), indent=2))
+        return 0
     if arguments.command == "demo" and "stack" not in arguments:
         return demo(arguments.port)
     if arguments.command == "locate" and "stack" not in arguments:
@@ -66,6 +76,10 @@ def _on_this_machine(arguments: Namespace, owner: str) -> int:
     try:
         with closing(Machine(home, settings)) as machine:
             account = Account(machine, owner)
+            if arguments.command == "sign-in":
+                return users.sign_in(machine, arguments, machine.backend.feed_base())
+            if arguments.command in _OF_ALL_USERS:
+                return _OF_ALL_USERS[arguments.command](machine, arguments)
             if arguments.command == "serve":
                 return serve(machine, account, arguments.host, arguments.port, arguments.base_url)
             return COMMANDS[arguments.command](account, arguments)
@@ -74,14 +88,19 @@ def _on_this_machine(arguments: Namespace, owner: str) -> int:
 
 
 def _on_stack(arguments: Namespace, owner: str) -> int:
-    if arguments.command not in COMMANDS:
+    if arguments.command not in (*COMMANDS, *_OF_ALL_USERS, "sign-in"):
         raise InputError(f"`{arguments.command}` runs on this machine; leave out --stack and FEEDSCOUT_STACK")
     # boto3 takes longer to import than a local command takes to run.
     from botocore.exceptions import BotoCoreError, ClientError
 
+    from feedscout.aws.admin import admin_url
     from feedscout.aws.stack import Stack
 
     try:
+        if arguments.command == "sign-in":
+            return users.sign_in(Stack(arguments.stack), arguments, admin_url(arguments.stack))
+        if arguments.command in _OF_ALL_USERS:
+            return _OF_ALL_USERS[arguments.command](Stack(arguments.stack), arguments)
         return COMMANDS[arguments.command](Account(Stack(arguments.stack), owner), arguments)
     except (BotoCoreError, ClientError) as error:
         raise PlatformError(f"AWS: {error}") from error

@@ -4,50 +4,71 @@ import signal
 import socketserver
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from datetime import timedelta
+from typing import Any
 
 from filelock import FileLock, Timeout
 
+from feedscout.admin.app import handle
 from feedscout.cli.printing import say
+from feedscout.cli.users import link
 from feedscout.local import loop
+from feedscout.local.gateway import Event
 from feedscout.local.machine import Machine
 from feedscout.local.server import FeedServer
 from feedscout.model.address import normalise
-from feedscout.model.errors import InputError
+from feedscout.model.errors import InputError, MissingError
+from feedscout.service.access import Access
 from feedscout.service.account import Account, FeedChoice
 
 _MOST_LISTED = 10
 
 
 def serve(machine: Machine, account: Account, host: str, port: int, base_url: str | None) -> int:
-    with stop_signal() as stop, feed_server(machine, host, port, base_url):
+    with stop_signal() as stop, feed_server(machine, host, port, base_url), sign_in_link(machine, account) as link:
         machine.drain(None)
-        announce(machine, account)
+        announce(machine, account, link)
         loop.run(machine, stop)
     return 0
 
 
-def announce(machine: Machine, account: Account) -> None:
+@contextmanager
+def sign_in_link(machine: Machine, account: Account) -> Iterator[str]:
+    """It ends with the server, or after a day, since a service's output is often kept in a log."""
+    access = Access(machine.backend)
+    grant, key = access.issue(account.owner, "link", "printed by serve", timedelta(days=1))
+    try:
+        yield link(machine.backend.feed_base(), key)
+    finally:
+        with suppress(MissingError):
+            access.revoke(grant.id)
+
+
+def announce(machine: Machine, account: Account, sign_in: str) -> None:
     say(f"Serving on {machine.backend.feed_base()} (Ctrl-C stops)")
-    statuses = [status for status in account.show_all() if status["feed_url"]]
-    for status in statuses[:_MOST_LISTED]:
+    ids = account.ids()
+    statuses = [status for status in map(account.show, ids[:_MOST_LISTED]) if status["feed_url"]]
+    for status in statuses:
         say(f"  {status['id']}: {status['feed_url']}")
-    if len(statuses) > _MOST_LISTED:
+    if len(ids) > _MOST_LISTED:
         say("  `feedscout list` gives the others.")
     if statuses:
-        everything = account.feed_url(FeedChoice())
-        say(f"  All watches: {everything}\nRead them in a browser: {everything.rpartition('/')[0]}/")
-    else:
-        say("There are no watches yet. Add one from another terminal with `feedscout add URL`.")
+        say(f"  All watches: {account.feed_url(FeedChoice())}")
+    say(f"Sign in to the web app: {sign_in}")
 
 
 @contextmanager
 def feed_server(machine: Machine, host: str, port: int, base_url: str | None = None) -> Iterator[None]:
     base_url = base_url and normalise(base_url).rstrip("/")
+
+    def admin(event: Event) -> dict[str, Any]:
+        return handle(machine, event, machine.backend.feed_base())
+
     with ExitStack() as stack:
         try:
             stack.enter_context(FileLock(machine.home / "serve.lock", blocking=False))
-            server = FeedServer(host, port, machine.bucket)
+            server = FeedServer(host, port, machine.bucket, admin)
         except Timeout:
             raise InputError(f"`feedscout serve` is already running on {machine.home}") from None
         except OSError as error:

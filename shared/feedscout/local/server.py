@@ -1,4 +1,7 @@
-"""What CloudFront does on AWS: serve the feeds and files, and nothing else from the bucket."""
+"""The local server. As CloudFront does, it serves feeds and files and nothing else from the bucket.
+
+Every other request goes to the admin function.
+"""
 
 import hashlib
 import io
@@ -16,6 +19,7 @@ from urllib.parse import unquote
 from feedscout.feeds.formats import CACHE_CONTROL, FORMATS, download_path
 from feedscout.feeds.page import CONTENT_POLICY, page_of
 from feedscout.local.bucket import FolderBucket
+from feedscout.local.gateway import MAX_PAYLOAD_BYTES, Answer, Function, invoke
 from feedscout.model.files import attachment_headers
 
 _FEED_PATH = re.compile(r"/feeds/([0-9a-f]{32})/([a-z.]*)(\?.*)?")
@@ -28,15 +32,15 @@ _SAFETY = {
     "Content-Security-Policy": CONTENT_POLICY,
 }
 _TEXT = "text/plain; charset=utf-8"
-_HINT = b"feedscout is running. Feed addresses are private: `feedscout list` prints them.\n"
+_MISSING = b"There is no such feed or file. `feedscout list` prints the addresses.\n"
 
 
 class FeedServer(ThreadingHTTPServer):
     request_queue_size = 128
 
-    def __init__(self, host: str, port: int, bucket: FolderBucket) -> None:
+    def __init__(self, host: str, port: int, bucket: FolderBucket, admin: Function) -> None:
         self.address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        self.bucket = bucket
+        self.bucket, self.admin = bucket, admin
         super().__init__((host, port), _Handler)
 
     def server_bind(self) -> None:
@@ -47,7 +51,31 @@ class _Handler(BaseHTTPRequestHandler):
     server: FeedServer
     timeout = 30
 
+    def do_POST(self) -> None:
+        length = self.headers.get("Content-Length", "0")
+        if "Transfer-Encoding" in self.headers or not (length.isascii() and length.isdecimal() and len(length) < 20):
+            self.send_error(HTTPStatus.LENGTH_REQUIRED)
+        elif int(length) > MAX_PAYLOAD_BYTES:
+            self.send_error(HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
+        else:
+            with suppress(ConnectionError, TimeoutError):
+                self._answer(
+                    invoke(self.server.admin, self.command, self.path, self.headers, self.rfile.read(int(length)))
+                )
+
+    do_PUT = do_PATCH = do_DELETE = do_OPTIONS = do_POST  # noqa: N815
+
+    def _answer(self, answer: Answer) -> None:
+        self.send_response(answer.status)
+        for name, value in (*answer.headers, ("Content-Length", str(len(answer.body)))):
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(b"" if self.command == "HEAD" else answer.body)
+
     def do_GET(self) -> None:
+        if not self.path.startswith(("/feeds/", "/files/")):
+            self.do_POST()
+            return
         key = self._edition()
         if key and (file := self.server.bucket.open(key)):
             media_type, disposition = attachment_headers(key)
@@ -56,9 +84,9 @@ class _Handler(BaseHTTPRequestHandler):
                 self._send(HTTPStatus.OK, file, key.encode(), headers)
             return
         found = self._content()
-        body, media_type = found or (_HINT, _TEXT)
+        body, media_type = found or (_MISSING, _TEXT)
         caching = CACHE_CONTROL if found and "html" not in media_type else "no-cache"
-        status = HTTPStatus.OK if found or self.path == "/" else HTTPStatus.NOT_FOUND
+        status = HTTPStatus.OK if found else HTTPStatus.NOT_FOUND
         self._send(status, io.BytesIO(body), body, {"Content-Type": media_type, "Cache-Control": caching})
 
     def _send(self, status: HTTPStatus, body: BinaryIO, version: bytes, headers: dict[str, str]) -> None:

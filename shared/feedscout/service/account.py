@@ -38,12 +38,12 @@ class Account:
         self._platform = platform
         self._backend = platform.backend
         self._store = platform.backend.store
-        self._owner = owner
+        self.owner = owner
         self.secrets = Secrets(platform.backend, owner)
 
     def parse(self, document: object, *, trusted: bool = False) -> UserURL:
         """`trusted`: the operator typed it, so on their own machine its host may be private."""
-        watch = parse_watch(document, self._owner, trusted=trusted and self._backend.is_local)
+        watch = parse_watch(document, self.owner, trusted=trusted and self._backend.is_local)
         self.secrets.credentials_of(watch)
         return watch
 
@@ -118,7 +118,7 @@ class Account:
     def watches(self) -> list[UserURL]:
         """The valid ones, as they are stored."""
         found = []
-        for row in self._store.documents(self._owner):
+        for row in self._store.documents(self.owner):
             with suppress(InputError):
                 found.append(watch_in(row, is_local=self._backend.is_local))
         return found
@@ -135,9 +135,9 @@ class Account:
     def rotate(self, choice: FeedChoice) -> None:
         self._token(choice)
         if choice.watch:
-            rotate_watch(self._backend, WatchRef(self._owner, choice.watch))
+            rotate_watch(self._backend, WatchRef(self.owner, choice.watch))
         else:
-            rotate_collection(self._backend, self._owner, choice.tag)
+            rotate_collection(self._backend, self.owner, choice.tag)
 
     def _token(self, choice: FeedChoice) -> str:
         if choice.watch:
@@ -145,19 +145,19 @@ class Account:
             if state is None:
                 raise InputError(f"the watch {choice.watch!r} has no feed; `feedscout show` says why")
             return state.feed_token
-        collection = self._store.collection(self._owner, choice.tag).get()
+        collection = self._store.collection(self.owner, choice.tag).get()
         if collection is None:
-            tags = self._store.tags(self._owner)
+            tags = self._store.tags(self.owner)
             raise MissingError(_missing("tag", choice.tag, tags) if choice.tag else "there are no watches yet")
         return collection.feed_token
 
     def _refs(self) -> list[WatchRef]:
-        return [watch_of(row.key) for row in self._store.documents(self._owner)]
+        return [watch_of(row.key) for row in self._store.documents(self.owner)]
 
     def _document(self, watch_id: str) -> Row:
         # Anything longer is no id, and might be no valid key either.
         is_plausible = 0 < len(watch_id) <= 200 and watch_id.isprintable()
-        row = self._backend.table.get(document_key(WatchRef(self._owner, watch_id))) if is_plausible else None
+        row = self._backend.table.get(document_key(WatchRef(self.owner, watch_id))) if is_plausible else None
         if row is None:
             raise MissingError(_missing("watch", watch_id, self.ids()))
         return row

@@ -19,7 +19,8 @@ class Checked:
     """Why the page was not fetched just now."""
     is_held: bool
     news: list[News]
-    is_running: bool = False
+    running: int | None = None
+    """The number of a file watch's check that was not awaited."""
 
 
 def check_now(
@@ -42,7 +43,7 @@ def check_now(
     platform.settle(is_done)
     after = store.states(watches)
     return [
-        Checked(report.watch.id, None, None, False, [], is_running=True)
+        Checked(report.watch.id, None, None, False, [], running=report.awaits)
         if report.watch in running
         else _checked(store, report, before.get(report.watch), after.get(report.watch))
         for report in reports

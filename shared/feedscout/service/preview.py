@@ -4,19 +4,24 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from feedscout.embedded.inspection import Viewer
+from feedscout.homing.lock import Choice
 from feedscout.model.credentials import Credentials, Session
 from feedscout.model.resources import Resource
 from feedscout.model.settings import Settings
 from feedscout.model.source import Source
+from feedscout.model.trail import Claim, Trail
 from feedscout.model.urldata import URLData
 from feedscout.model.watch import UserURL
-from feedscout.modules.review import Review, review
+from feedscout.modules.recipe import file_module
+from feedscout.modules.review import Fetch, Review, review
+from feedscout.pipeline.crawling import begin_crawl
 from feedscout.web.client import Client
 from feedscout.web.further import FurtherPages
 from feedscout.web.porter import Access
+from feedscout.web.search import Findings, Quarry, Search
 
 
 @dataclass
@@ -56,8 +61,53 @@ def preview(
     with closing(client):
         page = client.fetch(source, None).page
         assert page, "the request was not conditional"
-        further = FurtherPages(client, settings, source, now, time.sleep)
-        return page, review(watch, page, None, further, Viewer(_unloaded))
+        return page, first_review(watch, page, FurtherPages(client, settings, source, now, time.sleep))
+
+
+def first_review(watch: UserURL, page: URLData, further: Fetch) -> Review:
+    return review(watch, page, None, further, Viewer(_unloaded))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Found:
+    """How a search for a file ended."""
+
+    requests: int
+    parent: str | None = None
+    choice: Choice | None = None
+    ending: str | None = None
+    """Why the crawl found no parent. None if it was only cut short."""
+
+
+def find_file(
+    watch: UserURL,
+    credentials: Credentials | None,
+    settings: Settings,
+    now: Callable[[], datetime],
+    *,
+    within: timedelta = timedelta.max,
+    on_request: Callable[[int, str], object] = lambda *_: None,
+) -> Found:
+    """Raises CheckError if the parent page cannot be read."""
+    options, start = file_module(watch), now()
+    aim = options.aim(watch.url)
+    hosts = aim.hosts | watch.typed_hosts if watch.trusted else frozenset()
+    client, source = passing_client(watch, credentials, settings, now, hosts)
+    quarry = Quarry(source=source, claim=Claim(watch=watch.id, given=aim.given), pattern=aim.pattern)
+    with closing(client):
+        search = Search(client, settings, quarry, begin_crawl(Trail(aim=aim), options), Findings())
+        while not aim.parent and (url := search.next_url):
+            if (began := now()) - start + timedelta(seconds=search.delay) > within:
+                return Found(requests=search.crawl.requests)
+            on_request(search.crawl.requests + 1, url)
+            time.sleep(search.delay)
+            search.step(url)
+            search.spend((now() - began).total_seconds())
+        if (parent := aim.parent or search.findings.parent) is None:
+            return Found(requests=search.crawl.requests, ending=search.ending)
+        page = client.fetch(source.leading_to(parent), None).page
+        assert page, "the request was not conditional"
+        return Found(requests=search.crawl.requests, parent=parent, choice=search.choice_on(page))
 
 
 def _unloaded(urls: Sequence[str]) -> list[Resource]:

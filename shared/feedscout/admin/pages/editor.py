@@ -1,0 +1,140 @@
+"""The page that makes or edits a watch, with its preview."""
+
+from contextlib import suppress
+from dataclasses import replace
+from http import HTTPStatus
+
+from feedscout.admin.pages import labels
+from feedscout.admin.pages.advice import cause_and_advice
+from feedscout.admin.pages.form import (
+    PLAIN,
+    Document,
+    document_from,
+    rearranged,
+    texts_of,
+    widgets_of,
+    without_empty_filters,
+)
+from feedscout.admin.pages.inert import POLICY, inert_page
+from feedscout.admin.pages.picking import Outline
+from feedscout.admin.pages.rendering import page
+from feedscout.admin.pages.timing import timing_of
+from feedscout.admin.routing import Call, Reply, Routes
+from feedscout.document import parse_watch
+from feedscout.filters import FILTERS
+from feedscout.model.errors import DocumentError, InputError, MissingError
+from feedscout.model.watch import name_of
+from feedscout.modules import MODULES
+from feedscout.service.member import RateError
+from feedscout.service.trials import Trial, Trials
+
+routes = Routes("session")
+
+
+@routes.on("GET", "/new")
+def show_new(call: Call) -> Reply:
+    return _editor(call, {"url": call.request.query["url"], "filters": []})
+
+
+@routes.on("POST", "/new")
+def submit_new(call: Call) -> Reply:
+    return _submitted(call, {})
+
+
+@routes.on("GET", "/watches/<id>/edit")
+def show_edit(call: Call) -> Reply:
+    return _editor(call, {"filters": []} | call.member.document(call.id))
+
+
+@routes.on("POST", "/watches/<id>/edit")
+def submit_edit(call: Call) -> Reply:
+    return _submitted(call, call.member.document(call.id))
+
+
+@routes.on("GET", "/previews/<name>")
+def show_page(call: Call) -> Reply:
+    trials = Trials(call.member)
+    shown = trials.page(call.parameters["name"])
+    outline = Outline.of(shown) if shown else None
+    if not (shown and outline):
+        raise MissingError("this preview is no longer kept; press Preview again")
+    html = inert_page(outline, None if call.request.query["plain"] else lambda urls: trials.linked(shown, urls))
+    return Reply(html, "text/html; charset=utf-8", headers={"Content-Security-Policy": POLICY})
+
+
+def _submitted(call: Call, stored: Document) -> Reply:
+    form, member, editing = call.request.form, call.member, stored.get("id")
+    document, problems = document_from(form, stored)
+    action, trials, trial = form["action"], Trials(member), None
+    document["filters"] = rearranged(document["filters"], action, form["new_filter"])
+    try:
+        if action in ("keep", "ignore"):
+            shown = trials.page(form["shown"])
+            if not (outline := shown and Outline.of(shown)):
+                raise InputError("this preview is no longer kept; press Preview again")
+            document["filters"] = outline.with_pick(document["filters"], form["pick"], is_kept=action == "keep")
+        if problems:
+            raise DocumentError(*problems)
+        whole = without_empty_filters(document) | ({"id": editing} if editing else {})
+        if action == "save":
+            return _saved(call, whole, editing)
+        watch = member.parse(whole, editing)
+        if action in ("preview", "") or form["shown"]:
+            trial = trials.run(watch, None if action == "preview" else form["shown"])
+    except InputError as error:
+        problems = list(error.problems) if isinstance(error, DocumentError) else [("", str(error))]
+    reply = _editor(call, document, trial, problems)
+    return replace(reply, status=HTTPStatus.UNPROCESSABLE_ENTITY) if problems else reply
+
+
+def _saved(call: Call, document: Document, editing: str | None) -> Reply:
+    member, number = call.member, None
+    if editing:
+        member.change(editing, document)
+    watch_id = editing or member.create(document)
+    state = member.backend.store.state(member.account.ref(watch_id)).get()
+    if state and not state.watch.paused and not state.has_handled(0):
+        with suppress(RateError):  # its own schedule checks it
+            number = member.check([watch_id])[0].running
+    return call.redirect("watches", watch_id, done="saved" if editing else "created", check=number)
+
+
+def _editor(
+    call: Call, document: Document, trial: Trial | None = None, problems: list[tuple[str, str]] | None = None
+) -> Reply:
+    module, login, timing = document.get("module") or "auto", document.get("login"), None
+    with suppress(InputError):
+        schedule = {key: document.get(key) for key in ("triggers", "timezone")}
+        watch = parse_watch({"url": document.get("url") or "example.org", **schedule}, call.member.user.name)
+        timing = timing_of(watch, call.member.backend.now())
+    outline = Outline.of(trial.page) if trial and trial.page else None
+    errors: dict[str, list[str]] = {}
+    for key, message in problems or ():
+        errors.setdefault(key, []).append(message)
+    return page(
+        call,
+        "editor.html",
+        editing=call.parameters.get("id"),
+        document=document,
+        plain=PLAIN,
+        module=module,
+        login=login,
+        modules={name: kind.__doc__ for name, kind in MODULES.items()} | {name_of(module): _help(name_of(module))},
+        filters={name: kind.__doc__ for name, kind in FILTERS.items()},
+        labels=labels,
+        name_of=name_of,
+        widgets_of=widgets_of,
+        texts_of=texts_of,
+        errors=errors,
+        timing=timing,
+        trial=trial,
+        problem=cause_and_advice(trial.error) if trial and trial.error else None,
+        shown=trial.name if trial else call.request.form["shown"],
+        marks=outline.marks(document["filters"]) if outline else None,
+    )
+
+
+def _help(module: str) -> str | None:
+    with suppress(InputError):
+        return MODULES[module].__doc__
+    return None

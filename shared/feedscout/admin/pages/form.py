@@ -1,0 +1,115 @@
+"""A watch document as the editor's form, and back. What the user did not touch stays exactly as it is stored."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from feedscout.admin.pages.widgets import Widget, login_options, options_of, unix_lines
+from feedscout.admin.request import Fields
+from feedscout.filters import FILTERS
+from feedscout.logins import LOGINS
+from feedscout.model.errors import DocumentError, InputError
+from feedscout.model.watch import Step, name_of
+from feedscout.modules import MODULES
+from feedscout.modules.recipe import configured
+from feedscout.schema import KEY_HELP
+
+Document = dict[str, Any]
+
+MOST_FILTERS = 30
+PLAIN = {
+    widget.key: widget
+    for widget in (
+        Widget("url"),
+        Widget("id", "text", "Id", "Its name in addresses and commands. Made from the address if empty"),
+        Widget("title", "text", "Title", "The page's own if empty"),
+        Widget("tags", "commas", "Tags", "With commas between them. Each tag has a feed"),
+        Widget(
+            "triggers", "lines", "Triggers", "One on each line: every 6h, or cron as in 0 8 * * MON-FRI", "every 1h"
+        ),
+        Widget("timezone", "text", "Time zone", "Such as Europe/Budapest", "UTC"),
+        Widget("always_refresh", "check", "Use others' fetches too", KEY_HELP["always_refresh"]),
+        Widget("check_embedded_resources", "check", "Watch the pictures too"),
+        Widget("paused", "check", "Paused"),
+        Widget("method", "select", "Method", placeholder="GET", choices=("GET", "POST", "PUT")),
+        Widget("headers", "pairs", "Headers", "Name: value, one on each line. Secret ones are put away when you save"),
+        Widget("body", "body", "Body", "With POST or PUT"),
+    )
+}
+
+
+def widgets_of(part: str, name: str) -> Sequence[Widget]:
+    """`part` is `filter`, `module` or `login`. There are none for a name that is unknown, which saving refuses."""
+    if part == "login":
+        return login_options(LOGINS[name]) if name in LOGINS else ()
+    with suppress(InputError):
+        return options_of((FILTERS if part == "filter" else MODULES)[name])
+    return ()
+
+
+def texts_of(part: str, step: Step) -> dict[str, str]:
+    name = name_of(step)
+    widgets, given = widgets_of(part, name), None if isinstance(step, str) else step[name]
+    is_short = not isinstance(given, Mapping) or list(given) == ["secret"]
+    options: Any = {widgets[0].key: given} if is_short and widgets else given
+    return {widget.key: widget.text(options.get(widget.key)) for widget in widgets}
+
+
+def document_from(form: Fields, stored: Document) -> tuple[Document, list[tuple[str, str]]]:
+    """With the problems that keep a part of the form from being read."""
+    document: Document = {}
+    problems: list[tuple[str, str]] = []
+
+    def read(key: str, widget: Widget, text: str) -> Any:
+        try:
+            return widget.value(text)
+        except DocumentError as error:
+            problems.append((key, str(error)))
+            return None
+
+    def step(key: str, part: str, name: str, prefix: str, earlier: Iterable[Step | None]) -> Step:
+        widgets = widgets_of(part, name)
+        texts = {widget.key: unix_lines(form[f"{prefix}.{widget.key}"]) for widget in widgets}
+        for old in earlier:
+            if old and name_of(old) == name and texts_of(part, old) == texts:
+                return old
+        options = {each.key: value for each in widgets if (value := read(key, each, texts[each.key])) is not None}
+        if part == "filter" and widgets and list(options) == [widgets[0].key] and widgets[0].kind != "pairs":
+            return {name: options[widgets[0].key]}
+        return {name: options} if options or part == "login" else name
+
+    for key, widget in PLAIN.items():
+        text = unix_lines(form[key])
+        document[key] = stored.get(key) if text == widget.text(stored.get(key)) else read(key, widget, text)
+    names = form.all("filter")[: MOST_FILTERS + 1]
+    document["filters"] = [
+        step("filters", "filter", name, f"filter.{row}", stored.get("filters", ())) for row, name in enumerate(names)
+    ]
+    module, login = form["module"] or "auto", form["login"]
+    document["module"] = step("module", "module", module, f"module.{module}", [stored.get("module")])
+    document["login"] = step("login", "login", login, f"login.{login}", [stored.get("login")]) if login else None
+    return document, problems
+
+
+def without_empty_filters(document: Document) -> Document:
+    """A row that was added and not filled in yet."""
+
+    def is_empty(step: Step) -> bool:
+        with suppress(ValueError):
+            return not configured(FILTERS, step)
+        return isinstance(step, str) and bool(widgets_of("filter", step))
+
+    return document | {"filters": [step for step in document["filters"] if not is_empty(step)]}
+
+
+def rearranged(filters: list[Step], action: str, new_name: str) -> list[Step]:
+    """After `add`, `drop-N` or `up-N`."""
+    verb, _, number = action.partition("-")
+    row = int(number) if number in map(str, range(len(filters))) else None
+    if verb == "add" and new_name in FILTERS:
+        return [*filters, new_name]
+    if verb == "drop" and row is not None:
+        return filters[:row] + filters[row + 1 :]
+    if verb == "up" and row:
+        return [*filters[: row - 1], filters[row], filters[row - 1], *filters[row + 1 :]]
+    return filters

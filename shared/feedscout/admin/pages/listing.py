@@ -1,0 +1,86 @@
+"""The list of watches, and what can be done to several at once."""
+
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from feedscout.admin.pages.advice import cause_and_advice
+from feedscout.admin.pages.rendering import page
+from feedscout.admin.routing import Call, Reply, Routes
+from feedscout.model.errors import InputError, MissingError
+from feedscout.service.account import FeedChoice
+from feedscout.service.overview import Summary, overview
+
+PAGE = 50
+_TROUBLE = ("broken", "invalid", "failing")
+_VIEWS = {"": (), "trouble": _TROUBLE, "paused": ("paused",)}
+_ORDERS: dict[str, Callable[[Summary], Any]] = {
+    "": lambda each: (each.status not in _TROUBLE, -each.last_change.timestamp() if each.last_change else 0),
+    "name": lambda each: each.name.casefold(),
+}
+_PLACE = ("q", "tag", "view", "order", "page")
+
+routes = Routes("session")
+
+
+@routes.on("GET", "/")
+def show_list(call: Call) -> Reply:
+    query, member = call.request.query, call.member
+    everything = overview(member.backend, member.user.name)
+    found = [each for each in everything if each.matches(query["q"], query["tag"], _VIEWS.get(query["view"], ()))]
+    found.sort(key=_ORDERS.get(query["order"], _ORDERS[""]))
+    pages = [str(number + 1) for number in range(max(-(-len(found) // PAGE), 1))]
+    number = int(query["page"]) if query["page"] in pages else 1
+    spellings = {tag.casefold(): tag for each in everything for tag in each.tags}
+    feed_url = None
+    with suppress(MissingError):
+        feed_url = member.account.feed_url(FeedChoice(tag=spellings.get(query["tag"].casefold())))
+    place = {name: query[name] for name in _PLACE}
+    return page(
+        call,
+        "list.html",
+        watches=found[(number - 1) * PAGE : number * PAGE],
+        found=len(found),
+        counts={view: sum(each.matches("", "", statuses) for each in everything) for view, statuses in _VIEWS.items()},
+        tags=sorted(Counter(spellings[tag.casefold()] for each in everything for tag in each.tags).items()),
+        number=number,
+        pages=len(pages),
+        place=place,
+        here=lambda **changes: call.url(**place | {"page": None} | changes),
+        feed_url=feed_url,
+        now=member.backend.now(),
+        explained=cause_and_advice,
+    )
+
+
+@routes.on("POST", "/bulk")
+def act_on_several(call: Call) -> Reply:
+    form, member = call.request.form, call.member
+    ids, action = list(dict.fromkeys(form.all("id")))[:PAGE], form["action"]
+    place = {name: form[name] for name in _PLACE}
+    if not ids:
+        return call.redirect(**place, done="nothing")
+    if action == "ask":
+        names = [member.account.show(watch_id) for watch_id in ids]
+        return page(call, "delete.html", watches=names, place=place)
+    actions: dict[str, Callable[[list[str]], object]] = {
+        "checked": member.check,
+        "paused": partial(member.account.set_paused, paused=True),
+        "resumed": partial(member.account.set_paused, paused=False),
+        "deleted": member.account.remove,
+        "tagged": partial(member.tag, tag=form["name"], is_wanted=True),
+        "untagged": partial(member.tag, tag=form["name"], is_wanted=False),
+    }
+    if action not in actions:
+        raise InputError("choose what to do with the watches")
+    actions[action](ids)
+    return call.redirect(**place, done=action.removeprefix("un"), n=len(ids))
+
+
+@routes.on("POST", "/rotate")
+def rotate_collection(call: Call) -> Reply:
+    tag = call.request.form["tag"][:60]
+    call.member.account.rotate(FeedChoice(tag=tag or None))
+    return call.redirect(tag=tag, done="rotated")

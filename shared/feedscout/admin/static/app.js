@@ -1,0 +1,83 @@
+// What every page gains from scripts. Each page works without them.
+
+for (const button of document.querySelectorAll("[data-copy]")) {
+  const field = document.getElementById(button.dataset.copy);
+  button.hidden = false;
+  field.addEventListener("focus", () => field.select());
+  button.addEventListener("click", async () => {
+    try {
+      await navigator.clipboard.writeText(field.value);
+      button.textContent = "Copied";
+    } catch {
+      field.focus(); // there is no clipboard over plain HTTP, so the text is left selected
+    }
+    setTimeout(() => (button.textContent = "Copy"), 2000);
+  });
+}
+
+for (const all of document.querySelectorAll("[data-all]")) {
+  all.hidden = false;
+  all.addEventListener("change", () => all.form.querySelectorAll("[name=id]").forEach((box) => (box.checked = all.checked)));
+}
+
+addEventListener("keydown", (event) => {
+  const search = document.querySelector("[type=search]");
+  if (event.key === "/" && search && !event.target.matches("input:not([type=checkbox]), textarea")) {
+    event.preventDefault();
+    search.focus();
+  }
+});
+
+for (const form of document.querySelectorAll("[data-slow]")) {
+  form.addEventListener("submit", () => document.body.classList.add("busy"));
+}
+addEventListener("pageshow", () => document.body.classList.remove("busy"));
+
+// The reply's marked regions replace ours, so a typed password or a chosen file stays where it is.
+// Submissions go one after another, since each may change the form that the next one sends.
+for (const form of document.querySelectorAll("[data-in-place]")) {
+  let queue = Promise.resolve();
+  let waiting = 0;
+  let isLeaving = false;
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    waiting += 1;
+    document.body.classList.add("busy");
+    queue = queue
+      .then(async () => (isLeaving ||= await send(form, event.submitter.value)))
+      .catch(() => complain("The server could not be reached. Try again."))
+      .finally(() => document.body.classList.toggle("busy", --waiting > 0));
+  });
+  addEventListener("pageshow", () => (isLeaving = false));
+}
+
+async function send(form, action) {
+  const data = new FormData(form);
+  data.set("action", action);
+  const body = form.enctype === "multipart/form-data" ? data : new URLSearchParams(data);
+  const reply = await fetch(form.getAttribute("action"), { method: "POST", body });
+  if (reply.redirected) {
+    location.assign(reply.url);
+    return true;
+  }
+  const page = new DOMParser().parseFromString(await reply.text(), "text/html");
+  if (!page.querySelector("[data-swap]")) {
+    complain(page.querySelector("[role=alert]")?.textContent ?? `The server answered ${reply.status}.`);
+    return false;
+  }
+  for (const region of document.querySelectorAll("[data-swap]")) {
+    if (region.dataset.swap === "unless-typing" && ["refresh", "preview", "save"].includes(action)) continue;
+    const fresh = page.getElementById(region.id);
+    for (const name of Object.keys(region.dataset)) delete region.dataset[name];
+    Object.assign(region.dataset, fresh.dataset);
+    region.replaceChildren(...fresh.childNodes);
+  }
+  form.dispatchEvent(new CustomEvent("swapped", { detail: action }));
+  return false;
+}
+
+function complain(message) {
+  const region = document.querySelector("[data-swap]");
+  region.querySelectorAll(":scope > .note").forEach((note) => note.remove());
+  region.append(Object.assign(document.createElement("p"), { className: "note bad", textContent: message }));
+}

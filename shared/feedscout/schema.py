@@ -1,0 +1,113 @@
+"""The watch document as JSON Schema, for editors and for the API's description.
+
+It describes the plain way of writing a watch. `document` also takes other spellings, and checks far more.
+"""
+
+from collections.abc import Mapping
+from dataclasses import MISSING, fields
+from typing import Any
+
+from feedscout.document import WatchDocument
+from feedscout.filters import FILTERS
+from feedscout.filters.base import Configurable
+from feedscout.logins import LOGINS
+from feedscout.logins.base import LoginModule
+from feedscout.modules import MODULES
+
+Schema = dict[str, Any]
+
+DIALECT = "https://json-schema.org/draft/2020-12/schema"
+KEY_HELP = {
+    "id": "The watch's name in commands and addresses. Made from the address unless given.",
+    "url": "The address to watch.",
+    "title": "The feed's title. The page's own unless given.",
+    "tags": "Each tag has a feed of its own.",
+    "triggers": "When to check: every 6h, a cron line such as 0 8 * * MON-FRI, or AWS's cron(...).",
+    "timezone": "The IANA time zone of the cron triggers.",
+    "always_refresh": "Also use the fetches that other watches of this page cause.",
+    "check_embedded_resources": "Watch the page's pictures too.",
+    "paused": "Keep the watch and its feed, and run no trigger.",
+    "method": "The request's method.",
+    "headers": "Request headers. Those that look like secrets are kept as secrets.",
+    "body": "The request's body, with POST or PUT.",
+    "login": "How to sign in.",
+    "filters": "Steps that narrow the page, in order.",
+    "module": "What makes the entries.",
+}
+
+_REFERENCE = {
+    "type": "object",
+    "properties": {"secret": {"type": "string", "description": "The name of one of the user's secrets."}},
+    "required": ["secret"],
+    "additionalProperties": False,
+}
+_VALUE = {"anyOf": [{"type": ["string", "integer"]}, _REFERENCE]}
+_VALUES = {"type": "object", "additionalProperties": _VALUE}
+
+
+def watch_schema() -> Schema:
+    own: Schema = {
+        "headers": _VALUES,
+        "login": {
+            "anyOf": [*(_pair(name, _login(kind), kind.__doc__) for name, kind in LOGINS.items()), {"type": "null"}]
+        },
+        "filters": {"type": "array", "maxItems": 30, "items": _steps(FILTERS)},
+        "module": _steps(MODULES) | {"default": "auto"},
+    }
+    made = WatchDocument.model_json_schema()["properties"]
+    return {
+        "title": "feedscout watch",
+        "type": "object",
+        "required": ["url"],
+        "additionalProperties": False,
+        "properties": {key: own.get(key, _option(made[key])) | {"description": KEY_HELP[key]} for key in made},
+    }
+
+
+def list_schema() -> Schema:
+    watches = {"type": "array", "items": {"anyOf": [{"$ref": "#/$defs/watch"}, {"type": "string"}]}}
+    return {
+        "title": "feedscout watch list",
+        "anyOf": [watches, _pair("watches", watches, None)],
+        "$defs": {"watch": watch_schema()},
+    }
+
+
+def _steps(kinds: Mapping[str, type[Configurable]]) -> Schema:
+    choices: list[Schema] = []
+    for name, kind in kinds.items():
+        made = kind.model_json_schema()
+        options = {option: _option(schema) for option, schema in made["properties"].items()}
+        spelt_out = {"type": "object", "properties": options, "additionalProperties": False}
+        forms = [spelt_out | {"required": made.get("required", [])}, *list(options.values())[:1]]
+        if "required" not in made:
+            choices.append({"const": name, "description": kind.__doc__})
+            forms.append({"type": "null"})
+        choices.append(_pair(name, {"anyOf": forms}, kind.__doc__))
+    plugin = {"not": {"enum": list(kinds)}}
+    of_plugin = {"type": "object", "propertyNames": plugin, "minProperties": 1, "maxProperties": 1}
+    return {"anyOf": [*choices, {"type": "string", **plugin}, of_plugin]}
+
+
+def _option(schema: Schema) -> Schema:
+    """One text stands for a list of one, and a list of selectors for their union."""
+    schema = {key: value for key, value in schema.items() if key != "title"}
+    if schema.get("type") == "array":
+        return schema | {"type": ["array", "string"]}
+    return schema | {"type": ["string", "array"]} if schema == {"type": "string", "maxLength": 1000} else schema
+
+
+def _login(kind: type[LoginModule]) -> Schema:
+    known = fields(kind)
+    spelt_out = {
+        "type": "object",
+        "properties": {field.name: _VALUES if field.name == "fields" else _VALUE for field in known},
+        "required": [field.name for field in known if field.default is field.default_factory is MISSING],
+        "additionalProperties": False,
+    }
+    return {"anyOf": [_VALUE, _VALUES]} if len(known) == 1 else spelt_out
+
+
+def _pair(name: str, value: Schema, description: str | None) -> Schema:
+    described = value | {"description": description} if description else value
+    return {"type": "object", "properties": {name: described}, "required": [name], "additionalProperties": False}

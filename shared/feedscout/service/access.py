@@ -1,0 +1,155 @@
+"""Who may use the web app and the API: users, and the tokens, links and sessions that stand for them."""
+
+import hashlib
+import hmac
+import re
+import secrets
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from typing import Literal
+
+from feedscout.model.errors import InputError, MissingError, TakenError
+from feedscout.model.records import from_record
+from feedscout.model.text import one_line
+from feedscout.model.watch import DEFAULT_OWNER, checked_name
+from feedscout.pipeline.backend import Backend
+from feedscout.pipeline.ports import Key
+from feedscout.pipeline.store import Cell
+
+DEFAULT_QUOTA = 1000
+MOST_QUOTA = 100_000
+LINK_LIFE = timedelta(minutes=15)
+SESSION_LIFE = timedelta(days=30)
+
+Kind = Literal["token", "link", "session"]
+
+_PARTITION = "access"
+_KEY = re.compile(r"fs_([0-9a-f]{12})_[0-9a-f]{48}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class User:
+    name: str
+    quota: int = DEFAULT_QUOTA
+    """How many watches the web app and the API let them have."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Grant:
+    """What is stored of a key. The key has 192 random bits, so a plain hash cannot be searched."""
+
+    id: str
+    owner: str
+    kind: Kind
+    sha256: str
+    label: str
+    created: datetime
+    expires: datetime | None = None
+    parent: str | None = None
+    """The token that a session was opened with. Revoking it ends the session."""
+
+
+class Access:
+    def __init__(self, backend: Backend) -> None:
+        self._backend, self._table = backend, backend.table
+
+    def users(self) -> list[User]:
+        return [from_record(User, row.record) for row in self._table.query(_PARTITION, "user#")]
+
+    def user(self, name: str) -> User:
+        """The default user needs no adding."""
+        found = self._user(name).update(lambda old: old or (User(name=name) if name == DEFAULT_OWNER else None))
+        if found is None:
+            raise MissingError(f"there is no user {name!r}; `feedscout user add {name}` makes one")
+        return found
+
+    def add_user(self, name: str, quota: int = DEFAULT_QUOTA) -> None:
+        user = User(name=checked_name(name), quota=_checked_quota(quota))
+        if self._user(user.name).get():
+            raise TakenError(f"the user {user.name!r} exists; `feedscout user quota` changes the quota")
+        self._user(user.name).update(lambda old: old or user)
+
+    def set_quota(self, name: str, quota: int) -> None:
+        user = replace(self.user(name), quota=_checked_quota(quota))
+        self._user(name).update(lambda _: user)
+
+    def forget(self, name: str) -> None:
+        self._user(name).delete()
+
+    def issue(
+        self, owner: str, kind: Kind, label: str = "", life: timedelta | None = None, parent: str | None = None
+    ) -> tuple[Grant, str]:
+        """The key is given out here, once."""
+        now, name = self._backend.now(), secrets.token_hex(6)
+        key = f"fs_{name}_{secrets.token_hex(24)}"
+        grant = Grant(
+            id=name,
+            owner=self.user(owner).name,
+            kind=kind,
+            sha256=_hashed(key),
+            label=one_line(label, 80),
+            created=now,
+            expires=now + life if life else None,
+            parent=parent,
+        )
+        self._table.delete(self._grant(old.id).key for old in self._grants() if old.expires and old.expires <= now)
+        self._grant(name).swap(grant, None)
+        return grant, key
+
+    def open_session(self, key: str, *kinds: Kind) -> str | None:
+        """Trades a link's key or a token for a session's."""
+        if (found := self.verify(key, *kinds)) is None:
+            return None
+        user, grant = found
+        parent = grant.id if grant.kind == "token" else None
+        return self.issue(user.name, "session", life=SESSION_LIFE, parent=parent)[1]
+
+    def close_session(self, key: str) -> None:
+        if found := self.verify(key, "session"):
+            self._grant(found[1].id).delete()
+
+    def verify(self, key: str, *kinds: Kind) -> tuple[User, Grant] | None:
+        match = _KEY.fullmatch(key)
+        grant = self._grant(match[1]).get() if match else None
+        if not (grant and hmac.compare_digest(grant.sha256, _hashed(key)) and grant.kind in kinds):
+            return None
+        if not self._is_current(grant) or (grant.parent and self._grant(grant.parent).get() is None):
+            return None
+        user = self._user(grant.owner).get()
+        return (user, grant) if user else None
+
+    def grants(self, owner: str | None = None) -> list[Grant]:
+        """Oldest first."""
+        found = (grant for grant in self._grants() if owner in (None, grant.owner) and self._is_current(grant))
+        return sorted(found, key=lambda grant: grant.created)
+
+    def revoke(self, grant_id: str) -> None:
+        doomed = [grant.id for grant in self._grants() if grant_id in (grant.id, grant.parent)]
+        if not doomed:
+            raise MissingError("there is no token with that id; see `feedscout token list`")
+        self._table.delete(self._grant(name).key for name in doomed)
+
+    def revoke_all(self, owner: str) -> None:
+        self._table.delete(self._grant(grant.id).key for grant in self._grants() if grant.owner == owner)
+
+    def _is_current(self, grant: Grant) -> bool:
+        return grant.expires is None or self._backend.now() < grant.expires
+
+    def _grants(self) -> list[Grant]:
+        return [from_record(Grant, row.record) for row in self._table.query(_PARTITION, "grant#")]
+
+    def _grant(self, grant_id: str) -> Cell[Grant]:
+        return Cell(self._table, Key(_PARTITION, f"grant#{grant_id}"), Grant)
+
+    def _user(self, name: str) -> Cell[User]:
+        return Cell(self._table, Key(_PARTITION, f"user#{name}"), User)
+
+
+def _hashed(key: str) -> str:
+    return hashlib.sha256(key.encode()).hexdigest()
+
+
+def _checked_quota(quota: int) -> int:
+    if not 0 <= quota <= MOST_QUOTA:
+        raise InputError(f"a quota is from 0 to {MOST_QUOTA:,} watches")
+    return quota

@@ -1,0 +1,67 @@
+"""A watch's past: its entries, its kept versions and the differences between them, and the values that it saw."""
+
+from dataclasses import dataclass, replace
+from urllib.parse import quote
+
+from feedscout.model.errors import CheckError, MissingError
+from feedscout.model.files import FileFacts
+from feedscout.model.news import OWN_FILE, Entry
+from feedscout.model.state import Kept, WatchState
+from feedscout.model.urldata import URLData
+from feedscout.model.watch import WatchRef, name_of
+from feedscout.modules.base import Memory, Verdict
+from feedscout.modules.review import Past, review
+from feedscout.pipeline.archive import edition_key
+from feedscout.pipeline.backend import Backend
+from feedscout.values.series import Point, history
+
+
+@dataclass(frozen=True)
+class History:
+    backend: Backend
+    state: WatchState
+
+    @classmethod
+    def of(cls, backend: Backend, watch: WatchRef) -> "History":
+        state = backend.store.states([watch]).get(watch)
+        if state is None:
+            raise MissingError(f"the watch {watch.id!r} has no history, as it has never been valid")
+        return cls(backend, state)
+
+    def entries(self, keys: tuple[str, ...]) -> list[Entry]:
+        """`keys` is a stretch of the state's `entries`. Their pictures get full addresses."""
+        own, public = f'="{OWN_FILE}files/', f'="{self.backend.feed_base()}/files/'
+        found = self.backend.store.entries(f"{self.state.uid}/{key}" for key in keys)
+        return [replace(entry, news=replace(entry.news, html=entry.news.html.replace(own, public))) for entry in found]
+
+    def editions(self) -> list[tuple[FileFacts, str]]:
+        """Of a file watch, newest first, each with its address."""
+        kept, base = self.state.trail.editions if self.state.trail else (), self.backend.feed_base()
+        return [(facts, f"{base}/{quote(edition_key(self.state.uid, facts))}") for facts in kept]
+
+    def values(self) -> list[Point]:
+        """Oldest first."""
+        return history(self._memory()) if name_of(self.state.watch.module) == "value" else []
+
+    def difference(self, old: int, new: int, *, strict: bool = False) -> Verdict:
+        """Between two versions, by their numbers, read with today's filters but no conditions.
+
+        Raises CheckError if one of them cannot be read so.
+        """
+        watch = self.state.watch
+        filters = tuple(step for step in watch.filters if not name_of(step).startswith("if_"))
+        as_diff = replace(watch, filters=filters, module={"diff": {"strict": strict}}, check_embedded_resources=False)
+        reviewed = review(as_diff, self._page(new), Past(self._page(old), filters, self._memory()))
+        if reviewed.is_first:
+            raise CheckError("the watch's filters find nothing in the first of the two versions")
+        return reviewed.verdict
+
+    def _page(self, number: int) -> URLData:
+        kept: Kept | None = next((each for each in self.state.versions if each.snapshot == number), None)
+        page = self.backend.archive.baseline(self.state.uid, kept) if kept else None
+        if not (kept and page):
+            raise MissingError(f"the version {number} is not kept")
+        return replace(page, fetched_at=kept.at)
+
+    def _memory(self) -> Memory:
+        return self.backend.archive.memory(self.state.uid, self.state.baseline) if self.state.baseline else {}

@@ -1,0 +1,158 @@
+"""What a signed-in user may do. Unlike the operator, they have a quota and a rate, and reach no private host."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from feedscout.document import default_id, document_of
+from feedscout.model.credentials import AUTO
+from feedscout.model.errors import DocumentError, InputError, MissingError, TakenError
+from feedscout.model.text import key_spelling
+from feedscout.model.watch import UserURL
+from feedscout.modules.recipe import file_module
+from feedscout.pipeline.ports import Key
+from feedscout.pipeline.store import Cell, document_key
+from feedscout.service.access import User
+from feedscout.service.account import Account
+from feedscout.service.checking import Checked
+from feedscout.service.platform import Platform
+from feedscout.service.transfer import ImportReport, import_watches
+
+MOST_SECRETS = 100
+FETCHES_A_MINUTE = 120
+"""Previews and manual checks, which are the requests that make feedscout call on other sites."""
+
+
+class QuotaError(InputError):
+    pass
+
+
+class RateError(InputError):
+    def __init__(self, seconds: int) -> None:
+        super().__init__(f"you may preview or check {FETCHES_A_MINUTE} pages a minute; try again in {seconds} s")
+        self.seconds = seconds
+
+
+@dataclass(frozen=True)
+class _Tally:
+    minute: int
+    count: int
+
+
+class Member:
+    def __init__(self, platform: Platform, user: User) -> None:
+        self.user, self.backend = user, platform.backend
+        self.account = Account(platform, user.name)
+
+    def parse(self, document: object, editing: str | None = None) -> UserURL:
+        """`editing` is the id of the watch that the document is to replace."""
+        if editing and isinstance(document, Mapping):
+            given = {key_spelling(key): value for key, value in document.items()}
+            if given.get("id") not in (None, "", editing):
+                raise DocumentError(("id", "id: a watch keeps its id; leave it out, or create another watch"))
+            document = {key: value for key, value in document.items() if key_spelling(key) != "id"} | {"id": editing}
+        try:
+            watch = self.account.parse(document)
+        except DocumentError:
+            raise
+        except InputError as error:
+            place = str(error).partition(":")[0]
+            raise DocumentError((place if place in ("login", "headers") else "", str(error))) from None
+        old = self._stored(editing) if editing else None
+        return replace(watch, trusted=True) if old and old.trusted and _reach(old) == _reach(watch) else watch
+
+    def document(self, watch_id: str) -> dict[str, Any]:
+        """For editing, so one that is invalid comes as it was written, less what may be a secret."""
+        if watch := self._stored(watch_id):
+            return document_of(watch)
+        row = self.backend.table.get(document_key(self.account.ref(watch_id)))
+        written = row.record if row else {}
+        return {"id": watch_id} | {key: written[key] for key in ("url", "title") if isinstance(written.get(key), str)}
+
+    def create(self, document: object) -> str:
+        """Returns the id. A second watch of an address gets its own, unless the document names one."""
+        watch, ids = self.parse(document), set(self.account.ids())
+        is_named = isinstance(document, Mapping) and any(
+            key_spelling(key) == "id" and document[key] for key in document
+        )
+        if watch.id in ids and (is_named or self._is_stored(watch)):
+            raise TakenError(f"you have this watch already, as {watch.id!r}")
+        if len(ids) >= self.user.quota:
+            raise QuotaError(f"your quota is {self.user.quota:,} watches; remove one, or ask the operator for more")
+        for number in range(2, len(ids) + 2):
+            if watch.id not in ids:
+                break
+            if self._is_stored(watch):
+                raise TakenError(f"you have this watch already, as {watch.id!r}")
+            watch = replace(watch, id=f"{default_id(watch.url)}-{number}")
+        self.account.save([watch])
+        return watch.id
+
+    def change(self, watch_id: str, document: object) -> None:
+        self.account.save([self.parse(document, editing=self.account.ref(watch_id).id)])
+
+    def pin(self, watch_id: str, url: str) -> None:
+        watch = self.account.watch(watch_id)
+        options = file_module(watch).model_dump(exclude_defaults=True) | {"pin": url}
+        self.change(watch_id, document_of(watch) | {"module": {"file": options}})
+
+    def tag(self, ids: list[str], tag: str, *, is_wanted: bool) -> None:
+        if not tag.strip():
+            raise InputError("type the tag first")
+        named = [name.strip() for name in tag.split(",")]
+        documents = {watch_id: document_of(self.account.watch(watch_id)) for watch_id in ids}
+        for document in documents.values():
+            others = [old for old in document["tags"] if old.casefold() not in map(str.casefold, named)]
+            document["tags"] = others + (named if is_wanted else [])
+        self.account.save([self.parse(document, watch_id) for watch_id, document in documents.items()])
+
+    def check(self, ids: list[str]) -> list[Checked]:
+        self.spend(len([self.account.ref(watch_id) for watch_id in ids]))
+        return self.account.check(ids, awaits_files=False) if ids else []
+
+    def set_secret(self, name: str, value: str) -> list[str]:
+        """The vault is shared, and SSM holds 10,000 parameters. Returns the ids of the watches that use it."""
+        named = [each for each in self.account.secrets.users() if not each.startswith(AUTO)]
+        if name not in named and len(named) >= MOST_SECRETS:
+            raise QuotaError(f"you may name {MOST_SECRETS} secrets; remove one")
+        return self.account.set_secret(name, value)
+
+    def import_file(self, name: str, data: bytes, *, dry_run: bool) -> ImportReport:
+        room = max(self.user.quota - len(self.account.ids()), 0)
+        return import_watches(self.account, name, data, dry_run=dry_run, room=room)
+
+    def spend(self, fetches: int) -> None:
+        """Raises RateError. It is counted in the table, since each Lambda instance has its own memory."""
+        minute, second = divmod(int(self.backend.now().timestamp()), 60)
+
+        def counted(old: _Tally | None) -> _Tally:
+            count = fetches + (old.count if old and old.minute == minute else 0)
+            if count > FETCHES_A_MINUTE:
+                raise RateError(60 - second)
+            return _Tally(minute, count)
+
+        Cell(self.backend.table, rate_key(self.user.name), _Tally).update(counted)
+
+    def _stored(self, watch_id: str) -> UserURL | None:
+        try:
+            return self.account.watch(watch_id)
+        except MissingError:
+            raise
+        except InputError:
+            return None
+
+    def _is_stored(self, watch: UserURL) -> bool:
+        old = self._stored(watch.id)
+        return old is not None and document_of(old) == document_of(self.account.secrets.sealed(watch, {}))
+
+
+def rate_key(owner: str) -> Key:
+    return Key(f"rate#{owner}", "fetches")
+
+
+def _reach(watch: UserURL) -> object:
+    """What the operator allowed by typing a watch. An edit that leaves this alone keeps the leave."""
+    typed = replace(watch, trusted=True).typed_hosts
+    aim = file_module(watch).aim(watch.url) if watch.source.is_file else None
+    hosts = aim.hosts if aim else frozenset()
+    return watch.url, watch.method, watch.body, typed | hosts

@@ -1,0 +1,115 @@
+"""A signed-in user's previews. The last few pages are kept, so that trying out filters asks nothing of the site."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
+from datetime import timedelta
+
+from feedscout.model.errors import CheckError
+from feedscout.model.fingerprint import fingerprint
+from feedscout.model.source import Source, number_at
+from feedscout.model.urldata import URLData, pack, unpack
+from feedscout.model.watch import UserURL
+from feedscout.modules.review import Review
+from feedscout.pipeline.backend import Backend
+from feedscout.pipeline.further import further_pages
+from feedscout.pipeline.holds import minding_holds
+from feedscout.service.member import Member
+from feedscout.service.preview import Found, find_file, first_review, passing_client
+from feedscout.web.client import Client
+from feedscout.web.further import FurtherPages
+
+KEPT_PAGES = 5
+SEARCH_TIME = timedelta(seconds=15)
+_NAME = re.compile(r"\d{14}-[0-9a-f]{32}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trial:
+    name: str | None = None
+    """Of the kept page."""
+    page: URLData | None = None
+    review: Review | None = None
+    file: Found | None = None
+    error: str | None = None
+    """Why the first check would fail."""
+
+
+class Trials:
+    def __init__(self, member: Member) -> None:
+        self._member, self._backend = member, member.backend
+        self._folder = _folder(member.user.name)
+
+    def run(self, watch: UserURL, shown: str | None = None) -> Trial:
+        """`shown` names the page that the user has before them. It is used again if it is this watch's."""
+        backend, credentials = self._backend, self._member.account.secrets.credentials_of(watch)
+        self._member.spend(1)
+        ending = fingerprint(watch.source.key, credentials and backend.keyring.login_hash(credentials))
+        name = page = None
+        try:
+            if watch.source.is_file:
+                with minding_holds(backend, watch.url):
+                    return Trial(file=find_file(watch, credentials, backend.settings, backend.now, within=SEARCH_TIME))
+            client, source = passing_client(watch, credentials, backend.settings, backend.now, watch.typed_hosts)
+            with closing(client):
+                name, page = self._recent(source, ending, shown) or self._fetched(client, source, ending)
+                unsaved = replace(watch, login_hash=source.login_hash)
+                review = first_review(watch, page, further_pages(backend, client, unsaved))
+        except CheckError as error:
+            return Trial(name=name, page=page, error=str(error))
+        return Trial(name=name, page=page, review=review)
+
+    def page(self, name: str) -> URLData | None:
+        data = self._backend.bucket.get(self._folder + name) if _NAME.fullmatch(name) else None
+        return unpack(data) if data else None
+
+    def linked(self, page: URLData, urls: Sequence[str]) -> Iterator[URLData]:
+        """Those that load, with no login. A page's style sheets come this way."""
+        backend = self._backend
+        self._member.spend(1)
+        with closing(Client(backend.settings, backend.now, frozenset(), None)) as client:
+            further = FurtherPages(client, backend.settings, Source(url=page.url), backend.now, backend.sleep)
+            for url in urls:
+                with suppress(CheckError), minding_holds(backend, url):
+                    yield further(url)
+
+    def _recent(self, source: Source, ending: str, shown: str | None) -> tuple[str, URLData] | None:
+        backend = self._backend
+        earliest = f"{number_at(backend.now() - backend.settings.period_for(source.url)):014}"
+        for name in reversed(self._names()):
+            if name.endswith(ending) and (name == shown or name[:14] > earliest) and (page := self.page(name)):
+                return name, page
+        return None
+
+    def _fetched(self, client: Client, source: Source, ending: str) -> tuple[str, URLData]:
+        backend, page = self._backend, self._checked_lately(source)
+        if page is None:
+            with minding_holds(backend, source.url):
+                page = client.fetch(source, None).page
+        assert page, "the request was not conditional"
+        name = f"{number_at(backend.now()):014}-{ending}"
+        backend.bucket.put(self._folder + name, pack(page))
+        backend.bucket.delete(self._folder + old for old in self._names()[:-KEPT_PAGES])
+        return name, page
+
+    def _checked_lately(self, source: Source) -> URLData | None:
+        """The minimum period holds for a preview too."""
+        backend = self._backend
+        state = backend.store.source(source.key).get()
+        if not (state and state.latest and state.rests_until(backend.settings.period_for(source.url), backend.now())):
+            return None
+        if state.latest.snapshot is None:
+            raise CheckError(state.latest.error)
+        return backend.archive.snapshot(source.key, state.latest.snapshot)
+
+    def _names(self) -> list[str]:
+        return [key.removeprefix(self._folder) for key in self._backend.bucket.keys(self._folder)]
+
+
+def forget_previews(backend: Backend, owner: str) -> None:
+    backend.bucket.delete(backend.bucket.keys(_folder(owner)))
+
+
+def _folder(owner: str) -> str:
+    return f"previews/{fingerprint('previews', owner)}/"
