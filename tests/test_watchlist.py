@@ -5,8 +5,9 @@ from functools import partial
 
 import pytest
 
-from feedscout.cli.watchlist import MAX_FILE_BYTES, read_watches
+from feedscout.cli.watchlist import read_watches
 from feedscout.document import parse_watch
+from feedscout.importing.syntax import MAX_LIST_BYTES
 from feedscout.model.errors import InputError
 
 parse = partial(parse_watch, owner="ann")
@@ -161,7 +162,7 @@ def test_a_missing_file_is_named(tmp_path):
 @pytest.mark.parametrize(
     ("content", "limit"),
     [
-        pytest.param("#" * (MAX_FILE_BYTES + 1), "at most 1,000,000 bytes", id="size"),
+        pytest.param("#" * (MAX_LIST_BYTES + 1), "at most 1,000,000 bytes", id="size"),
         pytest.param("- " * 2000, "nested too deeply", id="depth"),
         pytest.param("&self [*self]", "over 500,000 values", id="aliases"),
     ],

@@ -1,9 +1,18 @@
 """Bringing watches in from a file, and taking them out again."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Literal
 
-from feedscout.service.account import Account
+from feedscout.importing.export import opml_of, yaml_of
+from feedscout.importing.formats import read_jobs
+from feedscout.importing.identity import id_for, purpose, says_all_of
+from feedscout.importing.job import Job
+from feedscout.model.errors import InputError
+from feedscout.model.text import one_line
+from feedscout.model.watch import UserURL
+from feedscout.service.account import Account, FeedChoice
 
 
 @dataclass(frozen=True)
@@ -36,12 +45,84 @@ def import_watches(
     format_name: str | None = None,
 ) -> ImportReport:
     """Raises InputError, saving nothing, if the file cannot be read or over `room` watches would be added."""
-    raise NotImplementedError
+    try:
+        reading = read_jobs(name, data, format_name)
+    except InputError as error:
+        raise InputError(f"{one_line(name, 200)}: {error}") from None
+    plan = _Plan(account, trusted)
+    jobs = tuple(map(plan.take, reading.jobs))
+    if room is not None and len(plan.new) > max(room, 0):
+        wanted = "1 watch" if len(plan.new) == 1 else f"{len(plan.new):,} watches"
+        raise InputError(f"this would add {wanted}, and there is room for {max(room, 0):,}; nothing was saved")
+    if plan.new and not dry_run:
+        account.save(list(plan.new.values()))
+    return ImportReport(reading.kind, jobs, tuple(reading.notes))
+
+
+class _Plan:
+    """Decides what becomes of each job. It only ever adds."""
+
+    def __init__(self, account: Account, trusted: bool) -> None:
+        self._account, self._trusted = account, trusted
+        self._ids = set(account.ids())
+        self._stored = {watch.id: watch for watch in account.watches()}
+        self._by_purpose = {purpose(watch): watch.id for watch in reversed(self._stored.values())}
+        self._earlier: dict[str, dict[tuple[object, ...], tuple[str, Job]]] = defaultdict(dict)
+        self.new: dict[str, UserURL] = {}
+
+    def take(self, job: Job) -> Imported:
+        try:
+            if job.refusal:
+                raise InputError(job.refusal)
+            return self._placed(job, self._account.parse(job.document, trusted=self._trusted))
+        except InputError as error:
+            place = "" if job.label == job.place else f"{job.place}: "
+            return Imported(job.label, None, "refused", (one_line(f"{place}{error}", 500),))
+
+    def _placed(self, job: Job, watch: UserURL) -> Imported:
+        is_named = bool(job.document.get("id"))
+        stem = watch.id if job.is_native else id_for(watch, job.key)
+        siblings = self._earlier[stem]
+        sameness = (purpose(watch), job.written, watch.triggers, watch.timezone, watch.paused)
+        if sameness in siblings:
+            return self._repeated(job, *siblings[sameness])
+        watch = replace(watch, id=f"{stem}-{len(siblings) + 1}" if siblings and not is_named else stem)
+        if watch.id in self.new or (siblings and is_named):
+            raise InputError(f"an earlier watch has the id {watch.id!r} too; give each its own `id`")
+        found = self._found(watch, by_purpose=not (is_named or job.key or siblings))
+        siblings[sameness] = (found or watch.id, job)
+        if found is None:
+            self.new[watch.id] = watch
+            return Imported(job.label, watch.id, "added", tuple(job.notes))
+        stored = self._stored.get(found)
+        is_same = stored is not None and says_all_of(stored, self._account.secrets.sealed(watch, {}))
+        return Imported(job.label, found, "exists", () if is_same else ("the watch has other settings, which stay",))
+
+    def _found(self, watch: UserURL, *, by_purpose: bool) -> str | None:
+        if watch.id in self._ids:
+            return watch.id
+        if by_purpose and self._by_purpose:
+            return self._by_purpose.get(purpose(self._account.secrets.sealed(watch, {})))
+        return None
+
+    def _repeated(self, job: Job, watch_id: str, first: Job) -> Imported:
+        """A feed that stands in two folders is one watch with two tags."""
+        if watch := self.new.get(watch_id):
+            both = Job(job.place, {"tags": watch.tags})
+            both.tag(self._account.parse(job.document).tags)
+            self.new[watch_id] = replace(watch, tags=tuple(both.document["tags"]))
+            job.notes += both.notes
+        return Imported(job.label, watch_id, "exists", (f"it gives the same watch as {first.place}", *job.notes))
 
 
 def export_yaml(account: Account) -> bytes:
-    raise NotImplementedError
+    watches = account.watches()
+    return yaml_of(watches, invalid=sorted({*account.ids()} - {watch.id for watch in watches}))
 
 
 def export_opml(account: Account) -> bytes:
-    raise NotImplementedError
+    feeds = []
+    for watch in account.watches():
+        with suppress(InputError):  # it was saved a moment ago, and has no feed yet
+            feeds.append((watch, account.feed_url(FeedChoice(watch.id))))
+    return opml_of(feeds)

@@ -1,0 +1,115 @@
+"""The files of a changedetection.io backup. Nothing is unpacked to disk, and snapshots are never opened."""
+
+import io
+import re
+import zipfile
+import zlib
+from dataclasses import dataclass, field
+from typing import Any
+
+from feedscout.importing.fields import mapping
+from feedscout.importing.job import refuse_many
+from feedscout.importing.syntax import load_json
+from feedscout.model.errors import InputError
+
+MAX_ARCHIVE_BYTES = 1_000_000_000
+MAX_MEMBERS = 200_000
+MAX_UNPACKED_BYTES = 50_000_000
+"""Of the members that are read, together."""
+
+_WANTED = re.compile(r"(?:changedetection|url-watches|watch|tag|restock_diff)\.json|headers\.txt")
+_MEMBER_SIGNATURE = b"PK\x01\x02"
+_SPREADSHEET_PARTS = {"[Content_Types].xml", "mimetype"}
+
+
+@dataclass
+class Backup:
+    settings: dict[str, Any] = field(default_factory=dict)
+    watches: dict[str, Any] = field(default_factory=dict)
+    """By UUID. One that cannot be read is the InputError that says why."""
+    tags: dict[str, dict[str, Any]] = field(default_factory=dict)
+    header_files: dict[str, bytes] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+def from_json(top: object) -> Backup:
+    """`url-watches.json`, or one `watch.json`."""
+    whole = mapping(top)
+    settings = mapping(whole.get("settings"))
+    watches = {str(whole.get("uuid", "")): whole} if "url" in whole else mapping(whole.get("watching"))
+    refuse_many(len(watches))
+    tags = mapping(mapping(settings.get("application")).get("tags"))
+    return Backup(settings, watches, {uuid: mapping(tag) for uuid, tag in tags.items()})
+
+
+def from_archive(data: bytes) -> Backup:
+    files = _members(data)
+    old, new = (from_json(_top_file(files, name)) for name in ("url-watches.json", "changedetection.json"))
+    backup = Backup(new.settings or old.settings, tags=new.tags if new.settings else old.tags)
+    for (folder, name), content in files.items():
+        if name == "watch.json":
+            backup.watches[folder] = _watch(content, files.get((folder, "restock_diff.json")))
+        elif name == "tag.json":
+            try:
+                backup.tags[folder] = mapping(load_json(content))
+            except InputError:
+                backup.notes.append("a tag.json cannot be read, so that tag and its rules were left out")
+        elif name == "headers.txt":
+            backup.header_files[folder] = content
+    if not backup.watches:
+        backup.watches = old.watches or new.watches
+    elif gone := old.watches.keys() - backup.watches.keys():
+        # The old file stays behind, unchanged, when the newer layout takes over.
+        backup.notes.append(f"watches that stand only in the older url-watches.json were taken as deleted: {len(gone)}")
+    if not (backup.watches or backup.settings):
+        raise InputError("this archive is no changedetection.io backup: it has no watch.json or url-watches.json")
+    refuse_many(len(backup.watches))
+    return backup
+
+
+def _top_file(files: dict[tuple[str, str], bytes], wanted: str) -> object:
+    try:
+        return next((load_json(content) for (_, name), content in files.items() if name == wanted), None)
+    except InputError as error:
+        raise InputError(f"{wanted}: {error}") from None
+
+
+def _watch(content: bytes, restock: bytes | None) -> object:
+    try:
+        return mapping(load_json(content)) | (mapping(load_json(restock)) if restock else {})
+    except InputError as error:
+        return InputError(f"its settings cannot be read: {error}")
+
+
+def _members(data: bytes) -> dict[tuple[str, str], bytes]:
+    """By the innermost folder and the name, so a backup that was unpacked and packed again reads the same."""
+    # Counted before it is opened, since opening makes an object of each.
+    if data.count(_MEMBER_SIGNATURE) > MAX_MEMBERS:
+        raise InputError(f"an archive may have at most {MAX_MEMBERS:,} members; pack its JSON files alone")
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            if _SPREADSHEET_PARTS.intersection(archive.namelist()):
+                raise InputError("this is a spreadsheet or a document; save it as CSV")
+            paths = ((["", *re.split(r"[/\\]", member.filename)][-2:], member) for member in archive.infolist())
+            wanted = {(folder, name): member for (folder, name), member in paths if _WANTED.fullmatch(name)}
+            _refuse_costly(list(wanted.values()))
+            return {path: _unpacked(archive, member) for path, member in wanted.items()}
+    except InputError:
+        raise
+    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError, OverflowError):
+        raise InputError("the archive is damaged or cut short; download it again") from None
+
+
+def _refuse_costly(members: list[zipfile.ZipInfo]) -> None:
+    if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
+        raise InputError(f"its settings unpack to over {MAX_UNPACKED_BYTES:,} bytes, which is the limit")
+    if any(member.flag_bits & 1 for member in members):
+        raise InputError("the archive has a password; pack it again without one")
+    # Only for these does zipfile stop at the size that it is asked for.
+    if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
+        raise InputError("the archive is packed by an unusual method; pack it again with Deflate")
+
+
+def _unpacked(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+    with archive.open(member) as file:
+        return file.read(member.file_size + 1)

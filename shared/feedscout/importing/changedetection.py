@@ -1,0 +1,138 @@
+"""The watches of changedetection.io, with what their tags and the global settings add to them."""
+
+import re
+from fnmatch import fnmatchcase
+from functools import partial
+from typing import Any
+
+from feedscout.importing.backup import Backup
+from feedscout.importing.changedetection_rules import put_rules
+from feedscout.importing.changedetection_timing import put_triggers
+from feedscout.importing.fields import flag, is_set, listed, mapping, number, text, texts
+from feedscout.importing.job import Job, Reading, job_from
+from feedscout.importing.request import NO_BROWSER, put_address, put_headers, put_method
+from feedscout.model.errors import InputError
+from feedscout.noise.history import MAX_VERSIONS
+
+Settings = dict[str, Any]
+
+_TEMPLATE = re.compile(r"\{\{|\{%[-+]?\s*[a-z]{2,}\s")
+_NO_TEMPLATES = "is a Jinja template, which is never run; add the watch with the text written out"
+_LEFT_OUT = {
+    "notification_urls": "its notification addresses were left out: subscribe to its feed",
+    "notification_muted": "it was muted; its feed has every change",
+    "proxy": "its proxy was left out: a watch has none of its own",
+    "ignore_status_codes": "ignore_status_codes was left out: an error status is a failed check",
+    "webdriver_js_execute_code": "its JavaScript was left out",
+    "llm_intent": "its instructions to a language model were left out, so the watch may tell more",
+}
+
+
+def read_changedetection(backup: Backup) -> Reading:
+    watches = enumerate(backup.watches.items(), start=1)
+    jobs = [job_from(f"watch {n}", partial(_fill, backup, uuid, watch)) for n, (uuid, watch) in watches]
+    notes = [*backup.notes, "snapshots are not carried over, so each watch starts from its first check"]
+    if mapping(backup.settings.get("application")).get("notification_urls"):
+        notes.append("the notification addresses were left out: subscribe to the feeds")
+    return Reading("a changedetection.io backup", jobs, notes)
+
+
+def _fill(backup: Backup, uuid: str, entry: object, job: Job) -> None:
+    if isinstance(entry, InputError):
+        raise entry
+    watch, application = mapping(entry), mapping(backup.settings.get("application"))
+    job.key = uuid
+    job.name(text(watch.get("title")) or text(watch.get("page_title")))
+    url = text(watch.get("url")).strip()
+    if _TEMPLATE.search(url):
+        raise InputError(f"its address {_NO_TEMPLATES}")
+    put_address(job, url.removeprefix("source:"))
+    tags = _tags_of(watch, url, backup, job)
+    job.tag([*(text(tag.get("title")) for tag in tags), *text(watch.get("tag")).split(",")])
+    if flag(watch.get("paused")) or flag(application.get("all_paused")):
+        job.document["paused"] = True
+    _put_request(job, watch, mapping(backup.settings.get("headers")), backup.header_files.get(uuid, b""))
+    put_triggers(job, watch, backup.settings)
+    processor = text(watch.get("processor"))
+    if processor == "restock_diff":
+        _put_restock(job, watch, tags)
+    else:
+        put_rules(job, [watch, *tags], application, is_source=url.startswith("source:"))
+        _put_diff(job, watch, processor)
+    _note_the_rest(job, watch, tags, application)
+
+
+def _tags_of(watch: Settings, url: str, backup: Backup, job: Job) -> list[Settings]:
+    own = texts(watch.get("tags"))
+    if any(uuid not in backup.tags for uuid in own):
+        job.note("one of its tags is not in the file, so that tag and its rules were left out")
+    return [backup.tags[uuid] for uuid in own if uuid in backup.tags] + [
+        tag for uuid, tag in backup.tags.items() if uuid not in own and _claims(tag, url.lower())
+    ]
+
+
+def _claims(tag: Settings, url: str) -> bool:
+    pattern = text(tag.get("url_match_pattern")).strip().lower()[:1000]
+    return bool(pattern) and (fnmatchcase(url, pattern) if re.search(r"[*?\[]", pattern) else pattern in url)
+
+
+def _put_request(job: Job, watch: Settings, shared: Settings, header_file: bytes) -> None:
+    lines = header_file.decode("utf-8-sig", "replace").splitlines()
+    from_file = dict(line.split(":", 1) for line in lines if ":" in line and not line.lstrip().startswith("#"))
+    headers = mapping(watch.get("headers")) | shared | from_file
+    plain = {name: value for name, value in headers.items() if not _TEMPLATE.search(text(value))}
+    if len(plain) < len(headers):
+        job.note("a header was left out: it is a Jinja template, which is never run")
+    put_headers(job, plain)
+    put_method(job, text(watch.get("method")), text(watch.get("body")))
+    if _TEMPLATE.search(job.document.get("body") or ""):
+        raise InputError(f"its body {_NO_TEMPLATES}")
+
+
+def _put_diff(job: Job, watch: Settings, processor: str) -> None:
+    added, removed = (flag(watch.get(f"filter_text_{kind}"), default=True) for kind in ("added", "removed"))
+    diff = {"only": "additions" if added else "removals"} if added != removed else {}
+    if not (added or removed) or (added == removed and not flag(watch.get("filter_text_replaced"), default=True)):
+        job.note("its choice of replaced lines was left out, so the watch may tell more")
+    if flag(watch.get("check_unique_lines")):
+        diff["ignore_versions"] = str(MAX_VERSIONS)
+        job.note("check_unique_lines became ignore_versions, which knows whole versions and may tell more")
+    job.document["module"] = {"diff": diff} if diff else "diff"
+    if processor == "image_ssim_diff":
+        job.document["check_embedded_resources"] = True
+        job.note("it compared screenshots; the watch compares the page's text and pictures")
+    elif processor not in ("", "text_json_diff"):
+        job.note("its processor is unknown, so the watch compares the page's text")
+
+
+def _put_restock(job: Job, watch: Settings, tags: list[Settings]) -> None:
+    source = next((tag for tag in tags if flag(tag.get("overrides_watch"))), watch)
+    keys = ("restock_diff", "processor_config_restock_diff", "restock_settings")
+    given = next((mapping(source[key]) for key in keys if source.get(key)), {})
+    stock = text(given.get("in_stock_processing")) or "in_stock_only"
+    options = {}
+    if not flag(given.get("follow_price_changes"), default=True):
+        options["kind"] = "stock"
+    else:
+        options |= {"kind": "price"} if stock == "off" else {}
+        for ours, theirs in (("below", "min"), ("above", "max"), ("min_change", "threshold_percent")):
+            if bound := number(given.get(f"price_change_{theirs}")):
+                options[ours] = f"{bound:f}{'%' if ours == 'min_change' else ''}"
+    if stock == "in_stock_only":
+        job.note("the watch also tells when the product sells out")
+    job.document["module"] = "value"
+    if options:
+        job.put("each of its price rules", module={"value": options})
+
+
+def _note_the_rest(job: Job, watch: Settings, tags: list[Settings], application: Settings) -> None:
+    backend = text(watch.get("fetch_backend"))
+    backend = text(application.get("fetch_backend")) if backend in ("", "system") else backend
+    if backend not in ("", "html_requests"):
+        job.note(NO_BROWSER)
+    operations = {text(mapping(step).get("operation")) for step in listed(watch.get("browser_steps"))}
+    if operations - {"", "Choose one", "Goto site"}:
+        job.note("its browser steps were left out; if they sign in, give the watch a form login")
+    for key, note in _LEFT_OUT.items():
+        if any(is_set(source.get(key)) for source in (watch, *tags)):
+            job.note(note)

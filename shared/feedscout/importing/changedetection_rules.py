@@ -1,0 +1,164 @@
+"""The filters, text rules and conditions of a changedetection.io watch, in the order that it applies them."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from decimal import Decimal
+from typing import Any
+
+from feedscout.importing.chain import Chain, LostError, one_or_all, quoted
+from feedscout.importing.fields import flag, listed, mapping, number, text, texts
+from feedscout.importing.job import Job
+from feedscout.importing.jq import jsonpath_of
+from feedscout.importing.patterns import Form, literal, scoped, without_groups
+from feedscout.importing.selecting import css_of, css_steps, gives_text, is_textless, path_with_rows, with_rows
+from feedscout.model.watch import Step
+
+Settings = dict[str, Any]
+
+_REGEX = re.compile(r"/(.*)/([a-zA-Z]*)")
+_XPATH = re.compile(r"xpath1?:|(?=/)")
+_QUERY = re.compile(r"(json|jq|jqraw):")
+_HAIR = Decimal("0.000001")
+"""Our bounds leave out the number itself."""
+
+
+def put_rules(job: Job, sources: list[Settings], application: Settings, *, is_source: bool) -> None:
+    """`sources` are the watch and its tags, whose rules add up."""
+
+    def rules(key: str) -> list[str]:
+        own = (rule for source in sources for rule in texts(source.get(key)))
+        return list(dict.fromkeys([*own, *texts(application.get(f"global_{key}"))]))
+
+    chain, watch = Chain(job, Form.TEXT), sources[0]
+    includes = rules("include_filters") or rules("css_filter")
+    # A selector would read JSON or plain text as HTML, and fail on a PDF.
+    if chain.form is Form.TEXT and not any(map(_QUERY.match, includes)):
+        _remove(chain, rules("subtractive_selectors"))
+    if includes:
+        with _or_left_out(chain, "its selection"):
+            _include(chain, includes, is_source=is_source)
+    if is_source:
+        chain.form = Form.SOURCE if chain.form is Form.TEXT else chain.form
+        job.note("it compared HTML source; the watch compares text and links, and no other attributes")
+    chain.drop("a text to ignore", [_pattern(rule) for rule in rules("ignore_text")])
+    if phrases := rules("extract_lines_containing"):
+        with _or_left_out(chain, "extract_lines_containing"):
+            chain.keep([f"(?i){literal(phrase)}" for phrase in phrases])
+    if extracts := rules("extract_text"):
+        with _or_left_out(chain, "extract_text"):
+            _extract(chain, [chain.fitting(_pattern(rule)) for rule in extracts])
+    for key, name in (("remove_duplicate_lines", "unique"), ("sort_text_alphabetically", "sort")):
+        chain.steps += [name] if flag(watch.get(key)) else []
+    _put_conditions(chain, rules("trigger_text"), rules("text_should_not_be_present"), watch)
+    chain.finish()
+
+
+@contextmanager
+def _or_left_out(chain: Chain, what: str) -> Iterator[None]:
+    try:
+        yield
+    except LostError as error:
+        chain.lose(what, error)
+
+
+def _pattern(rule: str) -> str:
+    found = _REGEX.fullmatch(rule)
+    return f"(?{found[2].lower().replace('g', '') or 'i'}){found[1]}" if found else f"(?i){literal(rule)}"
+
+
+def _path(rule: str) -> str | None:
+    return rule[found.end() :].strip() if (found := _XPATH.match(rule)) else None
+
+
+def _selector(rule: str) -> str:
+    if len(rule) > 1000:
+        raise LostError("it has over 1,000 characters")
+    return css_of(path) if (path := _path(rule)) else rule
+
+
+def _remove(chain: Chain, rules: list[str]) -> None:
+    start = len(chain.steps)
+    for rule in rules:
+        with _or_left_out(chain, "a selector to remove"):
+            chain.add({"remove": with_rows(_selector(rule))})
+    joined = ", ".join(mapping(step)["remove"] for step in chain.steps[start:])
+    if 0 < len(joined) <= 1000:
+        chain.steps[start:] = [{"remove": joined}]
+
+
+def _include(chain: Chain, rules: list[str], *, is_source: bool) -> None:
+    """All or none, since some of them alone would watch less."""
+    if sum(map(len, rules)) > 1000:
+        raise LostError("it has over 1,000 characters")
+    paths = [path for rule in rules if (path := _path(rule))]
+    if any(map(_QUERY.match, rules)):
+        chain.form = Form.JSON
+        chain.add({"json": " | ".join(_query(chain, rule) for rule in rules)})
+        return
+    if len(paths) == len(rules):
+        steps: list[Step] = [{"xpath": " | ".join(map(path_with_rows, paths))}]
+    else:
+        steps = css_steps(", ".join(map(_selector, rules)))
+    has_no_text = is_source and all(map(is_textless, rules))
+    chain.add(*steps, *([{"xpath": "//@*"}] if has_no_text else []))
+    chain.form = Form.OTHER if has_no_text else Form.RAW if any(map(gives_text, paths)) else chain.form
+
+
+def _query(chain: Chain, rule: str) -> str:
+    if not (kind := _QUERY.match(rule)):
+        raise LostError("it mixes JSON queries and selectors")
+    query = rule[kind.end() :].strip()
+    if kind[1] == "json":
+        return query if query.startswith("$") else f"${'' if query.startswith(('[', '.')) else '.'}{query}"
+    path, is_whole = jsonpath_of(query)
+    if not is_whole:
+        chain.lose("the end of a jq query", f"only its start is understood, and that was kept as {quoted(path)}")
+    return path
+
+
+def _extract(chain: Chain, patterns: list[str]) -> None:
+    # (?p) takes the longest of the alternatives that match at one place.
+    several = "(?p)" + "|".join(scoped(without_groups(pattern)) for pattern in patterns)
+    chain.add({"extract": patterns[0] if len(patterns) == 1 else several})
+    chain.form = Form.RAW
+
+
+def _put_conditions(chain: Chain, wanted: list[str], unwanted: list[str], watch: Settings) -> None:
+    if wanted:
+        with _or_left_out(chain, "trigger_text"):  # any one of them lets a change pass, so it is all or none
+            patterns = [chain.finding(_pattern(rule)) for rule in wanted]
+            is_plain = not any(map(_REGEX.fullmatch, wanted)) and chain.form is not Form.JSON
+            chain.add({"if_contains": one_or_all(wanted) if is_plain else {"pattern": one_or_all(patterns)}})
+    is_wider = chain.is_wider
+    for rule in unwanted:
+        with _or_left_out(chain, "a text that should not be present"):
+            chain.add(_lacking(_pattern(rule), None if _REGEX.fullmatch(rule) else rule, is_wider=is_wider))
+    rows = [mapping(row) for row in listed(watch.get("conditions"))]
+    rows = [
+        row for row in rows if all(text(row.get(key)) not in ("", "None") for key in ("field", "operator", "value"))
+    ]
+    if len(rows) > 1 and text(watch.get("conditions_match_logic")).upper() == "ANY":
+        chain.lose("each condition", "any one of them was enough, and here all must hold")
+        return
+    for row in rows:
+        with _or_left_out(chain, "a condition"):
+            chain.add(_condition(chain, text(row["field"]), text(row["operator"]), text(row["value"]), is_wider))
+
+
+def _lacking(pattern: str, phrase: str | None, *, is_wider: bool) -> Step:
+    if is_wider:
+        raise LostError("the watch reads more of the page, where the text could stand for good")
+    return {"if_lacks": phrase or {"pattern": pattern}}
+
+
+def _condition(chain: Chain, subject: str, operator: str, value: str, is_wider: bool) -> Step:
+    bound = number(value)
+    if subject == "extracted_number" and operator in (">", ">=", "<", "<=") and bound is not None:
+        slack = _HAIR if operator.endswith("=") else 0
+        return {"if_above": f"{bound - slack:f}"} if ">" in operator else {"if_below": f"{bound + slack:f}"}
+    if subject == "page_filtered_text" and operator in ("in", "contains_regex"):
+        return {"if_contains": {"pattern": chain.finding(f"(?i){literal(value) if operator == 'in' else value}")}}
+    if subject == "page_filtered_text" and operator in ("!in", "!contains_regex"):
+        return _lacking(literal(value) if operator == "!in" else value, None, is_wider=is_wider)
+    raise LostError(f"no filter says {quoted(f'{subject} {operator}')}")

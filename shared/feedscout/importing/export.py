@@ -1,0 +1,86 @@
+"""Watches as a list that `apply` reads back unchanged, and their feeds as OPML."""
+
+import sys
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import yaml
+from lxml import etree
+
+from feedscout.document import WatchDocument, document_of
+from feedscout.importing.loaders import TAG
+from feedscout.importing.native import KEYS_WITH_VARIABLES, VARIABLE
+from feedscout.model.text import one_line
+from feedscout.model.watch import UserURL
+
+_DEFAULTS = {key: field.default for key, field in WatchDocument.model_fields.items()}
+
+
+class _Option:
+    """A number or a boolean among a step's options. Without its tag it would come back as text, and be an edit."""
+
+    def __init__(self, value: float) -> None:
+        self.value = value
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+    def text(self, value: str) -> yaml.Node:
+        # Only double quotes keep every kind of line break as it is.
+        return self.represent_scalar(f"{TAG}str", value, style=None if value.isprintable() else '"')
+
+    def option(self, option: _Option) -> yaml.Node:
+        node = self.represent_data(option.value)
+        return self.represent_scalar(node.tag, node.value, style="'")
+
+
+_Dumper.add_representer(str, _Dumper.text)
+_Dumper.add_representer(_Option, _Dumper.option)
+
+
+def yaml_of(watches: Sequence[UserURL], invalid: Sequence[str] = ()) -> bytes:
+    """Of watches as they are stored, with a reference in the place of each secret."""
+    comments = "".join(f"# {one_line(watch_id, 64)} is invalid, and was left out.\n" for watch_id in invalid)
+    documents = [_document(watch) for watch in watches]
+    return (
+        comments + yaml.dump(documents, None, _Dumper, allow_unicode=True, sort_keys=False, width=sys.maxsize)
+    ).encode()
+
+
+def _document(watch: UserURL) -> dict[str, Any]:
+    return {
+        key: _exact(value, has_variables=key in KEYS_WITH_VARIABLES) if isinstance(value, dict | list) else value
+        for key, value in document_of(watch).items()
+        if value != _DEFAULTS[key]
+    }
+
+
+def _exact(value: object, *, has_variables: bool) -> object:
+    if isinstance(value, dict):
+        return {key: _exact(part, has_variables=has_variables) for key, part in value.items()}
+    if isinstance(value, list | tuple):
+        return [_exact(part, has_variables=has_variables) for part in value]
+    if isinstance(value, str) and has_variables:
+        return VARIABLE.sub(r"$\g<0>", value)
+    return _Option(value) if isinstance(value, int | float) else value
+
+
+def opml_of(feeds: Sequence[tuple[UserURL, str]]) -> bytes:
+    """Each watch comes with its feed's address. One with several tags stands under each."""
+    root = etree.Element("opml", version="2.0")
+    etree.SubElement(etree.SubElement(root, "head"), "title").text = "feedscout"
+    body = etree.SubElement(root, "body")
+    names = {tag.casefold(): tag for watch, _ in reversed(feeds) for tag in watch.tags}
+    folders = {key: _outline(body, names[key], {}) for key in sorted(names)}
+    for watch, feed_url in feeds:
+        for parent in [folders[tag.casefold()] for tag in watch.tags] or [body]:
+            _outline(parent, watch.title or watch.id, {"type": "rss", "xmlUrl": feed_url, "htmlUrl": watch.url})
+    return etree.tostring(root, encoding="UTF-8", xml_declaration=True, pretty_print=True)
+
+
+def _outline(parent: Any, title: str, attributes: Mapping[str, str]) -> Any:
+    return etree.SubElement(
+        parent, "outline", {"text": one_line(title, 200), "title": one_line(title, 200), **attributes}
+    )

@@ -1,0 +1,31 @@
+"""Telling whether two jobs, or a job and a watch, are the same."""
+
+import json
+from dataclasses import replace
+
+from feedscout.document import default_id
+from feedscout.model.fingerprint import fingerprint
+from feedscout.model.headers import plain_headers
+from feedscout.model.watch import UserURL
+
+
+def id_for(watch: UserURL, key: str) -> str:
+    """The same on each import, so that a watch is known again however it has been edited since.
+
+    It is never the id that `add` gives, which another watch of the address may have. No secret goes into it.
+    """
+    what = [key] if key else [watch.url, watch.method, plain_headers(watch.headers), watch.filters, watch.module]
+    body = [] if key or watch.body is None else [fingerprint(watch.body)[:2]]  # too little to guess a password by
+    return f"{default_id(watch.url).rpartition('-')[0]}-{fingerprint(what, body)[:8]}".lstrip("-")
+
+
+def purpose(watch: UserURL) -> str:
+    """What it asks for, and what it makes of the reply. Its name and its times do not count."""
+    asked = (watch.url, watch.method, watch.headers, watch.body, watch.login)
+    return json.dumps([*asked, watch.filters, watch.module, watch.check_embedded_resources], sort_keys=True)
+
+
+def says_all_of(stored: UserURL, given: UserURL) -> bool:
+    """Further tags do not count, since a repeat further down the file may have added them."""
+    alike = replace(given, id=stored.id, tags=stored.tags, trusted=stored.trusted)
+    return alike == stored and {*given.tags} <= {*stored.tags}

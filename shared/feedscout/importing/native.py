@@ -1,0 +1,77 @@
+"""feedscout's own YAML and JSON lists."""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import partial
+
+from feedscout.importing.job import Job, Reading, job_from
+from feedscout.importing.syntax import TITLE_HINT, load_json, load_yaml, refuse_long_list
+from feedscout.model.credentials import references_in
+from feedscout.model.errors import InputError
+from feedscout.model.text import key_spelling, one_line
+
+VARIABLE = re.compile(r"\$(\$?)\{([A-Za-z_]\w*)\}", re.ASCII)
+KEYS_WITH_VARIABLES = ("login", "headers")
+
+
+def documents_in(data: bytes, *, is_json: bool) -> list[object]:
+    """Not yet validated. Raises InputError."""
+    refuse_long_list(data)
+    tops = ([load_json(data)] if data.strip() else []) if is_json else load_yaml(data)
+    return [document for top in tops for document in _documents(top)]
+
+
+def name_in(document: object) -> str | None:
+    given = {key_spelling(key): value for key, value in document.items()} if isinstance(document, dict) else {}
+    name = given.get("id") or given.get("url")
+    # An address that holds a password is refused, and not repeated either.
+    return one_line(name, 60) if isinstance(name, str) and "@" not in name else None
+
+
+def read_native(data: bytes, *, is_json: bool) -> Reading:
+    documents = enumerate(documents_in(data, is_json=is_json), start=1)
+    return Reading("a feedscout list", [job_from(f"watch {n}", partial(_fill, each)) for n, each in documents])
+
+
+def _documents(top: object) -> Iterator[object]:
+    listed = top
+    if isinstance(top, dict) and len(top) == 1:
+        ((key, below),) = top.items()
+        if key_spelling(key) == "watches":
+            listed = below
+        elif isinstance(below, list) and any(map(name_in, below)):
+            raise InputError(f"{one_line(str(key), 60)!r} stands above the list; {TITLE_HINT}")
+    for document in listed if isinstance(listed, list) else [listed]:
+        if isinstance(document, str) and document.strip():
+            if len(document.split()) > 1 and listed is document:
+                raise InputError("this is not a list of watches; begin each one with `- url: `")
+            yield {"url": document}
+        elif not isinstance(document, str) and document not in (None, {}, []):
+            yield document
+
+
+def _fill(document: object, job: Job) -> None:
+    if not isinstance(document, Mapping):
+        raise InputError("a watch is a mapping with at least a `url`")
+    job.is_native, job.document = True, {key_spelling(key): value for key, value in document.items()}
+    if len(job.document) < len(document):
+        raise InputError("a key is given twice, in two spellings")
+    for key in KEYS_WITH_VARIABLES:
+        if key in job.document:
+            job.document[key] = _literal(job.document[key], key)
+            for name in references_in({key: job.document[key]}):
+                # The file may be a stranger's, and this is the one way for it to reach into the vault.
+                job.note(f"it uses your secret {one_line(name, 64)}")
+
+
+def _literal(value: object, key: str) -> object:
+    def unescaped(found: re.Match[str]) -> str:
+        if not found[1]:
+            raise InputError(
+                f"{key}: an import reads no environment variable; write {{secret: NAME}}, or use `feedscout apply`"
+            )
+        return found[0][1:]
+
+    if isinstance(value, Mapping):
+        return {name: _literal(part, key) for name, part in value.items()}
+    return VARIABLE.sub(unescaped, value) if isinstance(value, str) else value
