@@ -37,6 +37,8 @@ def _run(platform, count, first, is_traced):
         except Exception as error:
             failures += 1
             print(f"{platform} seed {seed}: {traceback.format_exc() if is_traced else repr(error)}", flush=True)
+        if (done := seed - first + 1) % 500 == 0:
+            print(f"{platform}: {done} done", flush=True)
         for step in trace if is_traced else ():
             print(*(part for part in step if part is not None), sep=" | ")
     if count:

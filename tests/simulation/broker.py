@@ -34,6 +34,9 @@ class Broker:
     def heads(self):
         return [queue[0] for queue in self._groups.values() if queue and not queue[0].is_in_flight]
 
+    def waiting(self, stage):
+        return [each for queue in self._groups.values() for each in queue if each.stage == stage]
+
     def visible(self, now):
         return [each for each in self.heads() if each.hidden_until is None or each.hidden_until <= now]
 

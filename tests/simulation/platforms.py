@@ -1,6 +1,7 @@
 """The two back ends, with the simulation in the place of the timer loop and of the event source mappings."""
 
 import json
+import marshal
 import shutil
 import tempfile
 from contextlib import closing, contextmanager
@@ -12,6 +13,8 @@ import pytest
 from worlds import AwsWorld, LocalWorld
 
 from feedscout.aws.clients import Clients
+from feedscout.feeds.render import render
+from feedscout.model.records import from_record
 from feedscout.model.watch import WatchRef
 
 _IN_MEMORY = "/dev/shm" if Path("/dev/shm").is_dir() else None
@@ -72,3 +75,17 @@ def opened(name):
 
 
 _clients = cache(Clients)
+
+
+def remember_pure_results(patch):
+    """Most of a schedule's time would go on decoding the same rows and drawing the same feeds again."""
+    decoded = {}
+
+    def decode(kind, record):
+        key = kind, marshal.dumps(record, 2)
+        if key not in decoded:
+            decoded[key] = from_record(kind, record)
+        return decoded[key]
+
+    patch.setattr("feedscout.pipeline.store.from_record", decode)
+    patch.setattr("feedscout.pipeline.publish.render", cache(render))

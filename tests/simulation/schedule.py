@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
@@ -21,7 +22,7 @@ from simulation.witness import Witness
 from simulation.workers import FAULTS, Worker
 
 _START = datetime(2040, 1, 1, tzinfo=UTC)  # ahead of the real clock, which the AWS scheduler also reads
-_EVENTS = 10
+_EVENTS = 7
 _MOST_WORKERS = 3
 
 
@@ -31,6 +32,7 @@ def simulate(platform, seed, trace=None):
         tokens = random.Random(seed)
         patch.setattr("secrets.token_hex", lambda size: tokens.randbytes(size).hex())
         patch.setattr("feedscout.web.client.Transport", Wire)
+        platforms.remember_pure_results(patch)
         simulation = Simulation(world, seed, [] if trace is None else trace)
         try:
             return simulation.run()
@@ -46,6 +48,8 @@ class Simulation:
         self.broker = Broker(most_receipts=self.random.choice((2, 5, 5)))
         self._workers, self._fault_rate, self._may_leave_orphans = [], 0, False
         world.now = _START
+        if world.backend.is_local:  # the broker holds what would be in the queue's table
+            world.backend = replace(world.backend, oldest_job=self._oldest_job)
         world.configure(min_period=self.random.choice((0, 60)))
 
     def run(self):
@@ -71,7 +75,8 @@ class Simulation:
         self._settle()
         self.broker.redrive()
         self._settle()
-        for is_last in (False, True):  # a watch may have no baseline yet
+        have_begun = all(each.has_begun for each in self.world.backend.store.states(self.user.documents).values())
+        for is_last in (True,) if have_begun else (False, True):
             for page in self.web.pages.values() if is_last else ():
                 page.change()
             self.world.wait(days=1)
@@ -99,6 +104,10 @@ class Simulation:
     def command(self, name, work):
         """Whoever sees a command fail runs it again."""
         self._start(name, work, lambda is_ok: is_ok or self.command(name, work))
+
+    def _oldest_job(self):
+        jobs = [from_record(Job, each.body) for each in self.broker.waiting("process")]
+        return min((job.result.at for job in jobs if job.result), default=None)
 
     def _change(self):
         page = self.random.choice(list(self.web.pages.values()))

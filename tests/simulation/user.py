@@ -16,7 +16,7 @@ _TOGGLES = {
     "paused": True,
     "always_refresh": True,
     "triggers": ["every 7d"],
-    "filters": [{"drop_lines": "^Visitors"}],
+    "filters": [{"remove": ".advert"}],
     "headers": {"Accept-Language": "hu"},
     "login": {"basic": {"username": "demo", "password": {"secret": "password"}}},
 }

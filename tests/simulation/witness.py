@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import lru_cache
 
 from lxml import etree
 
@@ -26,6 +27,7 @@ _XML_FORMS = {  # the root, the feed's required elements, the entries, and an en
 }
 
 
+@lru_cache(maxsize=100)
 def entries_in(key, data):
     """(id, date, content) of each. Fails if the feed is not valid."""
     name = key.rpartition("/")[2]

@@ -28,6 +28,8 @@ class Job:
     postponed_until: datetime | None = None
     is_turn: bool = False
     """The wait is for a hold on the host, whose end is this watch's turn."""
+    is_spare: bool = False
+    """Sent in case the first one never was."""
     resources: tuple[Resource, ...] = ()
     """The watch's embedded files, as that fetch found them."""
 

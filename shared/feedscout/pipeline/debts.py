@@ -35,7 +35,7 @@ def pay_debts(backend: Backend, source: Source, stored: SourceState, due: Sequen
     owed = {WatchRef(each.owner, each.id): each.uid for each in stored.owed}
     for state in _states(backend, owed, due):
         if state.uid == owed[state.watch.ref] and _is_behind(state, source, stored):
-            send_job(backend, Job(watch=state.watch.ref, source=source.key, result=stored.latest))
+            send_job(backend, Job(watch=state.watch.ref, source=source.key, result=stored.latest, is_spare=True))
 
 
 def _is_behind(state: WatchState, source: Source, stored: SourceState) -> bool:

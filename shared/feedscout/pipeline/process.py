@@ -52,7 +52,7 @@ def process(backend: Backend, job: Job, *, is_redelivery: bool = False) -> Watch
     if state is None or job.source not in state.sources:
         drop_unused_source(backend, job.source)  # the fetch may have stored things after the watch had left
     if state:
-        _follow_up(backend, job, state, seen[-1])
+        _follow_up(backend, replace(job, is_spare=False) if is_redelivery else job, state, seen[-1])
     return state
 
 
@@ -62,7 +62,7 @@ def _follow_up(backend: Backend, job: Job, state: WatchState, old: WatchState) -
             backend.scheduler.once(state.watch, state.retry_at)  # the first may have fired before the commit
         return
     # A job that changed nothing may be the second delivery of one that died while it published.
-    is_repeat = state == old
+    is_repeat = state == old and not job.is_spare
     if is_repeat or state.published < state.edition:
         publish(backend, job.watch)
     if is_repeat or state.baseline != old.baseline:
