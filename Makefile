@@ -10,7 +10,7 @@ unexport URL
 export WATCH_URL := $(value URL)
 PORT_OPTION := $(if $(PORT),--port $(PORT))
 
-.PHONY: install run test test-stack test-install lint pins
+.PHONY: install run test test-browser test-stack test-install lint pins
 
 install: .venv/.runtime
 
@@ -25,6 +25,9 @@ endif
 
 test: .venv/.dev
 	$(BIN)/pytest --numprocesses auto
+
+test-browser: .venv/.dev
+	$(BIN)/pytest -m browser tests/test_browser.py
 
 test-stack: .venv/.dev .tools/sam/.installed .tools/ministack/.installed
 	PATH="$(CURDIR)/.tools/sam/bin:$(CURDIR)/.tools/ministack/bin:$(dir $(UV)):$$PATH" $(BIN)/pytest -m stack tests/stack

@@ -17,14 +17,14 @@ from feedscout.local.loop import fire
 
 @contextmanager
 def started(command):
-    """Gives the feed addresses that the command announces, by watch."""
+    """Gives the addresses that the command announces, by what it calls them."""
     program = Path(sys.executable).with_name("feedscout")
     with subprocess.Popen([program, command, "--port", "0"], stdout=subprocess.PIPE, text=True) as process:
         try:
             announced = ""
             while "Sign in" not in announced and (line := process.stdout.readline()):
                 announced += line
-            yield dict(re.findall(r"  ([\w -]+): (http\S+)", announced))
+            yield dict(re.findall(r"(\w[\w -]*): (http\S+)", announced))
         finally:
             process.terminate()
         assert process.wait(60) == 0
@@ -64,6 +64,7 @@ def test_one_check_stands_for_all_triggers_missed_while_the_machine_was_off(loca
 
 def test_the_demo_has_changes_to_show_at_once_and_keeps_nothing(cli, get, tmp_path):
     with started("demo") as feeds:
-        assert len(feeds) > 3
+        assert "Ferry fares" in get(feeds.pop("Sign in to the web app")).text
+        assert len(feeds) > 6
         assert all(changes_in(get(url).content) for url in feeds.values())
     assert not (tmp_path / "home").exists()

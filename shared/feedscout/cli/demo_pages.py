@@ -33,7 +33,7 @@ body { font: 17px/1.5 Georgia, serif; max-width: 42em; margin: auto; padding: 0 
 nav, footer { padding: 1em 0; font: 14px sans-serif } td, th { padding: .2em 2em .2em 0; text-align: left }
 .advert { background: #fec; padding: 1em } h2 { font-size: 1.1em; margin-bottom: 0 }
 """
-_MENU = "".join(f'<a href="/{name}">{name}</a>' for name in ("ferry", "notices", "pool", "diesel", "downloads"))
+_MENU = " ".join(f'<a href="/{name}">{name}</a>' for name in ("ferry", "notices", "pool", "diesel", "downloads"))
 _SIGN_IN = (
     '<form method="post" action="/login"><input name="user" placeholder="Name">'
     '<input type="password" name="password"><button>Sign in</button></form>'
@@ -70,12 +70,13 @@ def framed(title: str, content: str) -> str:
 
 
 def _ferry(day: int) -> str:
+    offer = ("fish soup", "apple cake", "seal safari")[day % 3]
     return (
         '<table class="fares"><tr><th>Ticket<th>Fare'
         f"<tr><td>Adult, single<td>€{4 + day % 4 * 0.5:.2f}"
         "<tr><td>Child, single<td>€2.00<tr><td>Bicycle<td>€1.50</table>"
         f"<p>The first boat leaves the north pier at 07:{10 + day // 2 % 3 * 15} on weekdays.</p>"
-        f'<p class="advert">Today\'s offer: {("fish soup", "apple cake", "a round trip")[day % 3]} at half price!</p>'
+        f'<p class="advert"><a href="/?from=advert" rel="sponsored">Try our {offer} today!</a></p>'
         f"<p>Updated {day % 9 + 2} minutes ago</p>"
     )
 
