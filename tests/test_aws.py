@@ -3,13 +3,16 @@
 import json
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
+from botocore.exceptions import ClientError
 from spies import Crash, spied
 from worlds import ROOT
 
 from feedscout.aws.queue import group_id
 from feedscout.model.errors import InputError
+from feedscout.pipeline.ports import Key
 
 
 def triggers(aws):
@@ -68,3 +71,44 @@ def test_the_fetch_handler_imports_no_parser_differ_or_feed_library(aws):
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT / "functions" / "fetch")
     heavy = {"selectolax", "lxml", "feedgen", "rapidfuzz", "regex", "pydantic", "yaml", "protego", "bs4"}
     assert heavy & set(json.loads(printed)) == set()
+
+
+def answering(aws, service, operation, answers):
+    """The next calls get these errors in place of moto's reply. Returns the requests."""
+    requests = []
+
+    def intercept(params, **_):
+        requests.append(params["body"])
+        return (SimpleNamespace(status_code=400), answers.pop(0)) if answers else None
+
+    aws.backend.table.clients[service].meta.events.register(f"before-call.{service}.{operation}", intercept)
+    return requests
+
+
+def cancelled(*codes):
+    return {"Error": {"Code": "TransactionCanceledException"}, "CancellationReasons": [{"Code": c} for c in codes]}
+
+
+def test_no_transaction_is_over_four_megabytes(aws):
+    requests = answering(aws, "dynamodb", "TransactWriteItems", [])
+    aws.backend.table.put_all({Key("a", str(n)): {"text": "x" * 300_000} for n in range(15)})
+    assert [len(body) < 4_000_000 for body in requests] == [True, True]
+    assert len(aws.backend.table.keys()) == 15
+
+
+def test_a_transaction_is_tried_again_only_if_it_was_cancelled_for_a_passing_cause(aws):
+    rows = {Key("a", "1"): {}, Key("a", "2"): {}}
+    answers = [cancelled("None", "TransactionConflict"), cancelled("ThrottlingError", "ValidationError")]
+    answering(aws, "dynamodb", "TransactWriteItems", answers)
+    with pytest.raises(ClientError):
+        aws.backend.table.put_all(rows)
+    assert (answers, aws.rows()) == ([], [])
+    answers.append(cancelled("ThrottlingError", "None"))
+    aws.backend.table.put_all(rows)
+    assert len(aws.rows()) == 2
+
+
+def test_two_writers_of_one_parameter_both_succeed(aws):
+    answering(aws, "ssm", "PutParameter", [{"Error": {"Code": "TooManyUpdates"}}])
+    aws.backend.vault.put("sessions/a", "value")
+    assert aws.backend.vault.get("sessions/a") == "value"

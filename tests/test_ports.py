@@ -1,6 +1,7 @@
 """What the pipeline relies on from a table, a bucket and a scheduler."""
 
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 
@@ -58,3 +59,33 @@ def test_new_triggers_replace_the_old_and_leave_one_off_checks(world):
     assert world.schedules() == ["retry", "trigger", "trigger"]
     scheduler.clear(mine.ref)
     assert world.schedules() == ["trigger"]
+
+
+def test_a_row_is_discarded_only_at_the_revision_that_was_read(world):
+    table = world.backend.table
+    first = table.swap(KEY, {}, None)
+    second = table.swap(KEY, {}, first)
+    assert [table.discard(KEY, revision) for revision in (first, second, first)] == [False, True, True]
+    assert table.get(KEY) is None
+
+
+def test_keys_are_listed_across_partitions_and_folders(world):
+    keys = [Key("a#1", "x"), Key("a#1", "y"), Key("a#2", "x"), Key("b", "a#")]
+    world.backend.table.put_all({key: {} for key in keys[::-1]})
+    assert (world.backend.table.keys(), world.backend.table.keys("a#")) == (keys, keys[:3])
+    for key in ("a/2", "a/1/x", "b/1"):
+        world.backend.bucket.put(key, b"")
+    assert world.backend.bucket.keys("a/") == ["a/1/x", "a/2"]
+
+
+def test_an_object_is_stored_though_its_empty_folder_is_removed_under_it(local, monkeypatch):
+    make, removals = Path.mkdir, [True]
+
+    def make_and_lose(folder, *arguments, **options):
+        make(folder, *arguments, **options)
+        if folder.name == "a" and removals and removals.pop():
+            folder.rmdir()
+
+    monkeypatch.setattr(Path, "mkdir", make_and_lose)
+    local.backend.bucket.put("a/x", b"kept")
+    assert (removals, local.backend.bucket.get("a/x")) == ([], b"kept")

@@ -106,8 +106,7 @@ class Machine:
         self._set("published_base", base)
 
     def _oldest_job(self) -> datetime | None:
-        job = from_record(Job, record) if (record := self._jobs.oldest()) else None
-        return job and (job.result.at if job.result else job.postponed_until)
+        return datetime.fromisoformat(at) if (at := self._jobs.oldest("$.result.at")) else None
 
     def _setting(self, name: str) -> str | None:
         return next(

@@ -16,8 +16,6 @@ log = logging.getLogger(__name__)
 MAX_ATTEMPTS = 10
 """A message that fails this often stays in the table as a dead letter, and its group moves on."""
 _RETRY_SECONDS = 30
-_PASSING = (OSError, sqlite3.OperationalError, PlatformError, ConflictError)
-"""A full disk and its like are not the message's fault. They use up no attempt, however long they last."""
 _DEAD = f"attempts >= {MAX_ATTEMPTS}"
 
 Handler = Callable[[Record, bool], object]
@@ -41,11 +39,14 @@ class SqliteQueue:
             "INSERT INTO messages (queue, grp, body) VALUES (?, ?, ?)", [self.name, group, json.dumps(body)]
         )
 
-    def oldest(self) -> Record | None:
-        """The message that has waited longest, dead letters aside."""
+    def oldest(self, path: str) -> str | None:
+        """The value at this JSON path in the message that has waited longest, dead letters aside."""
         # The plus keeps SQLite off the index, which would have it sort the whole queue.
-        statement = f"SELECT body FROM messages WHERE +queue = ? AND attempts < {MAX_ATTEMPTS} ORDER BY id LIMIT 1"
-        return next((json.loads(body) for (body,) in self.database.run(statement, [self.name])), None)
+        statement = f"""
+        SELECT json_extract(body, ?) AS value FROM messages
+        WHERE +queue = ? AND NOT {_DEAD} AND json_valid(body) AND value IS NOT NULL ORDER BY id LIMIT 1
+        """
+        return next((value for (value,) in self.database.run(statement, [path, self.name])), None)
 
     def drain(self, handle: Handler, now: datetime | None, until: Callable[[], bool] = bool) -> None:
         """Tries each message once. With no `now`, failed ones are tried without their wait. One drain at a time."""
@@ -59,10 +60,17 @@ class SqliteQueue:
             except Exception as error:
                 log.error("%s failed for %s: %s", self.name, group, error, exc_info=log.isEnabledFor(logging.INFO))
                 wait = now.timestamp() + _RETRY_SECONDS * (attempts + 1) if now else 1
-                attempts = 0 if isinstance(error, _PASSING) else attempts + 1
+                attempts = 0 if _is_passing(error) else attempts + 1
                 run("UPDATE messages SET attempts = ?, not_before = ? WHERE id = ?", [attempts, wait, last])
             else:
                 run("DELETE FROM messages WHERE id = ?", [last])
+
+
+def _is_passing(error: Exception) -> bool:
+    """A full disk and its like are not the message's fault. They use up no attempts, however long they last."""
+    if isinstance(error, OSError):
+        return error.errno is not None  # damaged gzip has none
+    return isinstance(error, sqlite3.OperationalError | PlatformError | ConflictError)
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,11 @@
 """Watches and feeds that do not agree with the table. Each repair is a stage of the pipeline, run again."""
 
+import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from functools import partial
+from gzip import BadGzipFile
 
 from feedscout.feeds.formats import FORMATS, download_path
 from feedscout.feeds.render import Feed, render
@@ -83,7 +85,7 @@ def _storage_problems(backend: Backend, state: WatchState) -> Iterator[str]:
     if state.stale_tags or state.stale_sources or state.stale_logins or state.stale_secrets:
         yield "an edit was not finished"
     if _has_lost_its_baseline(backend, state):
-        yield "its baseline is missing, so it must start a new one"
+        yield "its baseline is missing or damaged, so it must start a new one"
     feed = watch_feed(state, backend.store.entries_of(state.uid))
     if state.published < state.edition or not _is_published(backend, state, feed):
         yield "its feed files are missing or out of date"
@@ -92,7 +94,11 @@ def _storage_problems(backend: Backend, state: WatchState) -> Iterator[str]:
 def _has_lost_its_baseline(backend: Backend, state: WatchState) -> bool:
     if state.baseline is None or state.watch.source.is_file:
         return False
-    return backend.archive.baseline(state.uid, state.baseline) is None
+    try:
+        backend.archive.memory(state.uid, state.baseline)
+        return backend.archive.baseline(state.uid, state.baseline) is None
+    except (BadGzipFile, EOFError, zlib.error):
+        return True
 
 
 def _is_published(backend: Backend, holder: WatchState | Collection, feed: Feed) -> bool:
