@@ -12,8 +12,12 @@ from typing import Any
 
 from feedscout.model.errors import CheckError
 
-CPU_LIMIT = 15.0
+CPU_LIMIT = 20.0
 """Seconds."""
+
+
+class TooSlowError(CheckError):
+    """One step met its own time limit. On another day it might not."""
 
 
 class _Exhausted(BaseException):
@@ -32,13 +36,14 @@ _current = ContextVar[_Allowance | None]("allowance", default=None)
 
 
 @contextmanager
-def allowance() -> Iterator[None]:
-    """Raises CheckError once the time is used up."""
-    token = _current.set(_current.get() or _Allowance(time.thread_time() + CPU_LIMIT))
+def allowance(seconds: float | None = None) -> Iterator[None]:
+    """Raises CheckError once the time is used up. Inside another allowance, that one holds."""
+    seconds = seconds or CPU_LIMIT
+    token = _current.set(_current.get() or _Allowance(time.thread_time() + seconds))
     try:
         yield
     except _Exhausted:
-        raise CheckError(f"reading the page took over {CPU_LIMIT:g} s, which is the limit") from None
+        raise CheckError(f"reading the page took over {seconds:g} s, which is the limit") from None
     finally:
         _current.reset(token)
 

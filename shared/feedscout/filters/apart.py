@@ -11,7 +11,7 @@ import sys
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar, TypeVarTuple
 
-from feedscout.filters.allowance import charge, keep_pace
+from feedscout.filters.allowance import TooSlowError, charge, keep_pace
 from feedscout.filters.jobs import main
 from feedscout.model.errors import CheckError
 from feedscout.model.text import one_line
@@ -41,10 +41,10 @@ def run_apart(what: str, job: Callable[[*A], R], *arguments: *A, cap: Cap = USUA
         done = subprocess.run(command, input=call, capture_output=True, timeout=TIME_LIMIT, check=False)
     except subprocess.TimeoutExpired:
         charge(TIME_LIMIT)
-        raise CheckError(f"{what} ran for over {TIME_LIMIT:g} s, which is the limit") from None
+        raise TooSlowError(f"{what} ran for over {TIME_LIMIT:g} s, which is the limit") from None
     if cap.cpu_seconds and sys.platform != "win32" and done.returncode == -signal.SIGPROF:
         charge(cap.cpu_seconds)
-        raise CheckError(f"{what} ran for over {cap.cpu_seconds:g} s, which is the limit")
+        raise TooSlowError(f"{what} ran for over {cap.cpu_seconds:g} s, which is the limit")
     if done.returncode:
         last_words = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         cause = "it ran out of memory" if "MemoryError" in last_words else last_words or "it crashed"

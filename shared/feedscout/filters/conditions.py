@@ -10,7 +10,7 @@ from feedscout.filters.blocks import visible
 from feedscout.filters.content import Content, Unmet
 from feedscout.filters.figures import figures
 from feedscout.filters.numbers import Mark
-from feedscout.filters.patterns import Pattern, Text, listed, matching
+from feedscout.filters.patterns import MAX_LISTED, Pattern, Text, listed, matching
 from feedscout.filters.reading import as_lines
 from feedscout.filters.structure import plain_number
 
@@ -35,8 +35,8 @@ Bound = Annotated[Decimal, Field(max_digits=40)]
 class _TextCondition(Filter):
     gives_markup = True
 
-    text: Annotated[list[Phrase], BeforeValidator(listed)] = Field(default=[], max_length=100)
-    pattern: Annotated[list[Pattern], BeforeValidator(listed)] = Field(default=[], max_length=100)
+    text: Annotated[list[Phrase], BeforeValidator(listed)] = Field(default=[], max_length=MAX_LISTED)
+    pattern: Annotated[list[Pattern], BeforeValidator(listed)] = Field(default=[], max_length=MAX_LISTED)
 
     @model_validator(mode="after")
     def _asks_something(self) -> Self:

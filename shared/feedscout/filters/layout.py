@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from selectolax.lexbor import LexborNode
 
+from feedscout.filters.allowance import keep_pace
 from feedscout.filters.content import Line
 
 
@@ -34,6 +35,7 @@ class Box:
 
     def outward(self) -> Iterator["Box"]:
         """This box, then those around it."""
+        keep_pace()
         box: Box | None = self
         while box:
             yield box

@@ -10,17 +10,19 @@ from pydantic import BeforeValidator, Field
 
 from feedscout.filters.base import Filter
 from feedscout.filters.content import Content, Line, Lines
-from feedscout.filters.patterns import Pattern, listed, matching
+from feedscout.filters.patterns import MAX_LISTED, Pattern, listed, matching
 from feedscout.filters.reading import as_lines
 
 _DIGITS = re.compile(r"(\d+)")
 _ACCENT = re.compile("[\u0300-\u036f]")
+_SORTED_BY = 2000
+"""Characters. Lines that agree so far are ordered by their code points."""
 
 
 class _LineFilter(Filter):
     keeps_matches: ClassVar[bool]
 
-    patterns: Annotated[list[Pattern], BeforeValidator(listed), Field(min_length=1, max_length=100)]
+    patterns: Annotated[list[Pattern], BeforeValidator(listed), Field(min_length=1, max_length=MAX_LISTED)]
 
     def apply(self, content: Content) -> Lines:
         text = as_lines(content)
@@ -57,7 +59,7 @@ class Sort(Filter):
 
 def _natural(line: Line) -> tuple[object, ...]:
     """Ties are broken to the end, or the page's order would show through."""
-    parts = _DIGITS.split(_ACCENT.sub("", unicodedata.normalize("NFD", line.text)).casefold())
+    parts = _DIGITS.split(_ACCENT.sub("", unicodedata.normalize("NFD", line.text[:_SORTED_BY])).casefold())
     return [Decimal(part) if n % 2 else part for n, part in enumerate(parts)], line.text, line.links
 
 

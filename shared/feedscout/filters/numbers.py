@@ -115,6 +115,6 @@ def _number(written: str, likely_mark: str | None) -> str | None:
     if may_be_group and is_group and _GROUPED.fullmatch(text.replace(last, "_")):
         return text.replace(last, "")
     grouped = regex.sub("[.,]", "_", whole)
-    if last in whole or ("_" in grouped and not _GROUPED.fullmatch(grouped)):
+    if last in whole or "٫" in whole or ("_" in grouped and not _GROUPED.fullmatch(grouped)):
         return None
     return f"{grouped}.{fraction}".replace("_", "")

@@ -26,7 +26,7 @@ _FEW_COPIED_BYTES = 50_000_000
 _NODE_BYTES = 200
 _STRETCH = 3000
 _VALUE = r"""\s*+(?:"[^"]*+"|'[^']*+')"""
-_MANY_ATTRIBUTES = re.compile(rf"</?[a-zA-Z](?:[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=(?>{_VALUE}|\s*+[^\s>]*+))?){{1000}}")
+_MANY_ATTRIBUTES = re.compile(rf"</?[a-zA-Z](?:[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=(?>{_VALUE}|\s*+[^\s>]*+))?+){{1000}}")
 _FORMATTING = re.compile(
     rf"<(b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u|html|body)[\s/]((?:[^>=]++|=(?:{_VALUE})?)*+)"
     r"(>[^<]*+</\1>)?",

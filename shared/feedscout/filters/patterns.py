@@ -9,11 +9,15 @@ from typing import Annotated
 import regex
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from feedscout.model.errors import CheckError
+from feedscout.filters.allowance import TooSlowError
 
 TIME_LIMIT = 2.0
-"""Seconds for one filter on one page."""
+"""Seconds of processor time for one filter on one page."""
 MAX_REPEATS = 10_000
+MAX_LENGTH = 1000
+"""Characters of a pattern, text, selector or query."""
+MAX_LISTED = 100
+"""Patterns or texts in one option."""
 
 _SYNTAX = regex.compile(r"\\.|\[\^?\]?(?:\\.|[^\]])*\]|\{\s*(\d+)[\d\s,]*\}|.", regex.DOTALL)
 _RECURSION = regex.compile(r"(?<!\\)(?:\\\\)*\(\?(?:R|[+-]?\d|&|P[>&])")
@@ -85,7 +89,7 @@ def listed(value: object) -> object:
     return [_as_text(each) for each in (value if isinstance(value, list | tuple) else [value])]
 
 
-Text = Annotated[str, Field(max_length=1000), BeforeValidator(_as_text)]
+Text = Annotated[str, Field(max_length=MAX_LENGTH), BeforeValidator(_as_text)]
 AnyPattern = Annotated[Text, AfterValidator(_affordable)]
 Pattern = Annotated[AnyPattern, AfterValidator(_selective)]
 """One that tells some lines from others."""
@@ -95,10 +99,10 @@ class Budget:
     """The time that one filter has for one page."""
 
     def __init__(self) -> None:
-        self._deadline = time.monotonic() + TIME_LIMIT
+        self._deadline = time.thread_time() + TIME_LIMIT
 
     def left(self) -> float:
-        if (seconds := self._deadline - time.monotonic()) <= 0:
+        if (seconds := self._deadline - time.thread_time()) <= 0:
             raise TimeoutError
         return seconds
 
@@ -107,7 +111,9 @@ class Budget:
         try:
             yield regex.compile(pattern, flags)
         except TimeoutError:
-            raise CheckError(f"the pattern {pattern} ran for over {TIME_LIMIT:g} s on this page; simplify it") from None
+            raise TooSlowError(
+                f"the pattern {pattern} ran for over {TIME_LIMIT:g} s on this page; simplify it"
+            ) from None
 
 
 def matching(patterns: Iterable[str], texts: Sequence[str]) -> set[int]:

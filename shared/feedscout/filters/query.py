@@ -12,7 +12,7 @@ from feedscout.filters.apart import run_apart
 from feedscout.filters.base import Filter
 from feedscout.filters.content import NO_LANGUAGE, Content, Lines, Markup, Plain
 from feedscout.filters.jobs.query import search_json
-from feedscout.filters.patterns import refuse_costly
+from feedscout.filters.patterns import MAX_LENGTH, refuse_costly
 from feedscout.filters.reading import JSON, TEXT, as_lines
 from feedscout.filters.structure import MAX_CHARACTERS, MAX_DEPTH, parse_json_values, spelt
 from feedscout.model.errors import CheckError
@@ -67,7 +67,7 @@ class Json(Filter):
     name = "json"
     gives_markup = True  # a string in the JSON may hold HTML
 
-    query: Annotated[str, Field(max_length=1000), AfterValidator(_valid_query)]
+    query: Annotated[str, Field(max_length=MAX_LENGTH), AfterValidator(_valid_query)]
 
     def apply(self, content: Content) -> Plain | Lines:
         text = content if isinstance(content, Markup | Plain) else as_lines(content)

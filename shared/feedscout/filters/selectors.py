@@ -9,6 +9,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 from feedscout.filters.base import Filter
 from feedscout.filters.content import Content, Markup
 from feedscout.filters.matching import select
+from feedscout.filters.patterns import MAX_LENGTH
 from feedscout.filters.reading import as_markup
 from feedscout.model.errors import CheckError
 
@@ -27,7 +28,7 @@ def _joined(value: object) -> object:
     return value
 
 
-Selector = Annotated[str, Field(max_length=1000), BeforeValidator(_joined), AfterValidator(_valid_selector)]
+Selector = Annotated[str, Field(max_length=MAX_LENGTH), BeforeValidator(_joined), AfterValidator(_valid_selector)]
 
 
 class Css(Filter):

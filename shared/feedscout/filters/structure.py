@@ -4,8 +4,10 @@ import json
 import re
 from collections.abc import Iterator
 from decimal import Decimal
+from itertools import islice
 from typing import Any
 
+from feedscout.filters.allowance import keep_pace
 from feedscout.model.errors import CheckError
 
 MAX_DEPTH = 100
@@ -23,7 +25,7 @@ _LONGEST_TUPLE = 7
 
 def parse_json(text: str) -> Any:
     """Raises ValueError if it is not JSON. No number loses a digit."""
-    first, *others = parse_json_values(text)
+    first, *others = islice(_values(text), 2)
     if others:
         raise ValueError("there is more than one value")
     return first
@@ -31,14 +33,21 @@ def parse_json(text: str) -> Any:
 
 def parse_json_values(text: str) -> list[Any]:
     """The values that stand one after another in a text, as in JSON Lines. At least one."""
+    values = list(islice(_values(text), MAX_VALUES + 1))
+    if len(values) > MAX_VALUES:
+        raise CheckError(f"the JSON has over {MAX_VALUES:,} lines, which is the limit")
+    return values
+
+
+def _values(text: str) -> Iterator[Any]:
     decoder = json.JSONDecoder(parse_float=_fraction, parse_int=_whole, strict=False)
-    values, text, end = [], text.strip(), 0
+    text, end = text.strip(), 0
     try:
         while True:
             value, end = decoder.raw_decode(text, end)
-            values.append(value)
+            yield value
             if not (following := _NOT_SPACE.search(text, end)):
-                return values
+                return
             end = following.start()
     except RecursionError:
         raise CheckError(_TOO_DEEP) from None
@@ -48,6 +57,9 @@ def parse_json_values(text: str) -> list[Any]:
 
 def _fraction(text: str) -> float | Decimal:
     """A float where that is exact, since JMESPath computes with those."""
+    if len(text) < 16 and "e" not in text.lower():  # a float holds 15 digits
+        return float(text)
+    keep_pace()
     near, exact = float(text), Decimal(text)
     return near if Decimal(repr(near)) == exact else exact
 

@@ -12,6 +12,7 @@ from feedscout.filters.base import Filter
 from feedscout.filters.blocks import block_lines
 from feedscout.filters.content import NO_LANGUAGE, Content, Markup, Plain
 from feedscout.filters.jobs.xpath import Row, search_html, search_xml
+from feedscout.filters.patterns import MAX_LENGTH
 from feedscout.filters.reading import TEXT, as_markup
 from feedscout.filters.selectors import outermost
 from feedscout.filters.structure import MAX_CHARACTERS
@@ -56,7 +57,7 @@ class XPath(Filter):
     name = "xpath"
     needs_markup = gives_markup = True
 
-    path: Annotated[str, Field(max_length=1000), AfterValidator(_valid_path)]
+    path: Annotated[str, Field(max_length=MAX_LENGTH), AfterValidator(_valid_path)]
     namespaces: dict[Name, Name] = Field(default={}, max_length=20)
 
     def apply(self, content: Content) -> Markup | Plain:

@@ -4,17 +4,23 @@ import html
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from urllib.parse import quote, urlsplit
 
 from selectolax.lexbor import LexborNode
 
-from feedscout.filters.content import Markup, Plain
+from feedscout.filters.allowance import allowance, keep_pace
+from feedscout.filters.content import Content, Markup, Plain
 from feedscout.filters.reading import read
 from feedscout.model.address import MAX_URL_LENGTH, WEB_SCHEMES, resolve, without_fragment
 from feedscout.model.errors import CheckError
 from feedscout.model.text import one_line
 from feedscout.model.urldata import URLData
 
+MAX_LINKS = 50_000
+
+_MOST_PIECES = 200
+"""Nodes read for a link's text. Links may nest, and each would read the whole page again."""
 _TARGETS = {"a": "href", "area": "href", "iframe": "src", "frame": "src", "embed": "src", "object": "data"}
 _SELECTOR = ", ".join(f"{tag}[{attribute}]" for tag, attribute in _TARGETS.items())
 _IN_TEXT = re.compile(
@@ -36,7 +42,11 @@ def links_of(page: URLData) -> list[Link]:
 
     The page may be HTML, or text that holds addresses: JSON, XML, a feed, or the listing of an S3 bucket.
     """
-    content = read(page)
+    with allowance():
+        return _links_in(read(page))
+
+
+def _links_in(content: Content) -> list[Link]:
     if not isinstance(content, Markup | Plain):
         return []
     found = []
@@ -44,6 +54,9 @@ def links_of(page: URLData) -> list[Link]:
         url = without_fragment(resolve(content.base, reference) or "")
         if url.startswith(WEB_SCHEMES) and len(url) <= MAX_URL_LENGTH:
             found.append(Link(url, one_line(text, 200)))
+        if len(found) > MAX_LINKS:
+            raise CheckError(f"the page has over {MAX_LINKS:,} links, which is the limit")
+        keep_pace()
     return found
 
 
@@ -55,10 +68,11 @@ def _in_markup(content: Markup) -> Iterator[tuple[str, str]]:
 
 def _text_of(node: LexborNode) -> str:
     """An icon's link has its words in an attribute."""
-    if node.tag == "a" and (text := node.text().strip()):
-        return text
+    inside = list(islice(node.traverse(include_text=True), _MOST_PIECES))
+    if node.tag == "a" and (text := "".join(each.text_content or "" for each in inside if each.is_text_node).strip()):
+        return text[:MAX_URL_LENGTH]
     attributes = node.attributes
-    image = node.css_first("img[alt]")
+    image = next((each for each in inside if each.tag == "img" and "alt" in each.attributes), None)
     named = attributes.get("aria-label") or attributes.get("title") or attributes.get("alt")
     return named or (image.attributes["alt"] if image else "") or ""
 

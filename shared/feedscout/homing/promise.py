@@ -1,5 +1,6 @@
 """How likely a link is to lead to the file's parent page. One point is about a doubling of the odds."""
 
+import heapq
 import math
 import zlib
 from collections import Counter
@@ -8,12 +9,15 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from urllib.parse import urlsplit
 
+from feedscout.filters.allowance import keep_pace
 from feedscout.homing import crawlwords as lexicon
 from feedscout.homing.links import Link
 from feedscout.homing.traps import file_kind, is_calendar
 
 MAX_WORDS = 12
 MAX_LABELS = 20_000
+_SIFTED = 200
+"""Characters at the end of an address."""
 
 
 @dataclass
@@ -55,6 +59,7 @@ class Nose:
         self._akin = lru_cache(maxsize=8192)(self._find_akin)
 
     def read(self, link: Link) -> Reading:
+        keep_pace()
         parts = urlsplit(link.url)
         folders, _, name = parts.path.rstrip("/").rpartition("/")
         text = lexicon.words_of(link.text)
@@ -71,6 +76,19 @@ class Nose:
         return Reading(
             shared, self._shared(outer) - shared, f"{zlib.crc32(label.encode()):x}" if link.text else "", points
         )
+
+    def shortlist(self, urls: Sequence[str], most: int) -> Sequence[str]:
+        """A first sifting, by words alone. The rest still count toward how rare a word is."""
+        if len(urls) <= most:
+            return urls
+
+        def interest(url: str) -> tuple[float, int]:
+            keep_pace()
+            words = set(lexicon.words_of(url.split("/", 3)[-1][-_SIFTED:]))
+            return len(self._shared(words)) + self._theme(words) / 4, -url.count("/")
+
+        self._usage.links += len(urls) - most
+        return heapq.nlargest(most, urls, key=interest)
 
     def learn(self, readings: Iterable[Reading]) -> int:
         """Count links to addresses that are new to the crawl. Returns how many of their texts are new as well."""

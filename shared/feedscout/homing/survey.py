@@ -11,8 +11,8 @@ from feedscout.homing.promise import Nose, Reading
 from feedscout.homing.territory import domain_of, folders_of, is_within
 from feedscout.homing.traps import MAX_LENGTH, identity, is_worth_asking, tidied
 
-MAX_LINKS = 10_000
-"""Followed from one page."""
+MAX_FOLLOWED = 10_000
+"""Links of one page, or addresses of one sitemap."""
 MAX_SITEMAPS = 25
 MAX_SIGHTINGS = 3
 """A link on more pages than this is navigation, and says nothing by being on one more."""
@@ -43,7 +43,7 @@ class Survey:
     def add_links(self, source: Stop, links: Sequence[Link]) -> int:
         """Returns how many of the links' texts are new to the crawl."""
         sighted: dict[str, tuple[str, list[Reading]]] = {}
-        for link in list(dict.fromkeys(links))[:MAX_LINKS]:
+        for link in list(dict.fromkeys(links))[:MAX_FOLLOWED]:
             key = identity(link.url)
             old = self._frontier.waiting(key)
             if self._frontier.is_done(key) or (
@@ -67,6 +67,7 @@ class Survey:
 
     def add_listed(self, urls: Sequence[str]) -> None:
         """Pages from a sitemap. Their folders stand in for the clicks that it would take to reach them."""
+        urls = self._nose.shortlist(urls, MAX_FOLLOWED)
         fresh = (url for url in dict.fromkeys(map(tidied, urls)) if not self._frontier.is_done(identity(url)))
         readings = {url: self._nose.read(Link(url)) for url in fresh if self.admits(url)}
         self._nose.learn(readings.values())

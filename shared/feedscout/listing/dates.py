@@ -9,6 +9,7 @@ from functools import cache, cached_property, lru_cache
 from itertools import pairwise
 from typing import Any
 
+from feedscout.filters.allowance import keep_pace
 from feedscout.listing.datespotting import CLOCK, NUMERIC, RELATIVE, full_date, partial_date
 from feedscout.listing.item import Shown
 
@@ -163,6 +164,7 @@ def _parsed(text: str, languages: tuple[str, ...], now: datetime) -> datetime | 
 
     settings: Any = {"RELATIVE_BASE": now, "PREFER_DATES_FROM": "past", "REQUIRE_PARTS": ["day", "month"]}
     for language in languages:
+        keep_pace()
         with suppress(ValueError, OverflowError):
             found = dateparser.parse(text, languages=[language], settings=settings)
             if found and 1900 < found.year < 2200:

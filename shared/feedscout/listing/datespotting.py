@@ -48,6 +48,7 @@ RELATIVE = re.compile(
 IN_ADDRESS = re.compile(r"(?<![\da-z])((?:19|20)\d\d)([/-]?)(0[1-9]|1[0-2])\2(0[1-9]|[12]\d|3[01])(?![\da-z])")
 CLOCK = re.compile(r"(?<![\d:])([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d))?\s?(?:([ap])\.?m\b\.?)?", re.IGNORECASE)
 
+_MOST_READ = 5000
 _DIGIT = re.compile(r"\d")
 _LETTER = re.compile(r"[^\W\d_]")
 _DATE_WORDS = re.compile(
@@ -57,7 +58,7 @@ _DATE_WORDS = re.compile(
 
 def full_date(text: str) -> re.Match[str] | None:
     """The first date with a day, a month and a year."""
-    if not _DIGIT.search(text):
+    if not _DIGIT.search(text := text[:_MOST_READ]):
         return None
     found = [match for shape in (YEAR_FIRST, NUMERIC, *WORDED) if (match := shape.search(text)) and _is_likely(match)]
     return min(found, key=lambda match: (not _has_likely_month(match), match.start()), default=None)
@@ -65,6 +66,7 @@ def full_date(text: str) -> re.Match[str] | None:
 
 def partial_date(text: str) -> re.Match[str] | None:
     """The first that needs the time of the check, or lacks its day."""
+    text = text[:_MOST_READ]
     return next((match for shape in (RELATIVE, *YEARLESS, MONTH_AND_YEAR) if (match := shape.search(text))), None)
 
 

@@ -56,6 +56,7 @@ class Box:
         return self.start <= other.start < self.end
 
     def ancestors(self) -> "Iterator[Box]":
+        keep_pace()
         box = self.parent
         while box is not None:
             yield box
@@ -90,6 +91,7 @@ class Outline:
         return self.size(box.start, box.end)
 
     def inside(self, box: Box) -> list[Box]:
+        keep_pace()
         return self.boxes[box.start : box.end]
 
     def text_in(self, box: Box) -> str:

@@ -62,14 +62,24 @@ def groups_of(outline: Outline, anchors: list[Box]) -> list[list[Box]]:
     by_class = _paths(outline, _roles(outline, by_tag))
     groups: dict[Hashable, list[Box]] = defaultdict(list)
     ordinals: Counter[tuple[int, str, int]] = Counter()
+    rows = _rows_around(outline)
     for anchor in anchors:
         groups["tag", by_tag[anchor.start]].append(anchor)
         groups["class", by_class[anchor.start]].append(anchor)
-        if row := next((box for box in anchor.ancestors() if box.tag in ("li", "tr", "dd", "article")), anchor.parent):
+        if row := rows[anchor.start] or anchor.parent:
             for kind, path in (("tag", by_tag[anchor.start]), ("class", by_class[anchor.start])):
                 ordinals[row.start, kind, path] += 1
                 groups[kind, path, by_class[row.start], ordinals[row.start, kind, path]].append(anchor)
     return [list(group) for group in dict.fromkeys(map(tuple, groups.values()))]
+
+
+def _rows_around(outline: Outline) -> list[Box | None]:
+    """For each box, the nearest element around it that is made to hold an item."""
+    rows: list[Box | None] = [None] * len(outline.boxes)
+    for box in outline.boxes:
+        if parent := box.parent:
+            rows[box.start] = parent if parent.tag in ("li", "tr", "dd", "article") else rows[parent.start]
+    return rows
 
 
 def _paths(outline: Outline, roles: dict[Box, str]) -> list[int]:

@@ -27,8 +27,9 @@ def entry_by_entry(content: Content) -> Content:
 
 
 def _line_of(item: Item) -> Line:
+    """A line always has a word, though an entry may not."""
     links = ((0, len("".join(item.title.split())), item.link),) if item.link else ()
-    return _EntryLine(item.title, links, item=item)
+    return _EntryLine(item.title or "Untitled", links, item=item)
 
 
 def listing_of_rows(content: Lines, *, is_expected: bool) -> Listing | None:

@@ -2,15 +2,18 @@
 
 import json
 import re
+from functools import lru_cache
 from html import escape, unescape
 from html.entities import html5
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
+from feedscout.filters.allowance import keep_pace, notes
 from feedscout.filters.blocks import block_lines
 from feedscout.filters.content import Plain
 from feedscout.filters.parsing import parsed
 from feedscout.listing.addresses import web_link
-from feedscout.listing.item import MAX_ITEMS, MAX_SUMMARY, MAX_TITLE, Item, Listing, Shown, TooLongError
+from feedscout.listing.item import MAX_BOXES, MAX_ITEMS, MAX_SUMMARY, MAX_TITLE, Item, Listing, Shown, TooLongError
 from feedscout.model.address import resolve
 from feedscout.model.text import one_line, printable
 
@@ -18,7 +21,9 @@ if TYPE_CHECKING:
     from lxml.etree import _Element as Element
 
 _FEED_ROOT = re.compile(r"<(?:\w+:)?(?:rss|feed|RDF)[\s>]")
-_AMPERSAND = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?:(\w{1,32};)|(#\d{1,8};|#[xX][\da-fA-F]{1,8};))?", re.DOTALL)
+_AMPERSAND = re.compile(
+    r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?!(?:amp|lt|gt|quot);)(?:(\w{1,32};)|(#\d{1,8};|#[xX][\da-fA-F]{1,8};))?", re.DOTALL
+)
 _SPACES = {
     "http://purl.org/dc/elements/1.1/": "dc:",
     "http://purl.org/rss/1.0/modules/content/": "content:",
@@ -45,6 +50,8 @@ def _xml_feed(plain: Plain) -> Listing | None:
     root = etree.fromstring(text.encode(), parser)
     if root is None or _name(root) not in ("rss", "feed", "RDF"):
         return None
+    if next(islice(root.iter(), MAX_BOXES, None), None) is not None:
+        raise TooLongError(MAX_BOXES, "elements")
     channel = next(iter(_children(root, "channel")), root)
     entries = _children(channel, "item", "entry") or _children(root, "item")
     if not entries and channel is root and _name(root) != "feed":
@@ -62,6 +69,7 @@ def _without_entities(match: re.Match[str]) -> str:
 
     Numbered ones become characters here too, since a forgiving parser makes bad bytes of a surrogate.
     """
+    keep_pace()
     if match[0].startswith("<"):
         return match[0]
     return escape(printable(unescape(match[0])) if match[2] else html5.get(match[1] or "", match[0]))
@@ -100,13 +108,20 @@ def _xml_item(entry: "Element", base: str) -> Item:
 
 
 def _name(element: "Element") -> str:
-    space, _, name = str(element.tag).rpartition("}")
+    return _short_name(str(element.tag))
+
+
+@lru_cache(maxsize=256)
+def _short_name(tag: str) -> str:
+    space, _, name = tag.rpartition("}")
     return _SPACES.get(space[1:], "") + name
 
 
 def _children(parent: "Element", *names: str) -> "list[Element]":
     """In the order of the names."""
-    return [child for name in names for child in parent.iterchildren("*") if _name(child) == name]
+    keep_pace()
+    found = [child for child in parent.iterchildren("*") if _name(child) in names]
+    return sorted(found, key=lambda child: names.index(_name(child)))
 
 
 def _text(parent: "Element", *names: str) -> str:
@@ -179,5 +194,9 @@ def _item(
 
 
 def _plain(html: str) -> str:
-    body = parsed(html).body
-    return " ".join(line.text for line in block_lines([body] if body else []))
+    """Most entries are in the old feed too, and are read once."""
+    known, key = notes(), (_plain, html)
+    if key not in known:
+        body = parsed(html).body if html else None
+        known[key] = " ".join(line.text for line in block_lines([body] if body else []))
+    return str(known[key])

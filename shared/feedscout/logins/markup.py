@@ -8,12 +8,14 @@ from bs4 import BeautifulSoup, Tag, UnusualUsageWarning
 from soupsieve import SelectorSyntaxError
 from w3lib.encoding import html_to_unicode
 
+from feedscout.filters.allowance import allowance, keep_pace
 from feedscout.logins.signs import SIGN_IN_WORDS
 from feedscout.model.address import resolve
 from feedscout.model.errors import InputError
 from feedscout.model.urldata import URLData
 
 MAX_PAGE_BYTES = 2_000_000
+READING_SECONDS = 3.0
 _MAX_FORMS = 30
 
 _CONTROLS = ["input", "select", "textarea", "button"]
@@ -55,10 +57,29 @@ class PageForm:
     """Above 0 if its wording says "sign in", and below if it says something else."""
 
 
+class _PacedSoup(BeautifulSoup):
+    """Python's parser is quadratic in unfinished tags, and BeautifulSoup in depth."""
+
+    def handle_data(self, data: str) -> None:
+        keep_pace()
+        super().handle_data(data)
+
+    def pushTag(self, tag: Tag) -> None:  # noqa: N802
+        keep_pace()
+        super().pushTag(tag)
+
+
 def forms_of(page: URLData, names: Names) -> list[PageForm]:
-    """The likeliest sign-in form first. Python's parser leaves a form inside a table around its fields."""
+    """The likeliest sign-in form first. Raises CheckError if reading takes too long."""
+    with allowance(READING_SECONDS):
+        return _forms_of(page, names)
+
+
+def _forms_of(page: URLData, names: Names) -> list[PageForm]:
+    """Python's parser leaves a form inside a table around its fields."""
     encoding, text = html_to_unicode(page.header("content-type"), page.body[:MAX_PAGE_BYTES])
-    soup = BeautifulSoup(text, "html.parser")
+    # It rejects a whole page for a `<![` that it does not know. To a browser, each begins a comment.
+    soup = _PacedSoup(text.replace("<![", "<! ["), "html.parser")
     base = resolve(page.url, _attribute(soup.find("base"), "href")) or page.url
     chosen = (
         [tag for match in soup.select(names.form, limit=_MAX_FORMS) for tag in _forms_at(match)] if names.form else []
@@ -151,6 +172,7 @@ def _first(tags: list[Tag], wording: re.Pattern[str]) -> Tag | None:
 
 
 def _kind(tag: Tag) -> str:
+    keep_pace()
     return _attribute(tag, "type").lower() or ("submit" if tag.name == "button" else "text")
 
 

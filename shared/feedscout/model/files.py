@@ -54,12 +54,19 @@ def attachment_headers(key: str) -> tuple[str, str]:
 
 def file_name(disposition: str | None, *urls: str) -> str:
     """What a browser would save it as: the server's choice, or the first address that ends in a file's name."""
-    header = Message()
-    header["Content-Disposition"] = (disposition or "").encode("latin-1", "replace").decode(errors="replace")
     ends = [unquote(urlsplit(url).path.rpartition("/")[2]) for url in urls]
-    name = header.get_filename() or next((end for end in ends if "." in end), ends[0])
+    name = _offered_name(disposition or "") or next((end for end in ends if "." in end), ends[0])
     safe = re.sub(r"[^\w.+-]+", "_", re.split(r"[/\\]", name)[-1]).encode()[-120:].decode(errors="ignore")
     return safe.strip("._") or "file"
+
+
+def _offered_name(disposition: str) -> str | None:
+    header = Message()
+    try:
+        header["Content-Disposition"] = disposition.encode("latin-1", "replace").decode(errors="replace")
+        return header.get_filename()
+    except (ValueError, TypeError):  # a charset that cannot be used, or parts both numbered and not
+        return None
 
 
 def media_type_of(content_type: str | None) -> str:

@@ -7,9 +7,7 @@ from difflib import get_close_matches
 
 # Control characters, bidirectional overrides, and the code points that XML forbids.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-_LONGEST_PIECE = 500
-_PIECE = re.compile(rf"(?s).{{1,{_LONGEST_PIECE}}}(?=[\w\s](?<![\u1160-\u11ff])|\Z)|.{{1,{_LONGEST_PIECE}}}")
-"""It ends before a letter or a space where it can, so that no accent or Korean vowel is parted from its letter."""
+_LONG_RUN = re.compile(r"([^\w\x00-\xff]{32})")
 
 
 def printable(text: str) -> str:
@@ -18,10 +16,10 @@ def printable(text: str) -> str:
 
 def composed(text: str) -> str:
     """Accents as one character, however the keyboard or editor wrote them."""
-    if len(text) <= _LONGEST_PIECE or unicodedata.is_normalized("NFD", text):
-        return unicodedata.normalize("NFC", text)
-    # Sorting a run of marks is quadratic, so a run of hundreds is taken in pieces.
-    return "".join(unicodedata.normalize("NFC", piece) for piece in _PIECE.findall(text))
+    if unicodedata.is_normalized("NFC", text):
+        return text
+    # Sorting a run of marks is quadratic, so one longer than any script needs is taken in pieces.
+    return "".join(unicodedata.normalize("NFC", piece) for piece in _LONG_RUN.split(text))
 
 
 def one_line(text: str, limit: int) -> str:

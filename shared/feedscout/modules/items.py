@@ -9,7 +9,7 @@ from typing import Annotated, ClassVar
 from pydantic import BeforeValidator, Field
 
 from feedscout.filters.content import Content
-from feedscout.filters.patterns import Pattern, listed, matching
+from feedscout.filters.patterns import MAX_LISTED, Pattern, listed, matching
 from feedscout.filters.reading import as_markup, read
 from feedscout.filters.selectors import Selector
 from feedscout.listing import Item, Listing, find_listing
@@ -34,7 +34,7 @@ MAX_PAGES = 10
 MAX_FULL_TEXTS = 20
 
 
-Patterns = Annotated[list[Pattern], BeforeValidator(listed), Field(max_length=100)]
+Patterns = Annotated[list[Pattern], BeforeValidator(listed), Field(max_length=MAX_LISTED)]
 
 
 @dataclass

@@ -8,7 +8,7 @@ from functools import partial
 from feedscout.embedded.finding import embedded_in
 from feedscout.embedded.gallery import switched_off
 from feedscout.embedded.inspection import Viewer, inspect
-from feedscout.filters.allowance import allowance
+from feedscout.filters.allowance import TooSlowError, allowance
 from feedscout.filters.base import Filter
 from feedscout.filters.content import Content, Lines, Markup, Unmet
 from feedscout.filters.parsing import cleared
@@ -197,9 +197,12 @@ def _unfiltered(recipe: Recipe, past: Past | None) -> Content | None:
 
 def _as_it_was_read(watch: UserURL, past: Past) -> Content | Unmet | None:
     """A selector that the user mended after a redesign finds nothing in the old page. The filters of that time do."""
-    with suppress(CheckError):
+    try:
         return _mended(Recipe.of(past.filters, watch.module), Mends.of(past.memory)).view(past.page)
-    return None
+    except TooSlowError:
+        raise  # they once read it in time, and to start afresh would lose a change
+    except CheckError:
+        return None
 
 
 def _mended(recipe: Recipe, mends: Mends) -> Recipe:

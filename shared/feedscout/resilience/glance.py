@@ -7,6 +7,7 @@ from functools import cached_property
 
 from selectolax.lexbor import LexborNode
 
+from feedscout.filters.allowance import keep_pace
 from feedscout.filters.blocks import visible
 from feedscout.filters.content import Content, Markup, Plain
 from feedscout.filters.matching import select
@@ -100,6 +101,7 @@ def _passages(root: LexborNode) -> Iterator[Passage]:
         if piece:
             pieces.append(piece)
             continue
+        keep_pace()
         if worded := [piece for piece in pieces if not piece.text.isspace()]:
             text = " ".join(visible("".join(piece.text for piece in pieces)).split())
             passage = Passage(text, worded[0].tag, worded[0].is_frame, all(piece.is_link for piece in worded))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborNode
 
+from feedscout.filters.allowance import keep_pace
 from feedscout.filters.blocks import visible
 from feedscout.filters.matching import select
 from feedscout.resilience.elements import UNSEEN
@@ -75,6 +76,7 @@ class Sheet:
         node = root.child
         while True:
             if node is None:
+                keep_pace()
                 box.end = len(self.words)
                 if box.parent is None:
                     return

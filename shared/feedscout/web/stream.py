@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
-from http.client import IncompleteRead
 from urllib.parse import urlsplit
 
 from requests import Response
+from urllib3.exceptions import ProtocolError
 
 from feedscout.model.errors import CheckError
 from feedscout.model.files import HEAD_BYTES
@@ -54,7 +54,7 @@ class Stream:
     def _next(self) -> bytes:
         with self._blame():
             if not (chunk := next(self._rest, b"")) and self._lacks_its_end():
-                raise IncompleteRead(b"")
+                raise ProtocolError("Response ended prematurely")
             return chunk
 
     def _lacks_its_end(self) -> bool:

@@ -23,16 +23,19 @@ def search_html(rows: list[Row], path: str) -> list[int | str]:
 
     elements: dict[int, Any] = {}
     last_child: dict[int, Any] = {}
+    texts: dict[tuple[Any, str], list[str]] = {}
     for number, (parent, tag, value) in enumerate(rows):
         if tag is None:
-            holder, side = (last_child[parent], "tail") if parent in last_child else (elements[parent], "text")
-            setattr(holder, side, (getattr(holder, side) or "") + _NOT_XML.sub(" ", value))
+            place = (last_child[parent], "tail") if parent in last_child else (elements[parent], "text")
+            texts.setdefault(place, []).append(value)
             continue
         name = _NOT_IN_NAME.sub("_", tag)
         element = etree.SubElement(elements[parent], name) if elements else etree.HTMLParser().makeelement(name)
         for key, text in value.items():
             element.set(_NOT_IN_NAME.sub("_", key), _NOT_XML.sub(" ", text or ""))
         elements[number] = last_child[parent] = element
+    for (holder, side), pieces in texts.items():
+        setattr(holder, side, _NOT_XML.sub(" ", "".join(pieces)))
     places = {element: number for number, element in elements.items()}
     return [found if isinstance(found, str) else places[found] for found in _results(elements[0], path, {})]
 

@@ -1,0 +1,242 @@
+"""Input past a limit is refused in plain words, and docs/limits.md states the limits that the code has."""
+
+import re
+import unicodedata
+from datetime import timedelta
+from importlib import import_module
+from operator import attrgetter
+from pathlib import Path
+
+import pytest
+from fuzz_targets import SITE, page
+
+from feedscout.document import parse_watch
+from feedscout.filters import allowance, matching, parsing
+from feedscout.filters.apart import Cap
+from feedscout.homing import links
+from feedscout.homing.crawl import Crawl
+from feedscout.logins import markup
+from feedscout.model.errors import CheckError
+from feedscout.model.text import composed
+from feedscout.modules.file import File
+from feedscout.modules.review import review
+
+MIB = 1024**2
+
+
+def constant(given):
+    """A number, or a constant's name, or that with the unit in which the manual states it."""
+    if isinstance(given, int):
+        return given
+    name, unit = given if isinstance(given, tuple) else (given, 1)
+    module, _, attribute = name.partition(":")
+    value = attrgetter(attribute)(import_module(f"feedscout.{module}"))
+    return (value.total_seconds() if isinstance(value, timedelta) else value) / unit
+
+
+STATED = {
+    "A page, after decompression": ["model.settings:Settings.max_page_mb"],
+    "A page's whole reply": ["model.settings:Settings.timeout"],
+    "Redirects": ["web.exchange:MAX_REDIRECTS"],
+    "A followed file": ["model.settings:Settings.max_file_mb", "pipeline.download:DOWNLOAD_SECONDS"],
+    "A site's `Retry-After`": [("model.backoff:LONGEST_RETRY_AFTER", 86400)],
+    "A page searched for a sign-in form": ["logins.markup:MAX_PAGE_BYTES", "logins.markup:_MAX_FORMS"],
+    "Reading its forms": ["logins.markup:READING_SECONDS"],
+    "Parsing, filters and module together": ["filters.allowance:CPU_LIMIT"],
+    "Parsing large or odd HTML": ["filters.parsing:PARSING.cpu_seconds", ("filters.parsing:PARSING.memory", MIB)],
+    "Elements, texts and comments": ["filters.parsing:MAX_NODES"],
+    "Nesting of the elements that are read": ["filters.blocks:MAX_DEPTH"],
+    "Lines, after each filter": ["filters.reading:MAX_LINES"],
+    "JSON": ["filters.structure:MAX_DEPTH", "filters.structure:MAX_VALUES"],
+    "Characters that JSON, `xpath`, `extract` or `replace` give": ["filters.structure:MAX_CHARACTERS"],
+    "Characters in which numbers are looked for": ["filters.figures:MAX_CHARACTERS"],
+    "Pages of a PDF": ["filters.reading:MAX_PDF_PAGES"],
+    "A selector, query, pattern or text": ["filters.patterns:MAX_LENGTH", "filters.patterns:MAX_LISTED"],
+    "A pattern's counted repeats, multiplied": ["filters.patterns:MAX_REPEATS"],
+    "One filter's patterns on one page": ["filters.patterns:TIME_LIMIT"],
+    "A CSS selector on one page": ["filters.matching:MATCHING.cpu_seconds"],
+    "An XPath, a JSON query or a PDF": ["filters.apart:TIME_LIMIT", ("filters.apart:USUAL.memory", MIB)],
+    "Healing a selector": ["resilience.following:MAX_WORDS", "resilience.healing:_ATTEMPTS"],
+    "A plugin's module in one check": ["modules.plugin:MAX_ENTRIES", "modules.plugin:MAX_MEMORY_BYTES"],
+    "Differing text that is judged for noise": ["noise.sieve:MAX_JUDGED_LINES", "noise.sieve:MAX_JUDGED_CHARACTERS"],
+    "Words aligned in one line": ["modules.alignment:_MOST_WORDS"],
+    "A diff's entry": ["modules.redline:MAX_ENTRY_BYTES"],
+    "Items on a page or in a feed": ["listing.item:MAX_ITEMS"],
+    "A page in which a list is looked for": ["listing.item:MAX_LINKS", "listing.item:MAX_BOXES"],
+    "Items remembered": ["listing.ledger:REMEMBERED"],
+    "An item's title, summary and body": [
+        "listing.item:MAX_TITLE",
+        "listing.item:MAX_SUMMARY",
+        "listing.entry:MAX_BODY_BYTES",
+    ],
+    "Further pages in one check": [
+        "modules.items:MAX_PAGES",
+        "modules.items:MAX_FULL_TEXTS",
+        "web.further:LONGEST_ROUND",
+    ],
+    "Structured data": ["values.structured:_MOST_PROPERTIES", "values.offers:_MOST_THINGS"],
+    "A value that is a text": ["values.finding:MAX_STATE"],
+    "A value's history": ["values.series:MAX_POINTS"],
+    "Entries in a feed": ["model.state:KEPT_ENTRIES"],
+    "Embedded files of one watch": ["model.resources:MAX_RESOURCES"],
+    "One file": ["model.resources:MAX_RESOURCE_MB", "web.resources:SECONDS_EACH"],
+    "Downloads in one check": ["pipeline.album:LONGEST_ROUND"],
+    "A file's address": ["model.resources:MAX_ADDRESS"],
+    "Requests, with robots.txt, sitemaps and redirects": [File().max_pages],
+    "Depth": [File().max_depth],
+    "Time": [("web.search:LONGEST_SEARCH", 60), "pipeline.crawling:SLICE"],
+    "`Crawl-delay`": [("model.settings:LONGEST_DELAY", 0.5)],
+    "Origins": ["homing.permissions:MAX_ORIGINS"],
+    "Redirects in a crawl": ["homing.permissions:MAX_REDIRECTS"],
+    "robots.txt": [("homing.robots:MAX_BYTES", 1024)],
+    "Sitemaps": ["homing.survey:MAX_SITEMAPS", "homing.sitemaps:MAX_ENTRIES", ("homing.sitemaps:MAX_BYTES", MIB)],
+    "Addresses taken from one sitemap": ["homing.survey:MAX_FOLLOWED"],
+    "Links on a parent page": ["homing.links:MAX_LINKS"],
+    "Links followed from one page": ["homing.survey:MAX_FOLLOWED"],
+    "Waiting addresses": ["homing.frontier:MAX_WAITING"],
+    "Addresses tried for a file in one check": ["homing.lock:MAX_PROBES"],
+    "A link's name, folder path and query": ["homing.wording:MAX_LENGTH"],
+    "Links among which twins are sought": ["homing.scene:MAX_NEIGHBOURS"],
+    "A watch as JSON": ["document:MAX_DOCUMENT_BYTES"],
+    "An address": ["model.address:MAX_URL_LENGTH"],
+    "Schedules for a watch's triggers": ["document:MAX_SCHEDULES"],
+    "A watch's secrets": ["model.credentials:MAX_SECRET_BYTES"],
+}
+
+
+def test_the_manual_states_the_limits_that_the_code_has():
+    text = (Path(__file__).parents[1] / "docs/limits.md").read_text().partition("## What awkward input costs")[0]
+    rows = re.findall(r"^\| (?!What \|)(.+?) \| (.+?) \|", text, re.MULTILINE)
+    stated = {what: [int(n.replace(",", "")) for n in re.findall(r"\d[\d,]*", limit)] for what, limit in rows}
+    assert stated == {what: [constant(each) for each in names] for what, names in STATED.items()}
+
+
+def checked(text, past=None, media_type="text/html", **watch):
+    return review(parse_watch({"url": SITE, **watch}, "owner"), page(text, media_type), past)
+
+
+def numbered(piece, times):
+    return "".join(piece.format(n) for n in range(times))
+
+
+COSTLY_PAGES = {
+    "unclosed tags": "<div>" * 100_000,
+    "misnested tags": "<span><div></span>" * 100_000,
+    "formatting": numbered("<b id={}>", 9900),
+    "reopened formatting": "<p>" + numbered("<b id={}>", 3000) + "<p>x" * 6000,
+    "a reopened link": f"<p><a href={'x' * 250_000}>" + "<p>x" * 9000,
+    "attributes": "<p" + numbered(" a{}='>'", 50_000) + ">",
+    "attributes of the root": numbered("<html a{0} b{0} c{0} d{0} e{0}>", 9000),
+}
+
+
+@pytest.mark.parametrize("name", COSTLY_PAGES)
+def test_html_that_is_costly_to_parse_is_refused(monkeypatch, name):
+    monkeypatch.setattr(parsing, "PARSING", Cap(0.2, 200 * MIB))
+    with pytest.raises(CheckError, match=r"parsing the page's HTML (ran for over 0.2 s|failed: it ran out of memory)"):
+        checked(COSTLY_PAGES[name])
+
+
+def test_an_ordinary_page_and_selector_start_no_process(monkeypatch):
+    monkeypatch.setattr("subprocess.run", None)
+    drawing = f'<svg><path d="{"M1 2 " * 9000}"/></svg><script>{"a = b + 1; " * 9000}</script>'
+    rows = numbered('<div class="row"><p><i class="icon"></i> <a href="/{0}"><b>Row {0}</b></a></div>', 100)
+    found = checked(f"<main>{drawing}{rows}</main>", module="diff", filters=[{"css": "main .row:nth-child(2n) p a"}])
+    assert found.verdict.found == "50 lines of text"
+
+
+def test_a_page_that_passed_once_is_still_compared_with(monkeypatch):
+    past = checked("<p>Open</p>" + "<br>" * 11_000).past
+    monkeypatch.setattr(parsing, "MAX_NODES", 100)
+    assert len(checked("<p>Closed</p>", past).verdict.news) == 1
+    with pytest.raises(CheckError, match="over 100 elements and texts"):
+        checked("<br>" * 11_000)
+
+
+DEEP, WIDE = "<div>" * 200 + "<p>x" * 100, "<p>x" * 4000
+
+
+@pytest.mark.parametrize(
+    ("text", "watch"),
+    [
+        (DEEP, {"filters": [{"css": "p, x div div div div div p"}]}),
+        (DEEP, {"filters": [{"remove": "div:HAS(div:HAS(div:HAS(div:HAS(x))))"}]}),
+        (WIDE, {"module": {"items": {"item": "x~p~p~p"}}}),
+        (DEEP, {"module": {"value": {"selector": ":is(x\tdiv\tdiv\tdiv\tdiv\tp)"}}}),
+    ],
+    ids=["descendants", "has", "siblings", "inside is"],
+)
+def test_a_selector_that_backtracks_is_refused(monkeypatch, text, watch):
+    monkeypatch.setattr(matching, "MATCHING", Cap(0.2))
+    with pytest.raises(CheckError, match=r"the selector .* ran for over 0.2 s"):
+        checked(text, **watch)
+
+
+def test_a_selector_that_only_looks_costly_is_run():
+    assert checked(DEEP, filters=[{"css": "div div div div div p"}]).verdict.found == "100 lines of text"
+
+
+def test_running_out_of_time_on_the_old_page_fails_the_check_rather_than_starting_afresh(monkeypatch):
+    past = checked("<p>Open</p>").past
+
+    def slow(*_):
+        allowance.charge(allowance.CPU_LIMIT)
+        allowance.keep_pace()
+
+    monkeypatch.setattr("feedscout.modules.review.cleared", slow)
+    with pytest.raises(CheckError, match="reading the page took over 20 s"):
+        checked("<p>Closed</p>", past)
+
+
+@pytest.mark.parametrize(
+    ("text", "media_type", "module", "message"),
+    [
+        ("<span>" * 3100 + "<a href=/a>x", "text/html", "items", "3,000 deep"),
+        ("<rss><channel><item>" + "<a/>" * 200_001, "application/xml", "items", "over 200,000 elements"),
+        ("<pre>" + "x\n" * 100_001, "text/html", "diff", "over 100,000 lines"),
+    ],
+    ids=["depth", "feed", "lines"],
+)
+def test_a_page_past_a_size_limit_is_refused(text, media_type, module, message):
+    with pytest.raises(CheckError, match=message):
+        checked(text, media_type=media_type, module=module)
+
+
+def test_a_parent_page_with_too_many_links_is_refused(monkeypatch):
+    monkeypatch.setattr(links, "MAX_LINKS", 10)
+    assert len(links.links_of(page(numbered("<a href={}.pdf>x</a>", 10)))) == 10
+    with pytest.raises(CheckError, match="over 10 links"):
+        links.links_of(page(numbered("<a href={}.pdf>x</a>", 11)))
+
+
+def test_a_sign_in_page_that_is_costly_to_read_is_refused(monkeypatch):
+    monkeypatch.setattr(markup, "READING_SECONDS", 0.05)
+    with pytest.raises(CheckError, match=r"took over 0\.05 s"):
+        markup.forms_of(page("<form><input name=a>" * 90_000), markup.Names())
+
+
+def test_a_run_of_marks_keeps_its_marks_and_its_neighbours_their_accents():
+    marks = "\u0315\u0300" * 500
+    text = composed(f"e\u0301 0{marks} " + unicodedata.normalize("NFD", "한글" * 40))
+    assert text.split()[::2] == ["é", "한글" * 40]
+    assert sorted(text.split()[1]) == sorted(f"0{marks}")
+
+
+def test_a_filter_that_is_too_slow_today_on_the_old_page_does_not_start_afresh(monkeypatch):
+    def matching(_, texts):
+        if "Open" in texts:
+            raise allowance.TooSlowError("too slow")
+        return set()
+
+    past = checked("<p>Open</p>", filters=[{"drop_lines": "x"}]).past
+    monkeypatch.setattr("feedscout.filters.lines.matching", matching)
+    with pytest.raises(CheckError, match="too slow"):
+        checked("<p>Closed</p>", past, filters=[{"drop_lines": "x"}])
+
+
+def test_the_telling_address_of_a_long_sitemap_is_kept(monkeypatch):
+    monkeypatch.setattr("feedscout.homing.survey.MAX_FOLLOWED", 20)
+    crawl = Crawl.begin(f"{SITE}rates.pdf")
+    for reply in ("#", "Home", numbered(SITE + "story-{}\n", 100) + f"{SITE}about/us/rates"):
+        crawl.saw(page(reply))
+    assert crawl.next_url() == f"{SITE}about/us/rates"
