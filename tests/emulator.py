@@ -46,6 +46,15 @@ class Stack:
             headers = {"Host": parts.netloc, "X-Forwarded-Proto": "https"}
             return session.get(self.endpoint + parts.path, headers=headers, timeout=60)
 
+    def admin(self, method, path, **options):
+        """Through the Function URL."""
+        headers = {"Host": urlsplit(self.outputs["AdminUrl"]).netloc, **options.pop("headers", {})}
+        with requests.Session() as session:
+            session.trust_env = False
+            return session.request(
+                method, self.endpoint + path, headers=headers, timeout=300, allow_redirects=False, **options
+            )
+
     def schedules(self, watch):
         scheduler, group = boto3.client("scheduler"), self.resources["ScheduleGroup"]
         names = [found["Name"] for found in scheduler.list_schedules(GroupName=group)["Schedules"]]

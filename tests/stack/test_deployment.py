@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -9,6 +10,8 @@ from pathlib import Path
 import boto3
 import pytest
 from emulator import NAME, eventually
+from members import PASSWORD, Members
+from pictures import square
 from publisher import Publisher
 from reading import changes_in, parsed, swaps
 from worlds import ROOT
@@ -96,3 +99,51 @@ def test_the_spider_finds_a_file_and_the_scout_follows_it(stack, site, cli, monk
     cli("remove", "rates")
     left = boto3.client("s3").list_objects_v2(Bucket=stack.resources["Bucket"])["Contents"]
     assert [found["Key"] for found in left if found["Key"].startswith(("files/", "downloads/", "crawls/"))] == []
+
+
+def test_a_picture_behind_a_login_is_watched_with_one_sign_in(stack, site, cli, monkeypatch):
+    monkeypatch.setenv("FEEDSCOUT_STACK", NAME)
+    members = Members(site)
+    members.page('<p>Roster<img src="/roster.png" alt="roster">')
+
+    def show(number):
+        site.serve("/roster.png", square(number), content_type="image/png")
+        members.protect("/roster.png")
+
+    show(1)
+    login = ("--login-url", "/login", "--username", "demo", "--password", PASSWORD)
+    cli("add", f"{site.url}/page", "--id", "club", "--trigger", "0 8 29 2 *", "--check-embedded-resources", *login)
+    show(2)
+    assert "Picture changed: roster" in cli("check", "club")
+    (entry,) = changes_in(cli("feed", "club").encode())
+    assert [stack.get(url).content for url in re.findall('src="(.*?)"', entry.summary)] == [square(1), square(2)]
+    assert (members.posts, PASSWORD in str(stack.table.scan()["Items"])) == (1, False)
+    cli("remove", "club")
+    left = boto3.client("ssm").get_parameters_by_path(Path=f"/feedscout/{NAME}", Recursive=True)["Parameters"]
+    assert [found["Name"] for found in left] == [f"/feedscout/{NAME}/key"]
+
+
+def test_a_user_signs_in_at_the_function_url_makes_a_watch_and_reads_its_feed(stack, site, cli, monkeypatch):
+    monkeypatch.setenv("FEEDSCOUT_STACK", NAME)
+    assert (stack.admin("GET", "/").status_code, stack.admin("GET", "/api/watches").status_code) == (303, 401)
+    cli("user", "add", "ann")
+    base, _, path = cli("sign-in", "--user", "ann").strip().partition("/sign-in")
+    assert f"{base}/" == stack.outputs["AdminUrl"]
+    cookie = {"Cookie": stack.admin("GET", f"/sign-in{path}").headers["Set-Cookie"].partition(";")[0]}
+    csrf = re.search(r'name="csrf" value="(\w+)"', stack.admin("GET", "/", headers=cookie).text)[1]
+    form = {"csrf": csrf, "url": site.page("<p>Fare 2"), "id": "ferry", "triggers": "0 8 29 2 *"}
+    form["headers"] = f"X-Api-Key: {PASSWORD}"
+    assert "Fare 2" in stack.admin("POST", "/new", data=form, headers=cookie).text
+    saved = stack.admin("POST", "/new", data=form | {"action": "save"}, headers=cookie)
+    page = stack.admin("GET", saved.headers["Location"], headers=cookie).text
+    feed_url = re.search(r'id="feed".*? value="(.*?)"', page)[1]
+
+    site.page("<p>Fare 3")
+    token = {"Authorization": f"Bearer {cli('token', 'create', '--user', 'ann').strip()}"}
+    assert stack.admin("POST", "/api/watches/ferry/check", headers=token).json()["outcome"] == "checked"
+    assert swaps(changes_in(stack.get(feed_url).content)) == [("2", "3")]
+    assert "<ins>3</ins>" in stack.admin("GET", "/watches/ferry/compare", headers=cookie).text
+    assert stack.get(stack.admin("POST", "/api/watches/ferry/rotate", headers=token).json()["feed_url"]).ok
+    assert len(stack.admin("GET", "/api/secrets", headers=token).json()["secrets"]) == 1
+    cli("user", "remove", "ann", "--with-watches")
+    assert stack.admin("GET", "/api/watches", headers=token).status_code == 401

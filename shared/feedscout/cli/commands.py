@@ -6,7 +6,7 @@ import sys
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Callable
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import partial
 from html import unescape
 from typing import Any
@@ -36,6 +36,8 @@ def add(account: Account, arguments: Namespace) -> int:
     account.add(watch)
     (checked,) = account.check([watch.id])
     say(f"Saved {watch.id}: {watch.url} ({', '.join(watch.triggers)})")
+    if not watch.timetable.next_after(datetime.now(UTC)):
+        say("These triggers will never fire again, so only `feedscout check` checks this watch.")
     tell(checked)
     say(f"Feed: {account.feed_url(FeedChoice(watch.id))}")
     if download_url := account.show(watch.id).get("download_url"):
