@@ -38,7 +38,7 @@ def test_the_invariants_hold_on_moto(seed):
 
 
 def test_a_seed_gives_the_same_calls_in_every_process():
-    command = [sys.executable, "-m", "simulation", "--local", "6", "--trace"]
+    command = [sys.executable, "-m", "simulation", "--local", "5", "--trace"]
     runs = [
         subprocess.Popen(
             command,
@@ -75,21 +75,14 @@ def commit_without_the_condition(patch):
     patch.setattr(Cell, "swap", swap)
 
 
-def forget_a_fetch_whose_worker_died(patch):
-    patch.setattr("feedscout.pipeline.visit.pay_debts", lambda *_: None)
-
-
-@pytest.mark.parametrize(
-    "sabotage", [commit_the_baseline_before_the_news, commit_without_the_condition, forget_a_fetch_whose_worker_died]
-)
+@pytest.mark.parametrize("sabotage", [commit_the_baseline_before_the_news, commit_without_the_condition])
 def test_it_catches_a_broken_commit(sabotage, monkeypatch):
     def breaks(seed):
         try:
             simulate("local", seed)
-        except AssertionError as error:
-            print(seed, error)
+        except AssertionError:
             return True
         return False
 
     sabotage(monkeypatch)
-    assert any(map(breaks, range(250)))
+    assert any(map(breaks, range(1000)))

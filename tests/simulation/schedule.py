@@ -22,7 +22,7 @@ from simulation.witness import Witness
 from simulation.workers import FAULTS, Worker
 
 _START = datetime(2040, 1, 1, tzinfo=UTC)  # ahead of the real clock, which the AWS scheduler also reads
-_EVENTS = 7
+_EVENTS = 5
 _MOST_WORKERS = 3
 
 
@@ -59,11 +59,13 @@ class Simulation:
             self._settle()
         self._fault_rate = self.random.choice((0, 0.01, 0.02, 0.05))
         events = [self._change] * 5 + [self._check] * 2 + [self._wait, self._outage, self._doctor]
-        events += [self._edit] * self.random.choice((0, 2, 6))
+        events += [self._edit] * self.random.choice((0, 4, 12))
         for _ in range(_EVENTS):
             self.random.choice(events)()
             for _ in range(self.random.choice((0, 2, 5, 10, 30))):
                 self._step()
+        for _ in range(self.random.choice((0, 40))):
+            self._step()
         self._fault_rate = 0
         self._recover()
         return self.tally + Counter(schedules=1, calls=len(self.trace), feeds=self.witness.feeds_read)
@@ -127,8 +129,25 @@ class Simulation:
                 self._trigger(watch)
 
     def _edit(self):
+        """Mostly while a worker is stalled partway, since that is where the races are."""
+        if self.random.random() < 0.8:
+            self._stall_a_worker()
         self.tally["edits"] += 1
         self.user.act()
+        for _ in range(self.random.choice((0, 10, 30))):
+            self._step()
+
+    def _stall_a_worker(self):
+        self._change()
+        stages = self.random.choice(
+            (("fetch", "check", "spider"), ("process", "spider"), ("process", "spider", "sync"))
+        )
+        while not (found := [each for each in self._workers if each.name.endswith(stages)]):
+            if not self._step(most_calls=3):
+                return
+        worker = found[-1]
+        worker.pace = 0.1
+        self._advance(worker, self.random.randint(1, 30 if "spider" in worker.name else 12) ** 2 // 8 + 1)
 
     def _wait(self):
         self.world.wait(minutes=self.random.choice((1, 12, 70)))
@@ -171,20 +190,23 @@ class Simulation:
                 return
             self.world.now = max(self.world.now, min(each.hidden_until or _START for each in waiting))
 
-    def _step(self):
+    def _step(self, most_calls=40):
         """Starts a worker, or lets one make some calls. Returns False if there is nothing to do."""
         self.world.now += timedelta(milliseconds=3)
         messages = self.broker.visible(self.world.now) if len(self._workers) < _MOST_WORKERS else []
-        if messages and (not self._workers or self.random.random() < 0.5):
+        if messages and (all(each.pace < 1 for each in self._workers) or self.random.random() < 0.5):
             self._deliver(self.random.choice(messages))
         if not self._workers:
             return False
         (worker,) = self.random.choices(self._workers, [each.pace for each in self._workers])
-        worker.calls_left = self.random.choice((1, 1, 2, 4, 8, 40))
+        self._advance(worker, min(most_calls, self.random.choice((1, 2, 4, 8, 40))))
+        return True
+
+    def _advance(self, worker, calls):
+        worker.calls_left = calls
         worker.switch()
         if worker.dead:
             self._workers.remove(worker)
-        return True
 
     def _start(self, name, work, when_done):
         def done(is_ok):
