@@ -199,6 +199,21 @@ def test_what_is_left_out_is_named_and_its_secrets_are_not():
     assert "hunter2" not in str(job.notes)
 
 
+@pytest.mark.parametrize(
+    ("watch", "cause"),
+    [
+        ({"ignore_text": ["/" + "[^" * 5000 + "/"]}, "over 1,000 characters"),
+        ({"ignore_text": ["x"] * 301}, "over 300 rules"),
+        ({"time_between_check": {"hours": "n/a"}}, "not all numbers, so it is checked every 3h"),
+        ({"time_between_check": {"seconds": 20}}, "checked every 1m"),
+    ],
+)
+def test_a_setting_past_a_limit_costs_a_note(watch, cause):
+    job = job_of(watch)
+    assert cause in job.notes[0]
+    assert "filters" not in job.document
+
+
 def test_one_bad_watch_costs_only_itself():
     files = {"a/watch.json": b"{", "b/watch.json": {"url": URL + "/{% now 'utc' %}"}, "c/watch.json": {"url": URL}}
     broken, template, good = read_jobs("b.zip", archive(files)).jobs

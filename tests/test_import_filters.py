@@ -41,6 +41,7 @@ SHOP = """<!doctype html>
 <li><a href="/files/v1.9.tar.gz">Version 1.9</a> <span class="age">in May</span></li>
 <li><a href="/files/v1.8.tar.gz">Version 1.8</a> <span class="age">in May</span></li>
 </ul>
+<b class="last ">Call us</b>
 <p id="a:b">Visitors: 1041</p>
 </div>
 </body></html>"""
@@ -55,6 +56,7 @@ PAGES = {
     "shop": (SHOP, "text/html"),
     "feed.xml": (FEED, "application/xml"),
     "notes.txt": (NOTES, "text/plain"),
+    "stray": ("<p>One</p></p>\n<p>Two</p>\n<p>Three</p>", "text/html"),
     "api": (json.dumps(DATA), "application/json"),
 }
 
@@ -111,6 +113,8 @@ def words(text):
         "[element-by-id: prices, html2text]",
         "[element-by-id: 'a:b', html2text]",
         "[element-by-class: note, html2text]",
+        "[element-by-class: 'last ', html2text]",
+        "[css: {selector: p, skip: 1, maxitems: 2}, html2text]",
         "[element-by-class: wide page, element-by-tag: h1, html2text]",
         "[element-by-style: 'color: red', html2text]",
         "[html2text, grep: EUR]",
@@ -129,9 +133,10 @@ def words(text):
         "[css: .age, html2text, remove-duplicate-lines, sort: {reverse: true}]",
         "'element-by-id:main,html2text,grepi:app'",
         "feed.xml [xpath: {path: //item/title, method: xml}]",
-        "feed.xml [xpath: {path: '//x:size/text()', method: xml, namespaces: {x: 'urn:m'}, skip: 1}]",
+        "feed.xml [xpath: {path: '//m:size/text()', method: xml, namespaces: {m: 'urn:m'}, skip: 1}]",
         "feed.xml [css: {selector: 'item > link, item m|size', method: xml, namespaces: {m: 'urn:m'}}]",
         "notes.txt [grepi: '^#', remove-duplicate-lines, sort]",
+        "stray [css: {selector: p, maxitems: 2}, html2text]",
         "notes.txt [grep: 'pear|fig']",
     ],
 )
@@ -161,13 +166,11 @@ def test_the_same_words_are_selected_in_the_same_order(chain):
 )
 def test_what_cannot_be_carried_over_leaves_the_watch_reading_more(chain, cause):
     filters = yaml.safe_load(chain)
-    job, theirs = imported(filters), "".join(words(their_text(filters)))
+    job, theirs = imported(filters), words(their_text(filters))
     assert cause in " ".join(job.notes)
-    ours = set("".join(words("\n".join(our_lines(job)))))
+    ours = "".join(words("\n".join(our_lines(job))))
     assert theirs
-    assert set(theirs) <= ours
-    if "bs4" not in chain:  # which runs the words together
-        assert set(words(their_text(filters))) <= set(words("\n".join(our_lines(job))))
+    assert [word for word in theirs if word not in ours] == []
 
 
 def test_an_element_with_no_text_is_watched_for_its_attributes():
@@ -207,7 +210,7 @@ def test_jq_that_is_not_understood_leaves_all_the_json_watched(query):
         ([{"css": "#news"}, "html2text", {"delete_lines_containing": {"re": "May|Spon"}}], ["Version 1.10 today"]),
         (["html2text", {"between": {"start": "Sale", "end": "Bun"}}], ["Tea | 4 EUR", "Cake | 6 EUR"]),
         (["html2text", {"between": {"end": "Prices"}}], ["Home", "Jobs"]),
-        (["html2text", {"between": {"start": r"(1\.8)"}}], ["Visitors: 1041"]),
+        (["html2text", {"between": {"start": r"(1\.8)"}}], ["Call us", "Visitors: 1041"]),
         ([{"css": "h1"}, "html2text", {"keep_lines_containing": "# Prices"}], ["Prices & hours"]),
     ],
 )

@@ -15,6 +15,7 @@ from feedscout.model.watch import Step
 from feedscout.modules.recipe import configured
 
 _MOST_PATTERNS = 100
+_LONGEST = 1000
 _TEXT_FILE = re.compile(r"\.(?:txt|md|rst|csv|tsv|log|ics|ya?ml|toml|ini|cfg|conf|js|css|pdf)$", re.IGNORECASE)
 
 
@@ -43,12 +44,11 @@ class Chain:
 
     def finding(self, pattern: str) -> str:
         """The pattern that finds, line by line, at least what this one found. Raises LostError."""
-        if spans_lines(pattern):
-            raise LostError(f"{quoted(pattern)} reaches over several lines")
+        _refuse_several_lines(pattern)
         return (self.form is Form.JSON and for_json(pattern, keeps=True)) or self.fitting(pattern)
 
     def fitting(self, pattern: str) -> str:
-        if not fits(pattern, self.form):
+        if not fits(short(pattern), self.form):
             raise LostError(f"{quoted(pattern)} was written for {self.form.value}")
         return pattern
 
@@ -60,8 +60,7 @@ class Chain:
         kept = []
         for pattern in patterns:
             try:
-                if spans_lines(pattern):
-                    raise LostError(f"{quoted(pattern)} reaches over several lines")
+                _refuse_several_lines(pattern)
                 ours = for_json(pattern, keeps=False) if self.form is Form.JSON else None
                 if ours is None and self.form in (Form.JSON, Form.OTHER):
                     self.fitting(pattern)
@@ -83,6 +82,18 @@ class Chain:
     def finish(self) -> None:
         if self.steps:
             self.job.put("every filter", filters=self.steps)
+
+
+def short(text: str) -> str:
+    """A filter would refuse it anyway, and studying it first would take long."""
+    if len(text) > _LONGEST:
+        raise LostError(f"it has over {_LONGEST:,} characters")
+    return text
+
+
+def _refuse_several_lines(pattern: str) -> None:
+    if spans_lines(short(pattern)):
+        raise LostError(f"{quoted(pattern)} reaches over several lines")
 
 
 def quoted(text: str) -> str:

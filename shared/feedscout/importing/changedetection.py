@@ -16,6 +16,8 @@ from feedscout.noise.history import MAX_VERSIONS
 
 Settings = dict[str, Any]
 
+MAX_TAGS = 2000
+
 _TEMPLATE = re.compile(r"\{\{|\{%[-+]?\s*[a-z]{2,}\s")
 _NO_TEMPLATES = "is a Jinja template, which is never run; add the watch with the text written out"
 _LEFT_OUT = {
@@ -29,6 +31,8 @@ _LEFT_OUT = {
 
 
 def read_changedetection(backup: Backup) -> Reading:
+    if len(backup.tags) > MAX_TAGS:
+        raise InputError(f"it holds over {MAX_TAGS:,} tags, which is the limit")
     watches = enumerate(backup.watches.items(), start=1)
     jobs = [job_from(f"watch {n}", partial(_fill, backup, uuid, watch)) for n, (uuid, watch) in watches]
     notes = [*backup.notes, "snapshots are not carried over, so each watch starts from its first check"]

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from decimal import Decimal
 from typing import Any
 
-from feedscout.importing.chain import Chain, LostError, one_or_all, quoted
+from feedscout.importing.chain import Chain, LostError, one_or_all, quoted, short
 from feedscout.importing.fields import flag, listed, mapping, number, text, texts
 from feedscout.importing.job import Job
 from feedscout.importing.jq import jsonpath_of
@@ -19,6 +19,7 @@ Settings = dict[str, Any]
 _REGEX = re.compile(r"/(.*)/([a-zA-Z]*)")
 _XPATH = re.compile(r"xpath1?:|(?=/)")
 _QUERY = re.compile(r"(json|jq|jqraw):")
+_MOST_RULES = 300
 _HAIR = Decimal("0.000001")
 """Our bounds leave out the number itself."""
 
@@ -27,8 +28,11 @@ def put_rules(job: Job, sources: list[Settings], application: Settings, *, is_so
     """`sources` are the watch and its tags, whose rules add up."""
 
     def rules(key: str) -> list[str]:
-        own = (rule for source in sources for rule in texts(source.get(key)))
-        return list(dict.fromkeys([*own, *texts(application.get(f"global_{key}"))]))
+        lists = [listed(source.get(key)) for source in sources] + [listed(application.get(f"global_{key}"))]
+        if sum(map(len, lists)) > _MOST_RULES:
+            chain.lose(key, f"it has over {_MOST_RULES} rules")
+            return []
+        return list(dict.fromkeys(rule for each in lists for rule in texts(each)))
 
     chain, watch = Chain(job, Form.TEXT), sources[0]
     includes = rules("include_filters") or rules("css_filter")
@@ -72,9 +76,7 @@ def _path(rule: str) -> str | None:
 
 
 def _selector(rule: str) -> str:
-    if len(rule) > 1000:
-        raise LostError("it has over 1,000 characters")
-    return css_of(path) if (path := _path(rule)) else rule
+    return css_of(path) if (path := _path(short(rule))) else rule
 
 
 def _remove(chain: Chain, rules: list[str]) -> None:
@@ -89,8 +91,7 @@ def _remove(chain: Chain, rules: list[str]) -> None:
 
 def _include(chain: Chain, rules: list[str], *, is_source: bool) -> None:
     """All or none, since some of them alone would watch less."""
-    if sum(map(len, rules)) > 1000:
-        raise LostError("it has over 1,000 characters")
+    short("".join(rules))
     paths = [path for rule in rules if (path := _path(rule))]
     if any(map(_QUERY.match, rules)):
         chain.form = Form.JSON
@@ -131,9 +132,11 @@ def _put_conditions(chain: Chain, wanted: list[str], unwanted: list[str], watch:
             is_plain = not any(map(_REGEX.fullmatch, wanted)) and chain.form is not Form.JSON
             chain.add({"if_contains": one_or_all(wanted) if is_plain else {"pattern": one_or_all(patterns)}})
     is_wider = chain.is_wider
-    for rule in unwanted:
+    phrases = [rule for rule in unwanted if not _REGEX.fullmatch(rule)]
+    tests = [one_or_all(phrases)] if phrases else []
+    for test in [*tests, *({"pattern": _pattern(rule)} for rule in unwanted if rule not in phrases)]:
         with _or_left_out(chain, "a text that should not be present"):
-            chain.add(_lacking(_pattern(rule), None if _REGEX.fullmatch(rule) else rule, is_wider=is_wider))
+            chain.add(_lacking(test, is_wider=is_wider))
     rows = [mapping(row) for row in listed(watch.get("conditions"))]
     rows = [
         row for row in rows if all(text(row.get(key)) not in ("", "None") for key in ("field", "operator", "value"))
@@ -146,10 +149,10 @@ def _put_conditions(chain: Chain, wanted: list[str], unwanted: list[str], watch:
             chain.add(_condition(chain, text(row["field"]), text(row["operator"]), text(row["value"]), is_wider))
 
 
-def _lacking(pattern: str, phrase: str | None, *, is_wider: bool) -> Step:
+def _lacking(test: object, *, is_wider: bool) -> Step:
     if is_wider:
         raise LostError("the watch reads more of the page, where the text could stand for good")
-    return {"if_lacks": phrase or {"pattern": pattern}}
+    return {"if_lacks": test}
 
 
 def _condition(chain: Chain, subject: str, operator: str, value: str, is_wider: bool) -> Step:
@@ -160,5 +163,5 @@ def _condition(chain: Chain, subject: str, operator: str, value: str, is_wider: 
     if subject == "page_filtered_text" and operator in ("in", "contains_regex"):
         return {"if_contains": {"pattern": chain.finding(f"(?i){literal(value) if operator == 'in' else value}")}}
     if subject == "page_filtered_text" and operator in ("!in", "!contains_regex"):
-        return _lacking(literal(value) if operator == "!in" else value, None, is_wider=is_wider)
+        return _lacking({"pattern": literal(value) if operator == "!in" else value}, is_wider=is_wider)
     raise LostError(f"no filter says {quoted(f'{subject} {operator}')}")

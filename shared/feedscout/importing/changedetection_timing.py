@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from feedscout.importing.fields import flag, mapping, text, whole
+from feedscout.importing.fields import flag, mapping, number, text, whole
 from feedscout.importing.job import Job
 from feedscout.importing.windows import DAY, cron_for, every, is_always
 
@@ -21,6 +21,8 @@ def put_triggers(job: Job, watch: dict[str, Any], settings: dict[str, Any]) -> N
     job.document["triggers"] = [every(minutes)]
     if not 60 <= seconds <= _LONGEST * 60:
         job.note(f"an interval runs from 1 minute to 366 days, so it is checked {every(minutes)}")
+    if any(part and number(part) is None for part in mapping(source.get("time_between_check")).values()):
+        job.note(f"its interval is not all numbers, so it is checked {every(minutes)}")
     limit = mapping(source.get("time_schedule_limit"))
     if flag(limit.get("enabled")):
         default_zone = mapping(settings.get("application")).get("scheduler_timezone_default")
@@ -34,8 +36,8 @@ def _seconds(source: dict[str, Any]) -> int:
 
 
 def _put_windows(job: Job, limit: dict[str, Any], interval: int, zone: str) -> None:
-    days = [(number, mapping(limit.get(name))) for number, name in enumerate(_DAYS)]
-    windows = [_window(number, day) for number, day in days if flag(day.get("enabled"))]
+    days = [(place, mapping(limit.get(name))) for place, name in enumerate(_DAYS)]
+    windows = [_window(place, day) for place, day in days if flag(day.get("enabled"))]
     if not (windows and all(windows)):
         job.note("its time window was left out, since it is empty or unreadable")
     elif not is_always(windows) and job.put("its time window", triggers=cron_for(interval, windows), timezone=zone):
@@ -45,9 +47,9 @@ def _put_windows(job: Job, limit: dict[str, Any], interval: int, zone: str) -> N
             job.note("it is checked each time that its window opens, which is more often than before")
 
 
-def _window(number: int, day: dict[str, Any]) -> range:
+def _window(place: int, day: dict[str, Any]) -> range:
     time = re.fullmatch(r"([01]?\d|2[0-3]):([0-5]\d)", text(day.get("start_time")).strip())
     if not time:
         return range(0)
-    start, duration = number * DAY + int(time[1]) * 60 + int(time[2]), mapping(day.get("duration"))
+    start, duration = place * DAY + int(time[1]) * 60 + int(time[2]), mapping(day.get("duration"))
     return range(start, start + min(whole(duration.get("hours")) * 60 + whole(duration.get("minutes")), 2 * DAY))

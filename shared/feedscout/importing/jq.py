@@ -3,7 +3,7 @@
 import json
 import re
 
-from feedscout.importing.chain import LostError
+from feedscout.importing.chain import LostError, short
 
 _STRING = r'"[^"\\]*"'
 _STEP = re.compile(
@@ -12,7 +12,6 @@ _STEP = re.compile(
 _SELECT = re.compile(
     rf"select\(\s*((?:\.[A-Za-z_]\w*)+)\s*(==|!=|<=|>=|<|>)\s*({_STRING}|-?\d+(?:\.\d+)?|true|false)\s*\)"
 )
-_LONGEST = 1000
 
 
 def jsonpath_of(query: str) -> tuple[str, bool]:
@@ -20,11 +19,11 @@ def jsonpath_of(query: str) -> tuple[str, bool]:
 
     A later stage can only work on what the earlier ones gave, so stopping early watches more.
     """
-    if len(query) > _LONGEST or re.search(r"\bas\b|\$|#", re.sub(_STRING, "", query)):
+    if re.search(r"\bas\b|\$|#", re.sub(_STRING, "", short(query))):
         raise LostError("of jq, only paths and `select` are understood")
     path, stages = "$", re.findall(rf'(?:{_STRING}|\|=|[^|"])+', query)
     for stage in map(str.strip, stages):
-        if (select := _SELECT.fullmatch(stage)) and path.endswith("[*]") and _is_alike(select[2], select[3]):
+        if (select := _SELECT.fullmatch(stage)) and path.endswith("[*]"):
             path = f"{path[:-3]}[?@{select[1]} {select[2]} {select[3]}]"
         elif (steps := _steps(stage, is_sliced=bool(re.search(r":-?\d*\]$", path)))) is not None:
             path += steps
@@ -33,11 +32,6 @@ def jsonpath_of(query: str) -> tuple[str, bool]:
         else:
             return path, False
     return path, True
-
-
-def _is_alike(operator: str, value: str) -> bool:
-    """jq also orders values of different types, as JSONPath does not. For numbers and texts that is rarely meant."""
-    return operator in ("==", "!=") or value not in ("true", "false")
 
 
 def _steps(stage: str, *, is_sliced: bool) -> str | None:

@@ -32,6 +32,9 @@ _COLUMNS = {
 }
 """A column's names, the likeliest first."""
 _UNIT = r"(s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|w|weeks?)"
+_NUMBER = r"\d{1,9}(?:[.,]\d\d?)?(?:e\+?0?\d)?"
+_GROUPING = re.compile(r"(?<=\d)(?<!\b0)[.,'\s](?=\d{3}(?!\d))")
+"""Nobody gives an interval to a thousandth, so `1.440` and `1,440` are both 1440."""
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _WORDS = {"hourly": "1h", "daily": "1d", "weekly": "1w", "monthly": "30d"}
 _FLAGS = {"true yes y on 1 x wahr vrai verdadero": True, "false no n off 0 falsch faux falso": False}
@@ -43,7 +46,7 @@ def has_header(text: str) -> bool:
 
 def read_table(text: str) -> Reading:
     separator, header_line = _layout(text) or (max(_SEPARATORS, key=partial(_addresses_found, text)), 0)
-    rows = [(line, cells) for line, cells in _rows(text, separator) if line >= header_line and any(cells)]
+    rows = [(line, cells) for line, cells in _rows(text, separator) if line >= header_line and _says_something(cells)]
     refuse_many(len(rows) - 1)
     if not header_line:
         found = [(line, address) for line, cells in rows for address in _addresses(cells)]
@@ -56,6 +59,10 @@ def read_table(text: str) -> Reading:
     body = [(line, cells) for line, cells in rows if cells != header]
     jobs = [job_from(f"line {line}", partial(_fill, header, places, cells, separator)) for line, cells in body]
     return Reading("CSV", jobs, [f"these columns were not read: {', '.join(unread[:20])}"] if unread else [])
+
+
+def _says_something(cells: list[str]) -> bool:
+    return any(cells) and not cells[0].startswith("```")
 
 
 def _rows(text: str, separator: str, *, is_sample: bool = False) -> Iterator[tuple[int, list[str]]]:
@@ -132,7 +139,7 @@ def _fill(header: list[str], places: dict[str, int], cells: list[str], separator
 
 def _put_trigger(job: Job, typed: str, unit: str) -> None:
     words = _WORDS.get(typed.lower(), typed.lower())
-    span = re.fullmatch(rf"(?:every\s*)?(\d{{1,9}}(?:[.,]\d\d?)?)?\s*{_UNIT}?", words)
+    span = re.fullmatch(rf"(?:every\s*)?({_NUMBER})?\s*{_UNIT}?", _GROUPING.sub("", words[:100]))
     if span and not (span[2] or unit):
         job.note("its interval has no unit, so it is checked hourly; write 15m, 6h or 2d")
     elif span:

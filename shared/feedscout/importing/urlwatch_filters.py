@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from feedscout.importing import urlwatch_selectors as selectors
-from feedscout.importing.chain import Chain, LostError, quoted
+from feedscout.importing.chain import Chain, LostError, quoted, short
 from feedscout.importing.fields import flag, listed, mapping, spelt, text
 from feedscout.importing.job import Job
 from feedscout.importing.jq import jsonpath_of
@@ -64,7 +64,7 @@ def _option(options: Options, name: str) -> str:
 def _required(options: Options, name: str) -> str:
     if not (value := _option(options, name)):
         raise LostError(f"it has no {name}; in YAML, quote a value that begins with #")
-    return value
+    return short(value)
 
 
 def _skip_before_selector(chain: Chain, what: str, name: str, options: Options) -> None:
@@ -86,12 +86,17 @@ def _line_pattern(name: str, options: Options) -> str:
 
 def _keep(chain: Chain, name: str, options: Options) -> None:
     chain.keep([_line_pattern(name, options)])
-    if chain.form not in (Form.RAW, Form.JSON):
-        chain.job.note(f"{name} now sees lines as a browser breaks them; preview the watch to see what it keeps")
+    _note_other_lines(chain)
 
 
 def _drop(chain: Chain, name: str, options: Options) -> None:
     chain.drop(name, [_line_pattern(name, options)])
+    _note_other_lines(chain)
+
+
+def _note_other_lines(chain: Chain) -> None:
+    if chain.steps and chain.form not in (Form.RAW, Form.JSON, Form.OTHER):
+        chain.job.note("its patterns now see lines as a browser breaks them; preview the watch to see what they leave")
 
 
 def _substitute(chain: Chain, name: str, options: Options) -> None:
@@ -119,8 +124,8 @@ def _find_all(chain: Chain, name: str, options: Options) -> None:
         chain.add({"extract": pattern})
     else:
         chain.add({"extract": whole}, {"replace": {"pattern": pattern, "replacement": template}})
+    _note_other_lines(chain)
     chain.form = Form.RAW
-    chain.job.note(f"{name} now sees lines as a browser breaks them; preview the watch to see what it keeps")
 
 
 def _between(chain: Chain, name: str, options: Options) -> None:

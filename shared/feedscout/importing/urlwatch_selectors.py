@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from feedscout.importing.chain import Chain, LostError
+from feedscout.importing.chain import Chain, LostError, short
 from feedscout.importing.fields import flag, mapping, text, whole
 from feedscout.importing.patterns import Form
 from feedscout.importing.selecting import css_of, css_steps, gives_text, is_textless, path_of, path_with_rows, with_rows
@@ -17,10 +17,10 @@ _ATTRIBUTES: Step = {"xpath": "//@*"}
 def select(chain: Chain, name: str, options: dict[str, Any], *, is_source_kept: bool) -> None:
     """Raises LostError."""
     key = _KEYS[name]
-    if not (given := text(options.get(key, options.get(""))).strip()):
+    given = short(text(options.get(key, options.get(""))))
+    given = given if key in ("class", "style") else given.strip()  # an attribute is compared with its spaces
+    if not given:
         raise LostError(f"it has no {key}; in YAML, quote a value that begins with #")
-    if len(given) > 1000:
-        raise LostError(f"its {key} has over 1,000 characters")
     if chain.steps and chain.form not in (Form.SOURCE, Form.JSON):
         raise LostError("the filters before it leave no markup")
     if text(options.get("method")).strip().lower() == "xml":
@@ -28,7 +28,7 @@ def select(chain: Chain, name: str, options: dict[str, Any], *, is_source_kept: 
         return
     before, after, is_excluded = _exclusion(chain, name, given, text(options.get("exclude")).strip())
     # With elements that should have gone still there, the first five are other ones.
-    places = _places(chain, options, are_known=is_excluded)
+    places = _places(chain, options, are_known=is_excluded, are_paragraphs=name == "css" and _is_paragraph(given))
     if name == "xpath":
         is_fragment = any(name_of(step) in ("css", "xpath") for step in chain.steps)
         path = path_with_rows(re.sub(r"^/(?:html)?/body(?=/)", "/selection", given) if is_fragment else given)
@@ -50,6 +50,10 @@ def _selector(key: str, value: str) -> str:
     return f'[{key}="{escaped}"]'  # the whole attribute, as there, and not one class of several
 
 
+def _is_paragraph(selector: str) -> bool:
+    return bool(re.search(r"(?:^|[\s>+~,])p\s*(?:,|$)", selector))
+
+
 def _in_xml(chain: Chain, path: str, options: dict[str, Any]) -> None:
     if excludes := bool(options.get("exclude")):
         chain.lose("exclude", "nothing can be removed from XML")
@@ -65,8 +69,8 @@ def _exclusion(chain: Chain, name: str, given: str, exclude: str) -> tuple[list[
     if not exclude:
         return [], [], True
     try:
-        selector = css_of(exclude[:1000]) if name == "xpath" else with_rows(exclude[:1000])
-        chain.add({"remove": selector if len(exclude) <= 1000 else exclude})
+        selector = css_of(short(exclude)) if name == "xpath" else with_rows(short(exclude))
+        chain.add({"remove": selector})
         chain.steps.pop()
         # There, elements are chosen first. Removing first would change what `:nth-child` and `[2]` count.
         if not re.search(r"[:+~]" if name == "css" else r"::|\[(?!@|contains\(@)", given):
@@ -76,12 +80,13 @@ def _exclusion(chain: Chain, name: str, given: str, exclude: str) -> tuple[list[
     except LostError as error:
         chain.lose("exclude", error)
         return [], [], False
-    if name == "xpath":  # which counts its places before this step
-        return [], [{"remove": f"{selector}, :is({selector}) *"}], False
-    return [], [{"remove": f"{selector}, :is({selector}) *"}], True
+    # A chosen element may lie inside an excluded one.
+    branches = re.findall(r"(?:\[[^\]]*\]|\([^)]*\)|[^,])+", selector)
+    after = ", ".join([selector, *(f"{branch.strip()} *" for branch in branches)])
+    return [], [{"remove": after}], name == "css"  # a path counts its places before this step
 
 
-def _places(chain: Chain, options: dict[str, Any], *, are_known: bool) -> str:
+def _places(chain: Chain, options: dict[str, Any], *, are_known: bool, are_paragraphs: bool = False) -> str:
     """An XPath predicate for `skip` and `maxitems`."""
     if flag(options.get("sort")):
         chain.lose("the option sort", "only lines can be sorted")
@@ -89,5 +94,7 @@ def _places(chain: Chain, options: dict[str, Any], *, are_known: bool) -> str:
     if (skip or most) and not are_known:
         chain.lose("the count of skip and maxitems", "it depends on exclude")
         return ""
-    tests = [f"position() > {skip}"] * bool(skip) + [f"position() <= {skip + most}"] * bool(most)
+    # A browser makes an empty paragraph of each stray `</p>`, which would push the last wanted one out.
+    last = "count(preceding-sibling::*[node()]) <" if are_paragraphs else "position() <="
+    tests = [f"position() > {skip}"] * bool(skip) + [f"{last} {skip + most}"] * bool(most)
     return f"[{' and '.join(tests)}]" if tests else ""
