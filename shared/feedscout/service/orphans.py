@@ -32,8 +32,8 @@ class Candidates:
         for key in (key for top in ("feeds/", *WATCH_FOLDERS, *SOURCE_FOLDERS) for key in backend.bucket.keys(top)):
             self._folders["/".join(key.split("/")[:2]) + "/"].append(key)
         self._news: dict[str, list[Key]] = defaultdict(list)
-        for key in backend.table.keys("news#"):
-            self._news[key.pk.removeprefix("news#")].append(key)
+        for entry in backend.table.keys("news#"):
+            self._news[entry.pk.removeprefix("news#")].append(entry)
         self._logins = backend.keyring.login_hashes()
 
     def orphans(self, census: Census) -> Iterator[Drift]:
