@@ -60,12 +60,36 @@ def test_another_figure_that_grows_with_the_list_is_told():
         (job("baker", "<time>3 May 2026</time>"), job("baker", "<time>9 May 2026</time>"), "9"),
         (job("baker", "<a href=a.pdf>Form</a>"), job("baker", "<a href=b.pdf>Form</a>"), "b.pdf"),
         (job("baker", "<p>€24.00</p>"), job("baker", "<p>€19.00</p>"), "19.00"),
+        (job("baker", "<p>24,90</p>"), job("baker", "<p>19,90</p>"), "19,90"),
+        (job("baker", "<p class=stock>4</p>"), job("baker", "<p class=stock>0</p>"), "0"),
+        (job("baker", "<p>Ships in 2 days</p>"), job("baker", "<p>Ships in 9 days</p>"), "9"),
+        (job("baker", "<p>3 May 2026, 19:30</p>"), job("baker", "<p>3 May 2026, 20:00</p>"), "20:00"),
+        (job("baker", "<p>March 17 - 20</p>"), job("baker", "<p>March 17 - 21</p>"), "21"),
+        (job("baker"), job("baker", "<p>Position filled</p>"), "Position filled"),
     ],
 )
 def test_an_edit_of_a_known_item_is_one_entry(old, new, shown):
     (verdict,) = verdicts(board([old, *TRADES[1:]]), board([new, *TRADES[1:]]), module="auto")
     assert (verdict.chosen, len(verdict.news)) == ("items", 1)
     assert shown in " ".join(marked(verdict, "ins"))
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [("T-101", "T-109"), ("Open", "Awarded"), ("3 March 2027", "23 March 2027"), ("North", "South")]
+)
+def test_an_edit_of_one_cell_in_a_table_of_items_is_told(old, new):
+    row = "<tr><td><a href=/t/{0}>Tender for the work of a town {0}</a><td>T-101<td>3 March 2027<td>Open<td>North"
+    page = "<h1>Tenders</h1><table>" + "".join(row.format(trade) for trade in TRADES)
+    (verdict,) = verdicts(page, page.replace(old, new, 1), module="auto")
+    assert (verdict.chosen, len(verdict.news), len(marked(verdict, "ins"))) == ("items", 1, 1)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("<p>New</p>", ""), ("<p>Leeds · New</p>", "<p>Leeds</p>"), ("<p>No comments</p>", "<p>1 comment</p>")],
+)
+def test_an_item_that_only_grows_older_is_no_news(old, new):
+    assert titles(*(board([job("baker", detail), *TRADES[1:]]) for detail in (old, new))) == [[]]
 
 
 @pytest.mark.parametrize("detail", ["<p>{} hours ago</p>", "<p>{} comments</p>", "<p>{} stars</p>", "<p>{}</p>"])
@@ -106,9 +130,29 @@ def test_a_change_of_hidden_markup_keeps_the_choice():
     assert (verdict.chosen, verdict.news) == ("items", [])
 
 
-def test_a_feed_is_a_listing():
-    def feed(trades):
-        items = "".join(f"<item><title>{each}</title><link>https://example.org/{each}</link></item>" for each in trades)
-        return f"<?xml version='1.0'?><rss><channel><title>Jobs</title>{items}</channel></rss>"
+def test_a_change_is_told_after_changes_of_hidden_markup():
+    states = ("Open", 1), ("Open", 2), ("Shut", 3), ("Shut", 4), ("Open", 5)
+    found = titles(*(f"<p>{word}</p><script>t={n}</script>" for word, n in states))
+    assert found == [[], ["Open → Shut"], [], ["Shut → Open"]]
 
+
+def feed(trades):
+    items = "".join(f"<item><title>{each}</title><link>https://example.org/{each}</link></item>" for each in trades)
+    return f"<?xml version='1.0'?><rss><channel><title>Jobs</title>{items}</channel></rss>"
+
+
+@pytest.mark.parametrize(
+    ("step", "wanted"), [({"keep_lines": "^(baker|cook)"}, "baker"), ({"drop_lines": "baker"}, "driver")]
+)
+def test_line_filters_choose_whole_entries_of_a_feed(step, wanted):
+    (verdict,) = verdicts(feed(TRADES[2:]), feed(TRADES), module="auto", content_type="text/xml", filters=[step])
+    assert [(news.title, news.link) for news in verdict.news] == [(wanted, f"https://example.org/{wanted}")]
+
+
+def test_the_first_entry_to_pass_a_feeds_filter_is_an_item_though_none_did_before():
+    pages = feed(TRADES[1:]), feed(TRADES[2:]), feed(TRADES), feed(TRADES[1:])
+    assert titles(*pages, content_type="text/xml", filters=[{"keep_lines": "baker"}]) == [[], ["baker"], []]
+
+
+def test_a_feed_is_a_listing():
     assert titles(feed(TRADES[1:]), feed(TRADES), content_type="application/rss+xml") == [["baker"]]

@@ -11,6 +11,7 @@ from feedscout import URLData
 from feedscout.document import parse_watch
 from feedscout.model.errors import InputError
 from feedscout.modules.review import review
+from feedscout.noise import identity
 from feedscout.noise.sieve import MAX_JUDGED_LINES
 
 URL = "https://example.org/pool"
@@ -81,8 +82,9 @@ NOISE = {
         "<p>[09:07:01|10:07:02]</p>",
         "<div id=clock>[9:15|9:45] am</div>",
         "<p>Last checked: [08:00|09:00]</p>",
+        "<p>Still current at: [4|5] January 2027</p>",
     ],
-    "countdown": ["<p>Offer ends in [5|4] hours 10 minutes</p>"],
+    "countdown": ["<p>Offer ends in [5|4] hours 10 minutes</p>", "<p>Order within [3|2] hrs 12 mins</p>"],
     "counter": [
         "<p>[1,203|1,250] views</p>",
         "<p>Views: [99|101]</p>",
@@ -92,8 +94,15 @@ NOISE = {
         "<p>By Ann Lee[| · 1 comment]</p>",
         "<p>[14|9] people are viewing this</p>",
         "<span class=like-count>[41|42]</span>",
+        "<p>By Ann Lee · [No comments|1 comment]</p>",
+        "<p>Number of views: [99|101]</p>",
+        "<p>[41|42] out of [50|51] found this helpful</p>",
     ],
-    "token": ["<p>Request ID: [8f3a-11c2|77b0-9e41]</p>", "<p>Rendered in [0.031|0.12] seconds</p>"],
+    "token": [
+        "<p>Request ID: [8f3a-11c2|77b0-9e41]</p>",
+        "<p>Rendered in [0.031|0.12] seconds</p>",
+        "<p>Page created in [0.054|0.061] seconds with [19|21] queries.</p>",
+    ],
     "copyright": ["<p>© 2019–[2026|2027] Town pool</p>"],
     "placeholder": ["[<p>Loading…</p>|]"],
     "line breaks": ["<p>Bring a towel[ |<br>]and a coin</p>"],
@@ -140,6 +149,10 @@ def test_noise_gives_no_entry_and_says_why(frame, reason, template):
         "<header>[|<button>Sign in</button>]</header>",
         f"<aside>[{teaser('sauna')}|{teaser('outage')}]</aside>",
         "<div><a href=/best>[17|16] best pools</a></div>",
+        "<aside><a href=/2027/1>January ([3|4])</a></aside>",
+        "<header><span class=weather>[4°C Cloudy|6°C Sunny]</span></header>",
+        "<div class=promo>[Swim all summer with a pass|Bring a friend on Fridays]</div>",
+        "<a href='/plan.pdf?_=[1799136421|1799140021]'>Timetable</a>",
         "<footer>[|<a class=status href=/status>All systems operational</a>]</footer>",
     ],
 )
@@ -163,6 +176,9 @@ SHOP = [
     "<div class=ad><a href=/bike>Red bicycle</a><p>€[120|90]</p></div>",
     f"<div class=related>[{teaser('sauna', '€9')}|{teaser('sauna', '€8')}]</div>",
     "<p>Ships in [3|2] days</p>",
+    "<aside><p>$5</p><button>[Buy|Ask us]</button></aside>",
+    "<aside><p>$5</p><select><option>41[<option>42|]<option>43</select></aside>",
+    "<div><h2>Team</h2><p>$9</p><ul><li>[1,000|500] pageviews<li>Backups</ul></div>",
     "<p>Delivery [today|tomorrow]</p>",
     "<div class=plan><p>$9/mo</p><p>[10,000|5,000] page views</p></div>",
     "<div class=c><h3>Tea</h3><p>€[4|6]</div><div class=c><h3>Cake</h3><p>€[6|4]</div>",
@@ -178,6 +194,12 @@ STATUS = [
     "<dl><dt>API<dd>[Fine|Slow]<dt>Web<dd>[Slow|Fine]</dl>",
     "<div class=r><div>API</div><div>[Fine|Slow]</div></div><div class=r><div>Web</div><div>[Slow|Fine]</div></div>",
     "<h2>Open</h2><ul><li>Pool[<li>Sauna|]</ul><h2>Shut</h2><ul><li>Slide[|<li>Sauna]</ul>",
+    "[|<div><a href=/storm>Red weather warning: stay indoors tonight</a></div>]",
+    "<nav><a href=/parking>Car park: [120|0] spaces</a></nav>",
+    "<aside><a href=/cases>[14|19] confirmed cases</a></aside>",
+    "<table><tr><td>API<td><img src=[up|down].png alt=[Up|Down]></table><p>Checked [2|3] minutes ago",
+    "<div><b>Web</b><span title='[Operational|Major outage]'></span></div><p>Checked [2|3] minutes ago",
+    "<p>API <img alt=[Up|Down]></p><p>Web <img alt=[Down|Up]></p><p>Checked [2|3] minutes ago",
     "<p>Response time: [120|950] ms</p>",
     "<p>Wait: [30 min|1 hour 30 min]</p>",
     "<p>Maintenance starts at [09:07|10:07]</p>",
@@ -203,6 +225,26 @@ LOOKALIKES = [
     "<a href='/download.php?id=[4|5]&session=[a|b]'>Timetable</a>",
     "<a href='/plan.pdf?v=[2|3]'>Timetable</a>",
     "<a href='/get/[1.4|1.5]'>Download for Linux</a>",
+    "<a href='https://dl.example.org/[1.4|1.5]/win64'>Windows</a>",
+    "<a download href='/f/[8812|8813]'><b>Price list</b></a>",
+    "<table><tr><td>Minutes<td><a href='/[may|june].pdf'><img src=pdf.png></a></table>",
+    "<a href='/f/[11|12]'>Annual report (PDF, 2 MB)</a>",
+    "<a href='/fw/router-[1.2|1.3].trx'>Firmware</a>",
+    "<a href='/data/[2026|2027].xml'>Figures</a>",
+    "<a href='/documents/[aa11|bb22]?download=true'>Annex</a>",
+    "<div><a href=/latest>Version [2.4.0|2.4.1] is out</a></div>",
+    "<ul><li>You arrived [14|10] days ago</ul>",
+    "<ul><li>Vaccinated [6|9] months ago or more</ul>",
+    "<p>申込は開催の[3|7]日前まで</p>",
+    "<p>Updated today at [9:00 am|4:00 pm]</p>",
+    "<p>Last checked: [3 March|9 April] 2026</p>",
+    "<p>Gates close <span class=clock>[18:00|17:00]</span></p>",
+    "<p>Next free slot</p><p>[Tuesday 5|Wednesday 6] January 2027</p>",
+    "<p>[45|46] comments received from objectors</p>",
+    "<p>Default for views: [10|20]</p>",
+    "<table><tr><td>Free<td>[100|50] comments</table>",
+    "<p>The index is loaded in [30|90] ms on our test machine.</p>",
+    "<pre>[make build\nmake install|make install\nmake build]</pre>",
 ]
 
 
@@ -211,6 +253,68 @@ LOOKALIKES = [
 def test_a_fact_is_told_each_time_that_it_changes_or_goes_back(frame, template):
     old, new = pair(frame, template)
     assert counts(old, new, old, new, old, module="auto") == [1, 1, 1, 1]
+
+
+@pytest.mark.parametrize("frame", [plain, within])
+@pytest.mark.parametrize(
+    "template",
+    [
+        "<section id=advertising><h2>Adverts</h2><p>[We show no adverts here.|Partners may profile you.]</p></section>",
+        "<section id=advertising>[|<p>We share your location with partners.</p>]<p>We show adverts.</p></section>",
+        "<section id=random-seeds><p>[Seeds come from the clock.|Every call asks the kernel.]</p></section>",
+        "<div class=promo>[Free delivery on this item|Collection from the shop only]</div>",
+    ],
+)
+def test_a_section_that_is_named_like_a_slot_is_content(frame, template):
+    assert counts(*pair(frame, template)) == [1]
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "<section id=cookie-policy><p>Our cookies last [12|24] months.</p><button>Accept cookies</button></section>",
+        "<ul class=related><li><a href=/terms>Terms of hire</a>[|<li><a href=/fees>Fees for clubs</a>]</ul>",
+    ],
+)
+def test_an_edit_within_the_content_is_no_banner_or_rotation(template):
+    old, new = pair(within, template)
+    assert counts(old, new, old) == [1, 1]
+
+
+def test_links_under_a_title_that_stands_above_the_main_element_are_content():
+    template = "<div><h1>Fair</h1><p><a href=/tickets>Tickets from [3|9] March</a></p></div>"
+    assert counts(*pair(lambda html: f"{html}<main>{PROSE}</main>", template)) == [1]
+
+
+@pytest.mark.parametrize(("name", "told"), [("letters", 1), ("sidebar", 0)])
+def test_what_follows_a_text_with_no_marked_end_is_content_unless_named_otherwise(name, told):
+    links = "[|<li><a href=/9>Trip to the museum in March</a>]<li><a href=/8>Changes to the lunch menu</a>"
+    old, new = pair(lambda html: f"<div><h1>School</h1>{PROSE}</div><ul class={name}>{html}</ul>", links)
+    assert counts(old, new, old, new, old) == [told] * 4
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_long_texts_are_aligned_piecewise_and_lose_no_difference(seed, monkeypatch):
+    monkeypatch.setattr(identity, "_MOST_CELLS", 16)
+    chance = random.Random(seed)
+    old, new = ([chance.randrange(4 + seed * 5) for _ in range(chance.randrange(30, 60))] for _ in range(2))
+    rebuilt = list(old)
+    for block in reversed(identity.differences(old, new)):
+        rebuilt[block.old.start : block.old.stop] = new[block.new.start : block.new.stop]
+    assert rebuilt == new
+
+
+def test_a_few_changes_far_apart_in_a_very_long_text_are_all_that_is_marked():
+    pages = ["\n".join(word if n % 4000 == 1 else f"Lane {n}" for n in range(8003)) for word in ("warm", "cold")]
+    (verdict,) = verdicts(*pages, content_type="text/plain")
+    assert (marked(verdict, "del"), marked(verdict, "ins")) == (["warm"] * 3, ["cold"] * 3)
+
+
+def test_an_icon_is_told_by_its_row_and_not_apart_from_it():
+    rows = [f"<li>{name} <img alt={state}>" for name, state in (("API", "Up"), ("API", "Down"), ("Web", "Up"))]
+    pages = rows[0], rows[1], rows[1] + rows[2]
+    found = verdicts(*(f"<p>Checked {n} minutes ago</p>{page}" for n, page in enumerate(pages)))
+    assert [verdict.news[0].title for verdict in found] == ["API (Up) → (Down)", "Added: Web"]
 
 
 def test_a_shuffled_list_gives_only_its_new_item():
@@ -322,6 +426,8 @@ def test_a_line_that_keeps_coming_and_going_in_the_content_is_always_told():
         ({"n": 1, "meta": {"requestId": "a1"}}, {"n": 1, "meta": {"requestId": "b2"}}, 0),
         ({"n": 1, "timestamp": "2027-01-05T08:07:01Z"}, {"n": 1, "timestamp": "2027-01-05T09:07:02Z"}, 0),
         ({"n": 1, "timestamp": "2027-01-04T08:00:00Z"}, {"n": 1, "timestamp": "2027-01-05T08:00:00Z"}, 1),
+        ({"session_id": 4}, {"session_id": 5}, 1),
+        ({"n": 1, "elapsed_ms": 12}, {"n": 1, "elapsed_ms": 19}, 0),
         ({"views": 10}, {"views": 11}, 1),
     ],
 )

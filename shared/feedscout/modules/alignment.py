@@ -3,19 +3,24 @@
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import zip_longest
 from typing import NamedTuple
 
 from rapidfuzz.distance import Indel, Postfix, Prefix
 
 from feedscout.filters.content import Line
 from feedscout.modules.words import Word, file_words, words_of
-from feedscout.noise.identity import Block, differences, downloads_of
+from feedscout.noise.downloads import downloads_of
+from feedscout.noise.icons import is_written
+from feedscout.noise.identity import Block, differences
 from feedscout.noise.spans import Span
 from feedscout.noise.version import Version
 
 _SAME_LINE_SIMILARITY = 0.55
 _LOOKAHEAD = 20
 _SHORT_LINE = 60
+_MOST_PAIRED = 2000
+"""Lines of one hunk. No entry has room for more, so the rest are taken in order."""
 _MOST_WORDS = 20_000
 """In one line. Aligning is quadratic, so a longer one is only trimmed at both ends."""
 
@@ -77,7 +82,8 @@ def hunks_of(old: Version, new: Version, blocks: list[Block]) -> list[Hunk]:
     hunks, shown = [], -1  # `shown` is the last line of the new text that a hunk has used
 
     def context(position: int) -> Side | None:
-        return _side(new, position) if shown < position < len(new.text.lines) else None
+        is_free = shown < position < len(new.text.lines) and is_written(new.text.lines[position])
+        return _side(new, position) if is_free else None
 
     for block in blocks:
         removed, added = old.open(block.old), new.open(block.new)
@@ -104,7 +110,7 @@ def _paired(old: list[Side], new: list[Side]) -> Iterator[Change]:
         yield Change(old[0], new[0])
         return
     taken = 0
-    for position, side in enumerate(old):
+    for position, side in enumerate(old[:_MOST_PAIRED]):
         scores = [_similarity(side, other) for other in new[taken : taken + _LOOKAHEAD]]
         best = max(scores, default=0)
         match = taken + scores.index(best) if best else taken
@@ -115,7 +121,7 @@ def _paired(old: list[Side], new: list[Side]) -> Iterator[Change]:
         yield from (Change(None, skipped) for skipped in new[taken:match])
         yield Change(side, new[match])
         taken = match + 1
-    yield from (Change(None, side) for side in new[taken:])
+    yield from (Change(*sides) for sides in zip_longest(old[_MOST_PAIRED:], new[taken:]))
 
 
 def _similarity(a: Side, b: Side) -> float:

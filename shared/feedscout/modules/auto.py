@@ -4,13 +4,12 @@ from contextlib import suppress
 from dataclasses import replace
 
 from feedscout.filters.content import Content, Lines, Markup, Plain
-from feedscout.filters.reading import as_lines
 from feedscout.listing import Listing, find_listing
 from feedscout.model.errors import CheckError
 from feedscout.model.fingerprint import fingerprint
 from feedscout.model.urldata import URLData
 from feedscout.modules.base import Comparison, FeedgenModule, Verdict
-from feedscout.modules.diff import Diff, described, versions_of
+from feedscout.modules.diff import Diff, described, text_of, versions_of
 from feedscout.modules.items import Items
 from feedscout.modules.outside import excuse_list
 
@@ -36,8 +35,10 @@ class Auto(FeedgenModule):
         chosen = kept.get("chosen")
         text, old = _text(new), _text(comparison.old)
         if text and chosen and text == old:  # only hidden markup changed, so the list need not be looked for
-            return replace(described(text), chosen=chosen)
-        if listing := None if chosen == Diff.name else _listing(comparison, chosen):
+            verdict = described(text)
+        elif isinstance(new, Lines) and not new.lines and chosen != Diff.name:  # no line passed, so it may be a feed
+            verdict = described(new) if chosen else Diff().compare(comparison)
+        elif listing := None if chosen == Diff.name else _listing(comparison, chosen):
             verdict, chosen = _with_list(comparison, old, text, listing), Items.name
         elif chosen == Items.name and text and old:
             verdict = _with_list_gone(comparison, old, text)
@@ -57,7 +58,7 @@ def _scope(comparison: Comparison) -> str:
 def _text(content: Content | None) -> Lines | None:
     """A feed has no text outside its items."""
     with suppress(CheckError):
-        return as_lines(content) if isinstance(content, Markup) else None
+        return text_of(content) if isinstance(content, Markup) else None
     return None
 
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from feedscout.filters.content import Content, Lines, Opaque, Plain
+from feedscout.filters.content import Content, Lines, Markup, Opaque, Plain
 from feedscout.filters.reading import as_lines
 from feedscout.model.errors import CheckError
 from feedscout.model.news import Ignored, News
@@ -18,6 +18,7 @@ from feedscout.modules.headline import headline
 from feedscout.modules.redline import redline
 from feedscout.noise.flicker import Flicker
 from feedscout.noise.history import MAX_VERSIONS, History, mark_of
+from feedscout.noise.icons import excuse_strays, is_written, with_icons
 from feedscout.noise.identity import differences
 from feedscout.noise.sieve import sift
 from feedscout.noise.version import Version
@@ -53,6 +54,7 @@ class Diff(FeedgenModule):
 
     def tell(self, old: Version, new: Version, comparison: Comparison) -> Verdict:
         """The entry for the lines that differ, apart from any that the caller has excused."""
+        excuse_strays(old, new)
         flicker = Flicker(comparison.memory.get(FLICKER_KEY))
         blocks, ignored = (differences(old.keys, new.keys), []) if self.strict else sift(old, new, flicker)
         hunks = hunks_of(old, new, blocks)
@@ -93,24 +95,30 @@ class Diff(FeedgenModule):
 
 
 def comparable(content: Content) -> Lines | Opaque:
-    return content if isinstance(content, Opaque) else as_lines(content)
+    return content if isinstance(content, Opaque) else text_of(content)
+
+
+def text_of(content: Content) -> Lines:
+    return with_icons(as_lines(content), content) if isinstance(content, Markup) else as_lines(content)
 
 
 def described(content: Lines | Opaque) -> Verdict:
     """What is watched, and no news."""
     if isinstance(content, Opaque):
         return Verdict(news=[], found=f"a file of {counted(content.size, 'byte')}")
-    found = f"{counted(len(content.lines), 'line')} of text"
-    return Verdict(news=[], found=found, watched=tuple(line.text for line in content.lines))
+    lines = tuple(line.text for line in content.lines if is_written(line))
+    return Verdict(news=[], found=f"{counted(len(lines), 'line')} of text", watched=lines)
 
 
 def versions_of(old: Lines, new: Lines, comparison: Comparison) -> tuple[Version, Version]:
-    return version_of(old, comparison, True), version_of(new, comparison, False)
+    first = version_of(old, comparison, True)
+    return first, version_of(new, comparison, False, first)
 
 
-def version_of(text: Lines, comparison: Comparison, is_old: bool) -> Version:
+def version_of(text: Lines, comparison: Comparison, is_old: bool, like: Version | None = None) -> Version:
     is_data = isinstance(comparison.new, Plain) and comparison.new.media_type.endswith("json")
-    return Version(text, comparison.old_at if is_old else comparison.at, is_data, text.is_picked)
+    fetched = comparison.old_at if is_old else comparison.at
+    return Version(text, fetched, is_data, text.is_picked, known=like.known if like else {})
 
 
 def _news(title: str, html: str, comparison: Comparison) -> News:

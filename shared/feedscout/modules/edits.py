@@ -1,13 +1,16 @@
 """Which changes to the items that a listing already had are worth telling."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from functools import lru_cache
 
 from feedscout.filters.content import Line
 from feedscout.listing import Item
 from feedscout.listing.datespotting import full_date
+from feedscout.listing.offers import is_same_offer
+from feedscout.noise.ageing import is_running_out
 from feedscout.noise.identity import tight
-from feedscout.noise.spans import word_count
+from feedscout.noise.spans import clause_around, word_count
 from feedscout.noise.ticking import Ticker, without
 from feedscout.noise.times import BARE_LENGTH, HOUR, MOMENT
 from feedscout.noise.vocabulary import counts_stock, names_a_state, plain_states_in
@@ -15,16 +18,28 @@ from feedscout.noise.vocabulary import counts_stock, names_a_state, plain_states
 _LABEL_WORDS = 8
 _SENTENCE_WORDS = 5
 _MOST_DETAILS = 2
+_NOTE_WORDS = 3
+_FRESH = re.compile(r"(?:^|[·•|(\[]) ?(?:new|updated?|hot|live|featured|neu|nouveau|nuevo|novo|nieuw|新着)\W*$", re.I)
+_SPAN_BEFORE = re.compile(r"(?:\b(?:in|within|for|innerhalb|sous|en)|\d ?[-–]|:) ?$", re.IGNORECASE)
+_SPAN_AFTER = re.compile(r" ?(?:/|(?:an?|per|pro|par|por) )", re.IGNORECASE)
+_CODE = re.compile(r"\w-\d")
+"""A case number, a range or a score."""
+_AMOUNT = re.compile(r"\d[\d.,' ]{0,12}[.,]\d\d")
 
 
-def edited_lines(known: Sequence[tuple[Item, Item]]) -> set[str]:
-    """The old and new lines of each edit, without idle spaces. What befalls most items is a redesign or a tally."""
+def edited_lines(known: Sequence[tuple[Item, Item]], unmoved: Collection[str | None], facts: set[str]) -> set[str]:
+    """The old and new lines of each edit. What befalls most items is a redesign or a tally.
+
+    `unmoved` are the links of the items that have kept their place. `facts` are marked up as prices, stock or days.
+    """
     changed = [(earlier, item) for earlier, item in known if earlier.text != item.text]
     found = [_restated(*pair) for pair in changed]
-    for signal in (_rewritten, _redated, _detailed):
-        edits = [lines for pair in changed if (lines := signal(*pair))]
+    found += [_repriced(*pair, facts) for pair in changed]
+    in_place = [(earlier, item) for earlier, item in changed if item.link in unmoved]
+    for signal, pairs in ((_rewritten, changed), (_redated, changed), (_detailed, changed), (_annotated, in_place)):
+        edits = [lines for pair in pairs if (lines := signal(*pair))]
         found += edits if len(edits) <= max(1, len(known) / 2) else []
-    return {tight(line) for lines in found for line in lines}
+    return {line for lines in found for line in lines}
 
 
 def _differing(earlier: Item, item: Item) -> tuple[set[str], set[str]]:
@@ -46,9 +61,38 @@ def _rewritten(earlier: Item, item: Item) -> set[str]:
 
 
 def _redated(earlier: Item, item: Item) -> set[str]:
-    """An event that moves to another day."""
+    """An event that moves to another day or hour. A time that has only aged is written in another way."""
     texts = [each.date.text for each in (earlier, item) if full_date(each.date.text)]
-    return _lines_with(texts, earlier, item) if len({re.sub(HOUR, "", text) for text in texts}) == 2 else set()
+    found = _lines_with(texts, earlier, item) if len({re.sub(HOUR, "", text) for text in texts}) == 2 else set()
+    gone, come = (
+        {re.sub(r"\d+", "0", text): (text, line) for line in lines if MOMENT.search(text := _untimed(line))}
+        for lines in _differing(earlier, item)
+    )
+    pairs = [(gone[shape], come[shape]) for shape in gone.keys() & come.keys()]
+    return found | {line for a, b in pairs if _moments(a[0]) != _moments(b[0]) for line in (a[1], b[1])}
+
+
+def _moments(text: str) -> list[str]:
+    """With the far ends of ranges, as in "March 17 - 20"."""
+    return re.findall(r"\d+", text) if word_count(MOMENT.sub("", text)) <= 1 else MOMENT.findall(text)
+
+
+def _repriced(earlier: Item, item: Item, facts: set[str]) -> set[str]:
+    """A price, stock count or day that has no currency or words to show what it is. `items` tells the others."""
+    gone, come = (
+        {line for line in lines if (line in facts or _AMOUNT.fullmatch(line)) and not MOMENT.fullmatch(line)}
+        for lines in _differing(earlier, item)
+    )
+    return gone | come if gone and come and not (earlier.offer or item.offer) else set()
+
+
+def _annotated(earlier: Item, item: Item) -> set[str]:
+    """A note came or went, though the item is where it was."""
+    gone, come = ({key: line for line in lines if (key := _lasting(line))} for lines in _differing(earlier, item))
+    before, after = ({lines[key] for key in lines.keys() - other} for lines, other in ((gone, come), (come, gone)))
+    if len(before) + len(after) > _MOST_DETAILS or not is_same_offer(earlier.offer, item.offer):
+        return set()
+    return before | after if after or any(word_count(line) >= _NOTE_WORDS for line in before) else set()
 
 
 def _restated(earlier: Item, item: Item) -> set[str]:
@@ -75,6 +119,18 @@ def _detailed(earlier: Item, item: Item) -> set[str]:
 
 
 def _lasting(text: str) -> str:
-    """Without times and counters. A bare number is left out too: in a list it is a rank or a count of votes."""
-    text = BARE_LENGTH.sub("", MOMENT.sub("", without(text, Ticker(None, is_data=False).spans(Line(text)))))
-    return tight(re.sub(r"^\d+\.\s", "", text).strip()) if word_count(text) else ""
+    """Without times, counters and the badge "New". A bare number goes too: in a list it is a rank or votes."""
+    text = MOMENT.sub("", _FRESH.sub("", _untimed(text)))
+    text = BARE_LENGTH.sub(lambda match: match[0] if _is_a_span_of_time(match) else "", text)
+    return tight(re.sub(r"^\d+\.\s", "", text).strip()) if word_count(text) or _CODE.search(text) else ""
+
+
+def _is_a_span_of_time(length: re.Match[str]) -> bool:
+    """As in "Ships in 2 days" or "30 hours a week". Alone, "2 days" is the item's age."""
+    before, after = clause_around(length.string, *length.span())
+    return bool(_SPAN_BEFORE.search(before) or _SPAN_AFTER.match(after)) and not is_running_out(length.string)
+
+
+@lru_cache(maxsize=256)
+def _untimed(text: str) -> str:
+    return without(text, Ticker(None, is_data=False).spans(Line(text)))

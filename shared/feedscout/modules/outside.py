@@ -9,8 +9,9 @@ from feedscout.filters.layout import Box, PlacedLine
 from feedscout.listing import Listing
 from feedscout.model.address import resolve
 from feedscout.modules.edits import edited_lines
-from feedscout.noise.identity import downloads_of, tight
-from feedscout.noise.spans import is_mostly_link, word_count
+from feedscout.noise.downloads import downloads_of
+from feedscout.noise.identity import tight
+from feedscout.noise.spans import is_mostly_link, names_of, word_count, wrappers
 from feedscout.noise.times import MOMENT
 from feedscout.noise.version import Version
 from feedscout.noise.vocabulary import any_word, has_a_price
@@ -28,7 +29,12 @@ _TALLY = re.compile(
     any_word(r"showing results? found ergebniss?e? treffer résultats? resultados? risultati", "件"), re.IGNORECASE
 )
 _FIGURE = re.compile(r"\d+(?:[.,]\d{3})*")
+_FACT_NAMES = {
+    *("price", "cost", "preis", "prix", "precio", "stock", "qty", "quantity", "availability", "inventory"),
+    *("day", "month", "year"),
+}
 _LABEL_WORDS = 8
+_MOST_PIECES = 200
 
 
 def excuse_list(
@@ -40,8 +46,13 @@ def excuse_list(
     earlier_lines = {line for item in was.values() for line in item.text.split("\n")}
     details = {tight(line) for _, item in known for line in item.text.split("\n") if line not in earlier_lines}
     listed = {old: _lines_in(old, before), new: _lines_in(new, after)}
-    reported = edited_lines(known) | _refiled(old, new, listed, told)
+    unmoved = {a for a, b in zip(was, now, strict=False) if a == b}
+    differing = {version: _lines_that_differ(version, other, listed) for version, other in ((old, new), (new, old))}
+    facts = {text for version, lines in listed.items() for n in lines for text in _facts(version.text.lines[n])}
+    edits = edited_lines(known, unmoved, facts)
+    reported = {*map(tight, edits)} | _refiled(old, new, listed, told)
     for version, lines in listed.items():
+        reported |= _holding(edits, differing[version], version.text.base, was.keys() ^ now.keys())
         for n in lines:
             if (text := tight(version.text.lines[n].text)) not in reported:
                 version.excused[n] = DETAIL if version is new and text in details else ""
@@ -51,6 +62,36 @@ def excuse_list(
         _excuse_bookkeeping(new, old, {*listed[new]}, growth, FOLLOWS_LIST)
         _excuse_echoes(old, was.keys() - now.keys())
         _excuse_echoes(new, told)
+
+
+def _lines_that_differ(version: Version, other: Version, listed: dict[Version, list[int]]) -> list[Line]:
+    theirs = set(other.keys)
+    return [version.text.lines[n] for n in listed[version] if version.keys[n] not in theirs]
+
+
+def _facts(line: Line) -> list[str]:
+    """The figures that the markup calls a price, a stock count or part of a date."""
+    runs = line.runs if isinstance(line, PlacedLine) else ()
+    figures = [(text, box) for text, box in runs if re.fullmatch(r"\d[\d.,' ]{0,14}", text)]
+    return [text for text, box in figures if any(_FACT_NAMES.intersection(names_of(each)) for each in wrappers(box))]
+
+
+def _holding(edits: set[str], lines: list[Line], base: str, strangers: Collection[str | None]) -> set[str]:
+    """An item is read cell by cell and a page row by row, so an edit may be only part of a line."""
+    pieces = {_letters(edit) for edit in edits} - {""}
+    long = [piece for piece in pieces if len(piece) > 3] if len(pieces) <= _MOST_PIECES else []
+    found = set()
+    for line in lines if pieces else ():
+        own = {_letters(text) for text, _ in line.runs} if isinstance(line, PlacedLine) else set()
+        whole = _letters(line.text)
+        holds = not own.isdisjoint(pieces) or any(piece in whole for piece in long)
+        if holds and not any(resolve(base, href) in strangers for _, _, href in line.links):
+            found.add(tight(line.text))
+    return found
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"\W+", "", text)
 
 
 def _refiled(old: Version, new: Version, listed: dict[Version, list[int]], told: Collection[str]) -> set[str]:

@@ -17,7 +17,11 @@ _LENGTH = re.compile(r"(?<![\w.,])(\d{1,4})\s?(d|days?|tagen?|jours?|días?|h|ho
                      r"|m|mins?|minut\w{1,2}|s|secs?|se[ck][ou]nd\w{0,2})\b", re.IGNORECASE)  # fmt: skip
 _UNITS = {"st": 3600, "d": 86400, "t": 86400, "j": 86400, "h": 3600, "m": 60, "s": 1}
 _RUNNING_OUT = re.compile(
-    any_word("(?:ends?|closes|starts?|begins|expires|opens)_in left remaining to_go endet noch reste quedan"), re.I
+    any_word(
+        """(?:ends?|closes|closing|starts?|begins|expires|opens)_in order_within left remaining to_go endet noch reste
+        dans quedan"""
+    ),
+    re.IGNORECASE,
 )
 
 
@@ -25,6 +29,9 @@ def has_aged(old: Line, old_spans: list[Span], new: Line, new_spans: list[Span],
     """Sites write "2 hours ago" or "11:26" for a while, and the date after that. A date never turns back by itself."""
     was_recent = any(span.reason == RELATIVE for span in old_spans)
     if not (was_recent or (re.fullmatch(rf"{HOUR}(?: Uhr)?", old.text) and _is_the_same_moment(old, new, then))):
+        return False
+    hours = [re.findall(HOUR, line.text, re.IGNORECASE) for line in (old, new)]
+    if all(hours) and hours[0] != hours[1]:
         return False
     before, after = without(old.text, old_spans), without(new.text, new_spans)
     kept = [moment for moment in MOMENT.findall(before) if not re.match(HOUR, moment)]
@@ -53,9 +60,13 @@ def _is_the_same_moment(old: Line, new: Line, then: datetime | None) -> bool:
     return any(int(figure) in days for figure in re.findall(r"\d+", new.text)[:3] if len(figure) <= 2)
 
 
+def is_running_out(text: str) -> bool:
+    return bool(_RUNNING_OUT.search(text))
+
+
 def has_counted_down(old: Line, new: Line, elapsed: timedelta | None) -> bool:
     """The time left fell by the time that passed. If it did anything else, the deadline moved."""
-    if elapsed is None or not _RUNNING_OUT.search(new.text):
+    if elapsed is None or not is_running_out(new.text):
         return False
     if _LENGTH.sub("", old.text).split() != _LENGTH.sub("", new.text).split():
         return False

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from feedscout.filters.content import Line
-from feedscout.filters.layout import Box
+from feedscout.filters.layout import Box, PlacedLine
 from feedscout.noise.spans import (
     Span,
     clause_around,
@@ -29,14 +29,18 @@ _REACTION = any_word(
     visualizzazioni comment[oi] visualizações comentários? curtidas weergaven reacties? wyświetle\w+ odsłon\w*
     komentarz\w* visningar kommentarer megtekintés hozzászólás zobrazení просмотр\w* комментари\w+""",
     """回視聴 回閲覧 閲覧数 ビュー アクセス数 件のコメント コメント いいね スキ フォロワー
-    次浏览 次观看 浏览量 阅读量 条评论 조회수 댓글""",
+    次浏览 次观看 浏览量 浏览次数 阅读量 阅读 条评论 조회수 댓글""",
 )
 _CROWD = any_word(
     "visits visitors? hits reads subscribers reactions besucher zugriffe visites visiteurs visitas visite bezoekers"
 )
 """A hospital has visits too, so these count only with no word beside them but those of `_OF_THE_SITE`."""
 _OF_THE_SITE = re.compile(
-    any_word(r"(?:web)?site page total unique today online now this week month so far count\w* heute gesamt"), re.I
+    any_word(
+        r"""(?:web)?site page total unique today online now this week month so far count\w* number_of heute gesamt
+        anzahl(?:_der)? nombre_de liczba количество"""
+    ),
+    re.IGNORECASE,
 )
 _COUNTED = re.compile(
     rf"{_NUMBER}\s?(?:{_REACTION}|(?P<crowd>{_CROWD}|shares?\b))"
@@ -44,14 +48,16 @@ _COUNTED = re.compile(
     re.IGNORECASE,
 )
 _PHRASE = re.compile(
-    rf"""({_NUMBER})\s(?:(?:other\s)?(?:people|persons?|users?|guests?|members?|visitors?|customers?|others|shoppers
+    rf"""({_NUMBER}\s(?:out\s)?of\s{_NUMBER})\s(?:\w+\s)?found\sthis
+    |({_NUMBER})\s(?:(?:other\s)?(?:people|persons?|users?|guests?|members?|visitors?|customers?|others|shoppers
         |personen|besucher|gäste|benutzer|nutzer|mitglieder|personnes|invités|visiteurs|personas|usuarios|utenti)
         \s(?:(?:are|is|currently|now|have|sind|gerade|sont|están)\s){{0,2}}
         (?:online|viewing|viewed\sthis|watching|looking\sat|reading\sthis|browsing|sehen\ssich|schauen\ssich|en\sligne
-        |regardent|viendo|en\slínea|and\s\w+\smembers?\sonline|found\sthis)
+        |regardent|viendo|en\slínea|and\s\w+\smembers?\sonline|found\sthis|this\sin\stheir)
       |mal\s(?:gelesen|angesehen|aufgerufen|geteilt)|points?\sby\b)
     |\b(?:viewed|read|visited|shared|liked|vu|lu|visto)\s({_NUMBER})\s(?:times?|fois|veces|volte)
     |\b(?:visitor\s(?:number|no\.?|\#)|(?:users|visitors|guests|besucher)\sonline:?)\s?({_NUMBER})
+    |({_NUMBER})[人番]目の(?:訪問者|お客様)
     |[👁♥❤♡👍💬]\ufe0f?\s?({_NUMBER})""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -59,6 +65,10 @@ _ALLOWANCE = re.compile(
     any_word(r"per up_to max\w* min\w* limit\w* includ\w+ allow\w* free monthly yearly pro bis_zu own\w* held") + "|/",
     re.IGNORECASE,
 )
+_NONE_YET = re.compile(
+    r"(?:no|leave a|add a) (?:comments?|repl(?:y|ies))(?: yet)?|discuss|keine kommentare|aucun commentaire", re.I
+)
+_BYLINE = re.compile(r"\s?(?:by|von|par|por|on|in|and|und|et)\s")
 _BARE_NUMBER = re.compile(rf"\(?{_NUMBER}\)?", re.IGNORECASE)
 _AUDIENCE_WORD = re.compile(f"{_REACTION}|{_CROWD}", re.IGNORECASE)
 _REACTIONS = {"like", "likes", "comments", "pageviews", "viewcount", "hits", "heart", "eye", "claps"}
@@ -70,6 +80,7 @@ _LABEL_WORDS = 4
 
 def counters(line: Line) -> Iterator[Span]:
     text = line.text
+    yield from (Span(start, end, COUNTER) for start, end in _pieces(line) if _NONE_YET.fullmatch(text, start, end))
     if not re.search(r"\d", text):
         return
     yield from (Span(*match.span(match.lastindex or 0), COUNTER) for match in _PHRASE.finditer(text))
@@ -80,6 +91,11 @@ def counters(line: Line) -> Iterator[Span]:
             yield Span(start, end, COUNTER)
 
 
+def _pieces(line: Line) -> list[tuple[int, int]]:
+    """The stretches between bars and dots."""
+    return [piece.span() for piece in re.finditer(r"[^\s·•|](?:[^·•|]*[^\s·•|])?", line.text)]
+
+
 def _stands_apart(line: Line, match: re.Match[str]) -> bool:
     """A counter is a label. In "5,000 visitors came" or "10,000 views per month" the figure is the news."""
     before, after = (_COUNTED.sub("", part) for part in clause_around(line.text, *match.span()))
@@ -88,16 +104,27 @@ def _stands_apart(line: Line, match: re.Match[str]) -> bool:
         return False
     if match["crowd"] or match["label"]:
         return not word_count(rest) and not is_table_row(line)
-    if line.text.endswith(".") or (word_count(before) == 1 and not match[0][0].isdigit()):  # "Public comments: 45"
+    if is_table_row(line) and not line.links:  # a table of limits or results: there is no page whose audience it is
+        return False
+    runs = list(runs_of(line))
+    begins = any(start <= match.start() <= start + 1 for start, _, _ in runs)
+    ends = any(end - 1 <= match.end() <= end for _, end, _ in runs)
+    is_led_up_to = before.strip()[-1:].isalpha() and not match[0][0].isdigit() and not begins
+    goes_on = not ends and _OF_THE_SITE.sub("", after).strip()[:1].islower() and not _BYLINE.match(after)
+    if line.text.endswith(".") or is_led_up_to or goes_on:  # "Public comments: 45", "45 comments from objectors"
         return not word_count(rest)
-    is_own_element = any(start <= match.start() <= start + 1 for start, _, _ in runs_of(line))
-    return word_count(rest) <= _LABEL_WORDS or (is_own_element and not word_count(after))
+    return word_count(rest) <= _LABEL_WORDS or (begins and not word_count(after))
 
 
 def _is_in_a_price_plan(line: Line) -> bool:
     """A plan lists what it allows: "$9", "10,000 page views"."""
     boxes = [outer for _, _, box in runs_of(line) for outer in wrappers(box, slack=300)]
-    return any({"plan", "pricing", "tier"}.intersection(names_of(box)) for box in boxes) or bool(
+    if any({"plan", "pricing", "tier"}.intersection(names_of(box)) for box in boxes):
+        return True
+    features = next((box for box in boxes if box.tag == "ul" and not box.linked), None)
+    first = line.sheet[max(0, features.start - 2) : features.start] if features and isinstance(line, PlacedLine) else []
+    is_round = bool(re.search(r"\d0\b|\dk\b", line.text, re.IGNORECASE))
+    return (is_round and any(has_a_price(each.text) for each in first)) or bool(
         re.search(r"[$€£¥].*(?:/|per\s)(?:mo|y)", line_before(line))
     )
 

@@ -6,7 +6,7 @@ from typing import Any
 from feedscout.filters.content import Line
 from feedscout.model.fingerprint import fingerprint
 from feedscout.noise.regions import Regions
-from feedscout.noise.vocabulary import names_a_term, states_in
+from feedscout.noise.vocabulary import WARNING, names_a_term, states_in
 
 FLICKERS = "it stands outside the content and keeps coming and going"
 
@@ -39,6 +39,6 @@ class Flicker:
 
 
 def _says_no_fact(line: Line) -> bool:
-    """A sentence, figure, state or deadline matters each time that it returns. The 19 of COVID-19 is no figure."""
-    is_sentence = line.text.endswith((".", "!", "。"))
+    """A sentence, warning, figure, state or deadline matters each time. The 19 of COVID-19 is no figure."""
+    is_sentence = line.text.endswith((".", "!", "。")) or WARNING.search(line.text)
     return not (is_sentence or re.search(r"(?<![\w-])\d", line.text) or states_in(line.text) or names_a_term(line.text))

@@ -10,6 +10,7 @@ from feedscout.noise.spans import name_words
 from feedscout.noise.vocabulary import any_word
 
 MENU_NAMES = {"nav", "navbar", "navigation", "menu", "header", "footer", "sidebar", "breadcrumb", "breadcrumbs"}
+EDGE_NAMES = {*MENU_NAMES, "side", "aside", "rail", "widget", "widgets", "right", "bottom", "foot", "secondary"}
 
 _NOT_ITS_KIND = re.compile(r"(?<!\S)(?:(?:tag|category|has|with|no|without)[-_]|\S{0,40}[:\[])\S*")
 """Classes that file a post under a subject, or describe the layout around it."""
@@ -18,6 +19,7 @@ _CONSENT_VENDORS = re.compile(
     r"onetrust|cookiebot|didomi|usercentrics|truste|osano|iubenda|tarteaucitron|klaro|cookie(?:consent|banner|bar|notice)"
 )
 _OVERLAY_NAMES = {"banner", "bar", "popup", "modal", "dialog", "overlay", "window", "toast"}
+_POLICY_NAMES = {"policy", "declaration", "statement"}
 _ABOUT_COOKIES = re.compile(r"cookie|consent|tracking|einwillig|ciastecz|süti|куки|クッキー|쿠키", re.IGNORECASE)
 _ANSWER = re.compile(
     any_word(
@@ -37,24 +39,29 @@ _ADVERT_LABEL = re.compile(
     re.IGNORECASE,
 )
 _ROTATOR_NAMES = {"promo", "sponsor", "testimonial", "testimonials", "random", "rotator", "rotating", "qotd", "fortune"}
-_ROTATOR_LABEL = re.compile(r"\W*(?:(?:quote|tip|fact|joke|thought) of the day|did you know|random \w+)\b", re.I)
+_QUOTE_NAMES = {"testimonial", "testimonials", "qotd", "rotator", "rotating"}
+_SUBJECT_NAMES = {"advertising", "sponsored", "sponsor", "werbung", "anzeige", "promo", "random", "fortune"}
+_ROTATOR_LABEL = re.compile(r"\W*(?:((?:quote|tip|fact|joke|thought) of the day)|did you know|random \w+)\b", re.I)
 _PROMPT_NAMES = {"newsletter", "subscribe", "survey", "feedback", "chat", "chatbot", "helpful"}
 _TEASER_NAMES = {
     *("related", "recommended", "recommendations", "recommend", "similar", "popular", "trending", "upsell", "upsells"),
     *("crosssell", "suggested", "tweets", "recirculation", "mostread", "mostviewed", "readnext", "alsolike"),
+    *("moreposts", "morestories", "morearticles"),
 }
 _TEASER_LABEL = re.compile(
-    r"\W*(?:related|similar|recommended(?: for you| \w+s)?$|read (?:also|next)|more (?:from|stories|like)|popular"
-    r"|trending|you (?:may|might|could) (?:also|like|be interested)|(?:customers|people) (?:also|who)|frequently bought"
-    r"|most (?:read|popular|viewed)|recently viewed|ähnliche|mehr zum thema|das könnte|meistgelesen|à lire aussi"
-    r"|les plus lus|vous aimerez|\w+ (?:similaires|relacionad[oa]s|correlati)|te puede interesar|lo más leído"
-    r"|leia também|leggi anche|lees ook|zobacz także|читайте также|関連記事|おすすめ|人気記事|相关推荐|관련 기사)",
+    r"\W*(?:related|similar|recommended(?: for you| \w+s)?$|read (?:also|next)|also read|more (?:from|stories|like)"
+    r"|popular|trending|you (?:may|might|could) (?:also|like|be interested)|(?:customers|people) (?:also|who)"
+    r"|frequently bought|most (?:read|popular|viewed)|recently viewed|ähnliche|mehr zum thema|das könnte"
+    r"|meistgelesen|à lire aussi|les plus lus|vous aimerez|\w+ (?:similaires|relacionad[oa]s|correlati)"
+    r"|te puede interesar|lo más leído|leia também|leggi anche|lees ook|zobacz także|читайте также"
+    r"|関連記事|おすすめ|人気記事|相关推荐|관련 기사)",
     re.IGNORECASE,
 )
 _WIDGET_NAMES = {"twitter", "facebook", "instagram", "addthis", "sharethis", "share", "sharing", "social", "disqus"}
 _BUTTON_NAMES = {"buttons", "icons", "toolbox"}
 _EMBED_NAMES = {"mapboxgl", "maplibregl", "leaflet", "gm", "goog", "grecaptcha", "intercom", "livechat"}
-_NOTICE_NAMES = {"alert", "alerts", "notice", "status", "incident", "warning", "emergency"}
+_NOTICE_NAMES = {"alert", "alerts", "notice", "status", "incident", "warning", "emergency", "announcement"}
+_WEATHER_NAMES = {"weather", "wetter", "meteo"}
 _LABEL = 60
 
 
@@ -77,6 +84,8 @@ def is_consent_banner(box: Box, names: set[str], sheet: Sequence[Line], *, is_in
         return False
     if box.size < 1000 and (is_overlay or (is_named and names & _OVERLAY_NAMES) or (is_vendors and not is_inside)):
         return True
+    if is_inside and not is_overlay and (names & _POLICY_NAMES or box.node.css_first("table")):
+        return False
     is_bounded = is_overlay or (is_vendors and not is_inside) or box.size < (600 if is_inside else 2000)
     return is_bounded and _asks(box, "button, [role=button], input" + ("" if is_inside else ", a"))
 
@@ -104,10 +113,14 @@ def is_named_intruder(box: Box) -> bool:
     return bool(own_names(box) & (_ADVERT_NAMES | _ADVERT_NETWORKS | _CONSENT_NAMES))
 
 
-def is_rotator(box: Box, names: set[str], sheet: Sequence[Line]) -> bool:
-    """A slot that is meant to show something else each time."""
-    is_labelled = box.height <= 4 and _ROTATOR_LABEL.match(sheet[box.start].text)
-    return bool(names & _ADVERT_NAMES or names & _ROTATOR_NAMES or is_labelled)
+def is_rotator(box: Box, names: set[str], sheet: Sequence[Line], *, is_beside: bool) -> bool:
+    """A slot that is meant to show something else each time. Within the text, a name may also be a subject's."""
+    label = box.height <= 4 and _ROTATOR_LABEL.match(sheet[box.start].text)
+    named = names & (_ADVERT_NAMES | _ROTATOR_NAMES)
+    if is_beside or box.linked > box.size / 3:
+        return bool(named or label)
+    is_a_section = not named & _QUOTE_NAMES and box.node.css_first("h1, h2, h3, h4, table")
+    return bool((named - _SUBJECT_NAMES and not is_a_section) or "randomquote" in names or (label and label[1]))
 
 
 def is_prompt(box: Box, names: set[str]) -> bool:
@@ -126,6 +139,10 @@ def is_widget(box: Box, names: set[str]) -> bool:
     is_buttons = names & _WIDGET_NAMES and box.size < 150 and (box.linked > box.size / 2 or names & _BUTTON_NAMES)
     is_icon = "materialicons" in names and box.linked  # its text is the name of a picture
     return bool(names & _EMBED_NAMES or is_buttons or is_icon)
+
+
+def is_weather(box: Box, names: set[str]) -> bool:
+    return bool(names & _WEATHER_NAMES) and box.size < _LABEL and not names & _NOTICE_NAMES
 
 
 def is_a_notice(box: Box, names: set[str]) -> bool:

@@ -53,16 +53,21 @@ class Landmarks:
         )
 
     @cached_property
+    def declared(self) -> Box | None:
+        page = self._lines[0].root
+        named = {node.mem_id for node in page.node.css("main, [role=main], #main, #content, #main-content")}
+        mains = [box for box in self._boxes if box.node.mem_id in named and box.tag not in PAGE_TAGS]
+        main = max(mains, key=lambda box: (box.tag == "main", box.size), default=None)
+        return main if main and (main.prose >= page.prose / 4 or page.prose < ARTICLE) else None
+
+    @cached_property
     def content(self) -> Box | None:
         """The element that says it is the main one. Failing that, the one with the title and nearly all the prose."""
         page = self._lines[0].root
         if page.tag not in PAGE_TAGS:
             return None
-        declared = {node.mem_id for node in page.node.css("main, [role=main], #main, #content, #main-content")}
-        mains = [box for box in self._boxes if box.node.mem_id in declared and box.tag not in PAGE_TAGS]
-        main = max(mains, key=lambda box: (box.tag == "main", box.size), default=None)
-        if main and (main.prose >= page.prose / 4 or page.prose < ARTICLE):
-            return main
+        if self.declared:
+            return self.declared
         holders = [
             box
             for box in self.around_title or self._boxes

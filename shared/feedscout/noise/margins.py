@@ -1,6 +1,5 @@
 """Which differences around the content are noise. Rotation replaces a thing whole, while an editor changes a word."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,15 +11,13 @@ from rapidfuzz.distance import Indel
 
 from feedscout.filters.content import Line, Lines
 from feedscout.filters.layout import Box, PlacedLine
-from feedscout.noise.identity import downloads_of, link_paths
+from feedscout.noise import signs
+from feedscout.noise.downloads import downloads_of
+from feedscout.noise.identity import link_paths
 from feedscout.noise.regions import Kind, Region, Regions
 from feedscout.noise.spans import is_mostly_link, word_count
-from feedscout.noise.vocabulary import counts_stock, has_a_price, is_all_clear, names_a_state, states_in
+from feedscout.noise.vocabulary import WARNING, has_a_price, is_all_clear, names_a_state
 
-_CONTROLS = {"button", "select", "label"}
-_CARD = 700
-"""The most characters in a teaser."""
-_LABEL_WORDS = 6
 _EDIT_SIMILARITY = 0.75
 _MOST_RIVALS = 300
 
@@ -42,7 +39,9 @@ class Margins:
             return str(region.kind)
         if not downloads_of(line, self.text.base).keys() <= other.downloads:
             return None
-        if region.kind is Kind.NOTICE:
+        if region.kind is Kind.WEATHER:
+            is_noise = not WARNING.search(line.text)
+        elif region.kind is Kind.NOTICE:
             is_noise = is_all_clear(line.text) and is_mostly_link(line) and link_paths(line) not in other.by_links
         elif region.kind is Kind.PROMPT:
             is_fact = names_a_state(line.text) or has_a_price(line.text)
@@ -58,31 +57,38 @@ class Margins:
     def _is_furniture(self, line: PlacedLine, region: Region, other: "Margins") -> bool:
         """Links, controls and teasers. Other text is read as content wherever it stands."""
         is_link = is_mostly_link(line)
-        if (earlier := other.by_links.get(link_paths(line))) and _changes_a_fact(line.text, earlier.text):
+        earlier = other.by_links.get(link_paths(line))
+        if earlier and signs.changes_a_fact(line.text, earlier.text):
+            return False
+        if earlier and region.kind is not Kind.TEASERS and signs.restates_a_figure(line.text, earlier.text, region):
             return False
         if (
             region.kind is not Kind.TEASERS
             and not (is_link and is_all_clear(line.text))
-            and _announces_a_state(line)
+            and signs.announces_a_state(line)
             and not self._is_in_a_new_card(line, region)
         ):
             return False
+        if region.kind is Kind.MARGIN and region.box.height <= 2 and WARNING.search(line.text):
+            return False
         if is_link:
-            is_reworded = earlier and earlier.text != line.text and _similarity(line, earlier) >= _EDIT_SIMILARITY
+            is_reworded = earlier and earlier.text != line.text and signs.similarity(line, earlier) >= _EDIT_SIMILARITY
             return not (region.is_inside and is_reworded)
         if self._is_in_a_new_card(line, region):
             return True
         if line.links and region.kind is Kind.TEASERS and not region.is_inside:
             return True
         if line.links:
-            is_teaser = len(line.text) < _CARD / 2 and not link_paths(line) <= other.paths
+            is_teaser = len(line.text) < signs.CARD / 2 and not link_paths(line) <= other.paths
             return is_teaser and not other.has_draft_of(line)
-        return not has_a_price(line.text) and (_is_control(line) or _is_menu_label(line, region))
+        if signs.is_control(line):
+            return not (has_a_price(line.text) or signs.sells(region.box, line))
+        return not has_a_price(line.text) and signs.is_menu_label(line, region)
 
     def _is_in_a_new_card(self, line: PlacedLine, region: Region) -> bool:
         """A blurb, a date or a price that came or went together with the headline that it belongs to."""
         for box in islice(line.box.outward(), 8):
-            if box.size > _CARD or box is region.box.parent:
+            if box.size > signs.CARD or box is region.box.parent:
                 break
             lines = range(box.start, box.end)
             if headlines := [n for n in lines if n != line.number and is_mostly_link(line.sheet[n])]:
@@ -91,7 +97,12 @@ class Margins:
 
     def _rotates(self, box: Box, other: "Margins") -> bool:
         """Within the content, a list of related links that only grew or shrank was edited."""
-        return other.has_lost_teasers or self._has_turned_over(box)
+        if other.has_lost_teasers:
+            return True
+        if box not in self._whole:
+            sheet = self._lines[0].sheet
+            self._whole[box] = all(n in self._numbers for n in range(box.start, box.end) if sheet[n].links)
+        return self._whole[box]
 
     def _has_turned_over(self, box: Box) -> bool:
         """A label may stay."""
@@ -103,8 +114,8 @@ class Margins:
         """A slot named `ads` or `promo` may hold a real figure, and a bare one says too little to be a slogan."""
         if line.links:
             earlier = other.by_links.get(link_paths(line))
-            return bool(earlier and _similarity(line, earlier) >= _EDIT_SIMILARITY)
-        is_bare = word_count(line.text) < 3 and not _is_control(line)
+            return bool(earlier and signs.similarity(line, earlier) >= _EDIT_SIMILARITY)
+        is_bare = word_count(line.text) < 3 and not signs.is_control(line)
         region = self.regions.of(line)
         if region and self._is_in_a_new_card(line, region):
             return False
@@ -114,11 +125,15 @@ class Margins:
         """One of the lines that differ is this one in other words."""
         if len(self._drafts) > _MOST_RIVALS:
             return True
-        scorer, text = Indel.normalized_similarity, _figureless(line.text)
+        scorer, text = Indel.normalized_similarity, signs.figureless(line.text)
         return bool(process.extractOne(text, self._drafts, scorer=scorer, score_cutoff=_EDIT_SIMILARITY))
 
     @cached_property
     def _turned(self) -> dict[Box, bool]:
+        return {}
+
+    @cached_property
+    def _whole(self) -> dict[Box, bool]:
         return {}
 
     @cached_property
@@ -131,7 +146,7 @@ class Margins:
 
     @cached_property
     def _drafts(self) -> list[str]:
-        return [_figureless(line.text) for line in self._lines]
+        return [signs.figureless(line.text) for line in self._lines]
 
     @cached_property
     def by_links(self) -> dict[frozenset[str], Line]:
@@ -152,36 +167,3 @@ class Margins:
     @cached_property
     def downloads(self) -> set[str]:
         return {url for line in self.text.lines for url in downloads_of(line, self.text.base)}
-
-
-def _similarity(a: Line, b: Line) -> float:
-    return Indel.normalized_similarity(_figureless(a.text), _figureless(b.text))
-
-
-def _figureless(text: str) -> str:
-    return re.sub(r"\d[\d.,]*", "0", text[:500])
-
-
-def _changes_a_fact(text: str, earlier: str) -> bool:
-    """The same link gives another price, stock count or state."""
-    if _figureless(text) == _figureless(earlier):
-        return text != earlier and (has_a_price(text) or names_a_state(text) or counts_stock(text))
-    return max(word_count(text), word_count(earlier)) <= _LABEL_WORDS and states_in(text) != states_in(earlier)
-
-
-def _announces_a_state(line: PlacedLine) -> bool:
-    """As a label does. A headline may be about anyone's outage."""
-    is_heading = any(box.tag in ("h2", "h3", "h4") for box in islice(line.box.outward(), 3))
-    is_headline = is_mostly_link(line) and (is_heading or word_count(line.text) > _LABEL_WORDS)
-    return names_a_state(line.text) and not is_headline
-
-
-def _is_control(line: PlacedLine) -> bool:
-    return all(any(box.tag in _CONTROLS for box in islice(own.outward(), 4)) for _, own in line.runs)
-
-
-def _is_menu_label(line: Line, region: Region) -> bool:
-    """The word or two above a group of links."""
-    is_bare = word_count(line.text) <= 3 and not re.search(r"\d|:", line.text) and not states_in(line.text)
-    is_menu = region.box.linked >= 0.7 * region.box.size and not region.is_inside
-    return is_bare and (is_menu or region.kind is Kind.WIDGET)

@@ -88,7 +88,7 @@ class Places:
             own = {box.tag for box in islice(line.box.outward(), _DEPTH) if box.height == 1}
             if "dd" in own or own & (_ITEMS | _HEADINGS | {"dt"}):
                 return "dd" in own
-            if any(box.tag in ("td", "dd") for box in islice(line.box.outward(), 3)):
+            if any(box.tag in ("td", "dd", "pre") for box in islice(line.box.outward(), 3)):
                 return True
         return _is_value(line.text) or bool(MOMENT.fullmatch(above.text))
 

@@ -9,6 +9,7 @@ from feedscout.filters.content import Line
 from feedscout.filters.layout import Box, PlacedLine
 from feedscout.noise import labels
 from feedscout.noise.landmarks import ARTICLE, PAGE_TAGS, Landmarks
+from feedscout.noise.spans import word_count
 
 
 class Kind(StrEnum):
@@ -16,6 +17,7 @@ class Kind(StrEnum):
 
     CONSENT = "a cookie banner"
     ADVERT = "an advert"
+    WEATHER = "the weather, in a corner of the page"
     ROTATOR = "a rotating promotion, quote or tip"
     PROMPT = "a prompt to subscribe, chat or give feedback"
     TEASERS = "a teaser for another page"
@@ -37,6 +39,7 @@ _MENU_ROLES = {"navigation", "menu", "menubar", "search", "toolbar"}
 _EDGE_ROLES = {"banner", "contentinfo", "complementary", "dialog"}
 _NEAR = 12
 _SHORT_LINK = 25
+_TITLE_WORDS = 5
 _LARGEST_BOX = 1500
 """Characters of unlinked text. An advert or a plain banner with more is content that was badly named."""
 
@@ -67,6 +70,8 @@ class Regions:
             return False
         if (region := self.of(line)) and region.kind is Kind.NOTICE:
             return False
+        if self._page.content and not (region or self._page.declared) and line.number >= self._page.content.end:
+            return False
         if self._page.content:
             return not self._page.is_in_content(line.box)
         return (
@@ -91,7 +96,7 @@ class Regions:
         kind = kind or self._furniture(box, names, is_inside, line)
         if kind and self._is_most_of_the_page(box, line.root):
             return around
-        if not kind and self._is_margin(box):
+        if not kind and self._is_margin(box) and not self._may_go_on(box, line):
             kind = Kind.MARGIN
         return Region(kind, box, is_inside) if kind and not (around and _outranks(around.kind, kind)) else around
 
@@ -105,7 +110,10 @@ class Regions:
             return Kind.ADVERT
         if labels.is_prompt(box, names):
             return Kind.PROMPT
-        return Kind.ROTATOR if labels.is_rotator(box, names, line.sheet) else None
+        is_beside = self._page.content is not None and not is_inside
+        if is_beside and labels.is_weather(box, names):
+            return Kind.WEATHER
+        return Kind.ROTATOR if labels.is_rotator(box, names, line.sheet, is_beside=is_beside) else None
 
     def _furniture(self, box: Box, names: set[str], is_inside: bool, line: PlacedLine) -> Kind | None:
         role, is_linky = box.node.attributes.get("role"), box.linked >= box.size / 2
@@ -127,6 +135,8 @@ class Regions:
 
     def _is_margin(self, box: Box) -> bool:
         """Beside a text, any link is a way elsewhere. A front page's lead story may stand outside its main element."""
+        if box in self._page.around_title and box.tag != "h1" and box.height <= _NEAR:  # a banner above `main`
+            return False
         if self._page.content is None:
             is_beside = (
                 bool(self._page.title and box.end <= self._page.title.start) and box.parent in self._page.around_title
@@ -136,6 +146,15 @@ class Regions:
         is_about_text = self._page.content is not None and self._page.content.prose >= self._page.content.size / 2
         is_a_menu = box.linked >= box.size / 2 and box.size <= _SHORT_LINK * box.height
         return is_beside and (is_about_text or is_a_menu)
+
+    def _may_go_on(self, box: Box, line: PlacedLine) -> bool:
+        """Where the content's end is only a guess, what follows it is content too unless it is named otherwise."""
+        content = self._page.content
+        if content is None or self._page.declared or box.start < content.end:
+            return False
+        lines = line.sheet[box.start : box.end]
+        is_a_menu = box.linked >= box.size / 2 and all(word_count(each.text) < _TITLE_WORDS for each in lines)
+        return not (is_a_menu or labels.own_names(box) & labels.EDGE_NAMES)
 
     def _is_most_of_the_page(self, box: Box, page: Box) -> bool:
         """Then the page exists for it, whatever it is called."""

@@ -35,7 +35,7 @@ _AGO = re.compile(
     |(?:vor|il\sy\sa|hace|há|před|acum)\s{_LENGTH}
     |just\snow|moments\sago|gerade\seben|soeben|à\sl['’]instant|ahora\smismo|zojuist|przed\schwilą|только\sчто
     |\d{{1,3}}\s(?:másodperce|perce|órája|napja|hete|hónapja)\b)
-    |\d{{1,3}}\s?(?:秒|分|分钟|分鐘|時間|小时|小時|日|天|週間|周|[かヶカ]月|个月|年|초|분|시간|일|주|개월|년)\s?(?:前|전)
+    |\d{{1,3}}\s?(?:秒|分|分钟|分鐘|時間|小时|小時|日|天|週間|周|[かヶカ]月|个月|年|초|분|시간|일|주|개월|년)\s?(?:前(?!まで|迄|から|より)|전(?!까지))
     |たった今|刚刚|방금""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -50,13 +50,18 @@ _DAY = re.compile(
     re.IGNORECASE,
 )
 _BOUND = re.compile(any_word("than least within since als depuis de") + r"\s*$", re.IGNORECASE)
+_RULE = re.compile(
+    any_word("if unless you or_(?:more|less|later|earlier|longer) wenn falls sie vous", "は 提前 場合 以上 以内"),
+    re.IGNORECASE,
+)
 _CLOCK_LABEL = re.compile(
     any_word(
         r"""(?:current|server|local|system|utc)_(?:date|time) time_(?:is_)?now the_time_is it_is_now today_is
         today['’]s_date generated rendered (?:page|last)_(?:loaded|served|refresh\w*|checked|check|polled)
-        retrieved accessed printed_on checked_at refreshed_at serverzeit aktuelle_(?:uhr)?zeit
-        es_ist_jetzt heute_ist generiert abgerufen zuletzt_geprüft heure_(?:actuelle|du_serveur) générée?
-        hora_actual generad[oa] ora_attuale generat[oa] huidige_tijd текущее_время""",
+        retrieved accessed (?:still_)?current_at last_built printed_on checked_at refreshed_at serverzeit
+        aktuelle_(?:uhr)?zeit es_ist_jetzt heute_ist generiert abgerufen zuletzt_geprüft
+        heure_(?:actuelle|du_serveur) générée? hora_actual generad[oa] ora_attuale generat[oa] huidige_tijd
+        текущее_время""",
         "現在時刻 現在の時刻 当前时间",
     ),
     re.IGNORECASE,
@@ -84,7 +89,9 @@ def relative_times(line: Line) -> Iterator[Span]:
     text, own = line.text, {(start, end): box for start, end, box in runs_of(line)}
     for match in _AGO.finditer(text):
         before, after = clause_around(text, *match.span())
-        if _is_stamp(before, after) or (match.span() in own and not word_count(after) and not _BOUND.search(before)):
+        if _is_stamp(before, after, text) or (
+            match.span() in own and not word_count(after) and not _BOUND.search(before)
+        ):
             yield Span(*match.span(), RELATIVE)
     for match in _DAY.finditer(text):
         if _dates_a_post(*clause_around(text, *match.span()), line):
@@ -102,9 +109,10 @@ def _is_dated(box: Box) -> bool:
     return box.tag == "time" and (box.node.attributes.get("datetime") or "")[:4].isdigit()
 
 
-def _is_stamp(before: str, after: str) -> bool:
+def _is_stamp(before: str, after: str, text: str) -> bool:
     """A stamp stands apart. In a sentence, "bought more than 30 days ago" is a rule."""
-    if _BOUND.search(before) and not STAMPED.search(before):
+    is_worded = word_count(before) > 1 and text.endswith((".", "?", "!", "。"))
+    if not STAMPED.search(before) and (is_worded or _BOUND.search(before) or _RULE.search(f"{before} {after}")):
         return False
     is_short = word_count(f"{before} {after}") <= _STAMP_WORDS // 2 + 2 * bool(STAMPED.search(before))
     return is_short or bool(STAMPED.search(before) and not after.strip(" ."))
@@ -130,17 +138,25 @@ def clocks(line: Line, fetched: datetime | None) -> Iterator[Span]:
         label = before if word_count(before) else line_before(line)
         if word_count(f"{before} {after}") > _STAMP_WORDS or names_a_term(label):
             continue
-        is_said = _is_labelled_clock(label if label.endswith(":") else before, match[0]) or _is_named_clock(line, match)
+        is_labelled = _is_labelled_clock(label if label.endswith(":") else before, match[0], fetched)
+        is_said = is_labelled or (not word_count(before) and _is_named_clock(line, match))
         if is_said or _keeps_time(match[0], label, line, fetched):
             yield Span(*match.span(), CLOCK)
 
 
-def _is_labelled_clock(label: str, moment: str) -> bool:
+def _is_labelled_clock(label: str, moment: str, fetched: datetime | None) -> bool:
     """People date their updates by the day or the minute. A stamp to the second is a machine's."""
     to_the_second = (time := _TIME_OF_DAY.search(moment)) and time[2]
     said = _CLOCK_LABEL.search(label)
     is_label = said and word_count(label[said.end() :]) <= 2 and word_count(label[: said.start()]) <= 3
+    if is_label and not time and fetched:  # "Last checked: 3 March" is a person's, unless that is the day of the fetch
+        return _may_be_today(moment, fetched)
     return bool(is_label or (to_the_second and STAMPED.search(label)))
+
+
+def _may_be_today(moment: str, fetched: datetime) -> bool:
+    figures = {int(n) for n in re.findall(r"\d+", re.sub(HOUR, "", moment))}
+    return not figures or bool(figures & {(fetched + timedelta(hours=offset)).day for offset in (-24, -12, 0, 14)})
 
 
 def _is_named_clock(line: Line, moment: re.Match[str]) -> bool:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import datetime
 
 from feedscout.filters.content import Line
-from feedscout.noise.spans import Span, names_of, runs_of
+from feedscout.noise.spans import Span, clause_around, names_of, runs_of, word_count
 from feedscout.noise.times import CLOCK
 
 TOKEN = "a token of the request"
@@ -19,8 +19,10 @@ _TOKEN = re.compile(
         \s?[:=\#]?\s?((?=[\w.:-]{0,200}\d)[\w.:+/=-]{4,200})
     |\b(?:token|session|request|trace)\s?[:=\#]?\s?
         ((?=[a-z_-]{0,200}\d)(?=[\d_-]{0,200}[a-z])(?:[\da-f-]{8,200}|[\w+=]{16,200}))(?![\w-])
-    |\b(?:generated|rendered|loaded|served|executed|(?:load|render|generation|execution)\stime:?)
-        \s(?:in\s)?(\d[\d.,]{0,9})\s?(?:ms|s|secs?|seconds?|milliseconds)\b""",
+    |\b(?:generated|rendered|loaded|served|executed|(?:load|render|generation|execution)\stime:?
+        |page\screated|erstellt|generiert|générée|generada|next\s(?:update|refresh)|refresh(?:es|ing))
+        \s(?:[ie]n\s)?(\d[\d.,]{0,9}\s?(?:ms|s|secs?|se[ck][ou]nd\w{0,2}|segundos|milliseconds)\b
+        (?:,?\s(?:with\s)?\d{1,4}\squeries)?)""",
     re.IGNORECASE | re.VERBOSE,
 )
 _RIDDLE = re.compile(r"(\d\d?\s?[+×*−-]\s?\d\d?)\s?(?:=\s?\??|\?)\s?\*?$")
@@ -29,20 +31,25 @@ _PLACEHOLDER = re.compile(r"(?:loading|please wait|wird geladen|chargement|carga
 _FIELD = re.compile(r"(?:[\w@$-]+\.){0,3}([\w@$-]+): (.+)")
 """A row of JSON outside any list: the ids and times of a list's records are data."""
 _REQUEST_KEY = re.compile(
-    r"x?(?:request|req|trace|correlation|session)id|nonce|[cx]srf(?:token)?|took(?:ms)?|(?:generation|query)time(?:ms)?"
+    r"x?(?:request|req|trace|correlation|session)id|nonce|[cx]srf(?:token)?"
+    r"|(?:took|elapsed|(?:generation|query|execution|processing)time)(?:ms)?"
 )
 _CLOCK_KEY = re.compile(
     r"(?:generated|rendered|served|fetched|retrieved|requested)(?:at|on)?|(?:server|current)time|now"
 )
 _MOMENT_KEY = re.compile(r"timestamp|time|ts")
 _SECONDS_OFF = 120
+_SENTENCE_GOES_ON = 4
+"""Words after it. "The index is loaded in 30 ms on our test machine" is a claim."""
 
 
 def tokens(line: Line) -> Iterator[Span]:
     """Only with a label. A bare hash may be a release's checksum or commit."""
     text = line.text
     for pattern, reason in ((_TOKEN, TOKEN), (_RIDDLE, TOKEN), (_COPYRIGHT, COPYRIGHT)):
-        yield from (Span(*match.span(match.lastindex or 0), reason) for match in pattern.finditer(text))
+        for match in pattern.finditer(text):
+            if reason != TOKEN or word_count(clause_around(text, *match.span())[1]) < _SENTENCE_GOES_ON:
+                yield Span(*match.span(match.lastindex or 0), reason)
     if _PLACEHOLDER.fullmatch(text):
         yield Span(0, len(text), PLACEHOLDER)
     for start, end, box in runs_of(line):
@@ -58,7 +65,7 @@ def request_fields(row: Line, fetched: datetime | None) -> Iterator[Span]:
     """The fields in which an API describes its own reply."""
     if field := _FIELD.fullmatch(row.text):
         key = re.sub(r"[\W_]", "", field[1]).lower()
-        if _REQUEST_KEY.fullmatch(key):
+        if _REQUEST_KEY.fullmatch(key) and not (key.endswith("id") and re.fullmatch(r"\d{1,5}", field[2])):
             yield Span(*field.span(2), TOKEN)
         elif _is_a_clock(key, field[2].strip('"'), fetched):
             yield Span(*field.span(2), CLOCK)

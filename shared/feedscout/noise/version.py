@@ -6,7 +6,8 @@ from datetime import datetime
 from functools import cached_property
 
 from feedscout.filters.content import Line, Lines
-from feedscout.noise.identity import downloads_of, tight
+from feedscout.noise.downloads import downloads_of, offered_by
+from feedscout.noise.identity import tight
 from feedscout.noise.regions import Regions
 from feedscout.noise.spans import Span
 from feedscout.noise.ticking import Ticker, is_singled_out, without
@@ -23,9 +24,18 @@ class Version:
     """What ticks in each line that was looked at."""
     excused: dict[int, str] = field(default_factory=dict)
     """The lines whose coming or going is no change, and why. An empty reason goes unsaid."""
+    known: dict[Hashable, Hashable] = field(default_factory=dict)
+    """The keys of the lines met so far. Two versions share it, since most of their lines are the same."""
 
     def __post_init__(self) -> None:
-        self.keys = [self.key_of(line, line.text) for line in self.text.lines]
+        self.keys = [self._key(line) for line in self.text.lines]
+
+    def _key(self, line: Line) -> Hashable:
+        written = (line.text, line.links, self.text.base, offered_by(line)) if line.links else line.text
+        key = self.known.get(written)
+        if key is None:
+            key = self.known[written] = self.key_of(line, line.text)
+        return key
 
     @cached_property
     def regions(self) -> Regions:

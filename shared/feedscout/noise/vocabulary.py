@@ -18,6 +18,7 @@ _TROUBLE = any_word(
     unavailable sold_out (?:in|out_of|low)_stock (?:pre|back)-?order add_to_(?:cart|basket|bag) buy_now notify_me
     \w*störung\w* gestört \w*ausfall \w*wartung\w* betriebsbereit geschlossen gesperrt abgesagt lieferbar ausverkauft
     vorrätig auf_lager in_den_warenkorb opérationnel\w* panne perturb\w+ fermée?s? annulée?s? indisponibles? épuisée?s?
+    reserviert waitlist (?:coming|back)_soon
     rupture en_stock operativ[oa]s? interrup\w+ mantenimiento cerrad[oa] agotad[oa] existencias manutenzione guasto
     chius[oa] esaurit[oa] manutenção fechad[oa] indisponível esgotad[oa] estoque storing onderhoud gesloten voorraad
     uitverkocht awaria niedostępn\w+ zamknięt\w+ magazynie stängt slutsåld készleten elfogyott zárva skladem vyprodáno
@@ -25,14 +26,15 @@ _TROUBLE = any_word(
     "在庫 売り切れ 完売 障害 稼働 停止 休業 メンテナンス 库存 有货 缺货 售罄 故障 维护 재고 품절 장애 점검",
 )
 _CONDITION = any_word(
-    r"""up down ok online open normal healthy issues? incidents? delay\w* resolved investigating available left not no
-    yes partial major minor geöffnet verfügbar nicht ouverte?s? disponibles? caíd[oa] abiert[oa] apert[oa]
+    r"""up down ok online open shut normal healthy issues? incidents? delay\w* resolved investigating available left not
+    no yes partial major minor geöffnet verfügbar nicht ouverte?s? disponibles? caíd[oa] abiert[oa] apert[oa]
     disponibil[ei] abert[oa] disponível dostępn\w+ otwart\w+ öppet nyitva работает доступ\w+ открыт\w*""",
     "正常 営業中 정상",
 )
 """These are states only in a short label: a headline may hold any of them."""
 _TERM = any_word(
     r"""deadline due effective expires? expiry valid until closes closing ends starts deliver\w* ships? arriv\w+
+    next nächste[rsn]? prochaine? próxim[oa]
     \w*frist \w*schluss gültig \w*lieferung limite échéance vigueur jusqu livraison plazo límite vigor vigente hasta
     entrega scadenza entro consegna prazo até uiterlijk geldig termin határidő срок""",
     "締切 締め切り 期限 施行 発効 お届け 截止 生效 마감 시행",
@@ -46,10 +48,18 @@ _PRICED = re.compile(_PRICE, re.IGNORECASE)
 
 STAMPED = re.compile(
     any_word(
-        r"""posted published updated? edited modified submitted added asked answered seen checked refreshed
+        r"""posted published updated? edited modified submitted added asked answered seen checked refreshed written
         aktualisiert veröffentlicht publié mis_à_jour publicado actualizado atualizado pubblicato aggiornato geplaatst
         bijgewerkt opublikowano обновлено опубликовано""",
         "更新 投稿 发布",
+    ),
+    re.IGNORECASE,
+)
+WARNING = re.compile(
+    any_word(
+        r"""warnings? urgent emergency recalls? evacuat\w+ \w*warnung rückruf achtung alerte urgente? aviso alerta
+        allerta waarschuwing ostrzeżenie внимание""",
+        "警報 緊急 警告 긴급",
     ),
     re.IGNORECASE,
 )

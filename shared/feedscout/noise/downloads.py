@@ -1,0 +1,74 @@
+"""Which links lead to files. A new file behind the same words is a change.
+
+Other links, and the parts of a query that do not name the file, are left out: they carry session and tracking tokens
+far more often than news.
+"""
+
+import re
+from itertools import islice
+
+from feedscout.filters.content import Line
+from feedscout.filters.layout import PlacedLine
+from feedscout.model.address import resolve
+
+_FILE = re.compile(
+    r"\.(?:pdf|csv|tsv|txt|rtf|json|xlsx?|xlsm|docx?|pptx?|od[tsp]|epub|zip|tar|gz|tgz|xz|bz2|zst|7z|rar|exe|msix?|dmg"
+    r"|pkg|deb|rpm|apk|iso|img|bin|jar|whl|appimage|ics|gpx|km[lz]|geojson|parquet|torrent|mp[34])(?:/|$)"
+    r"|(?<=[^/])/[^/]*\.(?:xml|sh|ps1|run|hex|ipa|vsix|xpi|crx|dwg|stl|wav|flac|ogg|m4a|mov|mkv|mobi|sqlite|gguf)$",
+    re.IGNORECASE,
+)
+"""The second group are also the ends of host names, so they need a path before them."""
+_DELIVERY = re.compile(
+    r"/(?:download|attachment|get_?file|show(?:published)?document|dl|descarga|telechargement|file/d|document/d"
+    r"|spreadsheets/d)s?(?:\.\w+)?(?:/|$)|//(?:dl|downloads?)\.",
+    re.IGNORECASE,
+)
+_ASKS_FOR_A_FILE = re.compile(r"(?:^|&)(?:(?:download|dl)(?:=true|=1)?|(?:export|action)=download)(?:&|$)", re.I)
+_OFFER = re.compile(
+    r"\W*(?:download|herunterladen|télécharger|descargar|scarica|baixar|скачать|ダウンロード|下载)", re.I
+)
+_DESCRIBED = re.compile(r"[(\[](?:PDF|DOCX?|XLSX?|CSV|ZIP)\b|\d ?[KM]i?[Bo][)\]]|^(?:PDF|CSV|ZIP)$")
+"""As in "Annual report (PDF, 2 MB)"."""
+_VERSIONED = re.compile(r"[-_]v?\d{1,4}(?:\.\d{1,4}){1,3}\.(?!html?$|php$|aspx?$|jsp$)[a-z]\w{1,4}$", re.IGNORECASE)
+"""A file of any kind that has a version in its name."""
+_NAMING_KEY = re.compile(
+    r"(?:file|doc|document|attachment|media)_?(?:id|name)?|_?(?:id|name)|path|f|release|edition|date|year", re.I
+)
+_EDITION = re.compile(r"(?:v|ver|version|rev|revision)=v?\d{1,8}(?:[.-]\d{1,4}){0,3}", re.IGNORECASE)
+"""A longer number is the time of the request, put there to defeat caches."""
+
+
+def downloads_of(line: Line, base: str) -> dict[str, str]:
+    """The files that a line links to: each one's lasting address, and the link as it was written."""
+    found: dict[str, str] = {}
+    if not line.links:
+        return found
+    hrefs, offered = dict.fromkeys(href for _, _, href in line.links), offered_by(line)
+    is_said = len(hrefs) == 1 and ((len(line.text) < 60 and _OFFER.match(line.text)) or _DESCRIBED.search(line.text))
+    for href in hrefs:
+        path, _, query = href.strip().partition("#")[0].partition("?")
+        path = path.partition(";")[0].replace("/index.php/", "/")  # PHP sites answer at both
+        if is_said or href in offered or _is_a_file(path, query):
+            naming = "&".join(sorted(filter(_names_the_file, query.split("&"))))
+            if (path or naming) and (url := resolve(base, f"{path}?{naming}" if naming else path)):
+                found[url] = href
+    return found
+
+
+def offered_by(line: Line) -> tuple[str | None, ...]:
+    """The links that have the attribute `download`."""
+    runs = line.runs if isinstance(line, PlacedLine) else ()
+    anchors = [box.node.attrs for _, own in runs for box in islice(own.outward(), 3) if box.tag == "a"]
+    return tuple(anchor.get("href") for anchor in anchors if "download" in anchor)
+
+
+def _is_a_file(path: str, query: str) -> bool:
+    if _FILE.search(path) or _DELIVERY.search(f"/{path}") or _VERSIONED.search(path):
+        return True
+    is_named = query and any(_FILE.search(pair) and _names_the_file(pair) for pair in query.split("&"))
+    return bool(is_named or _ASKS_FOR_A_FILE.search(query))
+
+
+def _names_the_file(pair: str) -> bool:
+    key, _, value = pair.partition("=")
+    return bool(key and value and (_NAMING_KEY.fullmatch(key) or _EDITION.fullmatch(pair)))
