@@ -34,7 +34,7 @@ def fuzz(name, seconds, folder, faults):
         text, start = data.decode(errors="replace"), time.process_time()
         try:
             attempt(name, text)
-        except Exception as error:
+        except BaseException as error:  # a panic in a Rust library is no Exception
             frame = [each for each in traceback.extract_tb(error.__traceback__) if "feedscout" in each.filename][-1:]
             report(f"{type(error).__name__} at {[f'{Path(each.filename).name}:{each.lineno}' for each in frame]}", text)
         if time.process_time() - start > SLOW:

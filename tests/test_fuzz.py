@@ -37,3 +37,9 @@ def test_two_kinds_of_decimal_mark_make_no_number():
 def test_a_feed_with_a_wordless_entry_can_be_compared_with_text():
     pages = [page(text, "application/xml") for text in ("<rss><channel><item/></channel></rss>", "<p>Moved</p>")]
     assert [len(news) for news in replay({"url": SITE, "module": "auto"}, pages)] == [1, 1]
+
+
+def test_a_page_may_end_in_the_middle_of_a_meta_tag():
+    pages = [page("<p>Open"), page("<p>Closed<META")]
+    assert [len(news) for news in replay({"url": SITE}, pages)] == [0, 1]
+    assert forms_of(pages[1], Names()) == []

@@ -47,6 +47,7 @@ STATED = {
     "Elements, texts and comments": ["filters.parsing:MAX_NODES"],
     "Nesting of the elements that are read": ["filters.blocks:MAX_DEPTH"],
     "Lines, after each filter": ["filters.reading:MAX_LINES"],
+    "Links in the text that is read": ["filters.reading:MAX_LINKED"],
     "JSON": ["filters.structure:MAX_DEPTH", "filters.structure:MAX_VALUES"],
     "Characters that JSON, `xpath`, `extract` or `replace` give": ["filters.structure:MAX_CHARACTERS"],
     "Characters in which numbers are looked for": ["filters.figures:MAX_CHARACTERS"],
@@ -200,6 +201,12 @@ def test_running_out_of_time_on_the_old_page_fails_the_check_rather_than_startin
 def test_a_page_past_a_size_limit_is_refused(text, media_type, module, message):
     with pytest.raises(CheckError, match=message):
         checked(text, media_type=media_type, module=module)
+
+
+def test_a_text_with_too_many_links_is_refused(monkeypatch):
+    monkeypatch.setattr("feedscout.filters.reading.MAX_LINKED", 10)
+    with pytest.raises(CheckError, match="over 10 links"):
+        checked(numbered("<a href={}.pdf>x</a>", 11), module="diff")
 
 
 def test_a_parent_page_with_too_many_links_is_refused(monkeypatch):

@@ -18,6 +18,8 @@ from feedscout.model.text import one_line
 
 TIME_LIMIT = 8.0
 """Seconds for one job, with the start of its process."""
+_PATIENCE = 60.0
+"""For a job whose processor time is capped, so that a busy machine is not taken for a costly page."""
 
 R = TypeVar("R")
 A = TypeVarTuple("A")
@@ -25,7 +27,7 @@ A = TypeVarTuple("A")
 
 class Cap(NamedTuple):
     cpu_seconds: float = 0
-    """0 leaves only TIME_LIMIT."""
+    """0 for a job that has TIME_LIMIT instead."""
     memory: int = 1024**3
 
 
@@ -37,12 +39,14 @@ def run_apart(what: str, job: Callable[[*A], R], *arguments: *A, cap: Cap = USUA
     keep_pace()
     call = pickle.dumps((sys.path, sys.modules[job.__module__].__file__, job.__name__, arguments))
     command = [sys.executable, "-I", "-S", main.__file__, *map(str, cap)]
+    is_metered = bool(cap.cpu_seconds) and sys.platform != "win32"
+    seconds = _PATIENCE if is_metered else TIME_LIMIT
     try:
-        done = subprocess.run(command, input=call, capture_output=True, timeout=TIME_LIMIT, check=False)
+        done = subprocess.run(command, input=call, capture_output=True, timeout=seconds, check=False)
     except subprocess.TimeoutExpired:
-        charge(TIME_LIMIT)
-        raise TooSlowError(f"{what} ran for over {TIME_LIMIT:g} s, which is the limit") from None
-    if cap.cpu_seconds and sys.platform != "win32" and done.returncode == -signal.SIGPROF:
+        charge(seconds)
+        raise TooSlowError(f"{what} ran for over {seconds:g} s, which is the limit") from None
+    if is_metered and done.returncode == -signal.SIGPROF:
         charge(cap.cpu_seconds)
         raise TooSlowError(f"{what} ran for over {cap.cpu_seconds:g} s, which is the limit")
     if done.returncode:
@@ -50,8 +54,8 @@ def run_apart(what: str, job: Callable[[*A], R], *arguments: *A, cap: Cap = USUA
         cause = "it ran out of memory" if "MemoryError" in last_words else last_words or "it crashed"
         raise CheckError(f"{what} failed: {one_line(cause, 200)}")
     outcome: tuple[R, str | None, float] = pickle.loads(done.stdout)
-    result, refusal, seconds = outcome
-    charge(seconds)
+    result, refusal, spent = outcome
+    charge(spent)
     if refusal is not None:
         raise CheckError(f"{what} failed: {one_line(refusal, 200)}")
     return result

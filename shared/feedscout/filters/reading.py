@@ -6,8 +6,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 
-from w3lib.encoding import html_to_unicode
-
 from feedscout.filters.apart import run_apart
 from feedscout.filters.blocks import block_lines, visible
 from feedscout.filters.content import NO_LANGUAGE, Content, Line, Lines, Markup, Opaque, Plain
@@ -15,11 +13,14 @@ from feedscout.filters.jobs.pdf import pdf_text
 from feedscout.filters.parsing import parsed
 from feedscout.filters.structure import json_rows, parse_json
 from feedscout.model.address import resolve
+from feedscout.model.charset import decoded
 from feedscout.model.errors import CheckError
 from feedscout.model.text import one_line
 from feedscout.model.urldata import URLData
 
 MAX_LINES = 100_000
+MAX_LINKED = 100_000
+"""Pieces of linked text. Comparing looks at the address of each."""
 MAX_PDF_PAGES = 500
 JSON = "application/json"
 PDF = "application/pdf"
@@ -53,7 +54,7 @@ def read(page: URLData) -> Content:
         return Opaque(hashlib.sha256(page.body).hexdigest(), len(page.body), one_line(media_type, 80))
     # JSON is UTF-8, and a `meta` tag inside one of its strings must not say otherwise.
     is_utf8 = media_type.endswith("json") and "charset" not in content_type.lower()
-    _, text = html_to_unicode(f"{media_type}; charset=utf-8" if is_utf8 else content_type, page.body, url=page.url)
+    _, text = decoded(f"{media_type}; charset=utf-8" if is_utf8 else content_type, page.body, page.url)
     if media_type in _DEFAULT_TYPES:
         media_type = _evident_type(text) or media_type
     if media_type in _HTML_TYPES:
@@ -108,6 +109,8 @@ def as_lines(content: Content, *, may_be_empty: bool = False) -> Lines:
     if len(lines) > MAX_LINES:
         raise CheckError(f"the page has over {MAX_LINES:,} lines, which is the limit; narrow it with a css filter")
     if isinstance(content, Markup):
+        if sum(len(line.links) for line in lines) > MAX_LINKED:
+            raise CheckError(f"the page has over {MAX_LINKED:,} links, which is the limit; narrow it with a css filter")
         return Lines(lines, content.base, content.language)
     language = NO_LANGUAGE if content.media_type.endswith("json") else content.language
     return Lines(lines, content.base, language, content.is_picked)

@@ -7,12 +7,11 @@ from html import unescape
 from typing import TYPE_CHECKING
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
-from w3lib.encoding import html_to_unicode
-
 from feedscout.logins.base import Browse, LoginModule, RefusedError
 from feedscout.logins.signs import Standing, names_sign_in, offers_sign_out, standing_of
 from feedscout.logins.totp import Totp
 from feedscout.model.address import WEB_SCHEMES, host_of, is_same_origin, origin_of, without_fragment
+from feedscout.model.charset import decoded
 from feedscout.model.errors import CheckError
 from feedscout.model.source import Source
 from feedscout.model.urldata import URLData
@@ -137,7 +136,7 @@ class Form(LoginModule):
         return Source(url=f"{action.partition('?')[0]}?{data}", headers=headers)
 
     def _shows_proof(self, page: URLData) -> bool:
-        _, text = html_to_unicode(page.header("content-type"), page.body, url=page.url)
+        _, text = decoded(page.header("content-type"), page.body, page.url)
         return _plain(self.signed_in or "") in _plain(unescape(text))
 
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 
 from bs4 import BeautifulSoup, Tag, UnusualUsageWarning
 from soupsieve import SelectorSyntaxError
-from w3lib.encoding import html_to_unicode
 
 from feedscout.filters.allowance import allowance, keep_pace
 from feedscout.logins.signs import SIGN_IN_WORDS
 from feedscout.model.address import resolve
+from feedscout.model.charset import decoded
 from feedscout.model.errors import InputError
 from feedscout.model.urldata import URLData
 
@@ -77,7 +77,7 @@ def forms_of(page: URLData, names: Names) -> list[PageForm]:
 
 def _forms_of(page: URLData, names: Names) -> list[PageForm]:
     """Python's parser leaves a form inside a table around its fields."""
-    encoding, text = html_to_unicode(page.header("content-type"), page.body[:MAX_PAGE_BYTES])
+    encoding, text = decoded(page.header("content-type"), page.body[:MAX_PAGE_BYTES], page.url)
     # It rejects a whole page for a `<![` that it does not know. To a browser, each begins a comment.
     soup = _PacedSoup(text.replace("<![", "<! ["), "html.parser")
     base = resolve(page.url, _attribute(soup.find("base"), "href")) or page.url

@@ -10,7 +10,6 @@ from selectolax.lexbor import LexborNode
 from feedscout.filters.allowance import keep_pace
 from feedscout.filters.blocks import visible
 from feedscout.filters.content import Content, Markup, Plain
-from feedscout.filters.matching import select
 from feedscout.filters.reading import PDF, title_of
 from feedscout.resilience.elements import FRAME, HEADINGS, INLINE, UNSEEN
 
@@ -63,7 +62,7 @@ class Glance:
         return bool(self.find('meta[property="og:type"][content=article], article time, [rel=author], pre > code'))
 
     def find(self, selector: str) -> list[LexborNode]:
-        return select([self.root], selector) if self.root else []
+        return self.root.css(selector) if self.root else []
 
 
 def glance(content: Content) -> Glance | None:

@@ -47,13 +47,22 @@ def _was_sent_to_sign_in(suspect: Suspect) -> bool:
 def _is_a_way_in(seen: Glance, *, was_sent: bool) -> bool:
     """Without a headline that says so, a form is the point of a page only if there is next to nothing else."""
     if not was_sent and not _is_headed(seen):
-        return (
-            seen.size <= A_FEW_WORDS // 2 and not seen.find("h1 ~ p, ul a, table a") and bool(seen.find(OWN_PASSWORD))
-        )
+        return seen.size <= A_FEW_WORDS // 2 and bool(seen.find(OWN_PASSWORD)) and not _has_content(seen)
     if seen.find(_PASSWORD):
         return was_sent or seen.size <= A_PARAGRAPH
     # Some sites ask for the name first, or only offer to sign in through another site.
     return seen.size <= A_PARAGRAPH and _is_headed(seen) and (was_sent or bool(seen.find(_NAME)))
+
+
+def _has_content(seen: Glance) -> bool:
+    """A paragraph after a headline, or links in a list. The selector `h1 ~ p` would be quadratic in siblings."""
+    for headline in seen.find("h1")[:5]:
+        node = headline.next
+        while node is not None and node.tag != "p":
+            node = node.next
+        if node is not None:
+            return True
+    return bool(seen.find("ul a, table a"))
 
 
 def _is_headed(seen: Glance) -> bool:
