@@ -49,7 +49,7 @@ def test_the_format_is_told_by_the_content_however_it_was_saved(text, kind, enco
         CSV.replace("URL,Name", " url , NAME ").replace(",90", ", 90 "),
         CSV.replace("minutes", "seconds").replace("90", '"5,400"'),
         CSV.replace(",", ";").replace("minutes", "in secs").replace("90", "5.400"),
-        CSV.replace("90", "9.00E+01"),
+        CSV.replace("90", "9.000E+01"),
         f"```csv\n{CSV}```\n",
         CSV.replace(" (minutes)", "").replace("90", "1.5 hours"),
         CSV.replace(f"{B},,,", f"{CSV.splitlines()[0]}\n{B}"),
@@ -70,6 +70,8 @@ def test_a_table_can_choose_and_pause():
     ("row", "cause"),
     [
         (f"{B},15", "no unit"),
+        (f"{B},1.500 h", "a fraction or thousands"),
+        (f"{B},400 days", "from 1 minute to 366 days"),
         (f"{B},soon", "its interval was left out"),
         (",1h", "it has no address"),
         (f"{B},x,1h", "more cells than the header"),

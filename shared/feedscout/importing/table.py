@@ -11,7 +11,7 @@ from feedscout.importing.chain import Chain, LostError
 from feedscout.importing.job import Job, Reading, job_from, refuse_many
 from feedscout.importing.patterns import Form
 from feedscout.importing.request import put_address
-from feedscout.importing.windows import DAY, every
+from feedscout.importing.windows import every
 from feedscout.model.errors import InputError
 from feedscout.model.text import one_line
 
@@ -32,9 +32,8 @@ _COLUMNS = {
 }
 """A column's names, the likeliest first."""
 _UNIT = r"(s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|w|weeks?)"
-_NUMBER = r"\d{1,9}(?:[.,]\d\d?)?(?:e\+?0?\d)?"
-_GROUPING = re.compile(r"(?<=\d)(?<!\b0)[.,'\s](?=\d{3}(?!\d))")
-"""Nobody gives an interval to a thousandth, so `1.440` and `1,440` are both 1440."""
+_GROUPED = r"[1-9]\d{0,2}(?:[.,'\s]\d{3})+"
+_SPAN = re.compile(rf"(?:every\s*)?(?:({_GROUPED})|(\d{{1,9}}(?:[.,]\d{{1,15}})?(?:e[-+]?0?\d)?))?\s*{_UNIT}?")
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _WORDS = {"hourly": "1h", "daily": "1d", "weekly": "1w", "monthly": "30d"}
 _FLAGS = {"true yes y on 1 x wahr vrai verdadero": True, "false no n off 0 falsch faux falso": False}
@@ -137,16 +136,18 @@ def _fill(header: list[str], places: dict[str, int], cells: list[str], separator
     _put_filters(job, row)
 
 
-def _put_trigger(job: Job, typed: str, unit: str) -> None:
-    words = _WORDS.get(typed.lower(), typed.lower())
-    span = re.fullmatch(rf"(?:every\s*)?({_NUMBER})?\s*{_UNIT}?", _GROUPING.sub("", words[:100]))
-    if span and not (span[2] or unit):
-        job.note("its interval has no unit, so it is checked hourly; write 15m, 6h or 2d")
-    elif span:
-        seconds = float((span[1] or "1").replace(",", ".")) * _SECONDS[(span[2] or unit)[0]]
-        job.document["triggers"] = [every(min(max(round(seconds) // 60, 1), 366 * DAY))]
-    else:
+def _put_trigger(job: Job, typed: str, column_unit: str) -> None:
+    if not (span := _SPAN.fullmatch(_WORDS.get(typed.lower(), typed.lower()))):
         job.put("its interval", triggers=typed.split(";"))
+        return
+    grouped, plain, unit = span[1], span[2] or "1", (span[3] or column_unit)[:1]
+    if not unit:
+        job.note("its interval has no unit, so it is checked hourly; write 15m, 6h or 2d")
+    elif grouped and unit not in "sm":  # nobody means a thousandth of a minute, but 1.500 hours may be 90 minutes
+        job.note(f"its interval {grouped} may be a fraction or thousands, so it is checked hourly")
+    else:
+        seconds = round(float(re.sub(r"\D", "", grouped) if grouped else plain.replace(",", ".")) * _SECONDS[unit])
+        job.put("its interval", triggers=[every(max(seconds // 60, 1))])
 
 
 def _put_filters(job: Job, row: dict[str, str]) -> None:
