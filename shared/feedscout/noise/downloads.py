@@ -5,6 +5,7 @@ far more often than news.
 """
 
 import re
+from collections.abc import Iterable
 from itertools import islice
 
 from feedscout.filters.content import Line
@@ -38,12 +39,12 @@ _EDITION = re.compile(r"(?:v|ver|version|rev|revision)=v?\d{1,8}(?:[.-]\d{1,4}){
 """A longer number is the time of the request, put there to defeat caches."""
 
 
-def downloads_of(line: Line, base: str) -> dict[str, str]:
+def downloads_of(line: Line, base: str, *, may_be_offered: bool = True) -> dict[str, str]:
     """The files that a line links to: each one's lasting address, and the link as it was written."""
     found: dict[str, str] = {}
     if not line.links:
         return found
-    hrefs, offered = dict.fromkeys(href for _, _, href in line.links), offered_by(line)
+    hrefs, offered = dict.fromkeys(href for _, _, href in line.links), offered_by(line) if may_be_offered else ()
     is_said = len(hrefs) == 1 and ((len(line.text) < 60 and _OFFER.match(line.text)) or _DESCRIBED.search(line.text))
     for href in hrefs:
         path, _, query = href.strip().partition("#")[0].partition("?")
@@ -55,6 +56,12 @@ def downloads_of(line: Line, base: str) -> dict[str, str]:
     return found
 
 
+def has_offers(lines: Iterable[Line]) -> bool:
+    """Few pages have a link with the attribute `download`, and asking once is far quicker than asking each line."""
+    roots = {line.root for line in lines if isinstance(line, PlacedLine)}
+    return any(root.tag != "html" or root.node.css_first("a[download]") for root in roots)
+
+
 def offered_by(line: Line) -> tuple[str | None, ...]:
     """The links that have the attribute `download`."""
     runs = line.runs if isinstance(line, PlacedLine) else ()
@@ -63,10 +70,11 @@ def offered_by(line: Line) -> tuple[str | None, ...]:
 
 
 def _is_a_file(path: str, query: str) -> bool:
-    if _FILE.search(path) or _DELIVERY.search(f"/{path}") or _VERSIONED.search(path):
+    has_an_end = "." in path.rpartition("/")[2]
+    if _FILE.search(path) or _DELIVERY.search(f"/{path}") or (has_an_end and _VERSIONED.search(path)):
         return True
     is_named = query and any(_FILE.search(pair) and _names_the_file(pair) for pair in query.split("&"))
-    return bool(is_named or _ASKS_FOR_A_FILE.search(query))
+    return bool(is_named or (query and _ASKS_FOR_A_FILE.search(query)))
 
 
 def _names_the_file(pair: str) -> bool:

@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cached_property
 
 from feedscout.filters.content import Line, Lines
-from feedscout.noise.downloads import downloads_of, offered_by
+from feedscout.noise.downloads import downloads_of, has_offers, offered_by
 from feedscout.noise.identity import tight
 from feedscout.noise.regions import Regions
 from feedscout.noise.spans import Span
@@ -28,10 +28,12 @@ class Version:
     """The keys of the lines met so far. Two versions share it, since most of their lines are the same."""
 
     def __post_init__(self) -> None:
+        self._has_offers = has_offers(self.text.lines)
         self.keys = [self._key(line) for line in self.text.lines]
 
     def _key(self, line: Line) -> Hashable:
-        written = (line.text, line.links, self.text.base, offered_by(line)) if line.links else line.text
+        offered = offered_by(line) if self._has_offers and line.links else ()
+        written = (line.text, line.links, self.text.base, offered) if line.links else line.text
         key = self.known.get(written)
         if key is None:
             key = self.known[written] = self.key_of(line, line.text)
@@ -42,7 +44,7 @@ class Version:
         return Regions(self.text.lines)
 
     def key_of(self, line: Line, text: str) -> Hashable:
-        files = downloads_of(line, self.text.base) if line.links else None
+        files = downloads_of(line, self.text.base, may_be_offered=self._has_offers) if line.links else None
         return (tight(text), frozenset(files)) if files else tight(text)
 
     def open(self, positions: Iterable[int]) -> list[int]:
