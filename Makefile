@@ -4,13 +4,18 @@ BIN := .venv/bin
 # MiniStack runs the handlers with its own interpreter, so that must be Lambda's. uv downloads it if need be.
 PYTHON_313 ?= $(or $(shell pyenv prefix 3.13 2>/dev/null),3.13)
 COMPILE := $(UV) pip compile --quiet --universal --no-header --no-annotate
+PEERS := feedscout urlwatch webchanges changedetection
+PEER_feedscout := --requirements shared/requirements.txt --editable .
+PEER_urlwatch := urlwatch==2.29
+PEER_webchanges := webchanges==3.39.0 requests beautifulsoup4
+PEER_changedetection := changedetection.io==0.60.10
 
 # Through the environment and unexpanded, so that & $ and quotes in an address stay as typed.
 unexport URL
 export WATCH_URL := $(value URL)
 PORT_OPTION := $(if $(PORT),--port $(PORT))
 
-.PHONY: install run test test-browser test-stack test-install lint pins
+.PHONY: install run test test-browser test-stack test-install lint bench pins
 
 install: .venv/.runtime
 
@@ -43,6 +48,10 @@ lint: .venv/.dev .tools/sam/.installed
 	.tools/sam/bin/python .ci/transform.py template.yaml > .tools/transformed.json
 	$(BIN)/cfn-lint template.yaml .tools/transformed.json
 
+# PAGES names a folder of real pages. The peers' pins clash, so each has its own environment, on Lambda's Python.
+bench: $(PEERS:%=.tools/peers/%/.installed)
+	.tools/peers/feedscout/bin/python benchmarks/speed.py $(if $(PAGES),--folder "$(PAGES)")
+
 pins: | $(UV)
 	$(COMPILE) --python-version 3.11 pyproject.toml -o shared/requirements.txt
 	$(COMPILE) --python-version 3.11 pyproject.toml --group dev -c shared/requirements.txt -o requirements/dev.txt
@@ -60,6 +69,11 @@ $(CURDIR)/.tools/uv/bin/uv:
 
 .venv/.dev: .venv/.runtime requirements/dev.txt
 	$(UV) pip install --quiet --python .venv --requirements requirements/dev.txt
+	@touch $@
+
+.tools/peers/%/.installed: shared/requirements.txt | $(UV)
+	$(UV) venv --quiet --allow-existing --python $(PYTHON_313) $(@D)
+	$(UV) pip install --quiet --compile-bytecode --python $(@D) $(PEER_$*)
 	@touch $@
 
 .tools/%/.installed: requirements/%.txt | $(UV)

@@ -405,6 +405,9 @@ Resources:
                 Action: s3:GetObject
                 Resource: !Sub ${Bucket.Arn}/snapshots/*
               - Effect: Allow
+                Action: s3:DeleteObject  # for a source whose last watch left during a fetch
+                Resource: [!Sub "${Bucket.Arn}/snapshots/*", !Sub "${Bucket.Arn}/downloads/*"]
+              - Effect: Allow
                 Action: [s3:GetObject, s3:PutObject, s3:DeleteObject]
                 Resource:
                   - !Sub ${Bucket.Arn}/baselines/*
@@ -528,7 +531,7 @@ Resources:
             Action: ssm:GetParameter
             Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/feedscout/${AWS::StackName}/logins/*
           - Effect: Allow
-            Action: [ssm:GetParameter, ssm:PutParameter]
+            Action: [ssm:GetParameter, ssm:PutParameter, ssm:DeleteParameter]
             Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/feedscout/${AWS::StackName}/sessions/*
 
   PublishPolicy:  # for the functions that change a watch's state, publish its feeds and arrange its checks

@@ -84,7 +84,7 @@ def deployed(folder):
                 cwd=folder,
             )
             stack = Stack(endpoint, folder / ".aws-sam" / "build")
-            _allow_the_default_schedule_group(stack)
+            _grant_what_is_wrongly_refused(stack)
             yield stack
         finally:
             os.killpg(emulator.pid, signal.SIGKILL)  # with the workers that it started
@@ -102,15 +102,19 @@ def _listens(port):
     return False
 
 
-def _allow_the_default_schedule_group(stack):
-    """MiniStack authorises every schedule as if it were in that group. test_template.py checks the real grant."""
-    for name in ("SyncRole", "ProcessRole", "SpiderRole"):
-        actions = ["CreateSchedule", "DeleteSchedule"] if name == "SyncRole" else ["CreateSchedule"]
-        statement = {
-            "Effect": "Allow",
-            "Action": [f"scheduler:{action}" for action in actions],
-            "Resource": "arn:aws:scheduler:*:*:schedule/default/*",
-        }
+def _grant_what_is_wrongly_refused(stack):
+    """MiniStack authorises every schedule as if it were in the group `default`, and a path of parameters as `*`.
+
+    test_template.py checks the real grants.
+    """
+    schedules = "arn:aws:scheduler:*:*:schedule/default/*"
+    for name, actions, resource in (
+        ("SyncRole", ["scheduler:CreateSchedule", "scheduler:DeleteSchedule"], schedules),
+        ("ProcessRole", ["scheduler:CreateSchedule"], schedules),
+        ("SpiderRole", ["scheduler:CreateSchedule"], schedules),
+        ("AdminRole", ["ssm:GetParametersByPath"], "*"),
+    ):
+        statement = {"Effect": "Allow", "Action": actions, "Resource": resource}
         boto3.client("iam").put_role_policy(
             RoleName=stack.resources[name],
             PolicyName="emulator",

@@ -260,6 +260,13 @@ def test_an_upload_is_tried_then_imported_and_exported(person, local):
     assert person.send("POST", "/transfer", b"x" * 4_000_001).status == 413
 
 
+def test_the_operator_applies_a_users_export_unchanged(person, local, cli, tmp_path):
+    local.save(headers={"X-Api-Key": PASSWORD})
+    (tmp_path / "watches.yaml").write_bytes(person.open("/export/watches.yaml").body)
+    assert "w: unchanged" in cli("apply", tmp_path / "watches.yaml")
+    assert not local.account().watch("w").trusted
+
+
 def test_behind_a_proxy_every_address_is_in_its_folder(local):
     local.save()
     page = Person(local, address="https://example.org/scout").open("/")

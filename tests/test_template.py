@@ -58,6 +58,15 @@ def test_a_role_has_the_grants_that_its_other_grants_imply(role):
     assert "logs:PutLogEvents" in granted
 
 
+def test_only_the_admin_function_lists_secrets_or_can_make_a_token():
+    listers = {role: dict(grants(role)).get("ssm:GetParametersByPath") for role in properties("::Role")}
+    assert [role for role, statement in listers.items() if statement] == ["AdminRole"]
+    assert listers["AdminRole"]["Resource"]["Fn::Sub"].endswith(":parameter/feedscout/${AWS::StackName}/users/*")
+    for role in ("ProcessRole", "SpiderRole", "SyncRole"):
+        denied = [each for action, each in grants(role) if (action, each["Effect"]) == ("dynamodb:PutItem", "Deny")]
+        assert denied[0]["Condition"] == {"ForAnyValue:StringEquals": {"dynamodb:LeadingKeys": ["access"]}}
+
+
 def test_the_stack_fits_the_ten_concurrent_executions_of_a_new_account():
     functions = properties("::Function").values()
     events = [event["Properties"] for function in functions for event in function.get("Events", {}).values()]

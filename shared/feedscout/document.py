@@ -204,7 +204,7 @@ def document_of(watch: UserURL) -> dict[str, Any]:
 def default_id(url: str) -> str:
     """Readable, and still different for addresses that differ only in what the slug drops."""
     words = re.findall(r"[a-z0-9]+", unquote(re.sub(r"^https?://(www\.)?|[?#].*", "", url)).lower())
-    return f"{'-'.join(words)[:40].rstrip('-')}-{fingerprint(url)[:6]}".lstrip("-")
+    return f"{'-'.join(words)[:40].rstrip('-')}-{fingerprint(url)[:8]}".lstrip("-")
 
 
 def _problem(error: Mapping[str, Any]) -> tuple[str, str]:

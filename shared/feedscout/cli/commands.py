@@ -6,6 +6,7 @@ import sys
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 from html import unescape
@@ -51,6 +52,11 @@ def apply(account: Account, arguments: Namespace) -> int:
     watches = read_watches(arguments.file, partial(_typed, account))
     if not watches:
         raise InputError(f"{arguments.file}: it holds no watches")
+    # Applying an export must not give a user's own watch the operator's leave to reach a private host.
+    stored = {watch.id: watch for watch in account.watches()}
+    watches = [
+        old if (old := stored.get(new.id)) and replace(old, trusted=new.trusted) == new else new for new in watches
+    ]
     outcomes = account.save(watches)
     for watch_id, outcome in outcomes.items():
         say(f"{watch_id}: {outcome}")

@@ -1,13 +1,11 @@
 """`${NAME}` in a login or a header. Only the command line reads these: on a server they would be the server's."""
 
-import re
 from collections.abc import Mapping
 
+from feedscout.importing.native import KEYS_WITH_VARIABLES, VARIABLE
 from feedscout.model.credentials import Hidden
 from feedscout.model.errors import InputError
 from feedscout.model.text import key_spelling
-
-_VARIABLE = re.compile(r"\$(\$?)\{([A-Za-z_]\w*)\}", re.ASCII)
 
 
 def with_environment(document: object, environment: Mapping[str, str]) -> object:
@@ -16,8 +14,8 @@ def with_environment(document: object, environment: Mapping[str, str]) -> object
             return {name: expanded(part, key) for name, part in value.items()}
         if not isinstance(value, str):
             return value
-        text = _VARIABLE.sub(lambda found: found[0][1:] if found[1] else variable(found[2], key), value)
-        return Hidden(text) if any(not escape for escape, _ in _VARIABLE.findall(value)) else text
+        text = VARIABLE.sub(lambda found: found[0][1:] if found[1] else variable(found[2], key), value)
+        return Hidden(text) if any(not escape for escape, _ in VARIABLE.findall(value)) else text
 
     def variable(name: str, key: str) -> str:
         if not environment.get(name):
@@ -29,6 +27,6 @@ def with_environment(document: object, environment: Mapping[str, str]) -> object
     if not isinstance(document, Mapping):
         return document
     return {
-        key: expanded(value, key_spelling(key)) if key_spelling(key) in ("login", "headers") else value
+        key: expanded(value, key_spelling(key)) if key_spelling(key) in KEYS_WITH_VARIABLES else value
         for key, value in document.items()
     }

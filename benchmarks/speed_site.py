@@ -1,0 +1,69 @@
+"""The benchmarks' site on loopback. It sends no ETag, and counts its requests."""
+
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler
+from socketserver import ThreadingTCPServer
+
+_FARES = ("two", "three", "four", "five", "six", "seven", "eight", "nine")
+
+
+@dataclass
+class Edition:
+    """Each number is part of every page, before `</body>`."""
+
+    token: int = 0
+    attribute: int = 0
+    paragraph: int = 0
+
+    def of(self, page: bytes) -> bytes:
+        added = (
+            f'<input type="hidden" name="csrf" value="{self.token:032x}"><div data-build="{self.attribute}"></div>'
+            f"<p>A single ticket on the harbour ferry now costs {_FARES[self.paragraph % len(_FARES)]} pounds.</p>"
+        )
+        before, end, after = page.rpartition(b"</body>")
+        return before + added.encode() + end + after
+
+
+class Site(ThreadingTCPServer):
+    daemon_threads, request_queue_size = True, 128
+
+    def __init__(self, pages: Sequence[bytes], delay: float) -> None:
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.pages, self.delay, self.edition, self.requests = pages, delay, Edition(), 0
+        self.url = f"http://127.0.0.1:{self.server_address[1]}"
+
+
+@contextmanager
+def serving(pages: Sequence[bytes], delay: float = 0) -> Iterator[Site]:
+    """Page N is at /N. Numbers past the last begin again."""
+    with Site(pages, delay) as site:
+        threading.Thread(target=_serve, args=[site], daemon=True).start()
+        yield site
+
+
+def _serve(site: Site) -> None:
+    with suppress(OSError, ValueError):  # it ends when its socket is closed
+        site.serve_forever(poll_interval=5)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: Site
+    protocol_version, disable_nagle_algorithm = "HTTP/1.1", True
+
+    def do_GET(self) -> None:
+        site = self.server
+        site.requests += 1
+        time.sleep(site.delay)
+        body = site.edition.of(site.pages[int(self.path[1:]) % len(site.pages)])
+        self.send_response(200)
+        self.send_header("Content-Type", "text/html; charset=utf-8")
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *_: object, **__: object) -> None:
+        pass
