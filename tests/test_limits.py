@@ -209,6 +209,14 @@ def test_a_text_with_too_many_links_is_refused(monkeypatch):
         checked(numbered("<a href={}.pdf>x</a>", 11), module="diff")
 
 
+def test_a_list_whose_dates_cannot_be_read_is_given_up_on(monkeypatch):
+    tried = []
+    monkeypatch.setattr("feedscout.listing.dates._parsed", lambda text, *_: tried.append(text))
+    cards = numbered("<li><h2><a href=/{0}>Story number {0}</a></h2><time>vor {0} Monden</time>", 80)
+    assert len(checked(cards, module="items").verdict.news) == 80
+    assert len(tried) == 50
+
+
 def test_a_parent_page_with_too_many_links_is_refused(monkeypatch):
     monkeypatch.setattr(links, "MAX_LINKS", 10)
     assert len(links.links_of(page(numbered("<a href={}.pdf>x</a>", 10)))) == 10

@@ -1,5 +1,6 @@
 """Listings: the items of a page or a feed. Pure: no network, clock or storage."""
 
+from feedscout.filters.allowance import notes
 from feedscout.filters.content import Content, Lines, Markup, Plain
 from feedscout.listing.detection import main_list
 from feedscout.listing.item import Item, Listing, TooLongError
@@ -16,8 +17,12 @@ def find_listing(content: Content, *, is_expected: bool = False) -> Listing | No
     If a list `is_expected`, the best one outside the page's menus will do. One past the limits then raises
     CheckError; otherwise it is no listing, and so is left to a diff.
     """
+    known, key = notes(), (find_listing, id(content), is_expected)
     try:
-        return _listing_in(content, is_expected)
+        if key not in known:  # `auto` and `items` both ask about the old page
+            known[key] = content, _listing_in(content, is_expected)  # kept alive, so that its id stays its own
+        listing: Listing | None = known[key][1]
+        return listing
     except TooLongError:
         if is_expected:
             raise

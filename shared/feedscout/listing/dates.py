@@ -23,6 +23,8 @@ _COMMON_LANGUAGES = (
     *("en", "de", "fr", "es", "pt", "it", "nl", "ru", "pl", "zh"),
     *("ja", "ko", "sv", "tr", "id", "cs", "uk", "hu", "ro", "fi", "el", "vi", "ar", "hi", "bn"),
 )
+_MOST_MISSES = 50
+"""In a row. Each tries every language, and a list with so many has no dates that can be read."""
 _YEARLESS_AHEAD = timedelta(days=90)
 """A date without a year is the latest that is no further ahead than this."""
 
@@ -32,6 +34,7 @@ class Calendar:
 
     def __init__(self, dates: Sequence[Shown], language: str, at: datetime) -> None:
         self._dates, self._at = dates, at
+        self._misses = 0
         self._language, _, self._region = language.lower().replace("_", "-").partition("-")
 
     def read(self, shown: Shown) -> datetime | None:
@@ -80,11 +83,12 @@ class Calendar:
         return True
 
     def _by_dateparser(self, text: str) -> datetime | None:
-        if not text or len(text) > 60:
+        if not text or len(text) > 60 or self._misses >= _MOST_MISSES:
             return None
         now = self._at.replace(tzinfo=None)
         languages = _languages(self._language) if RELATIVE.search(text) else _languages(self._language)[:1]
         found = _parsed(text, languages, now)
+        self._misses = 0 if found else self._misses + 1
         return found and (found if found.tzinfo else found.replace(tzinfo=self._at.tzinfo))
 
 
