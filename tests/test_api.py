@@ -2,6 +2,9 @@
 
 import json
 import re
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import jsonschema
 import pytest
@@ -13,6 +16,9 @@ from visitors import Program, Stranger
 
 from feedscout.admin.request import MAX_JSON_BYTES
 from feedscout.document import WatchDocument, document_of, parse_watch
+from feedscout.model.watch import WatchRef
+from feedscout.pipeline.store import document_key
+from feedscout.service.access import Access
 
 
 class Described(Program):
@@ -204,3 +210,31 @@ def test_the_schema_takes_every_watch_in_the_manual_and_refuses_a_typo(cli):
     jsonschema.validate(document_of(parse_watch({"url": "example.org"}, "ann")), one)
     for wrong in ({"titel": "x"}, {"filters": [{"css": {"selectr": "p"}}]}, {"module": {"diff": {"only": "x"}}}):
         assert not jsonschema.Draft202012Validator(one).is_valid({"url": "example.org"} | wrong)
+
+
+def test_patch_mends_an_invalid_item_and_loses_none_of_it(api, world, site):
+    item = {"url": site.url, "tags": ["a"], "paused": True, "triggers": "often", "titel": "x"}
+    world.backend.table.put_all({document_key(WatchRef("default", "w")): item})
+    world.settle(lambda: True)
+    assert api("PATCH", "/api/watches/w", {"title": "x"}, 422)["detail"][0]["field"] == "titel"
+    assert api("PATCH", "/api/watches/w", {"titel": None}, 422)["detail"][0]["field"] == "triggers"
+    watch = api("PATCH", "/api/watches/w", {"titel": None, "triggers": None})
+    assert (watch["tags"], watch["status"]) == (["a"], "paused")
+
+
+def test_parallel_requests_lose_nothing_and_keep_to_the_quota(local, site):
+    local.backend = replace(local.backend, sleep=time.sleep)
+    program = Program(local)
+
+    def at_once(method, path, documents):
+        with ThreadPoolExecutor(len(documents)) as pool:
+            answers = pool.map(lambda each: program.send(method, path, json.dumps(each).encode()), documents)
+            return sorted(answer.status for answer in answers)
+
+    documents = [{"url": f"{site.url}/{n}", "paused": True} for n in range(4)]
+    assert at_once("POST", "/api/watches", [each | {"id": "w"} for each in documents]) == [201, 409, 409, 409]
+    changes = {"title": "T", "tags": ["a"], "timezone": "Asia/Tokyo", "always_refresh": True}
+    assert at_once("PATCH", "/api/watches/w", [{key: value} for key, value in changes.items()]) == [200] * 4
+    assert {key: local.show()[key] for key in changes} == changes
+    Access(local.backend).set_quota("default", 2)
+    assert at_once("POST", "/api/watches", documents).count(201) <= 1

@@ -155,3 +155,15 @@ def test_every_page_fits_a_phone_in_the_dark(page, site, cli):
         page.goto(base + path, wait_until="networkidle")
         assert page.evaluate("document.documentElement.scrollWidth") == 340, path
         assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(17, 22, 21)"
+
+
+def test_what_was_typed_outlasts_a_session(page, site, cli):
+    base = page.url
+    preview(page, site.page(FARES))
+    page.get_by_label("Title").locator("visible=true").fill("Fares")
+    page.context.clear_cookies()
+    page.get_by_role("button", name="Watch", exact=True).click()
+    expect(page.locator("#errors")).to_contain_text("signed out")
+    page.request.post(f"{base}sign-in", form={"key": cli("token", "create")})
+    page.get_by_role("button", name="Watch", exact=True).click()
+    expect(page.locator("h1")).to_have_text("Fares Working")

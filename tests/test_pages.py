@@ -1,7 +1,7 @@
 """The web app's pages, as a browser without scripts uses them."""
 
 import re
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 import yaml
@@ -13,6 +13,7 @@ from visitors import Person
 
 from feedscout.admin.pages.timing import timing_of
 from feedscout.document import WatchDocument, document_of, parse_watch
+from feedscout.model.watch import WatchRef
 from feedscout.pipeline.store import document_key
 
 HOSTILE = '"><img src=x onerror=alert(1)><script>alert(1)</script>'
@@ -51,13 +52,13 @@ def test_saving_an_untouched_form_changes_no_watch_of_the_manual(person, local, 
         "url": "https://example.org/",
         "tags": ["a, b"],
         "method": "POST",
-        "body": "\nfirst\r\nsecond\r",
+        "body": "\nfirst\r\nsecond\x1b\r",
         "headers": {"X-Api-Key": "key", "Accept": "a: b", "X-Empty": ""},
         "filters": [
             {"replace": {"pattern": " +", "replacement": "\n"}},
             {"keep_lines": ["(?x)a\nb"]},
             "sort",
-            {"strip": " -"},
+            {"strip": " -\f"},
         ],
         "module": {"items": {"pages": 2, "full_text": True}},
     }
@@ -291,3 +292,74 @@ def test_triggers_are_explained_with_their_next_times(trigger, words, first):
     watch = parse_watch({"url": "example.org", "triggers": trigger, "timezone": "Asia/Tokyo"}, "ann")
     timing = timing_of(watch, datetime(2027, 1, 2, tzinfo=UTC))
     assert (timing.words, timing.times[0][: len(first)], len(timing.times)) == ([words], first, 3)
+
+
+def written(world, **item):
+    """Straight into the table."""
+    world.backend.table.put_all({document_key(WatchRef("default", "w")): item})
+    world.settle(lambda: True)
+
+
+def test_mending_an_invalid_item_keeps_its_other_settings(person, local, site):
+    item = {"URL": site.url, "Tags": "a, b", "method": "post", "paused": "yes", "filters": {"CSS": "p"}}
+    written(local, **item, triggers="often", login={"bearer": PASSWORD}, titel="x")
+    page = person.open("/watches/w/edit")
+    assert ("did you mean 'title'" in page.text, "saving drops them: titel." in page.text) == (True, True)
+    assert PASSWORD.encode() not in page.body
+    assert person.press(page, "save").status == 422
+    person.press(page, "save", triggers="every 2h")
+    watch = local.account().watch("w")
+    assert (watch.tags, watch.method, watch.paused, watch.filters) == (("a", "b"), "POST", True, ({"css": "p"},))
+    assert local.account().secrets.credentials_of(watch).login == {"bearer": PASSWORD}
+
+
+@pytest.mark.parametrize("value", [7, "?", [], [None, ["a"]], {}, {"a": 1, "b": 2}, {"form": [1]}, [{"css": {"a": 1}}]])
+def test_an_item_of_any_shape_can_be_opened_and_saved(person, local, value):
+    written(local, **dict.fromkeys(WatchDocument.model_fields, value))
+    assert person.press(person.open("/watches/w/edit"), "save", url="").status == 422
+
+
+def test_previews_send_a_refused_password_once_and_a_half_typed_one_never(person, local, site):
+    members = Members(site)
+    members.page("<p>Dues 5")
+
+    def typed(password):
+        return {f"login.form.{key}": value for key, value in members.login(password=password)["form"].items()}
+
+    page = person.post("/new", url=f"{site.url}/page", login="form", **typed(PASSWORD))
+    assert "Dues 5" in person.press(page, "refresh", **typed(PASSWORD)).text
+    assert "Press Preview" in person.press(page, "refresh", **typed("half")).text
+    assert members.posts == 1
+    for module in ("auto", "auto", "diff", "file"):
+        assert "refused the user name" in person.press(page, "preview", module=module, **typed("wrong")).text
+    assert members.posts == 2
+    local.wait(minutes=30)
+    for _ in range(2):
+        assert "refused the user name" in person.press(page, "preview", module="file", **typed("wrong")).text
+    assert members.posts == 3
+
+
+def test_a_preview_keeps_to_the_wait_of_a_saved_login(world, site):
+    members, person = Members(site), Person(world)
+    members.page("<p>Dues 5")
+    world.save(login=members.login(password="wrong"))
+    world.fire()
+    assert "no preview sends this login again" in person.press(person.open("/watches/w/edit"), "preview").text
+    assert members.posts == 1
+
+
+def test_no_page_sends_its_reader_to_the_command_line(person, local, site):
+    written(local, url=site.url, login={"bearer": {"secret": "gone"}})
+    pages = [person.open(path) for path in ("/", "/watches/w", "/watches/w/edit")]
+    pages += [person.open("/watches/other", 404), person.post("/rotate", tag="none")]
+    pages += [person.post("/watches/w", action="rotated"), person.post("/new", url=site.url, login="bearer")]
+    assert [page.text for page in pages if re.search("`feedscout|YAML", page.text)] == []
+
+
+def test_a_resting_watch_promises_no_check_that_it_will_skip(person, local):
+    local.save(path="/gone", triggers="every 1m")
+    for _ in range(3):
+        local.check_now()
+    first = datetime.fromisoformat(local.show()["next_check"])
+    assert first - local.now > timedelta(minutes=2)
+    assert re.search(r"Next: [^·]*(\d\d:\d\d)", person.open("/watches/w").text)[1] == f"{first:%H:%M}"

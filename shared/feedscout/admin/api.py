@@ -9,7 +9,7 @@ from feedscout.admin import shapes
 from feedscout.admin.routing import Call, Reply, Routes, as_json
 from feedscout.admin.shapes import FeedEntry, plain
 from feedscout.model.errors import DocumentError
-from feedscout.model.text import key_spelling, unknown
+from feedscout.model.text import unknown
 from feedscout.model.watch import WatchRef, name_of
 from feedscout.service.account import FeedChoice
 from feedscout.service.history import History
@@ -97,9 +97,7 @@ def replace_watch(call: Call) -> Reply:
 @routes.on("PATCH", _ONE, takes="Changes", gives="Watch")
 def change_watch(call: Call) -> Reply:
     """Change the keys that are given, each as a whole. Null gives a key its default."""
-    kept, changes = call.member.document(call.id), _settings(call)
-    changed = set(map(key_spelling, changes))
-    call.member.change(call.id, {key: value for key, value in kept.items() if key not in changed} | changes)
+    call.member.patch(call.id, _settings(call))
     return read_watch(call)
 
 

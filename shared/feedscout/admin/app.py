@@ -17,6 +17,7 @@ from feedscout.admin.pages import assets, door, editor, listing, transfer, watch
 from feedscout.admin.pages.rendering import error_page
 from feedscout.admin.request import Event, RefusedError, Request
 from feedscout.admin.routing import Call, Entry, Reply, Route, as_json
+from feedscout.admin.wording import for_the_web
 from feedscout.model.address import origin_of
 from feedscout.model.errors import CheckError, DocumentError, InputError, MissingError, PlatformError, TakenError
 from feedscout.service.member import QuotaError, RateError
@@ -88,12 +89,13 @@ def _reply(route: Route, call: Call) -> Reply:
 
 def _failure(call: Call, error: Exception) -> Reply:
     known = (status for kind, status in _STATUSES.items() if isinstance(error, kind))
-    status, message = error.status if isinstance(error, RefusedError) else next(known, None), str(error)
+    status, message = error.status if isinstance(error, RefusedError) else next(known, None), for_the_web(str(error))
     if status is None:
         log.error("the web app failed at %s %s", call.request.method, call.request.path, exc_info=error)
         status, message = HTTPStatus.INTERNAL_SERVER_ERROR, "feedscout failed at this; its log says why"
     problems = error.problems if isinstance(error, DocumentError) else ()
-    detail = {"detail": [{"field": field or None, "message": text} for field, text in problems]} if problems else {}
+    listed = [{"field": field or None, "message": for_the_web(text)} for field, text in problems]
+    detail = {"detail": listed} if listed else {}
     reply = (
         as_json({"error": message, **detail}, status) if _is_api(call.request) else error_page(call, status, message)
     )

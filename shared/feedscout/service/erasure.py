@@ -5,7 +5,9 @@ from feedscout.service.access import Access
 from feedscout.service.account import Account
 from feedscout.service.member import rate_key
 from feedscout.service.platform import Platform
+from feedscout.service.refusals import refusals_key
 from feedscout.service.trials import forget_previews
+from feedscout.service.turns import forget_turns
 
 
 def erase_user(platform: Platform, name: str) -> None:
@@ -20,5 +22,6 @@ def erase_user(platform: Platform, name: str) -> None:
             backend.bucket.delete(form.path(collection.feed_token) for form in FORMATS.values())
             cell.delete()
     forget_previews(backend, name)
-    backend.table.delete([rate_key(name)])
+    backend.table.delete([rate_key(name), refusals_key(name)])
+    forget_turns(backend, name)
     access.forget(name)

@@ -1,6 +1,6 @@
 """What a signed-in user may do. Unlike the operator, they have a quota and a rate, and reach no private host."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -17,6 +17,7 @@ from feedscout.service.account import Account
 from feedscout.service.checking import Checked
 from feedscout.service.platform import Platform
 from feedscout.service.transfer import ImportReport, import_watches
+from feedscout.service.turns import in_hand, turn_at
 
 MOST_SECRETS = 100
 FETCHES_A_MINUTE = 120
@@ -53,31 +54,35 @@ class Member:
             document = {key: value for key, value in document.items() if key_spelling(key) != "id"} | {"id": editing}
         try:
             watch = self.account.parse(document)
-        except DocumentError:
-            raise
         except InputError as error:
-            place = str(error).partition(":")[0]
-            raise DocumentError((place if place in ("login", "headers") else "", str(error))) from None
-        old = self._stored(editing) if editing else None
+            problems = error.problems if isinstance(error, DocumentError) else [("", str(error))]
+            raise DocumentError(*((key or _key_in(message), message) for key, message in problems)) from None
+        old = (self._stored(editing) or self._running(editing)) if editing else None
         return replace(watch, trusted=True) if old and old.trusted and _reach(old) == _reach(watch) else watch
 
     def document(self, watch_id: str) -> dict[str, Any]:
-        """For editing, so one that is invalid comes as it was written, less what may be a secret."""
+        """For editing, so one that is invalid comes as it was written: in any shape, and with any secret in it."""
         if watch := self._stored(watch_id):
             return document_of(watch)
         row = self.backend.table.get(document_key(self.account.ref(watch_id)))
-        written = row.record if row else {}
-        return {"id": watch_id} | {key: written[key] for key in ("url", "title") if isinstance(written.get(key), str)}
+        written = {key_spelling(key): value for key, value in (row.record if row else {}).items()}
+        return {key: value for key, value in written.items() if key not in ("format", "trusted")} | {"id": watch_id}
 
     def create(self, document: object) -> str:
         """Returns the id. A second watch of an address gets its own, unless the document names one."""
-        watch, ids = self.parse(document), set(self.account.ids())
+        watch = self.parse(document)
         is_named = isinstance(document, Mapping) and any(
             key_spelling(key) == "id" and document[key] for key in document
         )
+        with turn_at(self.backend, watch.ref):
+            return self._created(watch, is_named=is_named)
+
+    def _created(self, watch: UserURL, *, is_named: bool) -> str:
+        coming = in_hand(self.backend, self.user.name) - {watch.id}  # first, so that none is missed between the two
+        ids = set(self.account.ids())
         if watch.id in ids and (is_named or self._is_stored(watch)):
             raise TakenError(f"you have this watch already, as {watch.id!r}")
-        if len(ids) >= self.user.quota:
+        if len(ids | coming) >= self.user.quota:
             raise QuotaError(f"your quota is {self.user.quota:,} watches; remove one, or ask the operator for more")
         for number in range(2, len(ids) + 2):
             if watch.id not in ids:
@@ -89,12 +94,29 @@ class Member:
         return watch.id
 
     def change(self, watch_id: str, document: object) -> None:
-        self.account.save([self.parse(document, editing=self.account.ref(watch_id).id)])
+        self._revise(watch_id, lambda: document)
+
+    def patch(self, watch_id: str, changes: Mapping[str, Any]) -> None:
+        """None gives a key its default, or takes out one that no watch has."""
+
+        def patched() -> dict[str, Any]:
+            old, changed = self.document(watch_id), set(map(key_spelling, changes))
+            given = {key: value for key, value in changes.items() if value is not None or key_spelling(key) not in old}
+            return {key: value for key, value in old.items() if key not in changed} | given
+
+        self._revise(watch_id, patched)
 
     def pin(self, watch_id: str, url: str) -> None:
-        watch = self.account.watch(watch_id)
-        options = file_module(watch).model_dump(exclude_defaults=True) | {"pin": url}
-        self.change(watch_id, document_of(watch) | {"module": {"file": options}})
+        def pinned() -> dict[str, Any]:
+            watch = self.account.watch(watch_id)
+            options = file_module(watch).model_dump(exclude_defaults=True) | {"pin": url}
+            return document_of(watch) | {"module": {"file": options}}
+
+        self._revise(watch_id, pinned)
+
+    def _revise(self, watch_id: str, revised: Callable[[], object]) -> None:
+        with turn_at(self.backend, watch := self.account.ref(watch_id)):
+            self.account.save([self.parse(revised(), editing=watch.id)])
 
     def tag(self, ids: list[str], tag: str, *, is_wanted: bool) -> None:
         if not tag.strip():
@@ -141,6 +163,11 @@ class Member:
         except InputError:
             return None
 
+    def _running(self, watch_id: str) -> UserURL | None:
+        """The last valid settings."""
+        state = self.backend.store.state(self.account.ref(watch_id)).get()
+        return state.watch if state else None
+
     def _is_stored(self, watch: UserURL) -> bool:
         old = self._stored(watch.id)
         return old is not None and document_of(old) == document_of(self.account.secrets.sealed(watch, {}))
@@ -148,6 +175,11 @@ class Member:
 
 def rate_key(owner: str) -> Key:
     return Key(f"rate#{owner}", "fetches")
+
+
+def _key_in(message: str) -> str:
+    place = message.partition(":")[0]
+    return place if place in ("login", "headers") else ""
 
 
 def _reach(watch: UserURL) -> object:

@@ -17,6 +17,7 @@ from feedscout.pipeline.further import further_pages
 from feedscout.pipeline.holds import minding_holds
 from feedscout.service.member import Member
 from feedscout.service.preview import Found, find_file, first_review, passing_client
+from feedscout.service.refusals import minding_refusals
 from feedscout.web.client import Client
 from feedscout.web.further import FurtherPages
 
@@ -45,20 +46,29 @@ class Trials:
         """`shown` names the page that the user has before them. It is used again if it is this watch's."""
         backend, credentials = self._backend, self._member.account.secrets.credentials_of(watch)
         self._member.spend(1)
-        ending = fingerprint(watch.source.key, credentials and backend.keyring.login_hash(credentials))
+        login_hash, ending = self._marks(watch)
+        refusals = minding_refusals(backend, watch.owner, login_hash)
         name = page = None
         try:
             if watch.source.is_file:
-                with minding_holds(backend, watch.url):
+                with refusals, minding_holds(backend, watch.url):
                     return Trial(file=find_file(watch, credentials, backend.settings, backend.now, within=SEARCH_TIME))
             client, source = passing_client(watch, credentials, backend.settings, backend.now, watch.typed_hosts)
             with closing(client):
-                name, page = self._recent(source, ending, shown) or self._fetched(client, source, ending)
+                if not (kept := self._recent(source, ending, shown)):
+                    with refusals:
+                        kept = self._fetched(client, source, ending)
+                name, page = kept
                 unsaved = replace(watch, login_hash=source.login_hash)
                 review = first_review(watch, page, further_pages(backend, client, unsaved))
         except CheckError as error:
             return Trial(name=name, page=page, error=str(error))
         return Trial(name=name, page=page, review=review)
+
+    def may_run_unasked(self, watch: UserURL, shown: str) -> bool:
+        """While the user is still editing, a login may be half typed. So it is sent only when they ask."""
+        login_hash, ending = self._marks(watch)
+        return not login_hash or (not watch.source.is_file and shown.endswith(ending) and shown in self._names())
 
     def page(self, name: str) -> URLData | None:
         data = self._backend.bucket.get(self._folder + name) if _NAME.fullmatch(name) else None
@@ -73,6 +83,12 @@ class Trials:
             for url in urls:
                 with suppress(CheckError), minding_holds(backend, url):
                     yield further(url)
+
+    def _marks(self, watch: UserURL) -> tuple[str, str]:
+        """The hash of its login, if any, and what the names of its kept pages end with."""
+        credentials = self._member.account.secrets.credentials_of(watch)
+        login_hash = self._backend.keyring.login_hash(credentials) if credentials else ""
+        return login_hash, fingerprint(watch.source.key, login_hash)
 
     def _recent(self, source: Source, ending: str, shown: str | None) -> tuple[str, URLData] | None:
         backend = self._backend

@@ -1,11 +1,13 @@
 """The page that makes or edits a watch, with its preview."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from http import HTTPStatus
 
 from feedscout.admin.pages import labels
 from feedscout.admin.pages.advice import cause_and_advice
+from feedscout.admin.pages.draft import draft_of
 from feedscout.admin.pages.form import (
     PLAIN,
     Document,
@@ -43,12 +45,14 @@ def submit_new(call: Call) -> Reply:
 
 @routes.on("GET", "/watches/<id>/edit")
 def show_edit(call: Call) -> Reply:
-    return _editor(call, {"filters": []} | call.member.document(call.id))
+    draft, lost = draft_of(call.member.document(call.id))
+    invalid = call.member.account.show(call.id)["invalid"]
+    return _editor(call, draft, problems=[("", invalid)] if invalid else None, lost=lost)
 
 
 @routes.on("POST", "/watches/<id>/edit")
 def submit_edit(call: Call) -> Reply:
-    return _submitted(call, call.member.document(call.id))
+    return _submitted(call, draft_of(call.member.document(call.id))[0])
 
 
 @routes.on("GET", "/previews/<name>")
@@ -79,7 +83,7 @@ def _submitted(call: Call, stored: Document) -> Reply:
         if action == "save":
             return _saved(call, whole, editing)
         watch = member.parse(whole, editing)
-        if action in ("preview", "") or form["shown"]:
+        if action in ("preview", "") or (form["shown"] and trials.may_run_unasked(watch, form["shown"])):
             trial = trials.run(watch, None if action == "preview" else form["shown"])
     except InputError as error:
         problems = list(error.problems) if isinstance(error, DocumentError) else [("", str(error))]
@@ -100,7 +104,11 @@ def _saved(call: Call, document: Document, editing: str | None) -> Reply:
 
 
 def _editor(
-    call: Call, document: Document, trial: Trial | None = None, problems: list[tuple[str, str]] | None = None
+    call: Call,
+    document: Document,
+    trial: Trial | None = None,
+    problems: list[tuple[str, str]] | None = None,
+    lost: Sequence[str] = (),
 ) -> Reply:
     module, login, timing = document.get("module") or "auto", document.get("login"), None
     with suppress(InputError):
@@ -126,6 +134,7 @@ def _editor(
         widgets_of=widgets_of,
         texts_of=texts_of,
         errors=errors,
+        lost=lost,
         timing=timing,
         trial=trial,
         problem=cause_and_advice(trial.error) if trial and trial.error else None,

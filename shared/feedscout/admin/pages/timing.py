@@ -22,9 +22,11 @@ class Timing:
     zone: str
 
 
-def timing_of(watch: UserURL, now: datetime) -> Timing:
+def timing_of(watch: UserURL, now: datetime, resting_until: datetime | None = None) -> Timing:
+    """A failing watch skips the triggers that fire while it rests."""
     times: list[datetime] = []
-    while len(times) < _SHOWN and (time := watch.timetable.next_after(times[-1] if times else now)):
+    start = max(now, resting_until or now)
+    while len(times) < _SHOWN and (time := watch.timetable.next_after(times[-1] if times else start)):
         times.append(time.astimezone(ZoneInfo(watch.timezone)))
     spelt = [
         f"{time:%a} {time.day} {time:%b}{f' {time.year}' * (time.year != now.year)}, {time:%H:%M}" for time in times

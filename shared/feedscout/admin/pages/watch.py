@@ -34,7 +34,7 @@ def show_watch(call: Call) -> Reply:
         watch=status,
         state=state,
         problem=cause_and_advice(state.last_error) if state.last_error else None,
-        timing=timing_of(state.watch, now),
+        timing=timing_of(state.watch, now, state.disabled_before),
         entries=history.entries(rest[:PAGE]),
         older=rest[PAGE - 1] if len(rest) > PAGE else None,
         editions=history.editions(),

@@ -12,6 +12,7 @@ from feedscout.logins.base import LoginModule
 from feedscout.model.credentials import is_reference
 from feedscout.model.errors import DocumentError
 from feedscout.model.headers import is_secret
+from feedscout.model.text import printable
 
 Kind = Literal["text", "secret", "value", "lines", "pairs", "commas", "check", "select", "body"]
 """`secret`, `value` and `pairs` may hold `{secret: NAME}`."""
@@ -27,7 +28,10 @@ class Widget:
     choices: tuple[str, ...] = ()
 
     def text(self, value: Any) -> str:
-        """A secret that was written out is never sent back."""
+        """As a browser sends it back untouched. A secret that was written out is never shown."""
+        return printable(unix_lines(self._spelt(value)))
+
+    def _spelt(self, value: Any) -> str:
         if value is None or (self.kind == "secret" and not is_reference(value)):
             return ""
         if self.kind == "check":
@@ -37,7 +41,7 @@ class Widget:
             return "\n".join(f"{name}: {text}" for name, text in shown)
         if isinstance(value, list | tuple):
             return ("\n" if self.kind == "lines" else ", ").join(map(str, value))
-        return f"{{secret: {value['secret']}}}" if is_reference(value) else unix_lines(str(value))
+        return f"{{secret: {value['secret']}}}" if is_reference(value) else str(value)
 
     def value(self, text: str) -> Any:
         """None for the default."""

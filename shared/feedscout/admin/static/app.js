@@ -55,7 +55,13 @@ async function send(form, action) {
   const data = new FormData(form);
   data.set("action", action);
   const body = form.enctype === "multipart/form-data" ? data : new URLSearchParams(data);
-  const reply = await fetch(form.getAttribute("action"), { method: "POST", body });
+  const post = () => fetch(form.getAttribute("action"), { method: "POST", body });
+  let reply = await post();
+  if (reply.status === 403 && (await renewCsrf(form, body))) reply = await post();
+  if (reply.redirected && new URL(reply.url).pathname === new URL(form.dataset.inPlace, location).pathname) {
+    complain("You have been signed out. Sign in in another tab, then try again here.");
+    return false;
+  }
   if (reply.redirected) {
     location.assign(reply.url);
     return true;
@@ -74,6 +80,16 @@ async function send(form, action) {
   }
   form.dispatchEvent(new CustomEvent("swapped", { detail: action }));
   return false;
+}
+
+// After a new sign-in, this page's value is the old session's. Another user's session must not take the form over.
+async function renewCsrf(form, body) {
+  const page = new DOMParser().parseFromString(await (await fetch(form.getAttribute("action"))).text(), "text/html");
+  const csrf = page.querySelector("[name=csrf]")?.value;
+  if (!csrf || csrf === body.get("csrf") || page.body.dataset.user !== document.body.dataset.user) return false;
+  document.querySelectorAll("[name=csrf]").forEach((field) => (field.value = csrf));
+  body.set("csrf", csrf);
+  return true;
 }
 
 function complain(message) {
