@@ -55,6 +55,31 @@ def sent_by(html, charset="utf-8", **options):
             "/a",
             {"remember": "on", "realm": "2", "op": "Go"},
         ),
+        *(
+            (f"<form method=post action={action}>{PAIR}</form>", action, {})
+            for action in ("/sessions/create", "/subscriber/login", "/research/login")
+        ),
+        (f"<form method=post action=/a class=login-or-register>{PAIR}<button>Log in</button></form>", "/a", {}),
+        (
+            f"<form method=post action=/login>{PAIR}<button>Register</button></form>"
+            f"<form method=post action=/b>{PAIR}</form>",
+            "/b",
+            {},
+        ),
+        *(
+            (
+                f"<form method=post action=/a>{controls}<button name=go value=1>Continue</button></form>",
+                "/a",
+                {"go": "1"},
+            )
+            for controls in (
+                f"<input type=submit name=find value=Go>{PAIR}",
+                f"{PAIR}<input type=submit name=lost value='Forgot password'>",
+                f"{PAIR}<button name=provider value=g>Sign in with Google</button>",
+            )
+        ),
+        ("<form method=post action=/a><input name=u><input type=password name=p id=rootpw></form>", "/a", {}),
+        (f"<form method=post action=/a>{PAIR}<input name=branch></form>", "/a", {"branch": ""}),
     ],
 )
 def test_the_form_is_filled_in_as_a_person_would(html, action, extra):

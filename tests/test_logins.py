@@ -53,6 +53,76 @@ def test_each_way_of_being_signed_out_is_noticed(local, members, way):
     assert (members.posts, local.show()["error_count"], local.changes()) == (2, 0, [])
 
 
+SIGN_OUT = '<a href="/logout">Log out</a>'
+QUIET_ENDS = {
+    "notice": {"body": "<p>Your session has expired."},
+    "script": {"body": "<script>location = '/login'</script>"},
+    "name first": {"body": "<form method=post action=/login><input name=email><button>Next</button></form>"},
+    "link": {"body": '<p>Guest <a href="/account">Log in</a>'},
+    "SAML": {"body": "<form method=post action=/idp><input type=hidden name=SAMLRequest></form><p>Continue"},
+    "home": {"body": "", "status": 302, "location": "/"},
+    **{str(status): {"body": "No", "status": status} for status in (404, 419, 440)},
+}
+
+
+@pytest.mark.parametrize("way", QUIET_ENDS)
+def test_a_session_that_ends_with_no_password_field_in_sight_is_renewed(local, site, members, way):
+    site.page("<p>Welcome to the club", "/")
+    local.save(login=members.login())
+    for number in (1, 2):
+        members.page(f"<p>Loans due: {number}", otherwise=lambda handler: handler.reply(**QUIET_ENDS[way]))
+        members.sign_out()
+        local.fire()
+    assert (members.posts, swaps(local.changes())) == (2, [("1", "2")])
+
+
+def test_a_page_that_stops_offering_to_sign_out_is_doubted_once(world, members):
+    world.save(login=members.login(), filters=[{"css": "p"}])
+    members.page(f"<p>Price 5</p>{SIGN_OUT}", otherwise=lambda handler: handler.reply("<p>Price 9"))
+    world.fire()
+    members.sign_out()
+    world.fire()
+    assert (members.posts, world.changes()) == (2, [])
+    members.page("<p>Price 6")
+    world.fire()
+    world.fire()
+    assert (members.posts, swaps(world.changes())) == (3, [("5", "6")])
+
+
+def test_a_refusal_that_shows_no_form_anywhere_is_still_no_content(local, site, members):
+    members.page(f"<p>One</p>{SIGN_OUT}", otherwise=lambda handler: handler.reply(**QUIET_ENDS["notice"]))
+    local.save(login=members.login())
+    local.fire()
+    members.sign_out()
+    site.routes["/login"] = lambda h: h.reply("<p>Oops") if h.command == "POST" else members.show_form(h)
+    assert "refused" in local.check_now().error
+    assert (members.posts, backoff(local), local.changes()) == (2, timedelta(hours=6), [])
+
+
+def test_cookies_have_ended_when_the_page_stops_offering_to_sign_out(local, site):
+    site.page(f"<p>Price 5</p>{SIGN_OUT}")
+    local.save(login={"cookies": "sid=1"})
+    local.fire()
+    site.page("<p>Price 9")
+    assert ("copy fresh ones" in local.check_now().error, local.changes()) == (True, [])
+
+
+def test_a_page_that_is_really_gone_is_no_refusal(local, site, members):
+    members.page("<p>One")
+    local.save(login=members.login())
+    local.fire()
+    del site.routes["/page"]
+    assert (local.check_now().error, members.posts) == ("HTTP 404 Not Found", 2)
+
+
+def test_a_304_does_not_make_a_pages_usual_offer_to_sign_in_a_new_one(local, site, members):
+    local.save(login=members.login())
+    for number in (1, 1, 2):
+        site.page(f'<p>Loans due: {number} <a href="/login">Log in</a>', etag=f'"{number}"')
+        local.fire()
+    assert (members.posts, swaps(local.changes())) == (1, [("1", "2")])
+
+
 def test_a_page_that_always_offers_to_sign_in_costs_one_sign_in(local, members):
     members.page('<p>Loans due: 1 <a href="/login">Log in</a>')
     local.save(login=members.login())

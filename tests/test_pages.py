@@ -88,6 +88,7 @@ def test_a_typed_secret_is_never_sent_back_and_a_saved_one_survives_edits(person
     members.page("<p>Dues 5")
     login = {f"login.form.{key}": value for key, value in members.login()["form"].items()}
     typed = {"url": f"{site.url}/page", "id": "w", "login": "form", "headers": f"X-Api-Key: {PASSWORD}", **login}
+    typed["login.form.fields"] = f"pin: {PASSWORD}"
     pages = [
         person.post("/new", **typed),
         person.post("/new", **typed | {"triggers": "?"}),
@@ -346,6 +347,25 @@ def test_a_preview_keeps_to_the_wait_of_a_saved_login(world, site):
     world.fire()
     assert "no preview sends this login again" in person.press(person.open("/watches/w/edit"), "preview").text
     assert members.posts == 1
+
+
+def test_opening_the_editor_previews_at_once_unless_that_would_send_a_secret(person, local):
+    for name, count in (("Accept", 1), ("X-Api-Key", 0)):
+        local.save(headers={name: "a"})
+        assert len(person.open("/watches/w/edit").tree.css("[data-preview-at-once]")) == count
+
+
+def test_a_kept_page_does_not_cost_the_preview_its_further_pages(person, local, site):
+    members = Members(site)
+    for path, numbers, more in (("/page", "123", '<a rel="next" href="/two">Next</a>'), ("/two", "456", "")):
+        rows = "".join(f'<article><h2><a href="/{n}">Minutes of meeting number {n}</a></h2></article>' for n in numbers)
+        members.page(rows + more, path)
+    local.configure(min_period=60)
+    local.save(login=members.login(), module={"items": {"item": "article", "pages": 2}})
+    page = person.open("/watches/w/edit")
+    for action in ("preview", "refresh", "preview"):
+        page = person.press(page, action)
+        assert (action, len(page.tree.css(".entry"))) == (action, 6)
 
 
 def test_no_page_sends_its_reader_to_the_command_line(person, local, site):

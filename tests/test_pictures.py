@@ -98,6 +98,23 @@ def test_a_new_address_is_a_change_only_with_new_bytes(local, site):
     assert titles(local) == ["Picture changed: plan"]
 
 
+def test_on_a_listing_one_script_may_serve_every_picture(local, site):
+    def listing(numbers, version=0):
+        rows = ""
+        for n in numbers:
+            url = picture(site, n + 10 * version * (n == 3), f"/image?id={n}&v={version}")
+            rows += f'<article><img src="{url}" alt="{n}"><h2><a href="/{n}">Boat number {n}</a></h2></article>'
+        site.page(rows)
+
+    listing([3, 2, 1])
+    watch(local, module={"items": {"item": "article"}})
+    listing([4, 3, 2])
+    local.fire()
+    listing([4, 3, 2], version=1)
+    local.fire()
+    assert [title for title in titles(local) if "Picture" in title] == ["Picture changed: 3"]
+
+
 def test_tracking_pixels_are_no_change(local, site):
     for number in range(3):
         site.serve(f"/t{number}", square(number, side=1), content_type="image/png")

@@ -1,5 +1,6 @@
 """The embedded files that a watch remembers, and how a new set differs from them."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import astuple, dataclass, field
@@ -11,6 +12,7 @@ MEMORY_KEY = "embedded"
 KEPT_COPIES = 100
 """Beside the present ones, for the entries that show them."""
 _VERSION = 1
+_BUSTING = re.compile(r"[^=]*|(_|v|ver|version|rev|t|ts|time|timestamp|cb|cache\w*|nocache|rand\w*)=.*", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,12 @@ class Picture:
         return self.url.partition("?")[0]
 
     @property
+    def place(self) -> str:
+        """Its address, less the parameters that are known to bust caches."""
+        parameters = self.url.partition("?")[2].split("&")
+        return "&".join([self.stem, *(each for each in parameters if not _BUSTING.fullmatch(each))])
+
+    @property
     def copy(self) -> str:
         return copy_name(self.sha256, self.kind)
 
@@ -35,10 +43,8 @@ class Picture:
 class Change:
     old: Picture | None
     new: Picture | None
-
-    @property
-    def is_in_place(self) -> bool:
-        return self.old is not None and self.new is not None and self.old.stem == self.new.stem
+    is_in_place: bool = False
+    """Other bytes in the same file, rather than another file."""
 
 
 @dataclass
@@ -78,7 +84,13 @@ def switched_off(memory: Mapping[str, Any]) -> dict[str, Any]:
 def changes_between(old: Sequence[Picture], new: Sequence[Picture]) -> list[Change]:
     """New bytes at one address are a change. The same bytes at a new address are none."""
     by_url = {picture.url: picture for picture in old}
-    changes = [Change(was, now) for now in new if (was := by_url.get(now.url)) and was.sha256 != now.sha256]
+    changes = [Change(was, now, True) for now in new if (was := by_url.get(now.url)) and was.sha256 != now.sha256]
+    # A script may serve every picture of a page, and then its parameters tell them apart.
+    shared = {stem for side in (old, new) for stem, count in Counter(each.stem for each in side).items() if count > 1}
+
+    def file_of(picture: Picture) -> str:
+        return picture.place if picture.stem in shared else picture.stem
+
     replaced = {change.new.url for change in changes if change.new}
     old, new = ([each for each in side if each.url not in replaced] for side in (old, new))
     before, after = _counted(old), _counted(new)
@@ -86,11 +98,11 @@ def changes_between(old: Sequence[Picture], new: Sequence[Picture]) -> list[Chan
         list({each.sha256: each for each in side if each.sha256 in moved}.values())
         for side, moved in ((old, before - after), (new, after - before))
     )
-    likenesses: tuple[Callable[[Picture], str], ...] = (lambda each: each.stem, lambda each: each.label, lambda _: "")
+    likenesses: tuple[Callable[[Picture], str], ...] = (file_of, lambda each: each.label, lambda _: "")
     for likeness in likenesses:
         for now in list(more):
             if was := next((each for each in fewer if likeness(each) == likeness(now)), None):
-                changes.append(Change(was, now))
+                changes.append(Change(was, now, file_of(was) == file_of(now)))
                 fewer.remove(was)
                 more.remove(now)
     # One more row with the usual icon is the text's change. One icon in place of another was paired above.

@@ -58,6 +58,11 @@ class LoginModule:
         """Whether being sent to this address means that we are signed out."""
         return names_sign_in(url)
 
+    @property
+    def has_proof(self) -> bool:
+        """Whether the user has said how to tell that we are signed in, so that nothing need be guessed."""
+        return False
+
     def standing(self, page: URLData, *, is_watched: bool) -> Standing:
         """For a kind that `keeps_cookies`. A page that a crawl or a module asked for is not `is_watched`."""
         return Standing.IN

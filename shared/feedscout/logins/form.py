@@ -50,6 +50,10 @@ class Form(LoginModule):
     def addresses(self) -> tuple[str, ...]:
         return (self.url,)
 
+    @property
+    def has_proof(self) -> bool:
+        return bool(self.signed_in)
+
     def is_way_in(self, url: str) -> bool:
         """Parameters count, as in index.php?page=login, but not the one that says where to go afterwards."""
         own, other = urlsplit(self.url), urlsplit(url)

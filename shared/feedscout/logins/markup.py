@@ -3,11 +3,13 @@
 import re
 import warnings
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from bs4 import BeautifulSoup, Tag, UnusualUsageWarning
 from soupsieve import SelectorSyntaxError
 
 from feedscout.filters.allowance import allowance, keep_pace
+from feedscout.logins.controls import attribute, is_typed_in, kind_of, label_of, sent_by
 from feedscout.logins.signs import SIGN_IN_WORDS
 from feedscout.model.address import resolve
 from feedscout.model.charset import decoded
@@ -19,14 +21,16 @@ READING_SECONDS = 3.0
 _MAX_FORMS = 30
 
 _CONTROLS = ["input", "select", "textarea", "button"]
-_NOT_TYPED = {"hidden", "checkbox", "radio", "submit", "image", "button", "reset", "file"}
-_OUT_OF_SIGHT = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden|left\s*:\s*-\d{3}", re.IGNORECASE)
 _SIGN_IN = re.compile(rf"{SIGN_IN_WORDS}|session|auth(?!or)", re.IGNORECASE)
 _OTHER_PURPOSE = re.compile(r"regist|sign[-_ ]?up|create|newsletter|subscri|search|forgot|reset|recover", re.IGNORECASE)
 _NAME = re.compile(r"user|e-?mail|login|account|ident|benutzer|usuario|member|customer|\b(log|uid|name)\b", re.I)
-_SURE_CODE = re.compile(r"one[-_ ]?time|otp|2fa|mfa|two[-_ ]?(factor|step)|authenticator", re.IGNORECASE)
+_OTHER_WAY = re.compile(r"\b(with|via|using)\b(?!.*(password|mail))|passkey|\b(sso|cancel|back|show)\b", re.IGNORECASE)
+_SURE_CODE = re.compile(
+    r"one[-_ ]?time|two[-_ ]?(factor|step)|authenticator|(?<![a-z\d])(t?otp|2fa|mfa)|(otp|2fa|mfa)(?![a-z\d]|-\d)"
+    r"|(otp|2fa|mfa)(code|token)",
+    re.IGNORECASE,
+)
 _LIKELY_CODE = re.compile(r"(?<![a-z])(code|token|pin)(?![a-z])|verif|passcode|authcode", re.IGNORECASE)
-_REMEMBER = re.compile(r"remember|stay|keep|persist", re.IGNORECASE)
 
 warnings.filterwarnings("ignore", category=UnusualUsageWarning)
 
@@ -80,7 +84,7 @@ def _forms_of(page: URLData, names: Names) -> list[PageForm]:
     encoding, text = decoded(page.header("content-type"), page.body[:MAX_PAGE_BYTES], page.url)
     # It rejects a whole page for a `<![` that it does not know. To a browser, each begins a comment.
     soup = _PacedSoup(text.replace("<![", "<! ["), "html.parser")
-    base = resolve(page.url, _attribute(soup.find("base"), "href")) or page.url
+    base = resolve(page.url, attribute(soup.find("base"), "href")) or page.url
     chosen = (
         [tag for match in soup.select(names.form, limit=_MAX_FORMS) for tag in _forms_at(match)] if names.form else []
     )
@@ -108,30 +112,30 @@ def _forms_at(match: Tag) -> list[Tag]:
 
 
 def _read(form: Tag, controls: list[Tag], names: Names, page: URLData, base: str, encoding: str) -> PageForm:
-    button = next((tag for tag in controls if _kind(tag) in ("submit", "image")), None)
-    action = _attribute(button, "formaction") or _attribute(form, "action")
-    present = {_attribute(tag, "name") for tag in controls}
-    typed = [tag for tag in controls if tag.name == "input" and _is_typed_in(tag)]
+    button = _button_among(controls)
+    action = attribute(button, "formaction") or attribute(form, "action")
+    present = {attribute(tag, "name") for tag in controls}
+    typed = [tag for tag in controls if tag.name == "input" and is_typed_in(tag)]
     sure_code = _first(typed, _SURE_CODE)
-    passwords = [tag for tag in typed if _kind(tag) == "password" and tag is not sure_code]
-    texts = [tag for tag in typed if _kind(tag) not in ("password", "search") and tag is not sure_code]
-    wording = " ".join([action.partition("?")[0], _attribute(form, "id"), _attribute(form, "class"), _label(button)])
-    merit = 2 * bool(_SIGN_IN.search(wording)) - 3 * bool(_OTHER_PURPOSE.search(wording))
+    passwords = [tag for tag in typed if kind_of(tag) == "password" and tag is not sure_code]
+    texts = [tag for tag in typed if kind_of(tag) not in ("password", "search") and tag is not sure_code]
+    merit = _merit(form, action, button)
     # Some sign-in forms say new-password only to keep browsers from filling them in.
-    is_new = merit <= 0 and any("new-password" in _attribute(tag, "autocomplete") for tag in passwords)
+    is_new = merit <= 0 and any("new-password" in attribute(tag, "autocomplete") for tag in passwords)
     password = passwords[0] if len(passwords) == 1 and not is_new and merit >= 0 else None
     code = sure_code or (_first(typed, _LIKELY_CODE) if len(typed) == 1 else None)
-    username = _first(texts, _NAME) or (texts[-1] if texts and code is not texts[-1] else None)
+    above = [tag for tag in _before(typed, password) if any(tag is text for text in texts)] or texts
+    username = _first(above, _NAME) or _first(texts, _NAME) or (above[-1] if above and code is not above[-1] else None)
     is_only_a_name = not passwords and len(texts) == 1
 
     def named(own: str | None, guess: Tag | None) -> str | None:
-        return own if own and own in present else _attribute(guess, "name") or None
+        return own if own and own in present else attribute(guess, "name") or None
 
     return PageForm(
         action=(resolve(base, action) or "") if action else page.url,
-        is_post=(_attribute(button, "formmethod") or _attribute(form, "method")).lower() == "post",
+        is_post=(attribute(button, "formmethod") or attribute(form, "method")).lower() == "post",
         encoding=encoding,
-        values=[pair for tag in controls for pair in _sent_by(tag, button)],
+        values=[pair for tag in controls for pair in sent_by(tag, button)],
         username=named(names.username, username if password or is_only_a_name else None),
         password=named(names.password, password),
         code=named(names.code, code),
@@ -140,45 +144,34 @@ def _read(form: Tag, controls: list[Tag], names: Names, page: URLData, base: str
     )
 
 
-def _sent_by(tag: Tag, button: Tag | None) -> list[tuple[str, str]]:
-    name, kind, value = _attribute(tag, "name"), _kind(tag), str(tag.get("value", ""))
-    if kind == "image":
-        return [(f"{name}.{axis}".lstrip("."), "0") for axis in "xy"] if tag is button else []
-    if not name or kind in ("button", "reset", "file") or (kind == "submit" and tag is not button):
-        return []
-    if kind in ("checkbox", "radio"):
-        # "Remember me" means fewer sign-ins.
-        is_ticked = tag.has_attr("checked") or (kind == "checkbox" and _REMEMBER.search(name))
-        return [(name, value if tag.has_attr("value") else "on")] if is_ticked else []
-    if tag.name == "select":
-        option = tag.find("option", selected=True) or tag.find("option")
-        return [(name, str(option.get("value", option.get_text().strip())))] if option else []
-    return [(name, tag.get_text() if tag.name == "textarea" else value)]
+def _button_among(controls: list[Tag]) -> Tag | None:
+    """One form may hold a whole page, with its search button, or other ways of signing in."""
+    early = {id(tag) for tag in _before(controls, next((tag for tag in controls if kind_of(tag) == "password"), None))}
+
+    def rank(button: Tag) -> tuple[bool, ...]:
+        label = label_of(button)
+        is_other = _OTHER_WAY.search(label) or (_OTHER_PURPOSE.search(label) and not _SIGN_IN.search(label))
+        return bool(is_other), id(button) in early, not _SIGN_IN.search(label)
+
+    return min((tag for tag in controls if kind_of(tag) in ("submit", "image")), key=rank, default=None)
 
 
-def _is_typed_in(tag: Tag) -> bool:
-    """A field that is out of sight is a trap for robots, or a decoy for the browser's autofill."""
-    is_trap = tag.get("tabindex") == "-1" or any(
-        box.has_attr("hidden") or _OUT_OF_SIGHT.search(_attribute(box, "style"))
-        for box in (tag, tag.parent)
-        if box and box.name != "form"
-    )
-    return _kind(tag) not in _NOT_TYPED and bool(_attribute(tag, "name")) and not is_trap
+def _merit(form: Tag, action: str, button: Tag | None) -> int:
+    """The button and the end of the address say most: /subscriber/login is no newsletter."""
+    path = re.sub(r"(?i)sessions?/create", "session", action.partition("?")[0].rstrip("/"))
+    whole = " ".join([path, attribute(form, "id"), attribute(form, "class"), label_of(button)])
+    merits = [
+        2 * bool(_SIGN_IN.search(wording)) - 3 * bool(_OTHER_PURPOSE.search(wording))
+        for wording in (label_of(button), path.rpartition("/")[2], whole)
+    ]
+    return next((merit for merit in merits if merit in (2, -3)), merits[-1])
+
+
+def _before(tags: list[Tag], end: Tag | None) -> list[Tag]:
+    """Tags are equal if they are written alike, so `index` will not do."""
+    return list(takewhile(lambda tag: tag is not end, tags))
 
 
 def _first(tags: list[Tag], wording: re.Pattern[str]) -> Tag | None:
     hints = ("name", "id", "autocomplete", "type")
-    return next((tag for tag in tags if wording.search(" ".join(_attribute(tag, hint) for hint in hints))), None)
-
-
-def _kind(tag: Tag) -> str:
-    keep_pace()
-    return _attribute(tag, "type").lower() or ("submit" if tag.name == "button" else "text")
-
-
-def _label(button: Tag | None) -> str:
-    return f"{_attribute(button, 'value')} {button.get_text()}" if button else ""
-
-
-def _attribute(tag: Tag | None, name: str) -> str:
-    return " ".join(filter(None, tag.get_attribute_list(name))).strip() if tag else ""
+    return next((tag for tag in tags if wording.search(" ".join(attribute(tag, hint) for hint in hints))), None)

@@ -31,7 +31,7 @@ def exchanged(watch: UserURL, exchange: Exchange) -> UserURL:
     # With no password, the user name is an API key.
     secrets = kind.secrets if "password" in given else (*kind.secrets, "username")
     options = {
-        option: {name: each(f"login: fields: {name}", text, _is_secret_field(name)) for name, text in value.items()}
+        option: {name: each(f"login: fields: {name}", text, is_secret_field(name)) for name, text in value.items()}
         if option == "fields"
         else each(f"login: {option}", value, option in secrets)
         for option, value in given.items()
@@ -64,5 +64,5 @@ def credentials_of(watch: UserURL, look_up: Callable[[str], str | None]) -> Cred
     return credentials
 
 
-def _is_secret_field(name: str) -> bool:
+def is_secret_field(name: str) -> bool:
     return is_secret(name) or any(word in name.lower() for word in ("pin", "answer", "code"))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from enum import Enum, auto
+from enum import Enum, StrEnum, auto
 from html import unescape
 from urllib.parse import urlsplit
 
@@ -22,6 +22,11 @@ _SIGN_OUT = re.compile(
     re.IGNORECASE,
 )
 _PASSWORD_FIELD = re.compile(rb"type\s{0,9}=\s{0,9}[\"']?password", re.IGNORECASE)
+_HINT = re.compile(
+    rf"(?:<form\s[^<>]{{0,500}}?|>\s{{0,99}}|location[^;<>]{{0,99}}?){SIGN_IN_WORDS}"
+    r"|SAMLRequest|session[^<>.]{0,20}?(?:expired|timed out)".encode(),
+    re.IGNORECASE,
+)
 _HREF = re.compile(rb"href=[\"']?([^\"'\s<>]{1,500})", re.IGNORECASE)
 _SIGN_IN = re.compile(SIGN_IN_WORDS, re.IGNORECASE)
 _WAY_IN = re.compile(rf"/(?:\w+[-_.])?(?:{SIGN_IN_WORDS}|authorize|saml2?|sso|sessions?/new)(?:\.\w+)?(?:[/;]|$)", re.I)
@@ -31,6 +36,15 @@ class Standing(Enum):
     IN = auto()
     DOUBTFUL = auto()
     OUT = auto()
+
+
+class Misgiving(StrEnum):
+    """Many pages show one of these to members too, so it counts only when it is new. Sessions store the letters."""
+
+    NO_WAY_OUT = "n"
+    MOVED = "m"
+    HINT = "h"
+    """The page speaks of signing in, or of a session that has ended."""
 
 
 def names_sign_in(url: str) -> bool:
@@ -51,6 +65,17 @@ def standing_of(page: URLData, is_way_in: Callable[[str], bool]) -> Standing:
             is_sign_in = any(form.username or is_way_in(form.action) for form in forms)
             return Standing.OUT if is_sign_in and not offers_sign_out(page) else Standing.DOUBTFUL
     return Standing.DOUBTFUL if _links_to(page, is_way_in) and not offers_sign_out(page) else Standing.IN
+
+
+def misgivings_of(page: URLData, asked_for: str) -> frozenset[Misgiving]:
+    if offers_sign_out(page):
+        return frozenset()
+    signs = {
+        Misgiving.NO_WAY_OUT: True,
+        Misgiving.MOVED: urlsplit(page.url).path != urlsplit(asked_for).path,
+        Misgiving.HINT: _HINT.search(page.body) is not None,
+    }
+    return frozenset(sign for sign, is_there in signs.items() if is_there)
 
 
 def _links_to(page: URLData, is_way_in: Callable[[str], bool]) -> bool:

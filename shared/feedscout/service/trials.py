@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from functools import partial
 
+from feedscout.logins import module_of
 from feedscout.model.errors import CheckError
 from feedscout.model.fingerprint import fingerprint
 from feedscout.model.source import Source, number_at
@@ -47,20 +49,30 @@ class Trials:
         backend, credentials = self._backend, self._member.account.secrets.credentials_of(watch)
         self._member.spend(1)
         login_hash, ending = self._marks(watch)
-        refusals = minding_refusals(backend, watch.owner, login_hash)
+        refusals = partial(minding_refusals, backend, watch.owner, login_hash)
         name = page = None
         try:
             if watch.source.is_file:
-                with refusals, minding_holds(backend, watch.url):
+                with refusals(), minding_holds(backend, watch.url):
                     return Trial(file=find_file(watch, credentials, backend.settings, backend.now, within=SEARCH_TIME))
             client, source = passing_client(watch, credentials, backend.settings, backend.now, watch.typed_hosts)
             with closing(client):
-                if not (kept := self._recent(source, ending, shown)):
-                    with refusals:
-                        kept = self._fetched(client, source, ending)
-                name, page = kept
-                unsaved = replace(watch, login_hash=source.login_hash)
-                review = first_review(watch, page, further_pages(backend, client, unsaved))
+                kept = self._recent(source, ending, shown)
+                with nullcontext() if kept else refusals():
+                    name, page = kept or self._fetched(client, source, ending)
+                further = further_pages(backend, client, replace(watch, login_hash=source.login_hash))
+                needs_session = bool(kept and credentials and module_of(credentials.login).signs_in)
+
+                def signed_in_further(url: str) -> URLData:
+                    """A kept page comes with no session, and a further page never opens one."""
+                    nonlocal needs_session
+                    if needs_session:
+                        needs_session = False
+                        with refusals(), minding_holds(backend, source.url):
+                            client.fetch(source, None)
+                    return further(url)
+
+                review = first_review(watch, page, signed_in_further)
         except CheckError as error:
             return Trial(name=name, page=page, error=str(error))
         return Trial(name=name, page=page, review=review)

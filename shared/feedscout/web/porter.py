@@ -9,10 +9,10 @@ from http import HTTPStatus
 from typing import Protocol, TypeVar
 
 from feedscout.logins.base import Browse, RefusedError
+from feedscout.logins.looks import Attempt, Look, SignedOutError, accepted_look, last_look, with_look
 from feedscout.logins.signs import Standing
 from feedscout.model.credentials import FIRST_HOLD, MANUAL_TRIES, MAX_SECRET_BYTES, Credentials, Session
 from feedscout.model.errors import CheckError, LoginError
-from feedscout.model.fingerprint import fingerprint
 from feedscout.model.records import to_record
 from feedscout.model.source import Source
 from feedscout.model.text import one_line
@@ -24,6 +24,8 @@ T = TypeVar("T")
 
 _UNFINISHED = timedelta(minutes=10)
 """The hold that a sign-in leaves if its worker dies. Each redelivery would otherwise send the password again."""
+_MAYBE_SIGNED_OUT = (404, 419, 440)
+"""Some sites tell a stranger that a page does not exist. The others are Laravel's and IIS's for an ended session."""
 
 
 class Keyring(Protocol):
@@ -53,10 +55,6 @@ class Purpose(Enum):
     """A picture or a further page. It uses the session, and never signs in."""
 
 
-class _SignedOutError(CheckError):
-    """The reply is a sign-in page, or the page as a stranger sees it."""
-
-
 class Porter:
     """Sees one login's requests through."""
 
@@ -67,8 +65,8 @@ class Porter:
         self._has_session = self._login.has_password or self._login.keeps_cookies
         self._session = access.keyring.session(login_hash) if self._has_session else Session()
         self.identity.restore(self._session.cookies)
-        self._is_confirmed = False
-        self._looks_signed_in = True
+        self._is_confirmed = self._is_retry = False
+        self._look: Look | None = None
 
     def enter(self, source: Source, purpose: Purpose, request: Callable[[], T], browse: Browse) -> T:
         """`request` hands what it gets to `judge`. Raises LoginError, or the request's own errors."""
@@ -76,18 +74,20 @@ class Porter:
             self._require_leave()
             if self._login.signs_in and purpose is not Purpose.ASIDE:
                 self._sign_in(browse)
-        self._looks_signed_in = True
         for is_last in (False, True):
+            self._look, self._is_retry = None, is_last
             try:
                 result = request()
                 break
-            except (_SignedOutError, StatusError) as error:
-                if not self._is_turned_away(error):
+            except (SignedOutError, StatusError) as error:
+                if self._is_turned_away(error):
+                    if is_last or not self._renewed(purpose, browse):
+                        raise self._verdict(source, purpose, error) from None
+                elif not (self._may_hide_a_page(source, purpose, error) and self._renewed(purpose, browse)):
                     raise
-                if is_last or not self._renewed(purpose, browse):
-                    raise self._verdict(source, purpose, error) from None
         if purpose is Purpose.WATCHED and self.identity.covers(source.url):
-            self._keep(self._session.opened(_name(source), self._looks_signed_in))
+            look = self._look or last_look(self._session, source.url) or Look()  # a 304 shows nothing
+            self._keep(with_look(self._session, source.url, look))
         return result
 
     def judge(self, source: Source, purpose: Purpose, reply: URLData | str) -> None:
@@ -96,27 +96,29 @@ class Porter:
         if not self.identity.covers(source.url):
             return
         if url != source.url and login.is_way_in(url) and not login.is_way_in(source.url):
-            raise _SignedOutError("the site sent us to its sign-in page")
+            raise SignedOutError("the site sent us to its sign-in page")
         if isinstance(reply, str):
             return
         standing = login.standing(reply, is_watched=purpose is Purpose.WATCHED and not source.is_file)
         if standing is Standing.OUT:
-            raise _SignedOutError("the site shows its sign-in form, or not the text of `signed_in`")
-        if standing is Standing.DOUBTFUL and purpose is Purpose.WATCHED:
-            if not self._is_usual_doubt(source):
-                raise _SignedOutError("the page offers to sign in, as it did not before")
-            self._looks_signed_in = False
+            raise SignedOutError("the site shows its sign-in form, or not the text of `signed_in`")
+        if purpose is Purpose.WATCHED:
+            attempt = Attempt(has_tried=self._has_tried, is_confirmed=self._is_confirmed, may_renew=self._may_renew)
+            self._look = accepted_look(login, self._session, source, reply, standing, attempt)
 
     def leave(self) -> None:
         """Keeps the cookies that the site has renewed."""
         self._keep(self._session)
 
-    def _is_usual_doubt(self, source: Source) -> bool:
-        """Some pages offer to sign in whoever reads them. Right after signing in, we learn whether this one does."""
-        looked_signed_in = self._session.pages.get(_name(source))
-        if looked_signed_in is None:
-            return self._has_tried or not self._login.signs_in
-        return not looked_signed_in or self._is_confirmed
+    def _may_hide_a_page(self, source: Source, purpose: Purpose, error: CheckError) -> bool:
+        is_odd = (
+            isinstance(error, StatusError) and error.status in _MAYBE_SIGNED_OUT and self.identity.covers(error.url)
+        )
+        return is_odd and purpose is Purpose.WATCHED and not source.is_file and self._may_renew
+
+    @property
+    def _may_renew(self) -> bool:
+        return self._login.signs_in and not (self._is_retry or self._has_tried)
 
     def _is_turned_away(self, error: CheckError) -> bool:
         if not isinstance(error, StatusError):
@@ -175,7 +177,7 @@ class Porter:
             return error
         if not login.has_password:
             return LoginError(f"{login.refusal} ({error})")
-        if self._is_confirmed or (pages and _name(source) not in pages):
+        if self._is_confirmed or (pages and last_look(self._session, source.url) is None):
             held_until = None if login.signs_in else self._now() + FIRST_HOLD
             return LoginError(f"the login works, but not for this address ({error})", held_until)
         return self._refused(f"{login.refusal} ({error})")
@@ -192,10 +194,6 @@ class Porter:
             if not is_stale:
                 self._access.keyring.keep(self._hash, session)
         self._session = session
-
-
-def _name(source: Source) -> str:
-    return fingerprint(source.url)[:10]
 
 
 def _fitted(session: Session) -> Session:

@@ -24,6 +24,7 @@ from feedscout.admin.pages.timing import timing_of
 from feedscout.admin.routing import Call, Reply, Routes
 from feedscout.document import parse_watch
 from feedscout.filters import FILTERS
+from feedscout.model.credentials import references_in
 from feedscout.model.errors import DocumentError, InputError, MissingError
 from feedscout.model.watch import name_of
 from feedscout.modules import MODULES
@@ -127,6 +128,7 @@ def _editor(
         plain=PLAIN,
         module=module,
         login=login,
+        has_secrets=login or any(references_in(document.get("headers"))),
         modules={name: kind.__doc__ for name, kind in MODULES.items()} | {name_of(module): _help(name_of(module))},
         filters={name: kind.__doc__ for name, kind in FILTERS.items()},
         labels=labels,

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from feedscout.admin.pages.labels import LABELS
 from feedscout.filters.base import Configurable
 from feedscout.logins.base import LoginModule
+from feedscout.logins.secrets import is_secret_field
 from feedscout.model.credentials import is_reference
 from feedscout.model.errors import DocumentError
 from feedscout.model.headers import is_secret
@@ -37,7 +38,8 @@ class Widget:
         if self.kind == "check":
             return "on" if str(value).strip().lower() in ("1", "on", "t", "true", "y", "yes") else ""
         if self.kind == "pairs" and isinstance(value, Mapping):
-            shown = ((name, Widget(name, "secret" if is_secret(name) else "value").text(value[name])) for name in value)
+            hides = is_secret_field if self.key == "fields" else is_secret
+            shown = ((name, Widget(name, "secret" if hides(name) else "value").text(value[name])) for name in value)
             return "\n".join(f"{name}: {text}" for name, text in shown)
         if isinstance(value, list | tuple):
             return ("\n" if self.kind == "lines" else ", ").join(map(str, value))
