@@ -38,6 +38,18 @@ Parameters:
     MinValue: 1
     MaxValue: 5000  # the most that S3 copies in one call
     Description: The largest watched file.
+  FetchConcurrency:
+    Type: Number
+    Default: 3
+    MinValue: 2
+    MaxValue: 1000
+    Description: Batches of checks that may run at once. Raise the account's Lambda quota first.
+  ProcessConcurrency:
+    Type: Number
+    Default: 3
+    MinValue: 2
+    MaxValue: 1000
+    Description: Batches of changed pages that may be read at once.
   LogRetentionDays:
     Type: Number
     Default: 30
@@ -244,7 +256,7 @@ Resources:
             Queue: !GetAtt FetchQueue.Arn
             BatchSize: 10
             FunctionResponseTypes: [ReportBatchItemFailures]
-            ScalingConfig: {MaximumConcurrency: 3}
+            ScalingConfig: {MaximumConcurrency: !Ref FetchConcurrency}
 
   Process:
     Type: AWS::Serverless::Function
@@ -262,7 +274,7 @@ Resources:
             Queue: !GetAtt ProcessQueue.Arn
             BatchSize: 5
             FunctionResponseTypes: [ReportBatchItemFailures]
-            ScalingConfig: {MaximumConcurrency: 3}
+            ScalingConfig: {MaximumConcurrency: !Ref ProcessConcurrency}
 
   Spider:
     Type: AWS::Serverless::Function

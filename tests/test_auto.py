@@ -1,7 +1,12 @@
 """Which module `auto` chooses, and what it tells on a listing besides the new items."""
 
+from datetime import UTC, datetime
+
 import pytest
 from test_noise import PROSE, marked, verdicts
+
+from feedscout import URLData, replay
+from feedscout.modules import auto
 
 TRADES = ["baker", "driver", "gardener", "cook", "joiner", "nurse", "printer"]
 
@@ -156,3 +161,22 @@ def test_the_first_entry_to_pass_a_feeds_filter_is_an_item_though_none_did_befor
 
 def test_a_feed_is_a_listing():
     assert titles(feed(TRADES[1:]), feed(TRADES), content_type="application/rss+xml") == [["baker"]]
+
+
+def test_a_list_that_stands_unchanged_is_not_looked_for_and_one_that_gains_an_item_is(monkeypatch):
+    def page(note, newest, hour):
+        items = "".join(
+            f'<article><h2><a href="/{n}">Deckhand for boat {n}</a></h2><p>One season on the ferry.</p></article>'
+            for n in range(newest, 0, -1)
+        )
+        body = f"<main><h1>Jobs</h1>{note}<p>Newest first</p>{items}<p>That is all</p></main>".encode()
+        return URLData(url="https://example.org/", body=body, fetched_at=datetime(2027, 1, 1, hour, tzinfo=UTC))
+
+    searches, real = [], auto.find_listing
+    monkeypatch.setattr(auto, "find_listing", lambda *given, **how: searches.append(1) or real(*given, **how))
+    notes = ["<p>Apply by May</p>", "<p>Apply by June</p>", "<p>Apply by June</p><p>Bring boots</p>"]
+    pages = [page(note, 6, hour) for hour, note in enumerate(notes)]
+    found = replay({"url": "https://example.org/"}, pages)
+    assert ([news.title for news in found[1]], len(found[2]), len(searches)) == (["Apply by May → June"], 1, 1)
+    *_, last = replay({"url": "https://example.org/"}, [*pages, page(notes[2], 7, 4)])
+    assert [news.title for news in last] == ["Deckhand for boat 7"]

@@ -3,7 +3,6 @@
 Never edit those. When the format's number rises, add the new one: `python tests/test_formats.py`.
 """
 
-import gzip
 import json
 import socket
 import sqlite3
@@ -19,6 +18,7 @@ from publisher import Publisher
 from reading import parsed, swaps
 from worlds import LocalWorld
 
+from feedscout.model.packing import compressed, decompressed
 from feedscout.model.records import FORMAT
 from feedscout.service.doctor import examine, repair
 
@@ -72,7 +72,7 @@ def dump(home, folder):
         world.site.page("<p>Berth 2", "/diff")
         world.fire("diff", settle=False)
         entries, objects = ids(world), {key: world.backend.bucket.get(key) for key in world.objects()}
-    texts = {key: (gzip.decompress(data) if key.endswith(".gz") else data).decode() for key, data in objects.items()}
+    texts = {key: (decompressed(data) if key.endswith(".zst") else data).decode() for key, data in objects.items()}
     folder.mkdir()
     with closing(sqlite3.connect(home / "feedscout.db")) as database:
         ((version,),) = database.execute("PRAGMA user_version")
@@ -90,7 +90,7 @@ def load(folder, home):
     (home / "secrets.json").write_bytes((folder / "secrets.json").read_bytes())
     for key, text in json.loads((folder / "objects.json").read_bytes()).items():
         (path := home / "objects" / key).parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(gzip.compress(text.encode()) if key.endswith(".gz") else text.encode())
+        path.write_bytes(compressed(text.encode()) if key.endswith(".zst") else text.encode())
 
 
 @pytest.mark.parametrize("number", range(1, FORMAT + 1))

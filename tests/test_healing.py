@@ -8,9 +8,9 @@ from reading import swaps
 
 from feedscout import URLData
 from feedscout.document import parse_watch
+from feedscout.filters.matching import alternatives
 from feedscout.model.errors import CheckError
 from feedscout.modules.review import Past, review
-from feedscout.filters.matching import alternatives
 
 URL = "https://harbour.example/"
 NOTICE = "<p>The north crane is out of use until the end of May.</p><p>Ships should moor at the east quay instead.</p>"

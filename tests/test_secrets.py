@@ -1,6 +1,5 @@
 """Secrets stay in the vault."""
 
-import gzip
 import io
 import json
 import logging
@@ -13,6 +12,7 @@ import pytest
 from members import PASSWORD, Members
 
 from feedscout.model.errors import InputError
+from feedscout.model.packing import DamagedError, decompressed
 from feedscout.model.watch import WatchRef
 from feedscout.pipeline.ports import Key
 from feedscout.pipeline.store import document_key
@@ -72,8 +72,8 @@ def test_a_marker_secret_is_nowhere_but_in_the_vault(world, site, caplog, capfd)
 
     objects = [world.backend.bucket.get(key) for key in world.objects()]
     for data in list(objects):
-        with suppress(OSError):
-            objects.append(gzip.decompress(data))
+        with suppress(DamagedError):
+            objects.append(decompressed(data))
     rows = [world.backend.table.get(Key(*key)).record for key in world.rows()]
     everything = repr([objects, rows, messages, told, world.show(), caplog.text, capfd.readouterr()])
     assert [secret for secret in (PASSWORD, KEY, *members.issued) if secret in everything] == []

@@ -70,7 +70,10 @@ def test_only_the_admin_function_lists_secrets_or_can_make_a_token():
 def test_the_stack_fits_the_ten_concurrent_executions_of_a_new_account():
     functions = properties("::Function").values()
     events = [event["Properties"] for function in functions for event in function.get("Events", {}).values()]
-    assert sum(event["ScalingConfig"]["MaximumConcurrency"] for event in events if "Queue" in event) < 9
+    limits = [event["ScalingConfig"]["MaximumConcurrency"] for event in events if "Queue" in event]
+    assert (
+        sum(TEMPLATE["Parameters"][each["Ref"]]["Default"] if isinstance(each, dict) else each for each in limits) < 9
+    )
     assert not any("ReservedConcurrentExecutions" in function for function in functions)
 
 

@@ -7,10 +7,10 @@ from typing import Any
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from feedscout.admin.app import handle
-from feedscout.aws.admin import OwnStack
+from feedscout.aws.stack import Deployment
 from feedscout.aws.telemetry import count, logger, metrics
 
-platform = OwnStack(os.environ)
+platform = Deployment(os.environ, os.environ["FEEDSCOUT_FETCH_FUNCTION"])
 
 
 @logger.inject_lambda_context

@@ -4,12 +4,14 @@ import random
 from collections import Counter
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from types import SimpleNamespace
 
 from feedscout.model.messages import CheckRequest, Errand, Job
 from feedscout.model.records import from_record
 from feedscout.pipeline.fetch import fetch
 from feedscout.pipeline.process import process
+from feedscout.pipeline.publish import publish_collection
 from feedscout.pipeline.spider import run_errand
 from feedscout.pipeline.sync import sync
 from feedscout.service.doctor import examine, repair
@@ -47,9 +49,11 @@ class Simulation:
         self.web, self.witness, self.user, self.sources = Web(), Witness(self), User(self), {}
         self.broker = Broker(most_receipts=self.random.choice((2, 5, 5)))
         self._workers, self._fault_rate, self._may_leave_orphans = [], 0, False
-        world.now = _START
+        world.now, self._redraws = _START, None
         if world.backend.is_local:  # the broker holds what would be in the queue's table
             world.backend = replace(world.backend, oldest_job=self._oldest_job)
+            if seed % 2:  # as in the local worker. Commands and the spider write tags' feeds at once.
+                self._redraws = SimpleNamespace(send=partial(self.broker.send, "redraw"))
         world.configure(min_period=self.random.choice((0, 60)))
 
     def run(self):
@@ -224,9 +228,12 @@ class Simulation:
         self.broker.receive(message)
         body, again = message.body, message.receipts > 1
         work = {
-            "sync": lambda backend: sync(backend, body),
+            "sync": lambda backend: sync(replace(backend, redraws=self._redraws), body),
             "fetch": lambda backend: _fetch(backend, [body]),
-            "process": lambda backend: process(backend, from_record(Job, body), is_redelivery=again),
+            "process": lambda backend: process(
+                replace(backend, redraws=self._redraws), from_record(Job, body), is_redelivery=again
+            ),
+            "redraw": lambda backend: publish_collection(backend, body["owner"], body["tag"]),
             "spider": lambda backend: run_errand(backend, from_record(Errand, body), is_redelivery=again),
         }[message.stage]
 

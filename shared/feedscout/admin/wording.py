@@ -2,11 +2,9 @@
 
 _SAVE = "give the value itself, or save it with PUT /api/secrets/NAME"
 _INSTEAD = {
-    "; see `feedscout list`": "",
     "; see `feedscout secret list`": "",
     "`feedscout secret set NAME` saves one": _SAVE,
     "save it with `feedscout secret set NAME`, and write {secret: NAME} here": "saving the watch here puts it away",
-    "; `feedscout show` lists them, and `feedscout pin` picks one": "",
     "; `feedscout show` says why": ", as it has never been valid",
     "; run `feedscout check`": "",
     ", or use `feedscout apply`": "",

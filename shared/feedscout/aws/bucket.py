@@ -34,7 +34,7 @@ class S3Bucket:
         except self._client.exceptions.NoSuchKey:
             return None
 
-    def put(self, key: str, data: bytes, media_type: str = "application/gzip") -> None:
+    def put(self, key: str, data: bytes, media_type: str = "application/zstd") -> None:
         self._client.put_object(
             Bucket=self.name, Key=key, Body=data, ContentType=media_type, CacheControl=CACHE_CONTROL
         )

@@ -48,6 +48,6 @@ def _failed_messages(backend: Backend, messages: list[dict[str, Any]]) -> list[s
 def _counted(reports: list[Report]) -> list[Report]:
     count("Checks", sum(report.outcome in ("fetched", "reused", "queued") for report in reports))
     count("Faults", sum(report.outcome == "crashed" for report in reports))
-    for report in reports:
+    for report in (report for report in reports if report.outcome != "fetched"):  # a line costs as much as a write
         logger.info(report.outcome, watch=str(report.watch), note=report.note)
     return reports

@@ -1,8 +1,8 @@
-"""A deployment, as the command line reaches it."""
+"""A deployment, as the command line and its own admin function reach it."""
 
 import json
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 from botocore.exceptions import ClientError
@@ -19,21 +19,10 @@ _BATCH = 10
 _PATIENCE_SECONDS = 300
 
 
-class Stack:
-    def __init__(self, name: str) -> None:
-        self._clients = Clients()
-        try:
-            (stack,) = self._clients["cloudformation"].describe_stacks(StackName=name)["Stacks"]
-        except ClientError as error:
-            if error.response["Error"]["Code"] != "ValidationError":
-                raise
-            raise InputError(f"there is no stack {name!r} in this account and region") from None
-        outputs = {output["OutputKey"]: output["OutputValue"] for output in stack.get("Outputs", [])}
-        if "FetchFunction" not in outputs:
-            raise InputError(f"the stack {name!r} is not a finished feedscout deployment")
-        self._fetch_function = outputs["FetchFunction"]
-        configuration = self._clients["lambda"].get_function_configuration(FunctionName=self._fetch_function)
-        self.backend = aws_backend(configuration["Environment"]["Variables"], self._clients)
+class Deployment:
+    def __init__(self, environment: Mapping[str, str], fetch_function: str, clients: Clients | None = None) -> None:
+        self._clients, self._fetch_function = clients or Clients(), fetch_function
+        self.backend = aws_backend(environment, self._clients)
 
     def check(self, requests: Sequence[CheckRequest]) -> list[Report]:
         reports = []
@@ -56,3 +45,22 @@ class Stack:
                 )
             time.sleep(pause)
             pause = min(pause * 1.5, 3)
+
+
+class Stack(Deployment):
+    """Found by its name."""
+
+    def __init__(self, name: str) -> None:
+        clients = Clients()
+        try:
+            (stack,) = clients["cloudformation"].describe_stacks(StackName=name)["Stacks"]
+        except ClientError as error:
+            if error.response["Error"]["Code"] != "ValidationError":
+                raise
+            raise InputError(f"there is no stack {name!r} in this account and region") from None
+        outputs = {output["OutputKey"]: output["OutputValue"] for output in stack.get("Outputs", [])}
+        if not outputs.keys() >= {"FetchFunction", "AdminUrl"}:
+            raise InputError(f"the stack {name!r} is not a finished feedscout deployment")
+        self.admin_url: str = outputs["AdminUrl"].rstrip("/")
+        configuration = clients["lambda"].get_function_configuration(FunctionName=outputs["FetchFunction"])
+        super().__init__(configuration["Environment"]["Variables"], outputs["FetchFunction"], clients)

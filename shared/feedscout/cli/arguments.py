@@ -1,19 +1,18 @@
 """The command line's grammar."""
 
 import argparse
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from pkgutil import resolve_name
 
-from feedscout.cli.doctor import describe_doctor
-from feedscout.cli.transfer import describe_export, describe_import
-from feedscout.cli.users import Command, describe_token, describe_user
-from feedscout.cli.watchflags import describe_login, describe_search, describe_watch
 from feedscout.feeds.formats import FORMATS
 from feedscout.local.machine import DEFAULT_PORT
 from feedscout.model.version import VERSION
 
 
-def parser() -> argparse.ArgumentParser:
+def parser(words: Sequence[str]) -> argparse.ArgumentParser:
+    """Flags that come from a module that is slow to import are there only if `words` name their command."""
     # No abbreviations: a later flag would make today's ambiguous.
     shared = argparse.ArgumentParser(add_help=False, argument_default=argparse.SUPPRESS)
     shared.add_argument("--stack", metavar="NAME", help="work on this AWS deployment (or set FEEDSCOUT_STACK)")
@@ -29,10 +28,14 @@ def parser() -> argparse.ArgumentParser:
 
     command = partial(_subcommand, commands, shared)
 
-    describe_watch(command("add", "save a watch, check it once, and print its feed's address"))
+    def flags(command: argparse.ArgumentParser, describer: str, *more: object) -> None:
+        if command.prog.split()[-1] in words:
+            resolve_name(f"feedscout.cli.{describer}")(command, *more)
+
+    flags(command("add", "save a watch, check it once, and print its feed's address"), "watchflags:describe_watch")
     preview = command("preview", "show what `add` would watch and publish; saves nothing")
     preview.add_argument("--all", action="store_true", help="print every line, not only the first 40")
-    describe_watch(preview)
+    flags(preview, "watchflags:describe_watch")
     apply = command("apply", "create or update the watches in a YAML or JSON list; all or nothing")
     apply.add_argument("file", type=Path, metavar="FILE")
     check = command("check", "check now; exit 1 if a check fails")
@@ -53,22 +56,23 @@ def parser() -> argparse.ArgumentParser:
     _describe_feed_choice(command("rotate", "give a feed a new address; the old one stops working"))
     locate = command("locate", "find a file's parent page and its address now; saves nothing")
     locate.add_argument("url", type=_filled, metavar="URL", help="any address that the file has had")
-    describe_search(locate, "the search")
-    describe_login(locate)
+    flags(locate, "watchflags:describe_search", "the search")
+    flags(locate, "watchflags:describe_login")
     pin = command("pin", "tell a file watch which address is its file now, and check it")
     pin.add_argument("id", metavar="ID")
     pin.add_argument("url", type=_filled, metavar="URL")
-    describe_import(command("import", "add the watches in another tool's list, backup or feed list"))
-    describe_export(command("export", "print the watches as YAML, or their feeds as OPML"))
-    describe_doctor(command("doctor", "find and repair drift: schedules, unpublished feeds, dead letters"))
-
-    def actions(name: str, summary: str) -> Command:
-        choices = command(name, summary).add_subparsers(dest="action", required=True, metavar="ACTION")
-        return partial(_subcommand, choices, shared)
-
-    _describe_secret(actions("secret", "save, list or remove the secrets that logins and headers refer to"))
-    describe_user(actions("user", "add, list or remove the users of the web app and the API"))
-    describe_token(actions("token", "create, list or revoke API tokens"))
+    flags(command("import", "add the watches in another tool's list or backup"), "transfer:describe_import")
+    flags(command("export", "print the watches as YAML, or their feeds as OPML"), "transfer:describe_export")
+    flags(command("doctor", "find and repair drift in schedules, feeds and queues"), "doctor:describe_doctor")
+    for name, summary in (
+        ("secret", "save, list or remove the secrets that logins and headers refer to"),
+        ("user", "add, list or remove the users of the web app and the API"),
+        ("token", "create, list or revoke API tokens"),
+    ):
+        actions = command(name, summary).add_subparsers(dest="action", required=True, metavar="ACTION")
+        if name in words:
+            describe = _describe_secret if name == "secret" else resolve_name(f"feedscout.cli.users:describe_{name}")
+            describe(partial(_subcommand, actions, shared))
     command("sign-in", "print a link that signs --user in to the web app, valid for 15 minutes")
     schema = command("schema", "print the watch's JSON Schema")
     schema.add_argument("--list", action="store_true", help="that of a whole list, as `apply` reads it")
@@ -90,7 +94,7 @@ def _subcommand(
     return choices.add_parser(name, help=summary, description=summary, parents=[shared], allow_abbrev=False)
 
 
-def _describe_secret(action: Command) -> None:
+def _describe_secret(action: Callable[[str, str], argparse.ArgumentParser]) -> None:
     action("list", "each secret's name, and the watches that use it")
     for name, summary in (("set", "save a value, typed or from standard input"), ("remove", "delete an unused one")):
         action(name, summary).add_argument("name", metavar="NAME")

@@ -9,9 +9,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
-from html import unescape
 from typing import Any
 
+from feedscout.cli.check import told
 from feedscout.cli.environment import with_environment
 from feedscout.cli.printing import say
 from feedscout.cli.secrets import secret
@@ -19,10 +19,9 @@ from feedscout.cli.transfer import export, import_file
 from feedscout.cli.watchflags import watch_document
 from feedscout.cli.watchlist import read_watches
 from feedscout.model.errors import InputError
-from feedscout.model.news import STATUS
-from feedscout.model.text import counted, moment
+from feedscout.model.text import moment
 from feedscout.model.watch import UserURL
-from feedscout.service.account import Account, Checked, FeedChoice
+from feedscout.service.account import Account, FeedChoice
 
 _TIMES = ("disabled_before", "host_held_until", "last_fetch", "last_change", "next_check", "ignored_at")
 _EXPLAINED = {"runners_up": "not taken:", "ignored": "ignored:", "healed": "healed:"}
@@ -39,7 +38,7 @@ def add(account: Account, arguments: Namespace) -> int:
     say(f"Saved {watch.id}: {watch.url} ({', '.join(watch.triggers)})")
     if not watch.timetable.next_after(datetime.now(UTC)):
         say("These triggers will never fire again, so only `feedscout check` checks this watch.")
-    tell(checked)
+    say(told(checked))
     say(f"Feed: {account.feed_url(FeedChoice(watch.id))}")
     if download_url := account.show(watch.id).get("download_url"):
         say(f"The current copy is always at: {download_url}")
@@ -63,32 +62,6 @@ def apply(account: Account, arguments: Namespace) -> int:
     totals = ", ".join(f"{number} {outcome}" for outcome, number in sorted(Counter(outcomes.values()).items()))
     say(f"{totals}. `feedscout list` gives the feed addresses.")
     return 0
-
-
-def check(account: Account, arguments: Namespace) -> int:
-    results = account.check(arguments.ids)
-    for checked in results:
-        tell(checked)
-    if not results:
-        say("There is no watch to check.")
-    return int(any(checked.error for checked in results))
-
-
-def tell(checked: Checked) -> None:
-    changes = [news for news in checked.news if STATUS not in news.categories]
-    if checked.error:
-        outcome = f"failed: {checked.error}"
-    elif checked.is_held:
-        outcome = "not checked"
-    elif changes:
-        outcome = counted(len(changes), "change")
-    elif checked.news:  # a notice says it all in its first paragraph
-        outcome = unescape(checked.news[0].html.partition("</p>")[0].removeprefix("<p>"))
-    else:
-        outcome = "no change"
-    say(f"{checked.id}: {outcome}" + (f" ({checked.note})" if checked.note else ""))
-    for news in changes:
-        say(f"  {news.title}")
 
 
 def feed(account: Account, arguments: Namespace) -> int:
@@ -141,7 +114,7 @@ def list_watches(account: Account, arguments: Namespace) -> int:
 def pin(account: Account, arguments: Namespace) -> int:
     account.pin(arguments.id, arguments.url, trusted=True)
     (checked,) = account.check([arguments.id])
-    tell(checked)
+    say(told(checked))
     return int(checked.error is not None)
 
 
@@ -164,7 +137,6 @@ def _for_each(action: Callable[[Account, list[str]], None], done: str) -> Callab
 COMMANDS: dict[str, Callable[[Account, Namespace], int]] = {
     "add": add,
     "apply": apply,
-    "check": check,
     "feed": feed,
     "show": show,
     "list": list_watches,

@@ -1,11 +1,13 @@
 """`feedscout demo`: a throwaway data folder that watches a small built-in site."""
 
 import tempfile
+from argparse import Namespace
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
 
-from feedscout.cli.commands import tell
+from feedscout.cli.check import told
 from feedscout.cli.demo_pages import WATCHES
 from feedscout.cli.demo_site import DemoSite
 from feedscout.cli.printing import say
@@ -21,16 +23,18 @@ _SECONDS_A_DAY = 10
 _DAYS_AT_START = 4
 
 
-def demo(port: int) -> int:
+def demo(arguments: Namespace, given: Settings) -> int:
     site = DemoSite()
     host = host_of(site.url)
-    settings = Settings(rules=(Rule(pattern=host, period=0),), allow_hosts=frozenset({host}))
+    settings = replace(
+        given, rules=(Rule(pattern=host, period=0), *given.rules), allow_hosts=given.allow_hosts | {host}
+    )
     with (
         stop_signal() as stop,
         running(site),
         tempfile.TemporaryDirectory(prefix="feedscout-demo-") as home,
         closing(Machine(Path(home), settings)) as machine,
-        feed_server(machine, "127.0.0.1", port),
+        feed_server(machine, "127.0.0.1", arguments.port),
         sign_in_link(machine, account := Account(machine, DEFAULT_OWNER)) as link,
         ExitStack() as stack,
     ):
@@ -48,5 +52,5 @@ def demo(port: int) -> int:
             own = [watch.id for watch in account.watches() if watch.url.startswith(f"{site.url}/") and not watch.paused]
             for checked in account.check(own) if own else ():
                 if checked.news or checked.error:
-                    tell(checked)
+                    say(told(checked))
     return 0

@@ -4,8 +4,8 @@ from argparse import ArgumentParser, Namespace
 
 from feedscout.cli.printing import say
 from feedscout.local.machine import Machine
-from feedscout.service.account import Platform
 from feedscout.service.doctor import examine, repair
+from feedscout.service.platform import Platform
 
 
 def describe_doctor(command: ArgumentParser) -> None:

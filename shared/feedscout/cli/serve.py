@@ -3,6 +3,7 @@
 import signal
 import socketserver
 import threading
+from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import timedelta
@@ -25,7 +26,8 @@ from feedscout.service.account import Account, FeedChoice
 _MOST_LISTED = 10
 
 
-def serve(machine: Machine, account: Account, host: str, port: int, base_url: str | None) -> int:
+def serve(machine: Machine, owner: str, arguments: Namespace) -> int:
+    account, host, port, base_url = Account(machine, owner), arguments.host, arguments.port, arguments.base_url
     with stop_signal() as stop, feed_server(machine, host, port, base_url), sign_in_link(machine, account) as link:
         machine.drain(None)
         announce(machine, account, link)

@@ -25,7 +25,7 @@ class FolderBucket:
         except FileNotFoundError:
             return None
 
-    def put(self, key: str, data: bytes, media_type: str = "application/gzip") -> None:
+    def put(self, key: str, data: bytes, media_type: str = "application/zstd") -> None:
         self._write(key, [data])
 
     def upload(self, key: str, chunks: Iterable[bytes]) -> None:

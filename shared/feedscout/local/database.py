@@ -71,6 +71,17 @@ class Database:
         with self._lock:
             return self._connection.execute(statement, parameters).fetchall()
 
+    def change(self, statement: str, parameters: Sequence[object], *, waits: bool) -> bool:
+        """Whether it changed a row. Unless it `waits` for the disk, it survives a crash but maybe not a power cut."""
+        with self._lock:
+            if waits:
+                return self._connection.execute(statement, parameters).rowcount > 0
+            self._connection.execute("PRAGMA synchronous = NORMAL")
+            try:
+                return self._connection.execute(statement, parameters).rowcount > 0
+            finally:
+                self._connection.execute("PRAGMA synchronous = FULL")
+
     @contextmanager
     def transaction(self) -> Iterator[None]:
         with self._lock, self._connection:

@@ -1,6 +1,7 @@
 """The whole pipeline in one data folder."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -8,23 +9,18 @@ from filelock import FileLock, Timeout
 
 from feedscout.local.bucket import FolderBucket
 from feedscout.local.database import Database
-from feedscout.local.queue import SqliteDeadLetters, SqliteQueue
+from feedscout.local.queue import MergingQueue, SqliteDeadLetters, SqliteQueue
 from feedscout.local.table import SqliteTable
 from feedscout.local.timers import SqliteScheduler
 from feedscout.local.vault import FileVault
 from feedscout.model.errors import PlatformError
-from feedscout.model.messages import CheckRequest, Errand, Job, Report
+from feedscout.model.messages import CheckRequest, Errand, Report
 from feedscout.model.records import from_record
 from feedscout.model.settings import Settings
 from feedscout.model.watch import WatchRef
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.fetch import fetch
-from feedscout.pipeline.ports import Key
-from feedscout.pipeline.process import process
-from feedscout.pipeline.publish import publish, publish_collections
-from feedscout.pipeline.spider import run_errand
 from feedscout.pipeline.store import DOCUMENT, USER, watch_of
-from feedscout.pipeline.sync import sync
 
 DEFAULT_PORT = 8470
 SNAPSHOT_GRACE = timedelta(hours=1)
@@ -39,6 +35,7 @@ class Machine:
         self._saved = SqliteQueue(self._database, "sync")
         self._jobs = SqliteQueue(self._database, "process")
         self._errands = SqliteQueue(self._database, "spider")
+        self._redraws = MergingQueue(self._database, "publish")
         self.bucket = FolderBucket(home / "objects")
         self.timers = SqliteScheduler(self._database)
         self.backend = Backend(
@@ -73,11 +70,16 @@ class Machine:
     def drain(self, now: datetime | None) -> None:
         """Runs the sync and process stages until their queues are empty. The lock keeps each watch's jobs in order."""
         with FileLock(self.home / "worker.lock"):
-            self._saved.drain(lambda key, _: sync(self.backend, watch_of(Key(**key))), now)
-            self._jobs.drain(lambda job, again: process(self.backend, from_record(Job, job), is_redelivery=again), now)
+            if all(queue.is_empty() for queue in (self._saved, self._jobs, self._redraws)):
+                return
+            from feedscout.local.worker import work  # an unchanged check needs no parser
+
+            work(self.backend, self._saved, self._jobs, self._redraws, now)
 
     def run_errands(self, now: datetime | None, until: Callable[[], bool]) -> bool:
         """Runs the spider stage, unless another process does. Its own lock, so that no page waits for a download."""
+        from feedscout.pipeline.spider import run_errand
+
         try:
             with FileLock(self.home / "spider.lock", timeout=0.2):
                 self._errands.drain(
@@ -98,9 +100,11 @@ class Machine:
         self._set("feed_base", base)
         if base == (self._setting("published_base") or f"http://127.0.0.1:{DEFAULT_PORT}"):
             return
+        from feedscout.pipeline.publish import publish, publish_collections
+
         self._set("published_base", "moving")
         for watch in self.watches():
-            publish(self.backend, watch)
+            publish(replace(self.backend, redraws=self._redraws), watch)
         for owner in {key.pk.removeprefix(USER) for key in self._table.keys(USER)}:
             publish_collections(self.backend, owner)
         self._set("published_base", base)

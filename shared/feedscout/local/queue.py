@@ -39,6 +39,9 @@ class SqliteQueue:
             "INSERT INTO messages (queue, grp, body) VALUES (?, ?, ?)", [self.name, group, json.dumps(body)]
         )
 
+    def is_empty(self) -> bool:
+        return not self.database.run(f"SELECT 1 FROM messages WHERE queue = ? AND NOT {_DEAD} LIMIT 1", [self.name])
+
     def oldest(self, path: str) -> str | None:
         """The value at this JSON path in the message that has waited longest, dead letters aside."""
         # The plus keeps SQLite off the index, which would have it sort the whole queue.
@@ -66,11 +69,17 @@ class SqliteQueue:
                 run("DELETE FROM messages WHERE id = ?", [last])
 
 
+class MergingQueue(SqliteQueue):
+    def send(self, group: str, body: Record) -> None:
+        """Unless the same message waits and is not being handled."""
+        waiting = "SELECT 1 FROM messages WHERE queue = ?1 AND grp = ?2 AND body = ?3 AND attempts = 0"
+        statement = f"INSERT INTO messages (queue, grp, body) SELECT ?1, ?2, ?3 WHERE NOT EXISTS ({waiting})"
+        self.database.run(statement, [self.name, group, json.dumps(body)])
+
+
 def _is_passing(error: Exception) -> bool:
     """A full disk and its like are not the message's fault. They use up no attempts, however long they last."""
-    if isinstance(error, OSError):
-        return error.errno is not None  # damaged gzip has none
-    return isinstance(error, sqlite3.OperationalError | PlatformError | ConflictError)
+    return isinstance(error, OSError | sqlite3.OperationalError | PlatformError | ConflictError)
 
 
 @dataclass(frozen=True)

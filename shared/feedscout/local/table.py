@@ -27,11 +27,16 @@ class SqliteTable:
         return [Key(*key) for key in self.database.run(statement, [prefix, prefix + "\U0010ffff"])]
 
     def swap(self, key: Key, record: Record, revision: str | None) -> str:
-        with self.database.transaction():
-            found = self.database.run("SELECT revision FROM items WHERE pk = ? AND sk = ?", key)
-            if (found[0][0] if found else None) != revision:
-                raise ConflictError(str(key))
-            return self._write(key, record)
+        new = secrets.token_hex(8)
+        change = "UPDATE items SET record = ?3, revision = ?4 WHERE pk = ?1 AND sk = ?2 AND revision = ?5"
+        addition = (
+            "INSERT INTO items VALUES (?1, ?2, ?3, ?4) "
+            "ON CONFLICT (pk, sk) DO UPDATE SET record = ?3, revision = ?4 WHERE revision IS ?5"
+        )
+        values = [*key, json.dumps(record), new, revision]
+        if not self.database.change(change if revision else addition, values, waits=not _is_page_check(key, record)):
+            raise ConflictError(str(key))
+        return new
 
     def put_all(self, records: Mapping[Key, Record]) -> None:
         with self.database.transaction():
@@ -49,11 +54,15 @@ class SqliteTable:
             self.database.run("DELETE FROM items WHERE pk = ? AND sk = ? AND revision = ?", [*key, revision])
             return self.get(key) is None
 
-    def _write(self, key: Key, record: Record) -> str:
+    def _write(self, key: Key, record: Record) -> None:
         revision = secrets.token_hex(8)
         self.database.run("INSERT OR REPLACE INTO items VALUES (?, ?, ?, ?)", [*key, json.dumps(record), revision])
-        return revision
 
     def _select(self, condition: str, *values: str) -> list[Row]:
         found = self.database.run(f"SELECT pk, sk, record, revision FROM items WHERE {condition}", values)
         return [Row(Key(pk, sk), json.loads(record), revision) for pk, sk, record, revision in found]
+
+
+def _is_page_check(key: Key, record: Record) -> bool:
+    """A power cut that loses the last few of these costs only another fetch. A job that follows one flushes it too."""
+    return key.sk == "source" and not (record.get("copy") or {}).get("file")

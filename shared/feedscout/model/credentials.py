@@ -88,7 +88,10 @@ class Session:
     tried_at: datetime | None = None
     """When the site was last asked to let us in."""
     pages: dict[str, bool] = field(default_factory=dict)
-    """The pages that it has opened, by fingerprint. False for one that looks half signed out even then."""
+    """The pages that it has opened, by fingerprint. False for one that looks half signed out even then.
+
+    Each key ends with the letters of its misgivings; see `logins.looks`.
+    """
     refusals: int = 0
     refusal: str | None = None
     held_until: datetime | None = None

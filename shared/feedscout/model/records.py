@@ -4,7 +4,7 @@ The fetch function uses this on every check, which is why it is not pydantic: im
 more CPU than a hundred unchanged checks. A field added later needs a default, so that old records open.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import fields, is_dataclass
 from datetime import datetime
 from functools import cache
@@ -18,14 +18,19 @@ FORMAT = 1
 
 T = TypeVar("T")
 
+_PLAIN = frozenset({str, int, float, bool, NoneType, dict})
+
 
 def to_record(value: Any) -> dict[str, Any]:
-    return {**_encode(value), "format": FORMAT}
+    record: dict[str, Any] = _encode(value)
+    record["format"] = FORMAT
+    return record
 
 
 def from_record(kind: type[T], record: Mapping[str, Any]) -> T:
     require_known_format(record)
-    value: T = _decode(kind, record)
+    decode: Any = _decoder(kind)  # type: ignore[arg-type]
+    value: T = decode(record)
     return value
 
 
@@ -36,28 +41,46 @@ def require_known_format(record: Mapping[str, Any]) -> None:
 
 
 def _encode(value: Any) -> Any:
-    if is_dataclass(value):
-        return {field.name: _encode(getattr(value, field.name)) for field in fields(value)}
-    if isinstance(value, tuple):
-        return [_encode(item) for item in value]
+    kind = type(value)
+    if kind in _PLAIN:
+        return value
+    if kind is tuple:
+        return [item if type(item) in _PLAIN else _encode(item) for item in value]
     if isinstance(value, datetime):
         return value.isoformat()
-    return value
+    if not is_dataclass(kind):
+        return value
+    values = vars(value)
+    return {name: item if type(item := values[name]) in _PLAIN else _encode(item) for name in _names(kind)}
 
 
-_hints = cache(get_type_hints)
+@cache
+def _names(kind: Any) -> tuple[str, ...]:
+    return tuple(field.name for field in fields(kind))
 
 
-def _decode(kind: Any, value: Any) -> Any:
-    if value is None:
-        return None
+@cache
+def _decoder(kind: Any) -> Callable[[Any], Any] | None:
+    """Worked out once for each type. None where the JSON value is the value."""
     if isinstance(kind, UnionType):
         choices = [choice for choice in get_args(kind) if choice is not NoneType]
-        return _decode(choices[0], value) if len(choices) == 1 else value
+        return _decoder(choices[0]) if len(choices) == 1 else None
     if get_origin(kind) is tuple:
-        return tuple(_decode(get_args(kind)[0], item) for item in value)
+        each = _decoder(get_args(kind)[0])
+        return (lambda items: tuple(map(each, items))) if each else tuple
     if kind is datetime:
-        return datetime.fromisoformat(value)
-    if isinstance(kind, type) and is_dataclass(kind):
-        return kind(**{name: _decode(hint, value[name]) for name, hint in _hints(kind).items() if name in value})
-    return value
+        return datetime.fromisoformat
+    if not (isinstance(kind, type) and is_dataclass(kind)):
+        return None
+    parts = {name: _decoder(hint) for name, hint in get_type_hints(kind).items()}
+
+    def decode(record: Mapping[str, Any]) -> Any:
+        return kind(
+            **{
+                name: part(value) if (part := parts[name]) and value is not None else value
+                for name, value in record.items()
+                if name in parts
+            }
+        )
+
+    return decode

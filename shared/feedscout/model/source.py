@@ -70,6 +70,9 @@ class Copy:
     digest: str
     validators: Validators | None = None
     file: FileFacts | None = None
+    gist: str | None = None
+    passed_over: str | None = None
+    """The digest of the last reply that was not stored, because only its tokens differed."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,12 +1,12 @@
 """One fetched response."""
 
-import gzip
 import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
+from feedscout.model.packing import compressed, decompressed
 from feedscout.model.records import FORMAT, require_known_format
 
 
@@ -43,14 +43,14 @@ def digest(page: URLData) -> str:
 
 
 def pack(page: URLData) -> bytes:
-    """A snapshot: gzip of one line of JSON, then the body."""
+    """A snapshot: one line of JSON, then the body, compressed."""
     head = {"format": FORMAT, "url": page.url, "headers": dict(page.headers), "fetched_at": page.fetched_at.isoformat()}
     head["resources"] = dict(page.resources)
-    return gzip.compress(json.dumps(head).encode() + b"\n" + page.body, compresslevel=1, mtime=0)
+    return compressed(json.dumps(head).encode() + b"\n" + page.body)
 
 
 def unpack(snapshot: bytes) -> URLData:
-    line, _, body = gzip.decompress(snapshot).partition(b"\n")
+    line, _, body = decompressed(snapshot).partition(b"\n")
     head = json.loads(line)
     require_known_format(head)
     fetched_at = datetime.fromisoformat(head["fetched_at"])

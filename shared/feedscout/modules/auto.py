@@ -11,7 +11,9 @@ from feedscout.model.urldata import URLData
 from feedscout.modules.base import Comparison, FeedgenModule, Verdict
 from feedscout.modules.diff import Diff, described, text_of, versions_of
 from feedscout.modules.items import Items
-from feedscout.modules.outside import excuse_list
+from feedscout.modules.outside import excuse_list, lines_in
+from feedscout.modules.stretch import carried_over, stretch_of
+from feedscout.noise.version import Version
 
 MEMORY_KEY = "auto"
 _FORMAT = 1
@@ -32,20 +34,23 @@ class Auto(FeedgenModule):
             isinstance(kept, dict) and comparison.old and (kept.get("format"), kept.get("scope")) == (_FORMAT, scope)
         ):
             kept = {}
-        chosen = kept.get("chosen")
+        chosen, stretch = kept.get("chosen"), kept.get("stretch")
         text, old = _text(new), _text(comparison.old)
         if text and chosen and text == old:  # only hidden markup changed, so the list need not be looked for
             verdict = described(text)
+        elif text and old and (stretch := carried_over(stretch, old, text)):
+            verdict = _without_items(comparison, text, versions_of(old, text, comparison))
         elif isinstance(new, Lines) and not new.lines and chosen != Diff.name:  # no line passed, so it may be a feed
             verdict = described(new) if chosen else Diff().compare(comparison)
         elif listing := None if chosen == Diff.name else _listing(comparison, chosen):
             verdict, chosen = _with_list(comparison, old, text, listing), Items.name
+            stretch = stretch_of(text, lines_in(text, listing)) if text else None
         elif chosen == Items.name and text and old:
             verdict = _with_list_gone(comparison, old, text)
         else:
             as_read = replace(comparison, old=old or comparison.old, new=text or new)
             verdict, chosen = Diff().compare(as_read), chosen or Diff.name
-        note = {"format": _FORMAT, "scope": scope, "chosen": chosen}
+        note = {"format": _FORMAT, "scope": scope, "chosen": chosen, "stretch": stretch}
         return replace(verdict, memory=verdict.memory | {MEMORY_KEY: note}, chosen=chosen)
 
 
@@ -94,5 +99,9 @@ def _with_list_gone(comparison: Comparison, old: Lines, new: Lines) -> Verdict:
     """That the items have left is no news, but what stands in their place may be."""
     versions = versions_of(old, new, comparison)
     excuse_list(*versions, _list_before(comparison), None)
+    return _without_items(comparison, new, versions)
+
+
+def _without_items(comparison: Comparison, new: Lines, versions: tuple[Version, Version]) -> Verdict:
     told = Diff().tell(*versions, comparison)
     return replace(described(new), news=told.news, ignored=told.ignored, memory=told.memory)

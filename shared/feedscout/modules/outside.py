@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection
 
-from feedscout.filters.content import Line
+from feedscout.filters.content import Line, Lines
 from feedscout.filters.layout import Box, PlacedLine
 from feedscout.listing import Listing
 from feedscout.model.address import resolve
@@ -45,7 +45,7 @@ def excuse_list(
     known = [(was[link], now[link]) for link in was.keys() & now.keys() if link not in told]
     earlier_lines = {line for item in was.values() for line in item.text.split("\n")}
     details = {tight(line) for _, item in known for line in item.text.split("\n") if line not in earlier_lines}
-    listed = {old: _lines_in(old, before), new: _lines_in(new, after)}
+    listed = {old: lines_in(old.text, before), new: lines_in(new.text, after)}
     unmoved = {a for a, b in zip(was, now, strict=False) if a == b}
     differing = {version: _lines_that_differ(version, other, listed) for version, other in ((old, new), (new, old))}
     facts = {text for version, lines in listed.items() for n in lines for text in _facts(version.text.lines[n])}
@@ -118,7 +118,7 @@ def _excuse_echoes(version: Version, links: Collection[str | None]) -> None:
             version.excused[n] = ""
 
 
-def _lines_in(version: Version, listing: Listing | None) -> list[int]:
+def lines_in(text: Lines, listing: Listing | None) -> list[int]:
     nodes = listing.nodes if listing else []
     parts = {node.mem_id for node in nodes}
     bare = {" ".join((node.text_content or "").split()) for node in nodes if node.tag == "-text"}
@@ -135,8 +135,8 @@ def _lines_in(version: Version, listing: Listing | None) -> list[int]:
 
     return [
         n
-        for n, line in enumerate(version.text.lines)
-        if isinstance(line, PlacedLine) and any(is_listed(box) or text in bare for text, box in line.runs)
+        for n, line in enumerate(text.lines)
+        if isinstance(line, PlacedLine) and any(is_listed(box) or words in bare for words, box in line.runs)
     ]
 
 

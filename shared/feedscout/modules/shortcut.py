@@ -5,6 +5,7 @@ from feedscout.filters.skeleton import read_alike
 from feedscout.modules.auto import MEMORY_KEY, Auto
 from feedscout.modules.base import FeedgenModule, Memory, Verdict
 from feedscout.modules.diff import Diff
+from feedscout.noise.icons import icons_in
 
 
 def unmoved(module: FeedgenModule, old: Content | Unmet | None, new: Content, memory: Memory) -> Verdict | None:
@@ -12,5 +13,6 @@ def unmoved(module: FeedgenModule, old: Content | Unmet | None, new: Content, me
     chosen = (memory.get(MEMORY_KEY) or {}).get("chosen") if isinstance(module, Auto) else None
     goes_by_text = bool(chosen) or isinstance(module, Diff)
     if goes_by_text and isinstance(old, Markup) and isinstance(new, Markup) and read_alike(old, new):
-        return Verdict(news=[], chosen=chosen)
+        before, after = ([icon[1:] for icon in icons_in(each)] for each in (old, new))
+        return Verdict(news=[], chosen=chosen) if before == after else None
     return None

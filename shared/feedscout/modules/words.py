@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from feedscout.filters.allowance import keep_pace
 from feedscout.filters.content import Line
 from feedscout.model.address import resolve
 from feedscout.noise.identity import UNSPACED
@@ -31,6 +32,8 @@ def words_of(line: Line, base: str, ticking: Sequence[Span] = ()) -> list[Word]:
     link = next(links, None)
     for match in _WORD.finditer(line.text):
         space, text = match.groups()
+        if len(words) % 1000 == 999:
+            keep_pace()
         while link and link[1] <= position:
             link = next(links, None)
         position += len(text)

@@ -4,7 +4,6 @@ A watch keeps a copy so that nobody has to count who still needs a snapshot: a w
 baseline outlives thousands of snapshots of a source that it shares with a busier watch.
 """
 
-import gzip
 import json
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from typing import Any
 
 from feedscout.model.files import FileFacts, offered_key
 from feedscout.model.fingerprint import fingerprint
+from feedscout.model.packing import compressed, decompressed
 from feedscout.model.records import FORMAT, require_known_format
 from feedscout.model.source import number_at
 from feedscout.model.state import Baseline, Kept
@@ -95,11 +95,11 @@ class Archive:
 
     def save_memory(self, uid: str, baseline: Baseline, memory: dict[str, Any]) -> None:
         record = json.dumps({"format": FORMAT, "memory": memory})
-        self.bucket.put(_memory_key(uid, baseline), gzip.compress(record.encode(), compresslevel=1, mtime=0))
+        self.bucket.put(_memory_key(uid, baseline), compressed(record.encode()))
 
     def memory(self, uid: str, baseline: Baseline) -> dict[str, Any]:
         data = self.bucket.get(_memory_key(uid, baseline)) if baseline.memory else None
-        record = json.loads(gzip.decompress(data)) if data else {}
+        record = json.loads(decompressed(data)) if data else {}
         require_known_format(record)
         return dict(record.get("memory", {}))
 
@@ -134,12 +134,12 @@ def _download_key(source: str, number: int) -> str:
 
 
 def _snapshot_key(source: str, number: int) -> str:
-    return f"snapshots/{source}/{number:014}.gz"
+    return f"snapshots/{source}/{number:014}.zst"
 
 
 def _baseline_key(uid: str, baseline: Baseline | Kept) -> str:
-    return f"baselines/{uid}/{baseline.source}-{baseline.snapshot:014}.gz"
+    return f"baselines/{uid}/{baseline.source}-{baseline.snapshot:014}.zst"
 
 
 def _memory_key(uid: str, baseline: Baseline) -> str:
-    return f"baselines/{uid}/memory-{baseline.memory}.gz"
+    return f"baselines/{uid}/memory-{baseline.memory}.zst"

@@ -35,6 +35,8 @@ class Backend:
     """Only the operator can write to the table, and only the operator can read it."""
     oldest_job: Callable[[], datetime | None] = lambda: None
     """When the job that has waited longest was fetched, where jobs can wait longer than `snapshot_grace`."""
+    redraws: Queue | None = None
+    """Takes the owners and tags whose feeds are out of date, so that a run of changes writes each once."""
     now: Callable[[], datetime] = _now
     sleep: Callable[[float], None] = time.sleep
 

@@ -21,7 +21,7 @@ from feedscout.web.client import Client
 
 log = logging.getLogger(__name__)
 
-PARALLEL_HOSTS = 10
+PARALLEL_HOSTS = 50
 _EARLY = timedelta(seconds=5)
 """How far the scheduler's clock may run ahead of ours."""
 

@@ -56,7 +56,7 @@ class Table(Protocol):
 class Bucket(Protocol):
     def get(self, key: str) -> bytes | None: ...
 
-    def put(self, key: str, data: bytes, media_type: str = "application/gzip") -> None:
+    def put(self, key: str, data: bytes, media_type: str = "application/zstd") -> None:
         """Readers see the old object or the new one, whole."""
 
     def upload(self, key: str, chunks: Iterable[bytes]) -> None:

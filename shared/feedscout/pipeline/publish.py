@@ -31,7 +31,11 @@ def publish(backend: Backend, watch: WatchRef) -> None:
     if state is None:
         return
     for tag in dict.fromkeys((None, *map(str.casefold, state.watch.tags + state.stale_tags))):
-        if _merge_into_collection(backend, state, tag):
+        if not _merge_into_collection(backend, state, tag):
+            continue
+        if backend.redraws:
+            backend.redraws.send(f"{watch.owner}/{tag}", {"owner": watch.owner, "tag": tag})
+        else:
             publish_collection(backend, watch.owner, tag)
 
     def mark(latest: WatchState | None) -> WatchState | None:

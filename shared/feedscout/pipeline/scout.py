@@ -96,7 +96,7 @@ class Scout:
         if choice.url:
             return replace(self._at(choice.url), choice=choice)
         if choice.is_tie:
-            advice = "`feedscout show` lists them, and `feedscout pin` picks one"
+            advice = "pin the one that is your file"
             return Sighting(error=f"two or more links on the parent page fit equally well; {advice}", choice=choice)
         if dead:  # a link often appears a little before its file, so the first failure is no cause for a crawl
             return Sighting(error=dead[0].error, choice=choice, is_lost=self._state.error_count > 0)

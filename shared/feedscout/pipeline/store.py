@@ -118,7 +118,7 @@ class Store:
     def follow(self, source: str, watch: UserURL) -> None:
         timed, always = _follower_keys(source, watch.ref)
         wanted, unwanted = (always, timed) if watch.always_refresh else (timed, always)
-        self.table.put_all({wanted: to_record(watch.ref)})
+        self.table.put_all({wanted: to_record(watch.ref) | {"reads_only_text": watch.reads_only_text}})
         self.table.delete([unwanted])
 
     def unfollow(self, source: str, watch: WatchRef) -> None:
@@ -127,6 +127,9 @@ class Store:
     def followers(self, source: str, *, always_refresh: bool = False) -> list[WatchRef]:
         rows = self.table.query(f"source#{source}", "follower#always#" if always_refresh else "follower#")
         return [from_record(WatchRef, row.record) for row in rows]
+
+    def is_read_only_as_text(self, source: str) -> bool:
+        return all(row.record.get("reads_only_text") for row in self.table.query(f"source#{source}", "follower#"))
 
     def follows(self, source: str, watch: UserURL) -> bool:
         timed, always = _follower_keys(source, watch.ref)

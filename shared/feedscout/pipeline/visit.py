@@ -10,12 +10,12 @@ from feedscout.model.errors import CheckError, GoneError, LoginError, PlatformEr
 from feedscout.model.source import Copy, FetchResult, Source, SourceState
 from feedscout.model.state import WatchState
 from feedscout.model.text import moment, one_line
-from feedscout.model.urldata import digest
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.debts import pay_debts, with_debts
 from feedscout.pipeline.download import download
 from feedscout.pipeline.holds import TURN, hold_hosts, wait_in_line
 from feedscout.pipeline.ports import ConflictError
+from feedscout.pipeline.snapshots import copy_after
 from feedscout.web.client import Client
 from feedscout.web.replies import StatusError
 
@@ -108,7 +108,10 @@ def _asked_to_wait(state: SourceState, until: datetime) -> Visit:
 def _fetch(
     backend: Backend, client: Client, source: Source, claimed: SourceState, revision: str, due: Sequence[WatchState]
 ) -> SourceState:
-    result, copy = (_request_file if source.is_file else _request)(backend, client, source, claimed)
+    if source.is_file:
+        result, copy = _request_file(backend, client, source, claimed)
+    else:
+        result, copy = _request(backend, client, source, claimed, due)
 
     def recorded(state: SourceState | None) -> SourceState | None:
         if state is None:
@@ -131,7 +134,9 @@ def _fetch(
     return finished
 
 
-def _request(backend: Backend, client: Client, source: Source, state: SourceState) -> tuple[FetchResult, Copy | None]:
+def _request(
+    backend: Backend, client: Client, source: Source, state: SourceState, due: Sequence[WatchState]
+) -> tuple[FetchResult, Copy | None]:
     number, copy = state.claimed, state.copy
     try:
         reply = client.fetch(source, copy.validators if copy else None)
@@ -139,12 +144,9 @@ def _request(backend: Backend, client: Client, source: Source, state: SourceStat
         raise
     except Exception as error:
         return _failure(backend, source, number, error), None
-    if reply.page and (found := digest(reply.page)) != (copy and copy.digest):
-        backend.archive.save_snapshot(source.key, number, reply.page)
-        copy = Copy(snapshot=number, digest=found)
-    assert copy, "a site can say 'not modified' only of a copy that we hold"
+    copy = copy_after(backend, source, number, copy, reply, due)
     at = reply.page.fetched_at if reply.page else backend.now()
-    return FetchResult(number=number, at=at, snapshot=copy.snapshot), replace(copy, validators=reply.validators)
+    return FetchResult(number=number, at=at, snapshot=copy.snapshot), copy
 
 
 def _request_file(

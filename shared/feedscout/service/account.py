@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from difflib import get_close_matches
 from typing import Any
 
 from feedscout.document import document_of, parse_watch
@@ -13,11 +12,11 @@ from feedscout.model.fingerprint import fingerprint
 from feedscout.model.watch import UserURL, WatchRef
 from feedscout.modules.recipe import file_module
 from feedscout.pipeline.documents import record_of, watch_in
-from feedscout.pipeline.ports import Key, Record, Row
+from feedscout.pipeline.ports import Key, Record
 from feedscout.pipeline.rotation import rotate_collection, rotate_watch
 from feedscout.pipeline.store import document_key, watch_of
-from feedscout.service.checking import Checked, check_now
 from feedscout.service.platform import Platform
+from feedscout.service.roster import Roster, missing
 from feedscout.service.secrets import Secrets
 from feedscout.service.status import statuses_of
 
@@ -30,15 +29,9 @@ class FeedChoice:
     tag: str | None = None
 
 
-__all__ = ["Account", "Checked", "FeedChoice", "Platform"]
-
-
-class Account:
+class Account(Roster):
     def __init__(self, platform: Platform, owner: str) -> None:
-        self._platform = platform
-        self._backend = platform.backend
-        self._store = platform.backend.store
-        self.owner = owner
+        super().__init__(platform, owner)
         self.secrets = Secrets(platform.backend, owner)
 
     def parse(self, document: object, *, trusted: bool = False) -> UserURL:
@@ -93,23 +86,11 @@ class Account:
         cells = [cell(watch_of(key)) for key in keys for cell in (self._store.state, self._store.receipt)]
         self._platform.settle(lambda: not self._backend.table.get_many(cell.key for cell in cells))
 
-    def check(self, ids: Sequence[str], *, awaits_files: bool = True) -> list[Checked]:
-        """With no ids, every watch that is not paused. A crawl may take minutes, so a caller need not await it."""
-        watches = list(dict.fromkeys(watch_of(self._document(name).key) for name in ids)) or self._refs()
-        return check_now(self._platform, watches, even_paused=bool(ids), awaits_files=awaits_files)
-
     def show(self, watch_id: str) -> dict[str, Any]:
         return statuses_of(self._backend, [self.ref(watch_id)])[0]
 
     def show_all(self) -> list[dict[str, Any]]:
         return statuses_of(self._backend, self._refs())
-
-    def ref(self, watch_id: str) -> WatchRef:
-        """Raises MissingError unless the user has this watch."""
-        return watch_of(self._document(watch_id).key)
-
-    def ids(self) -> list[str]:
-        return [watch.id for watch in self._refs()]
 
     def watch(self, watch_id: str) -> UserURL:
         """As it is stored. Raises InputError if it was written straight into the table, and wrongly."""
@@ -148,19 +129,8 @@ class Account:
         collection = self._store.collection(self.owner, choice.tag).get()
         if collection is None:
             tags = self._store.tags(self.owner)
-            raise MissingError(_missing("tag", choice.tag, tags) if choice.tag else "there are no watches yet")
+            raise missing("tag", choice.tag, tags) if choice.tag else MissingError("there are no watches yet")
         return collection.feed_token
-
-    def _refs(self) -> list[WatchRef]:
-        return [watch_of(row.key) for row in self._store.documents(self.owner)]
-
-    def _document(self, watch_id: str) -> Row:
-        # Anything longer is no id, and might be no valid key either.
-        is_plausible = 0 < len(watch_id) <= 200 and watch_id.isprintable()
-        row = self._backend.table.get(document_key(WatchRef(self.owner, watch_id))) if is_plausible else None
-        if row is None:
-            raise MissingError(_missing("watch", watch_id, self.ids()))
-        return row
 
     def _write(self, records: dict[Key, Record]) -> None:
         # The same document may be written again, and its old receipt would pass for the new answer.
@@ -187,9 +157,3 @@ class Account:
     def _answered(self, key: Key, record: Record) -> bool:
         receipt = self._store.receipt(watch_of(key)).get()
         return receipt is not None and receipt.document == fingerprint(record)
-
-
-def _missing(kind: str, name: str, known: list[str]) -> str:
-    nearest = get_close_matches(name[:200], known, n=1) or [other for other in known if other.startswith(name)]
-    advice = f"did you mean {nearest[0]!r}?" if nearest else "see `feedscout list`"
-    return f"there is no {kind} {name[:70]!r}; {advice}"

@@ -41,7 +41,8 @@ def check_now(
         return not awaited.keys() & states.keys()
 
     platform.settle(is_done)
-    after = store.states(watches)
+    unmoved = {report.watch for report in reports if report.outcome == "fetched" and not report.awaits} & before.keys()
+    after = store.states({*watches} - unmoved) | {watch: before[watch] for watch in unmoved}
     return [
         Checked(report.watch.id, None, None, False, [], running=report.awaits)
         if report.watch in running
@@ -55,7 +56,8 @@ def _checked(store: Store, report: Report, before: WatchState | None, after: Wat
     if after is None or report.outcome == "crashed":
         receipt = store.receipt(watch).get()
         return Checked(watch.id, (receipt and receipt.error) or report.note or "it was removed", None, False, [])
-    fresh = [f"{after.uid}/{key}" for key in after.entries if not before or key not in before.entries]
+    known = set(before.entries if before else ())
+    fresh = [f"{after.uid}/{key}" for key in after.entries if key not in known]
     is_held, note = report.outcome == "postponed", report.note
     if report.outcome == "queued" and after.trail:
         is_held, note = after.trail.is_held, after.trail.note

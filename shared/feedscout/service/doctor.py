@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from feedscout.model.errors import FormatError
 from feedscout.pipeline.backend import Backend
-from feedscout.service.account import Platform
 from feedscout.service.census import Census
 from feedscout.service.drift import Drift, drift_of_collections, drift_of_watches
 from feedscout.service.orphans import Candidates
+from feedscout.service.platform import Platform
 
 _PAUSE_SECONDS = 2
 

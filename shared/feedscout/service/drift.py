@@ -1,15 +1,14 @@
 """Watches and feeds that do not agree with the table. Each repair is a stage of the pipeline, run again."""
 
-import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from functools import partial
-from gzip import BadGzipFile
 
 from feedscout.feeds.formats import FORMATS, download_path
 from feedscout.feeds.render import Feed, render
 from feedscout.model.fingerprint import fingerprint
+from feedscout.model.packing import DamagedError
 from feedscout.model.state import Collection, WatchState
 from feedscout.model.watch import WatchRef
 from feedscout.pipeline.backend import Backend
@@ -97,7 +96,7 @@ def _has_lost_its_baseline(backend: Backend, state: WatchState) -> bool:
     try:
         backend.archive.memory(state.uid, state.baseline)
         return backend.archive.baseline(state.uid, state.baseline) is None
-    except (BadGzipFile, EOFError, zlib.error):
+    except DamagedError:
         return True
 
 

@@ -2,7 +2,6 @@
 
 import http.client
 import socket
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -15,6 +14,7 @@ from urllib3.connectionpool import HTTPConnectionPool, HTTPSConnectionPool
 from urllib3.exceptions import ProtocolError
 
 from feedscout.web.guard import Guard
+from feedscout.web.watchdog import Watchdog
 
 
 class _FinalResponse(http.client.HTTPResponse):
@@ -37,6 +37,7 @@ class Transport:
         self._verify = ca_bundle or True
         self._deadline = 0.0
         self._dialled = 0
+        self._watchdog = Watchdog(self._cut)
         # TLS and http.client both take the socket away from the connection, so the deadline acts on a duplicate.
         self._duplicates: dict[HTTPConnection, socket.socket] = {}
         self._adapter = HTTPAdapter(pool_maxsize=1)
@@ -67,13 +68,11 @@ class Transport:
     def within(self, seconds: float) -> Iterator[None]:
         """Cuts the connections when time is up. A read timeout would not do: every trickled byte resets it."""
         self.seconds, self._deadline = seconds, time.monotonic() + seconds
-        watchdog = threading.Timer(seconds, self._cut)
-        watchdog.start()
+        self._watchdog.set(self._deadline)
         try:
             yield
         finally:
-            watchdog.cancel()
-            watchdog.join()
+            self._watchdog.set(None)
             for connection in [connection for connection in self._duplicates if connection.is_closed]:
                 self._duplicates.pop(connection).close()
 
@@ -88,6 +87,7 @@ class Transport:
             raise
 
     def close(self) -> None:
+        self._watchdog.close()
         self._adapter.close()
         for connection, duplicate in self._duplicates.items():
             connection.close()

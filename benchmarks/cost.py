@@ -1,0 +1,111 @@
+"""The monthly bill on AWS, from the calls that each kind of check makes and from list prices.
+
+tests/test_cost.py holds the pipeline to these calls. Prices are for us-east-1. The times are assumptions.
+"""
+
+from collections import Counter
+from math import ceil
+
+_UNCHANGED = Counter({"dynamodb.BatchGetItem": 1, "dynamodb.GetItem": 2, "dynamodb.Query": 1, "dynamodb.PutItem": 2})
+_PROCESSED = _UNCHANGED + Counter(
+    {"sqs.SendMessage": 1, "dynamodb.GetItem": 2, "dynamodb.Query": 1, "dynamodb.PutItem": 1}
+    | {"s3.GetObject": 3, "s3.PutObject": 2, "s3.ListObjectsV2": 2}
+)
+CALLS = {
+    "unchanged": _UNCHANGED,
+    "tokens differ": _UNCHANGED + Counter({"dynamodb.Query": 1}),
+    "markup differs": _PROCESSED,
+    "changed": _PROCESSED
+    + Counter(
+        {
+            "dynamodb.BatchGetItem": 2,
+            "dynamodb.GetItem": 6,
+            "dynamodb.Query": 1,
+            "dynamodb.PutItem": 3,
+            "s3.PutObject": 6,
+        }
+    ),
+    "failed": Counter({"dynamodb.BatchGetItem": 1, "dynamodb.GetItem": 3, "dynamodb.PutItem": 3, "sqs.SendMessage": 1}),
+    "file unchanged": Counter(
+        {"dynamodb.BatchGetItem": 1, "dynamodb.GetItem": 5, "dynamodb.Query": 3, "dynamodb.PutItem": 5}
+        | {"sqs.SendMessage": 1, "s3.GetObject": 2}
+    ),
+}
+
+PRICES = {  # dollars a million
+    "firings": 1.0,
+    "queue requests": 0.5,
+    "invocations": 0.2,
+    "GB-seconds": 16.6667,
+    "reads": 0.125,
+    "writes": 0.625,
+    "S3 reads": 0.4,
+    "S3 writes": 5.0,
+    "log kB": 0.5,
+}
+FREE = {"firings": 14e6, "queue requests": 1e6, "invocations": 1e6, "GB-seconds": 400e3, "log kB": 5e6}
+IDLE_POLLS = 3 * 650_000
+"""Lambda polls each of three queues on five connections, for 20 s at a time."""
+ALARMS, METRICS = 9, 4
+HOURS = 730
+
+_UNITS = {"s3.GetObject": "S3 reads", "s3.PutObject": "S3 writes", "s3.ListObjectsV2": "S3 writes"}
+_UNITS |= {"dynamodb.PutItem": "writes", "sqs.SendMessage": "queue requests"}
+_STATE_KB = 4
+"""A watch's state, with some 40 entries. A full one takes twice that."""
+_SECOND_STAGE = {"markup differs": 0.75, "changed": 1.5, "failed": 0.15, "file unchanged": 1.5}
+"""GB-seconds in the process or spider function."""
+
+
+def usage(kind: str, batch: int) -> dict[str, float]:
+    """Of one check in a batch of so many, each on its own host."""
+    used = dict.fromkeys(PRICES, 0.0)
+    for call, number in CALLS[kind].items():
+        used[_UNITS.get(call, "reads")] += number
+    seconds = 0.6 + 0.1 * (batch - 1)  # the hosts answer together, and the CPU serves them in turn
+    used["firings"] += 1
+    used["queue requests"] += 1 + 2 / batch  # sent singly; received and deleted in batches
+    used["invocations"] += 1 / batch
+    used["GB-seconds"] += 0.5 * seconds / batch
+    used["log kB"] += 0.7 / batch
+    if kind in _SECOND_STAGE:
+        for unit, more in {"queue requests": 2, "invocations": 1, "log kB": 0.7, "writes": ceil(_STATE_KB) - 1}.items():
+            used[unit] += more
+        used["GB-seconds"] += _SECOND_STAGE[kind]
+    if kind == "changed":  # the entries of the watch's and the user's feeds are read, and two more large rows written
+        used["reads"] += 120
+        used["writes"] += _STATE_KB - 1 + 7
+    return used
+
+
+def a_million(kind: str, batch: int) -> float:
+    return sum(PRICES[unit] * amount for unit, amount in usage(kind, batch).items())
+
+
+def bill(watches: int, mix: dict[str, float], *, with_free_tier: bool) -> float:
+    """For hourly watches. Checks arrive one at a time until the fetch function's three instances fall behind."""
+    checks, batch = watches * HOURS, 10 if watches >= 50_000 else 1
+    used = {unit: checks * sum(share * usage(kind, batch)[unit] for kind, share in mix.items()) for unit in PRICES}
+    used["queue requests"] += IDLE_POLLS
+    free = FREE if with_free_tier else {}
+    metered = sum(PRICES[unit] * max(amount - free.get(unit, 0), 0) for unit, amount in used.items()) / 1e6
+    storage = watches * (0.001 * 0.023 + 0.0001 * (0.25 + 0.2))  # 1 MB in S3, and 100 kB in the table and its backup
+    return metered + storage + (0 if with_free_tier else ALARMS * 0.1 + METRICS * 0.3)
+
+
+def main() -> None:
+    print("| Dollars a million | alone | in batches of 10 |")
+    for kind in CALLS:
+        print(f"| {kind} | {a_million(kind, 1):.2f} | {a_million(kind, 10):.2f} |")
+    mixes = {
+        "nothing changes": {"unchanged": 1.0},
+        "typical": {"unchanged": 0.6, "tokens differ": 0.2, "markup differs": 0.19, "changed": 0.01},
+    }
+    print(f"\n| Dollars a month (with the free tier) | {' | '.join(mixes)} |")
+    for watches in (0, 10, 1000, 100_000):
+        totals = ([bill(watches, mix, with_free_tier=free) for free in (False, True)] for mix in mixes.values())
+        print(f"| {watches:,} | {' | '.join(f'{whole:,.2f} ({less:,.2f})' for whole, less in totals)} |")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,32 @@
+"""`feedscout check`."""
+
+from argparse import Namespace
+from html import unescape
+
+from feedscout.cli.printing import say
+from feedscout.model.news import STATUS
+from feedscout.model.text import counted
+from feedscout.service.checking import Checked
+from feedscout.service.roster import Roster
+
+
+def check(roster: Roster, arguments: Namespace) -> int:
+    results = roster.check(arguments.ids)
+    say("\n".join(map(told, results)) or "There is no watch to check.")
+    return int(any(checked.error for checked in results))
+
+
+def told(checked: Checked) -> str:
+    changes = [news for news in checked.news if STATUS not in news.categories]
+    if checked.error:
+        outcome = f"failed: {checked.error}"
+    elif checked.is_held:
+        outcome = "not checked"
+    elif changes:
+        outcome = counted(len(changes), "change")
+    elif checked.news:  # a notice says it all in its first paragraph
+        outcome = unescape(checked.news[0].html.partition("</p>")[0].removeprefix("<p>"))
+    else:
+        outcome = "no change"
+    heading = f"{checked.id}: {outcome}" + (f" ({checked.note})" if checked.note else "")
+    return "\n  ".join([heading, *(news.title for news in changes)])
