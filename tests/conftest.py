@@ -3,7 +3,7 @@ from contextlib import closing
 
 import pytest
 from loopback import Site
-from worlds import AwsWorld, LocalWorld
+from worlds import NO_ACCOUNT, AwsWorld, LocalWorld
 
 from feedscout.cli.main import main
 
@@ -13,15 +13,7 @@ def _no_real_account():
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith(("AWS_", "FEEDSCOUT_"))]:
             patch.delenv(name)
-        for name, value in {
-            "AWS_ACCESS_KEY_ID": "test",
-            "AWS_SECRET_ACCESS_KEY": "test",
-            "AWS_DEFAULT_REGION": "us-east-1",
-            "AWS_CONFIG_FILE": os.devnull,
-            "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
-            "AWS_EC2_METADATA_DISABLED": "true",
-            "SAM_CLI_TELEMETRY": "0",
-        }.items():
+        for name, value in NO_ACCOUNT.items():
             patch.setenv(name, value)
         yield
 

@@ -32,6 +32,11 @@ def test_the_invariants_hold_on_sqlite(first):
     assert all(tally[name] for name in (*FAULTS, "repeats", "edits"))
 
 
+@pytest.mark.parametrize("seed", [1105])
+def test_schedules_that_once_failed(seed):
+    assert simulate("local", seed)["schedules"] == 1
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_the_invariants_hold_on_moto(seed):
     assert simulate("aws", seed)["feeds"]

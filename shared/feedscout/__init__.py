@@ -1,6 +1,6 @@
 """Paste an address, get a feed that tells you what really changed.
 
-The names below are the library's public surface. Every submodule is internal.
+The names below, and those in `feedscout.plugin`, are the library's public surface. Every other submodule is internal.
 """
 
 from feedscout.library import locate, replay

@@ -64,6 +64,12 @@ def test_the_commands_work_on_a_deployment(stack, site, cli, monkeypatch, tmp_pa
     site.page("", status=500)
     cli("check", "ferry", status=1)
     assert json.loads(cli("show", "ferry", "--json"))["error_count"] == 1
+    group = stack.resources["ScheduleGroup"]
+    for found in boto3.client("scheduler").list_schedules(GroupName=group)["Schedules"]:
+        boto3.client("scheduler").delete_schedule(Name=found["Name"], GroupName=group)
+    cli("doctor", "--dry-run", status=1)
+    cli("doctor")
+    assert stack.schedules("ferry") == ["cron(0 9 29 2 ? *)"]
     cli("remove", "ferry")
     assert "ferry" not in cli("list")
 

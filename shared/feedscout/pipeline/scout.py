@@ -121,7 +121,7 @@ class Scout:
         backend, errand = self._backend, self._errand
         if source.key not in self.visits:
             if source.key not in self._trail.sources:
-                backend.store.follow(source.key, self._state.watch)
+                backend.store.follow(source.key, self._state.watch, backend.now())
             manual_since = errand.since if errand.cause == "manual" else None
             self.visits[source.key] = source, visit(backend, self._client, source, manual_since, errand.since)
         made = self.visits[source.key][1]

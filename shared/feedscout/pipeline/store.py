@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Generic, TypeVar
 
 from feedscout.model.news import Entry
@@ -115,10 +116,12 @@ class Store:
     def claims(self, owner: str) -> list[Claim]:
         return [from_record(Claim, row.record) for row in self.table.query(USER + owner, "claim#")]
 
-    def follow(self, source: str, watch: UserURL) -> None:
+    def follow(self, source: str, watch: UserURL, trying_since: datetime | None = None) -> None:
+        """`trying_since` is for a scout, which follows a source before the watch's state names it."""
         timed, always = _follower_keys(source, watch.ref)
         wanted, unwanted = (always, timed) if watch.always_refresh else (timed, always)
-        self.table.put_all({wanted: to_record(watch.ref) | {"reads_only_text": watch.reads_only_text}})
+        notes = {"reads_only_text": watch.reads_only_text, "trying_since": trying_since and trying_since.isoformat()}
+        self.table.put_all({wanted: to_record(watch.ref) | notes})
         self.table.delete([unwanted])
 
     def unfollow(self, source: str, watch: WatchRef) -> None:
@@ -130,6 +133,10 @@ class Store:
 
     def is_read_only_as_text(self, source: str) -> bool:
         return all(row.record.get("reads_only_text") for row in self.table.query(f"source#{source}", "follower#"))
+
+    def trying_since(self, source: str, watch: WatchRef) -> datetime | None:
+        times = (row.record.get("trying_since") for row in self.table.get_many(_follower_keys(source, watch)))
+        return max(map(datetime.fromisoformat, filter(None, times)), default=None)
 
     def follows(self, source: str, watch: UserURL) -> bool:
         timed, always = _follower_keys(source, watch.ref)

@@ -20,7 +20,7 @@ from feedscout.service.census import Census
 from feedscout.service.drift import Drift
 
 _LONGEST_STEP = timedelta(hours=1)
-"""The scout follows a source before its step commits, so a source that was fetched this recently may be in use."""
+"""The scout follows a source before its step commits, so one that it took up this recently may be in use."""
 
 
 class Candidates:
@@ -74,8 +74,8 @@ def _is_stray(backend: Backend, name: str, watch: WatchRef) -> bool:
         return True
     if name in (*state.sources, *state.stale_sources, state.watch.login_hash, *state.stale_logins):
         return False
-    source = backend.store.source(name).get() if state.watch.source.is_file else None
-    return not (source and source.claimed_at and backend.now() - source.claimed_at < _LONGEST_STEP)
+    since = backend.store.trying_since(name, watch)
+    return not (since and backend.now() - since < _LONGEST_STEP)
 
 
 def _release(backend: Backend, name: str, strays: list[WatchRef], *, is_used: bool) -> None:
