@@ -180,3 +180,18 @@ def test_a_list_that_stands_unchanged_is_not_looked_for_and_one_that_gains_an_it
     assert ([news.title for news in found[1]], len(found[2]), len(searches)) == (["Apply by May → June"], 1, 1)
     *_, last = replay({"url": "https://example.org/"}, [*pages, page(notes[2], 7, 4)])
     assert [news.title for news in last] == ["Deckhand for boat 7"]
+
+
+def test_a_new_item_whose_only_link_is_a_picture_is_still_an_item():
+    def page(newest):
+        cards = (
+            f'<article><a href="/jobs/{n}"><img src="/{n}.png"></a><h2>Deckhand for boat {n}</h2>'
+            "<p>One season on the ferry.</p></article>"
+            for n in range(newest, 0, -1)
+        )
+        body = f"<main>{''.join(cards)}</main>".encode()
+        return URLData(url="https://example.org/", body=body, fetched_at=datetime(2027, 1, newest, tzinfo=UTC))
+
+    assert [news.title for news in replay({"url": "https://example.org/"}, [page(5), page(6)])[1]] == [
+        "Deckhand for boat 6"
+    ]

@@ -1,5 +1,6 @@
 """The AWS calls that each kind of check makes. The bill in the manual is worked out from them."""
 
+import errno
 import json
 import subprocess
 import sys
@@ -14,6 +15,7 @@ from test_manual import DOCS
 from test_template import properties
 
 from feedscout.local.bucket import write_whole
+from feedscout.model.errors import PlatformError
 
 
 @pytest.fixture
@@ -91,6 +93,20 @@ def test_on_one_machine_a_run_of_changes_writes_the_users_feed_once(local, site,
         monkeypatch.setattr("feedscout.local.bucket.write_whole", partial(_noting, written))
         local.fire(*"abc")
     assert (len(local.changes(None)), written.count("rss.xml")) == (3, 4)
+
+
+def test_a_command_fails_while_the_users_feed_cannot_be_written(local, site, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    local.save()
+    site.page("<p>Fare 2")
+    with monkeypatch.context() as patch:
+        patch.setattr("feedscout.local.worker.publish_collection", full)
+        with pytest.raises(PlatformError, match="stays queued"):
+            local.check_now()
+    local.settle(lambda: True)
+    assert b"Now watching" in local.feed(None)
 
 
 def _noting(written, path, *arguments):

@@ -34,6 +34,7 @@ TRAPS = [
     "<!-- a --!> @ -->",
     "<script><!--<script></script><!--</script>@-->",
     "<svg><script><p>@</p></script></svg>",
+    "<math></svg><script><p>@</p></script>",
     "<svg><![CDATA[<!-- @ -->]]></svg>",
     "<script-x>@</script-x><script></script>",
     '<script type="application/ld+json">{"price": "@"}</script>',
@@ -120,6 +121,18 @@ def test_an_edit_to_such_a_watch_is_heeded_at_once(local):
     local.save(filters=[{"css": "#data"}])
     load(local, "beta")
     assert swaps(local.changes()) == [("alpha", "beta")]
+
+
+def test_a_new_watch_of_scripts_waits_for_a_fetch_of_its_own(local):
+    local.save()
+    load(local, "alpha")
+    load(local, "beta")
+    local.configure(min_period=60)
+    local.save("data", filters=[{"css": "#data"}])
+    assert local.fire("data") == ["postponed"]
+    local.wait(minutes=2)
+    local.fire("data")
+    assert (local.notices("data"), local.changes("data")) == (["Now watching"], [])
 
 
 def test_bytes_that_stay_are_stored_for_their_etag_and_any_are_after_a_day(local, site):

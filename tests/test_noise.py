@@ -199,6 +199,7 @@ STATUS = [
     "<aside><a href=/cases>[14|19] confirmed cases</a></aside>",
     "<table><tr><td>API<td><img src=[up|down].png alt=[Up|Down]></table>",
     "<div><b>Web</b><span title='[Operational|Major outage]'></span></div>",
+    "<ul><li>API <script>token = '[a|b]'</script><img alt=[Up|Down]></ul>",
     "<p>API <img alt=[Up|Down]></p><p>Web <img alt=[Down|Up]></p>",
     "<p>Response time: [120|950] ms</p>",
     "<p>Wait: [30 min|1 hour 30 min]</p>",

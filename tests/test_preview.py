@@ -43,3 +43,7 @@ def test_a_files_preview_is_a_search(cli, site):
 
 def test_add_says_when_the_triggers_are_all_past(cli, site):
     assert "never fire again" in cli("add", site.page("<p>Text"), "--trigger", "cron(0 8 1 1 ? 2020)")
+
+
+def test_an_empty_stack_means_this_machine(cli, site):
+    assert "Text" in cli("preview", site.page("<p>Text"), "--stack", "")

@@ -28,7 +28,7 @@ def run(arguments: Namespace) -> int:
     command, owner = arguments.command, checked_name(getattr(arguments, "user", DEFAULT_OWNER))
     if command == "schema":
         return int(_loaded("cli.schema:print_schema")(arguments))
-    if command in _WITHOUT_DATA and "stack" not in arguments:
+    if command in _WITHOUT_DATA and not getattr(arguments, "stack", "").strip():
         return int(_loaded(_WITHOUT_DATA[command])(arguments, Settings.from_environment(os.environ)))
     arguments.stack = getattr(arguments, "stack", os.environ.get("FEEDSCOUT_STACK", "")).strip()
     return _on_stack(arguments, owner) if arguments.stack else _on_this_machine(arguments, owner)

@@ -2,7 +2,7 @@
 
 import sqlite3
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -71,7 +71,7 @@ class Database:
         with self._lock:
             return self._connection.execute(statement, parameters).fetchall()
 
-    def change(self, statement: str, parameters: Sequence[object], *, waits: bool) -> bool:
+    def change(self, statement: str, parameters: Mapping[str, object], *, waits: bool) -> bool:
         """Whether it changed a row. Unless it `waits` for the disk, it survives a crash but maybe not a power cut."""
         with self._lock:
             if waits:

@@ -63,18 +63,21 @@ class Machine:
         self.drain(None)
         while not is_done() and not self.run_errands(None, until=is_done):
             pass  # another process is running them, and comes to ours in its turn
-        self.drain(None)
-        if not is_done():
+        if not (self.drain(None) and is_done()):
             raise PlatformError("the work could not be finished; it stays queued, and the next command tries again")
 
-    def drain(self, now: datetime | None) -> None:
-        """Runs the sync and process stages until their queues are empty. The lock keeps each watch's jobs in order."""
+    def drain(self, now: datetime | None) -> bool:
+        """Runs the sync and process stages until their queues are empty. The lock keeps each watch's jobs in order.
+
+        Returns whether the feeds of tags and users are written.
+        """
         with FileLock(self.home / "worker.lock"):
             if all(queue.is_empty() for queue in (self._saved, self._jobs, self._redraws)):
-                return
+                return True
             from feedscout.local.worker import work  # an unchanged check needs no parser
 
             work(self.backend, self._saved, self._jobs, self._redraws, now)
+            return self._redraws.is_empty()
 
     def run_errands(self, now: datetime | None, until: Callable[[], bool]) -> bool:
         """Runs the spider stage, unless another process does. Its own lock, so that no page waits for a download."""

@@ -72,14 +72,16 @@ class SqliteQueue:
 class MergingQueue(SqliteQueue):
     def send(self, group: str, body: Record) -> None:
         """Unless the same message waits and is not being handled."""
-        waiting = "SELECT 1 FROM messages WHERE queue = ?1 AND grp = ?2 AND body = ?3 AND attempts = 0"
-        statement = f"INSERT INTO messages (queue, grp, body) SELECT ?1, ?2, ?3 WHERE NOT EXISTS ({waiting})"
-        self.database.run(statement, [self.name, group, json.dumps(body)])
+        waiting = "SELECT 1 FROM messages WHERE queue = ? AND grp = ? AND body = ? AND attempts = 0"
+        statement = f"INSERT INTO messages (queue, grp, body) SELECT ?, ?, ? WHERE NOT EXISTS ({waiting})"
+        self.database.run(statement, [self.name, group, json.dumps(body)] * 2)
 
 
 def _is_passing(error: Exception) -> bool:
     """A full disk and its like are not the message's fault. They use up no attempts, however long they last."""
-    return isinstance(error, OSError | sqlite3.OperationalError | PlatformError | ConflictError)
+    if isinstance(error, OSError):
+        return error.errno is not None  # the errors of `requests` have none
+    return isinstance(error, sqlite3.OperationalError | PlatformError | ConflictError)
 
 
 @dataclass(frozen=True)

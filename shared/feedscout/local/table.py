@@ -28,12 +28,12 @@ class SqliteTable:
 
     def swap(self, key: Key, record: Record, revision: str | None) -> str:
         new = secrets.token_hex(8)
-        change = "UPDATE items SET record = ?3, revision = ?4 WHERE pk = ?1 AND sk = ?2 AND revision = ?5"
+        change = "UPDATE items SET record = :record, revision = :new WHERE pk = :pk AND sk = :sk AND revision = :old"
         addition = (
-            "INSERT INTO items VALUES (?1, ?2, ?3, ?4) "
-            "ON CONFLICT (pk, sk) DO UPDATE SET record = ?3, revision = ?4 WHERE revision IS ?5"
+            "INSERT INTO items VALUES (:pk, :sk, :record, :new) "
+            "ON CONFLICT (pk, sk) DO UPDATE SET record = :record, revision = :new WHERE revision IS :old"
         )
-        values = [*key, json.dumps(record), new, revision]
+        values = {"pk": key.pk, "sk": key.sk, "record": json.dumps(record), "new": new, "old": revision}
         if not self.database.change(change if revision else addition, values, waits=not _is_page_check(key, record)):
             raise ConflictError(str(key))
         return new

@@ -56,17 +56,19 @@ def gist(page: URLData) -> str | None:
 
 def _hidden(body: bytes) -> Iterator[tuple[int, int, bytes]]:
     """Each stretch to leave out, and what counts in its place."""
-    position = foreign_depth = 0
+    position, foreign = 0, list[bytes]()
     while found := _NEXT.match(body, position):
         (start, position), tag = found.span("token"), (found["tag"] or b"").lower()
         if not tag:
             yield start, position, b"comment"
-        elif tag.lstrip(b"/") in _FOREIGN:
-            foreign_depth = max(foreign_depth + (-1 if tag.startswith(b"/") else 1), 0)
+        elif tag in _FOREIGN:
+            foreign.append(b"/" + tag)
+        elif foreign[-1:] == [tag]:
+            foreign.pop()
         elif tag in _RAW:
-            if (end := _end_of_raw_text(body, tag, position, is_foreign=foreign_depth > 0)) is None:
+            if (end := _end_of_raw_text(body, tag, position, is_foreign=bool(foreign))) is None:
                 return
-            if not foreign_depth and tag == b"script" and b"ld+json" not in found["attributes"].lower():
+            if not foreign and tag == b"script" and b"ld+json" not in found["attributes"].lower():
                 yield start, end, tag
             elif stand_in := _without_token(tag, found["attributes"]):
                 yield start, position, stand_in

@@ -12,7 +12,7 @@ from feedscout.modules.base import Comparison, FeedgenModule, Verdict
 from feedscout.modules.diff import Diff, described, text_of, versions_of
 from feedscout.modules.items import Items
 from feedscout.modules.outside import excuse_list, lines_in
-from feedscout.modules.stretch import carried_over, stretch_of
+from feedscout.modules.stretch import carried_over, has_same_links, stretch_of
 from feedscout.noise.version import Version
 
 MEMORY_KEY = "auto"
@@ -38,7 +38,7 @@ class Auto(FeedgenModule):
         text, old = _text(new), _text(comparison.old)
         if text and chosen and text == old:  # only hidden markup changed, so the list need not be looked for
             verdict = described(text)
-        elif text and old and (stretch := carried_over(stretch, old, text)):
+        elif text and old and has_same_links(comparison.old, new) and (stretch := carried_over(stretch, old, text)):
             verdict = _without_items(comparison, text, versions_of(old, text, comparison))
         elif isinstance(new, Lines) and not new.lines and chosen != Diff.name:  # no line passed, so it may be a feed
             verdict = described(new) if chosen else Diff().compare(comparison)

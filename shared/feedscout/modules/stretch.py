@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from feedscout.filters.content import Line, Lines
+from feedscout.filters.content import Content, Line, Lines, Markup
 from feedscout.model.fingerprint import fingerprint
 
 Stretch = list[int | str]
@@ -23,10 +23,18 @@ def carried_over(stretch: object, old: Lines, new: Lines) -> Stretch | None:
         case [int(start), int(end), str(mark)] if old.base == new.base and _mark(old.lines[start:end]) == mark:
             before, after = ([(line.text, line.links) for line in text.lines] for text in (old, new))
             if [each for each in before if each[1]] == [each for each in after if each[1]]:
-                for shift in (0, len(after) - len(before)):
+                for shift in (0, len(after) - len(before)) if start else (0,):
                     if start + shift >= 0 and after[start + shift : end + shift] == before[start:end]:
                         return [start + shift, end + shift, mark]
     return None
+
+
+def has_same_links(old: Content | None, new: Content) -> bool:
+    """A link around a picture has no line, and may still make an item."""
+    if not (isinstance(old, Markup) and isinstance(new, Markup)):
+        return False
+    before, after = ([a.attrs.get("href") for root in each.nodes for a in root.css("a[href]")] for each in (old, new))
+    return before == after
 
 
 def _mark(lines: Sequence[Line]) -> str:

@@ -8,6 +8,7 @@ from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
+from feedscout.filters.blocks import UNSEEN
 from feedscout.filters.content import Line, Lines, Markup
 from feedscout.model.text import one_line
 from feedscout.noise.downloads import downloads_of
@@ -68,13 +69,19 @@ def icons_in(markup: Markup) -> Iterator[tuple[LexborNode, str, str | None]]:
                 yield node, one_line(said, _LONGEST_STATE), None
 
 
+def _shown_text(node: LexborNode) -> str:
+    texts = (each for each in node.traverse(include_text=True) if each.is_text_node)
+    shown = (each.text_content or "" for each in texts if each.parent is None or each.parent.tag not in UNSEEN)
+    return " ".join(islice(filter(str.strip, shown), _LONGEST_ROW))[:2000]
+
+
 def _row_of(icon: LexborNode, known: dict[int, str]) -> str:
     node = icon.parent
     for _ in range(_DEPTH):
         if node is None or node.tag == "-document":
             break
         if node.mem_id not in known:
-            known[node.mem_id] = one_line(node.text(separator=" ")[:2000], _LONGEST_ROW)
+            known[node.mem_id] = one_line(_shown_text(node), _LONGEST_ROW)
         if known[node.mem_id]:
             return known[node.mem_id]
         node = node.parent

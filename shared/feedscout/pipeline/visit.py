@@ -62,7 +62,7 @@ def visit(
         elif rested and not manual_since and rested - now <= _NEARLY_RESTED:
             backend.sleep((rested - now).total_seconds())
         elif refusal := _reason_to_wait(backend, source, state, rested, manual_since):
-            return refusal
+            return refusal if _will_do(refusal, due) else replace(refusal, outcome="postponed")
         else:
             pay_debts(backend, source, state, due)
             delay = backend.settings.delay_for(source.url)
@@ -99,6 +99,12 @@ def _reason_to_wait(
     if hold and hold.has_waiters and is_failing and manual_since is None and now < hold.until + TURN:
         return Visit("postponed", state, "the host's other pages go first after a 429", hold.until + TURN)
     return reused
+
+
+def _will_do(made: Visit, due: Sequence[WatchState]) -> bool:
+    """The stored page's scripts may be out of date, and a watch that reads them would later tell that as a change."""
+    is_behind = made.source.copy is not None and made.source.copy.passed_over is not None
+    return not is_behind or all(state.watch.reads_only_text for state in due)
 
 
 def _asked_to_wait(state: SourceState, until: datetime) -> Visit:
