@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
@@ -40,14 +40,17 @@ class Site(ThreadingTCPServer):
 @contextmanager
 def serving(pages: Sequence[bytes], delay: float = 0) -> Iterator[Site]:
     """Page N is at /N. Numbers past the last begin again."""
-    with Site(pages, delay) as site:
-        threading.Thread(target=_serve, args=[site], daemon=True).start()
+    site = Site(pages, delay)
+
+    def serve() -> None:
+        with site:
+            site.serve_forever()
+
+    threading.Thread(target=serve, daemon=True).start()
+    try:
         yield site
-
-
-def _serve(site: Site) -> None:
-    with suppress(OSError, ValueError):  # it ends when its socket is closed
-        site.serve_forever(poll_interval=5)
+    finally:
+        threading.Thread(target=site.shutdown, daemon=True).start()  # it waits half a second, and there may be 200
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -32,7 +32,7 @@ def test_the_invariants_hold_on_sqlite(first):
     assert all(tally[name] for name in (*FAULTS, "repeats", "edits"))
 
 
-@pytest.mark.parametrize("seed", [1105])
+@pytest.mark.parametrize("seed", [1105, 4572, 4631, 5485])
 def test_schedules_that_once_failed(seed):
     assert simulate("local", seed)["schedules"] == 1
 

@@ -26,6 +26,7 @@ from simulation.workers import FAULTS, Worker
 _START = datetime(2040, 1, 1, tzinfo=UTC)  # ahead of the real clock, which the AWS scheduler also reads
 _EVENTS = 5
 _MOST_WORKERS = 3
+_MOST_CALLS = 20_000
 
 
 def simulate(platform, seed, trace=None):
@@ -49,7 +50,7 @@ class Simulation:
         self.web, self.witness, self.user, self.sources = Web(), Witness(self), User(self), {}
         self.broker = Broker(most_receipts=self.random.choice((2, 5, 5)))
         self._workers, self._fault_rate, self._may_leave_orphans = [], 0, False
-        world.now, self._redraws = _START, None
+        world.now, self._redraws, self._has_cut_step = _START, None, False
         if world.backend.is_local:  # the broker holds what would be in the queue's table
             world.backend = replace(world.backend, oldest_job=self._oldest_job)
             if seed % 2:  # as in the local worker. Commands and the spider write tags' feeds at once.
@@ -137,6 +138,7 @@ class Simulation:
         if self.random.random() < 0.8:
             self._stall_a_worker()
         self.tally["edits"] += 1
+        self._may_leave_orphans |= self._has_cut_step  # its repeat may now visit other sources
         self.user.act()
         for _ in range(self.random.choice((0, 10, 30))):
             self._step()
@@ -196,6 +198,7 @@ class Simulation:
 
     def _step(self, most_calls=40):
         """Starts a worker, or lets one make some calls. Returns False if there is nothing to do."""
+        assert len(self.trace) < _MOST_CALLS, "the work never ends"
         self.world.now += timedelta(milliseconds=3)
         messages = self.broker.visible(self.world.now) if len(self._workers) < _MOST_WORKERS else []
         if messages and (all(each.pace < 1 for each in self._workers) or self.random.random() < 0.5):
@@ -216,6 +219,7 @@ class Simulation:
         def done(is_ok):
             # Only a worker that is cut short can leave an orphan, and only if the watch changes under it.
             self._may_leave_orphans |= not is_ok and self.tally["edits"] > 0
+            self._has_cut_step |= not is_ok and name == "spider"
             when_done(is_ok)
 
         self.tally["workers"] += 1

@@ -79,8 +79,15 @@ class Witness:
         elif call == "bucket.put" and arguments[0].startswith("feeds/"):
             self._feed_written(*arguments[:2])
         elif call.endswith(".send"):
+            self._handed_over(worker, arguments[1])
             stage = "process" if call == "jobs.send" else "spider"
             self._simulation.broker.send(stage, *self._simulation.world.take_sent(stage))
+
+    def _handed_over(self, worker, job):
+        """A fetch whose source was dropped meanwhile is in no record, and its watches still get it."""
+        url = self._simulation.sources.get(job.get("source"))
+        if url in worker.saw and job["result"] and job["result"]["snapshot"] and not job["is_spare"]:
+            self.recorded[url].setdefault(job["result"]["number"], worker.saw[url])
 
     def _feed_written(self, key, data):
         self.feeds_read += 1

@@ -13,12 +13,16 @@ T = TypeVar("T", WatchState, Collection)
 
 
 def rotate_watch(backend: Backend, watch: WatchRef) -> None:
+    if (old := backend.store.state(watch).get()) and old.retired_tokens:
+        publish(backend, watch)  # ends an earlier rotation, or each failed try would leave the next more to delete
     backend.store.state(watch).update(lambda state: state and _rotated(state))
     publish(backend, watch)
     backend.store.receipt(watch).update(lambda old: old and replace(old, feed_url=current_feed_url(backend, watch)))
 
 
 def rotate_collection(backend: Backend, owner: str, tag: str | None) -> None:
+    if (old := backend.store.collection(owner, tag).get()) and old.retired_tokens:
+        publish_collection(backend, owner, tag)
     backend.store.collection(owner, tag).update(lambda collection: collection and _rotated(collection))
     publish_collection(backend, owner, tag)
 
