@@ -199,6 +199,17 @@ def test_an_unforeseen_fault_gives_500_and_no_detail(local, monkeypatch):
     assert PASSWORD not in Program(local)("GET", "/api/watches", status=500)["error"]
 
 
+def test_a_fault_of_the_vault_is_not_repeated_to_the_user(local, site, monkeypatch):
+    def denied(_, key):
+        if key.startswith("sessions/"):
+            raise PermissionError("the role arn:aws:iam::1:role/admin may not")
+        return "0" * 64
+
+    monkeypatch.setattr("feedscout.local.vault.FileVault.get", denied)
+    document = {"url": site.page("<p>Text"), "login": {"bearer": PASSWORD}}
+    assert "arn:" not in Program(local)("POST", "/api/watches/preview", document, 500)["error"]
+
+
 def test_the_schema_takes_every_watch_in_the_manual_and_refuses_a_typo(cli):
     one, many = json.loads(cli("schema")), json.loads(cli("schema", "--list"))
     jsonschema.Draft202012Validator.check_schema(many)

@@ -90,7 +90,7 @@ def _reply(route: Route, call: Call) -> Reply:
 def _failure(call: Call, error: Exception) -> Reply:
     known = (status for kind, status in _STATUSES.items() if isinstance(error, kind))
     status, message = error.status if isinstance(error, RefusedError) else next(known, None), for_the_web(str(error))
-    if status is None:
+    if status is None or (isinstance(error, PlatformError) and error.__cause__):  # storage's words are not for users
         log.error("the web app failed at %s %s", call.request.method, call.request.path, exc_info=error)
         status, message = HTTPStatus.INTERNAL_SERVER_ERROR, "feedscout failed at this; its log says why"
     problems = error.problems if isinstance(error, DocumentError) else ()
