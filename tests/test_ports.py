@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from feedscout.document import parse_watch
+from feedscout.local import queue
 from feedscout.pipeline.ports import ConflictError, Key
 
 KEY = Key("a", "b")
@@ -89,3 +90,8 @@ def test_an_object_is_stored_though_its_empty_folder_is_removed_under_it(local, 
     monkeypatch.setattr(Path, "mkdir", make_and_lose)
     local.backend.bucket.put("a/x", b"kept")
     assert (removals, local.backend.bucket.get("a/x")) == ([], b"kept")
+
+
+def test_taking_a_message_sorts_nothing_however_long_the_queue(local):
+    plan = local.machine._database.run(f"EXPLAIN QUERY PLAN {queue._NEXT}", ["process", 0, 0])
+    assert [step[-1] for step in plan if not step[-1].startswith(("SEARCH", "CORRELATED"))] == []

@@ -21,9 +21,10 @@ _DEAD = f"attempts >= {MAX_ATTEMPTS}"
 Handler = Callable[[Record, bool], object]
 """Takes a message, and whether it was tried before."""
 
+# The plus keeps SQLite off the index, which would have it sort the whole queue for each message.
 _NEXT = f"""
 SELECT id, grp, body, attempts, not_before FROM messages AS this
-WHERE queue = ? AND id > ? AND attempts < {MAX_ATTEMPTS} AND not_before <= ? AND NOT EXISTS (
+WHERE +queue = ? AND id > ? AND attempts < {MAX_ATTEMPTS} AND not_before <= ? AND NOT EXISTS (
     SELECT 1 FROM messages WHERE queue = this.queue AND grp = this.grp AND id < this.id AND attempts < {MAX_ATTEMPTS}
 ) ORDER BY id LIMIT 1
 """
@@ -44,7 +45,6 @@ class SqliteQueue:
 
     def oldest(self, path: str) -> str | None:
         """The value at this JSON path in the message that has waited longest, dead letters aside."""
-        # The plus keeps SQLite off the index, which would have it sort the whole queue.
         statement = f"""
         SELECT json_extract(body, ?) AS value FROM messages
         WHERE +queue = ? AND NOT {_DEAD} AND json_valid(body) AND value IS NOT NULL ORDER BY id LIMIT 1
