@@ -32,7 +32,7 @@ test: .venv/.dev
 	$(BIN)/pytest --numprocesses auto
 
 test-browser: .venv/.dev
-	$(BIN)/pytest -m browser tests/test_browser.py
+	$(BIN)/pytest -m browser tests/admin/test_browser.py
 
 test-stack: .venv/.dev .tools/sam/.installed .tools/ministack/.installed
 	PATH="$(CURDIR)/.tools/sam/bin:$(CURDIR)/.tools/ministack/bin:$(dir $(UV)):$$PATH" $(BIN)/pytest -m stack tests/stack

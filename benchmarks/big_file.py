@@ -80,10 +80,10 @@ def to_s3(url: str) -> None:
     import feedscout.pipeline.spider  # noqa: F401
     from feedscout.aws.bucket import S3Bucket
     from feedscout.aws.clients import Clients
+    from feedscout.fetch.client import Client
+    from feedscout.fetch.download import Download
     from feedscout.model.settings import Settings
     from feedscout.model.source import Source
-    from feedscout.web.client import Client
-    from feedscout.web.download import Download
 
     clients = Clients()
     for service in ("dynamodb", "sqs", "scheduler"):

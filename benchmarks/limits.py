@@ -18,14 +18,14 @@ from multiprocessing.connection import Connection
 from limits_pages import SHAPES, Shape, run_of
 
 from feedscout import URLData
+from feedscout.cpu_limit import cpu_limit
 from feedscout.document import parse_watch
-from feedscout.filters.allowance import allowance
-from feedscout.homing.crawl import Crawl
-from feedscout.homing.links import links_of
-from feedscout.homing.lock import choose
+from feedscout.errors import CheckError
+from feedscout.locator.choice import choose
 from feedscout.logins.signs import standing_of
-from feedscout.model.errors import CheckError
 from feedscout.modules.review import review
+from feedscout.page.links import links_of
+from feedscout.spider.crawl import Crawl
 
 MEMORY_CAP = 2 * 1024**3
 CPU_CAP = 30
@@ -54,7 +54,7 @@ def crawl(use: str, page: URLData) -> str:
     }
     spider = Crawl.begin(f"{SITE}rates.pdf")
     for reply in replies[use]:
-        with allowance():
+        with cpu_limit():
             spider.saw(reply) if reply else spider.missed(404)
     return f"next: {Crawl.unpack(spider.pack()).next_url()}"
 

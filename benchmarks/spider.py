@@ -19,14 +19,14 @@ from requests import Response
 from spider_sites import HOME
 from spider_world import CLUES, SHAPES, World
 
-from feedscout.homing.crawl import Crawl
+from feedscout.fetch.client import Client
+from feedscout.fetch.replies import StatusError
+from feedscout.fetch.search import Findings, Quarry, Search
+from feedscout.model.file_state import Claim
 from feedscout.model.settings import Settings
 from feedscout.model.source import Source
-from feedscout.model.trail import Claim
 from feedscout.model.urldata import URLData
-from feedscout.web.client import Client
-from feedscout.web.replies import StatusError
-from feedscout.web.search import Findings, Quarry, Search
+from feedscout.spider.crawl import Crawl
 
 NOW = datetime(2026, 9, 1, tzinfo=UTC)
 

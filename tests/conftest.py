@@ -2,10 +2,10 @@ import os
 from contextlib import closing
 
 import pytest
-from loopback import Site
-from worlds import NO_ACCOUNT, AwsWorld, LocalWorld
 
 from feedscout.cli.main import main
+from tests.support.loopback import Site
+from tests.support.worlds import NO_ACCOUNT, AwsWorld, LocalWorld
 
 
 @pytest.fixture(autouse=True, scope="session")

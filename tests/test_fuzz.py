@@ -3,12 +3,12 @@
 import random
 
 import pytest
-from fuzz_targets import SITE, TARGETS, attempt, mutated, page
 
 from feedscout import replay
-from feedscout.filters.numbers import amounts
 from feedscout.logins.markup import Names, forms_of
 from feedscout.model.files import file_name
+from feedscout.text.numbers import amounts
+from tests.support.fuzz_targets import SITE, TARGETS, attempt, mutated, page
 
 
 @pytest.mark.parametrize("name", TARGETS)

@@ -5,8 +5,9 @@ import subprocess
 import sys
 
 import pytest
-from reading import changes_in, swaps
-from worlds import ROOT
+
+from tests.support.reading import changes_in, swaps
+from tests.support.worlds import ROOT
 
 pytestmark = pytest.mark.install
 

@@ -8,18 +8,18 @@ from operator import attrgetter
 from pathlib import Path
 
 import pytest
-from fuzz_targets import SITE, page
 
+from feedscout import cpu_limit
 from feedscout.document import parse_watch
-from feedscout.filters import allowance, matching, parsing
-from feedscout.filters.apart import Cap
-from feedscout.homing import links
-from feedscout.homing.crawl import Crawl
+from feedscout.errors import CheckError
 from feedscout.logins import markup
-from feedscout.model.errors import CheckError
-from feedscout.model.text import composed
 from feedscout.modules.file import File
 from feedscout.modules.review import review
+from feedscout.page import links, parsing, selectors
+from feedscout.spider.crawl import Crawl
+from feedscout.subprocesses.runner import Cap
+from feedscout.text.strings import composed
+from tests.support.fuzz_targets import SITE, page
 
 MIB = 1024**2
 
@@ -37,31 +37,31 @@ def constant(given):
 STATED = {
     "A page, after decompression": ["model.settings:Settings.max_page_mb"],
     "A page's whole reply": ["model.settings:Settings.timeout"],
-    "Redirects": ["web.exchange:MAX_REDIRECTS"],
+    "Redirects": ["fetch.exchange:MAX_REDIRECTS"],
     "A followed file": ["model.settings:Settings.max_file_mb", "pipeline.download:DOWNLOAD_SECONDS"],
     "A site's `Retry-After`": [("model.backoff:LONGEST_RETRY_AFTER", 86400)],
     "A page searched for a sign-in form": ["logins.markup:MAX_PAGE_BYTES", "logins.markup:_MAX_FORMS"],
     "Reading its forms": ["logins.markup:READING_SECONDS"],
-    "Parsing, filters and module together": ["filters.allowance:CPU_LIMIT"],
-    "Parsing large or odd HTML": ["filters.parsing:PARSING.cpu_seconds", ("filters.parsing:PARSING.memory", MIB)],
-    "Elements, texts and comments": ["filters.parsing:MAX_NODES"],
-    "Nesting of the elements that are read": ["filters.blocks:MAX_DEPTH"],
-    "Lines, after each filter": ["filters.reading:MAX_LINES"],
-    "Links in the text that is read": ["filters.reading:MAX_LINKED"],
-    "JSON": ["filters.structure:MAX_DEPTH", "filters.structure:MAX_VALUES"],
-    "Characters that JSON, `xpath`, `extract` or `replace` give": ["filters.structure:MAX_CHARACTERS"],
-    "Characters in which numbers are looked for": ["filters.figures:MAX_CHARACTERS"],
-    "Pages of a PDF": ["filters.reading:MAX_PDF_PAGES"],
+    "Parsing, filters and module together": ["cpu_limit:CPU_LIMIT"],
+    "Parsing large or odd HTML": ["page.parsing:PARSING.cpu_seconds", ("page.parsing:PARSING.memory", MIB)],
+    "Elements, texts and comments": ["page.parsing:MAX_NODES"],
+    "Nesting of the elements that are read": ["page.layout:MAX_DEPTH"],
+    "Lines, after each filter": ["page.reading:MAX_LINES"],
+    "Links in the text that is read": ["page.reading:MAX_LINKED"],
+    "JSON": ["page.json_data:MAX_DEPTH", "page.json_data:MAX_VALUES"],
+    "Characters that JSON, `xpath`, `extract` or `replace` give": ["page.json_data:MAX_CHARACTERS"],
+    "Characters in which numbers are looked for": ["page.figures:MAX_CHARACTERS"],
+    "Pages of a PDF": ["page.reading:MAX_PDF_PAGES"],
     "A selector, query, pattern or text": ["filters.patterns:MAX_LENGTH", "filters.patterns:MAX_LISTED"],
     "A pattern's counted repeats, multiplied": ["filters.patterns:MAX_REPEATS"],
     "One filter's patterns on one page": ["filters.patterns:TIME_LIMIT"],
-    "A CSS selector on one page": ["filters.matching:MATCHING.cpu_seconds"],
-    "An XPath, a JSON query or a PDF": ["filters.apart:TIME_LIMIT", ("filters.apart:USUAL.memory", MIB)],
-    "Healing a selector": ["resilience.following:MAX_WORDS", "resilience.healing:_ATTEMPTS"],
+    "A CSS selector on one page": ["page.selectors:MATCHING.cpu_seconds"],
+    "An XPath, a JSON query or a PDF": ["subprocesses.runner:TIME_LIMIT", ("subprocesses.runner:USUAL.memory", MIB)],
+    "Healing a selector": ["healing.following:MAX_WORDS", "healing.healer:_ATTEMPTS"],
     "A plugin's module in one check": ["modules.plugin:MAX_ENTRIES", "modules.plugin:MAX_MEMORY_BYTES"],
     "Differing text that is judged for noise": ["noise.sieve:MAX_JUDGED_LINES", "noise.sieve:MAX_JUDGED_CHARACTERS"],
-    "Words aligned in one line": ["modules.alignment:_MOST_WORDS"],
-    "A diff's entry": ["modules.redline:MAX_ENTRY_BYTES"],
+    "Words aligned in one line": ["diff.changes:_MOST_WORDS"],
+    "A diff's entry": ["diff.entry:MAX_ENTRY_BYTES"],
     "Items on a page or in a feed": ["listing.item:MAX_ITEMS"],
     "A page in which a list is looked for": ["listing.item:MAX_LINKS", "listing.item:MAX_BOXES"],
     "Items remembered": ["listing.ledger:REMEMBERED"],
@@ -73,33 +73,33 @@ STATED = {
     "Further pages in one check": [
         "modules.items:MAX_PAGES",
         "modules.items:MAX_FULL_TEXTS",
-        "web.further:LONGEST_ROUND",
+        "fetch.further:LONGEST_ROUND",
     ],
-    "Structured data": ["values.structured:_MOST_PROPERTIES", "values.offers:_MOST_THINGS"],
+    "Structured data": ["page.structured_data:_MOST_PROPERTIES", "values.offers:_MOST_THINGS"],
     "A value that is a text": ["values.finding:MAX_STATE"],
-    "A value's history": ["values.series:MAX_POINTS"],
+    "A value's history": ["values.value:MAX_POINTS"],
     "Entries in a feed": ["model.state:KEPT_ENTRIES"],
     "Embedded files of one watch": ["model.resources:MAX_RESOURCES"],
-    "One file": ["model.resources:MAX_RESOURCE_MB", "web.resources:SECONDS_EACH"],
-    "Downloads in one check": ["pipeline.album:LONGEST_ROUND"],
+    "One file": ["model.resources:MAX_RESOURCE_MB", "fetch.resources:SECONDS_EACH"],
+    "Downloads in one check": ["pipeline.image_cache:LONGEST_ROUND"],
     "A file's address": ["model.resources:MAX_ADDRESS"],
     "Requests, with robots.txt, sitemaps and redirects": [File().max_pages],
     "Depth": [File().max_depth],
-    "Time": [("web.search:LONGEST_SEARCH", 60), "pipeline.crawling:SLICE"],
+    "Time": [("fetch.search:LONGEST_SEARCH", 60), "pipeline.crawling:SLICE"],
     "`Crawl-delay`": [("model.settings:LONGEST_DELAY", 0.5)],
-    "Origins": ["homing.permissions:MAX_ORIGINS"],
-    "Redirects in a crawl": ["homing.permissions:MAX_REDIRECTS"],
-    "robots.txt": [("homing.robots:MAX_BYTES", 1024)],
-    "Sitemaps": ["homing.survey:MAX_SITEMAPS", "homing.sitemaps:MAX_ENTRIES", ("homing.sitemaps:MAX_BYTES", MIB)],
-    "Addresses taken from one sitemap": ["homing.survey:MAX_FOLLOWED"],
-    "Links on a parent page": ["homing.links:MAX_LINKS"],
-    "Links followed from one page": ["homing.survey:MAX_FOLLOWED"],
-    "Waiting addresses": ["homing.frontier:MAX_WAITING"],
-    "Addresses tried for a file in one check": ["homing.lock:MAX_PROBES"],
-    "A link's name, folder path and query": ["homing.wording:MAX_LENGTH"],
-    "Links among which twins are sought": ["homing.scene:MAX_NEIGHBOURS"],
+    "Origins": ["spider.permissions:MAX_ORIGINS"],
+    "Redirects in a crawl": ["spider.permissions:MAX_REDIRECTS"],
+    "robots.txt": [("spider.robots:MAX_BYTES", 1024)],
+    "Sitemaps": ["spider.survey:MAX_SITEMAPS", "spider.sitemaps:MAX_ENTRIES", ("spider.sitemaps:MAX_BYTES", MIB)],
+    "Addresses taken from one sitemap": ["spider.survey:MAX_FOLLOWED"],
+    "Links on a parent page": ["page.links:MAX_LINKS"],
+    "Links followed from one page": ["spider.survey:MAX_FOLLOWED"],
+    "Waiting addresses": ["spider.frontier:MAX_WAITING"],
+    "Addresses tried for a file in one check": ["locator.choice:MAX_PROBES"],
+    "A link's name, folder path and query": ["locator.wording:MAX_LENGTH"],
+    "Links among which twins are sought": ["locator.candidates:MAX_NEIGHBOURS"],
     "A watch as JSON": ["document:MAX_DOCUMENT_BYTES"],
-    "An address": ["model.address:MAX_URL_LENGTH"],
+    "An address": ["text.address:MAX_URL_LENGTH"],
     "Schedules for a watch's triggers": ["document:MAX_SCHEDULES"],
     "A watch's secrets": ["model.credentials:MAX_SECRET_BYTES"],
 }
@@ -168,7 +168,7 @@ DEEP, WIDE = "<div>" * 200 + "<p>x" * 100, "<p>x" * 4000
     ids=["descendants", "has", "siblings", "inside is"],
 )
 def test_a_selector_that_backtracks_is_refused(monkeypatch, text, watch):
-    monkeypatch.setattr(matching, "MATCHING", Cap(0.2))
+    monkeypatch.setattr(selectors, "MATCHING", Cap(0.2))
     with pytest.raises(CheckError, match=r"the selector .* ran for over 0.2 s"):
         checked(text, **watch)
 
@@ -181,8 +181,8 @@ def test_running_out_of_time_on_the_old_page_fails_the_check_rather_than_startin
     past = checked("<p>Open</p>").past
 
     def slow(*_):
-        allowance.charge(allowance.CPU_LIMIT)
-        allowance.keep_pace()
+        cpu_limit.charge(cpu_limit.CPU_LIMIT)
+        cpu_limit.check_cpu_limit()
 
     monkeypatch.setattr("feedscout.modules.review.cleared", slow)
     with pytest.raises(CheckError, match="reading the page took over 20 s"):
@@ -204,14 +204,14 @@ def test_a_page_past_a_size_limit_is_refused(text, media_type, module, message):
 
 
 def test_a_text_with_too_many_links_is_refused(monkeypatch):
-    monkeypatch.setattr("feedscout.filters.reading.MAX_LINKED", 10)
+    monkeypatch.setattr("feedscout.page.reading.MAX_LINKED", 10)
     with pytest.raises(CheckError, match="over 10 links"):
         checked(numbered("<a href={}.pdf>x</a>", 11), module="diff")
 
 
 def test_a_list_whose_dates_cannot_be_read_is_given_up_on(monkeypatch):
     tried = []
-    monkeypatch.setattr("feedscout.listing.dates._parsed", lambda text, *_: tried.append(text))
+    monkeypatch.setattr("feedscout.text.date_reader._parsed", lambda text, *_: tried.append(text))
     cards = numbered("<li><h2><a href=/{0}>Story number {0}</a></h2><time>vor {0} Monden</time>", 80)
     assert len(checked(cards, module="items").verdict.news) == 80
     assert len(tried) == 50
@@ -240,7 +240,7 @@ def test_a_run_of_marks_keeps_its_marks_and_its_neighbours_their_accents():
 def test_a_filter_that_is_too_slow_today_on_the_old_page_does_not_start_afresh(monkeypatch):
     def matching(_, texts):
         if "Open" in texts:
-            raise allowance.TooSlowError("too slow")
+            raise cpu_limit.TooSlowError("too slow")
         return set()
 
     past = checked("<p>Open</p>", filters=[{"drop_lines": "x"}]).past
@@ -250,7 +250,7 @@ def test_a_filter_that_is_too_slow_today_on_the_old_page_does_not_start_afresh(m
 
 
 def test_the_telling_address_of_a_long_sitemap_is_kept(monkeypatch):
-    monkeypatch.setattr("feedscout.homing.survey.MAX_FOLLOWED", 20)
+    monkeypatch.setattr("feedscout.spider.survey.MAX_FOLLOWED", 20)
     crawl = Crawl.begin(f"{SITE}rates.pdf")
     for reply in ("#", "Home", numbered(SITE + "story-{}\n", 100) + f"{SITE}about/us/rates"):
         crawl.saw(page(reply))

@@ -28,13 +28,13 @@ import yaml
 from feedscout import URLData, replay
 from feedscout.cli.watchlist import read_watches
 from feedscout.document import WatchDocument, document_of, parse_watch
+from feedscout.errors import CheckError, InputError
 from feedscout.filters import FILTERS
-from feedscout.filters.numbers import amounts
-from feedscout.filters.reading import as_lines
-from feedscout.model.errors import CheckError, InputError
 from feedscout.modules import MODULES
 from feedscout.modules.recipe import Recipe
 from feedscout.modules.review import review
+from feedscout.page.reading import as_lines
+from feedscout.text.numbers import amounts
 
 DOCS = {path.name: path.read_text("utf-8") for path in sorted((Path(__file__).parents[1] / "docs").glob("*.md"))}
 PAGE_TYPES = {"html": "text/html", "json": "application/json", "xml": "application/xml", "text page": "text/plain"}

@@ -20,19 +20,19 @@ from pydantic import (
     model_validator,
 )
 
+from feedscout.errors import DocumentError, InputError
 from feedscout.filters import FILTERS
 from feedscout.filters.base import Configurable
 from feedscout.logins import Login
 from feedscout.logins.options import anchored, checked_login
-from feedscout.model.address import normalise
-from feedscout.model.errors import DocumentError, InputError
-from feedscout.model.fingerprint import fingerprint
 from feedscout.model.headers import checked_headers
-from feedscout.model.text import composed, key_spelling, one_line, unknown
+from feedscout.model.records import fingerprint
 from feedscout.model.triggers import Timetable, parse_trigger
 from feedscout.model.watch import Step, UserURL, checked_name, name_of
 from feedscout.modules import MODULES
 from feedscout.modules.recipe import configured
+from feedscout.text.address import normalise
+from feedscout.text.strings import composed, key_spelling, one_line, unknown
 
 MAX_DOCUMENT_BYTES = 32_000
 MAX_SCHEDULES = 20

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from feedscout.model.errors import CheckError
+from feedscout.errors import CheckError
 from feedscout.model.news import News
 from feedscout.model.resources import Resource
 from feedscout.model.urldata import URLData
@@ -19,8 +19,8 @@ def replay(watch: Mapping[str, Any], pages: Iterable[URLData]) -> list[list[News
     """
     # Imported here because the fetch function imports this package too, and must not load a parser.
     from feedscout.document import parse_watch
-    from feedscout.embedded.inspection import Viewer
     from feedscout.modules.review import review
+    from feedscout.pictures.check import Viewer
 
     valid, past = parse_watch(watch, DEFAULT_OWNER), None
     found: list[list[News]] = []
@@ -52,8 +52,8 @@ def locate(
     about a few at most. `exclude` holds the addresses that the same user's other watches are locked on.
     A page that cannot be read counts as one with no links.
     """
-    from feedscout.homing.links import Link, links_of
-    from feedscout.homing.lock import choose
+    from feedscout.locator.choice import choose
+    from feedscout.page.links import Link, links_of
 
     def links(data: URLData | None) -> list[Link]:
         try:

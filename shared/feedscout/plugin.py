@@ -1,7 +1,7 @@
 """All that another package needs to add a filter or a module. docs/extending.md shows how."""
 
+from feedscout.errors import CheckError
 from feedscout.filters.plugin import Page, TextFilter
-from feedscout.model.errors import CheckError
 from feedscout.modules.plugin import Entry, Module
 
 __all__ = ["CheckError", "Entry", "Module", "Page", "TextFilter"]

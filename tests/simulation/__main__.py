@@ -1,4 +1,4 @@
-"""Runs any number of schedules: `PYTHONPATH=tests python -m simulation --local 1000 --aws 20`."""
+"""Runs any number of schedules: `python -m tests.simulation --local 1000 --aws 20`."""
 
 import logging
 import os
@@ -8,9 +8,8 @@ import traceback
 from argparse import ArgumentParser
 from collections import Counter
 
-from worlds import NO_ACCOUNT
-
-from simulation.schedule import simulate
+from tests.simulation.schedule import simulate
+from tests.support.worlds import NO_ACCOUNT
 
 
 def main():

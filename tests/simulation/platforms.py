@@ -10,12 +10,12 @@ from functools import cache, partial
 from pathlib import Path
 
 import pytest
-from worlds import AwsWorld, LocalWorld
 
 from feedscout.aws.clients import Clients
 from feedscout.feeds.render import render
 from feedscout.model.records import from_record
 from feedscout.model.watch import WatchRef
+from tests.support.worlds import AwsWorld, LocalWorld
 
 _IN_MEMORY = "/dev/shm" if Path("/dev/shm").is_dir() else None
 

@@ -15,13 +15,13 @@ from feedscout.pipeline.publish import publish_collection
 from feedscout.pipeline.spider import run_errand
 from feedscout.pipeline.sync import sync
 from feedscout.service.doctor import examine, repair
-from simulation import platforms
-from simulation.broker import Broker
-from simulation.sites import Web, Wire
-from simulation.user import User
-from simulation.verdict import check_feeds, leftovers
-from simulation.witness import Witness
-from simulation.workers import FAULTS, Worker
+from tests.simulation import platforms
+from tests.simulation.broker import Broker
+from tests.simulation.sites import Web, Wire
+from tests.simulation.user import User
+from tests.simulation.verdict import check_feeds, leftovers
+from tests.simulation.witness import Witness
+from tests.simulation.workers import FAULTS, Worker
 
 _START = datetime(2040, 1, 1, tzinfo=UTC)  # ahead of the real clock, which the AWS scheduler also reads
 _EVENTS = 5
@@ -34,7 +34,7 @@ def simulate(platform, seed, trace=None):
     with platforms.opened(platform) as (world, patch):
         tokens = random.Random(seed)
         patch.setattr("secrets.token_hex", lambda size: tokens.randbytes(size).hex())
-        patch.setattr("feedscout.web.client.Transport", Wire)
+        patch.setattr("feedscout.fetch.client.Transport", Wire)
         platforms.remember_pure_results(patch)
         simulation = Simulation(world, seed, [] if trace is None else trace)
         try:

@@ -8,7 +8,7 @@ from itertools import product
 from requests.adapters import HTTPAdapter
 from urllib3 import HTTPResponse
 
-from simulation.workers import current_worker
+from tests.simulation.workers import current_worker
 
 HOSTS = ("one.example", "two.example")
 WORDS = ["".join(parts) for parts in product(("Bal", "Cor", "Dun", "Fen", "Gal"), ("ford", "wick", "mere", "holm"))]

@@ -1,13 +1,13 @@
 """People who add, edit, pause, rotate and remove watches while the pipeline works on them."""
 
 from feedscout.document import parse_watch
-from feedscout.model.address import host_of
 from feedscout.model.watch import WatchRef
-from feedscout.pipeline.documents import record_of
 from feedscout.pipeline.logins import with_login
 from feedscout.pipeline.rotation import rotate_collection, rotate_watch
 from feedscout.pipeline.store import document_key
-from simulation.sites import HOSTS
+from feedscout.pipeline.sync import record_of
+from feedscout.text.address import host_of
+from tests.simulation.sites import HOSTS
 
 _REFS = (WatchRef("ann", "a"), WatchRef("ann", "b"), WatchRef("bob", "a"))
 _TOGGLES = {

@@ -8,8 +8,8 @@ from itertools import groupby
 
 from feedscout.feeds.formats import FORMATS
 from feedscout.pipeline.archive import folders_of
-from simulation.sites import WORDS, file_body, listed
-from simulation.witness import entries_in
+from tests.simulation.sites import WORDS, file_body, listed
+from tests.simulation.witness import entries_in
 
 _WORD = "|".join(WORDS)
 _BY_HASH = {hashlib.sha256(file_body(version)).hexdigest(): version for version in range(len(WORDS))}

@@ -1,5 +1,6 @@
 import pytest
-from emulator import deployed
+
+from tests.support.emulator import deployed
 
 
 @pytest.fixture(scope="session")

@@ -9,12 +9,13 @@ from pathlib import Path
 
 import boto3
 import pytest
-from emulator import NAME, eventually
-from members import PASSWORD, Members
-from pictures import square
-from publisher import Publisher
-from reading import changes_in, parsed, swaps
-from worlds import ROOT
+
+from tests.support.emulator import NAME, eventually
+from tests.support.members import PASSWORD, Members
+from tests.support.pictures import square
+from tests.support.publisher import Publisher
+from tests.support.reading import changes_in, parsed, swaps
+from tests.support.worlds import ROOT
 
 pytestmark = pytest.mark.stack
 

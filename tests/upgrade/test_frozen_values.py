@@ -9,25 +9,25 @@ from functools import partial
 from pathlib import Path
 
 import pytest
-from listings import NOW, SENTENCE, TITLES, URL, cards, each, response, site
 
 from feedscout import News
 from feedscout.document import parse_watch
-from feedscout.embedded.inspection import Viewer
+from feedscout.fetch.search import Findings
+from feedscout.model.content_hash import gist
 from feedscout.model.credentials import Credentials, Session
-from feedscout.model.gist import gist
+from feedscout.model.file_state import Claim
 from feedscout.model.messages import CheckRequest, Errand, Job, Report
 from feedscout.model.news import Entry, entry_key, stable_id
 from feedscout.model.records import from_record, to_record
 from feedscout.model.resources import Album, Resource
 from feedscout.model.source import HostHold, SourceState
 from feedscout.model.state import Collection, Receipt, WatchState
-from feedscout.model.trail import Claim
 from feedscout.model.triggers import Timetable
 from feedscout.model.urldata import digest
 from feedscout.modules.review import review
+from feedscout.pictures.check import Viewer
 from feedscout.service.access import Grant, User
-from feedscout.web.search import Findings
+from tests.support.listings import NOW, SENTENCE, TITLES, URL, cards, each, response, site
 
 FROZEN = json.loads((Path(__file__).parents[1] / "formats/1/frozen.json").read_bytes())
 

@@ -8,14 +8,13 @@ from typing import Any
 from feedscout.admin import shapes
 from feedscout.admin.routing import Call, Reply, Routes, as_json
 from feedscout.admin.shapes import FeedEntry, plain
-from feedscout.model.errors import DocumentError
-from feedscout.model.text import unknown
+from feedscout.errors import DocumentError
 from feedscout.model.watch import WatchRef, name_of
 from feedscout.service.account import FeedChoice
 from feedscout.service.history import History
-from feedscout.service.overview import STATUSES, overview
-from feedscout.service.status import statuses_of
-from feedscout.service.trials import Trials
+from feedscout.service.status import STATUSES, overview, statuses_of
+from feedscout.service.user_previews import Trials
+from feedscout.text.strings import unknown
 
 PAGE, LONGEST_PAGE = 50, 200
 MOST_LINES = 1000

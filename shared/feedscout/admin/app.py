@@ -18,10 +18,10 @@ from feedscout.admin.pages.rendering import error_page
 from feedscout.admin.request import Event, RefusedError, Request
 from feedscout.admin.routing import Call, Entry, Reply, Route, as_json
 from feedscout.admin.wording import for_the_web
-from feedscout.model.address import origin_of
-from feedscout.model.errors import CheckError, DocumentError, InputError, MissingError, PlatformError, TakenError
+from feedscout.errors import CheckError, DocumentError, InputError, MissingError, PlatformError, TakenError
 from feedscout.service.member import QuotaError, RateError
 from feedscout.service.platform import Platform
+from feedscout.text.address import origin_of
 
 log = logging.getLogger(__name__)
 

@@ -4,10 +4,10 @@ from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any, Literal, Self
 
+from feedscout.model.file_state import RunnerUp
 from feedscout.model.news import STATUS, Ignored, News
 from feedscout.model.resources import Resource
 from feedscout.model.state import Healed
-from feedscout.model.trail import RunnerUp
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,7 +5,7 @@ from datetime import timedelta
 from typing import Any
 
 from feedscout.aws.telemetry import count, logger
-from feedscout.model.errors import FormatError, InputError
+from feedscout.errors import FormatError, InputError
 from feedscout.model.messages import CheckRequest, Report
 from feedscout.model.records import from_record, to_record
 from feedscout.model.watch import DEFAULT_OWNER, WatchRef

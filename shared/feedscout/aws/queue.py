@@ -5,7 +5,7 @@ import secrets
 from dataclasses import dataclass
 
 from feedscout.aws.clients import Clients
-from feedscout.model.fingerprint import fingerprint
+from feedscout.model.records import fingerprint
 from feedscout.pipeline.ports import Record
 
 

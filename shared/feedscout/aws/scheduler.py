@@ -10,9 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 from feedscout.aws.clients import Clients
 from feedscout.aws.queue import group_id
-from feedscout.model.fingerprint import fingerprint
 from feedscout.model.messages import Cause, CheckRequest
-from feedscout.model.records import to_record
+from feedscout.model.records import fingerprint, to_record
 from feedscout.model.triggers import Schedule
 from feedscout.model.watch import UserURL, WatchRef
 from feedscout.pipeline.ports import Plans

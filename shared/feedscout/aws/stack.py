@@ -10,7 +10,7 @@ from botocore.exceptions import ClientError
 from feedscout.aws.backend import aws_backend
 from feedscout.aws.clients import Clients
 from feedscout.aws.patience import patiently
-from feedscout.model.errors import InputError, PlatformError
+from feedscout.errors import InputError, PlatformError
 from feedscout.model.messages import CheckRequest, Report
 from feedscout.model.records import from_record, to_record
 

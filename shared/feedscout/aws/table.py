@@ -13,7 +13,7 @@ from boto3.dynamodb.types import TypeDeserializer, TypeSerializer
 
 from feedscout.aws.clients import Clients
 from feedscout.aws.patience import patiently
-from feedscout.model.errors import PlatformError
+from feedscout.errors import PlatformError
 from feedscout.pipeline.ports import ConflictError, Key, Record, Row
 
 if TYPE_CHECKING:

@@ -5,9 +5,8 @@ from html import unescape
 
 from feedscout.cli.printing import say
 from feedscout.model.news import STATUS
-from feedscout.model.text import counted
-from feedscout.service.checking import Checked
-from feedscout.service.roster import Roster
+from feedscout.service.checks import Checked, Roster
+from feedscout.text.strings import counted
 
 
 def check(roster: Roster, arguments: Namespace) -> int:

@@ -18,10 +18,10 @@ from feedscout.cli.secrets import secret
 from feedscout.cli.transfer import export, import_file
 from feedscout.cli.watchflags import watch_document
 from feedscout.cli.watchlist import read_watches
-from feedscout.model.errors import InputError
-from feedscout.model.text import moment
+from feedscout.errors import InputError
 from feedscout.model.watch import UserURL
 from feedscout.service.account import Account, FeedChoice
+from feedscout.text.strings import moment
 
 _TIMES = ("disabled_before", "host_held_until", "last_fetch", "last_change", "next_check", "ignored_at")
 _EXPLAINED = {"runners_up": "not taken:", "ignored": "ignored:", "healed": "healed:"}

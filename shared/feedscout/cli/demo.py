@@ -14,10 +14,10 @@ from feedscout.cli.printing import say
 from feedscout.cli.serve import announce, feed_server, running, sign_in_link, stop_signal
 from feedscout.local import loop
 from feedscout.local.machine import Machine
-from feedscout.model.address import host_of
 from feedscout.model.settings import Rule, Settings
 from feedscout.model.watch import DEFAULT_OWNER
 from feedscout.service.account import Account
+from feedscout.text.address import host_of
 
 _SECONDS_A_DAY = 10
 _DAYS_AT_START = 4

@@ -14,8 +14,8 @@ from typing import Any
 
 from platformdirs import user_data_path
 
+from feedscout.errors import InputError, PlatformError
 from feedscout.local.machine import Machine
-from feedscout.model.errors import InputError, PlatformError
 from feedscout.model.settings import Settings
 from feedscout.model.watch import DEFAULT_OWNER, checked_name
 from feedscout.service.platform import Platform
@@ -69,7 +69,7 @@ def _on(platform: Platform, owner: str, arguments: Namespace, admin_url: Callabl
     if command in _OF_ALL_USERS:
         return int(_loaded(_OF_ALL_USERS[command])(platform, arguments))
     if command == "check":
-        return int(_loaded("cli.check:check")(_loaded("service.roster:Roster")(platform, owner), arguments))
+        return int(_loaded("cli.check:check")(_loaded("service.checks:Roster")(platform, owner), arguments))
     account = _loaded("service.account:Account")(platform, owner)
     return int(_loaded("cli.commands:COMMANDS")[command](account, arguments))
 

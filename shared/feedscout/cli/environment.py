@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
+from feedscout.errors import InputError
 from feedscout.importing.native import KEYS_WITH_VARIABLES, VARIABLE
 from feedscout.model.credentials import Hidden
-from feedscout.model.errors import InputError
-from feedscout.model.text import key_spelling
+from feedscout.text.strings import key_spelling
 
 
 def with_environment(document: object, environment: Mapping[str, str]) -> object:

@@ -9,13 +9,13 @@ from feedscout.cli.environment import with_environment
 from feedscout.cli.printing import say
 from feedscout.cli.watchflags import file_options, login
 from feedscout.document import parse_watch
+from feedscout.errors import CheckError
 from feedscout.logins.secrets import credentials_of
 from feedscout.model.credentials import Credentials
-from feedscout.model.errors import CheckError
 from feedscout.model.settings import Settings
-from feedscout.model.text import counted, printable
 from feedscout.model.watch import DEFAULT_OWNER, UserURL
 from feedscout.service.preview import find_file
+from feedscout.text.strings import counted, printable
 
 
 def locate(arguments: Namespace, settings: Settings) -> int:

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 
 from feedscout.cli.arguments import parser
 from feedscout.cli.dispatch import run
-from feedscout.model.errors import FormatError, InputError, PlatformError
-from feedscout.model.text import printable
+from feedscout.errors import FormatError, InputError, PlatformError
+from feedscout.text.strings import printable
 
 ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 """Reading a page makes many objects and no cycles, and at Python's default it is searched for them again and again."""

@@ -10,12 +10,12 @@ from feedscout.cli.locate import locate_watch
 from feedscout.cli.printing import say
 from feedscout.cli.watchflags import watch_document
 from feedscout.document import parse_watch
+from feedscout.errors import CheckError
 from feedscout.logins.secrets import credentials_of
-from feedscout.model.errors import CheckError
 from feedscout.model.settings import Settings
-from feedscout.model.text import one_line
 from feedscout.model.watch import DEFAULT_OWNER, name_of
 from feedscout.service.preview import preview
+from feedscout.text.strings import one_line
 
 _MOST_ROWS = 40
 

@@ -1,6 +1,6 @@
 """Printing for people. Page text never reaches the terminal as control characters."""
 
-from feedscout.model.text import printable
+from feedscout.text.strings import printable
 
 
 def say(text: str) -> None:

@@ -5,8 +5,8 @@ from argparse import Namespace
 from getpass import getpass
 
 from feedscout.cli.printing import say
+from feedscout.errors import InputError
 from feedscout.model.credentials import MAX_SECRET_BYTES, checked_secret_name
-from feedscout.model.errors import InputError
 from feedscout.service.account import Account
 
 

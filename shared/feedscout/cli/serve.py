@@ -14,14 +14,14 @@ from filelock import FileLock, Timeout
 from feedscout.admin.app import handle
 from feedscout.cli.printing import say
 from feedscout.cli.users import link
+from feedscout.errors import InputError, MissingError
 from feedscout.local import loop
 from feedscout.local.gateway import Event
 from feedscout.local.machine import Machine
 from feedscout.local.server import FeedServer
-from feedscout.model.address import normalise
-from feedscout.model.errors import InputError, MissingError
 from feedscout.service.access import Access
 from feedscout.service.account import Account, FeedChoice
+from feedscout.text.address import normalise
 
 _MOST_LISTED = 10
 

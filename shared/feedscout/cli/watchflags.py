@@ -6,9 +6,9 @@ from typing import Any
 
 import yaml
 
+from feedscout.errors import InputError
 from feedscout.filters import FILTERS
 from feedscout.logins import LOGINS
-from feedscout.model.errors import InputError
 from feedscout.modules import MODULES
 
 _FILE_OPTIONS = ("start", "parent", "pattern", "keep", "max_pages", "max_depth")

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from feedscout.errors import InputError
 from feedscout.importing.native import documents_in, name_in
 from feedscout.importing.syntax import MAX_LIST_BYTES
-from feedscout.model.errors import InputError
 from feedscout.model.watch import UserURL
 
 _MOST_ERRORS = 10

@@ -6,7 +6,7 @@ from html import escape
 from typing import Any
 
 from feedscout.feeds.formats import FORMATS
-from feedscout.model.text import moment
+from feedscout.text.strings import moment
 
 CONTENT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data: http: https:; frame-ancestors 'none'"
 

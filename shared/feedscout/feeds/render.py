@@ -14,7 +14,7 @@ from feedgen.util import xml_elem
 
 from feedscout.feeds.formats import FORMATS, download_path
 from feedscout.model.news import OWN_FILE, Enclosure, Entry
-from feedscout.model.text import one_line, printable
+from feedscout.text.strings import one_line, printable
 
 _MAKER = "feedscout"
 _ORIGIN = re.compile(r"\w+://[^/?#]*")

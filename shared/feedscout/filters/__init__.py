@@ -1,14 +1,11 @@
 """Filters: ordered steps from content to content. Pure: no network, clock or storage."""
 
-from feedscout.filters.base import Filter
+from feedscout.filters.base import Filter, Registry
 from feedscout.filters.conditions import IfAbove, IfBelow, IfContains, IfLacks
-from feedscout.filters.lines import DropLines, KeepLines, Sort, Unique
+from feedscout.filters.json_query import Json
+from feedscout.filters.lines import DropLines, Extract, KeepLines, Replace, Sort, Strip, Unique
 from feedscout.filters.plugin import TextFilter
-from feedscout.filters.query import Json
-from feedscout.filters.registry import Registry
-from feedscout.filters.rewriting import Extract, Replace, Strip
-from feedscout.filters.selectors import Css, Remove
-from feedscout.filters.xpath import XPath
+from feedscout.filters.selectors import Css, Remove, XPath
 
 _SELECTORS = (Css, Remove, XPath, Json)
 _LINE_FILTERS = (KeepLines, DropLines, Extract, Replace, Strip, Sort, Unique)

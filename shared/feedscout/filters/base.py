@@ -1,11 +1,16 @@
 """What every filter and module is made from."""
 
+import inspect
 from abc import ABC, abstractmethod
-from typing import ClassVar
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, ClassVar, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
-from feedscout.filters.content import Content, Unmet
+from feedscout.errors import CheckError, InputError
+from feedscout.page.content import Content, Unmet
+from feedscout.text.strings import key_spelling, one_line, unknown
 
 
 class Configurable(BaseModel, ABC):
@@ -26,3 +31,64 @@ class Filter(Configurable):
     @abstractmethod
     def apply(self, content: Content) -> Content | Unmet:
         """May change `content` in place. Raises CheckError if the page cannot be filtered."""
+
+
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
+
+C = TypeVar("C", bound=Configurable)
+
+
+class UnavailableError(InputError, CheckError):
+    """Refuses a watch that is being saved, and fails the check of one whose plugin has gone since."""
+
+
+class Registry(dict[str, type[C]]):
+    """Holds the built-in kinds. Any other name is sought among the plugins, so only its own watches load one."""
+
+    def __init__(self, kinds: Iterable[type[C]], group: str, base: type) -> None:
+        super().__init__({kind.name: kind for kind in kinds})
+        self._group, self._base = group, base
+        self._loaded: dict[str, type[C]] = {}
+
+    def __missing__(self, name: str) -> type[C]:
+        if name not in self._loaded:
+            self._loaded[name] = self._load(name)
+        return self._loaded[name]
+
+    def _load(self, name: str) -> type[C]:
+        points = self._entry_points()
+        offers = {point.value: point for point in points if key_spelling(point.name) == name}
+        if not offers:
+            raise UnavailableError(unknown("name", name, [*self, *sorted({key_spelling(p.name) for p in points})]))
+        if len(offers) > 1:
+            raise UnavailableError(f"the plugin {name} is both {' and '.join(sorted(offers))}; uninstall one")
+        (point,) = offers.values()
+        with blamed_on(name, UnavailableError, unless=UnavailableError):
+            kind = point.load()
+            if not (isinstance(kind, type) and issubclass(kind, self._base)) or inspect.isabstract(kind):
+                raise TypeError(f"{point.value} is not a complete subclass of feedscout.plugin.{self._base.__name__}")
+            return type(kind.__name__, (kind,), {"name": name, "__module__": kind.__module__, "__doc__": kind.__doc__})
+
+    def _entry_points(self) -> list["EntryPoint"]:
+        """Package by package, so that one with damaged metadata hides no other's plugins."""
+        from importlib.metadata import distributions
+
+        points: list[EntryPoint] = []
+        for distribution in distributions():
+            with suppress(TypeError, ValueError):
+                points += distribution.entry_points.select(group=self._group)
+        return points
+
+
+@contextmanager
+def blamed_on(
+    plugin: str, failure: type[CheckError] = CheckError, unless: type[Exception] = CheckError
+) -> Iterator[None]:
+    """Whatever a plugin's code raises fails only the watch that uses it."""
+    try:
+        yield
+    except unless:
+        raise
+    except (Exception, SystemExit) as error:
+        raise failure(f"the plugin {plugin} failed: {type(error).__name__}: {one_line(str(error), 200)}") from error

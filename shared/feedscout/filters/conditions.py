@@ -6,13 +6,13 @@ from typing import Annotated, ClassVar, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from feedscout.filters.base import Filter
-from feedscout.filters.blocks import visible
-from feedscout.filters.content import Content, Unmet
-from feedscout.filters.figures import figures
-from feedscout.filters.numbers import Mark
 from feedscout.filters.patterns import MAX_LISTED, Pattern, Text, listed, matching
-from feedscout.filters.reading import as_lines
-from feedscout.filters.structure import plain_number
+from feedscout.page.content import Content, Unmet
+from feedscout.page.figures import figures
+from feedscout.page.json_data import plain_number
+from feedscout.page.layout import visible
+from feedscout.page.reading import as_lines
+from feedscout.text.numbers import Mark
 
 _QUOTES = str.maketrans("‘’“”", "''\"\"")
 

@@ -1,17 +1,24 @@
 """Filters that choose and order whole lines."""
 
+import dataclasses
 import re
 import unicodedata
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import BeforeValidator, Field
+import regex
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from feedscout.errors import CheckError
 from feedscout.filters.base import Filter
-from feedscout.filters.content import Content, Line, Lines
-from feedscout.filters.patterns import MAX_LISTED, Pattern, listed, matching
-from feedscout.filters.reading import as_lines
+from feedscout.filters.patterns import MAX_LISTED, AnyPattern, Budget, Pattern, Text, listed, matching
+from feedscout.page.content import Content, Line, Lines
+from feedscout.page.json_data import MAX_CHARACTERS
+from feedscout.page.reading import MAX_LINES, as_lines, text_lines
+from feedscout.text.strings import composed
 
 _DIGITS = re.compile(r"(\d+)")
 _ACCENT = re.compile("[\u0300-\u036f]")
@@ -76,3 +83,164 @@ class Unique(Filter):
         for line in text.lines:
             firsts.setdefault(line.text.casefold() if self.ignore_case else line.text, line)
         return replace(text, lines=list(firsts.values()))
+
+
+_ESCAPE = regex.compile(r"\\(?:(\d\d?)|g<(\w+)>|(.|$))", regex.DOTALL)
+_ESCAPED = {"n": "\n", "t": " ", "\\": "\\"}
+
+Edit = tuple[int, int, str]
+"""From, to, and what stands there instead."""
+OptionalText = Annotated[Text, AfterValidator(composed), BeforeValidator(lambda value: "" if value is None else value)]
+
+
+class _Room:
+    """What a filter may still write. A short pattern can multiply a page."""
+
+    def __init__(self, name: str) -> None:
+        self._name, self._characters = name, MAX_CHARACTERS
+
+    def take(self, text: str) -> str:
+        self._characters -= len(text)
+        if self._characters < 0:
+            raise CheckError(f"{self._name} gives over {MAX_CHARACTERS:,} characters, which is the limit")
+        return text
+
+    def lines(self, lines: Iterable[Line]) -> list[Line]:
+        kept = []
+        for line in lines:
+            kept.append(line)
+            if len(kept) > MAX_LINES:
+                raise CheckError(f"{self._name} gives over {MAX_LINES:,} lines, which is the limit")
+        return kept
+
+
+class Extract(Filter):
+    """Keep only what a regular expression matches, or its groups if it has any: one line for each match."""
+
+    name = "extract"
+
+    pattern: Pattern
+
+    def apply(self, content: Content) -> Lines:
+        text, budget, room = as_lines(content), Budget(), _Room(self.name)
+        with budget.spent_on(self.pattern, regex.MULTILINE) as compiled:
+            matches = compiled.finditer("\n".join(line.text for line in text.lines), timeout=budget.left())
+            groups = range(1, compiled.groups + 1) or [0]
+            rows = (" ".join(room.take(match[group] or "") for group in groups) for match in matches)
+            lines = room.lines(line for row in rows for line in text_lines([row]))
+        return dataclasses.replace(text, lines=lines, is_picked=True)
+
+
+class Replace(Filter):
+    """In each line, delete what a regular expression matches, or put a replacement there."""
+
+    name = "replace"
+
+    pattern: Annotated[AnyPattern, Field(min_length=1)]
+    replacement: OptionalText = ""
+
+    @model_validator(mode="after")
+    def _leaves_something(self) -> Self:
+        compiled, template = regex.compile(self.pattern), _template(self.replacement, self.pattern)
+        probes = ("a", "0", "?", "Zé 1")
+        try:
+            is_total = all(not compiled.sub("", probe, timeout=Budget().left()).strip() for probe in probes)
+        except TimeoutError:
+            raise ValueError(f"{self.pattern!r} takes too long even on one letter; simplify it") from None
+        if is_total and all(isinstance(part, str) for part in template) and "(?!" not in self.pattern:
+            raise ValueError(f"{self.pattern!r} replaces all of every line, which would hide every change")
+        return self
+
+    def apply(self, content: Content) -> Lines:
+        text, budget, room = as_lines(content), Budget(), _Room(self.name)
+        template = _template(self.replacement, self.pattern)
+
+        def filled(match: regex.Match[str]) -> str:
+            budget.left()
+            return "".join(room.take(part if isinstance(part, str) else match[part] or "") for part in template)
+
+        with budget.spent_on(self.pattern) as compiled:
+            found = (compiled.finditer(line.text, timeout=budget.left()) for line in text.lines)
+            edits = [sorted((*match.span(), filled(match)) for match in matches) for matches in found]
+        lines = room.lines(new for line, own in zip(text.lines, edits, strict=True) for new in _edited(line, own))
+        return dataclasses.replace(text, lines=lines)
+
+
+def _template(replacement: str, pattern: str) -> list[str | int]:
+    """Texts, and the numbers of groups. `regex` would find a slip in it only when the pattern matches."""
+    compiled = regex.compile(pattern)
+    parts: list[str | int] = []
+    end = 0
+    for escape in _ESCAPE.finditer(replacement):
+        parts.append(replacement[end : escape.start()])
+        end = escape.end()
+        if name := escape[1] or escape[2]:
+            group = int(name) if name.isdecimal() else compiled.groupindex.get(name)
+            if group is None or group > compiled.groups:
+                raise ValueError(f"the replacement has {escape[0]}, but the pattern has no such group")
+            parts.append(group)
+        elif escape[3] in _ESCAPED:
+            parts.append(_ESCAPED[escape[3]])
+        else:
+            raise ValueError(f"the replacement has {escape[0]}, which means nothing; write a backslash as \\\\")
+    return [*parts, replacement[end:]]
+
+
+class Strip(Filter):
+    """Take the given characters off the ends of each line."""
+
+    name = "strip"
+
+    chars: OptionalText = ""
+    side: Literal["both", "left", "right"] = "both"
+
+    def apply(self, content: Content) -> Lines:
+        text = as_lines(content)
+        return dataclasses.replace(text, lines=[new for line in text.lines for new in _edited(line, self._ends(line))])
+
+    def _ends(self, line: Line) -> list[Edit]:
+        size, chars = len(line.text), self.chars + " "
+        start = 0 if self.side == "right" else size - len(line.text.lstrip(chars))
+        end = size if self.side == "left" else max(len(line.text.rstrip(chars)), start)
+        return [edit for edit in ((0, start, ""), (end, size, "")) if edit[0] < edit[1]]
+
+
+def _edited(line: Line, edits: list[Edit]) -> Iterator[Line]:
+    """Links stay on their words, or a new file behind an edited line would be no change."""
+    if not edits:
+        yield line
+        return
+    pieces, end = [], 0
+    for start, stop, new in edits:
+        pieces += [(line.text[end:start],) * 2, (line.text[start:stop], new)]
+        end = stop
+    pieces.append((line.text[end:],) * 2)
+    links, offset = _moved_links(line, pieces)[::-1], 0
+    for row in "".join(new for _, new in pieces).split("\n"):
+        size, own = _ink(row), []
+        while links and links[-1][0] < offset + size:
+            start, stop, href = links.pop()
+            own.append((start - offset, min(stop - offset, size), href))
+        offset += size
+        yield from (Line(plain.text, tuple(own)) for plain in text_lines([row]))
+
+
+def _moved_links(line: Line, pieces: Sequence[tuple[str, ...]]) -> list[tuple[int, int, str]]:
+    if not line.links:
+        return []
+    olds, news = [0], [0]
+    for old, new in pieces:
+        olds.append(olds[-1] + _ink(old))
+        news.append(news[-1] + _ink(new))
+
+    def moved(position: int) -> int:
+        piece = bisect_right(olds, position) - 1
+        return min(news[piece] + position - olds[piece], news[min(piece + 1, len(pieces))])
+
+    spans = ((moved(start), moved(end), href) for start, end, href in line.links)
+    return [span for span in spans if span[0] < span[1]]
+
+
+def _ink(text: str) -> int:
+    """Characters that are not spaces, which is how a line places its links."""
+    return sum(map(len, text.split()))

@@ -9,7 +9,7 @@ from typing import Annotated
 import regex
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from feedscout.filters.allowance import TooSlowError
+from feedscout.cpu_limit import TooSlowError
 
 TIME_LIMIT = 2.0
 """Seconds of processor time for one filter on one page."""

@@ -5,11 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from feedscout.filters.base import Filter
-from feedscout.filters.content import Content, Line, Lines, Markup, Plain
-from feedscout.filters.reading import MAX_LINES, as_lines, text_lines
-from feedscout.filters.registry import blamed_on
-from feedscout.model.errors import CheckError
+from feedscout.errors import CheckError
+from feedscout.filters.base import Filter, blamed_on
+from feedscout.page.content import Content, Line, Lines, Markup, Plain
+from feedscout.page.reading import MAX_LINES, as_lines, text_lines
 
 
 @dataclass(frozen=True, kw_only=True)

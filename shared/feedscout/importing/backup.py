@@ -7,10 +7,10 @@ import zlib
 from dataclasses import dataclass, field
 from typing import Any
 
+from feedscout.errors import InputError
 from feedscout.importing.fields import mapping
 from feedscout.importing.job import refuse_many
 from feedscout.importing.syntax import load_json
-from feedscout.model.errors import InputError
 
 MAX_ARCHIVE_BYTES = 1_000_000_000
 MAX_MEMBERS = 200_000

@@ -6,13 +6,13 @@ from urllib.parse import urlsplit
 
 from pydantic import ValidationError
 
+from feedscout.errors import InputError
 from feedscout.filters import FILTERS
 from feedscout.importing.job import Job
 from feedscout.importing.patterns import Form, fits, for_json, spans_lines
-from feedscout.model.errors import InputError
-from feedscout.model.text import one_line
 from feedscout.model.watch import Step
 from feedscout.modules.recipe import configured
+from feedscout.text.strings import one_line
 
 _MOST_PATTERNS = 100
 _LONGEST = 1000

@@ -5,13 +5,13 @@ from fnmatch import fnmatchcase
 from functools import partial
 from typing import Any
 
+from feedscout.errors import InputError
 from feedscout.importing.backup import Backup
 from feedscout.importing.changedetection_rules import put_rules
 from feedscout.importing.changedetection_timing import put_triggers
 from feedscout.importing.fields import flag, is_set, listed, mapping, number, text, texts
 from feedscout.importing.job import Job, Reading, job_from
 from feedscout.importing.request import NO_BROWSER, put_address, put_headers, put_method
-from feedscout.model.errors import InputError
 from feedscout.noise.history import MAX_VERSIONS
 
 Settings = dict[str, Any]

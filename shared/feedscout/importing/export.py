@@ -10,8 +10,8 @@ from lxml import etree
 from feedscout.document import WatchDocument, document_of
 from feedscout.importing.loaders import TAG
 from feedscout.importing.native import KEYS_WITH_VARIABLES, VARIABLE
-from feedscout.model.text import one_line
 from feedscout.model.watch import UserURL
+from feedscout.text.strings import one_line
 
 _DEFAULTS = {key: field.default for key, field in WatchDocument.model_fields.items()}
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
-from feedscout.model.text import key_spelling
+from feedscout.text.strings import key_spelling
 
 
 def text(value: object) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 from w3lib.encoding import html_to_unicode
 
 from feedscout.document import WatchDocument
+from feedscout.errors import InputError
 from feedscout.filters import FILTERS
 from feedscout.importing import urlwatch, urlwatch_filters
 from feedscout.importing.addresses import read_addresses
@@ -18,8 +19,7 @@ from feedscout.importing.native import read_native
 from feedscout.importing.opml import read_opml
 from feedscout.importing.syntax import load_json, load_yaml
 from feedscout.importing.table import has_header, read_table
-from feedscout.model.errors import InputError
-from feedscout.model.text import unknown
+from feedscout.text.strings import unknown
 
 FORMAT_NAMES = ("feedscout", "urlwatch", "webchanges", "changedetection", "opml", "csv", "addresses")
 MAX_TEXT_BYTES = 5_000_000

@@ -4,8 +4,8 @@ import json
 from dataclasses import replace
 
 from feedscout.document import default_id
-from feedscout.model.fingerprint import fingerprint
 from feedscout.model.headers import plain_headers
+from feedscout.model.records import fingerprint
 from feedscout.model.watch import UserURL
 
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from feedscout.document import parse_watch
-from feedscout.model.errors import InputError
+from feedscout.errors import InputError
 from feedscout.model.headers import is_secret
-from feedscout.model.text import counted, one_line
 from feedscout.model.watch import DEFAULT_OWNER
+from feedscout.text.strings import counted, one_line
 
 MAX_JOBS = 10_000
 _MOST_TAGS = 10

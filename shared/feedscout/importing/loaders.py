@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 
 import yaml
 
+from feedscout.errors import InputError
 from feedscout.filters import FILTERS
-from feedscout.model.errors import InputError
 
 TAG = "tag:yaml.org,2002:"
 _MAX_VALUES = 500_000

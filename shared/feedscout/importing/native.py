@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import partial
 
+from feedscout.errors import InputError
 from feedscout.importing.job import Job, Reading, job_from
 from feedscout.importing.syntax import TITLE_HINT, load_json, load_yaml, refuse_long_list
 from feedscout.model.credentials import references_in
-from feedscout.model.errors import InputError
-from feedscout.model.text import key_spelling, one_line
+from feedscout.text.strings import key_spelling, one_line
 
 VARIABLE = re.compile(r"\$(\$?)\{([A-Za-z_]\w*)\}", re.ASCII)
 KEYS_WITH_VARIABLES = ("login", "headers")

@@ -7,10 +7,10 @@ from typing import Any
 
 from lxml import etree
 
+from feedscout.errors import InputError
 from feedscout.importing.job import Job, Reading, job_from, refuse_many
 from feedscout.importing.request import put_address
-from feedscout.model.errors import InputError
-from feedscout.model.text import printable
+from feedscout.text.strings import printable
 
 _AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);)(\w+;)?")
 

@@ -4,11 +4,11 @@ import re
 from collections.abc import Mapping
 from urllib.parse import unquote
 
+from feedscout.errors import InputError
 from feedscout.importing.fields import text
 from feedscout.importing.job import Job
-from feedscout.model.address import normalise
-from feedscout.model.errors import InputError
 from feedscout.model.headers import MAX_HEADERS, checked_headers, is_secret
+from feedscout.text.address import normalise
 
 NO_BROWSER = "it used a browser; feedscout runs no JavaScript, so preview the watch to see that the text is there"
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import yaml
 
+from feedscout.errors import InputError
 from feedscout.importing.loaders import ForeignLoader, OwnLoader, refuse_repeats
-from feedscout.model.errors import InputError
 
 MAX_LIST_BYTES = 1_000_000
 TITLE_HINT = "take out the title, or in YAML put a # before it"

@@ -6,14 +6,14 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
+from feedscout.errors import InputError
 from feedscout.importing.addresses import is_address
 from feedscout.importing.chain import Chain, LostError
 from feedscout.importing.job import Job, Reading, job_from, refuse_many
 from feedscout.importing.patterns import Form
 from feedscout.importing.request import put_address
 from feedscout.importing.windows import every
-from feedscout.model.errors import InputError
-from feedscout.model.text import one_line
+from feedscout.text.strings import one_line
 
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 20_000

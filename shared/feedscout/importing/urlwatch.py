@@ -6,12 +6,12 @@ from functools import partial
 from typing import Any
 from urllib.parse import urlencode
 
+from feedscout.errors import InputError
 from feedscout.importing.fields import flag, is_set, listed, mapping, spelt, text, texts, whole
 from feedscout.importing.job import Job, Reading, job_from, refuse_many
 from feedscout.importing.loaders import Bare, Unread
 from feedscout.importing.request import NO_BROWSER, put_address, put_headers, put_method
 from feedscout.importing.urlwatch_filters import filters_in, put_filters
-from feedscout.model.errors import InputError
 from feedscout.noise.history import MAX_VERSIONS
 
 _WEBCHANGES_KEYS = {"filters", "diff_filters", "use_browser", "additions_only", "deletions_only", "differ", "note"}

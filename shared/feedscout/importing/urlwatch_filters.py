@@ -10,7 +10,7 @@ from feedscout.importing.fields import flag, listed, mapping, spelt, text
 from feedscout.importing.job import Job
 from feedscout.importing.jq import jsonpath_of
 from feedscout.importing.patterns import Form, fits, is_anchored_to_text, literal, spans_lines, without_groups
-from feedscout.model.text import counted, key_spelling
+from feedscout.text.strings import counted, key_spelling
 
 Options = dict[str, Any]
 """A value with no name stands under the empty one."""

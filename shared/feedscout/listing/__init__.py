@@ -1,12 +1,12 @@
 """Listings: the items of a page or a feed. Pure: no network, clock or storage."""
 
-from feedscout.filters.allowance import notes
-from feedscout.filters.content import Content, Lines, Markup, Plain
+from feedscout.cpu_limit import notes
 from feedscout.listing.detection import main_list
 from feedscout.listing.item import Item, Listing, TooLongError
 from feedscout.listing.page import Page
 from feedscout.listing.rows import listing_of_rows
 from feedscout.listing.syndication import feed_listing
+from feedscout.page.content import Content, Lines, Markup, Plain
 
 __all__ = ["Item", "Listing", "find_listing"]
 

@@ -2,12 +2,12 @@
 
 from collections import Counter
 
-from feedscout.filters.content import Content, Markup
 from feedscout.listing.entry import safe_html
 from feedscout.listing.outline import INLINE, Box, size_of
 from feedscout.listing.page import Page
 from feedscout.listing.parts import source_of
 from feedscout.listing.regions import MAIN
+from feedscout.page.content import Content, Markup
 
 _SHARE = 0.8
 """The article is the smallest element with this much of the page's prose."""

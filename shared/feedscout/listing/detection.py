@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 
-from feedscout.listing.addresses import name_of
 from feedscout.listing.item import MAX_ITEMS, Listing, TooLongError
 from feedscout.listing.kin import with_kin
 from feedscout.listing.merit import Candidate, weigh
@@ -11,6 +10,7 @@ from feedscout.listing.page import Page, Reading
 from feedscout.listing.purpose import is_listing
 from feedscout.listing.records import groups_of, records_of
 from feedscout.listing.regions import DOUBTFUL
+from feedscout.text.address import name_of
 
 _WEIGHED = 24
 """Groups that get a close look. It keeps the time in step with the page's size."""

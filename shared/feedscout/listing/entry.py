@@ -2,10 +2,10 @@
 
 from html import escape
 
-from feedscout.filters.parsing import refuse_costly_markup
-from feedscout.listing.datespotting import full_date
 from feedscout.listing.item import Item
-from feedscout.model.text import printable
+from feedscout.page.parsing import refuse_costly_markup
+from feedscout.text.dates import full_date
+from feedscout.text.strings import printable
 
 MAX_BODY_BYTES = 60_000
 _MOST_READ = 1_000_000

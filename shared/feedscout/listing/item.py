@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborNode
 
-from feedscout.listing.datespotting import full_date
-from feedscout.model.errors import CheckError
+from feedscout.errors import CheckError
+from feedscout.text.dates import full_date
 
 MAX_ITEMS = 5000
 MAX_LINKS = 30_000

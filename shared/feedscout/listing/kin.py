@@ -2,13 +2,13 @@
 
 from collections import Counter
 
-from feedscout.listing.addresses import pattern_of
 from feedscout.listing.merit import Candidate, leads_to_an_index, weigh
 from feedscout.listing.outline import Box
 from feedscout.listing.page import Page, Reading
 from feedscout.listing.records import lone_record
 from feedscout.listing.regions import MAIN
 from feedscout.listing.titles import is_stock_phrase
+from feedscout.text.address import pattern_of
 
 _AS_GOOD = 0.6
 """The share of the list's quality that its kin must have."""

@@ -5,11 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from typing import Any, NamedTuple, Self
 
-from feedscout.listing.addresses import name_of, web_link
-from feedscout.listing.datespotting import RELATIVE
+from feedscout.errors import FormatError
 from feedscout.listing.item import MAX_ITEMS, Item
-from feedscout.model.errors import FormatError
-from feedscout.model.fingerprint import fingerprint
+from feedscout.model.records import fingerprint
+from feedscout.text.address import name_of, web_link
+from feedscout.text.dates import RELATIVE
 
 VERSION = 1
 REMEMBERED = 2 * MAX_ITEMS

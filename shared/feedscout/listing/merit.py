@@ -6,10 +6,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import fmean
 
-from feedscout.listing.addresses import pattern_of
 from feedscout.listing.outline import Box, size_of
 from feedscout.listing.page import Page, Reading
 from feedscout.listing.titles import is_stock_phrase
+from feedscout.text.address import pattern_of
 
 _INDEX_PAGE = re.compile(
     r"/(tags?|categor(y|ies|ia|ie)|authors?|users?|label)/[^/]+/?$|/topics?/[a-z]+(-[a-z]+)?/?$|/page/\d+/?$|"

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from feedscout.model.text import one_line
+from feedscout.text.strings import one_line
 
 _CODES = "USD|EUR|GBP|CHF|JPY|CAD|AUD|PLN|SEK|NOK|DKK|zł|Kč|Ft|kr|lei|руб"
 _CURRENCY = rf"(?:[A-Z]{{0,2}}\$|[€£¥￥₹₽₩₺₴₪฿円元원]|(?<![^\W\d])(?:{_CODES})\b)"

@@ -7,10 +7,10 @@ from itertools import accumulate
 
 from selectolax.lexbor import LexborNode
 
-from feedscout.filters.allowance import keep_pace
-from feedscout.filters.blocks import MAX_DEPTH, TooDeepError, visible
-from feedscout.filters.content import Markup
+from feedscout.cpu_limit import check_cpu_limit
 from feedscout.listing.item import MAX_BOXES, TooLongError
+from feedscout.page.content import Markup
+from feedscout.page.layout import MAX_DEPTH, TooDeepError, visible
 
 TEXT = "-text"
 _LONGEST_NAMES = 2000
@@ -56,7 +56,7 @@ class Box:
         return self.start <= other.start < self.end
 
     def ancestors(self) -> "Iterator[Box]":
-        keep_pace()
+        check_cpu_limit()
         box = self.parent
         while box is not None:
             yield box
@@ -91,7 +91,7 @@ class Outline:
         return self.size(box.start, box.end)
 
     def inside(self, box: Box) -> list[Box]:
-        keep_pace()
+        check_cpu_limit()
         return self.boxes[box.start : box.end]
 
     def text_in(self, box: Box) -> str:
@@ -145,7 +145,7 @@ class Outline:
 
 def lines_of(boxes: list[Box], joint: str = "") -> list[str]:
     """Their text, a paragraph at a time. `joint` goes between the pieces of a paragraph."""
-    keep_pace()
+    check_cpu_limit()
     pieces: dict[int, list[str]] = {}
     for box in boxes:
         if box.text:

@@ -4,8 +4,6 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
-from feedscout.filters.content import Markup
-from feedscout.listing.addresses import page_of
 from feedscout.listing.item import MAX_LINKS, MAX_SUMMARY, MAX_TITLE, Item, Shown, TooLongError
 from feedscout.listing.offers import offer_in
 from feedscout.listing.outline import Box, Outline, lines_of, size_of
@@ -13,7 +11,9 @@ from feedscout.listing.parts import DateHeadings, date_in, picture_in, summary_i
 from feedscout.listing.records import Record, links_in
 from feedscout.listing.regions import standings
 from feedscout.listing.titles import Refrains, Title, title_of
-from feedscout.model.text import one_line
+from feedscout.page.content import Markup
+from feedscout.text.address import page_of
+from feedscout.text.strings import one_line
 
 
 @dataclass(frozen=True, slots=True)

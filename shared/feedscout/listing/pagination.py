@@ -4,9 +4,8 @@ import re
 
 from selectolax.lexbor import LexborNode
 
-from feedscout.filters.content import Content, Markup
-from feedscout.listing.addresses import page_of, web_link
-from feedscout.model.address import host_of, without_fragment
+from feedscout.page.content import Content, Markup
+from feedscout.text.address import host_of, page_of, web_link, without_fragment
 
 _ONWARD = re.compile(
     r"\W*(next( page)?|older( \w+)?|(load|show) more( \w+)?|weiter|nächste( seite)?|ältere( \w+)?|(page )?suivante?|"

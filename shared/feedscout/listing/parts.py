@@ -4,11 +4,11 @@ import re
 from bisect import bisect_left
 from functools import cached_property
 
-from feedscout.listing.addresses import web_link
-from feedscout.listing.datespotting import IN_ADDRESS, full_date, is_only_date, partial_date
 from feedscout.listing.item import Shown
 from feedscout.listing.outline import Box, Outline, lines_of, size_of
 from feedscout.listing.titles import Title, is_stock_phrase
+from feedscout.text.address import web_link
+from feedscout.text.dates import IN_ADDRESS, full_date, is_only_date, partial_date
 
 _STAMPS = ("datetime", "data-datetime", "data-date", "data-timestamp", "data-time")
 _DATE_NAME = re.compile(r"(?<!up)date|time|publish|posted|datum|fecha")

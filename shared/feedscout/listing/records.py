@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 from statistics import median_high
 
-from feedscout.listing.addresses import page_of, web_link
-from feedscout.listing.datespotting import is_only_date
 from feedscout.listing.outline import HEADINGS, INLINE, TEXT, Box, Outline
+from feedscout.text.address import page_of, web_link
+from feedscout.text.dates import is_only_date
 
 _DIGITS = re.compile(r"\d+")
 _STATE = re.compile(r"odd|even|first|last|active|current|alt\b|sticky|clearfix|row$")

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, field
 
-from feedscout.filters.content import Content, Line, Lines, Plain
-from feedscout.listing.addresses import web_link
-from feedscout.listing.datespotting import full_date
 from feedscout.listing.item import MAX_SUMMARY, MAX_TITLE, Item, Listing, Shown
 from feedscout.listing.syndication import feed_listing
-from feedscout.model.text import one_line
+from feedscout.page.content import Content, Line, Lines, Plain
+from feedscout.text.address import web_link
+from feedscout.text.dates import full_date
+from feedscout.text.strings import one_line
 
 
 @dataclass(frozen=True, slots=True)

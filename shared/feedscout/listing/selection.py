@@ -6,10 +6,8 @@ from dataclasses import replace
 
 from selectolax.lexbor import LexborNode
 
-from feedscout.filters.content import Markup
-from feedscout.filters.matching import select_first
+from feedscout.errors import CheckError
 from feedscout.filters.selectors import Css
-from feedscout.listing.addresses import web_link
 from feedscout.listing.detection import main_readings
 from feedscout.listing.item import MAX_ITEMS, MAX_SUMMARY, MAX_TITLE, Item, Listing, Shown, TooLongError
 from feedscout.listing.merit import is_in_a_sentence, leads_to_an_index
@@ -18,8 +16,10 @@ from feedscout.listing.page import Page, Reading
 from feedscout.listing.parts import source_of, stamp_of
 from feedscout.listing.records import Record
 from feedscout.listing.titles import is_stock_phrase
-from feedscout.model.errors import CheckError
-from feedscout.model.text import one_line
+from feedscout.page.content import Markup
+from feedscout.page.selectors import select_first
+from feedscout.text.address import web_link
+from feedscout.text.strings import one_line
 
 _IDENTIFYING = ("link", "title")
 _LINK_REACH = 5

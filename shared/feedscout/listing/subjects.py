@@ -3,10 +3,10 @@
 import re
 from itertools import groupby
 
-from feedscout.listing.datespotting import full_date
 from feedscout.listing.offers import PRICE, STOCK
 from feedscout.listing.outline import Box, lines_of
 from feedscout.listing.page import Page, Reading
+from feedscout.text.dates import full_date
 
 _FILTER = re.compile(r"filter|facet|slider|(?<![a-z])range|refine|shipping|promo|banner")
 _BASKET = re.compile(r"(?<!to[-_])(?<!to)(cart|basket)")

@@ -8,14 +8,13 @@ from html.entities import html5
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from feedscout.filters.allowance import keep_pace, notes
-from feedscout.filters.blocks import block_lines
-from feedscout.filters.content import Plain
-from feedscout.filters.parsing import parsed
-from feedscout.listing.addresses import web_link
+from feedscout.cpu_limit import check_cpu_limit, notes
 from feedscout.listing.item import MAX_BOXES, MAX_ITEMS, MAX_SUMMARY, MAX_TITLE, Item, Listing, Shown, TooLongError
-from feedscout.model.address import resolve
-from feedscout.model.text import one_line, printable
+from feedscout.page.content import Plain
+from feedscout.page.layout import block_lines
+from feedscout.page.parsing import parsed
+from feedscout.text.address import resolve, web_link
+from feedscout.text.strings import one_line, printable
 
 if TYPE_CHECKING:
     from lxml.etree import _Element as Element
@@ -69,7 +68,7 @@ def _without_entities(match: re.Match[str]) -> str:
 
     Numbered ones become characters here too, since a forgiving parser makes bad bytes of a surrogate.
     """
-    keep_pace()
+    check_cpu_limit()
     if match[0].startswith("<"):
         return match[0]
     return escape(printable(unescape(match[0])) if match[2] else html5.get(match[1] or "", match[0]))
@@ -119,7 +118,7 @@ def _short_name(tag: str) -> str:
 
 def _children(parent: "Element", *names: str) -> "list[Element]":
     """In the order of the names."""
-    keep_pace()
+    check_cpu_limit()
     found = [child for child in parent.iterchildren("*") if _name(child) in names]
     return sorted(found, key=lambda child: names.index(_name(child)))
 

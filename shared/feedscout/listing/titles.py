@@ -5,8 +5,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import islice
 
-from feedscout.listing.datespotting import is_month, is_only_date
 from feedscout.listing.outline import TEXT, Box, Outline, lines_of, size_of
+from feedscout.text.dates import is_month, is_only_date
 
 _MARKS, _LARGEST_MARK = 8, 150
 """How many of an item's headings are looked at, and the most boxes in one. They may nest, and each costs its size."""

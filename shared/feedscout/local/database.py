@@ -9,7 +9,7 @@ from typing import Any
 
 from filelock import FileLock
 
-from feedscout.model.errors import FormatError
+from feedscout.errors import FormatError
 
 SCHEMA_VERSION = 1
 

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from feedscout.errors import PlatformError
 from feedscout.local.bucket import FolderBucket
 from feedscout.local.database import Database
 from feedscout.local.queue import MergingQueue, SqliteDeadLetters, SqliteQueue
 from feedscout.local.table import SqliteTable
 from feedscout.local.timers import SqliteScheduler
 from feedscout.local.vault import FileVault
-from feedscout.model.errors import PlatformError
 from feedscout.model.messages import CheckRequest, Errand, Report
 from feedscout.model.records import from_record
 from feedscout.model.settings import Settings

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 
+from feedscout.errors import PlatformError
 from feedscout.local.database import Database
-from feedscout.model.errors import PlatformError
 from feedscout.pipeline.ports import ConflictError, Record
 
 log = logging.getLogger(__name__)

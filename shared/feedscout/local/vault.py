@@ -8,8 +8,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from feedscout.errors import PlatformError
 from feedscout.local.bucket import write_whole
-from feedscout.model.errors import PlatformError
 from feedscout.model.records import FORMAT, require_known_format
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import ClassVar
 
+from feedscout.errors import CheckError
 from feedscout.logins.signs import Standing, names_sign_in
-from feedscout.model.errors import CheckError
 from feedscout.model.source import Source
 from feedscout.model.urldata import URLData
 

@@ -4,7 +4,7 @@ import re
 
 from bs4 import Tag
 
-from feedscout.filters.allowance import keep_pace
+from feedscout.cpu_limit import check_cpu_limit
 
 _NOT_TYPED = {"hidden", "checkbox", "radio", "submit", "image", "button", "reset", "file"}
 _OUT_OF_SIGHT = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden|left\s*:\s*-\d{3}", re.IGNORECASE)
@@ -38,7 +38,7 @@ def is_typed_in(tag: Tag) -> bool:
 
 
 def kind_of(tag: Tag) -> str:
-    keep_pace()
+    check_cpu_limit()
     return attribute(tag, "type").lower() or ("submit" if tag.name == "button" else "text")
 
 

@@ -7,14 +7,14 @@ from html import unescape
 from typing import TYPE_CHECKING
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
+from feedscout.errors import CheckError
 from feedscout.logins.base import Browse, LoginModule, RefusedError
 from feedscout.logins.signs import Standing, names_sign_in, offers_sign_out, standing_of
 from feedscout.logins.totp import Totp
-from feedscout.model.address import WEB_SCHEMES, host_of, is_same_origin, origin_of, without_fragment
-from feedscout.model.charset import decoded
-from feedscout.model.errors import CheckError
 from feedscout.model.source import Source
 from feedscout.model.urldata import URLData
+from feedscout.text.address import WEB_SCHEMES, host_of, is_same_origin, origin_of, without_fragment
+from feedscout.text.strings import decoded
 
 if TYPE_CHECKING:
     from feedscout.logins.markup import PageForm

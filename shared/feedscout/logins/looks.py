@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, replace
 
+from feedscout.errors import CheckError
 from feedscout.logins.base import LoginModule
 from feedscout.logins.signs import Misgiving, Standing, misgivings_of
 from feedscout.model.credentials import Session
-from feedscout.model.errors import CheckError
-from feedscout.model.fingerprint import fingerprint
+from feedscout.model.records import fingerprint
 from feedscout.model.source import Source
 from feedscout.model.urldata import URLData
 

@@ -8,13 +8,13 @@ from itertools import takewhile
 from bs4 import BeautifulSoup, Tag, UnusualUsageWarning
 from soupsieve import SelectorSyntaxError
 
-from feedscout.filters.allowance import allowance, keep_pace
+from feedscout.cpu_limit import check_cpu_limit, cpu_limit
+from feedscout.errors import InputError
 from feedscout.logins.controls import attribute, is_typed_in, kind_of, label_of, sent_by
 from feedscout.logins.signs import SIGN_IN_WORDS
-from feedscout.model.address import resolve
-from feedscout.model.charset import decoded
-from feedscout.model.errors import InputError
 from feedscout.model.urldata import URLData
+from feedscout.text.address import resolve
+from feedscout.text.strings import decoded
 
 MAX_PAGE_BYTES = 2_000_000
 READING_SECONDS = 3.0
@@ -65,17 +65,17 @@ class _PacedSoup(BeautifulSoup):
     """Python's parser is quadratic in unfinished tags, and BeautifulSoup in depth."""
 
     def handle_data(self, data: str) -> None:
-        keep_pace()
+        check_cpu_limit()
         super().handle_data(data)
 
     def pushTag(self, tag: Tag) -> None:  # noqa: N802
-        keep_pace()
+        check_cpu_limit()
         super().pushTag(tag)
 
 
 def forms_of(page: URLData, names: Names) -> list[PageForm]:
     """The likeliest sign-in form first. Raises CheckError if reading takes too long."""
-    with allowance(READING_SECONDS):
+    with cpu_limit(READING_SECONDS):
         return _forms_of(page, names)
 
 

@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from dataclasses import MISSING, fields
 from typing import Any
 
+from feedscout.errors import InputError
 from feedscout.logins import LOGINS, Login, login_of
 from feedscout.logins.base import LoginModule
 from feedscout.logins.markup import checked_selector
-from feedscout.model.address import normalise, resolve
 from feedscout.model.credentials import checked_value, is_reference, trimmed
-from feedscout.model.errors import InputError
-from feedscout.model.text import key_spelling, unknown
+from feedscout.text.address import normalise, resolve
+from feedscout.text.strings import key_spelling, unknown
 
 _MAX_FIELDS = 20
 _PLAIN_ONLY = ("url", "selector")

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from feedscout.errors import InputError
 from feedscout.logins import login_of, module_of, options_of
-from feedscout.model.address import origin_of
 from feedscout.model.credentials import MAX_SECRET_BYTES, Credentials, Hidden, Value
-from feedscout.model.errors import InputError
 from feedscout.model.headers import checked_headers, is_secret, plain_headers
 from feedscout.model.records import to_record
 from feedscout.model.watch import UserURL
+from feedscout.text.address import origin_of
 
 Exchange = Callable[[str, Value], Value]
 """Takes where a secret stands in the watch and what stands there."""

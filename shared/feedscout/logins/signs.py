@@ -6,8 +6,8 @@ from enum import Enum, StrEnum, auto
 from html import unescape
 from urllib.parse import urlsplit
 
-from feedscout.model.address import resolve
 from feedscout.model.urldata import URLData
+from feedscout.text.address import resolve
 
 SIGN_IN_WORDS = (
     r"(?<![a-z])(?:(?:log|sign)[-_ ]?(?:in|on)|anmeld(?:en|ung)|connexion|iniciar[-_ ]sesi.n|inloggen|accedi)(?![a-z])"

@@ -4,9 +4,9 @@ import re
 from base64 import b64encode
 from dataclasses import dataclass
 
+from feedscout.errors import InputError
 from feedscout.logins.base import LoginModule
 from feedscout.logins.signs import Standing, standing_of
-from feedscout.model.errors import InputError
 from feedscout.model.headers import is_header_value
 from feedscout.model.urldata import URLData
 

@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Self
 from urllib.parse import parse_qsl, urlsplit
 
-from feedscout.model.errors import InputError
+from feedscout.errors import InputError
 
 _ADVICE = "totp: give the key that the site shows beside its QR code, or the otpauth:// address; not a six-digit code"
 

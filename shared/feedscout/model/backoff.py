@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from feedscout.model.fingerprint import fingerprint
+from feedscout.model.records import fingerprint
 from feedscout.model.triggers import Timetable
 
 BROKEN_AFTER = 3

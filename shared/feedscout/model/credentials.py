@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import Any, Self, TypeGuard
 
-from feedscout.model.errors import InputError
-from feedscout.model.text import key_spelling
+from feedscout.errors import InputError
+from feedscout.text.strings import key_spelling
 
 MAX_SECRET_BYTES = 7000
 """Of a secret, of a watch's secrets together, and of a session. An SSM parameter holds 8 KB."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from email.message import Message
 from urllib.parse import quote, unquote, urlsplit
 
-from feedscout.model.errors import GoneError
+from feedscout.errors import GoneError
 
 HEAD_BYTES = 4096
 TAIL_BYTES = 66_000

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Mapping
 
+from feedscout.errors import InputError
 from feedscout.model.credentials import Hidden, Value, checked_value, trimmed
-from feedscout.model.errors import InputError
 
 MAX_HEADERS = 30
 

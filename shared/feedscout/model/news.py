@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
-from feedscout.model.fingerprint import fingerprint
+from feedscout.model.records import fingerprint
 
 STATUS = "status"
 """The category of entries about the watch itself: now watching, broken, back."""

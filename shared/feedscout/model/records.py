@@ -4,6 +4,9 @@ The fetch function uses this on every check, which is why it is not pydantic: im
 more CPU than a hundred unchanged checks. A field added later needs a default, so that old records open.
 """
 
+import hashlib
+import json
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import fields, is_dataclass
 from datetime import datetime
@@ -11,7 +14,7 @@ from functools import cache
 from types import NoneType, UnionType
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
-from feedscout.model.errors import FormatError
+from feedscout.errors import FormatError
 
 FORMAT = 1
 """The version of every table item, queue message and snapshot."""
@@ -84,3 +87,25 @@ def _decoder(kind: Any) -> Callable[[Any], Any] | None:
         )
 
     return decode
+
+
+def fingerprint(*parts: object) -> str:
+    """128 bits over JSON values. Stored keys depend on this, so it can never change."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:32]
+
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+DamagedError = zstd.ZstdError
+
+
+def compressed(data: bytes) -> bytes:
+    settings = {zstd.CompressionParameter.compression_level: 1, zstd.CompressionParameter.checksum_flag: 1}
+    return zstd.compress(data, options=dict(settings.items()))
+
+
+def decompressed(data: bytes) -> bytes:
+    return zstd.decompress(data)

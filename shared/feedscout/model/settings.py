@@ -8,8 +8,8 @@ from datetime import timedelta
 from fnmatch import fnmatchcase
 from typing import Self
 
-from feedscout.model.address import normalise
-from feedscout.model.errors import InputError
+from feedscout.errors import InputError
+from feedscout.text.address import normalise
 
 LONGEST_PERIOD = 7 * 86400
 LONGEST_DELAY = 30

@@ -6,9 +6,9 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Self
 
-from feedscout.model.address import host_of
 from feedscout.model.files import FileFacts
-from feedscout.model.fingerprint import fingerprint
+from feedscout.model.records import fingerprint
+from feedscout.text.address import host_of
 
 _CLOCK_SKEW = timedelta(minutes=1)
 _MOST_DOUBTFUL = 10

@@ -4,10 +4,10 @@ import secrets
 from dataclasses import dataclass
 from datetime import datetime
 
+from feedscout.model.file_state import Claim, Trail
 from feedscout.model.news import Ignored
 from feedscout.model.resources import Resource
 from feedscout.model.source import SourceState, number_at
-from feedscout.model.trail import Claim, Trail
 from feedscout.model.watch import Step, UserURL
 
 KEPT_ENTRIES = 100

@@ -6,8 +6,8 @@ from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from zoneinfo import ZoneInfo
 
+from feedscout.errors import InputError
 from feedscout.model.cron import Cron, parse_aws, parse_unix
-from feedscout.model.errors import InputError
 
 LONGEST_INTERVAL = timedelta(days=366)
 

@@ -6,8 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from feedscout.model.packing import compressed, decompressed
-from feedscout.model.records import FORMAT, require_known_format
+from feedscout.model.records import FORMAT, compressed, decompressed, require_known_format
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from feedscout.model.address import host_of, without_fragment
+from feedscout.errors import InputError
 from feedscout.model.credentials import Value, references_in
-from feedscout.model.errors import InputError
-from feedscout.model.fingerprint import fingerprint
 from feedscout.model.headers import plain_headers
+from feedscout.model.records import fingerprint
 from feedscout.model.source import Source
-from feedscout.model.text import composed
 from feedscout.model.triggers import Timetable
+from feedscout.text.address import host_of, without_fragment
+from feedscout.text.strings import composed
 
 DEFAULT_OWNER = "default"
 

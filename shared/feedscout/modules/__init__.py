@@ -1,6 +1,6 @@
 """Modules: from old and new content to News. Pure: no network, clock or storage."""
 
-from feedscout.filters.registry import Registry
+from feedscout.filters.base import Registry
 from feedscout.modules.auto import Auto
 from feedscout.modules.base import FeedgenModule
 from feedscout.modules.diff import Diff

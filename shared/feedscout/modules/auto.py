@@ -3,10 +3,9 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from feedscout.filters.content import Content, Lines, Markup, Plain
+from feedscout.errors import CheckError
 from feedscout.listing import Listing, find_listing
-from feedscout.model.errors import CheckError
-from feedscout.model.fingerprint import fingerprint
+from feedscout.model.records import fingerprint
 from feedscout.model.urldata import URLData
 from feedscout.modules.base import Comparison, FeedgenModule, Verdict
 from feedscout.modules.diff import Diff, described, text_of, versions_of
@@ -14,6 +13,7 @@ from feedscout.modules.items import Items
 from feedscout.modules.outside import excuse_list, lines_in
 from feedscout.modules.stretch import carried_over, has_same_links, stretch_of
 from feedscout.noise.version import Version
+from feedscout.page.content import Content, Lines, Markup, Plain
 
 MEMORY_KEY = "auto"
 _FORMAT = 1

@@ -7,10 +7,10 @@ from datetime import datetime
 from typing import Any, ClassVar
 
 from feedscout.filters.base import Configurable
-from feedscout.filters.content import Content
-from feedscout.filters.reading import read
 from feedscout.model.news import Ignored, News
 from feedscout.model.urldata import URLData
+from feedscout.page.content import Content
+from feedscout.page.reading import read
 
 Memory = dict[str, Any]
 """JSON that lasts from check to check, and through edits of the watch. A module keeps to keys of its own."""

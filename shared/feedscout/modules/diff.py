@@ -7,21 +7,20 @@ from typing import Literal
 
 from pydantic import Field
 
-from feedscout.filters.content import Content, Lines, Markup, Opaque, Plain
-from feedscout.filters.reading import as_lines
-from feedscout.model.errors import CheckError
+from feedscout.diff.changes import Change, Hunk, hunks_of
+from feedscout.diff.entry import headline, redline
+from feedscout.diff.sequences import differences
+from feedscout.errors import CheckError
 from feedscout.model.news import Ignored, News
-from feedscout.model.text import counted, one_line
-from feedscout.modules.alignment import Change, Hunk, hunks_of
 from feedscout.modules.base import Comparison, FeedgenModule, Verdict
-from feedscout.modules.headline import headline
-from feedscout.modules.redline import redline
 from feedscout.noise.flicker import Flicker
 from feedscout.noise.history import MAX_VERSIONS, History, mark_of
 from feedscout.noise.icons import excuse_strays, is_written, with_icons
-from feedscout.noise.identity import differences
 from feedscout.noise.sieve import sift
 from feedscout.noise.version import Version
+from feedscout.page.content import Content, Lines, Markup, Opaque, Plain
+from feedscout.page.reading import as_lines
+from feedscout.text.strings import counted, one_line
 
 VERSIONS_KEY = "diff.versions"
 FLICKER_KEY = "diff.flicker"

@@ -4,16 +4,16 @@ import re
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 
-from feedscout.filters.content import Line
+from feedscout.diff.sequences import tight
 from feedscout.listing import Item
-from feedscout.listing.datespotting import full_date
 from feedscout.listing.offers import is_same_offer
 from feedscout.noise.ageing import is_running_out
-from feedscout.noise.identity import tight
 from feedscout.noise.spans import clause_around, word_count
 from feedscout.noise.ticking import Ticker, without
 from feedscout.noise.times import BARE_LENGTH, HOUR, MOMENT
 from feedscout.noise.vocabulary import counts_stock, names_a_state, plain_states_in
+from feedscout.page.content import Line
+from feedscout.text.dates import full_date
 
 _LABEL_WORDS = 8
 _SENTENCE_WORDS = 5

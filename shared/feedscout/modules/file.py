@@ -6,15 +6,15 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from feedscout.filters.content import Opaque
 from feedscout.filters.patterns import Pattern
-from feedscout.model.address import normalise, resolve, without_fragment
+from feedscout.model.file_state import Aim
 from feedscout.model.files import HEAD_BYTES, file_name, media_type_of, require_file
 from feedscout.model.news import News
-from feedscout.model.text import byte_size, counted
-from feedscout.model.trail import Aim
 from feedscout.model.urldata import URLData
 from feedscout.modules.base import Comparison, FeedgenModule, Verdict
+from feedscout.page.content import Opaque
+from feedscout.text.address import normalise, resolve, without_fragment
+from feedscout.text.strings import byte_size, counted
 
 
 def _address(text: str) -> str:

@@ -8,13 +8,11 @@ from typing import Annotated, ClassVar
 
 from pydantic import BeforeValidator, Field
 
-from feedscout.filters.content import Content
+from feedscout.errors import CheckError
 from feedscout.filters.patterns import MAX_LISTED, Pattern, listed, matching
-from feedscout.filters.reading import as_markup, read
 from feedscout.filters.selectors import Selector
 from feedscout.listing import Item, Listing, find_listing
 from feedscout.listing.article import article_html
-from feedscout.listing.dates import Calendar
 from feedscout.listing.entry import entry_html, offer_html
 from feedscout.listing.item import MAX_ITEMS, TooLongError
 from feedscout.listing.ledger import Ledger
@@ -22,12 +20,14 @@ from feedscout.listing.offers import is_same_offer
 from feedscout.listing.pagination import next_page
 from feedscout.listing.rows import entry_by_entry
 from feedscout.listing.selection import selected_listing
-from feedscout.model.errors import CheckError
-from feedscout.model.fingerprint import fingerprint
 from feedscout.model.news import Ignored, News
-from feedscout.model.text import counted
+from feedscout.model.records import fingerprint
 from feedscout.model.urldata import URLData
 from feedscout.modules.base import Comparison, FeedgenModule, Verdict
+from feedscout.page.content import Content
+from feedscout.page.reading import as_markup, read
+from feedscout.text.date_reader import Calendar
+from feedscout.text.strings import counted
 
 MEMORY_KEY = "items"
 MAX_PAGES = 10

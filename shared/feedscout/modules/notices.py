@@ -3,9 +3,9 @@
 from datetime import datetime
 from html import escape
 
+from feedscout.healing.replacements import Healed
 from feedscout.model.news import STATUS, News
-from feedscout.model.text import counted, one_line
-from feedscout.resilience.mends import Healed
+from feedscout.text.strings import counted, one_line
 
 
 def now_watching(url: str, at: datetime, found: str) -> News:

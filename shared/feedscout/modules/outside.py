@@ -4,17 +4,17 @@ import re
 from collections import defaultdict
 from collections.abc import Collection
 
-from feedscout.filters.content import Line, Lines
-from feedscout.filters.layout import Box, PlacedLine
+from feedscout.diff.sequences import tight
 from feedscout.listing import Listing
-from feedscout.model.address import resolve
 from feedscout.modules.edits import edited_lines
 from feedscout.noise.downloads import downloads_of
-from feedscout.noise.identity import tight
 from feedscout.noise.spans import is_mostly_link, names_of, word_count, wrappers
 from feedscout.noise.times import MOMENT
 from feedscout.noise.version import Version
 from feedscout.noise.vocabulary import any_word, has_a_price
+from feedscout.page.content import Line, Lines
+from feedscout.page.layout import Box, PlacedLine
+from feedscout.text.address import resolve
 
 DETAIL = "a detail of an item that was already told"
 FOLLOWS_LIST = "it follows from the list"

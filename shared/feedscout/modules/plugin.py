@@ -9,14 +9,14 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
+from feedscout.errors import CheckError
+from feedscout.filters.base import blamed_on
 from feedscout.filters.plugin import Page, page_of
-from feedscout.filters.registry import blamed_on
 from feedscout.listing.entry import safe_html
-from feedscout.model.address import resolve
-from feedscout.model.errors import CheckError
 from feedscout.model.news import News
-from feedscout.model.text import counted, one_line
 from feedscout.modules.base import Comparison, FeedgenModule, Verdict
+from feedscout.text.address import resolve
+from feedscout.text.strings import counted, one_line
 
 MAX_ENTRIES = 1000
 MAX_MEMORY_BYTES = 100_000

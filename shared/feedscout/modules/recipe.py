@@ -6,18 +6,17 @@ from typing import Self, TypeVar
 
 from pydantic import ValidationError
 
+from feedscout.cpu_limit import check_cpu_limit
+from feedscout.errors import InputError
 from feedscout.filters import FILTERS
-from feedscout.filters.allowance import keep_pace
-from feedscout.filters.base import Configurable, Filter
-from feedscout.filters.content import Content, Unmet
-from feedscout.filters.registry import UnavailableError, blamed_on
-from feedscout.model.errors import InputError
-from feedscout.model.text import unknown
+from feedscout.filters.base import Configurable, Filter, UnavailableError, blamed_on
 from feedscout.model.urldata import URLData
 from feedscout.model.watch import Step, UserURL
 from feedscout.modules import MODULES
 from feedscout.modules.base import FeedgenModule
 from feedscout.modules.file import File
+from feedscout.page.content import Content, Unmet
+from feedscout.text.strings import unknown
 
 C = TypeVar("C", bound=Configurable)
 
@@ -34,7 +33,7 @@ class Recipe:
     def filtered(self, content: Content) -> Content | Unmet:
         """May change `content` in place. Raises CheckError if it does not hold what the watch looks for."""
         for step in self.filters:
-            keep_pace()
+            check_cpu_limit()
             result = step.apply(content)
             if isinstance(result, Unmet):
                 return result

@@ -5,16 +5,15 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from feedscout.embedded.finding import embedded_in
-from feedscout.embedded.gallery import switched_off
-from feedscout.embedded.inspection import Viewer, inspect
-from feedscout.filters.allowance import TooSlowError, allowance
+from feedscout.blocked.detect import heed_headers, require_real_page, screen
+from feedscout.blocked.phrases import Cause, ImpostorError
+from feedscout.blocked.shells import awaits_scripts
+from feedscout.cpu_limit import TooSlowError, cpu_limit
+from feedscout.errors import CheckError
 from feedscout.filters.base import Filter
-from feedscout.filters.content import Content, Lines, Markup, Unmet
-from feedscout.filters.parsing import cleared
-from feedscout.filters.reading import as_lines, title_of
 from feedscout.filters.selectors import Remove
-from feedscout.model.errors import CheckError
+from feedscout.healing.healer import Healer, SelectorOptions, mended, written_in
+from feedscout.healing.replacements import Healed, Mends
 from feedscout.model.news import News
 from feedscout.model.resources import Resource
 from feedscout.model.urldata import URLData
@@ -26,12 +25,12 @@ from feedscout.modules.diff import Diff
 from feedscout.modules.items import Items
 from feedscout.modules.recipe import Recipe
 from feedscout.modules.shortcut import unmoved
-from feedscout.resilience.causes import Cause, ImpostorError
-from feedscout.resilience.healing import Healer, mended, written_in
-from feedscout.resilience.impostors import heed_headers, require_real_page, screen
-from feedscout.resilience.mends import Healed, Mends
-from feedscout.resilience.options import SelectorOptions
-from feedscout.resilience.shells import awaits_scripts
+from feedscout.page.content import Content, Lines, Markup, Unmet
+from feedscout.page.parsing import cleared
+from feedscout.page.pictures import embedded_in
+from feedscout.page.reading import as_lines, title_of
+from feedscout.pictures.changes import switched_off
+from feedscout.pictures.check import Viewer, inspect
 
 Fetch = Callable[[str], URLData]
 
@@ -69,7 +68,7 @@ def review(
     watch: UserURL, page: URLData, past: Past | None, fetch: Fetch | None = None, viewer: Viewer | None = None
 ) -> Review:
     """Raises CheckError if the check fails, and `past` then stands."""
-    with allowance():
+    with cpu_limit():
         reviewed = _screened(watch, page, past, fetch)
     verdict, now = reviewed.verdict, reviewed.past
     if not (watch.check_embedded_resources and viewer):

@@ -1,11 +1,11 @@
 """The commonest check that gets as far as parsing: the bytes differ, and nothing that a reader sees does."""
 
-from feedscout.filters.content import Content, Markup, Unmet
-from feedscout.filters.skeleton import read_alike
 from feedscout.modules.auto import MEMORY_KEY, Auto
 from feedscout.modules.base import FeedgenModule, Memory, Verdict
 from feedscout.modules.diff import Diff
 from feedscout.noise.icons import icons_in
+from feedscout.page.content import Content, Markup, Unmet
+from feedscout.page.layout import read_alike
 
 
 def unmoved(module: FeedgenModule, old: Content | Unmet | None, new: Content, memory: Memory) -> Verdict | None:

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from feedscout.filters.content import Content, Line, Lines, Markup
-from feedscout.model.fingerprint import fingerprint
+from feedscout.model.records import fingerprint
+from feedscout.page.content import Content, Line, Lines, Markup
 
 Stretch = list[int | str]
 """The list's first line, the one after its last, and a fingerprint of them."""

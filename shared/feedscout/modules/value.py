@@ -8,18 +8,17 @@ from typing import Annotated, ClassVar, get_args
 
 from pydantic import BeforeValidator, Field
 
+from feedscout.errors import CheckError
 from feedscout.filters.conditions import Bound
-from feedscout.filters.content import Content, Lines
-from feedscout.filters.numbers import Mark
 from feedscout.filters.selectors import Css, Selector
-from feedscout.filters.structure import plain_number
-from feedscout.model.errors import CheckError
 from feedscout.model.news import Ignored, News
-from feedscout.model.text import one_line
 from feedscout.modules.base import Comparison, FeedgenModule, Verdict
+from feedscout.page.content import Content, Lines
+from feedscout.page.json_data import plain_number
+from feedscout.text.numbers import Mark
+from feedscout.text.strings import one_line
 from feedscout.values.finding import Kind, read_value
-from feedscout.values.reading import Reading
-from feedscout.values.series import Series
+from feedscout.values.value import Reading, Series
 
 
 def _step(value: object) -> str:

@@ -3,12 +3,12 @@
 import re
 from datetime import datetime, timedelta
 
-from feedscout.filters.content import Line
-from feedscout.noise.identity import tight
+from feedscout.diff.sequences import tight
 from feedscout.noise.spans import Span, runs_of, wrappers
 from feedscout.noise.ticking import without
 from feedscout.noise.times import HOUR, MOMENT, RELATIVE
 from feedscout.noise.vocabulary import any_word
+from feedscout.page.content import Line
 
 AGED = "a recent time that has become a date"
 COUNTDOWN = "a countdown"

@@ -3,8 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from feedscout.filters.content import Line
-from feedscout.filters.layout import Box, PlacedLine
 from feedscout.noise.spans import (
     Span,
     clause_around,
@@ -16,6 +14,8 @@ from feedscout.noise.spans import (
     wrappers,
 )
 from feedscout.noise.vocabulary import any_word, has_a_price
+from feedscout.page.content import Line
+from feedscout.page.layout import Box, PlacedLine
 
 COUNTER = "a counter of views or reactions"
 

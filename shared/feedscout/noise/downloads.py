@@ -8,9 +8,9 @@ import re
 from collections.abc import Iterable
 from itertools import islice
 
-from feedscout.filters.content import Line
-from feedscout.filters.layout import PlacedLine
-from feedscout.model.address import resolve
+from feedscout.page.content import Line
+from feedscout.page.layout import PlacedLine
+from feedscout.text.address import resolve
 
 _FILE = re.compile(
     r"\.(?:pdf|csv|tsv|txt|rtf|json|xlsx?|xlsm|docx?|pptx?|od[tsp]|epub|zip|tar|gz|tgz|xz|bz2|zst|7z|rar|exe|msix?|dmg"

@@ -3,10 +3,10 @@
 import re
 from typing import Any
 
-from feedscout.filters.content import Line
-from feedscout.model.fingerprint import fingerprint
-from feedscout.noise.regions import Regions
+from feedscout.model.records import fingerprint
+from feedscout.noise.boilerplate import Regions
 from feedscout.noise.vocabulary import WARNING, names_a_term, states_in
+from feedscout.page.content import Line
 
 FLICKERS = "it stands outside the content and keeps coming and going"
 

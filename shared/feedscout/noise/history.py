@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
-from feedscout.model.fingerprint import fingerprint
-from feedscout.noise.regions import Kind
+from feedscout.model.records import fingerprint
+from feedscout.noise.boilerplate import Kind
 from feedscout.noise.version import Version
 
 MAX_VERSIONS = 100

@@ -8,12 +8,12 @@ from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
-from feedscout.filters.blocks import UNSEEN
-from feedscout.filters.content import Line, Lines, Markup
-from feedscout.model.text import one_line
 from feedscout.noise.downloads import downloads_of
 from feedscout.noise.version import Version
 from feedscout.noise.vocabulary import names_a_state
+from feedscout.page.content import Line, Lines, Markup
+from feedscout.page.layout import UNSEEN
+from feedscout.text.strings import one_line
 
 _STATE = re.compile(r"up|down|ok|online|available|healthy|green|amber|yellow|red", re.IGNORECASE)
 _LONGEST_STATE = 30

@@ -1,5 +1,6 @@
 """Which differences around the content are noise. Rotation replaces a thing whole, while an editor changes a word."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,14 +10,13 @@ from itertools import islice
 from rapidfuzz import process
 from rapidfuzz.distance import Indel
 
-from feedscout.filters.content import Line, Lines
-from feedscout.filters.layout import Box, PlacedLine
-from feedscout.noise import signs
+from feedscout.diff.sequences import link_paths
+from feedscout.noise.boilerplate import Kind, Region, Regions
 from feedscout.noise.downloads import downloads_of
-from feedscout.noise.identity import link_paths
-from feedscout.noise.regions import Kind, Region, Regions
 from feedscout.noise.spans import is_mostly_link, word_count
-from feedscout.noise.vocabulary import WARNING, has_a_price, is_all_clear, names_a_state
+from feedscout.noise.vocabulary import WARNING, counts_stock, has_a_price, is_all_clear, names_a_state, states_in
+from feedscout.page.content import Line, Lines
+from feedscout.page.layout import Box, PlacedLine
 
 _EDIT_SIMILARITY = 0.75
 _MOST_RIVALS = 300
@@ -58,37 +58,37 @@ class Margins:
         """Links, controls and teasers. Other text is read as content wherever it stands."""
         is_link = is_mostly_link(line)
         earlier = other.by_links.get(link_paths(line))
-        if earlier and signs.changes_a_fact(line.text, earlier.text):
+        if earlier and changes_a_fact(line.text, earlier.text):
             return False
-        if earlier and region.kind is not Kind.TEASERS and signs.restates_a_figure(line.text, earlier.text, region):
+        if earlier and region.kind is not Kind.TEASERS and restates_a_figure(line.text, earlier.text, region):
             return False
         if (
             region.kind is not Kind.TEASERS
             and not (is_link and is_all_clear(line.text))
-            and signs.announces_a_state(line)
+            and announces_a_state(line)
             and not self._is_in_a_new_card(line, region)
         ):
             return False
         if region.kind is Kind.MARGIN and region.box.height <= 2 and WARNING.search(line.text):
             return False
         if is_link:
-            is_reworded = earlier and earlier.text != line.text and signs.similarity(line, earlier) >= _EDIT_SIMILARITY
+            is_reworded = earlier and earlier.text != line.text and similarity(line, earlier) >= _EDIT_SIMILARITY
             return not (region.is_inside and is_reworded)
         if self._is_in_a_new_card(line, region):
             return True
         if line.links and region.kind is Kind.TEASERS and not region.is_inside:
             return True
         if line.links:
-            is_teaser = len(line.text) < signs.CARD / 2 and not link_paths(line) <= other.paths
+            is_teaser = len(line.text) < CARD / 2 and not link_paths(line) <= other.paths
             return is_teaser and not other.has_draft_of(line)
-        if signs.is_control(line):
-            return not (has_a_price(line.text) or signs.sells(region.box, line))
-        return not has_a_price(line.text) and signs.is_menu_label(line, region)
+        if is_control(line):
+            return not (has_a_price(line.text) or sells(region.box, line))
+        return not has_a_price(line.text) and is_menu_label(line, region)
 
     def _is_in_a_new_card(self, line: PlacedLine, region: Region) -> bool:
         """A blurb, a date or a price that came or went together with the headline that it belongs to."""
         for box in islice(line.box.outward(), 8):
-            if box.size > signs.CARD or box is region.box.parent:
+            if box.size > CARD or box is region.box.parent:
                 break
             lines = range(box.start, box.end)
             if headlines := [n for n in lines if n != line.number and is_mostly_link(line.sheet[n])]:
@@ -114,8 +114,8 @@ class Margins:
         """A slot named `ads` or `promo` may hold a real figure, and a bare one says too little to be a slogan."""
         if line.links:
             earlier = other.by_links.get(link_paths(line))
-            return bool(earlier and signs.similarity(line, earlier) >= _EDIT_SIMILARITY)
-        is_bare = word_count(line.text) < 3 and not signs.is_control(line)
+            return bool(earlier and similarity(line, earlier) >= _EDIT_SIMILARITY)
+        is_bare = word_count(line.text) < 3 and not is_control(line)
         region = self.regions.of(line)
         if region and self._is_in_a_new_card(line, region):
             return False
@@ -125,7 +125,7 @@ class Margins:
         """One of the lines that differ is this one in other words."""
         if len(self._drafts) > _MOST_RIVALS:
             return True
-        scorer, text = Indel.normalized_similarity, signs.figureless(line.text)
+        scorer, text = Indel.normalized_similarity, figureless(line.text)
         return bool(process.extractOne(text, self._drafts, scorer=scorer, score_cutoff=_EDIT_SIMILARITY))
 
     @cached_property
@@ -146,7 +146,7 @@ class Margins:
 
     @cached_property
     def _drafts(self) -> list[str]:
-        return [signs.figureless(line.text) for line in self._lines]
+        return [figureless(line.text) for line in self._lines]
 
     @cached_property
     def by_links(self) -> dict[frozenset[str], Line]:
@@ -167,3 +167,58 @@ class Margins:
     @cached_property
     def downloads(self) -> set[str]:
         return {url for line in self.text.lines for url in downloads_of(line, self.text.base)}
+
+
+CARD = 700
+"""The most characters in a teaser."""
+_CONTROLS = {"button", "select", "label"}
+_LABEL_WORDS = 6
+_FIGURE_WORDS = 3
+_STATED = re.compile(r"(?:\b(?:v|version |release )|[^\W\d]: )(\d[\d.,]*+)(?!:)", re.IGNORECASE)
+
+
+def similarity(a: Line, b: Line) -> float:
+    return Indel.normalized_similarity(figureless(a.text), figureless(b.text))
+
+
+def figureless(text: str) -> str:
+    return re.sub(r"\d[\d.,]*", "0", text[:500])
+
+
+def changes_a_fact(text: str, earlier: str) -> bool:
+    """The same link gives another price, stock count or state."""
+    if figureless(text) == figureless(earlier):
+        return text != earlier and (has_a_price(text) or names_a_state(text) or counts_stock(text))
+    return max(word_count(text), word_count(earlier)) <= _LABEL_WORDS and states_in(text) != states_in(earlier)
+
+
+def restates_a_figure(text: str, earlier: str, region: Region) -> bool:
+    """The same link gives another version, another value after a label, or a sidebar's figure."""
+    if text == earlier or figureless(text) != figureless(earlier):
+        return False
+    is_a_figure = region.box.tag == "aside" and text[0].isdigit() and 0 < word_count(text) <= _FIGURE_WORDS
+    return is_a_figure or _STATED.findall(text) != _STATED.findall(earlier)
+
+
+def announces_a_state(line: PlacedLine) -> bool:
+    """As a label does. A headline may be about anyone's outage."""
+    is_heading = any(box.tag in ("h2", "h3", "h4") for box in islice(line.box.outward(), 3))
+    is_headline = is_mostly_link(line) and (is_heading or word_count(line.text) > _LABEL_WORDS)
+    return names_a_state(line.text) and not is_headline
+
+
+def is_control(line: PlacedLine) -> bool:
+    return all(any(box.tag in _CONTROLS for box in islice(own.outward(), 4)) for _, own in line.runs)
+
+
+def sells(box: Box, line: PlacedLine) -> bool:
+    """In the box beside a product, the buttons and the sizes to choose from are its stock."""
+    lines = line.sheet[box.start : box.end] if box.tag == "aside" and box.size <= CARD else []
+    return box.linked < box.size / 2 and any(has_a_price(each.text) for each in lines)
+
+
+def is_menu_label(line: Line, region: Region) -> bool:
+    """The word or two above a group of links."""
+    is_bare = word_count(line.text) <= 3 and not re.search(r"\d|:", line.text) and not states_in(line.text)
+    is_menu = region.box.linked >= 0.7 * region.box.size and not region.is_inside
+    return is_bare and (is_menu or region.kind is Kind.WIDGET)

@@ -8,11 +8,11 @@ from collections.abc import Hashable, Sequence
 from functools import cached_property
 from itertools import islice
 
-from feedscout.filters.content import Line
-from feedscout.filters.layout import Box, PlacedLine
 from feedscout.noise.spans import word_count
 from feedscout.noise.times import MOMENT
 from feedscout.noise.vocabulary import RANKING, has_a_price, states_in
+from feedscout.page.content import Line
+from feedscout.page.layout import Box, PlacedLine
 
 _HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6", "caption", "legend", "summary"}
 _ITEMS = {"li", "tr", "option"}

@@ -3,16 +3,16 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
 
-from feedscout.filters.content import Line
-from feedscout.filters.layout import PlacedLine
+from feedscout.diff.sequences import Block, differences, tight
 from feedscout.model.news import Ignored
-from feedscout.model.text import one_line
 from feedscout.noise.ageing import AGED, COUNTDOWN, has_aged, has_counted_down
 from feedscout.noise.flicker import FLICKERS, Flicker
-from feedscout.noise.identity import Block, differences, tight
 from feedscout.noise.margins import Margins
 from feedscout.noise.order import Places
 from feedscout.noise.version import Version
+from feedscout.page.content import Line
+from feedscout.page.layout import PlacedLine
+from feedscout.text.strings import one_line
 
 MOVED = "only its place changed"
 REWRAPPED = "only the line breaks changed"

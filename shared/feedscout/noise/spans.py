@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import islice, takewhile
 from typing import NamedTuple
 
-from feedscout.filters.content import Line
-from feedscout.filters.layout import Box, PlacedLine
+from feedscout.page.content import Line
+from feedscout.page.layout import Box, PlacedLine
 
 _NAME = re.compile(r"(?<!\d)(?:[A-Z]?[a-z]+|[A-Z]+(?![a-z]))(?![a-z]*\d+[a-z])")
 """Not the letters of a generated name, such as the `ad` of `css-3ad9f`."""

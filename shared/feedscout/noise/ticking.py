@@ -4,13 +4,13 @@ import re
 from dataclasses import dataclass
 from datetime import datetime
 
-from feedscout.filters.content import Line
-from feedscout.filters.layout import PlacedLine
 from feedscout.noise.counters import counters
 from feedscout.noise.spans import Span, word_count
 from feedscout.noise.times import RELATIVE, clocks, relative_times
 from feedscout.noise.tokens import request_fields, tokens
 from feedscout.noise.vocabulary import STAMPED
+from feedscout.page.content import Line
+from feedscout.page.layout import PlacedLine
 
 _LONGEST = 2000
 """A longer line is prose or data, and nothing in it is a stamp."""

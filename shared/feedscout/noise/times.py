@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-from feedscout.filters.content import Line
-from feedscout.filters.layout import Box
 from feedscout.noise.spans import (
     Span,
     clause_around,
@@ -17,6 +15,8 @@ from feedscout.noise.spans import (
     wrappers,
 )
 from feedscout.noise.vocabulary import STAMPED, any_word, names_a_state, names_a_term
+from feedscout.page.content import Line
+from feedscout.page.layout import Box
 
 RELATIVE = "a relative time"
 CLOCK = "a clock"

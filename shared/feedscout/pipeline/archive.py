@@ -11,9 +11,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from feedscout.model.files import FileFacts, offered_key
-from feedscout.model.fingerprint import fingerprint
-from feedscout.model.packing import compressed, decompressed
-from feedscout.model.records import FORMAT, require_known_format
+from feedscout.model.records import FORMAT, compressed, decompressed, fingerprint, require_known_format
 from feedscout.model.source import number_at
 from feedscout.model.state import Baseline, Kept
 from feedscout.model.urldata import URLData, pack, unpack

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
+from feedscout.fetch.client import Client
+from feedscout.fetch.session import Access
 from feedscout.model.settings import Settings
 from feedscout.pipeline.archive import Archive
 from feedscout.pipeline.keyring import VaultKeyring
 from feedscout.pipeline.ports import Bucket, DeadLetters, Queue, Scheduler, Table, Vault
 from feedscout.pipeline.store import Store
-from feedscout.web.client import Client
-from feedscout.web.porter import Access
 
 
 def _now() -> datetime:

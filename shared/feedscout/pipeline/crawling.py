@@ -3,19 +3,19 @@
 import json
 from datetime import timedelta
 
-from feedscout.homing.crawl import Bounds, Crawl
-from feedscout.model.address import host_of
+from feedscout.fetch.client import Client
+from feedscout.fetch.replies import StatusError
+from feedscout.fetch.search import Findings, Quarry, Search
+from feedscout.model.file_state import Trail
 from feedscout.model.records import from_record, to_record
 from feedscout.model.state import WatchState
-from feedscout.model.text import moment
-from feedscout.model.trail import Trail
 from feedscout.modules.file import File
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.holds import hold_hosts
 from feedscout.pipeline.scout import HeldError, earlier_links
-from feedscout.web.client import Client
-from feedscout.web.replies import StatusError
-from feedscout.web.search import Findings, Quarry, Search
+from feedscout.spider.crawl import Bounds, Crawl
+from feedscout.text.address import host_of
+from feedscout.text.strings import moment
 
 SLICE = timedelta(seconds=30)
 """Short, because other file watches wait behind it."""

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from datetime import datetime
 
+from feedscout.fetch.client import Client
 from feedscout.model.messages import Errand, ErrandCause, Job
 from feedscout.model.records import to_record
 from feedscout.model.source import Source
 from feedscout.model.state import WatchState
 from feedscout.model.watch import UserURL, WatchRef
-from feedscout.pipeline.album import Photographer
 from feedscout.pipeline.backend import Backend
-from feedscout.pipeline.debts import send_job
+from feedscout.pipeline.image_cache import ImageCache
+from feedscout.pipeline.pending_jobs import send_job
 from feedscout.pipeline.visit import Visit
-from feedscout.web.client import Client
 
 
 def send_errand(backend: Backend, watch: UserURL, errand: Errand) -> None:
@@ -33,7 +33,7 @@ def hand_over(backend: Backend, client: Client, watches: Sequence[WatchState], m
         return sent
     source = watches[0].watch.source
     urls = {each.url: None for state in watches if state.watch.check_embedded_resources for each in state.resources}
-    looked = Photographer(backend, client, source, latest.number).look(() if latest.error else list(urls))
+    looked = ImageCache(backend, client, source, latest.number).look(() if latest.error else list(urls))
     found = {each.url: each for each in looked}
     for state in watches:
         own = state.resources if state.watch.check_embedded_resources else ()

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
+from feedscout.fetch import replies
+from feedscout.fetch.client import Client
+from feedscout.fetch.download import Download
 from feedscout.model.source import Copy, Source
 from feedscout.pipeline.backend import Backend
-from feedscout.web import replies
-from feedscout.web.client import Client
-from feedscout.web.download import Download
 
 DOWNLOAD_SECONDS = 600
 """With the scout's other requests, this fits the spider function's time."""

@@ -2,15 +2,15 @@
 
 from dataclasses import replace
 
-from feedscout.filters.content import Opaque
+from feedscout.model.file_state import Crawls, Trail
 from feedscout.model.files import FileFacts
 from feedscout.model.news import Enclosure, News
 from feedscout.model.source import FetchResult
 from feedscout.model.state import Baseline, WatchState
-from feedscout.model.trail import Crawls, Trail
 from feedscout.modules import notices
 from feedscout.modules.base import Comparison
 from feedscout.modules.file import File
+from feedscout.page.content import Opaque
 from feedscout.pipeline import health
 from feedscout.pipeline.archive import edition_key
 from feedscout.pipeline.backend import Backend

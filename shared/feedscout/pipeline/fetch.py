@@ -9,15 +9,15 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cache
 
-from feedscout.model.errors import PlatformError
+from feedscout.errors import PlatformError
+from feedscout.fetch.client import Client
 from feedscout.model.messages import Cause, CheckRequest, Job, Report
 from feedscout.model.state import WatchState
 from feedscout.model.watch import WatchRef
 from feedscout.pipeline.backend import Backend
-from feedscout.pipeline.debts import send_job
 from feedscout.pipeline.dispatch import hand_over, second_round, start_errand
+from feedscout.pipeline.pending_jobs import send_job
 from feedscout.pipeline.visit import Visit, visit
-from feedscout.web.client import Client
 
 log = logging.getLogger(__name__)
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
+from feedscout.fetch.client import Client
+from feedscout.fetch.further import FurtherPages
 from feedscout.model.urldata import URLData
 from feedscout.model.watch import UserURL
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.holds import minding_holds
-from feedscout.web.client import Client
-from feedscout.web.further import FurtherPages
 
 
 def further_pages(backend: Backend, client: Client, watch: UserURL) -> Callable[[str], URLData]:

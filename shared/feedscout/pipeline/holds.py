@@ -5,13 +5,13 @@ from contextlib import contextmanager
 from dataclasses import replace
 from datetime import timedelta
 
-from feedscout.model.address import host_of
+from feedscout.errors import CheckError, platform_faults
+from feedscout.fetch.replies import StatusError
 from feedscout.model.backoff import UNTIMED_HOLD
-from feedscout.model.errors import CheckError, platform_faults
 from feedscout.model.source import HostHold
-from feedscout.model.text import moment
 from feedscout.pipeline.backend import Backend
-from feedscout.web.replies import StatusError
+from feedscout.text.address import host_of
+from feedscout.text.strings import moment
 
 TURN = timedelta(minutes=3)
 """How long failing sources stand back after a hold that kept others waiting. A schedule fires within a minute."""

@@ -5,8 +5,8 @@ import json
 import re
 from dataclasses import dataclass
 
+from feedscout.errors import LoginError, PlatformError, platform_faults
 from feedscout.model.credentials import AUTO, Credentials, Session
-from feedscout.model.errors import LoginError, PlatformError, platform_faults
 from feedscout.model.records import from_record, to_record
 from feedscout.model.state import new_token
 from feedscout.pipeline.ports import Vault

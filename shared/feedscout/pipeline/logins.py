@@ -7,10 +7,10 @@ from functools import partial
 from feedscout.logins.secrets import credentials_of
 from feedscout.model.credentials import Credentials, references_in
 from feedscout.model.state import WatchState
-from feedscout.model.text import key_spelling
 from feedscout.model.watch import UserURL, WatchRef
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.store import watch_of
+from feedscout.text.strings import key_spelling
 
 
 def with_login(backend: Backend, watch: UserURL) -> tuple[UserURL, Credentials | None]:

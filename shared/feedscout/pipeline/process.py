@@ -8,27 +8,27 @@ import logging
 from contextlib import closing
 from dataclasses import replace
 
-from feedscout.embedded.inspection import Viewer
-from feedscout.model.errors import CheckError, PlatformError
-from feedscout.model.fingerprint import fingerprint
+from feedscout.errors import CheckError, PlatformError
 from feedscout.model.messages import Job
 from feedscout.model.news import Ignored, News
+from feedscout.model.records import fingerprint
 from feedscout.model.source import FetchResult
 from feedscout.model.state import KEPT_IGNORED, KEPT_VERSIONS, Baseline, Healed, Kept, WatchState
-from feedscout.model.text import one_line
 from feedscout.model.urldata import URLData
 from feedscout.model.watch import UserURL
 from feedscout.modules import notices
 from feedscout.modules.review import Fetch, Past, Review, review
+from feedscout.pictures.check import Viewer
 from feedscout.pipeline import health
-from feedscout.pipeline.album import Photographer
 from feedscout.pipeline.backend import Backend
-from feedscout.pipeline.entries import with_news
+from feedscout.pipeline.commit import with_news
 from feedscout.pipeline.further import further_pages
+from feedscout.pipeline.image_cache import ImageCache
 from feedscout.pipeline.pictures import keep_copies, prune_copies, viewer_for
 from feedscout.pipeline.publish import publish, publish_collections
 from feedscout.pipeline.removal import delete_history, drop_unused_source, prune_baselines
 from feedscout.pipeline.snapshots import snapshot_of
+from feedscout.text.strings import one_line
 
 log = logging.getLogger(__name__)
 
@@ -97,12 +97,12 @@ def _checked(backend: Backend, state: WatchState, job: Job, result: FetchResult)
     # The snapshot is older than the fetch if the page went back to it, or answered 304.
     page = replace(snapshot_of(backend, watch.source.key, result.snapshot), fetched_at=result.at)
     with closing(backend.client(watch.typed_hosts, backend.now())) as client:
-        photographer = Photographer(backend, client, watch.source, result.number)
-        fetch, viewer = further_pages(backend, client, watch), viewer_for(state, job, photographer)
+        image_cache = ImageCache(backend, client, watch.source, result.number)
+        fetch, viewer = further_pages(backend, client, watch), viewer_for(state, job, image_cache)
         reviewed = _reviewed(watch, page, past, fetch, viewer)
     verdict, page, memory = reviewed.verdict, reviewed.past.page, reviewed.past.memory
     if reviewed.resources:
-        keep_copies(backend, state, memory, photographer)
+        keep_copies(backend, state, memory, image_cache)
     baseline = Baseline(
         source=watch.source.key,
         snapshot=result.snapshot,

@@ -5,22 +5,21 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from feedscout.homing.claims import standing
-from feedscout.homing.links import Link, links_of
-from feedscout.homing.lock import Choice, choose
-from feedscout.model.address import host_of
+from feedscout.blocked.detect import require_real_page
+from feedscout.errors import CheckError
+from feedscout.fetch.client import Client
+from feedscout.locator.choice import Choice, choose, standing
 from feedscout.model.backoff import BROKEN_AFTER
-from feedscout.model.errors import CheckError
+from feedscout.model.file_state import Trail
 from feedscout.model.messages import Errand
 from feedscout.model.source import FetchResult, Source
 from feedscout.model.state import WatchState
-from feedscout.model.trail import Trail
 from feedscout.model.urldata import URLData
+from feedscout.page.links import Link, links_of
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.snapshots import snapshot_of
 from feedscout.pipeline.visit import Visit, visit
-from feedscout.resilience.impostors import require_real_page
-from feedscout.web.client import Client
+from feedscout.text.address import host_of
 
 
 class HeldError(Exception):

@@ -5,13 +5,13 @@ from dataclasses import replace
 from datetime import timedelta
 from typing import NoReturn
 
-from feedscout.model.errors import CheckError
-from feedscout.model.gist import gist
+from feedscout.errors import CheckError
+from feedscout.fetch.client import Reply
+from feedscout.model.content_hash import gist
 from feedscout.model.source import Copy, Source, number_at
 from feedscout.model.state import WatchState
 from feedscout.model.urldata import URLData, digest
 from feedscout.pipeline.backend import Backend
-from feedscout.web.client import Reply
 
 LONGEST_UNSTORED = timedelta(days=1)
 """A page whose bytes differ is stored and parsed at least this often, so even a wrong gist could only delay news."""

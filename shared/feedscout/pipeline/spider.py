@@ -7,25 +7,24 @@ the last word. Each step ends in one conditional write of the state, so a repeat
 from contextlib import closing
 from dataclasses import replace
 
+from feedscout.errors import CheckError
+from feedscout.fetch.client import Client
 from feedscout.model.backoff import BROKEN_AFTER
-from feedscout.model.errors import CheckError
+from feedscout.model.file_state import RunnerUp, Trail
 from feedscout.model.messages import Errand
 from feedscout.model.source import FetchResult
 from feedscout.model.state import WatchState
-from feedscout.model.text import one_line
-from feedscout.model.trail import RunnerUp, Trail
 from feedscout.modules.recipe import file_module
 from feedscout.pipeline import health
-from feedscout.pipeline.aftermath import start_again, tidied
 from feedscout.pipeline.backend import Backend
+from feedscout.pipeline.commit import start_again, tidied, with_news
 from feedscout.pipeline.crawling import crawl_on
 from feedscout.pipeline.dispatch import second_round, send_errand
 from feedscout.pipeline.editions import locked
-from feedscout.pipeline.entries import with_news
 from feedscout.pipeline.ports import ConflictError
 from feedscout.pipeline.publish import publish, publish_collections
 from feedscout.pipeline.scout import HeldError, Scout, Sighting
-from feedscout.web.client import Client
+from feedscout.text.strings import one_line
 
 _MOST_SOURCES = 20
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Generic, TypeVar
 
+from feedscout.model.file_state import Claim
 from feedscout.model.news import Entry
 from feedscout.model.records import from_record, to_record
 from feedscout.model.resources import Album
 from feedscout.model.source import HostHold, SourceState
 from feedscout.model.state import Collection, Receipt, WatchState
-from feedscout.model.trail import Claim
 from feedscout.model.watch import UserURL, WatchRef
 from feedscout.pipeline.ports import ConflictError, Key, Row, Table
 

@@ -6,21 +6,23 @@ It reads the document as it is now, not the event that woke it, so it is safe to
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime, timedelta
+from typing import Any
 
+from feedscout.document import document_of, parse_watch
+from feedscout.errors import FormatError, InputError
 from feedscout.feeds.formats import FORMATS
-from feedscout.model.credentials import AUTO, Credentials
-from feedscout.model.errors import FormatError, InputError
-from feedscout.model.fingerprint import fingerprint
+from feedscout.logins.secrets import exchanged
+from feedscout.model.credentials import AUTO, Credentials, Value
+from feedscout.model.records import FORMAT, fingerprint, require_known_format
 from feedscout.model.state import Receipt, WatchState, new_token
-from feedscout.model.text import one_line
-from feedscout.model.watch import UserURL, WatchRef
+from feedscout.model.watch import UserURL, WatchRef, checked_name
 from feedscout.pipeline.backend import Backend
-from feedscout.pipeline.documents import watch_in
 from feedscout.pipeline.logins import admit, release_stale, with_login
-from feedscout.pipeline.ports import Row
+from feedscout.pipeline.ports import Record, Row
 from feedscout.pipeline.publish import publish
 from feedscout.pipeline.removal import leave_stale_sources, remove
-from feedscout.pipeline.store import document_key
+from feedscout.pipeline.store import document_key, watch_of
+from feedscout.text.strings import one_line
 
 FIRST_CHECK_AFTER = timedelta(seconds=10)
 """A weekly watch needs its baseline today, or it would miss the first week's changes."""
@@ -142,3 +144,32 @@ def _edited(old: WatchState | None, watch: UserURL, now: datetime) -> WatchState
         return state
     soon = now + FIRST_CHECK_AFTER
     return replace(state, retry_at=max(soon, state.disabled_before or soon) if state.backing_off(now) else soon)
+
+
+def record_of(watch: UserURL) -> Record:
+    document = {key: value for key, value in document_of(watch).items() if value is not None and key != "id"}
+    return {**document, "format": FORMAT, **({"trusted": True} if watch.trusted else {})}
+
+
+def watch_in(row: Row, *, is_local: bool) -> UserURL:
+    """Raises InputError, or FormatError for a document that a later release wrote."""
+    ref = watch_of(row.key)
+    for name in (ref.owner, ref.id):
+        if checked_name(name) != name:
+            raise InputError(f"the key {name!r} has spaces around it, or accents that are separate characters")
+    require_known_format(row.record)
+    document: dict[str, Any] = {"id": ref.id} | {key: value for key, value in row.record.items() if key != "format"}
+    trusted = is_local and document.pop("trusted", False) is True
+    watch = parse_watch(document, ref.owner, trusted=trusted)
+    if watch.id != ref.id:
+        raise InputError(f"id: {watch.id!r} differs from the item's key, which says {ref.id!r}")
+    return exchanged(watch, _only_reference)
+
+
+def _only_reference(place: str, value: Value) -> Value:
+    if isinstance(value, str) and value:
+        raise InputError(
+            f"{place}: the table is no place for a secret; save it with `feedscout secret set NAME`, "
+            "and write {secret: NAME} here"
+        )
+    return value

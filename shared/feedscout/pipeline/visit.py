@@ -6,18 +6,18 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Literal
 
-from feedscout.model.errors import CheckError, GoneError, LoginError, PlatformError
+from feedscout.errors import CheckError, GoneError, LoginError, PlatformError
+from feedscout.fetch.client import Client
+from feedscout.fetch.replies import StatusError
 from feedscout.model.source import Copy, FetchResult, Source, SourceState
 from feedscout.model.state import WatchState
-from feedscout.model.text import moment, one_line
 from feedscout.pipeline.backend import Backend
-from feedscout.pipeline.debts import pay_debts, with_debts
 from feedscout.pipeline.download import download
 from feedscout.pipeline.holds import TURN, hold_hosts, wait_in_line
+from feedscout.pipeline.pending_jobs import pay_debts, with_debts
 from feedscout.pipeline.ports import ConflictError
 from feedscout.pipeline.snapshots import copy_after
-from feedscout.web.client import Client
-from feedscout.web.replies import StatusError
+from feedscout.text.strings import moment, one_line
 
 log = logging.getLogger(__name__)
 

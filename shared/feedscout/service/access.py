@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Literal
 
-from feedscout.model.errors import InputError, MissingError, TakenError
+from feedscout.errors import InputError, MissingError, TakenError
 from feedscout.model.records import from_record
-from feedscout.model.text import one_line
 from feedscout.model.watch import DEFAULT_OWNER, checked_name
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.ports import Key
 from feedscout.pipeline.store import Cell
+from feedscout.text.strings import one_line
 
 DEFAULT_QUOTA = 1000
 MOST_QUOTA = 100_000

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from typing import Any
 
 from feedscout.document import document_of, parse_watch
+from feedscout.errors import InputError, MissingError, PlatformError, TakenError
 from feedscout.feeds.formats import FORMATS
-from feedscout.model.errors import InputError, MissingError, PlatformError, TakenError
-from feedscout.model.fingerprint import fingerprint
+from feedscout.model.records import fingerprint
 from feedscout.model.watch import UserURL, WatchRef
 from feedscout.modules.recipe import file_module
-from feedscout.pipeline.documents import record_of, watch_in
 from feedscout.pipeline.ports import Key, Record
 from feedscout.pipeline.rotation import rotate_collection, rotate_watch
 from feedscout.pipeline.store import document_key, watch_of
+from feedscout.pipeline.sync import record_of, watch_in
+from feedscout.service.checks import Roster, missing
 from feedscout.service.platform import Platform
-from feedscout.service.roster import Roster, missing
 from feedscout.service.secrets import Secrets
 from feedscout.service.status import statuses_of
 

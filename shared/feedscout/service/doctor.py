@@ -1,13 +1,254 @@
-"""Finding and repairing drift, for all users. Safe beside running checks."""
+"""What the table holds, for all users."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from datetime import timedelta
+from functools import partial
+from typing import Self
 
-from feedscout.model.errors import FormatError
+from feedscout.errors import FormatError
+from feedscout.feeds.formats import FORMATS, download_path
+from feedscout.feeds.render import Feed, render
+from feedscout.model.records import DamagedError, fingerprint, from_record
+from feedscout.model.state import Collection, WatchState
+from feedscout.model.watch import WatchRef
+from feedscout.pipeline.archive import SOURCE_FOLDERS, WATCH_FOLDERS, folders_of
 from feedscout.pipeline.backend import Backend
-from feedscout.service.census import Census
-from feedscout.service.drift import Drift, drift_of_collections, drift_of_watches
-from feedscout.service.orphans import Candidates
+from feedscout.pipeline.logins import drop_unused_login
+from feedscout.pipeline.ports import Key, Plans, Table
+from feedscout.pipeline.publish import collection_feed, publish_collection, watch_feed
+from feedscout.pipeline.removal import drop_unused_source
+from feedscout.pipeline.store import USER, document_key
+from feedscout.pipeline.sync import FIRST_CHECK_AFTER, sync
 from feedscout.service.platform import Platform
+
+_OF_A_WATCH = ("watch#", "state#", "receipt#", "claim#")
+
+
+@dataclass(frozen=True)
+class Census:
+    keys: list[Key]
+    watches: list[WatchRef]
+    """Those that have a row of any kind."""
+    states: dict[WatchRef, WatchState]
+    """Those of half-removed watches too."""
+    collections: dict[tuple[str, str | None], Collection]
+    """By owner and tag."""
+
+    @classmethod
+    def of(cls, table: Table) -> Self:
+        """Raises FormatError for a later release's rows, so that what they name is never taken for an orphan."""
+        keys = table.keys()
+        users = [key for key in keys if key.pk.startswith(USER)]
+        rows = table.get_many(key for key in users if key.sk.startswith(("state#", "feed#")))
+        rows.sort(key=lambda row: row.key)
+        return cls(
+            keys=keys,
+            watches=sorted({_watch(key) for key in users if key.sk.startswith(_OF_A_WATCH)}),
+            states={
+                _watch(row.key): from_record(WatchState, row.record) for row in rows if row.key.sk.startswith("state#")
+            },
+            collections={
+                (row.key.pk.removeprefix(USER), row.key.sk.partition("#tag#")[2] or None): from_record(
+                    Collection, row.record
+                )
+                for row in rows
+                if row.key.sk.startswith("feed#")
+            },
+        )
+
+
+def _watch(key: Key) -> WatchRef:
+    return WatchRef(key.pk.removeprefix(USER), key.sk.partition("#")[2])
+
+
+_UNDER_WAY = timedelta(hours=1)
+"""A one-off check that fired this recently may still be in a queue."""
+
+
+@dataclass(frozen=True)
+class Drift:
+    subject: str
+    problem: str
+    repair: Callable[[], object] = field(compare=False, repr=False)
+
+
+def drift_of_watches(backend: Backend, census: Census) -> Iterator[Drift]:
+    plans = backend.scheduler.survey(census.watches)
+    for watch in sorted({*census.watches, *plans}):
+        if problems := list(_problems(backend, watch, plans.get(watch, Plans()))):
+            yield Drift(f"watch {watch}", "; ".join(problems), partial(_mend_watch, backend, watch))
+
+
+def drift_of_collections(backend: Backend, census: Census) -> Iterator[Drift]:
+    uids = {state.uid for state in census.states.values()}
+    for (owner, tag), collection in census.collections.items():
+        strays = {path.partition("/")[0] for path in collection.entries} - uids
+        if strays or not _is_published(backend, collection, collection_feed(backend, collection, tag)):
+            subject = f"tag {owner}/{tag}" if tag else f"user {owner}"
+            problem = "its feed lists a removed watch" if strays else "its feed files are missing or out of date"
+            yield Drift(subject, problem, partial(_mend_collection, backend, owner, tag))
+
+
+def _problems(backend: Backend, watch: WatchRef, plans: Plans) -> Iterator[str]:
+    store = backend.store
+    row, state, receipt = backend.table.get(document_key(watch)), store.state(watch).get(), store.receipt(watch).get()
+    if row is None:
+        if state or receipt or store.claim(watch).get():
+            yield "it was only half removed"
+        elif plans != Plans():
+            yield "it is gone, but has schedules"
+    elif not (receipt and receipt.document == fingerprint(row.record) and (state or receipt.error)):
+        yield "its document was never synced"
+    elif state and state.removed:
+        yield "it was only half removed"
+    elif state:
+        yield from _schedule_problems(backend, state, plans)
+        yield from _storage_problems(backend, state)
+
+
+def _schedule_problems(backend: Backend, state: WatchState, plans: Plans) -> Iterator[str]:
+    now = backend.now()
+    if state.watch.paused:
+        if plans != Plans():
+            yield "it is paused, but has schedules"
+        return
+    if plans.triggers != backend.scheduler.triggers_of(state.watch, now):
+        yield "its schedules are missing or out of date"
+    if state.retry_at and not plans.has_one_off and not now - _UNDER_WAY < state.retry_at <= now:
+        yield "a one-off check is owed, but not scheduled"
+
+
+def _storage_problems(backend: Backend, state: WatchState) -> Iterator[str]:
+    watch = state.watch
+    if not all(backend.store.follows(source, watch) for source in (*state.sources, watch.login_hash) if source):
+        yield "a source or login that it uses does not list it"
+    if watch.login_hash and not backend.keyring.has(watch.login_hash):
+        yield "its login is missing from the vault"
+    if state.stale_tags or state.stale_sources or state.stale_logins or state.stale_secrets:
+        yield "an edit was not finished"
+    if _has_lost_its_baseline(backend, state):
+        yield "its baseline is missing or damaged, so it must start a new one"
+    feed = watch_feed(state, backend.store.entries_of(state.uid))
+    if state.published < state.edition or not _is_published(backend, state, feed):
+        yield "its feed files are missing or out of date"
+
+
+def _has_lost_its_baseline(backend: Backend, state: WatchState) -> bool:
+    if state.baseline is None or state.watch.source.is_file:
+        return False
+    try:
+        backend.archive.memory(state.uid, state.baseline)
+        return backend.archive.baseline(state.uid, state.baseline) is None
+    except DamagedError:
+        return True
+
+
+def _is_published(backend: Backend, holder: WatchState | Collection, feed: Feed) -> bool:
+    base, token = backend.feed_base(), holder.feed_token
+    if holder.retired_tokens or (
+        feed.current_file and download_path(token) not in backend.bucket.keys(f"feeds/{token}/")
+    ):
+        return False
+    return all(
+        backend.bucket.get(form.path(token)) == render(feed, name, base, token) for name, form in FORMATS.items()
+    )
+
+
+def _mend_watch(backend: Backend, watch: WatchRef) -> None:
+    def begun_again(state: WatchState | None) -> WatchState | None:
+        """Now, because a page that has not changed is not processed, and its next change would become the baseline."""
+        if state is None or state.removed or not _has_lost_its_baseline(backend, state):
+            return None
+        return replace(state, baseline=None, handled=None, retry_at=backend.now() + FIRST_CHECK_AFTER)
+
+    backend.store.state(watch).update(begun_again)
+    sync(backend, watch)
+
+
+def _mend_collection(backend: Backend, owner: str, tag: str | None) -> None:
+    def without_strays(collection: Collection | None) -> Collection | None:
+        if collection is None:
+            return None
+        # Read after the collection: a watch's state is there before any of its entries is listed.
+        uids = backend.store.uids(owner)
+        entries = tuple(path for path in collection.entries if path.partition("/")[0] in uids)
+        return replace(collection, entries=entries, edition=collection.edition + 1)
+
+    backend.store.collection(owner, tag).update(without_strays)
+    publish_collection(backend, owner, tag)
+
+
+_LONGEST_STEP = timedelta(hours=1)
+"""The scout follows a source before its step commits, so one that it took up this recently may be in use."""
+
+
+class Candidates:
+    """Make this before the census."""
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        self._folders: dict[str, list[str]] = defaultdict(list)
+        for key in (key for top in ("feeds/", *WATCH_FOLDERS, *SOURCE_FOLDERS) for key in backend.bucket.keys(top)):
+            self._folders["/".join(key.split("/")[:2]) + "/"].append(key)
+        self._news: dict[str, list[Key]] = defaultdict(list)
+        for entry in backend.table.keys("news#"):
+            self._news[entry.pk.removeprefix("news#")].append(entry)
+        self._logins = backend.keyring.login_hashes()
+
+    def orphans(self, census: Census) -> Iterator[Drift]:
+        backend, states = self._backend, census.states.values()
+        uids = {state.uid for state in states}
+        owned = {folder for uid in uids for folder in folders_of(uid)}
+        owned |= {f"feeds/{each.feed_token}/" for each in states}
+        owned |= {f"feeds/{each.feed_token}/" for each in census.collections.values()}
+        for folder, keys in self._folders.items():
+            if folder not in owned and not folder.startswith(SOURCE_FOLDERS):
+                # Shortened, as a feed's folder is its secret.
+                yield Drift(f"folder {folder[:-25]}…", "no watch or feed owns it", partial(backend.bucket.delete, keys))
+        for uid in sorted(self._news.keys() - uids):
+            yield Drift(f"entries {uid[:8]}…", "their watch is gone", partial(backend.table.delete, self._news[uid]))
+        yield from self._unused(census)
+
+    def _unused(self, census: Census) -> Iterator[Drift]:
+        followers: dict[str, list[WatchRef]] = {name: [] for name in self._logins}
+        followers |= {folder.split("/")[1]: [] for folder in self._folders if folder.startswith(SOURCE_FOLDERS)}
+        for key in census.keys:
+            if key.pk.startswith("source#"):
+                watches = followers.setdefault(key.pk.removeprefix("source#"), [])
+                if key.sk.startswith("follower#"):
+                    owner, _, watch_id = key.sk.split("#", 2)[2].partition("/")
+                    watches.append(WatchRef(owner, watch_id))
+        used = {name for state in census.states.values() for name in (*state.sources, state.watch.login_hash)}
+        for name, watches in sorted(followers.items()):
+            strays = [watch for watch in watches if _is_stray(self._backend, name, watch)]
+            if strays or not (watches or name in used):
+                subject = f"{'login' if name in self._logins else 'source'} {name[:8]}…"
+                problem = "it lists a watch that has left it" if strays else "no watch uses it"
+                yield Drift(subject, problem, partial(_release, self._backend, name, strays, is_used=name in used))
+
+
+def _is_stray(backend: Backend, name: str, watch: WatchRef) -> bool:
+    state = backend.store.state(watch).get()
+    if state is None:
+        return True
+    if name in (*state.sources, *state.stale_sources, state.watch.login_hash, *state.stale_logins):
+        return False
+    since = backend.store.trying_since(name, watch)
+    return not (since and backend.now() - since < _LONGEST_STEP)
+
+
+def _release(backend: Backend, name: str, strays: list[WatchRef], *, is_used: bool) -> None:
+    for watch in strays:
+        if _is_stray(backend, name, watch):
+            backend.store.unfollow(name, watch)
+            if (state := backend.store.state(watch).get()) and not _is_stray(backend, name, watch):  # it came back
+                backend.store.follow(name, state.watch)
+    if not is_used:
+        drop_unused_source(backend, name)
+        drop_unused_login(backend, name)
+
 
 _PAUSE_SECONDS = 2
 

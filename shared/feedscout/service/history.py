@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from urllib.parse import quote
 
-from feedscout.model.errors import CheckError, MissingError
+from feedscout.errors import CheckError, MissingError
 from feedscout.model.files import FileFacts
 from feedscout.model.news import OWN_FILE, Entry
 from feedscout.model.state import Kept, WatchState
@@ -13,7 +13,7 @@ from feedscout.modules.base import Memory, Verdict
 from feedscout.modules.review import Past, review
 from feedscout.pipeline.archive import edition_key
 from feedscout.pipeline.backend import Backend
-from feedscout.values.series import Point, history
+from feedscout.values.value import Point, history
 
 
 @dataclass(frozen=True)

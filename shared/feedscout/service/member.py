@@ -5,19 +5,19 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from feedscout.document import default_id, document_of
+from feedscout.errors import DocumentError, InputError, MissingError, TakenError
 from feedscout.model.credentials import AUTO
-from feedscout.model.errors import DocumentError, InputError, MissingError, TakenError
-from feedscout.model.text import key_spelling
 from feedscout.model.watch import UserURL
 from feedscout.modules.recipe import file_module
 from feedscout.pipeline.ports import Key
 from feedscout.pipeline.store import Cell, document_key
 from feedscout.service.access import User
 from feedscout.service.account import Account
-from feedscout.service.checking import Checked
+from feedscout.service.checks import Checked
 from feedscout.service.platform import Platform
 from feedscout.service.transfer import ImportReport, import_watches
-from feedscout.service.turns import in_hand, turn_at
+from feedscout.service.watch_lock import in_hand, turn_at
+from feedscout.text.strings import key_spelling
 
 MOST_SECRETS = 100
 FETCHES_A_MINUTE = 120

@@ -6,22 +6,22 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from feedscout.embedded.inspection import Viewer
-from feedscout.homing.lock import Choice
+from feedscout.fetch.client import Client
+from feedscout.fetch.further import FurtherPages
+from feedscout.fetch.search import Findings, Quarry, Search
+from feedscout.fetch.session import Access
+from feedscout.locator.choice import Choice
 from feedscout.model.credentials import Credentials, Session
+from feedscout.model.file_state import Claim, Trail
 from feedscout.model.resources import Resource
 from feedscout.model.settings import Settings
 from feedscout.model.source import Source
-from feedscout.model.trail import Claim, Trail
 from feedscout.model.urldata import URLData
 from feedscout.model.watch import UserURL
 from feedscout.modules.recipe import file_module
 from feedscout.modules.review import Fetch, Review, review
+from feedscout.pictures.check import Viewer
 from feedscout.pipeline.crawling import begin_crawl
-from feedscout.web.client import Client
-from feedscout.web.further import FurtherPages
-from feedscout.web.porter import Access
-from feedscout.web.search import Findings, Quarry, Search
 
 
 @dataclass

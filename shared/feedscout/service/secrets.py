@@ -2,9 +2,9 @@
 
 from functools import partial
 
+from feedscout.errors import InputError, MissingError, TakenError
 from feedscout.logins.secrets import credentials_of, exchanged
 from feedscout.model.credentials import AUTO, MAX_SECRET_BYTES, Credentials, Value, checked_secret_name
-from feedscout.model.errors import InputError, MissingError, TakenError
 from feedscout.model.watch import UserURL
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.logins import users_of_secrets

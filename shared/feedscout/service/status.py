@@ -1,20 +1,20 @@
 """A watch and its health as one flat object."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from typing import Any, TypeVar
 
 from feedscout.document import document_of
 from feedscout.feeds.formats import FORMATS, download_path
 from feedscout.model.backoff import BROKEN_AFTER
+from feedscout.model.file_state import Aim, Trail
 from feedscout.model.records import from_record
 from feedscout.model.source import HostHold, SourceState
 from feedscout.model.state import Receipt, WatchState
-from feedscout.model.trail import Aim, Trail
 from feedscout.model.watch import WatchRef, name_of
 from feedscout.pipeline.backend import Backend
-from feedscout.pipeline.store import Cell
+from feedscout.pipeline.store import Cell, watch_of
 
 T = TypeVar("T")
 
@@ -97,3 +97,57 @@ def in_a_word(state: WatchState) -> str:
 
 def _spelt(time: datetime | None) -> str | None:
     return time.isoformat() if time else None
+
+
+STATUSES = ("ok", "new", "failing", "broken", "paused", "invalid")
+_UNREAD = ("entries", "ignored", "healed", "resources", "versions", "previous")
+
+
+@dataclass(frozen=True)
+class Summary:
+    id: str
+    status: str
+    state: WatchState | None = None
+    """Without its lists. None while the watch has never been valid."""
+    invalid: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self.state.name if self.state else self.id
+
+    @property
+    def tags(self) -> tuple[str, ...]:
+        return self.state.watch.tags if self.state else ()
+
+    @property
+    def last_change(self) -> datetime | None:
+        return self.state.last_change if self.state else None
+
+    def matches(self, search: str, tag: str, statuses: tuple[str, ...]) -> bool:
+        """Each word of the search is in its name, id, address or tags."""
+        text = " ".join([self.name, self.id, self.state.watch.url if self.state else "", *self.tags]).casefold()
+        return (
+            all(word in text for word in search.casefold().split())
+            and (not tag or tag.casefold() in map(str.casefold, self.tags))
+            and (not statuses or self.status in statuses)
+        )
+
+
+def overview(backend: Backend, owner: str) -> list[Summary]:
+    """In the order of their ids."""
+    store = backend.store
+
+    def records(key: tuple[str, str]) -> dict[str, dict[str, object]]:
+        return {row.key.sk.removeprefix(key[1]): row.record for row in backend.table.query(*key)}
+
+    anyone = WatchRef(owner, "")
+    states, receipts = records(store.state(anyone).key), records(store.receipt(anyone).key)
+    summaries = []
+    for watch_id in (watch_of(row.key).id for row in store.documents(owner)):
+        summary = Summary(watch_id, "new")
+        if (record := states.get(watch_id)) and not record.get("removed"):
+            state = from_record(WatchState, {key: value for key, value in record.items() if key not in _UNREAD})
+            summary = Summary(watch_id, in_a_word(state), state)
+        error = receipts.get(watch_id, {}).get("error")
+        summaries.append(replace(summary, status="invalid", invalid=str(error)) if error else summary)
+    return summaries

@@ -5,14 +5,14 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from feedscout.errors import InputError
 from feedscout.importing.export import opml_of, yaml_of
 from feedscout.importing.formats import read_jobs
 from feedscout.importing.identity import id_for, purpose, says_all_of
 from feedscout.importing.job import Job
-from feedscout.model.errors import InputError
-from feedscout.model.text import one_line
 from feedscout.model.watch import UserURL
 from feedscout.service.account import Account, FeedChoice
+from feedscout.text.strings import one_line
 
 
 @dataclass(frozen=True)

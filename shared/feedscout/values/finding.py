@@ -4,16 +4,16 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Literal
 
-from feedscout.filters.content import NO_LANGUAGE, Content, Lines, Markup, Plain
-from feedscout.filters.figures import figures
-from feedscout.filters.numbers import Mark
-from feedscout.filters.reading import as_lines, text_lines
-from feedscout.filters.structure import is_scalar, leaves, parse_json
-from feedscout.model.errors import CheckError
-from feedscout.model.text import one_line
+from feedscout.errors import CheckError
+from feedscout.page.content import NO_LANGUAGE, Content, Lines, Markup, Plain
+from feedscout.page.figures import figures
+from feedscout.page.json_data import is_scalar, leaves, parse_json
+from feedscout.page.reading import as_lines, text_lines
+from feedscout.text.numbers import Mark
+from feedscout.text.stock import BEST_FIRST, GONE, named_state, worded_state
+from feedscout.text.strings import one_line
 from feedscout.values.offers import offer_of
-from feedscout.values.reading import Reading
-from feedscout.values.stock import BEST_FIRST, GONE, named_state, worded_state
+from feedscout.values.value import Reading
 
 Kind = Literal["auto", "price", "number", "stock"]
 

@@ -5,15 +5,15 @@ from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
-from feedscout.filters.content import NO_LANGUAGE, Markup
-from feedscout.filters.numbers import Mark, amounts
-from feedscout.filters.structure import is_number, plain_number
-from feedscout.model.address import resolve, without_fragment
-from feedscout.model.errors import CheckError
-from feedscout.model.text import one_line
-from feedscout.values.reading import Reading
-from feedscout.values.stock import BEST_FIRST, GONE, named_state
-from feedscout.values.structured import Shown, Thing, json_ld, microdata, open_graph, rdfa
+from feedscout.errors import CheckError
+from feedscout.page.content import NO_LANGUAGE, Markup
+from feedscout.page.json_data import is_number, plain_number
+from feedscout.page.structured_data import Shown, Thing, json_ld, microdata, open_graph, rdfa
+from feedscout.text.address import resolve, without_fragment
+from feedscout.text.numbers import Mark, amounts
+from feedscout.text.stock import BEST_FIRST, GONE, named_state
+from feedscout.text.strings import one_line
+from feedscout.values.value import Reading
 
 _TO_THE_SUBJECT = ("@graph", "mainEntity", "about", "object", "itemReviewed")
 """Any other key may lead to a related product, an accessory or a list."""

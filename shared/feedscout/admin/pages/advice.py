@@ -3,7 +3,7 @@
 import re
 
 from feedscout.admin.wording import for_the_web
-from feedscout.resilience.causes import Cause
+from feedscout.blocked.phrases import Cause
 
 _ADVICE = {
     r"login failed|HTTP 401": "Check the login under Edit. Saving a new one ends the wait.",

@@ -5,7 +5,7 @@ from functools import cache
 from importlib.resources import files
 
 from feedscout.admin.routing import Call, Reply, Routes
-from feedscout.model.errors import MissingError
+from feedscout.errors import MissingError
 
 _TYPES = {
     "app.css": "text/css",

@@ -5,8 +5,8 @@ from typing import Any
 
 from feedscout.admin.pages.form import PLAIN, Document
 from feedscout.logins import LOGINS
-from feedscout.model.text import key_spelling
 from feedscout.model.watch import Step, name_of
+from feedscout.text.strings import key_spelling
 
 _FLAGS = ("0", "off", "f", "false", "n", "no", "1", "on", "t", "true", "y", "yes")
 

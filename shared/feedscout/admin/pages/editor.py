@@ -23,13 +23,13 @@ from feedscout.admin.pages.rendering import page
 from feedscout.admin.pages.timing import timing_of
 from feedscout.admin.routing import Call, Reply, Routes
 from feedscout.document import parse_watch
+from feedscout.errors import DocumentError, InputError, MissingError
 from feedscout.filters import FILTERS
 from feedscout.model.credentials import references_in
-from feedscout.model.errors import DocumentError, InputError, MissingError
 from feedscout.model.watch import name_of
 from feedscout.modules import MODULES
 from feedscout.service.member import RateError
-from feedscout.service.trials import Trial, Trials
+from feedscout.service.user_previews import Trial, Trials
 
 routes = Routes("session")
 

@@ -6,9 +6,9 @@ from typing import Any
 
 from feedscout.admin.pages.widgets import Widget, login_options, options_of, unix_lines
 from feedscout.admin.request import Fields
+from feedscout.errors import DocumentError, InputError
 from feedscout.filters import FILTERS
 from feedscout.logins import LOGINS
-from feedscout.model.errors import DocumentError, InputError
 from feedscout.model.watch import Step, name_of
 from feedscout.modules import MODULES
 from feedscout.modules.recipe import configured

@@ -11,8 +11,8 @@ import nh3
 from selectolax.lexbor import LexborNode
 
 from feedscout.admin.pages.picking import Outline
-from feedscout.model.address import WEB_SCHEMES, resolve
 from feedscout.model.urldata import URLData
+from feedscout.text.address import WEB_SCHEMES, resolve
 
 POLICY = (
     "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox allow-same-origin; frame-ancestors 'self'"

@@ -9,9 +9,9 @@ from typing import Any
 from feedscout.admin.pages.advice import cause_and_advice
 from feedscout.admin.pages.rendering import page
 from feedscout.admin.routing import Call, Reply, Routes
-from feedscout.model.errors import InputError, MissingError
+from feedscout.errors import InputError, MissingError
 from feedscout.service.account import FeedChoice
-from feedscout.service.overview import Summary, overview
+from feedscout.service.status import Summary, overview
 
 PAGE = 50
 _TROUBLE = ("broken", "invalid", "failing")

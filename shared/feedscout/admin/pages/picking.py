@@ -8,13 +8,13 @@ from typing import Self
 from selectolax.lexbor import LexborNode, SelectolaxError
 
 from feedscout.admin.pages.form import texts_of
-from feedscout.filters.content import Markup
-from feedscout.filters.reading import read
-from feedscout.model.errors import CheckError, InputError
+from feedscout.errors import CheckError, InputError
+from feedscout.healing.selectors import selectors_for
+from feedscout.healing.words import Box, Sheet
 from feedscout.model.urldata import URLData
 from feedscout.model.watch import Step, name_of
-from feedscout.resilience.naming import selectors_for
-from feedscout.resilience.sheet import Box, Sheet
+from feedscout.page.content import Markup
+from feedscout.page.reading import read
 
 _MOST_TRIES = 200
 _MOST_MARKS = 500

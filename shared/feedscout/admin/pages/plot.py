@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from feedscout.values.series import Point
+from feedscout.values.value import Point
 
 WIDTH, HEIGHT = 1000, 200
 _MARGIN = 8

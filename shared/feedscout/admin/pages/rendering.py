@@ -12,7 +12,7 @@ from feedscout.admin.gate import csrf
 from feedscout.admin.pages.assets import asset_version
 from feedscout.admin.routing import Call, Reply
 from feedscout.admin.wording import for_the_web
-from feedscout.model.text import byte_size, counted, moment, one_line, printable
+from feedscout.text.strings import byte_size, counted, moment, one_line, printable
 
 _DONE = {
     "created": "Watching. Copy the feed address into your reader.",

@@ -7,9 +7,9 @@ from zoneinfo import ZoneInfo
 from cronsim import CronSim
 
 from feedscout.model.cron import Cron
-from feedscout.model.text import counted
 from feedscout.model.triggers import Interval, parse_trigger
 from feedscout.model.watch import UserURL
+from feedscout.text.strings import counted
 
 _SHOWN = 3
 

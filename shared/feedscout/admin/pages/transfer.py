@@ -4,7 +4,7 @@ from http import HTTPStatus
 
 from feedscout.admin.pages.rendering import page
 from feedscout.admin.routing import Call, Reply, Routes
-from feedscout.model.errors import InputError
+from feedscout.errors import InputError
 from feedscout.service.transfer import export_opml, export_yaml
 
 routes = Routes("session")

@@ -7,10 +7,10 @@ from feedscout.admin.pages.plot import plot_of
 from feedscout.admin.pages.rendering import page
 from feedscout.admin.pages.timing import timing_of
 from feedscout.admin.routing import Call, Reply, Routes
-from feedscout.model.errors import CheckError, InputError, MissingError
+from feedscout.errors import CheckError, InputError, MissingError
 from feedscout.model.news import STATUS
 from feedscout.service.account import FeedChoice
-from feedscout.service.checking import Checked
+from feedscout.service.checks import Checked
 from feedscout.service.history import History
 
 PAGE = 20

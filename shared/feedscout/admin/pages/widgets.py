@@ -7,13 +7,13 @@ from functools import cache
 from typing import Any, Literal
 
 from feedscout.admin.pages.labels import LABELS
+from feedscout.errors import DocumentError
 from feedscout.filters.base import Configurable
 from feedscout.logins.base import LoginModule
 from feedscout.logins.secrets import is_secret_field
 from feedscout.model.credentials import is_reference
-from feedscout.model.errors import DocumentError
 from feedscout.model.headers import is_secret
-from feedscout.model.text import printable
+from feedscout.text.strings import printable
 
 Kind = Literal["text", "secret", "value", "lines", "pairs", "commas", "check", "select", "body"]
 """`secret`, `value` and `pairs` may hold `{secret: NAME}`."""

@@ -1,0 +1,71 @@
+"""A sign-in page that has taken the place of the content."""
+
+from urllib.parse import urlsplit
+
+from feedscout.blocked.glance import Glance
+from feedscout.blocked.phrases import Cause, ImpostorError, speaks_of_signing_in
+from feedscout.blocked.suspect import A_FEW_WORDS, A_PARAGRAPH, Suspect
+
+_PASSWORD = "input[type=password i]"
+OWN_PASSWORD = f"{_PASSWORD}:not(:is(nav, header, footer, aside, dialog, [role=dialog], [hidden]) *)"
+_NAME = "input[type=email i], input[autocomplete*=username i], input[name*=user i], input[name*=login i]"
+
+
+def asks_to_sign_in(suspect: Suspect) -> ImpostorError | None:
+    """Someone may watch a sign-in page for its notices, and many a real page has a sign-in box beside its content."""
+    was_sent = _was_sent_to_sign_in(suspect)
+    if _has_gained_a_gate(suspect):
+        return ImpostorError(Cause.SIGN_IN)
+    if not _is_a_way_in(suspect.seen, was_sent=was_sent):
+        return None
+    before = suspect.before
+    if before is None:
+        return ImpostorError(Cause.SIGN_IN) if was_sent else None
+    was_the_same = _is_a_way_in(before, was_sent=False) and (_is_headed(before) or not _is_headed(suspect.seen))
+    return ImpostorError(Cause.SIGN_IN) if was_sent or not was_the_same else None
+
+
+def _has_gained_a_gate(suspect: Suspect) -> bool:
+    """Some sites keep the page's title and headline, and put a form and a plea where its text was."""
+    seen = suspect.seen
+    if seen.size > 2 * A_FEW_WORDS or not seen.find(OWN_PASSWORD) or not speaks_of_signing_in(" ".join(seen.own)):
+        return False
+    return suspect.before is not None and not suspect.before.find(_PASSWORD)
+
+
+def _was_sent_to_sign_in(suspect: Suspect) -> bool:
+    """A redirect led from the content's address to one that is for signing in."""
+    asked, got = (
+        f"{parts.hostname} {parts.path.rstrip('/')}" for parts in map(urlsplit, (suspect.asked, suspect.page.url))
+    )
+    if speaks_of_signing_in(asked) or asked.removeprefix("www.") == got.removeprefix("www."):
+        return False
+    return speaks_of_signing_in(got) or _is_headed(suspect.seen)
+
+
+def _is_a_way_in(seen: Glance, *, was_sent: bool) -> bool:
+    """Without a headline that says so, a form is the point of a page only if there is next to nothing else."""
+    if not was_sent and not _is_headed(seen):
+        return seen.size <= A_FEW_WORDS // 2 and bool(seen.find(OWN_PASSWORD)) and not _has_content(seen)
+    if seen.find(_PASSWORD):
+        return was_sent or seen.size <= A_PARAGRAPH
+    # Some sites ask for the name first, or only offer to sign in through another site.
+    return seen.size <= A_PARAGRAPH and _is_headed(seen) and (was_sent or bool(seen.find(_NAME)))
+
+
+def _has_content(seen: Glance) -> bool:
+    """A paragraph after a headline, or links in a list. The selector `h1 ~ p` would be quadratic in siblings."""
+    for headline in seen.find("h1")[:5]:
+        node = headline.next
+        while node is not None and node.tag != "p":
+            node = node.next
+        if node is not None:
+            return True
+    return bool(seen.find("ul a, table a"))
+
+
+def _is_headed(seen: Glance) -> bool:
+    """A second heading may be that of a box beside the content, unless the first is just the site's name."""
+    first, second, *_ = *seen.headings, "", ""
+    headlines = (seen.title, first, second if first in seen.title and seen.size <= A_FEW_WORDS else "")
+    return any(len(headline) <= 80 and speaks_of_signing_in(headline) for headline in headlines)

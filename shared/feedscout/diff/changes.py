@@ -1,0 +1,215 @@
+"""A line as the words that a diff compares."""
+
+import re
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import zip_longest
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from rapidfuzz.distance import Indel, Postfix, Prefix
+
+from feedscout.cpu_limit import check_cpu_limit
+from feedscout.diff.sequences import UNSPACED, Block, differences
+from feedscout.noise.downloads import downloads_of
+from feedscout.noise.icons import is_written
+from feedscout.noise.spans import Span
+from feedscout.noise.version import Version
+from feedscout.page.content import Line
+from feedscout.text.address import resolve
+
+# Scripts written without spaces are compared by character. A figure such as 1,299.00 or 07:10 is one word.
+_LETTER = rf"(?:[^\W{UNSPACED}]|[\u0300-\u036f\u0900-\u0dff])"
+_WORD = re.compile(rf"( ?)((?:{_LETTER}|(?<=\d)[.,:](?=\d)|(?<=\w)['’](?=\w)){{1,200}}|\S)")
+
+
+class Word(NamedTuple):
+    text: str
+    space: str
+    """What stands before it: one space or nothing."""
+    href: str | None
+    ticks: bool = False
+    """It changes by itself, so it equals any other word that does."""
+
+
+def words_of(line: Line, base: str, ticking: Sequence[Span] = ()) -> list[Word]:
+    words: list[Word] = []
+    position = 0
+    links = iter([(start, end, resolve(base, href)) for start, end, href in line.links])
+    link = next(links, None)
+    for match in _WORD.finditer(line.text):
+        space, text = match.groups()
+        if len(words) % 1000 == 999:
+            check_cpu_limit()
+        while link and link[1] <= position:
+            link = next(links, None)
+        position += len(text)
+        ticks = any(span.start <= match.start(2) and match.end() <= span.end for span in ticking)
+        if ticks and words and words[-1].ticks:
+            words[-1] = words[-1]._replace(text=words[-1].text + space + text)
+        else:
+            words.append(Word(text, space, link[2] if link and link[0] < position else None, ticks))
+    return words
+
+
+def joined(words: list[Word]) -> str:
+    return "".join(word.space + word.text for word in words).strip()
+
+
+def file_words(files: dict[str, str], others: dict[str, str], base: str) -> list[Word]:
+    """The files that `others` lacks, as words: by name, or by whole address where the name alone is the same."""
+    taken = {_file_name(url) for url in others if url not in files}
+    return [
+        Word(url if _file_name(url) in taken else _file_name(url), " ", resolve(base, href))
+        for url, href in files.items()
+        if url not in others
+    ]
+
+
+def _file_name(url: str) -> str:
+    return unquote(url.rpartition("/")[2])
+
+
+_SAME_LINE_SIMILARITY = 0.55
+_LOOKAHEAD = 20
+_SHORT_LINE = 60
+_MOST_PAIRED = 2000
+"""Lines of one hunk. No entry has room for more, so the rest are taken in order."""
+_MOST_WORDS = 20_000
+"""In one line. Aligning is quadratic, so a longer one is only trimmed at both ends."""
+
+
+class Stretch(NamedTuple):
+    """Words that stayed, or words that gave way to others."""
+
+    old: list[Word]
+    new: list[Word]
+    changed: bool
+
+
+@dataclass(frozen=True)
+class Side:
+    line: Line
+    base: str
+    ticking: Sequence[Span] = ()
+
+    @property
+    def words(self) -> list[Word]:
+        return words_of(self.line, self.base, self.ticking)
+
+
+@dataclass(frozen=True)
+class Change:
+    """A line that was added, removed or edited."""
+
+    old: Side | None
+    new: Side | None
+
+    @cached_property
+    def stretches(self) -> list[Stretch]:
+        old, new = (side.words if side else [] for side in (self.old, self.new))
+        if not (self.old and self.new):
+            return [Stretch(old, new, True)]
+        before, after = (downloads_of(side.line, side.base) for side in (self.old, self.new))
+        gone, come = file_words(before, after, self.old.base), file_words(after, before, self.new.base)
+        return _stretches(old, new) + ([Stretch(gone, come, True)] if gone or come else [])
+
+
+@dataclass(frozen=True)
+class Hunk:
+    """Neighbouring changes, with the unchanged line on either side."""
+
+    before: Side | None
+    old: list[Side]
+    new: list[Side]
+    after: Side | None
+    follows_on: bool
+    """No line is left out between the previous hunk and this one."""
+
+    @cached_property
+    def changes(self) -> list[Change]:
+        return list(_paired(self.old, self.new))
+
+
+def hunks_of(old: Version, new: Version, blocks: list[Block]) -> list[Hunk]:
+    """The lines of the blocks that are not excused."""
+    hunks, shown = [], -1  # `shown` is the last line of the new text that a hunk has used
+
+    def context(position: int) -> Side | None:
+        is_free = shown < position < len(new.text.lines) and is_written(new.text.lines[position])
+        return _side(new, position) if is_free else None
+
+    for block in blocks:
+        removed, added = old.open(block.old), new.open(block.new)
+        if removed or added:
+            start, end = (added[0], added[-1] + 1) if added else (block.new.start, block.new.start)
+            sides = [_side(old, n) for n in removed], [_side(new, n) for n in added]
+            hunks.append(Hunk(context(start - 1), *sides, context(end), follows_on=start - 2 <= shown))
+            shown = end
+    return hunks
+
+
+def _side(version: Version, position: int) -> Side:
+    return Side(version.text.lines[position], version.text.base, version.spans.get(position, ()))
+
+
+def _differences(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int, int, int, int]]:
+    """(old start, old end, new start, new end) of each stretch that differs."""
+    return [(a.start, a.stop, b.start, b.stop) for a, b in differences(old, new)]
+
+
+def _paired(old: list[Side], new: list[Side]) -> Iterator[Change]:
+    """Match each removed line with the added line that is its new wording, if there is one."""
+    if len(old) == len(new) == 1 and max(len(old[0].line.text), len(new[0].line.text)) <= _SHORT_LINE:
+        yield Change(old[0], new[0])
+        return
+    taken = 0
+    for position, side in enumerate(old[:_MOST_PAIRED]):
+        scores = [_similarity(side, other) for other in new[taken : taken + _LOOKAHEAD]]
+        best = max(scores, default=0)
+        match = taken + scores.index(best) if best else taken
+        rivals = old[position + 1 : position + _LOOKAHEAD]
+        if not best or any(_similarity(rival, new[match]) > best for rival in rivals):
+            yield Change(side, None)
+            continue
+        yield from (Change(None, skipped) for skipped in new[taken:match])
+        yield Change(side, new[match])
+        taken = match + 1
+    yield from (Change(*sides) for sides in zip_longest(old[_MOST_PAIRED:], new[taken:]))
+
+
+def _similarity(a: Side, b: Side) -> float:
+    return Indel.normalized_similarity(a.line.text[:1000], b.line.text[:1000], score_cutoff=_SAME_LINE_SIMILARITY)
+
+
+def _stretches(old: list[Word], new: list[Word]) -> list[Stretch]:
+    a, b = (["\0" if word.ticks else word.text for word in words] for words in (old, new))
+    blocks = _differences(a, b) if max(len(a), len(b)) <= _MOST_WORDS else _between_common_ends(a, b)
+    stretches, i, j = [], 0, 0
+    for old_start, old_end, new_start, new_end in _fused(blocks, b):
+        if new_start > j:
+            stretches.append(Stretch(old[i:old_start], new[j:new_start], False))
+        stretches.append(Stretch(old[old_start:old_end], new[new_start:new_end], True))
+        i, j = old_end, new_end
+    if j < len(new):
+        stretches.append(Stretch(old[i:], new[j:], False))
+    return stretches
+
+
+def _between_common_ends(a: list[str], b: list[str]) -> list[tuple[int, int, int, int]]:
+    start = Prefix.similarity(a, b)
+    end = Postfix.similarity(a[start:], b[start:])
+    return [(start, len(a) - end, start, len(b) - end)] if a != b else []
+
+
+def _fused(blocks: list[tuple[int, int, int, int]], new: list[str]) -> list[tuple[int, int, int, int]]:
+    """Join changes that only a comma or one tiny word keeps apart, so that a rewrite reads as a phrase."""
+    fused = blocks[:1]
+    for old_start, old_end, new_start, new_end in blocks[1:]:
+        between = new[fused[-1][3] : new_start]
+        if len(between) == 1 and len(between[0]) <= 3 and between != ["|"]:
+            fused[-1] = (fused[-1][0], old_end, fused[-1][2], new_end)
+        else:
+            fused.append((old_start, old_end, new_start, new_end))
+    return fused

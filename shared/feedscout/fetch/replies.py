@@ -1,0 +1,132 @@
+"""Named questions about a reply, and about why there was none."""
+
+import socket
+import ssl
+import string
+from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
+from http import HTTPStatus
+from http.client import IncompleteRead
+from urllib.parse import quote
+
+from requests import Response
+from urllib3.exceptions import DecodeError, ProtocolError
+from w3lib.html import get_meta_refresh
+
+from feedscout.blocked.vendors import bot_check
+from feedscout.errors import CheckError
+from feedscout.model.backoff import LONGEST_RETRY_AFTER
+from feedscout.model.files import HEAD_BYTES
+from feedscout.model.records import fingerprint
+from feedscout.model.source import Validators
+from feedscout.text.address import host_of
+
+_REDIRECTS = {301, 302, 303, 307, 308}
+_GONE = {400, 401, 403, 404, 410, 451}
+"""403 too, which is what object stores answer for a missing file."""
+_GUARDED = {401, 403, 405, 429, 503}
+_LONGEST_ETAG = 256
+
+
+class StatusError(CheckError):
+    """The site answered, but not with the page."""
+
+    def __init__(self, response: Response, now: datetime, body: bytes = b"") -> None:
+        self.url, self.host, self.status = response.url, host_of(response.url), response.status_code
+        cause = bot_check(response.headers, body) if self.status in _GUARDED else None
+        super().__init__(f"{status_text(response)}: {cause}" if cause else status_text(response))
+        self.is_bot_check = cause is not None
+        self.is_rate_limit = self.status == HTTPStatus.TOO_MANY_REQUESTS
+        self.is_gone = self.status in _GONE and not self.is_bot_check
+        self.retry_after = retry_after(response, now)
+
+
+def redirect_target(response: Response) -> str | None:
+    location = response.headers.get("location")
+    if response.status_code not in _REDIRECTS or location is None:
+        return None
+    # Servers put raw UTF-8 here, which http.client has read as Latin-1.
+    return quote(location.encode("latin-1"), safe=string.punctuation + " ")
+
+
+def refresh_target(response: Response, body: bytes) -> str | None:
+    """Where a `<meta http-equiv=refresh>` sends a browser at once. A slower one is a page in its own right."""
+    head = body[:HEAD_BYTES]
+    if "html" not in response.headers.get("content-type", "").lower() or b"refresh" not in head.lower():
+        return None
+    try:
+        seconds, target = get_meta_refresh(head.decode(errors="replace"), response.url)
+    except ValueError:
+        return None
+    return target if seconds is not None and seconds <= 1 else None
+
+
+def validators_of(response: Response) -> Validators | None:
+    etag = response.headers.get("etag", "")
+    modified, sent = (_date(response.headers.get(name, "")) for name in ("last-modified", "date"))
+    # A page can change twice within the second that Last-Modified names, and a 304 would hide the second change.
+    is_settled = modified is not None and sent is not None and modified < sent
+    found = Validators(
+        address=fingerprint(response.url),
+        etag=etag if 0 < len(etag) <= _LONGEST_ETAG and etag.isprintable() else None,
+        last_modified=" ".join(response.headers["last-modified"].split())[:64] if is_settled else None,
+    )
+    return found if found.etag or found.last_modified else None
+
+
+def retry_after(response: Response, now: datetime) -> datetime | None:
+    text = response.headers.get("retry-after", "").strip()
+    if text.isascii() and text.isdigit():
+        wait = timedelta(seconds=int(text.lstrip("0")[:10] or 0))
+    elif until := _date(text):
+        wait = until - now
+    else:
+        return None
+    return now + min(wait, LONGEST_RETRY_AFTER) if wait > timedelta(0) else None
+
+
+def status_text(response: Response) -> str:
+    """In the standard's words rather than the server's."""
+    known = {status.value: status.phrase for status in HTTPStatus}
+    return f"HTTP {response.status_code} {known.get(response.status_code, '')}".strip()
+
+
+def why_no_reply(error: BaseException, host: str) -> str:
+    """The libraries' own messages hold object addresses and parts of the request."""
+    causes: list[BaseException] = []
+    cause: BaseException | None = error
+    while cause is not None:
+        causes.append(cause)
+        cause = cause.__cause__ or cause.__context__
+    for cause in causes:
+        match cause:
+            case socket.gaierror() | UnicodeError():
+                return f"the name {host} was not found in DNS"
+            case ssl.SSLCertVerificationError():
+                return f"the certificate of {host} is not valid: {cause.verify_message.rstrip('.')}"
+            case ssl.SSLError():
+                return f"the TLS connection to {host} failed ({cause.reason or 'closed early'})"
+            case ConnectionRefusedError():
+                return f"{host} refused the connection"
+            case TimeoutError():
+                return f"timed out: {host} stopped answering"
+            case DecodeError():
+                return f"{host} sent a reply that cannot be decompressed"
+            case _ if _is_cut_off(cause):
+                return f"{host} closed the connection before the reply was complete"
+    reason = next((cause.strerror for cause in causes if isinstance(cause, OSError) and cause.strerror), None)
+    return f"{host} could not be reached: {reason.lower()}" if reason else f"{host} sent no valid HTTP reply"
+
+
+def _is_cut_off(error: BaseException) -> bool:
+    """urllib3 has no class for a chunked body that lacks its last chunk."""
+    is_unfinished = isinstance(error, ProtocolError) and "ended prematurely" in str(error)
+    return is_unfinished or isinstance(error, IncompleteRead | ConnectionError)
+
+
+def _date(text: str) -> datetime | None:
+    try:
+        time = parsedate_to_datetime(text)
+    except (ValueError, OverflowError):
+        return None
+    return time if time.tzinfo else time.replace(tzinfo=UTC)

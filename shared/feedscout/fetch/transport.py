@@ -1,0 +1,116 @@
+"""Kept-alive connections that pass the address guard and can be cut at a deadline."""
+
+import http.client
+import socket
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from http import HTTPStatus
+
+import requests
+from requests.adapters import HTTPAdapter
+from urllib3.connection import HTTPConnection, HTTPSConnection
+from urllib3.connectionpool import HTTPConnectionPool, HTTPSConnectionPool
+from urllib3.exceptions import ProtocolError
+
+from feedscout.fetch.guard import Guard
+from feedscout.fetch.watchdog import Watchdog
+
+
+class _FinalResponse(http.client.HTTPResponse):
+    """http.client passes over 100 Continue only, and would take 103 Early Hints for the reply."""
+
+    def _read_status(self) -> tuple[str, int, str]:
+        version, status, reason = super()._read_status()  # type: ignore[misc]
+        is_interim = HTTPStatus.SWITCHING_PROTOCOLS < status < HTTPStatus.OK
+        return version, HTTPStatus.CONTINUE if is_interim else status, reason
+
+
+class Transport:
+    """For one thread. It sends single requests: no redirects, proxies or `.netrc`."""
+
+    def __init__(self, guard: Guard, ca_bundle: str | None, patience: float) -> None:
+        """`patience` is the longest silence, in seconds, even where the deadline is far off."""
+        self._patience = patience
+        self.seconds = 0.0
+        self._guard = guard
+        self._verify = ca_bundle or True
+        self._deadline = 0.0
+        self._dialled = 0
+        self._watchdog = Watchdog(self._cut)
+        # TLS and http.client both take the socket away from the connection, so the deadline acts on a duplicate.
+        self._duplicates: dict[HTTPConnection, socket.socket] = {}
+        self._adapter = HTTPAdapter(pool_maxsize=1)
+        dial = self._dial
+
+        class Plain(HTTPConnection):
+            response_class = _FinalResponse
+
+            def _new_conn(self) -> socket.socket:
+                return dial(self)
+
+        class Secure(HTTPSConnection):
+            response_class = _FinalResponse
+
+            def _new_conn(self) -> socket.socket:
+                return dial(self)
+
+        self._adapter.poolmanager.pool_classes_by_scheme = {
+            "http": type("PlainPool", (HTTPConnectionPool,), {"ConnectionCls": Plain}),
+            "https": type("SecurePool", (HTTPSConnectionPool,), {"ConnectionCls": Secure}),
+        }
+
+    @property
+    def expired(self) -> bool:
+        return time.monotonic() >= self._deadline
+
+    @contextmanager
+    def within(self, seconds: float) -> Iterator[None]:
+        """Cuts the connections when time is up. A read timeout would not do: every trickled byte resets it."""
+        self.seconds, self._deadline = seconds, time.monotonic() + seconds
+        self._watchdog.set(self._deadline)
+        try:
+            yield
+        finally:
+            self._watchdog.set(None)
+            for connection in [connection for connection in self._duplicates if connection.is_closed]:
+                self._duplicates.pop(connection).close()
+
+    def send(self, request: requests.PreparedRequest) -> requests.Response:
+        dialled = self._dialled
+        try:
+            return self._send(request)
+        except requests.ConnectionError as error:
+            # A server may close an idle connection just as we reuse it. Browsers then try a new one.
+            if self._dialled == dialled and request.method == "GET" and isinstance(error.args[0], ProtocolError):
+                return self._send(request)
+            raise
+
+    def close(self) -> None:
+        self._watchdog.close()
+        self._adapter.close()
+        for connection, duplicate in self._duplicates.items():
+            connection.close()
+            duplicate.close()
+
+    def _send(self, request: requests.PreparedRequest) -> requests.Response:
+        if (left := self._deadline - time.monotonic()) <= 0:
+            raise TimeoutError
+        return self._adapter.send(request, stream=True, timeout=min(left, self._patience), verify=self._verify)
+
+    def _dial(self, connection: HTTPConnection) -> socket.socket:
+        self._dialled += 1
+        line = self._guard.connect(
+            connection.host, connection.port, min(self._deadline, time.monotonic() + self._patience)
+        )
+        if earlier := self._duplicates.get(connection):
+            earlier.close()
+        self._duplicates[connection] = line.dup()
+        if self.expired:
+            self._cut()
+        return line
+
+    def _cut(self) -> None:
+        for duplicate in list(self._duplicates.values()):
+            with suppress(OSError):
+                duplicate.shutdown(socket.SHUT_RDWR)

@@ -1,0 +1,112 @@
+"""The filter that queries JSON."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Annotated, Any
+
+import regex
+from pydantic import AfterValidator, Field
+
+from feedscout.errors import CheckError
+from feedscout.filters.base import Filter
+from feedscout.filters.patterns import MAX_LENGTH, refuse_costly
+from feedscout.page.content import NO_LANGUAGE, Content, Lines, Markup, Plain
+from feedscout.page.json_data import MAX_CHARACTERS, MAX_DEPTH, parse_json_values, spelt
+from feedscout.page.reading import JSON, TEXT, as_lines
+from feedscout.subprocesses.json_query import search_json
+from feedscout.subprocesses.runner import run_in_subprocess
+
+_MOST_VALUES = MAX_CHARACTERS // 20
+_JSON_SCRIPTS = "script[type*=json i]"
+
+
+def _valid_query(query: str) -> str:
+    query = query.strip()
+    try:
+        (_check_jsonpath if query.startswith("$") else _check_jmespath)(query)
+    except RecursionError:
+        raise ValueError("the query nests too deeply") from None
+    return query
+
+
+def _check_jsonpath(query: str) -> None:
+    import jsonpath
+
+    refuse_costly(query)  # compiling it compiles the patterns in it
+    try:
+        jsonpath.compile(query)
+    except jsonpath.JSONPathError as error:
+        raise ValueError(f"{query!r} is not JSONPath: {error.message}") from None
+    except (re.error, regex.error, OverflowError) as error:
+        raise ValueError(f"{query!r} has a bad pattern or number: {error}") from None
+
+
+def _check_jmespath(query: str) -> None:
+    import jmespath
+    from jmespath.exceptions import JMESPathError
+    from jmespath.functions import Functions
+
+    try:
+        waiting: list[Any] = [jmespath.compile(query).parsed]
+    except JMESPathError:
+        hint = "jq is not read, so leave out the first dot" if query.startswith(".") else "JSONPath begins with $"
+        raise ValueError(
+            f"{query!r} is not JMESPath; a key with a dash or a space needs double quotes; {hint}"
+        ) from None
+    while waiting:
+        node = waiting.pop()
+        if node["type"] == "function_expression" and node["value"] not in Functions.FUNCTION_TABLE:
+            raise ValueError(f"{node['value']}() is not a function of JMESPath")
+        waiting += [child for child in node["children"] if isinstance(child, dict)]
+
+
+class Json(Filter):
+    """Keep only what a JMESPath query gives, or a JSONPath one, which begins with $."""
+
+    name = "json"
+    gives_markup = True  # a string in the JSON may hold HTML
+
+    query: Annotated[str, Field(max_length=MAX_LENGTH), AfterValidator(_valid_query)]
+
+    def apply(self, content: Content) -> Plain | Lines:
+        text = content if isinstance(content, Markup | Plain) else as_lines(content)
+        if isinstance(text, Lines) and not text.lines:
+            return text
+        try:
+            answers = run_in_subprocess(
+                f"the query {self.query!r}", search_json, _documents(text), self.query, _MOST_VALUES
+            )
+            if not answers:
+                raise CheckError(f"nothing found: the query {self.query!r} matches nothing in the JSON")
+            return _content(answers[0] if len(answers) == 1 else answers, text.base, text.language)
+        except RecursionError:
+            raise CheckError(f"the JSON nests over {MAX_DEPTH} deep, which is the limit") from None
+
+
+def _documents(content: Markup | Plain | Lines) -> list[Any]:
+    documents = []
+    for text in _texts(content):
+        with suppress(ValueError):  # one of a page's scripts may be broken, and not the one that is meant
+            documents += parse_json_values(text)
+    if not documents:
+        raise CheckError("the json filter needs JSON, but this is not JSON and holds no script of that type")
+    return documents
+
+
+def _texts(content: Markup | Plain | Lines) -> Iterator[str]:
+    if isinstance(content, Plain):
+        yield content.text
+    elif isinstance(content, Lines):
+        yield "\n".join(line.text for line in content.lines)
+    else:
+        yield from (each.text() for node in content.nodes for each in node.css(_JSON_SCRIPTS) or [node])
+
+
+def _content(answer: Any, base: str, language: str) -> Plain | Lines:
+    """Strings are text, without quotes or places, so that later filters can work on them."""
+    strings = answer if isinstance(answer, list) else [answer]
+    if not all(isinstance(each, str) for each in strings):
+        return Plain(spelt(answer), JSON, base, NO_LANGUAGE, is_picked=True)
+    text = "\n".join(strings)
+    return Plain(text, TEXT, base, language, is_picked=True) if text.strip() else Lines([], base, is_picked=True)

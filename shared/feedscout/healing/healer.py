@@ -1,0 +1,193 @@
+"""Running a watch's filters while following the content that their selectors have lost.
+
+The last good page goes through the filters beside the new one. So what a selector used to find is at hand when it
+finds nothing, and no page is read twice.
+"""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from selectolax.lexbor import LexborNode
+
+from feedscout.cpu_limit import check_cpu_limit
+from feedscout.errors import CheckError
+from feedscout.filters.base import Configurable, Filter
+from feedscout.filters.selectors import Css, Remove, XPath
+from feedscout.healing.following import follow
+from feedscout.healing.replacements import Healed, Mends
+from feedscout.healing.restraint import has_changed_state, is_a_new_name, is_out_of_sight
+from feedscout.healing.words import Sheet
+from feedscout.page.content import Content, Markup, Plain, Unmet
+from feedscout.page.reading import as_lines
+from feedscout.page.selectors import alternatives, select
+
+_ATTEMPTS = 12
+"""In one check. Each reads both pages several times."""
+
+Scope = Sequence[LexborNode]
+Stage = Content | Unmet | None
+"""A page part-way through the filters. None for an old page that is missing, or that a filter failed on."""
+
+
+def mended(step: Filter, mends: Mends) -> Filter:
+    if isinstance(step, Css | Remove) and mends.in_force:
+        return step.model_copy(update={"selector": mends.applied(step.name, step.selector)})
+    selector = mends.get(step.name, step.path) if isinstance(step, XPath) else None
+    return Css(selector=selector) if selector else step
+
+
+def written_in(filters: Sequence[Filter], options: Mapping[str, str]) -> set[tuple[str, str]]:
+    """Each selector that can be healed, with its step. `options` holds the module's."""
+    lists = [*options.items(), *((step.name, step.selector) for step in filters if isinstance(step, Css | Remove))]
+    paths = {(step.name, step.path) for step in filters if isinstance(step, XPath)}
+    return paths | {(step, part) for step, selector in lists for part in alternatives(selector)}
+
+
+def scope_of(stage: Stage) -> Scope:
+    return stage.nodes if isinstance(stage, Markup) else []
+
+
+class Healer:
+    """For one check. `before` holds for the old page, and `mends` comes to hold for the new."""
+
+    def __init__(self, before: Mends) -> None:
+        self.before = self.mends = before
+        self.markup: Markup | None = None
+        """The last stage of the new page that was HTML."""
+        self._attempts = 0
+
+    @property
+    def untold(self) -> list[Healed]:
+        return [healed for healed in self.mends.in_force if healed not in self.before.told]
+
+    def filtered(self, filters: Sequence[Filter], content: Content, old: Stage) -> tuple[Content | Unmet, Stage]:
+        """Raises CheckError as the filters do, where a selector cannot be healed."""
+        new: Content | Unmet = content
+        self.markup = content if isinstance(content, Markup) else None
+        for step in filters:
+            check_cpu_limit()
+            if not isinstance(new, Unmet):
+                new = self._applied(step, new, old)
+                self.markup = new if isinstance(new, Markup) else self.markup
+            old = _tried(mended(step, self.before), old)
+        return new, old
+
+    def heal(self, step: str, selector: str, scope: Scope, old_scope: Scope) -> None:
+        for part in alternatives(selector):
+            if _holds_text(select(scope, part)):
+                self.mends = self.mends.following(step, part, None)
+            elif not self._is_mended(step, part, scope):
+                self._follow(step, part, old_scope, select(old_scope, self.before.get(step, part) or part), scope)
+
+    def _applied(self, step: Filter, new: Content, old: Stage) -> Content | Unmet:
+        if isinstance(new, Markup) and isinstance(step, Css | Remove):
+            self.heal(step.name, step.selector, new.nodes, scope_of(old))
+        elif isinstance(new, Markup) and isinstance(step, XPath):
+            # XPath is dear, so its result is kept rather than tested and then computed again.
+            found = _tried(step, new)
+            if found and (not isinstance(found, Markup) or _holds_text(found.nodes)):
+                self.mends = self.mends.following(step.name, step.path, None)
+                return found
+            if not self._is_mended(step.name, step.path, new.nodes):
+                chosen = _elements_behind(mended(step, self.before), old)
+                self._follow(step.name, step.path, scope_of(old), chosen, new.nodes)
+        return mended(step, self.mends).apply(new)
+
+    def _is_mended(self, step: str, original: str, scope: Scope) -> bool:
+        standing = self.mends.get(step, original)
+        return standing is not None and _holds_text(select(scope, standing))
+
+    def _follow(self, step: str, original: str, old_scope: Scope, chosen: Scope, scope: Scope) -> None:
+        is_removal = step == Remove.name
+        if not _holds_text(chosen) or self._attempts >= _ATTEMPTS or (is_removal and is_out_of_sight(original)):
+            return
+        self._attempts += 1
+        old, new = Sheet(old_scope), Sheet(scope)
+        if has_changed_state(original, old, new):
+            return
+        boxes = old.boxes_of(chosen)
+        found = follow(old, boxes, new)
+        if selector := next((each for each in found if not is_removal or is_a_new_name(each, old, boxes, new)), None):
+            self.mends = self.mends.following(step, original, selector)
+
+
+def _tried(step: Filter, stage: Stage) -> Stage:
+    if stage is None or isinstance(stage, Unmet):
+        return stage
+    with suppress(CheckError):
+        return step.apply(stage)
+    return None
+
+
+def _elements_behind(step: Filter, old: Stage) -> Scope:
+    """CSS can stand in for a path that ends in `text()` only if the elements read just as that text did."""
+    found = _tried(step, old)
+    if isinstance(found, Plain) and isinstance(step, XPath) and step.path.endswith("/text()"):
+        whole = _tried(step.model_copy(update={"path": step.path.removesuffix("text()").rstrip("/")}), old)
+        with suppress(CheckError):
+            return whole.nodes if isinstance(whole, Markup) and as_lines(whole) == as_lines(found) else []
+    return scope_of(found)
+
+
+def _holds_text(nodes: Scope) -> bool:
+    return any(node.text(strip=True) for node in nodes)
+
+
+M = TypeVar("M", bound=Configurable)
+
+
+@dataclass(frozen=True)
+class SelectorOptions(Generic[M]):
+    module: M
+    nesting: Mapping[str, str | None]
+    """Each option that takes a selector, with the earlier one in whose matches it is sought."""
+
+    @property
+    def by_step(self) -> dict[str, str]:
+        return {self._step(option): selector for option, selector in self._given.items()}
+
+    def heal(self, healer: Healer, new: Stage, old: Stage) -> None:
+        for option, selector in self._given.items():
+            scopes = self._scope(option, new, healer.mends), self._scope(option, old, healer.before)
+            healer.heal(self._step(option), selector, *scopes)
+
+    def mended(self, healer: Healer) -> M:
+        """The module, for pages that have been through `mark`.
+
+        A module has one selector for both pages. In the check that crosses a redesign no selector suits both, so
+        the matches on each get an attribute, and the module is told to look for that.
+        """
+        if not (healer.mends.in_force or healer.before.in_force):
+            return self.module
+        update = {option: self._selector(option, healer.mends) for option in self._given}
+        return self.module.model_copy(update=update | {each: f"[{_mark(each)}]" for each in self._crossing(healer)})
+
+    def mark(self, healer: Healer, page: Stage, mends: Mends) -> None:
+        for option in self._crossing(healer):
+            for node in select(scope_of(page), self._selector(option, mends)):
+                node.attrs[_mark(option)] = ""
+
+    @property
+    def _given(self) -> dict[str, str]:
+        return {option: selector for option in self.nesting if (selector := getattr(self.module, option))}
+
+    def _step(self, option: str) -> str:
+        return f"{self.module.name}.{option}"
+
+    def _selector(self, option: str, mends: Mends) -> str:
+        return mends.applied(self._step(option), self._given[option])
+
+    def _scope(self, option: str, page: Stage, mends: Mends) -> Scope:
+        outer, scope = self.nesting[option], scope_of(page)
+        return select(scope, self._selector(outer, mends)) if outer and outer in self._given else scope
+
+    def _crossing(self, healer: Healer) -> list[str]:
+        return [
+            each for each in self._given if self._selector(each, healer.before) != self._selector(each, healer.mends)
+        ]
+
+
+def _mark(option: str) -> str:
+    return f"data-healed-{option}"

@@ -1,0 +1,112 @@
+"""Selectors for an element, the sturdiest first. Each has a cost: how likely the next release is to break it."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from feedscout.blocked.elements import HEADINGS
+from feedscout.healing.words import Box
+
+_ANCESTORS = 8
+_NAME = re.compile(r"[^\W\d][\w-]{1,39}")
+_TAG = re.compile(r"[a-z][a-z0-9-]{0,39}")
+_VALUE = re.compile(r"[\w -]{1,40}")
+_LANDMARKS = frozenset({"main", "article", "h1", "table", "address", "blockquote", "pre", "dl", "time"})
+_ATTRIBUTES = ("itemprop", "data-testid", "data-test", "data-qa", "data-component", "role", "aria-label")
+_BUILT_PREFIX = re.compile(r"(?:css|sc|jsx|jss|svelte|astro|emotion|framer|styled|ember|ng|yui|mui|tw)[-_\d]|_")
+_MODULE_CLASS = re.compile(r"([A-Za-z][A-Za-z-]*_{1,2}[A-Za-z][A-Za-z-]*_{2,3})[\w-]{5,8}")
+_PRESENTATION = re.compile(
+    r"(?:[mp][trblxyse]?|[wh]|gap|col|row|text|bg|border|flex|grid|font|max|min|space|items|justify|align|d|rounded"
+    r"|shadow|pull|float|offset|span|is|has|overflow|leading|order|z|top|left|right|bottom)-.*"
+    r"|flex|grid|row|col|block|inline|relative|absolute|hidden|clearfix|active|current|selected|open|odd|even"
+    r"|first|last|new|left|right|center|small|large"
+)
+
+
+class Named(NamedTuple):
+    cost: float
+    selector: str
+
+
+def is_generated(name: str) -> bool:
+    """Build tools make names from hashes and databases from row numbers, and both change without notice."""
+    if _BUILT_PREFIX.match(name):
+        return True
+    return any(_is_gibberish(part) for part in re.split(r"[-_]+", name))
+
+
+def _is_gibberish(part: str) -> bool:
+    if any(map(str.isdigit, part)):
+        return not re.fullmatch(r"[A-Za-z]*\d|\d\d|[A-Za-z]{4,}\d\d", part)
+    humps = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", part)
+    has_stubs = len(humps) > 2 and sum(len(hump) <= 2 for hump in humps) >= 2
+    return has_stubs or any(len(hump) > 4 and not re.search("[aeiouy]", hump.lower()) for hump in humps)
+
+
+def selectors_for(box: Box, *, by_position: bool) -> list[Named]:
+    """Each matches the element, and may match others."""
+    own = list(_names(box))
+    found = list(own)
+    path = ""
+    for distance, ancestor in enumerate(islice(box.lineage(), 1, _ANCESTORS + 1)):
+        for anchor in (name for name in _names(ancestor) if name.cost < 4 or ancestor.tag not in ("div", "span")):
+            cost = anchor.cost + 1 + 0.1 * distance
+            found += (Named(cost + name.cost, f"{anchor.selector} {name.selector}") for name in own)
+            if distance < 3:
+                steps = f"{anchor.selector}{path} > "
+                found += (Named(cost + name.cost + 0.2 + distance, steps + name.selector) for name in own)
+                if distance == 0:
+                    found.append(Named(cost + 7, f"{steps}*"))
+                if by_position:
+                    found.append(Named(cost + 12 + distance, f"{steps}{_tag(box)}:nth-of-type({_position(box)})"))
+        path = f" > {_tag(ancestor)}{path}"
+    return sorted({*found, *_by_relatives(box), *_passing_names(box)})
+
+
+def _names(box: Box) -> Iterator[Named]:
+    """What the element can be called on its own. A name that someone chose for its meaning lasts longest."""
+    attributes, tag = box.node.attributes, _tag(box)
+    if _is_chosen(name := attributes.get("id") or ""):
+        yield Named(1, f"#{name}")
+    for attribute in _ATTRIBUTES:
+        if _VALUE.fullmatch(value := attributes.get(attribute) or "") and not is_generated(value.replace(" ", "-")):
+            yield Named(2.5, f'[{attribute}="{value}"]')
+    for name in box.classes[:6]:
+        if (stem := _MODULE_CLASS.fullmatch(name)) and is_generated(name):
+            yield Named(3, f'[class*="{stem[1]}"]')
+        elif _is_chosen(name):
+            cost = 7 if _PRESENTATION.fullmatch(name) else 2
+            yield Named(cost, f".{name}")
+            yield Named(cost + 0.5, f"{tag}.{name}".lstrip("*"))
+    yield Named(3 if tag in _LANDMARKS else 6 if tag in ("div", "span", "*") else 4, tag)
+
+
+def _passing_names(box: Box) -> Iterator[Named]:
+    """A generated class lasts one release. But it then fails plainly and heals again, where a position would drift."""
+    return (Named(11, f".{name}") for name in box.classes[:6] if _NAME.fullmatch(name) and is_generated(name))
+
+
+def _by_relatives(box: Box) -> Iterator[Named]:
+    """For pages whose every class is generated."""
+    tag, siblings = _tag(box), box.parent.children if box.parent else []
+    for before in (other for other in siblings if other.end == box.start):
+        yield from (Named(name.cost + 7, f"{name.selector} + {tag}") for name in _names(before) if name.cost <= 4)
+    for child in box.children[:3]:
+        names = (name for name in _names(child) if name.cost <= 3 or name.selector in HEADINGS)
+        yield from (Named(name.cost + 8, f"{tag}:has(> {name.selector})") for name in names)
+
+
+def _is_chosen(name: str) -> bool:
+    return _NAME.fullmatch(name) is not None and not is_generated(name)
+
+
+def _tag(box: Box) -> str:
+    return box.tag if _TAG.fullmatch(box.tag) else "*"
+
+
+def _position(box: Box) -> int:
+    position, node = 1, box.node.prev
+    while node is not None:
+        position, node = position + (node.tag == box.tag), node.prev
+    return position

@@ -1,1 +1,0 @@
-"""Finding a file whose address keeps moving. Pure: no network, clock or storage."""

@@ -1,0 +1,108 @@
+"""What a file watch remembers: where its file is, how it was found, and the editions that are kept."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from typing import Self
+
+from feedscout.model.files import FileFacts
+from feedscout.text.address import host_of
+
+FIRST_CRAWL_WAIT = timedelta(hours=1)
+LONGEST_CRAWL_WAIT = timedelta(days=7)
+_KEPT_LOCKS = 5
+
+
+@dataclass(frozen=True, kw_only=True)
+class Aim:
+    """What the user said about where the file is. Addresses are absolute."""
+
+    url: str
+    start: str | None = None
+    parent: str | None = None
+    pattern: str | None = None
+    pin: str | None = None
+    login_hash: str = ""
+    """Another login may see other pages, so it is worth a new crawl."""
+
+    @property
+    def given(self) -> str:
+        """The address that the user vouches for."""
+        return self.pin or self.url
+
+    @property
+    def hosts(self) -> frozenset[str]:
+        """Those that the user typed."""
+        return frozenset(host_of(url) for url in (self.url, self.start, self.parent, self.pin) if url)
+
+
+@dataclass(frozen=True)
+class RunnerUp:
+    url: str
+    reason: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Crawls:
+    """The spider's runs since the scout last found the file on its parent page."""
+
+    count: int = 0
+    running: int | None = None
+    """The number of the errand that began the crawl in progress. It names the saved progress."""
+    served: int = 0
+    """The number of the errand that finished the last crawl, and so gets no other."""
+    not_before: datetime | None = None
+    ending: str | None = None
+    """Why the last one found nothing."""
+
+    def finished(self, errand: int, ending: str | None, now: datetime) -> "Crawls":
+        wait = min(FIRST_CRAWL_WAIT * (1 << min(self.count, 16)), LONGEST_CRAWL_WAIT)
+        return Crawls(count=self.count + 1, served=errand, not_before=now + wait, ending=ending)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trail:
+    aim: Aim
+    parent: str | None = None
+    locks: tuple[str, ...] = ()
+    """The last few addresses that gave the file, newest first."""
+    reason: str | None = None
+    runners_up: tuple[RunnerUp, ...] = ()
+    crawls: Crawls = Crawls()
+    editions: tuple[FileFacts, ...] = ()
+    """Those that are kept, newest first."""
+    sources: tuple[str, ...] = ()
+    """The sources that the last check visited, which name the watch as a follower."""
+    note: str | None = None
+    """Why the last check made no request of its own, if it made none."""
+    is_held: bool = False
+
+    @property
+    def lock(self) -> str | None:
+        return self.locks[0] if self.locks else None
+
+    def locked_on(self, url: str) -> Self:
+        return replace(self, locks=tuple(dict.fromkeys((url, *self.locks)))[:_KEPT_LOCKS])
+
+    def aimed_at(self, aim: Aim) -> Self:
+        """An edit forgets only what it contradicts."""
+        old = self.aim
+        if aim == old:
+            return self
+        starts_over = aim.url != old.url or aim.pin not in (None, old.pin)
+        keeps_parent = (aim.url, aim.start) == (old.url, old.start)
+        return replace(
+            self,
+            aim=aim,
+            parent=aim.parent or (self.parent if keeps_parent else None),
+            locks=() if starts_over else self.locks,
+            crawls=Crawls(),
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Claim:
+    """What a file watch tells the same user's other file watches, so that twins keep apart."""
+
+    watch: str
+    given: str
+    locks: tuple[str, ...] = ()

@@ -1,0 +1,1 @@
+"""Reads a response as a `Page`, and works out facts about it. Pure: no network, clock or storage."""

@@ -1,0 +1,91 @@
+"""The numbers in a page's content, read with what its markup says about them."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from feedscout.errors import CheckError
+from feedscout.page.content import NO_LANGUAGE, Line, Lines
+from feedscout.page.layout import Box, PlacedLine
+from feedscout.text.numbers import Amount, Mark, amounts, decimal_mark
+
+MAX_CHARACTERS = 100_000
+
+_JSON_PATH = re.compile(r'(?:[^\s"\[:]|"(?:[^"\\]|\\.)*+"|\[[^\]]*+\])++: ')
+_CENTS = re.compile(r"\d\d(?![\d.,])")
+_WHOLE_PART = re.compile(r"(?<![\d.,])\d+(?:([.,])\d{3})*$")
+_STRUCK_TAGS = ("del", "s", "strike")
+_STRUCK_CLASS = re.compile(
+    r"(?<![a-z])(?:old|was|strike\w*|line-through|crossed|compare|rrp|msrp|uvp)(?![a-z])|oldprice"
+)
+_FORMER_LABEL = re.compile(
+    r"\b(?:was|save|saving|rrp|msrp|list price|originally|original price|statt|uvp|vorher|sparen|au lieu de|antes"
+    r"|anziché|adviesprijs)\W{0,3}$",
+    re.IGNORECASE,
+)
+_MONTH = (
+    r"(?:jan(?:uary?)?|feb(?:ruary?)?|mar(?:ch)?|märz|apr(?:il)?|ma[iy]|ju(?:n[ei]?|l[iy]?)|aug(?:ust)?"
+    r"|sep(?:t|tember)?|o[ck]t(?:ober)?|nov(?:ember)?|de[cz](?:ember)?)\b\.?"
+)
+_DATE_BEFORE = re.compile(rf"\b{_MONTH} (?:\d\d?(?:st|nd|rd|th)?,? (?=\d{{4}}$))?\d+$", re.IGNORECASE)
+_REMARK_AFTER = re.compile(rf"(?:st|nd|rd|th|\.)? {_MONTH}| ?\w+ ago\b| (?:off|rabatt)\b", re.IGNORECASE)
+_NEAR = 3
+"""Elements. One further out with a class such as `compare` is a part of the page, and no remark on this price."""
+
+
+@dataclass(frozen=True)
+class Figure:
+    amount: Amount
+    is_aside: bool
+    """It is an old price, a saving, or part of a date or an age. It counts only if no other number is there."""
+
+
+def figures(text: Lines, mark: Mark | None = None) -> list[Figure]:
+    """In page order. Raises CheckError past the limit."""
+    if sum(len(line.text) for line in text.lines) > MAX_CHARACTERS:
+        raise CheckError(f"a number is looked for in at most {MAX_CHARACTERS:,} characters; narrow them with a filter")
+    return [figure for line in text.lines for figure in _figures(line, text.language, mark)]
+
+
+def _figures(line: Line, language: str, mark: Mark | None) -> Iterator[Figure]:
+    for text, is_struck in _stretches(line, mark or decimal_mark(language) or "."):
+        if language == NO_LANGUAGE and (path := _JSON_PATH.match(text)):
+            text = text[path.end() :]
+        for amount in amounts(text, language, mark):
+            yield Figure(amount, is_struck or _is_worded_aside(amount, text))
+
+
+def _is_worded_aside(amount: Amount, text: str) -> bool:
+    before, end = text[max(amount.start - 30, 0) : amount.start], amount.start + len(amount.text)
+    after = text[end : end + 30]
+    return bool(_FORMER_LABEL.search(before) or _DATE_BEFORE.search(before + amount.text) or _REMARK_AFTER.match(after))
+
+
+def _stretches(line: Line, mark: Mark) -> Iterator[tuple[str, bool]]:
+    """The line, cut where striking begins or ends, and with a mark before cents that only their size sets apart."""
+    if not isinstance(line, PlacedLine):
+        yield line.text, False
+        return
+    pieces: list[str] = []
+    end, was_struck = 0, False
+    for run, box in line.runs:
+        start = line.text.find(run, end)
+        gap, is_struck = line.text[end:start], _is_struck(box)
+        if is_struck != was_struck:
+            yield "".join(pieces), was_struck
+            pieces = []
+        elif pieces and _CENTS.match(run) and (not gap or box.tag == "sup"):
+            whole = _WHOLE_PART.search(pieces[-1][-40:])
+            gap = {".": ",", ",": "."}.get(whole[1], mark) if whole else gap
+        pieces += [gap, run]
+        end, was_struck = start + len(run), is_struck
+    yield "".join(pieces), was_struck
+
+
+def _is_struck(box: Box) -> bool:
+    for near, _ in zip(box.outward(), range(_NEAR), strict=False):
+        attributes = near.node.attributes
+        styling = f"{attributes.get('class') or ''} {attributes.get('style') or ''}".lower()
+        if near.tag in _STRUCK_TAGS or _STRUCK_CLASS.search(styling):
+            return True
+    return False

@@ -1,0 +1,116 @@
+"""The links on a page."""
+
+import html
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from urllib.parse import quote, urlsplit
+
+from selectolax.lexbor import LexborNode
+
+from feedscout.cpu_limit import check_cpu_limit, cpu_limit
+from feedscout.errors import CheckError
+from feedscout.model.urldata import URLData
+from feedscout.page.content import Content, Markup, Plain
+from feedscout.page.reading import read
+from feedscout.text.address import MAX_URL_LENGTH, WEB_SCHEMES, resolve, without_fragment
+from feedscout.text.strings import one_line
+
+MAX_LINKS = 50_000
+
+_MOST_PIECES = 200
+"""Nodes read for a link's text. Links may nest, and each would read the whole page again."""
+_TARGETS = {"a": "href", "area": "href", "iframe": "src", "frame": "src", "embed": "src", "object": "data"}
+_SELECTOR = ", ".join(f"{tag}[{attribute}]" for tag, attribute in _TARGETS.items())
+_IN_TEXT = re.compile(
+    r"""(https?://[^\s"'<>\\]+)"""
+    r'|"((?:\.{0,2}/)[^\s"<>\\]{1,1000}\.[A-Za-z0-9]{2,8})"'  # a path to a file, as JSON or XML gives it
+)
+_BUCKET_KEY = re.compile(r"<Key>([^<]+)</Key>")
+
+
+@dataclass(frozen=True)
+class Link:
+    url: str
+    """Absolute, http(s), with no fragment."""
+    text: str = ""
+
+
+def links_of(page: URLData) -> list[Link]:
+    """In page order, repeats included. Raises CheckError if the page cannot be read.
+
+    The page may be HTML, or text that holds addresses: JSON, XML, a feed, or the listing of an S3 bucket.
+    """
+    with cpu_limit():
+        return _links_in(read(page))
+
+
+def _links_in(content: Content) -> list[Link]:
+    if not isinstance(content, Markup | Plain):
+        return []
+    found = []
+    for reference, text in _in_markup(content) if isinstance(content, Markup) else _in_text(content):
+        url = without_fragment(resolve(content.base, reference) or "")
+        if url.startswith(WEB_SCHEMES) and len(url) <= MAX_URL_LENGTH:
+            found.append(Link(url, one_line(text, 200)))
+        if len(found) > MAX_LINKS:
+            raise CheckError(f"the page has over {MAX_LINKS:,} links, which is the limit")
+        check_cpu_limit()
+    return found
+
+
+def _in_markup(content: Markup) -> Iterator[tuple[str, str]]:
+    for root in content.nodes:
+        for node in root.css(_SELECTOR):
+            yield node.attributes.get(_TARGETS[node.tag or "a"]) or "", _text_of(node)
+
+
+def _text_of(node: LexborNode) -> str:
+    """An icon's link has its words in an attribute."""
+    inside = list(islice(node.traverse(include_text=True), _MOST_PIECES))
+    if node.tag == "a" and (text := "".join(each.text_content or "" for each in inside if each.is_text_node).strip()):
+        return text[:MAX_URL_LENGTH]
+    attributes = node.attributes
+    image = next((each for each in inside if each.tag == "img" and "alt" in each.attributes), None)
+    named = attributes.get("aria-label") or attributes.get("title") or attributes.get("alt")
+    return named or (image.attributes["alt"] if image else "") or ""
+
+
+def _in_text(content: Plain) -> Iterator[tuple[str, str]]:
+    text = content.text
+    if "<ListBucketResult" in text[:500]:
+        yield from _in_bucket(text, content.base)
+        return
+    is_xml = text.lstrip().startswith("<")
+    text = text.replace("\\/", "/").replace("\\u0026", "&")
+    for match in _IN_TEXT.finditer(text):
+        if not text.endswith(('xmlns="', "xmlns='"), 0, match.start()):
+            reference = match[2] or _without_punctuation(match[1])
+            yield _unescaped(reference) if is_xml else reference, ""
+
+
+def _in_bucket(text: str, base: str) -> Iterator[tuple[str, str]]:
+    """Keys start at the bucket, which is the listing's host or else the first folder of its address."""
+    name = re.search(r"<Name>([^<]+)</Name>", text)
+    root = f"/{name[1]}/" if name and urlsplit(base).path.split("/")[1:2] == [name[1]] else "/"
+    for key in _BUCKET_KEY.findall(text):
+        yield root + quote(_unescaped(key)), ""
+
+
+def _without_punctuation(url: str) -> str:
+    """A sentence's full stop or closing bracket is no part of the address in it."""
+    return url.rstrip(".,;:!]" if "(" in url else ".,;:!])")
+
+
+def _unescaped(xml: str) -> str:
+    """Whole entities only, or the parameter &copy=1 would lose its name."""
+    return re.sub(r"&#?\w{1,8};", lambda entity: html.unescape(entity[0]), xml)
+
+
+def readable_links(page: URLData) -> list[Link]:
+    """A page that cannot be read has none."""
+    try:
+        return links_of(page)
+    except CheckError:
+        return []

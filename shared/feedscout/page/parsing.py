@@ -1,0 +1,83 @@
+"""Parsing HTML within bounds.
+
+The parser cannot be stopped. It is quadratic in depth and in a tag's attributes, and it copies unclosed formatting
+into every later paragraph, so 100 kB can cost gigabytes. A page that is large or odd is therefore parsed first in a
+process that can be ended.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from selectolax.lexbor import LexborHTMLParser
+
+from feedscout.cpu_limit import check_cpu_limit
+from feedscout.errors import CheckError
+from feedscout.subprocesses.runner import Cap, run_in_subprocess
+from feedscout.subprocesses.trial_runs import count_nodes
+
+MAX_NODES = 500_000
+"""Elements, texts and comments."""
+PARSING = Cap(cpu_seconds=2, memory=512 * 1024**2)
+
+_FEW_CHARACTERS, _FEW_TAGS = 1_000_000, 10_000
+_FEW_COPIED_BYTES = 50_000_000
+_NODE_BYTES = 200
+_STRETCH = 3000
+_VALUE = r"""\s*+(?:"[^"]*+"|'[^']*+')"""
+_MANY_ATTRIBUTES = re.compile(rf"</?[a-zA-Z](?:[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=(?>{_VALUE}|\s*+[^\s>]*+))?+){{1000}}")
+_FORMATTING = re.compile(
+    rf"<(b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u|html|body)[\s/]((?:[^>=]++|=(?:{_VALUE})?)*+)"
+    r"(>[^<]*+</\1>)?",
+    re.IGNORECASE,
+)
+_is_cleared = ContextVar("is_cleared", default=False)
+
+
+def parsed(html: str) -> LexborHTMLParser:
+    """Raises CheckError past a limit."""
+    refuse_costly_markup(html)
+    return LexborHTMLParser(html)
+
+
+def refuse_costly_markup(html: str) -> None:
+    check_cpu_limit()
+    if _is_cleared.get() or _is_ordinary(html):
+        return
+    if run_in_subprocess("parsing the page's HTML", count_nodes, html, MAX_NODES, cap=PARSING) > MAX_NODES:
+        raise CheckError(f"the page has over {MAX_NODES:,} elements and texts, which is the limit")
+
+
+@contextmanager
+def cleared() -> Iterator[None]:
+    """For a page that passed before. On a busier day it might not, and a change from it would go untold."""
+    token = _is_cleared.set(True)
+    try:
+        yield
+    finally:
+        _is_cleared.reset(token)
+
+
+def _is_ordinary(html: str) -> bool:
+    if len(html) > _FEW_CHARACTERS or (tags := html.count("<")) > _FEW_TAGS:
+        return False
+    longest = 0
+    for start, end in _long_stretches(html):
+        if _MANY_ATTRIBUTES.match(html, start):
+            return False
+        longest = max(longest, end - start if html[start : start + 2].lower() == "<a" else 0)
+    # Only one link at a time is open. Of formatting with no attributes the parser keeps three of a kind.
+    unclosed = [attributes for _, attributes, end in _FORMATTING.findall(html) if not end]
+    copied = longest + sum(len(each) + _NODE_BYTES * (1 + each.count(" ")) for each in unclosed)
+    return copied * tags <= _FEW_COPIED_BYTES
+
+
+def _long_stretches(html: str) -> Iterator[tuple[int, int]]:
+    """From one `<` to the next. Sampling finds them for a fraction of what reading each tag would cost."""
+    position = html.find("<")
+    while 0 <= position < len(html):
+        end = html.find("<", position + 1) % (len(html) + 1)
+        if end - position > _STRETCH:
+            yield html.rfind("<", 0, position + 1), end
+        position = max(end, position + _STRETCH)

@@ -1,0 +1,142 @@
+"""From a response to content, and from one form of content to the next."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
+
+from feedscout.errors import CheckError
+from feedscout.model.urldata import URLData
+from feedscout.page.content import NO_LANGUAGE, Content, Line, Lines, Markup, Opaque, Plain
+from feedscout.page.json_data import json_rows, parse_json
+from feedscout.page.layout import block_lines, visible
+from feedscout.page.parsing import parsed
+from feedscout.subprocesses.pdf import pdf_text
+from feedscout.subprocesses.runner import run_in_subprocess
+from feedscout.text.address import resolve
+from feedscout.text.strings import decoded, one_line
+
+MAX_LINES = 100_000
+MAX_LINKED = 100_000
+"""Pieces of linked text. Comparing looks at the address of each."""
+MAX_PDF_PAGES = 500
+JSON = "application/json"
+PDF = "application/pdf"
+TEXT = "text/plain"
+
+_HTML_TYPES = {"text/html", "application/xhtml+xml"}
+_TEXT_TYPE = re.compile(r"text/.*|.*[/+](json|xml|yaml|javascript|x-ndjson|toml)")
+_UNTOLD_TYPES = {"", "application/octet-stream"}
+_BINARY_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
+_DEFAULT_TYPES = {"text/html", "text/plain", "text/javascript", "application/javascript"}
+"""What servers call JSON and XML when nobody told them better."""
+_PDF_START = re.compile(rb"\s*%PDF-")
+_JSON_START = re.compile(r"\s*[{\[]")
+_XML_START = re.compile(r"\s*<\?xml\s")
+_HTML_ROOT = re.compile(r"<(?:!doctype\s+)?(?:html|body)\b", re.IGNORECASE)
+
+
+def read(page: URLData) -> Content:
+    if not page.body.strip():
+        raise CheckError("nothing found: the reply is empty")
+    content_type = page.header("content-type") or ""
+    media_type = re.split("[;,]", content_type)[0].strip().lower()  # a header that is sent twice has a comma
+    language = _language_tag(page.header("content-language"))
+    if _PDF_START.match(page.body):
+        if text := run_in_subprocess("reading the PDF", pdf_text, page.body, MAX_PDF_PAGES):
+            return Plain(text, PDF, page.url, language)
+        media_type = PDF
+    if media_type in _UNTOLD_TYPES and not _BINARY_BYTE.search(page.body):
+        media_type = "text/html" if re.match(rb"(\xef\xbb\xbf)?\s*<[!a-zA-Z]", page.body) else TEXT
+    if media_type not in _HTML_TYPES and not _TEXT_TYPE.fullmatch(media_type):
+        return Opaque(hashlib.sha256(page.body).hexdigest(), len(page.body), one_line(media_type, 80))
+    # JSON is UTF-8, and a `meta` tag inside one of its strings must not say otherwise.
+    is_utf8 = media_type.endswith("json") and "charset" not in content_type.lower()
+    _, text = decoded(f"{media_type}; charset=utf-8" if is_utf8 else content_type, page.body, page.url)
+    if media_type in _DEFAULT_TYPES:
+        media_type = _evident_type(text) or media_type
+    if media_type in _HTML_TYPES:
+        return _parse(text, page.url, language)
+    return Plain(text, media_type, page.url, language)
+
+
+def _evident_type(text: str) -> str | None:
+    if _XML_START.match(text) and not _HTML_ROOT.search(text, 0, 2000):
+        return "application/xml"
+    if _JSON_START.match(text):
+        with suppress(ValueError):
+            parse_json(text)
+            return JSON
+    return None
+
+
+def _language_tag(value: str | None) -> str:
+    return (value or "").partition(",")[0].strip().lower().replace("_", "-")[:35]
+
+
+def title_of(content: Content) -> str | None:
+    """Ask before filtering, which may remove it."""
+    title = content.nodes[0].css_first("head > title") if isinstance(content, Markup) else None
+    return (one_line(title.text(), 120) or None) if title else None
+
+
+def as_markup(content: Content) -> Markup:
+    if isinstance(content, Markup):
+        return content
+    if isinstance(content, Plain) and content.media_type != PDF:
+        return _parse(content.text, content.base, content.language)
+    kind = "lines of text" if isinstance(content, Lines) else content.media_type
+    raise CheckError(f"a selector needs HTML, but this is {kind or 'a binary file'}")
+
+
+def as_lines(content: Content, *, may_be_empty: bool = False) -> Lines:
+    if isinstance(content, Lines):
+        return content
+    if isinstance(content, Plain) and (own := content.own_lines()) is not None:
+        return Lines(own, content.base, content.language)
+    if isinstance(content, Opaque):
+        why = f" that is scanned, locked, damaged or over {MAX_PDF_PAGES} pages" if content.media_type == PDF else ""
+        raise CheckError(f"text is needed, but this is {content.media_type or 'a binary file'}{why}")
+    if isinstance(content, Markup):
+        lines = block_lines(content.nodes, MAX_LINES)
+    else:
+        lines = list(islice(_lines_of(_rows(content)), MAX_LINES + 1))
+    if not (lines or may_be_empty):
+        selector = content.selector if isinstance(content, Markup) else None
+        raise CheckError(f"nothing found: {f'what {selector!r} matches' if selector else 'the page'} holds no text")
+    if len(lines) > MAX_LINES:
+        raise CheckError(f"the page has over {MAX_LINES:,} lines, which is the limit; narrow it with a css filter")
+    if isinstance(content, Markup):
+        if sum(len(line.links) for line in lines) > MAX_LINKED:
+            raise CheckError(f"the page has over {MAX_LINKED:,} links, which is the limit; narrow it with a css filter")
+        return Lines(lines, content.base, content.language)
+    language = NO_LANGUAGE if content.media_type.endswith("json") else content.language
+    return Lines(lines, content.base, language, content.is_picked)
+
+
+def text_lines(rows: Iterable[str]) -> list[Line]:
+    return list(_lines_of(rows))
+
+
+def _lines_of(rows: Iterable[str]) -> Iterator[Line]:
+    return (Line(text) for row in rows if row and (text := " ".join(visible(row).split())))
+
+
+def _rows(plain: Plain) -> list[str]:
+    """JSON and XML often come as one line. A line for each value lets line filters and diffs work."""
+    if plain.media_type.endswith("xml"):
+        return re.sub(r">\s*<(?![/!])", ">\n<", plain.text).splitlines()
+    if plain.media_type.endswith("json"):
+        with suppress(ValueError):  # JSON Lines, or JSON with comments, is still text
+            return json_rows(parse_json(plain.text))
+    return plain.text.splitlines()
+
+
+def _parse(text: str, url: str, language: str) -> Markup:
+    tree = parsed(text)
+    base = tree.css_first("base[href]")
+    href = base.attributes["href"] if base else None
+    declared = _language_tag(tree.root.attributes.get("lang")) if tree.root else ""
+    nodes = [tree.root] if tree.root else []
+    return Markup(nodes, (resolve(url, href) if href else None) or url, language=declared or language)

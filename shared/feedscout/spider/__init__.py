@@ -1,0 +1,1 @@
+"""Plans the crawl for a file's parent page. Pure: no network, clock or storage."""

@@ -1,0 +1,192 @@
+"""Dates in file names, folders and link texts."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+from feedscout.locator.vocabulary import MONTHS, SEASONS, WINTER
+
+Day = tuple[int, ...]
+"""Year, month and day, as far as they are given. The year is 0 if only that is missing."""
+STYLES = ("ymd", "dmy", "mdy")
+
+_YEAR = r"(?:19[5-9]\d|20[0-6]\d)"
+_SEP = r"[-_./ ]"
+_ANY_YEAR = re.compile(rf"(?<!\d){_YEAR}(?!\d)")
+_SPAN_OF_YEARS = re.compile(rf"(?<!\d)({_YEAR}){_SEP}?(?:20)?(\d\d)(?!\d|{_SEP}\d\d(?!\d))")
+_NAMED = re.compile(
+    rf"(?:(?<!\d)(\d\d?)(?:st|nd|rd|th|er)?{_SEP}{{0,2}}(?:(?:de|of){_SEP})?)?(?<![a-z])([a-z]{{3,12}})(?![a-z])"
+    rf"(?=(?:{_SEP}?(\d\d?)(?!\d)(?:st|nd|rd|th)?(?:[-_., ]{{1,2}}(\d\d)(?!\d))?)?)"
+)
+_QUARTER = re.compile(
+    rf"(?<![a-z])(?:q|qtr|quarter|quartal|trimestre){_SEP}?([1-4])(?!\d)"
+    rf"|(?<!\d)([1-4])(?:q|(?:st|nd|rd|th)?{_SEP}{{0,2}}(?:qtr|quarter|quartal|trimestre))(?![a-z])"
+)
+_SHORT_YEAR = re.compile(r"(?<!\d)[1-3]\d(?!\d)")
+_FULL = [
+    re.compile(rf"(?<!\d)({_YEAR}){_SEP}(\d\d?){_SEP}(\d\d?)(?!\d)"),
+    re.compile(rf"(?<!\d)(\d\d?){_SEP}(\d\d?){_SEP}({_YEAR})(?!\d)"),
+]
+_PACKED = re.compile(r"(?<!\d)(?:\d{8}(?=(?:\d{2}){0,3}(?!\d))|\d{7}(?!\d))")
+_SIX_DIGITS = re.compile(r"(?<!\d)\d{6}(?!\d)")
+_SHORT = re.compile(r"(?<!\d)(?<!\d\.)(\d\d?)([-_. ])(\d\d?)\2(\d\d)(?!\.?\d)")
+_MONTHLY = [
+    re.compile(rf"(?<!\d)(?P<year>{_YEAR}){_SEP}(?P<month>\d\d?)(?!\d)"),
+    re.compile(rf"(?<!\d)(?P<month>\d\d?){_SEP}(?P<year>{_YEAR})(?!\d)"),
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Date:
+    readings: Mapping[str, Day]
+    """What it means in each style in which it is valid: 05-08-2026 is in August or in May."""
+    before: str
+    after: str
+    """The text around it."""
+
+    def read(self, style: str) -> Day:
+        return self.readings.get(style) or next(iter(self.readings.values()))
+
+
+def date_in(text: str, *, has_versions: bool = False) -> Date | None:
+    """The most exact date in a lower-case text. With `has_versions`, 1.10.20 is not taken for one."""
+    named = _named(text) if _ANY_YEAR.search(text) else iter(())
+    # Beside a month's name and year, six digits are an id or the day of a correction.
+    exact = (_full(text), _packed(text), named, _quarter(text), _six_digits(text), _short(text, has_versions))
+    for spelling in (*exact, _named(text), _coarse(text)):
+        for readings, start, end in spelling:
+            if valid := {style: day for style, day in readings.items() if _is_valid(day)}:
+                return Date(valid, text[:start], text[end:])
+    return None
+
+
+def likeliest_style(dates: Iterable[Date]) -> str:
+    """One publisher writes dates one way: the style that fits most, and then sets them closest together."""
+    found = list(dates)
+
+    def misfit(style: str) -> tuple[int, int]:
+        days = [date.readings[style] for date in found if style in date.readings]
+        if not days or not all(day[0] for day in days):
+            # Without years any dates seem close, so they count as spread like quarterly editions.
+            return -len(days), 800 + 92 * len(days)
+        return -len(days), _ordinal(max(days)) - _ordinal(min(days))
+
+    return min(STYLES, key=misfit)
+
+
+_Found = Iterator[tuple[Mapping[str, Day], int, int]]
+
+
+def _ordinal(day: Day) -> int:
+    return sum(part * days for part, days in zip((*day, 1, 1), (372, 31, 1), strict=False))
+
+
+def _is_valid(day: Day) -> bool:
+    year, month, number = (*day, 1, 1)[:3]
+    return (year == 0 or 1950 <= year < 2070) and 1 <= month <= 12 and 1 <= number <= 31
+
+
+def _plainly(*day: int) -> dict[str, Day]:
+    return dict.fromkeys(STYLES, day)
+
+
+def _year_last(first: int, second: int, year: int) -> dict[str, Day]:
+    return {"dmy": (year, second, first), "mdy": (year, first, second)}
+
+
+def _two_digit_year(first: int, second: int, third: int) -> dict[str, Day]:
+    readings = {"ymd": (2000 + first, second, third), **_year_last(first, second, 2000 + third)}
+    return {style: day for style, day in readings.items() if 2005 <= day[0] < 2045}
+
+
+def _full(text: str) -> _Found:
+    for pattern in _FULL:
+        for match in pattern.finditer(text):
+            first, second, third = map(int, match.groups())
+            yield _plainly(first, second, third) if first > 99 else _year_last(first, second, third), *match.span()
+
+
+def _packed(text: str) -> _Found:
+    for match in _PACKED.finditer(text):
+        digits = match[0]
+        if _ANY_YEAR.fullmatch(digits[:4]) and len(digits) == 8 and int(digits[4:6]) <= 12:
+            yield _plainly(int(digits[:4]), int(digits[4:6]), int(digits[6:])), *match.span()
+        elif _ANY_YEAR.fullmatch(digits[-4:]):
+            yield _year_last(int(digits[:-6]), int(digits[-6:-4]), int(digits[-4:])), *match.span()
+
+
+def _six_digits(text: str) -> _Found:
+    for match in _SIX_DIGITS.finditer(text):
+        digits = match[0]
+        yield _plainly(int(digits[:4]), int(digits[4:])), *match.span()
+        if digits[2:4] == "20":
+            yield _plainly(int(digits[2:]), int(digits[:2])), *match.span()
+        yield _two_digit_year(int(digits[:2]), int(digits[2:4]), int(digits[4:])), *match.span()
+
+
+def _named(text: str) -> _Found:
+    """Months and seasons by name."""
+    for match in _NAMED.finditer(text):
+        if match[2] not in MONTHS and match[2] not in SEASONS:
+            continue
+        lead, first, second = (int(number or 0) for number in match.group(1, 3, 4))
+        years = list(_ANY_YEAR.finditer(text))
+        start = min([match.start(), *(year.start() for year in years)])
+        end = max([match.end(), match.end(3), match.end(4), *(year.end() for year in years)])
+        year = int(min(years, key=lambda year: abs(year.start() - match.end()))[0]) if years else 0
+        if match[2] in SEASONS:
+            year = year or (2000 + first if first >= 15 else 0)
+            yield _season(SEASONS[match[2]], year, bool(second) or _school_year(text) is not None), start, end
+            continue
+        month = MONTHS[match[2]]
+        if year:
+            day = min((number for number in (first, lead) if 0 < number <= 31), default=0)
+            yield _plainly(year, month, day) if day else _plainly(year, month), start, end
+        elif second:
+            yield _plainly(2000 + second, month, first), start, end
+        elif lead and first:
+            yield {**_plainly(2000 + first, month, lead), "ymd": (2000 + lead, month, first)}, start, end
+        elif number := first or lead:
+            yield (
+                {**_plainly(0, month, number), **({"ymd": (2000 + number, month)} if number >= 15 else {})},
+                start,
+                end,
+            )
+        else:
+            yield _plainly(0, month), start, end
+
+
+def _season(month: int, year: int, spans_years: bool) -> dict[str, Day]:
+    """Winter 2026 may open that year or close it."""
+    if month == WINTER and year and not spans_years:
+        return {**_plainly(year, month), "mdy": (year, 1)}
+    return _plainly(year, month)
+
+
+def _quarter(text: str) -> _Found:
+    for match in _QUARTER.finditer(text):
+        year = _ANY_YEAR.search(text) or _SHORT_YEAR.search(text, max(match.start() - 3, 0), match.end() + 4)
+        number = int(year[0]) if year else 0
+        day = _plainly(number + 2000 if 0 < number < 100 else number, 3 * int(match[1] or match[2]))
+        yield day, min(match.start(), (year or match).start()), max(match.end(), (year or match).end())
+
+
+def _short(text: str, has_versions: bool) -> _Found:
+    for match in _SHORT.finditer(text):
+        if not has_versions or match[2] == "-" or len(match[0]) == len("dd.mm.yy"):
+            yield _two_digit_year(int(match[1]), int(match[3]), int(match[4])), *match.span()
+
+
+def _school_year(text: str) -> re.Match[str] | None:
+    return next((span for span in _SPAN_OF_YEARS.finditer(text) if (int(span[1]) + 1) % 100 == int(span[2])), None)
+
+
+def _coarse(text: str) -> _Found:
+    """Months in figures, school years, and years. A series such as 1990-2025 is dated by its end."""
+    for pattern in _MONTHLY:
+        for match in pattern.finditer(text):
+            yield _plainly(int(match["year"]), int(match["month"])), *match.span()
+    if span := _school_year(text):
+        yield _plainly(int(span[1])), *span.span()
+    if years := list(_ANY_YEAR.finditer(text)):
+        yield _plainly(max(int(year[0]) for year in years)), years[0].start(), years[-1].end()

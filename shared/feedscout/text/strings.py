@@ -1,0 +1,59 @@
+"""Making text from pages and users safe to write into a feed or a terminal."""
+
+import re
+import unicodedata
+from datetime import UTC, datetime
+from difflib import get_close_matches
+
+from w3lib.encoding import html_to_unicode
+
+# Control characters, bidirectional overrides, and the code points that XML forbids.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_LONG_RUN = re.compile(r"([^\w\x00-\xff]{32})")
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub("", text)
+
+
+def composed(text: str) -> str:
+    """Accents as one character, however the keyboard or editor wrote them."""
+    if unicodedata.is_normalized("NFC", text):
+        return text
+    # Sorting a run of marks is quadratic, so one longer than any script needs is taken in pieces.
+    return "".join(unicodedata.normalize("NFC", piece) for piece in _LONG_RUN.split(text))
+
+
+def one_line(text: str, limit: int) -> str:
+    text = printable(" ".join(text.split()))
+    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+
+
+def key_spelling(text: object) -> str:
+    """The name of a key or an option, however it was typed."""
+    return re.sub(r"[\s-]+", "_", str(text).strip().lower())
+
+
+def unknown(what: str, name: str, known: list[str]) -> str:
+    nearest = get_close_matches(name, known, n=1, cutoff=0.6)
+    advice = f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(known)}"
+    return f"unknown {what} {name[:60]!r}; {advice if known else 'there are none'}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def byte_size(size: int) -> str:
+    units = ((10**9, "GB"), (10**6, "MB"), (10**3, "kB"))
+    return next((f"{size / unit:.1f} {name}" for unit, name in units if size >= unit), counted(size, "byte"))
+
+
+def moment(time: datetime) -> str:
+    return f"{time.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
+
+
+def decoded(content_type: str | None, body: bytes, url: str) -> tuple[str, str]:
+    """The encoding and the text."""
+    # On a page that ends just there, w3lib's sniffer panics, and a panic is not an Exception: it would end the worker.
+    return html_to_unicode(content_type, body + b" " if body[-5:].lower() == b"<meta" else body, url=url)

@@ -1,0 +1,221 @@
+"""The web app is closed by default, and no user reaches another's things through any route."""
+
+import json
+import re
+from urllib.parse import urlencode
+
+import pytest
+
+from feedscout.admin.app import ROUTES
+from feedscout.service.access import Access
+from feedscout.service.member import FETCHES_A_MINUTE
+from tests.support.members import PASSWORD
+from tests.support.publisher import Publisher
+from tests.support.visitors import Person, Program, Stranger
+
+CLOSED = [route for route in ROUTES if route.entry != "anyone"]
+
+
+def path_of(route, **values):
+    return re.sub(r"<(\w+)>", lambda found: values.get(found[1], "w"), route.path)
+
+
+def test_only_the_door_the_assets_and_the_description_are_open():
+    assert {route.path for route in ROUTES if route not in CLOSED} == {
+        "/sign-in",
+        "/static/<name>",
+        "/api/openapi.json",
+    }
+
+
+def test_every_other_route_turns_a_stranger_away(local):
+    local.save()
+    person, program = Person(local), Program(local)
+    session = person.headers["Cookie"].partition("=")[2]
+    forged = program.token[:-1] + ("0" if program.token[-1] != "0" else "1")
+    for route in CLOSED:
+        is_api = route.path.startswith("/api/")
+        wrong_kind = {"Cookie": person.headers["Cookie"]} if is_api else {"Authorization": f"Bearer {program.token}"}
+        wrong_keys = [
+            {"Authorization": f"Bearer {key}"} if is_api else {"Cookie": f"__Host-feedscout={key}"}
+            for key in (forged, person.key, session if is_api else program.token, "é")
+        ]
+        for headers in ({}, wrong_kind, *wrong_keys):
+            answer = Stranger(local).send(route.method, path_of(route), **headers)
+            assert (answer.status, answer.headers.get("Location")) == ((401, None) if is_api else (303, "/sign-in"))
+
+
+def test_every_form_needs_its_csrf_value_and_our_own_site(local):
+    local.save()
+    person, other = Person(local), Person(local)
+    for route in (route for route in CLOSED if route.entry == "session" and route.method != "GET"):
+        for value, site in (
+            ("", ""),
+            (other.csrf, ""),
+            ("é", ""),
+            (person.csrf, "cross-site"),
+            (person.csrf, "same-site"),
+        ):
+            body = urlencode({"csrf": value, "id": "w", "action": "deleted"}).encode()
+            assert person.send("POST", path_of(route), body, sec_fetch_site=site).status == 403
+    assert local.show()["id"] == "w"
+
+
+def test_no_route_shows_or_changes_anything_of_another_user(world, site):
+    site.page("<p>marker-text 1")
+    world.account("ann").set_secret("marker-secret", PASSWORD)
+    headers = {"X-Api-Key": {"secret": "marker-secret"}}
+    world.save("theirs", owner="ann", title="marker-title", tags=["marker-tag"], headers=headers)
+    world.check_now("theirs", "ann")
+    site.page("<p>marker-text 2")
+    world.check_now("theirs", "ann")
+    versions = Program(world, "ann")("GET", "/api/watches/theirs/history")["versions"]
+    shown = dict(Person(world, "ann").post("/new", url=f"{site.url}/page").fields("#editor"))["shown"]
+    tokens = [world.show("theirs", "ann")["feed_url"].split("/")[-2], "marker-text", "marker-title", PASSWORD]
+
+    def anns():
+        return world.backend.table.query("user#ann"), world.backend.keyring.secret("ann", "marker-secret")
+
+    before, program, person = anns(), Program(world, "bob"), Person(world, "bob")
+    query = urlencode({"from": versions[1]["number"], "to": versions[0]["number"], "tag": "marker-tag", "owner": "ann"})
+    actions = ("ask", "deleted", "paused", "checked", "tagged", "rotated", "check", "keep", "save")
+    for route in (route for route in CLOSED if route.path != "/sign-out"):
+        for name in ("theirs", "..%2Fann%2Ftheirs"):
+            path = path_of(route, id=name, name=shown if "preview" in route.path else "marker-secret")
+            if route.entry == "token":
+                body = {"url": f"{site.url}/page", "headers": headers}
+                answers = [program.send(route.method, f"{path}?{query}", json.dumps(body).encode())]
+            elif route.method == "GET":
+                answers = [person.send("GET", f"{path}?{query}")]
+            else:
+                form = {"id": name, "shown": shown, "pick": "3", "tag": "marker-tag", "name": "x"}
+                answers = [person.post(path, action=action, **form) for action in actions]
+            for answer in answers:
+                assert answer.status == 404 if "<id>" in route.path or "previews" in route.path else answer.status < 500
+                assert [token for token in tokens if token.encode() in answer.body] == [], route
+    assert anns() == before
+    assert program("GET", "/api/secrets") == {"secrets": []}
+
+
+def test_keys_are_stored_only_as_hashes(world):
+    program, person = Program(world), Person(world)
+    stored = str(world.backend.table.query("access"))
+    assert program.grant.sha256 in stored
+    assert [key for key in (program.token, person.key, person.headers["Cookie"]) if key[-48:] in stored] == []
+
+
+def test_revoking_a_token_ends_the_sessions_that_it_opened(world):
+    program, browser = Program(world), Stranger(world)
+    assert browser.send("GET", f"/sign-in?key={program.token}").status == 401
+    cookie = (
+        browser.send("POST", "/sign-in", f"key=+{program.token}%0A".encode()).headers["Set-Cookie"].partition(";")[0]
+    )
+    assert browser.send("GET", "/", cookie=cookie).status == 200
+    Access(world.backend).revoke(program.grant.id)
+    assert (browser.send("GET", "/", cookie=cookie).status, program.send("GET", "/api/watches").status) == (303, 401)
+
+
+def test_links_and_sessions_expire_and_signing_out_ends_a_session(local):
+    person, leaver = Person(local), Person(local)
+    assert "Sign in" in leaver.post("/sign-out").text
+    leaver.open("/", 303)
+    local.wait(minutes=15)
+    assert Stranger(local).send("GET", f"/sign-in?key={person.key}").status == 401
+    person.open("/")
+    local.wait(days=30)
+    person.open("/", 303)
+    Program(local)
+    assert [row.record["kind"] for row in local.backend.table.query("access", "grant#")] == ["token"]
+
+
+def test_the_cookie_and_every_reply_are_locked_down(local):
+    person = Person(local)
+    assert re.fullmatch(r"__Host-feedscout=\w+; Max-Age=\d+; Path=/; HttpOnly; SameSite=Lax; Secure", person.cookie)
+    assert "Secure" not in Person(local, address="http://127.0.0.1:8470").cookie
+    for path in ("/", "/new", "/nowhere", "/api/watches", "/sign-in"):
+        headers = person.send("GET", path).headers
+        policy = headers["Content-Security-Policy"]
+        assert policy.startswith("default-src 'none'; script-src 'self'; style-src 'self'")
+        assert ("unsafe" in policy, headers["Cache-Control"], headers["Referrer-Policy"]) == (
+            False,
+            "no-store",
+            "no-referrer",
+        )
+
+
+def test_the_quota_holds_for_the_api_the_editor_and_imports_but_not_for_edits(local, site):
+    program, person = Program(local), Person(local)
+    Access(local.backend).set_quota("default", 1)
+    program("POST", "/api/watches", {"url": site.page("<p>Text"), "id": "w"})
+    assert "quota is 1 " in program("POST", "/api/watches", {"url": f"{site.url}/other"}, 403)["error"]
+    assert "quota is 1 " in person.post("/new", url=f"{site.url}/other", action="save").text
+    assert person.post("/transfer", text=f"{site.url}/other", action="import").status == 422
+    assert program("PATCH", "/api/watches/w", {"title": "Kept"})["title"] == "Kept"
+    assert local.account().ids() == ["w"]
+
+
+def test_previews_and_checks_have_a_rate_for_each_user(local, site):
+    local.save()
+    site.page("<p>Text")
+    local.now = local.now.replace(second=0)
+    program, body = Program(local), json.dumps({"url": f"{site.url}/page"}).encode()
+    assert {program.send("POST", "/api/watches/w/check").status for _ in range(FETCHES_A_MINUTE)} == {200}
+    refused = program.send("POST", "/api/watches/preview", body)
+    assert (refused.status, refused.headers["Retry-After"]) == (429, "60")
+    assert Program(local, "ann").send("POST", "/api/watches/preview", body).status == 200
+    local.wait(minutes=1)
+    assert program.send("POST", "/api/watches/preview", body).status == 200
+
+
+def test_a_user_cannot_reach_a_host_that_only_the_operator_may(local, site):
+    local.configure(allow_hosts=frozenset())
+    account, url = local.account(), site.page("<p>Private")
+    account.save([account.parse({"id": "w", "url": url}, trusted=True)])
+    program = Program(local)
+    program("PATCH", "/api/watches/w", {"title": "Still the operator's address"})
+    assert program("POST", "/api/watches/w/check")["outcome"] == "checked"
+    site.requests.clear()
+    program("POST", "/api/watches", {"url": url, "trusted": True}, 422)
+    for module in ("auto", {"file": {"parent": url}}):
+        assert (
+            "not a public address" in program("POST", "/api/watches/preview", {"url": url, "module": module})["error"]
+        )
+    program("PATCH", "/api/watches/w", {"url": f"{site.url}/admin"})
+    assert "not a public address" in program("POST", "/api/watches/w/check")["error"]
+    assert site.requests == []
+
+
+def test_a_pin_on_another_host_is_not_the_operators(local, site, other_site):
+    local.configure(allow_hosts=frozenset())
+    shop, account = Publisher(site), local.account()
+    account.save([account.parse({"id": "w", "url": shop.url("a.pdf"), "module": "file"}, trusted=True)])
+    Program(local)("POST", "/api/watches/w/pin", {"url": shop.url("b.pdf")})
+    assert account.watch("w").trusted
+    Program(local)("POST", "/api/watches/w/pin", {"url": f"{other_site.url}/b.pdf"})
+    assert not account.watch("w").trusted
+
+
+def test_the_operator_manages_users_and_tokens(cli, site):
+    assert "feedscout user add ann" in cli("token", "create", "--user", "ann", status=2)
+    cli("user", "add", "ann", "--quota", "5")
+    assert "exists" in cli("user", "add", "ann", status=2)
+    cli("user", "quota", "ann", "7")
+    cli("add", site.page("<p>Text"), "--user", "ann", "--tag", "t", "--header", f"X-Api-Key: {PASSWORD}")
+    assert cli("user", "list") == "ann  1 of 7 watches\n"
+    token = cli("token", "create", "--user", "ann", "--label", "laptop").strip()
+    assert re.fullmatch(rf"{token.split('_')[1]}  ann  token .* laptop\n", cli("token", "list"))
+    cli("token", "revoke", token.split("_")[1])
+    assert cli("token", "list") == "There are no tokens.\n"
+    assert re.fullmatch(r"http://127.0.0.1:8470/sign-in\?key=fs_\w+\n", cli("sign-in"))
+
+
+@pytest.mark.usefixtures("cli")
+def test_removing_a_user_leaves_nothing_for_a_later_one(cli, local, site, tmp_path):
+    program = Program(local, "ann")
+    program("POST", "/api/watches", {"url": site.page("<p>Text"), "tags": ["t"], "id": "w"})
+    program("PUT", "/api/secrets/key", {"value": PASSWORD})
+    program("POST", "/api/watches/preview", {"url": f"{site.url}/page"})
+    program("POST", "/api/watches/w/check")
+    assert "--with-watches" in cli("user", "remove", "ann", status=2)
+    cli("user", "remove", "ann", "--with-watches")
+    assert (local.rows(), local.objects(), local.backend.vault.keys("users/")) == ([], [], [])

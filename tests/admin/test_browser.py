@@ -1,0 +1,170 @@
+"""The web app in headless Chromium, against `feedscout serve`. FEEDSCOUT_SHOTS names a folder for screenshots."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.cli.test_serve import started
+from tests.support.members import PASSWORD, Members
+from tests.support.reading import parsed
+
+pytestmark = pytest.mark.browser
+
+SHOTS = os.environ.get("FEEDSCOUT_SHOTS")
+FLAGS = ["--disable-gpu", "--disable-quic"]
+FARES = '<h1>Fares</h1><p id="fare">Adult €4</p><p class="weather">Sunny</p><p>Boats leave hourly</p>'
+JOBS = "".join(
+    f'<article><h2><a href="/jobs/{n}">Deckhand wanted for boat {n}</a></h2><p>A season on the ferry.</p></article>'
+    for n in range(6)
+)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    assert program, "install Chromium"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=FLAGS)
+
+
+@pytest.fixture
+def page(browser, cli, monkeypatch, request):
+    """Signed in. The test fails if a script does, or if the browser asks any other host for anything."""
+    monkeypatch.setenv("FEEDSCOUT_ALLOW_HOSTS", "127.0.0.1")
+    expect.set_options(timeout=30_000)
+    options, faults = getattr(request, "param", {}), []
+    with (
+        started("serve") as printed,
+        browser.new_context(permissions=["clipboard-read", "clipboard-write"], **options) as context,
+    ):
+        link, page = printed["Sign in to the web app"], context.new_page()
+        base = link.partition("/sign-in")[0]
+        page.on("pageerror", faults.append)
+        page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
+        page.on("request", lambda sent: sent.url.startswith(f"{base}/") or faults.append(sent.url))
+        page.goto(link)
+        yield page
+        if SHOTS:
+            page.screenshot(path=Path(SHOTS) / f"{request.node.name}.png", full_page=True)
+    assert faults == []
+
+
+def preview(page, url):
+    page.get_by_label("Address to watch").fill(url)
+    page.keyboard.press("Enter")
+    expect(page.locator("#picker")).to_be_visible()
+
+
+def click_in_frame(page, text):
+    part = page.frame_locator("iframe").get_by_text(text)
+    expect(part).to_be_visible()
+    page.locator("#stage").scroll_into_view_if_needed()
+    box = part.bounding_box()
+    page.mouse.click(box["x"] + 5, box["y"] + 5)
+
+
+def test_a_new_user_gets_a_feed_by_keyboard_alone(page, site):
+    page.keyboard.type(site.page(f"<main><h1>Jobs</h1>{JOBS}</main>") + "\n")
+    expect(page.locator("#result .entry")).to_have_count(6)
+    expect(page.get_by_role("button", name="Watch", exact=True)).to_be_focused()
+    page.keyboard.press("Enter")
+    page.get_by_role("button", name="Copy").press("Enter")
+    expect(page.get_by_role("button", name="Copied")).to_be_visible()
+    feed = page.request.get(page.evaluate("navigator.clipboard.readText()")).body()
+    assert sum("Deckhand" in entry.title for entry in parsed(feed).entries) == 6
+
+
+def test_clicking_ignores_a_part_of_a_page_whose_scripts_never_run(page, site, cli):
+    traps = "<script>fetch('/ran'); top.document.title = 'ran'</script><img src=/ran onerror=\"fetch('/ran')\">"
+    preview(page, site.page(f"<style>h1 {{ background: url(/ran) }}</style>{FARES}{traps}"))
+    click_in_frame(page, "Sunny")
+    page.get_by_role("button", name="Ignore this").click()
+    expect(page.get_by_label("CSS selector").locator("visible=true")).to_have_value(".weather")
+    expect(page.locator("#result")).not_to_contain_text("Sunny")
+    expect(page.frame_locator("iframe").locator("[data-mark=remove]")).to_have_text("Sunny")
+    assert (site.paths, page.title()) == (["/page"], "New watch · feedscout")
+    page.get_by_role("button", name="Watch", exact=True).click()
+    expect(page.get_by_text("Now watching")).to_be_visible()
+    site.page(FARES.replace("Sunny", "Rain").replace("€4", "€5"))
+    page.get_by_role("button", name="Check now").click()
+    expect(page.locator("del, ins")).to_have_text(["4", "5"])
+
+
+def test_a_part_is_picked_by_keyboard(page, site):
+    preview(page, site.page(FARES))
+    expect(page.frame_locator("iframe").get_by_text("Sunny")).to_be_visible()
+    for key in ("ArrowDown", "ArrowDown", "Enter"):
+        page.locator("#stage").press(key)
+    page.keyboard.press("Enter")
+    expect(page.locator(".scrolls p")).to_have_text(["Adult €4"])
+
+
+def test_the_schedule_is_explained_while_it_is_edited(page, site):
+    preview(page, site.page(FARES))
+    page.get_by_role("button", name="Weekdays").click()
+    expect(page.locator("#timing")).to_contain_text("At 08:00 on Monday through Friday")
+    page.get_by_label("Triggers").fill("often")
+    page.keyboard.press("Tab")
+    expect(page.locator("#errors")).to_contain_text("write five cron fields")
+    expect(page.get_by_label("Time zone")).to_be_focused()
+
+
+def test_a_password_typed_once_serves_the_preview_and_the_watch(page, site):
+    Members(site).page(FARES)
+    page.get_by_label("Address to watch").fill(f"{site.url}/page")
+    page.keyboard.press("Enter")
+    expect(page.locator("#result")).to_contain_text("sign-in page")
+    page.get_by_text("Login", exact=True).click()
+    page.get_by_label("Sign-in form").check()
+    for name, value in (("url", "/login"), ("username", "demo"), ("password", PASSWORD)):
+        page.locator(f'[name="login.form.{name}"]').fill(value)
+    page.keyboard.press("Enter")
+    expect(page.locator("#result")).to_contain_text("Adult €4")
+    page.get_by_role("button", name="Watch", exact=True).click()
+    expect(page.locator("h1")).to_contain_text("Working")
+
+
+def test_import_then_search_and_act_on_all(page, site):
+    page.get_by_role("link", name="Import your watches").click()
+    listed = "".join(f"{site.page(FARES, f'/{name}')}\n" for name in ("north", "south", "quay")).encode()
+    page.locator("[type=file]").set_input_files({"name": "pages.txt", "mimeType": "text/plain", "buffer": listed})
+    page.get_by_role("button", name="Dry run").click()
+    expect(page.locator("#report")).to_contain_text("Would add 3 of 3")
+    page.get_by_role("button", name="Import").click()
+    page.get_by_role("link", name="See the watches").click()
+    expect(page.get_by_label("Tick all")).to_be_visible()
+    page.keyboard.type("/th\n")
+    expect(page.locator("tbody tr")).to_have_count(2)
+    page.get_by_label("Tick all").check()
+    page.get_by_role("button", name="Pause").click()
+    expect(page.locator("tbody .badge")).to_have_text(["Paused", "Paused"])
+
+
+@pytest.mark.parametrize(
+    "page", [{"viewport": {"width": 340, "height": 700}, "color_scheme": "dark"}], ids=["phone"], indirect=True
+)
+def test_every_page_fits_a_phone_in_the_dark(page, site, cli):
+    url = site.page(FARES, "/" + "long" * 40)
+    cli("add", url, "--id", "w", "--tag", "t" * 60)
+    site.page(FARES + "x" * 300, "/" + "long" * 40)
+    cli("check")
+    base = page.url
+    for path in ("", "watches/w/compare", "watches/w/edit", "transfer", "watches/w"):
+        page.goto(base + path, wait_until="networkidle")
+        assert page.evaluate("document.documentElement.scrollWidth") == 340, path
+        assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(17, 22, 21)"
+
+
+def test_what_was_typed_outlasts_a_session(page, site, cli):
+    base = page.url
+    preview(page, site.page(FARES))
+    page.get_by_label("Title").locator("visible=true").fill("Fares")
+    page.context.clear_cookies()
+    page.get_by_role("button", name="Watch", exact=True).click()
+    expect(page.locator("#errors")).to_contain_text("signed out")
+    page.request.post(f"{base}sign-in", form={"key": cli("token", "create")})
+    page.get_by_role("button", name="Watch", exact=True).click()
+    expect(page.locator("h1")).to_have_text("Fares Working")

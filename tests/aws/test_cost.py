@@ -1,0 +1,114 @@
+"""The AWS calls that each kind of check makes. The bill in the manual is worked out from them."""
+
+import errno
+import json
+import subprocess
+import sys
+from collections import Counter
+from functools import partial
+
+import pytest
+from botocore.client import BaseClient
+from cost import ALARMS, CALLS, main
+
+from feedscout.errors import PlatformError
+from feedscout.local.bucket import write_whole
+from tests.aws.test_template import properties
+from tests.support.publisher import Publisher
+from tests.test_manual import DOCS
+
+
+@pytest.fixture
+def counted(aws, monkeypatch):
+    """Fires a watch, and gives the pipeline's own calls and the bytes of each item written."""
+    calls, sizes, real = Counter(), [], BaseClient._make_api_call
+
+    def spy(client, operation, arguments):
+        if client in aws.backend.table.clients._made.values():
+            calls[f"{client.meta.service_model.service_name}.{operation}"] += 1
+            sizes.extend([len(json.dumps(arguments["Item"]))] if operation == "PutItem" else [])
+        return real(client, operation, arguments)
+
+    def fire():
+        monkeypatch.setattr(BaseClient, "_make_api_call", spy)
+        aws.fire()
+        return calls, sizes
+
+    return fire
+
+
+@pytest.mark.parametrize(
+    ("kind", "page", "options"),
+    [
+        ("unchanged", "<p>Fare 2<!-- a -->", {}),
+        ("unchanged", "<p>Not sent", {"etag": '"2"'}),
+        ("tokens differ", "<p>Fare 2<!-- b -->", {}),
+        ("markup differs", "<p class=new>Fare 2<!-- a -->", {}),
+        ("changed", "<p>Fare 3", {}),
+        ("failed", "", {"status": 500}),
+    ],
+)
+def test_the_calls_of_a_check(aws, site, counted, kind, page, options):
+    aws.save()
+    for fare in (1, 2):
+        site.page(f"<p>Fare {fare}<!-- a -->", etag=f'"{fare}"')
+        aws.fire()
+    site.page(page, **options)
+    calls, sizes = counted()
+    assert calls == CALLS[kind]
+    if "sqs.SendMessage" not in calls:
+        assert (len(sizes), max(sizes) < 1100) == (2, True)  # as JSON, which is a third more than DynamoDB counts
+
+
+def test_the_calls_of_a_file_watchs_check(aws, site, counted):
+    shop = Publisher(site)
+    shop.offer("rates-1.pdf")
+    aws.save(url=shop.url("rates-1.pdf"), module="file")
+    aws.fire()
+    aws.fire()
+    assert counted()[0] == CALLS["file unchanged"]
+
+
+def test_the_manual_gives_the_bill_that_the_calls_make(capsys):
+    main()
+    rows = [line for line in capsys.readouterr().out.splitlines() if line and "Dollars" not in line]
+    assert [row for row in rows if row not in DOCS["cost.md"]] == []
+    assert len(properties("::Alarm")) == ALARMS
+
+
+def test_an_unchanged_check_on_one_machine_loads_no_parser(cli, site):
+    cli("add", site.page("<p>Text"))
+    script = "import sys; from feedscout.cli.main import main; main(['check']); print(*sys.modules)"
+    printed = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert "no change" in printed
+    assert {"pydantic", "selectolax", "feedgen", "yaml", "boto3", "jinja2"}.isdisjoint(printed.split())
+
+
+def test_on_one_machine_a_run_of_changes_writes_the_users_feed_once(local, site, monkeypatch):
+    for fare in (2, 3):
+        written = []
+        for name in "abc":
+            local.save(name, f"/{name}")
+            site.page(f"<p>Fare {fare}", f"/{name}")
+        monkeypatch.setattr("feedscout.local.bucket.write_whole", partial(_noting, written))
+        local.fire(*"abc")
+    assert (len(local.changes(None)), written.count("rss.xml")) == (3, 4)
+
+
+def test_a_command_fails_while_the_users_feed_cannot_be_written(local, site, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    local.save()
+    site.page("<p>Fare 2")
+    with monkeypatch.context() as patch:
+        patch.setattr("feedscout.local.worker.publish_collection", full)
+        with pytest.raises(PlatformError, match="stays queued"):
+            local.check_now()
+    local.settle(lambda: True)
+    assert b"Now watching" in local.feed(None)
+
+
+def _noting(written, path, *arguments):
+    written.append(path.name)
+    write_whole(path, *arguments)

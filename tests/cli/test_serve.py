@@ -1,0 +1,70 @@
+"""`feedscout serve` and `feedscout demo`, as processes."""
+
+import re
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import pytest
+import requests
+
+from feedscout.local.loop import fire
+from tests.support.emulator import eventually
+from tests.support.reading import changes_in, swaps
+
+
+@contextmanager
+def started(command):
+    """Gives the addresses that the command announces, by what it calls them."""
+    program = Path(sys.executable).with_name("feedscout")
+    with subprocess.Popen([program, command, "--port", "0"], stdout=subprocess.PIPE, text=True) as process:
+        try:
+            announced = ""
+            while "Sign in" not in announced and (line := process.stdout.readline()):
+                announced += line
+            yield dict(re.findall(r"(\w[\w -]*): (http\S+)", announced))
+        finally:
+            process.terminate()
+        assert process.wait(60) == 0
+
+
+@pytest.fixture
+def get():
+    with requests.Session() as session:
+        session.trust_env = False
+        yield session.get
+
+
+def test_serve_runs_what_is_due_and_serves_feeds_and_nothing_else(cli, site, get, tmp_path):
+    cli("add", site.page("<p>Fare 2"), "--id", "ferry")
+    site.page("<p>Fare 3")
+    with closing(sqlite3.connect(tmp_path / "home" / "feedscout.db", isolation_level=None)) as database:
+        database.execute("UPDATE timers SET due = 1")
+    with started("serve") as feeds:
+        url = feeds["ferry"]
+        assert swaps(eventually(lambda: changes_in(get(url).content), 60)) == [("2", "3")]
+        assert url in get(url).text
+        assert get(url, headers={"If-None-Match": get(url).headers["ETag"]}).status_code == 304
+        assert "Fare 2 → 3" in get(url.removesuffix("rss.xml")).text
+        objects = tmp_path / "home" / "objects"
+        snapshot = next(objects.glob("snapshots/*/*")).relative_to(objects).as_posix()
+        assert get(f"{url.partition('/feeds/')[0]}/{snapshot}").status_code == 404
+        assert "already running" in cli("serve", "--port", "0", status=2)
+
+
+def test_one_check_stands_for_all_triggers_missed_while_the_machine_was_off(local):
+    local.site.page("<p>Text")
+    local.save()
+    local.wait(days=3)
+    fire(local.machine, local.machine.timers.due(local.now))
+    assert (len(local.site.requests), local.machine.timers.due(local.now), local.schedules()) == (1, [], ["trigger"])
+
+
+def test_the_demo_has_changes_to_show_at_once_and_keeps_nothing(cli, get, tmp_path):
+    with started("demo") as feeds:
+        assert "Ferry fares" in get(feeds.pop("Sign in to the web app")).text
+        assert len(feeds) > 6
+        assert all(changes_in(get(url).content) for url in feeds.values())
+    assert not (tmp_path / "home").exists()

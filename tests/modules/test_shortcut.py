@@ -1,0 +1,51 @@
+"""A page whose text cannot have changed is not read, and that never hides a change."""
+
+import random
+
+import pytest
+
+from feedscout import replay
+from feedscout.page.layout import read_alike
+from feedscout.page.reading import as_lines, read
+from tests.support.fuzz_targets import SITE, mutated, page
+
+PAGE = (
+    "<head><meta name=token content=1><script>load(1)</script></head><!-- 1 --><div class=a1 id=x1><p>Fare: 4 €</p>"
+    '<p>See <a href="/a.pdf" data-n=1>the list</a></p><pre>a\nb</pre><table><tr><td>x<td></table>'
+    "<input type=hidden value=1><input type=submit value=Buy></div>"
+)
+
+
+@pytest.mark.parametrize("module", ["auto", "diff"])
+@pytest.mark.parametrize("filters", [[], [{"css": "div"}, {"remove": "pre"}]])
+def test_hidden_markup_is_no_reason_to_read_a_page(monkeypatch, module, filters):
+    def pages():
+        yield page(PAGE)
+        monkeypatch.setattr("feedscout.page.reading.block_lines", None)
+        yield page(PAGE.replace("1", "2").replace("<pre>", "<!-- x --><style>a {}</style><pre>"))
+
+    assert replay({"url": SITE, "module": module, "filters": filters}, pages()) == [[], []]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("4 €", "5 €"),
+        ("a.pdf", "b.pdf"),
+        ("Buy", "Sold"),
+        ("hidden", "button"),
+        ("<td>x<td>", "<td><td>x"),
+        ("pre>", "p>"),
+        ("<head>", "<head><base href=/2027/>"),
+    ],
+)
+def test_whatever_a_reader_could_notice_is_a_reason(old, new):
+    assert not read_alike(read(page(PAGE)), read(page(PAGE.replace(old, new))))
+
+
+def test_pages_that_pass_for_alike_give_the_same_lines():
+    seeded, original = random.Random(1), read(page(PAGE))
+    others = [read(page(mutated(PAGE, seeded))) for _ in range(1000)]
+    alike = [other for other in others if read_alike(original, other)]
+    assert len(alike) > 50
+    assert all(as_lines(other) == as_lines(original) for other in alike)

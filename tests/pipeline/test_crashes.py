@@ -1,0 +1,117 @@
+"""No change is lost and none is told twice, whatever crashes, repeats or arrives late."""
+
+from contextlib import suppress
+from dataclasses import replace
+from itertools import count
+
+import pytest
+
+from feedscout.model.messages import Job
+from feedscout.model.records import from_record
+from feedscout.pipeline.process import process
+from tests.support.reading import swaps
+from tests.support.spies import Crash, Outbox, spied
+
+
+def queued_job(world, content, name="w", path="/page"):
+    """Fetches a new version, and keeps its job out of the queue."""
+    backend, outbox = world.backend, Outbox()
+    world.backend = replace(backend, jobs=outbox)
+    world.site.page(content, path)
+    world.fire(name)
+    world.backend = backend
+    return from_record(Job, outbox[-1])
+
+
+@pytest.fixture
+def started(world):
+    world.site.page("<p>Level 0")
+    world.save(tags=["t"])
+    world.check_now()
+    return world
+
+
+def test_a_worker_may_die_at_any_call_while_it_processes(started):
+    for calls in count():
+        job = queued_job(started, f"<p>Level {calls + 1}")
+        crash = Crash(after=calls)
+        with suppress(Crash):
+            process(spied(started.backend, crash), job)
+        process(started.backend, job)
+        expected = [(str(level), str(level + 1)) for level in range(calls + 1)]
+        assert swaps(started.changes()) == swaps(started.changes(None, tag="t", form="atom")) == expected
+        if not crash.happened:
+            break
+    assert calls > 10
+
+
+def test_a_worker_may_die_at_any_call_while_it_fetches(started):
+    backend = started.backend
+    for calls in count():
+        started.site.page(f"<p>Level {calls + 1}", etag=f'"{calls}"')
+        started.backend = spied(backend, crash := Crash(after=calls))
+        with suppress(Crash):
+            started.fire(settle=False)
+        started.backend = backend
+        started.fire()
+        assert swaps(started.changes()) == [(str(level), str(level + 1)) for level in range(calls + 1)]
+        if not crash.happened:
+            break
+    assert calls > 5
+
+
+def test_a_late_job_does_not_move_the_baseline_back(started):
+    first, second = (queued_job(started, f"<p>Level {level}") for level in (1, 2))
+    for job in (second, first, second):
+        process(started.backend, job)
+    assert swaps(started.changes()) == [("0", "2")]
+
+
+def test_a_page_that_changes_back_while_its_job_waits_gives_both_changes(started):
+    for job in [queued_job(started, f"<p>Level {level}") for level in (1, 0)]:
+        process(started.backend, job)
+    assert swaps(started.changes()) == [("0", "1"), ("1", "0")]
+
+
+def test_a_job_that_was_lost_is_made_good_by_the_next_check(started):
+    queued_job(started, "<p>Level 1")
+    started.fire()
+    assert swaps(started.changes()) == [("0", "1")]
+
+
+def test_two_workers_that_publish_one_feed_lose_nothing(local):
+    for name in "ab":
+        local.site.page(f"<p>{name} 0", f"/{name}")
+        local.save(name, f"/{name}")
+        local.check_now(name)
+    for turn in count(1):
+        first, second = (queued_job(local, f"<p>{name} {turn}", name, f"/{name}") for name in "ab")
+        calls = count(1)
+
+        def overtake(_, turn=turn, calls=calls, second=second):
+            if next(calls) == turn:
+                process(local.backend, second)
+
+        process(spied(local.backend, overtake), first)
+        if next(calls) <= turn:
+            break
+        assert len(local.changes(None)) == len(local.changes(None, form="atom")) == 2 * turn
+    assert turn > 10
+
+
+def test_a_job_of_a_removed_watch_leaves_nothing_behind(started):
+    job = queued_job(started, "<p>Level 1")
+    started.account().remove(["w"])
+    assert process(started.backend, job) is None
+    assert started.objects("baselines/") == started.objects("snapshots/") == []
+
+
+@pytest.mark.parametrize("headers", [{}, {"etag": '"same"'}])
+def test_an_unchanged_check_makes_two_table_writes_and_touches_nothing_else(world, headers):
+    world.site.page("<p>Still", **headers)
+    world.save()
+    world.fire()
+    calls = []
+    world.backend = spied(world.backend, calls.append)
+    world.fire(settle=False)
+    assert [call for call in calls if not call.startswith(("table.get", "table.query"))] == ["table.swap"] * 2

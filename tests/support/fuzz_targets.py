@@ -1,0 +1,284 @@
+"""The parsers that we wrote, each with inputs to start from. One may raise only CheckError or InputError.
+
+`tests/fuzz.py` fuzzes them with coverage, and `test_fuzz.py` with a fixed seed.
+"""
+
+import json
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+
+import requests
+from lxml import etree
+
+from feedscout import URLData, locate, replay
+from feedscout.document import parse_watch
+from feedscout.errors import CheckError, InputError
+from feedscout.feeds.render import Feed, render
+from feedscout.fetch import replies
+from feedscout.listing.item import Shown
+from feedscout.logins.markup import Names, forms_of
+from feedscout.logins.signs import names_sign_in, standing_of
+from feedscout.model.files import attachment_headers, file_name, media_type_of, require_file
+from feedscout.model.headers import checked_headers
+from feedscout.model.news import Entry
+from feedscout.model.triggers import Timetable
+from feedscout.page.layout import read_alike
+from feedscout.page.reading import as_lines, read
+from feedscout.spider.crawl import Crawl
+from feedscout.spider.robots import Robots
+from feedscout.spider.sitemaps import read_sitemap
+from feedscout.text.date_reader import Calendar
+from feedscout.text.numbers import amounts
+
+SITE = "https://example.org/"
+NOW = datetime(2026, 9, 1, tzinfo=UTC)
+CUT = "¦"
+"""Parts an input into several."""
+TARGETS = {}
+
+
+def target(*seeds):
+    def registered(function):
+        TARGETS[function.__name__] = function, seeds
+        return function
+
+    return registered
+
+
+def attempt(name, text):
+    with suppress(CheckError, InputError):
+        TARGETS[name][0](text)
+
+
+def page(text, media_type="text/html", hours=0):
+    body, headers = text.encode(errors="replace"), {"Content-Type": media_type}
+    return URLData(url=SITE, body=body, headers=headers, fetched_at=NOW + timedelta(hours=hours))
+
+
+def replayed(text, media_type, module="auto"):
+    """Whatever news comes of it must make a feed, too."""
+    pages = [page(part, media_type, n) for n, part in enumerate(text.split(CUT)[:3])]
+    found = [news for each in replay({"url": SITE, "module": module}, pages) for news in each]
+    if entries := tuple(Entry(id=f"urn:x:{n}", origin="", news=news) for n, news in enumerate(found[:5])):
+        feed = Feed(id="urn:x", title="Title", description="About", link=SITE, entries=entries)
+        etree.fromstring(render(feed, "rss", SITE, "token"))
+        json.loads(render(feed, "json", SITE, "token"))
+
+
+@target("0 8 * * MON-FRI", "cron(0/15 22-2 15W JAN-MAR ? 2026-2030/2)", "every 6h", "cron(0 8 ? * 2#1,6L *)", "@daily")
+def triggers(text):
+    watch = parse_watch({"url": SITE, "triggers": [text]}, "owner")
+    timetable = Timetable(triggers=watch.triggers, timezone="Europe/Budapest", seed="0")
+    timetable.period(NOW)
+    timetable.schedules(NOW)
+
+
+@target("1,299.50 € -1.299,50 1 299,50 CHF 1'299.– 12€50 1e5 3.2 million ١٢٫٥ 5万 2026-03-04 .5")
+def numbers(text):
+    for language in ("", "de", "zxx"):
+        list(amounts(text, language))
+
+
+@target(
+    "5 March 2026 10:30 pm¦2026-03-04T23:00:00-05:00¦en-us",
+    "03/04/26¦Tue, 3 Mar 2026 10:00:00 +0100¦de",
+    "2 days ago¦1772000000¦fr",
+    "2026年3月4日¦¦ja",
+    "29 Feb¦¦",
+)
+def dates(text):
+    shown, stamp, language, *_ = *text.split(CUT), "", ""
+    date = Shown(shown[:200], stamp[:60])
+    if found := Calendar([date], language, NOW).read(date):
+        found.astimezone(UTC)
+
+
+@target(
+    "/rates-2026-08.pdf¦/rates-2026-09.pdf September 2026¦/rates-31.12.25.pdf Q4 2025/26",
+    "/v1.2.3-rc1/app_1.2.3b2.tar.gz?build=7¦/v1.10/app_1.10.tar.gz latest¦/app-20260301T1200.zip week 12",
+    "/Winter%202026/plan_KW07.xlsx¦/3rd-Jan-2026/plan(2).xlsx H1 FY26¦/file/74771 1772000000",
+)
+def names(text):
+    known, *others = text.split(CUT)
+    links = [f'<a href="{href}">{words}</a>' for href, _, words in (other.partition(" ") for other in others)]
+    locate(SITE + known.lstrip("/"), page("".join(links)), page(f'<a href="{known}">Rates</a>{"".join(links[1:])}'))
+
+
+@target(
+    '<rss><channel><language>de</language><item><title>A &amp; B&#233;</title><link>/a?x=1</link><guid isPermaLink="'
+    'false">1</guid><pubDate>Tue, 03 Mar 2026 10:00:00 GMT</pubDate><description><![CDATA[<a href="b">x</a>]]>'
+    '</description><enclosure url="/a.png" type="image/png"/></item></channel></rss>',
+    '<feed xmlns="http://www.w3.org/2005/Atom" xml:base="/x/"><link rel="next" href="2"/><entry><id>http://a/1</id>'
+    '<title type="xhtml"><div>T</div></title><link href="a"/><updated>2026-03-04T10:00:00Z</updated>'
+    '<content type="html">&lt;p>x</content><category term="c"/></entry></feed>',
+    '{"version": "https://jsonfeed.org/version/1.1", "items": [{"id": 1, "title": "T\\ud800", "url": "http://a/[1]", '
+    '"content_html": "<img src=a>", "date_published": "2026-03-04", "tags": ["a"], "image": "/i"}]}',
+)
+def feeds(text):
+    replayed(text, "application/xml")
+
+
+@target(
+    "<urlset><url><loc>https://example.org/a?b=1&amp;c=&#50;</loc></url><loc><![CDATA[/rates]]></loc></urlset>",
+    "<sitemapindex><loc>/more.xml.gz</loc></sitemapindex>",
+    "https://example.org/2026/03/;jsessionid=1\nhttp://[::1]:8/x",
+)
+def sitemaps(text):
+    read_sitemap(page(text))
+    crawl = Crawl.begin(f"{SITE}rates.pdf")
+    for reply in ("#", "Home", text):
+        crawl.saw(page(reply))
+    Crawl.unpack(crawl.pack())
+
+
+@target("User-agent: feedscout\nDisallow: /a*b$\nAllow: /%7Ea\nCrawl-delay: 2.5\nSitemap: /s.xml\nRequest-rate: 1/5s")
+def robots(text):
+    rules = Robots.read(text.encode(errors="replace"))
+    rules.allows(f"{SITE}a/b")
+    assert rules.delay >= 0
+    crawl = Crawl.begin(f"{SITE}rates.pdf")
+    for reply in (text, '<a href="/a">A</a>'):
+        if crawl.next_url():
+            crawl.saw(page(reply))
+
+
+@target(
+    '<base href="/x/"><form id=f action="login?a" method=post><input name=user><input type=password name=p>'
+    "<select name=s><option selected>1</select><input type=image name=i><button formaction=//b>Sign in</button></form>"
+    '<input form=f name=otp><a href="/logout">Log out</a><![CDATA[x]]><!DOCTYPE a>&#65;<meta charset=utf-8>'
+)
+def forms(text):
+    forms_of(page(text), Names(form="form"))
+    standing_of(page(text), names_sign_in)
+
+
+@target(
+    '{"a": [{"id": 1, "b": 4.50}, {"id": 2, "c": [1e400, null, "x\\n"]}]}¦{"a": [], "d e": NaN}', '[1.5]¦[2e3]¦"5 €"'
+)
+def structure(text):
+    for module in ("auto", "value"):
+        replayed(text, "application/json", module)
+
+
+@target(
+    '<script type="application/ld+json">{"@graph": [{"@id": "a", "name": "N", "url": "/", "offers": [{"@id": "o"}]}, '
+    '{"@id": "o", "price": 4.5, "priceCurrency": "EUR", "availability": "InStock", "priceSpecification": {}}]}</script>'
+    '¦<p itemscope><b itemprop="price name" content="5,00">5</b><i itemprop=offers itemscope></i></p>'
+    '¦<meta property="og:price:amount" content="0"><p typeof=Offer><b property=price>1e9</b>'
+)
+def offers(text):
+    replayed(text, "text/html", "value")
+
+
+@target(
+    'attachment; filename*=UTF-8\'\'%e2%82%ac.pdf; filename="a\\"b"',
+    "a; filename*0*=x'y'%41; filename*1=\"=?utf-8?q?a?=\"",
+)
+def file_names(text):
+    name = file_name(text, SITE + "a%2F.pdf")
+    assert name
+    assert "/" not in name
+    attachment_headers(f"files/0-{name}")[1].encode("ascii")
+    require_file(name, media_type_of(text), text.encode(errors="replace"))
+
+
+@target(
+    "120", "Tue, 03 Mar 2026 10:00:00 +0100", 'W/"a"', "X-Key¦value", '<meta http-equiv=refresh content="0;url=/a">'
+)
+def headers(text):
+    response = requests.Response()
+    response.url, response.status_code = SITE, 302
+    value = text.encode(errors="replace").decode("latin-1")
+    response.headers.update(dict.fromkeys(("retry-after", "etag", "last-modified", "date", "location"), value))
+    response.headers["content-type"] = "text/html"
+    replies.StatusError(response, NOW, text.encode(errors="replace"))
+    replies.validators_of(response)
+    replies.redirect_target(response)
+    replies.refresh_target(response, text.encode(errors="replace"))
+    with suppress(CheckError):
+        read(page("<p>é", f"text/html; charset={value}"))
+    checked_headers(dict([text.partition(CUT)[::2]]))
+
+
+CARDS = "".join(
+    f'<li><h2><a href="/news/{n}">Story {n} of the harbour</a></h2><time>{n} May 2026</time><img src=a width=9> {n} €'
+    for n in (1, 2, 3)
+)
+
+
+@target(
+    "<title>T</title><p>a <a href=/a.pdf>b</a><pre>c\nd</pre><table><td>1<td><td>2</table><input type=submit value=Go>"
+    "¦<p>a <a href=/b.pdf>b</a> 10:30 2 hours ago<pre>c\ne</pre><nav>12 views</nav><!-- x --><script>1</script>",
+    f"<meta charset=utf-8><ul>{CARDS}</ul>¦<ul>{CARDS.replace('3', '4')}</ul>",
+)
+def pages(text):
+    replayed(text, "text/html")
+    one, other = (read(page(part, "application/xhtml+xml")) for part in (text.split(CUT) * 2)[:2])
+    assert not read_alike(one, other) or as_lines(one) == as_lines(other)
+
+
+@target(
+    '{"url": "example.org/a", "id": "a", "tags": "a,b", "timezone": "Europe/Budapest", "headers": {"A": 1}, "filters": '
+    '[{"css": "p"}, {"xpath": "//p"}, {"json": "$.a[?@.b > 1]"}, {"replace": {"pattern": "(?P<a>b{2})", '
+    '"replacement": "\\\\g<a>"}}, {"if_above": 1.5}, "sort"], "module": {"value": {"min_change": "5%", "below": 3}}}',
+    '{"url": "http://a.b", "module": {"file": {"start": "/", "pattern": "[a-z]\\\\p{L}", "keep": 2}}, "login": '
+    '{"form": {"url": "/in", "username": "u", "password": "p", "totp": "JBSWY3DPEHPK3PXP", "selector": "form"}}}',
+    '{"url": "http://a.b", "filters": {"json": "a[?b > `1`].c | length(@)"}, "module": {"items": {"item": "a > b"}}}',
+)
+def document(text):
+    try:
+        given = json.loads(text)
+    except (ValueError, RecursionError):
+        return
+    parse_watch(given, "owner")
+
+
+ODDITIES = (
+    *(
+        "\0",
+        "\n",
+        "\r",
+        " ",
+        "\u2028",
+        "²",
+        "٣",
+        "９",
+        "İ",
+        "ß",
+        "\u0301",
+        "\U0001f600",
+        "%",
+        "%00",
+        "%ff",
+        "\\",
+        "\\ud800",
+    ),
+    *("0", "00", "-1", "99", "0000", "9999", "9" * 30, "9" * 5000, "1e999999", "-", "/", "//", "[", "]", "*", "#", "L"),
+    *(
+        "&#0;",
+        "&#xD800;",
+        "<",
+        ">",
+        "<![",
+        "<!",
+        '"',
+        "'",
+        "null",
+        "true",
+        "[]",
+        "{}",
+        "http://[",
+        "utf-16",
+        "idna",
+        CUT,
+    ),
+)
+
+
+def mutated(text, random):
+    """A few cuts, copies and oddities."""
+    for _ in range(random.randint(1, 3)):
+        start = random.randint(0, len(text))
+        end, source = start + random.choice((0, 0, 1, 1, 2, 4, 12)), random.randint(0, len(text))
+        text = text[:start] + random.choice(("", text[source : source + 8], *random.sample(ODDITIES, 3))) + text[end:]
+    return text
