@@ -20,7 +20,7 @@ from pydantic import (
     model_validator,
 )
 
-from feedscout.errors import DocumentError, InputError
+from feedscout.errors import DocumentError, InputError, Remedy
 from feedscout.filters import FILTERS
 from feedscout.filters.base import Configurable
 from feedscout.logins import Login
@@ -98,10 +98,12 @@ def _step(kinds: Mapping[str, type[Configurable]]) -> Callable[[object], Step]:
             configured(kinds, step)
         except ValidationError as error:
             first = error.errors()[0]
-            reason = "it has no value; in YAML, quote a value that begins with #" if first["input"] is None else None
+            reason, remedy = (
+                ("it has no value", Remedy.QUOTE_YAML) if first["input"] is None else (_reason(first), None)
+            )
             is_spelt_out = isinstance(step, dict) and isinstance(step[key_spelling(name)], dict)
             option = f"{first['loc'][0]}: " if is_spelt_out and first["loc"] else ""
-            raise InputError(f"{key_spelling(name)}: {option}{reason or _reason(first)}") from None
+            raise InputError(f"{key_spelling(name)}: {option}{reason}", remedy) from None
         return step
 
     return checked

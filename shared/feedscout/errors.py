@@ -1,11 +1,53 @@
-"""The errors whose messages are written for users."""
+"""The errors whose messages are written for users, and the remedies that front ends put into words.
 
-from collections.abc import Iterator
+The core names no command, route or button. An error names a `Remedy`, and the front end that is running has given
+its words for each with `advising`. They are part of `str(error)`, so they survive wherever the message is quoted:
+in another error, in pydantic's report, or in the notes of an import.
+"""
+
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import datetime
+from enum import Enum, auto
 
 
-class InputError(ValueError):
+class Remedy(Enum):
+    """What the user can do about an error, where the way to do it depends on the front end."""
+
+    ADD_USER = auto()
+    CHANGE_QUOTA = auto()
+    CHECK_WATCH = auto()
+    CHOOSE_ID = auto()
+    LIST_SECRETS = auto()
+    LIST_TOKENS = auto()
+    QUOTE_YAML = auto()
+    READ_ENVIRONMENT = auto()
+    SAVE_SECRET = auto()
+    SHOW_WATCH = auto()
+
+
+_advice: ContextVar[Mapping[Remedy, str]] = ContextVar("advice")
+
+
+@contextmanager
+def advising(advice: Mapping[Remedy, str]) -> Iterator[None]:
+    """Within this, an error's message ends with the advice for its remedy. `{}` there stands for its subject."""
+    token = _advice.set(advice)
+    try:
+        yield
+    finally:
+        _advice.reset(token)
+
+
+class _AdvisedError(Exception):
+    def __init__(self, message: str, remedy: Remedy | None = None, subject: str = "") -> None:
+        advice = _advice.get({}).get(remedy) if remedy else None
+        super().__init__(f"{message}; {advice.format(subject)}" if advice else message)
+        self.remedy = remedy
+
+
+class InputError(_AdvisedError, ValueError):
     """A watch, file, setting or argument is wrong. The message says what to change."""
 
 
@@ -46,7 +88,7 @@ class FormatError(Exception):
     """Stored data comes from a later release than this one."""
 
 
-class PlatformError(Exception):
+class PlatformError(_AdvisedError):
     """The data folder or the deployment did not do its part. Nothing is wrong with the input."""
 
 

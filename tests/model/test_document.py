@@ -119,7 +119,7 @@ def test_a_sloppy_spelling_means_the_same(sloppy, clean):
         ({"headers": {"Accept": "a", "accept": "b"}}, "given twice"),
         ({"URL": URL}, "given twice"),
         ({"filters": [{"css": "p"}] * 31}, "filters: .* at most 30"),
-        ({"filters": [{"css": None}]}, "quote a value that begins with #"),
+        ({"filters": [{"css": None}]}, "css: it has no value"),
         ({"filters": [{"drop_lines": None}]}, "it has no value"),
         ({"filters": [{"css": "p", "remove": "b"}]}, "each filter is its own list item"),
         ({"filters": [{"keep_lines": "a"}, {"css": "p"}]}, "must come before keep_lines"),

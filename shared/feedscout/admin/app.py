@@ -17,8 +17,16 @@ from feedscout.admin.pages import assets, door, editor, listing, transfer, watch
 from feedscout.admin.pages.rendering import error_page
 from feedscout.admin.request import Event, RefusedError, Request
 from feedscout.admin.routing import Call, Entry, Reply, Route, as_json
-from feedscout.admin.wording import for_the_web
-from feedscout.errors import CheckError, DocumentError, InputError, MissingError, PlatformError, TakenError
+from feedscout.errors import (
+    CheckError,
+    DocumentError,
+    InputError,
+    MissingError,
+    PlatformError,
+    Remedy,
+    TakenError,
+    advising,
+)
 from feedscout.service.member import QuotaError, RateError
 from feedscout.service.platform import Platform
 from feedscout.text.address import origin_of
@@ -39,6 +47,13 @@ _STATUSES: dict[type[Exception], HTTPStatus] = {
 }
 
 
+_ADVICE = {
+    Remedy.SAVE_SECRET: "give the value itself, or save it with PUT /api/secrets/NAME",
+    Remedy.SHOW_WATCH: "it has never been valid",
+}
+
+
+@advising(_ADVICE)
 def handle(platform: Platform, event: Event, address: str = "https://") -> dict[str, Any]:
     """Answers a Function URL's event. `address` is where browsers reach the app, if not at the root of a host."""
     request = Request(event, urlsplit(address).path.rstrip("/"), address.startswith("https:"))
@@ -89,12 +104,12 @@ def _reply(route: Route, call: Call) -> Reply:
 
 def _failure(call: Call, error: Exception) -> Reply:
     known = (status for kind, status in _STATUSES.items() if isinstance(error, kind))
-    status, message = error.status if isinstance(error, RefusedError) else next(known, None), for_the_web(str(error))
+    status, message = error.status if isinstance(error, RefusedError) else next(known, None), str(error)
     if status is None or (isinstance(error, PlatformError) and error.__cause__):  # storage's words are not for users
         log.error("the web app failed at %s %s", call.request.method, call.request.path, exc_info=error)
         status, message = HTTPStatus.INTERNAL_SERVER_ERROR, "feedscout failed at this; its log says why"
     problems = error.problems if isinstance(error, DocumentError) else ()
-    listed = [{"field": field or None, "message": for_the_web(text)} for field, text in problems]
+    listed = [{"field": field or None, "message": text} for field, text in problems]
     detail = {"detail": listed} if listed else {}
     reply = (
         as_json({"error": message, **detail}, status) if _is_api(call.request) else error_page(call, status, message)

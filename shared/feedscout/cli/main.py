@@ -7,9 +7,10 @@ import os
 import sys
 from collections.abc import Sequence
 
+from feedscout.cli.advice import ADVICE
 from feedscout.cli.arguments import parser
 from feedscout.cli.dispatch import run
-from feedscout.errors import FormatError, InputError, PlatformError
+from feedscout.errors import FormatError, InputError, PlatformError, advising
 from feedscout.text.strings import printable
 
 ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
@@ -24,7 +25,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # pages hold characters that a terminal may lack
     try:
-        status = run(arguments)
+        with advising(ADVICE):
+            status = run(arguments)
         sys.stdout.flush()
     except InputError as error:
         return _fail(error, 2)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import partial
 
-from feedscout.errors import InputError
+from feedscout.errors import InputError, Remedy
 from feedscout.importing.job import Job, Reading, job_from
 from feedscout.importing.syntax import TITLE_HINT, load_json, load_yaml, refuse_long_list
 from feedscout.model.credentials import references_in
@@ -68,7 +68,7 @@ def _literal(value: object, key: str) -> object:
     def unescaped(found: re.Match[str]) -> str:
         if not found[1]:
             raise InputError(
-                f"{key}: an import reads no environment variable; write {{secret: NAME}}, or use `feedscout apply`"
+                f"{key}: an import reads no environment variable; write {{secret: NAME}}", Remedy.READ_ENVIRONMENT
             )
         return found[0][1:]
 

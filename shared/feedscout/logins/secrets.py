@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from feedscout.errors import InputError
+from feedscout.errors import InputError, Remedy
 from feedscout.logins import login_of, module_of, options_of
 from feedscout.model.credentials import MAX_SECRET_BYTES, Credentials, Hidden, Value
 from feedscout.model.headers import checked_headers, is_secret, plain_headers
@@ -45,7 +45,7 @@ def credentials_of(watch: UserURL, look_up: Callable[[str], str | None]) -> Cred
     def filled_in(place: str, value: Value) -> str:
         found = value if isinstance(value, str) else look_up(value["secret"])
         if found is None:
-            raise InputError(f"{place}: there is no such secret; `feedscout secret set NAME` saves one")
+            raise InputError(f"{place}: there is no such secret", Remedy.SAVE_SECRET)
         return found
 
     plain, whole = plain_headers(watch.headers), exchanged(watch, filled_in)

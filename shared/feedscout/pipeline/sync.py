@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from feedscout.document import document_of, parse_watch
-from feedscout.errors import FormatError, InputError
+from feedscout.errors import FormatError, InputError, advising
 from feedscout.feeds.formats import FORMATS
 from feedscout.logins.secrets import exchanged
 from feedscout.model.credentials import AUTO, Credentials, Value
@@ -39,6 +39,7 @@ def sync(backend: Backend, ref: WatchRef) -> Receipt | None:
             return receipt
 
 
+@advising({})  # a refusal is stored, and every front end shows it
 def _agree(backend: Backend, ref: WatchRef, row: Row | None) -> Receipt | None:
     def is_latest() -> bool:
         return backend.table.get(document_key(ref)) == row
@@ -169,7 +170,6 @@ def watch_in(row: Row, *, is_local: bool) -> UserURL:
 def _only_reference(place: str, value: Value) -> Value:
     if isinstance(value, str) and value:
         raise InputError(
-            f"{place}: the table is no place for a secret; save it with `feedscout secret set NAME`, "
-            "and write {secret: NAME} here"
+            f"{place}: the table is no place for a secret; save it by name, and write {{secret: NAME}} here"
         )
     return value

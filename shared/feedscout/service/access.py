@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Literal
 
-from feedscout.errors import InputError, MissingError, TakenError
+from feedscout.errors import InputError, MissingError, Remedy, TakenError
 from feedscout.model.records import from_record
 from feedscout.model.watch import DEFAULT_OWNER, checked_name
 from feedscout.pipeline.backend import Backend
@@ -60,13 +60,13 @@ class Access:
         """The default user needs no adding."""
         found = self._user(name).update(lambda old: old or (User(name=name) if name == DEFAULT_OWNER else None))
         if found is None:
-            raise MissingError(f"there is no user {name!r}; `feedscout user add {name}` makes one")
+            raise MissingError(f"there is no user {name!r}", Remedy.ADD_USER, name)
         return found
 
     def add_user(self, name: str, quota: int = DEFAULT_QUOTA) -> None:
         user = User(name=checked_name(name), quota=_checked_quota(quota))
         if self._user(user.name).get():
-            raise TakenError(f"the user {user.name!r} exists; `feedscout user quota` changes the quota")
+            raise TakenError(f"the user {user.name!r} exists", Remedy.CHANGE_QUOTA)
         self._user(user.name).update(lambda old: old or user)
 
     def set_quota(self, name: str, quota: int) -> None:
@@ -126,7 +126,7 @@ class Access:
     def revoke(self, grant_id: str) -> None:
         doomed = [grant.id for grant in self._grants() if grant_id in (grant.id, grant.parent)]
         if not doomed:
-            raise MissingError("there is no token with that id; see `feedscout token list`")
+            raise MissingError("there is no token with that id", Remedy.LIST_TOKENS)
         self._table.delete(self._grant(name).key for name in doomed)
 
     def revoke_all(self, owner: str) -> None:

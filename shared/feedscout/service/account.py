@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from feedscout.document import document_of, parse_watch
-from feedscout.errors import InputError, MissingError, PlatformError, TakenError
+from feedscout.errors import InputError, MissingError, PlatformError, Remedy, TakenError
 from feedscout.feeds.formats import FORMATS
 from feedscout.model.records import fingerprint
 from feedscout.model.watch import UserURL, WatchRef
@@ -44,9 +44,7 @@ class Account(Roster):
         """Adding the very same watch again is fine. Another under its id would be lost, so that is refused."""
         row = self._backend.table.get(document_key(watch.ref))
         if row and row.record != record_of(self.secrets.sealed(watch, {})):
-            raise TakenError(
-                f"the watch {watch.id!r} exists with other settings; choose another --id, or change it with `apply`"
-            )
+            raise TakenError(f"the watch {watch.id!r} exists with other settings", Remedy.CHOOSE_ID)
         self.save([watch])
 
     def save(self, watches: Sequence[UserURL]) -> dict[str, str]:
@@ -107,7 +105,7 @@ class Account(Roster):
     def feed(self, choice: FeedChoice, format_name: str) -> bytes:
         data = self._backend.bucket.get(FORMATS[format_name].path(self._token(choice)))
         if data is None:
-            raise PlatformError("this feed has not been published yet; run `feedscout check`")
+            raise PlatformError("this feed has not been published yet", Remedy.CHECK_WATCH)
         return data
 
     def feed_url(self, choice: FeedChoice, format_name: str = "rss") -> str:
@@ -124,7 +122,7 @@ class Account(Roster):
         if choice.watch:
             state = self._store.state(watch_of(self._document(choice.watch).key)).get()
             if state is None:
-                raise InputError(f"the watch {choice.watch!r} has no feed; `feedscout show` says why")
+                raise InputError(f"the watch {choice.watch!r} has no feed", Remedy.SHOW_WATCH)
             return state.feed_token
         collection = self._store.collection(self.owner, choice.tag).get()
         if collection is None:

@@ -22,6 +22,8 @@ from feedscout.text.strings import key_spelling
 MOST_SECRETS = 100
 FETCHES_A_MINUTE = 120
 """Previews and manual checks, which are the requests that make feedscout call on other sites."""
+_YAML_ADVICE = "; in YAML, quote a value that begins with #"
+"""The one message with advice of its own is `logins.options`'s for a missing option."""
 
 
 class QuotaError(InputError):
@@ -56,6 +58,7 @@ class Member:
             watch = self.account.parse(document)
         except InputError as error:
             problems = error.problems if isinstance(error, DocumentError) else [("", str(error))]
+            problems = [(key, message.removesuffix(_YAML_ADVICE)) for key, message in problems]
             raise DocumentError(*((key or _key_in(message), message) for key, message in problems)) from None
         old = (self._stored(editing) or self._running(editing)) if editing else None
         return replace(watch, trusted=True) if old and old.trusted and _reach(old) == _reach(watch) else watch

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from feedscout.errors import InputError, MissingError, TakenError
+from feedscout.errors import InputError, MissingError, Remedy, TakenError
 from feedscout.logins.secrets import credentials_of, exchanged
 from feedscout.model.credentials import AUTO, MAX_SECRET_BYTES, Credentials, Value, checked_secret_name
 from feedscout.model.watch import UserURL
@@ -32,7 +32,7 @@ class Secrets:
     def remove(self, name: str) -> None:
         users = self.users().get(checked_secret_name(name))
         if users is None:
-            raise MissingError("there is no such secret; see `feedscout secret list`")
+            raise MissingError("there is no such secret", Remedy.LIST_SECRETS)
         if users:
             raise TakenError(f"this secret is in use by {', '.join(users[:5])}; edit or remove them first")
         self._keyring.delete_secret(self._owner, checked_secret_name(name))

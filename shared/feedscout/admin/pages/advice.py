@@ -2,7 +2,6 @@
 
 import re
 
-from feedscout.admin.wording import for_the_web
 from feedscout.blocked.phrases import Cause
 
 _ADVICE = {
@@ -26,7 +25,6 @@ _OTHERWISE = "Open the page yourself to see whether it works. Under Edit, the pr
 
 
 def cause_and_advice(error: str) -> tuple[str, str]:
-    error = for_the_web(error)
     for _, advice in (cause.value for cause in Cause):
         if error.endswith(f": {advice}"):
             return error.removesuffix(f": {advice}"), f"{advice}."

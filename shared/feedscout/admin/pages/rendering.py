@@ -11,7 +11,6 @@ from markupsafe import Markup
 from feedscout.admin.gate import csrf
 from feedscout.admin.pages.assets import asset_version
 from feedscout.admin.routing import Call, Reply
-from feedscout.admin.wording import for_the_web
 from feedscout.text.strings import byte_size, counted, moment, one_line, printable
 
 _DONE = {
@@ -69,7 +68,7 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     environment.filters |= {"moment": moment, "bytes": byte_size, "counted": counted, "line": one_line}
-    environment.filters["worded"] = for_the_web
+    environment.filters["worded"] = str
     environment.filters["sentence"] = lambda text: text if _begins_with_a_name(text) else text[:1].upper() + text[1:]
     return environment
 
