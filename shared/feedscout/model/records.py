@@ -1,7 +1,9 @@
-"""Dataclasses to and from the JSON values that tables and queues hold.
+"""Turns dataclasses into the JSON values that tables, queues and snapshots hold, and back.
 
-The fetch function uses this on every check, which is why it is not pydantic: importing that costs
-more CPU than a hundred unchanged checks. A field added later needs a default, so that old records open.
+Field names are the stored format. So a field that is added needs a default, and one that is renamed needs `stored_as`.
+
+The fetch function uses this on every check, which is why it is not pydantic: importing that costs more CPU than a
+hundred unchanged checks.
 """
 
 import hashlib
@@ -22,6 +24,11 @@ FORMAT = 1
 T = TypeVar("T")
 
 _PLAIN = frozenset({str, int, float, bool, NoneType, dict})
+
+
+def stored_as(name: str) -> dict[str, str]:
+    """The `metadata` of a field whose key in a record is not its own name."""
+    return {"stored_as": name}
 
 
 def to_record(value: Any) -> dict[str, Any]:
@@ -54,12 +61,13 @@ def _encode(value: Any) -> Any:
     if not is_dataclass(kind):
         return value
     values = vars(value)
-    return {name: item if type(item := values[name]) in _PLAIN else _encode(item) for name in _names(kind)}
+    return {key: item if type(item := values[name]) in _PLAIN else _encode(item) for key, name in stored_names(kind)}
 
 
 @cache
-def _names(kind: Any) -> tuple[str, ...]:
-    return tuple(field.name for field in fields(kind))
+def stored_names(kind: Any) -> tuple[tuple[str, str], ...]:
+    """Each field's key in a record, and its name in the class."""
+    return tuple((field.metadata.get("stored_as", field.name), field.name) for field in fields(kind))
 
 
 @cache
@@ -75,14 +83,15 @@ def _decoder(kind: Any) -> Callable[[Any], Any] | None:
         return datetime.fromisoformat
     if not (isinstance(kind, type) and is_dataclass(kind)):
         return None
-    parts = {name: _decoder(hint) for name, hint in get_type_hints(kind).items()}
+    hints = get_type_hints(kind)
+    parts = [(key, name, _decoder(hints[name])) for key, name in stored_names(kind)]
 
     def decode(record: Mapping[str, Any]) -> Any:
         return kind(
             **{
-                name: part(value) if (part := parts[name]) and value is not None else value
-                for name, value in record.items()
-                if name in parts
+                name: part(record[key]) if part and record[key] is not None else record[key]
+                for key, name, part in parts
+                if key in record
             }
         )
 
