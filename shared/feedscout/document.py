@@ -195,7 +195,8 @@ def parse_watch(document: object, owner: str, *, trusted: bool = False) -> UserU
         raise DocumentError(*map(_problem, error.errors()[:3])) from None
     values: dict[str, Any] = {key: tuple(value) if isinstance(value, list) else value for key, value in valid}
     values["id"] = valid.id or default_id(valid.url)
-    return UserURL(**values, owner=owner, trusted=trusted)
+    steps = [*(configured(FILTERS, step) for step in valid.filters), configured(MODULES, valid.module)]
+    return UserURL(**values, owner=owner, trusted=trusted, reads_only_text=all(step.reads_only_text for step in steps))
 
 
 def document_of(watch: UserURL) -> dict[str, Any]:

@@ -1,12 +1,15 @@
 """A page that differs only in its tokens is not stored or parsed again, and that never hides a change."""
 
 import random
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
 
 from feedscout import URLData
+from feedscout.document import parse_watch
 from feedscout.model.content_hash import gist
+from feedscout.model.watch import DEFAULT_OWNER, WatchRef
 from feedscout.page.pictures import embedded_in
 from feedscout.page.reading import as_lines, read
 from tests.support.reading import swaps
@@ -113,6 +116,29 @@ def test_a_watch_that_may_read_hidden_markup_gets_every_version_whoever_fetches(
     for token in ("alpha", "beta", "gamma"):
         load(world, token)
     assert (swaps(world.changes("data")), world.changes()) == ([("alpha", "beta"), ("beta", "gamma")], [])
+
+
+def test_new_tokens_are_not_stored_for_a_state_that_lacks_reads_only_text(local):
+    local.save()
+    cell = local.backend.store.state(WatchRef(DEFAULT_OWNER, "w"))
+    cell.update(lambda state: replace(state, watch=replace(state.watch, reads_only_text=None)))
+    assert [load(local, "a"), load(local, "b")] == [1, 1]
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        ({}, True),
+        ({"module": "items", "filters": [{"remove": "div.ad > p"}, {"if_lacks": "x"}, {"drop_lines": "y"}]}, True),
+        ({"module": {"diff": {"strict": True}}, "filters": ["sort", "unique", "strip", {"if_above": 3}]}, True),
+        ({"module": {"items": {"item": "li"}}}, False),
+        ({"module": "value"}, False),
+        ({"filters": [{"remove": "input[value=a] + p"}]}, False),
+        ({"filters": [{"css": "main"}, "sort"]}, False),
+    ],
+)
+def test_a_watch_reads_only_text_if_every_step_does(settings, expected):
+    assert parse_watch({"url": "example.org", **settings}, "default").reads_only_text is expected
 
 
 def test_an_edit_to_such_a_watch_is_heeded_at_once(local):

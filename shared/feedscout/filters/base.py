@@ -22,11 +22,15 @@ class Configurable(BaseModel, ABC):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     name: ClassVar[str]
+    reads_only_text: ClassVar[bool] = False
+    """No script, comment or hidden input can change its result. A selector could pick one, or depend on one."""
 
 
 class Filter(Configurable):
     needs_markup: ClassVar[bool] = False
     gives_markup: ClassVar[bool] = False
+    is_condition: ClassVar[bool] = False
+    """It passes the content on unchanged, or holds all of it back."""
 
     @abstractmethod
     def apply(self, content: Content) -> Content | Unmet:

@@ -33,7 +33,7 @@ Bound = Annotated[Decimal, Field(max_digits=40)]
 
 
 class _TextCondition(Filter):
-    gives_markup = True
+    is_condition = gives_markup = reads_only_text = True
 
     text: Annotated[list[Phrase], BeforeValidator(listed)] = Field(default=[], max_length=MAX_LISTED)
     pattern: Annotated[list[Pattern], BeforeValidator(listed)] = Field(default=[], max_length=MAX_LISTED)
@@ -73,7 +73,7 @@ class IfLacks(_TextCondition):
 
 
 class _NumberCondition(Filter):
-    gives_markup = True
+    is_condition = gives_markup = reads_only_text = True
     side: ClassVar[str]
 
     bound: Bound

@@ -27,6 +27,7 @@ _SORTED_BY = 2000
 
 
 class _LineFilter(Filter):
+    reads_only_text = True
     keeps_matches: ClassVar[bool]
 
     patterns: Annotated[list[Pattern], BeforeValidator(listed), Field(min_length=1, max_length=MAX_LISTED)]
@@ -56,6 +57,7 @@ class Sort(Filter):
     """Sort the lines, ascending or descending, with 9 before 10."""
 
     name = "sort"
+    reads_only_text = True
 
     order: Literal["ascending", "descending"] = "ascending"
 
@@ -74,6 +76,7 @@ class Unique(Filter):
     """Keep only the first of equal lines."""
 
     name = "unique"
+    reads_only_text = True
 
     ignore_case: bool = False
 
@@ -118,6 +121,7 @@ class Extract(Filter):
     """Keep only what a regular expression matches, or its groups if it has any: one line for each match."""
 
     name = "extract"
+    reads_only_text = True
 
     pattern: Pattern
 
@@ -135,6 +139,7 @@ class Replace(Filter):
     """In each line, delete what a regular expression matches, or put a replacement there."""
 
     name = "replace"
+    reads_only_text = True
 
     pattern: Annotated[AnyPattern, Field(min_length=1)]
     replacement: OptionalText = ""
@@ -190,6 +195,7 @@ class Strip(Filter):
     """Take the given characters off the ends of each line."""
 
     name = "strip"
+    reads_only_text = True
 
     chars: OptionalText = ""
     side: Literal["both", "left", "right"] = "both"

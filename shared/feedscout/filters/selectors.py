@@ -60,6 +60,11 @@ class Remove(Filter):
 
     selector: Selector
 
+    @property
+    def reads_only_text(self) -> bool:  # type: ignore[override]
+        """True for a selector of tags, classes and ids. Attributes and positions can depend on hidden markup."""
+        return re.fullmatch(r"[\w\s.#,>-]+", self.selector) is not None
+
     def apply(self, content: Content) -> Markup:
         markup = as_markup(content)
         matches = _outermost_matches(markup, self.selector)

@@ -19,11 +19,6 @@ DEFAULT_OWNER = "default"
 Step = str | dict[str, Any]
 """A filter or module as a watch document names it: `name`, or `{name: options}`."""
 
-_LINE_FILTERS = frozenset(
-    {"keep_lines", "drop_lines", "extract", "replace", "strip", "sort", "unique"}
-    | {"if_contains", "if_lacks", "if_above", "if_below"}
-)
-
 
 @dataclass(frozen=True, order=True)
 class WatchRef:
@@ -58,6 +53,11 @@ class UserURL:
     """The operator typed this address into the local CLI, so its host may be private."""
     login_hash: str = ""
     """Names its credentials in the vault. The sync stage sets it."""
+    reads_only_text: bool | None = None
+    """Whether all its filters and its module say so. Stored, because the fetch function cannot afford to import them.
+
+    None in a state that release 0.1.0 wrote; the source's follower rows have the answer then.
+    """
 
     @property
     def ref(self) -> WatchRef:
@@ -93,13 +93,6 @@ class UserURL:
         return fingerprint(self.source.key, self.filters, self.module, self.check_embedded_resources)
 
     @property
-    def reads_only_text(self) -> bool:
-        """No script, comment or hidden input can matter to it. A selector could pick one, or depend on one."""
-        return (self.module in ("auto", "items") or name_of(self.module) == "diff") and all(
-            name_of(step) in _LINE_FILTERS or _is_plain_removal(step) for step in self.filters
-        )
-
-    @property
     def timetable(self) -> Timetable:
         # Seeded by address: watches of different pages spread out, and watches of one page fire together.
         return Timetable(triggers=self.triggers, timezone=self.timezone, seed=fingerprint(self.source.url))
@@ -107,11 +100,6 @@ class UserURL:
 
 def name_of(step: Step) -> str:
     return step if isinstance(step, str) else next(iter(step))
-
-
-def _is_plain_removal(step: Step) -> bool:
-    selector = step.get("remove") if isinstance(step, dict) else None
-    return isinstance(selector, str) and re.fullmatch(r"[\w\s.#,>-]+", selector) is not None
 
 
 def checked_name(name: str) -> str:

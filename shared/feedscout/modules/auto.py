@@ -23,6 +23,7 @@ class Auto(FeedgenModule):
     """An entry for each new item of a listing, and for each real change of any other page."""
 
     name = "auto"
+    reads_only_text = True
 
     def read(self, page: URLData) -> Content:
         return Items().read(page)

@@ -30,6 +30,7 @@ class Diff(FeedgenModule):
     """One entry for each real change, with the changed words marked."""
 
     name = "diff"
+    reads_only_text = True
 
     strict: bool = False
     only: Literal["additions", "removals"] | None = None

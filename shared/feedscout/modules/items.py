@@ -66,6 +66,11 @@ class Items(FeedgenModule):
     full_text: bool = False
     prices: bool = False
 
+    @property
+    def reads_only_text(self) -> bool:  # type: ignore[override]
+        """True without options, since most of them are selectors."""
+        return not self.model_fields_set
+
     def read(self, page: URLData) -> Content:
         return entry_by_entry(super().read(page))
 

@@ -25,7 +25,7 @@ def copy_after(
         assert copy, "a site can say 'not modified' only of a copy that we hold"
         return replace(copy, validators=reply.validators, passed_over=None)
     # With no watch at hand it is a file's parent page, whose scout may not be known as a follower yet.
-    essence = gist(page) if due and all(state.watch.reads_only_text for state in due) else None
+    essence = gist(page) if due and all(state.watch.reads_only_text is not False for state in due) else None
     if (
         copy
         and essence
