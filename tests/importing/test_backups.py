@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 
 from feedscout import URLData, replay
 from feedscout.errors import InputError
-from feedscout.importing import backup
+from feedscout.importing import changedetection_backup
+from feedscout.importing.changedetection import cron_for
 from feedscout.importing.formats import read_jobs
-from feedscout.importing.windows import cron_for
 from feedscout.model.triggers import Timetable
 
 URL = "https://example.org/shop"
@@ -231,7 +231,7 @@ def test_a_value_of_any_type_gives_a_job(odd):
 
 
 def test_snapshots_do_not_count_toward_the_limit(monkeypatch):
-    monkeypatch.setattr(backup, "MAX_UNPACKED_BYTES", 5000)
+    monkeypatch.setattr(changedetection_backup, "MAX_UNPACKED_BYTES", 5000)
     assert read_jobs("b.zip", archive(NEW | {"w1/1.txt": bytes(10**6), "../../x.txt": b""})).jobs[0].refusal is None
     with pytest.raises(InputError, match="unpack to over 5,000 bytes"):
         read_jobs("b.zip", archive(NEW | {"w2/watch.json": b" " * 5000}))

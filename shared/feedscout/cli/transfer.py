@@ -8,7 +8,7 @@ from pathlib import Path
 from feedscout.cli.printing import say
 from feedscout.cli.watchlist import read_up_to
 from feedscout.errors import InputError
-from feedscout.importing.backup import MAX_ARCHIVE_BYTES
+from feedscout.importing.changedetection_backup import MAX_ARCHIVE_BYTES
 from feedscout.importing.formats import FORMAT_NAMES
 from feedscout.service.account import Account
 from feedscout.service.transfer import export_opml, export_yaml, import_watches

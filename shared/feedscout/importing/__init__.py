@@ -1,1 +1,1 @@
-"""Other tools' watch lists, and our own, as watch documents. Pure: no network, clock or storage."""
+"""Reads other tools' watch lists and our own into watch documents, and exports ours. No network, clock or storage."""

@@ -1,20 +1,19 @@
-"""The watches of changedetection.io, with what their tags and the global settings add to them."""
+"""Turns the watches of changedetection.io into jobs, with what their tags and the global settings add to them."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from functools import partial
+from itertools import groupby
 from typing import Any
 
 from feedscout.errors import InputError
-from feedscout.importing.backup import Backup
-from feedscout.importing.changedetection_rules import put_rules
-from feedscout.importing.changedetection_timing import put_triggers
-from feedscout.importing.fields import flag, is_set, listed, mapping, number, text, texts
-from feedscout.importing.job import Job, Reading, job_from
-from feedscout.importing.request import NO_BROWSER, put_address, put_headers, put_method
+from feedscout.importing.changedetection_backup import Backup
+from feedscout.importing.changedetection_filters import Settings, put_rules
+from feedscout.importing.fields import flag, is_set, listed, mapping, number, text, texts, whole_number
+from feedscout.importing.job import NO_BROWSER, Job, ParsedFile, every, job_from, put_address, put_headers, put_method
 from feedscout.noise.history import MAX_VERSIONS
-
-Settings = dict[str, Any]
 
 MAX_TAGS = 2000
 
@@ -29,8 +28,18 @@ _LEFT_OUT = {
     "llm_intent": "its instructions to a language model were left out, so the watch may tell more",
 }
 
+_DAY = 1440
+"""In minutes, as are `_WEEK` and `_MAX_INTERVAL`."""
+_SECONDS = {"weeks": 604_800, "days": 86_400, "hours": 3600, "minutes": 60, "seconds": 1}
+_THEIR_DEFAULT = 3 * 3600
+_MAX_INTERVAL = 366 * _DAY
+_DAY_NAMES = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
-def read_changedetection(backup: Backup) -> Reading:
+_WEEK = 7 * _DAY
+_CRON_DAYS = tuple(name[:3].upper() for name in _DAY_NAMES)
+
+
+def read_changedetection(backup: Backup) -> ParsedFile:
     if len(backup.tags) > MAX_TAGS:
         raise InputError(f"it holds over {MAX_TAGS:,} tags, which is the limit")
     watches = enumerate(backup.watches.items(), start=1)
@@ -38,7 +47,7 @@ def read_changedetection(backup: Backup) -> Reading:
     notes = [*backup.notes, "snapshots are not carried over, so each watch starts from its first check"]
     if mapping(backup.settings.get("application")).get("notification_urls"):
         notes.append("the notification addresses were left out: subscribe to the feeds")
-    return Reading("a changedetection.io backup", jobs, notes)
+    return ParsedFile("a changedetection.io backup", jobs, notes)
 
 
 def _fill(backup: Backup, uuid: str, entry: object, job: Job) -> None:
@@ -56,14 +65,14 @@ def _fill(backup: Backup, uuid: str, entry: object, job: Job) -> None:
     if flag(watch.get("paused")) or flag(application.get("all_paused")):
         job.document["paused"] = True
     _put_request(job, watch, mapping(backup.settings.get("headers")), backup.header_files.get(uuid, b""))
-    put_triggers(job, watch, backup.settings)
+    _put_triggers(job, watch, backup.settings)
     processor = text(watch.get("processor"))
     if processor == "restock_diff":
         _put_restock(job, watch, tags)
     else:
         put_rules(job, [watch, *tags], application, is_source=url.startswith("source:"))
         _put_diff(job, watch, processor)
-    _note_the_rest(job, watch, tags, application)
+    _note_unsupported(job, watch, tags, application)
 
 
 def _tags_of(watch: Settings, url: str, backup: Backup, job: Job) -> list[Settings]:
@@ -71,11 +80,11 @@ def _tags_of(watch: Settings, url: str, backup: Backup, job: Job) -> list[Settin
     if any(uuid not in backup.tags for uuid in own):
         job.note("one of its tags is not in the file, so that tag and its rules were left out")
     return [backup.tags[uuid] for uuid in own if uuid in backup.tags] + [
-        tag for uuid, tag in backup.tags.items() if uuid not in own and _claims(tag, url.lower())
+        tag for uuid, tag in backup.tags.items() if uuid not in own and _matches_address(tag, url.lower())
     ]
 
 
-def _claims(tag: Settings, url: str) -> bool:
+def _matches_address(tag: Settings, url: str) -> bool:
     pattern = text(tag.get("url_match_pattern")).strip().lower()[:1000]
     return bool(pattern) and (fnmatchcase(url, pattern) if re.search(r"[*?\[]", pattern) else pattern in url)
 
@@ -129,7 +138,7 @@ def _put_restock(job: Job, watch: Settings, tags: list[Settings]) -> None:
         job.put("each of its price rules", module={"value": options})
 
 
-def _note_the_rest(job: Job, watch: Settings, tags: list[Settings], application: Settings) -> None:
+def _note_unsupported(job: Job, watch: Settings, tags: list[Settings], application: Settings) -> None:
     backend = text(watch.get("fetch_backend"))
     backend = text(application.get("fetch_backend")) if backend in ("", "system") else backend
     if backend not in ("", "html_requests"):
@@ -140,3 +149,83 @@ def _note_the_rest(job: Job, watch: Settings, tags: list[Settings], application:
     for key, note in _LEFT_OUT.items():
         if any(is_set(source.get(key)) for source in (watch, *tags)):
             job.note(note)
+
+
+def _put_triggers(job: Job, watch: dict[str, Any], settings: dict[str, Any]) -> None:
+    shared = mapping(settings.get("requests"))
+    source = shared if flag(watch.get("time_between_check_use_default")) else watch
+    seconds = _seconds(source) or _seconds(shared) or _THEIR_DEFAULT
+    minutes = min(max(seconds // 60, 1), _MAX_INTERVAL)
+    job.document["triggers"] = [every(minutes)]
+    if not 60 <= seconds <= _MAX_INTERVAL * 60:
+        job.note(f"an interval runs from 1 minute to 366 days, so it is checked {every(minutes)}")
+    if any(part and number(part) is None for part in mapping(source.get("time_between_check")).values()):
+        job.note(f"its interval is not all numbers, so it is checked {every(minutes)}")
+    limit = mapping(source.get("time_schedule_limit"))
+    if flag(limit.get("enabled")):
+        default_zone = mapping(settings.get("application")).get("scheduler_timezone_default")
+        _put_windows(job, limit, minutes, text(limit.get("timezone")).strip() or text(default_zone).strip())
+
+
+def _seconds(source: dict[str, Any]) -> int:
+    parts = mapping(source.get("time_between_check"))
+    total = sum(whole_number(parts.get(unit)) * size for unit, size in _SECONDS.items())
+    return total or whole_number(source.get("minutes_between_check")) * 60
+
+
+def _put_windows(job: Job, limit: dict[str, Any], interval: int, zone: str) -> None:
+    days = [(place, mapping(limit.get(name))) for place, name in enumerate(_DAY_NAMES)]
+    windows = [_window(place, day) for place, day in days if flag(day.get("enabled"))]
+    if not (windows and all(windows)):
+        job.note("its time window was left out, since it is empty or unreadable")
+    elif not _covers_the_week(windows) and job.put(
+        "its time window", triggers=cron_for(interval, windows), timezone=zone
+    ):
+        if not zone:
+            job.note("its time window names no zone, and was read as UTC")
+        if interval > _DAY:
+            job.note("it is checked each time that its window opens, which is more often than before")
+
+
+def _window(place: int, day: dict[str, Any]) -> range:
+    time = re.fullmatch(r"([01]?\d|2[0-3]):([0-5]\d)", text(day.get("start_time")).strip())
+    if not time:
+        return range(0)
+    start, duration = place * _DAY + int(time[1]) * 60 + int(time[2]), mapping(day.get("duration"))
+    return range(
+        start, start + min(whole_number(duration.get("hours")) * 60 + whole_number(duration.get("minutes")), 2 * _DAY)
+    )
+
+
+def _covers_the_week(windows: Iterable[range]) -> bool:
+    return len({minute % _WEEK for window in windows for minute in window}) == _WEEK
+
+
+def cron_for(interval: int, windows: Iterable[range]) -> list[str]:
+    """Cron triggers that check as each window opens, and within it never less often than `interval`.
+
+    Windows are in minutes since Monday began.
+    """
+    step = interval // 60 * 60 or max(size for size in range(1, interval + 1) if 60 % size == 0)
+    minutes: dict[tuple[int, int], set[int]] = defaultdict(set)
+    for window in windows:
+        for time in window[::step]:
+            minutes[time % _WEEK // _DAY, time % _DAY // 60].add(time % 60)
+    hours: dict[tuple[str, int], list[int]] = defaultdict(list)
+    for (day, hour), own in sorted(minutes.items()):
+        hours[_cron_field(own, 60), day].append(hour)
+    days: dict[str, list[int]] = defaultdict(list)
+    for (minute_field, day), own_hours in hours.items():
+        days[f"{minute_field} {_cron_field(own_hours, 24)}"].append(day)
+    return [f"{time} * * {_cron_field(own_days, 7, _CRON_DAYS)}" for time, own_days in days.items()]
+
+
+def _cron_field(values: Iterable[int], count: int, names: tuple[str, ...] = ()) -> str:
+    ordered = sorted(values)
+    if len(ordered) == count:
+        return "*"
+    if len(ordered) > 3 and not names and ordered[1] > 1 and ordered == list(range(0, count, ordered[1])):
+        return f"*/{ordered[1]}"
+    runs = ([value for _, value in run] for _, run in groupby(enumerate(ordered), lambda pair: pair[1] - pair[0]))
+    ends = (dict.fromkeys((run[0], run[-1])) for run in runs)
+    return ",".join("-".join(names[end] if names else str(end) for end in pair) for pair in ends)

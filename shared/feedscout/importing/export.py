@@ -1,4 +1,4 @@
-"""Watches as a list that `apply` reads back unchanged, and their feeds as OPML."""
+"""Writes watches as a YAML list that `apply` reads back unchanged, and their feeds as OPML."""
 
 import sys
 from collections.abc import Mapping, Sequence
@@ -8,8 +8,8 @@ import yaml
 from lxml import etree
 
 from feedscout.document import WatchDocument, document_of
-from feedscout.importing.loaders import TAG
 from feedscout.importing.native import KEYS_WITH_VARIABLES, VARIABLE
+from feedscout.importing.syntax import TAG
 from feedscout.model.watch import UserURL
 from feedscout.text.strings import one_line
 
@@ -41,7 +41,7 @@ _Dumper.add_representer(_Option, _Dumper.option)
 
 
 def yaml_of(watches: Sequence[UserURL], invalid: Sequence[str] = ()) -> bytes:
-    """Of watches as they are stored, with a reference in the place of each secret."""
+    """The YAML list of watches as they are stored, with a reference in the place of each secret."""
     comments = "".join(f"# {one_line(watch_id, 64)} is invalid, and was left out.\n" for watch_id in invalid)
     documents = [_document(watch) for watch in watches]
     return (
@@ -68,7 +68,7 @@ def _exact(value: object, *, has_variables: bool) -> object:
 
 
 def opml_of(feeds: Sequence[tuple[UserURL, str]]) -> bytes:
-    """Each watch comes with its feed's address. One with several tags stands under each."""
+    """The OPML of watches, each given with its feed's address. One with several tags stands under each."""
     root = etree.Element("opml", version="2.0")
     etree.SubElement(etree.SubElement(root, "head"), "title").text = "feedscout"
     body = etree.SubElement(root, "body")

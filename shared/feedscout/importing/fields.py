@@ -1,4 +1,4 @@
-"""Values in another tool's file, which may be missing, null or of any type."""
+"""Reads values from another tool's file, where any of them may be missing, null or of the wrong type."""
 
 from collections.abc import Mapping
 from decimal import Decimal, InvalidOperation
@@ -23,7 +23,7 @@ def mapping(value: object) -> dict[str, Any]:
     return {str(key): part for key, part in value.items()} if isinstance(value, Mapping) else {}
 
 
-def spelt(value: object) -> dict[str, Any]:
+def typed_mapping(value: object) -> dict[str, Any]:
     """A mapping that a person typed, with its keys in one spelling."""
     return {key_spelling(key): part for key, part in mapping(value).items()}
 
@@ -41,7 +41,7 @@ def number(value: object) -> Decimal | None:
     return found if found.is_finite() and abs(found.adjusted()) < 15 else None
 
 
-def whole(value: object) -> int:
+def whole_number(value: object) -> int:
     return max(int(number(value) or 0), 0)
 
 

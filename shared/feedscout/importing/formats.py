@@ -1,4 +1,4 @@
-"""Telling a file's format from its content, and reading it."""
+"""Recognises an imported file's format from its content, and hands it to that format's reader."""
 
 import re
 from dataclasses import replace
@@ -10,15 +10,13 @@ from feedscout.document import WatchDocument
 from feedscout.errors import InputError
 from feedscout.filters import FILTERS
 from feedscout.importing import urlwatch, urlwatch_filters
-from feedscout.importing.addresses import read_addresses
-from feedscout.importing.backup import MAX_ARCHIVE_BYTES, MAX_UNPACKED_BYTES, from_archive, from_json
+from feedscout.importing.address_lists import has_header, read_addresses, read_opml, read_table
 from feedscout.importing.changedetection import read_changedetection
-from feedscout.importing.fields import listed, spelt
-from feedscout.importing.job import Reading, refuse_many
+from feedscout.importing.changedetection_backup import MAX_ARCHIVE_BYTES, MAX_UNPACKED_BYTES, from_archive, from_json
+from feedscout.importing.fields import listed, typed_mapping
+from feedscout.importing.job import ParsedFile, check_job_count
 from feedscout.importing.native import read_native
-from feedscout.importing.opml import read_opml
 from feedscout.importing.syntax import load_json, load_yaml
-from feedscout.importing.table import has_header, read_table
 from feedscout.text.strings import unknown
 
 FORMAT_NAMES = ("feedscout", "urlwatch", "webchanges", "changedetection", "opml", "csv", "addresses")
@@ -36,45 +34,45 @@ _CHANGEDETECTION_KEYS = {"watching", "settings", "uuid", "time_between_check"}
 _OUR_KEYS, _THEIR_KEYS = {*WatchDocument.model_fields, "watches"}, urlwatch.KEYS
 
 
-def read_jobs(name: str, data: bytes, format_name: str | None = None) -> Reading:
-    """`name` is the file's, and only settles what the content leaves open. Raises InputError."""
+def read_jobs(name: str, data: bytes, format_name: str | None = None) -> ParsedFile:
+    """Reads a file of any format, or raises InputError. Its `name` only settles what the content leaves open."""
     if format_name is not None and format_name not in FORMAT_NAMES:
         raise InputError(unknown("format", format_name, list(FORMAT_NAMES)))
     if data.startswith(_ZIP):
         if format_name not in (None, "changedetection"):
             raise InputError("this is a zip archive, and only a changedetection.io backup is read from one")
-        _refuse_over(MAX_ARCHIVE_BYTES, data, "an archive")
-        reading = read_changedetection(from_archive(data))
+        _check_size(MAX_ARCHIVE_BYTES, data, "an archive")
+        parsed = read_changedetection(from_archive(data))
     else:
-        _refuse_over(MAX_UNPACKED_BYTES, data, "a file that is no archive")
-        reading = _read_text(name.lower(), data, format_name)
-    refuse_many(len(reading.jobs))
-    if not reading.jobs:
-        raise InputError(f"it was read as {reading.kind}, and holds no watches")
-    return reading
+        _check_size(MAX_UNPACKED_BYTES, data, "a file that is no archive")
+        parsed = _read_text(name.lower(), data, format_name)
+    check_job_count(len(parsed.jobs))
+    if not parsed.jobs:
+        raise InputError(f"it was read as {parsed.kind}, and holds no watches")
+    return parsed
 
 
-def _refuse_over(limit: int, data: bytes, what: str) -> None:
+def _check_size(limit: int, data: bytes, what: str) -> None:
     if len(data) > limit:
         raise InputError(f"{what} may take at most {limit:,} bytes")
 
 
-def _read_text(name: str, data: bytes, format_name: str | None) -> Reading:
+def _read_text(name: str, data: bytes, format_name: str | None) -> ParsedFile:
     encoding, text = html_to_unicode(None, data)
     if "\0" in text:
         raise InputError("it is not text; save it as UTF-8, or a backup as a zip archive")
     format_name = format_name or _recognised(name, text)
     data = text.encode(errors="replace")
     if format_name in ("changedetection", "json"):
-        reading = _read_json(name, data, format_name)
+        parsed = _read_json(name, data, format_name)
     elif format_name in ("feedscout", "urlwatch", "webchanges", "yaml"):
-        reading = _read_list(name, data, format_name)
+        parsed = _read_list(name, data, format_name)
     else:
-        _refuse_over(MAX_TEXT_BYTES, data, "a list")
-        reading = {"opml": read_opml, "csv": read_table, "addresses": read_addresses}[format_name](text)
+        _check_size(MAX_TEXT_BYTES, data, "a list")
+        parsed = {"opml": read_opml, "csv": read_table, "addresses": read_addresses}[format_name](text)
     if "\ufffd" in text or not (encoding.startswith("utf") or text.isascii() or "encoding=" in text[:100]):
-        return replace(reading, notes=[*reading.notes, f"it was read as {encoding}; if letters are wrong, use UTF-8"])
-    return reading
+        return replace(parsed, notes=[*parsed.notes, f"it was read as {encoding}; if letters are wrong, use UTF-8"])
+    return parsed
 
 
 def _recognised(name: str, text: str) -> str:
@@ -87,30 +85,33 @@ def _recognised(name: str, text: str) -> str:
     return "csv" if has_header(text) or name.endswith((".csv", ".tsv")) else "addresses"
 
 
-def _read_json(name: str, data: bytes, format_name: str) -> Reading:
+def _read_json(name: str, data: bytes, format_name: str) -> ParsedFile:
     try:
         top = load_json(data)
     except InputError:
         if name.endswith((".yaml", ".yml")):  # JSON is YAML too, and YAML allows more
             return _read_list(name, data, "yaml")
         raise
-    if format_name == "changedetection" or _CHANGEDETECTION_KEYS & spelt(top).keys():
+    if format_name == "changedetection" or _CHANGEDETECTION_KEYS & typed_mapping(top).keys():
         return read_changedetection(from_json(top))
-    return read_native(data, is_json=True) if _are_ours([top]) else urlwatch.read_urlwatch([top], is_webchanges=False)
+    return read_native(data, is_json=True) if _are_native([top]) else urlwatch.read_urlwatch([top], is_webchanges=False)
 
 
-def _read_list(name: str, data: bytes, format_name: str) -> Reading:
+def _read_list(name: str, data: bytes, format_name: str) -> ParsedFile:
     if format_name != "feedscout":
         tops = load_yaml(data, is_own=False)
-        if format_name != "yaml" or not _are_ours(tops):
+        if format_name != "yaml" or not _are_native(tops):
             return urlwatch.read_urlwatch(tops, is_webchanges=format_name == "webchanges")
     return read_native(data, is_json=name.endswith(".json"))
 
 
-def _are_ours(tops: list[Any]) -> bool:
-    """Each watch votes by the keys and filters that only one side has. With no votes, `---` means theirs."""
+def _are_native(tops: list[Any]) -> bool:
+    """Whether these are our watches, and not urlwatch's jobs.
+
+    Each votes by the keys and filters that only one side has. With no votes, `---` means theirs.
+    """
     lead = 0
-    for entry in (spelt(entry) for top in tops for entry in listed(top)):
+    for entry in (typed_mapping(entry) for top in tops for entry in listed(top)):
         steps = urlwatch_filters.filters_in(entry.get("filters"))
         words = {*entry, *(name for name, _ in steps)}
         ours, theirs = {*_OUR_KEYS, *FILTERS}, {*_THEIR_KEYS, *urlwatch_filters.NAMES}

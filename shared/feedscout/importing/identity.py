@@ -1,4 +1,4 @@
-"""Telling whether two jobs, or a job and a watch, are the same."""
+"""Decides whether an imported job is a watch that the user already has, or a repeat of an earlier job."""
 
 import json
 from dataclasses import replace
@@ -10,7 +10,7 @@ from feedscout.model.watch import UserURL
 
 
 def id_for(watch: UserURL, key: str) -> str:
-    """The same on each import, so that a watch is known again however it has been edited since.
+    """An id that is the same on each import, so that a watch is known again however it has been edited since.
 
     It is never the id that `add` gives, which another watch of the address may have. No secret goes into it.
     """
@@ -20,12 +20,12 @@ def id_for(watch: UserURL, key: str) -> str:
 
 
 def purpose(watch: UserURL) -> str:
-    """What it asks for, and what it makes of the reply. Its name and its times do not count."""
+    """A key for what a watch asks for, and what it makes of the reply. Its name and its times do not count."""
     asked = (watch.url, watch.method, watch.headers, watch.body, watch.login)
     return json.dumps([*asked, watch.filters, watch.module, watch.check_embedded_resources], sort_keys=True)
 
 
 def says_all_of(stored: UserURL, given: UserURL) -> bool:
-    """Further tags do not count, since a repeat further down the file may have added them."""
+    """Whether `stored` has the settings of `given`. It may have more tags, from a repeat further down the file."""
     alike = replace(given, id=stored.id, tags=stored.tags, trusted=stored.trusted)
     return alike == stored and {*given.tags} <= {*stored.tags}

@@ -1,19 +1,29 @@
-"""What every reader gives: for each job a watch document, and what was lost on the way."""
+"""A job is one entry of an imported file, as a watch document with notes on what could not be carried over.
+
+Every format's reader fills jobs, and sets their address, headers and method through the functions here.
+"""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
+from urllib.parse import unquote
 
 from feedscout.document import parse_watch
 from feedscout.errors import InputError
-from feedscout.model.headers import is_secret
+from feedscout.importing.fields import text
+from feedscout.model.headers import MAX_HEADERS, checked_headers, is_secret
 from feedscout.model.watch import DEFAULT_OWNER
+from feedscout.text.address import normalise
 from feedscout.text.strings import counted, one_line
 
 MAX_JOBS = 10_000
-_MOST_TAGS = 10
-_MOST_NOTES = 20
+_MAX_TAGS = 10
+_MAX_NOTES = 20
+
+NO_BROWSER = "it used a browser; feedscout runs no JavaScript, so preview the watch to see that the text is there"
+
+_USER = re.compile(r"(https?://)([^/?#:]*)(?::([^/?#]*))?@", re.IGNORECASE)
 
 
 @dataclass
@@ -37,12 +47,12 @@ class Job:
         return one_line(_without_secrets(name[:1000]), 120)
 
     def note(self, text: str) -> None:
-        text = one_line(text, 500) if len(self.notes) < _MOST_NOTES else "and more"
+        text = one_line(text, 500) if len(self.notes) < _MAX_NOTES else "and more"
         if text not in self.notes:
             self.notes.append(text)
 
     def put(self, what: str, **settings: object) -> bool:
-        """A setting that a watch cannot have costs a note, and not the job."""
+        """Sets keys of the document if they are valid. If not, adds a note and returns False: the job goes on."""
         try:
             parse_watch({"url": "https://example.org/"} | settings, DEFAULT_OWNER)
         except InputError as error:
@@ -61,21 +71,21 @@ class Job:
             if tag := one_line(name, 60):
                 spellings.setdefault(tag.casefold(), tag)
         tags = list(spellings.values())
-        if extra := tags[_MOST_TAGS:]:
-            self.note(f"a watch has at most {_MOST_TAGS} tags, so {counted(len(extra), 'tag')} had to go")
+        if extra := tags[_MAX_TAGS:]:
+            self.note(f"a watch has at most {_MAX_TAGS} tags, so {counted(len(extra), 'tag')} had to go")
         if tags:
-            self.document["tags"] = tags[:_MOST_TAGS]
+            self.document["tags"] = tags[:_MAX_TAGS]
 
 
 @dataclass(frozen=True)
-class Reading:
+class ParsedFile:
     kind: str
     jobs: list[Job]
     notes: list[str] = field(default_factory=list)
 
 
 def job_from(place: str, fill: Callable[[Job], None]) -> Job:
-    """`fill` raises InputError to refuse the job."""
+    """Makes a job and has `fill` complete it. An InputError from `fill` refuses this job alone."""
     job = Job(place)
     try:
         fill(job)
@@ -86,12 +96,68 @@ def job_from(place: str, fill: Callable[[Job], None]) -> Job:
     return job
 
 
-def refuse_many(jobs: int) -> None:
+def check_job_count(jobs: int) -> None:
     if jobs > MAX_JOBS:
         raise InputError(f"it holds over {MAX_JOBS:,} jobs, which is the limit; split it")
 
 
 def _without_secrets(name: str) -> str:
-    """A title is often the address itself, with the password or key that it held."""
+    """Takes passwords and keys out of a label, since a title is often the address itself."""
     name = re.sub(r"(?:^|(?<=://))[^\s/:@]*:(?!//|\d+/)\S*@|(?<=://)[^\s/]*@", "", name)
     return re.sub(r"([?&#;][^=&\s]+=)[^&\s]+", lambda pair: f"{pair[1]}…" if is_secret(pair[1]) else pair[0], name)
+
+
+def put_address(job: Job, typed: str) -> None:
+    typed = typed.strip()
+    if not typed:
+        raise InputError("it has no address")
+    if typed.lower().startswith("file:"):
+        raise InputError("it reads a local file, and feedscout watches only the web")
+    if user := _USER.match(typed[:4000]):
+        typed = user[1] + typed[user.end() :]
+        if user[2]:
+            job.document["login"] = {"basic": {"username": unquote(user[2]), "password": unquote(user[3] or "")}}
+        job.note("the user name and password in its address became a basic login")
+    job.document["url"] = normalise(typed)
+
+
+def put_headers(job: Job, *layers: Mapping[str, object]) -> None:
+    """Merges headers, a later layer winning. Only text is taken, since `{secret: NAME}` would read a secret."""
+    merged = {name.strip().lower(): (name, value) for layer in layers for name, value in layer.items()}
+    if "login" in job.document:
+        merged.pop("authorization", None)  # as in the other tools, where the address wins
+    headers: dict[str, object] = {}
+    for name, value in merged.values():
+        try:
+            if isinstance(value, dict | list):
+                raise InputError("its value is not text")
+            if len(headers) == MAX_HEADERS:
+                raise InputError(f"a watch has at most {MAX_HEADERS}")
+            if value is not None:
+                headers |= checked_headers({name: text(value)})
+        except InputError as error:
+            # A forgotten colon puts the value into the name.
+            job.note(f"a header was left out: {error if ' ' not in name.strip() else 'its name has a space'}")
+    if headers:
+        job.document["headers"] = headers
+
+
+def put_method(job: Job, method: str, body: str) -> None:
+    method = method.strip().upper() or "GET"
+    if method == "HEAD":
+        job.note("HEAD became GET")
+    elif method not in ("GET", "POST", "PUT"):
+        raise InputError("its method is not GET, POST or PUT")
+    if method in ("GET", "HEAD"):
+        if body:
+            job.note("its body was left out, since a GET request has none")
+        return
+    job.document |= {"method": method, "body": body or None}
+    if any(map(is_secret, re.findall(r"""([\w.-]{1,60})["']?\s{0,9}[=:]""", body[:16_000]))):
+        job.note("its body seems to hold a secret, and a body is stored and exported as it is; consider a form login")
+
+
+def every(minutes: int) -> str:
+    """The trigger for an interval, in the largest unit that divides it."""
+    size, unit = next((size, unit) for size, unit in ((1440, "d"), (60, "h"), (1, "m")) if minutes % size == 0)
+    return f"every {minutes // size}{unit}"

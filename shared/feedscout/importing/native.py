@@ -1,12 +1,12 @@
-"""feedscout's own YAML and JSON lists."""
+"""Reads feedscout's own YAML and JSON lists."""
 
 import re
 from collections.abc import Iterator, Mapping
 from functools import partial
 
 from feedscout.errors import InputError, Remedy
-from feedscout.importing.job import Job, Reading, job_from
-from feedscout.importing.syntax import TITLE_HINT, load_json, load_yaml, refuse_long_list
+from feedscout.importing.job import Job, ParsedFile, job_from
+from feedscout.importing.syntax import TITLE_HINT, check_list_size, load_json, load_yaml
 from feedscout.model.credentials import references_in
 from feedscout.text.strings import key_spelling, one_line
 
@@ -15,8 +15,8 @@ KEYS_WITH_VARIABLES = ("login", "headers")
 
 
 def documents_in(data: bytes, *, is_json: bool) -> list[object]:
-    """Not yet validated. Raises InputError."""
-    refuse_long_list(data)
+    """The list's documents, not yet validated. Raises InputError."""
+    check_list_size(data)
     tops = ([load_json(data)] if data.strip() else []) if is_json else load_yaml(data)
     return [document for top in tops for document in _documents(top)]
 
@@ -28,9 +28,9 @@ def name_in(document: object) -> str | None:
     return one_line(name, 60) if isinstance(name, str) and "@" not in name else None
 
 
-def read_native(data: bytes, *, is_json: bool) -> Reading:
+def read_native(data: bytes, *, is_json: bool) -> ParsedFile:
     documents = enumerate(documents_in(data, is_json=is_json), start=1)
-    return Reading("a feedscout list", [job_from(f"watch {n}", partial(_fill, each)) for n, each in documents])
+    return ParsedFile("a feedscout list", [job_from(f"watch {n}", partial(_fill, each)) for n, each in documents])
 
 
 def _documents(top: object) -> Iterator[object]:

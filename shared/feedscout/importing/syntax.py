@@ -1,15 +1,29 @@
-"""YAML and JSON as people type them: values stay as typed, and a slip is named."""
+"""Loads YAML and JSON as people type them: values stay text, no tag is followed, and an error names the likely slip."""
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, ClassVar
 
 import yaml
 
 from feedscout.errors import InputError
-from feedscout.importing.loaders import ForeignLoader, OwnLoader, refuse_repeats
+from feedscout.filters import FILTERS
+
+TAG = "tag:yaml.org,2002:"
+_MAX_VALUES = 500_000
+_KEPT_TAGS = (f"{TAG}null", f"{TAG}merge")
+_DATA_TAGS = {*_KEPT_TAGS, *(TAG + name for name in ("str", "seq", "map"))}
+_TYPED = {
+    f"{TAG}bool": re.compile("true|false"),
+    f"{TAG}int": re.compile(r"-?(?:0|[1-9][0-9]{0,99})"),
+    f"{TAG}float": re.compile(r"-?[0-9]+\.[0-9]+(?:e[-+][0-9]+)?"),
+}
+"""An export writes these for the options that were saved as JSON's numbers and booleans."""
+_CUT_KEYS = {*FILTERS, *(option for kind in FILTERS.values() for option in kind.model_fields)}
+_CUT_KEYS |= {"password", "token", "bearer", "cookies", "item", "link", "date", "summary", "picture"}
 
 MAX_LIST_BYTES = 1_000_000
 TITLE_HINT = "take out the title, or in YAML put a # before it"
@@ -32,21 +46,101 @@ _JSON_HINTS = _ANY_HINTS | {
 }
 
 
+class Unquoted(str):
+    """A value with no quotes, which another tool may have read as a number or a boolean."""
+
+
+class TaggedValue:
+    """Stands for a value with a tag such as `!include`, which is never followed."""
+
+
+class _Loader(yaml.SafeLoader):
+    """Leaves scalars as text, for the watch document to interpret: YAML would make 8 of `010` and False of `no`."""
+
+    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {  # type: ignore[misc]
+        first: [resolver for resolver in resolvers if resolver[0] in _KEPT_TAGS]
+        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
+    _values = 0
+
+    def construct_document(self, node: yaml.Node) -> Any:
+        waiting = [node]
+        while waiting:
+            self._values += 1
+            if self._values > _MAX_VALUES:
+                raise InputError(f"it holds over {_MAX_VALUES:,} values, aliases written out, which is the limit")
+            self.inspect(current := waiting.pop())
+            if isinstance(current, yaml.MappingNode):
+                names = [key.value for key, _ in current.value if isinstance(key, yaml.ScalarNode)]
+                _check_unique_keys(names, f"line {current.start_mark.line + 1}: ")
+                waiting += [part for pair in current.value for part in pair]
+            elif isinstance(current, yaml.SequenceNode):
+                waiting += current.value
+        return super().construct_document(node)
+
+    def inspect(self, node: yaml.Node) -> None:
+        raise NotImplementedError
+
+
+class _NativeLoader(_Loader):
+    def inspect(self, node: yaml.Node) -> None:
+        is_typed = isinstance(node, yaml.ScalarNode) and node.tag in _TYPED and _TYPED[node.tag].fullmatch(node.value)
+        if node.tag not in _DATA_TAGS and not is_typed:
+            raise InputError(f"line {node.start_mark.line + 1}: a value that begins with ! needs quotes")
+        if isinstance(node, yaml.MappingNode):
+            _check_no_value_is_cut_by_a_comment(node)
+
+
+class _ForeignLoader(_Loader):
+    """Loads another tool's file, where a tag costs one job and not the whole list."""
+
+    def inspect(self, node: yaml.Node) -> None:
+        if node.tag not in _DATA_TAGS:
+            node.tag = f"{TAG}str" if node.tag in _TYPED and isinstance(node, yaml.ScalarNode) else "!unread"
+
+    def text(self, node: Any) -> str:
+        value = str(self.construct_scalar(node))
+        return value if getattr(node, "style", None) else Unquoted(value)
+
+
+_ForeignLoader.add_constructor("!unread", lambda loader, node: TaggedValue())
+_ForeignLoader.add_constructor(f"{TAG}str", _ForeignLoader.text)
+
+
+def _check_no_value_is_cut_by_a_comment(mapping: yaml.MappingNode) -> None:
+    """Refuses `css: div #main`: to YAML it is `div` and a comment, and the watch would read the wrong thing."""
+    for key, value in mapping.value:
+        is_bare = isinstance(key, yaml.ScalarNode) and isinstance(value, yaml.ScalarNode) and not value.style
+        if is_bare and key.value.lower() in _CUT_KEYS:
+            end = value.end_mark
+            if re.compile(r" +#\S").match(end.buffer or "", end.pointer):
+                raise InputError(
+                    f"line {end.line + 1}: YAML takes the # in {key.value} for a comment; "
+                    "put the value in quotes, or a space after the # of a comment"
+                )
+
+
+def _check_unique_keys(names: list[str], place: str) -> None:
+    """Refuses a repeated key: the parsers keep the last value, so a forgotten dash would silently lose a watch."""
+    if repeated := [name for name, times in Counter(names).items() if times > 1]:
+        raise InputError(f"{place}the key {repeated[0][:60]!r} is given twice in one place")
+
+
 def load_yaml(data: bytes, *, is_own: bool = True) -> list[Any]:
-    """Each document in it. Raises InputError."""
-    refuse_long_list(data)
+    """Each document in the file. Raises InputError."""
+    check_list_size(data)
     with _explained():
-        return list(yaml.load_all(data, OwnLoader if is_own else ForeignLoader))
+        return list(yaml.load_all(data, _NativeLoader if is_own else _ForeignLoader))
 
 
 def load_json(data: bytes) -> Any:
-    """Raises InputError."""
+    """The file's value. Raises InputError."""
     with _explained():
         # Numbers stay as typed, as they do in YAML: the id 1.10 is not 1.1.
         return json.loads(data, object_pairs_hook=_mapping, parse_float=str)
 
 
-def refuse_long_list(data: bytes) -> None:
+def check_list_size(data: bytes) -> None:
     if len(data) > MAX_LIST_BYTES:
         raise InputError(f"a watch list may take at most {MAX_LIST_BYTES:,} bytes; split it")
 
@@ -98,5 +192,5 @@ def _hint(hints: dict[str, str], text: str, position: int) -> str | None:
 
 
 def _mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    refuse_repeats([name for name, _ in pairs], "")
+    _check_unique_keys([name for name, _ in pairs], "")
     return dict(pairs)

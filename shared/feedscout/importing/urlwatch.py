@@ -1,4 +1,4 @@
-"""The job files of urlwatch (`urls.yaml`) and webchanges (`jobs.yaml`)."""
+"""Reads the job files of urlwatch (`urls.yaml`) and webchanges (`jobs.yaml`)."""
 
 import json
 import re
@@ -7,10 +7,18 @@ from typing import Any
 from urllib.parse import urlencode
 
 from feedscout.errors import InputError
-from feedscout.importing.fields import flag, is_set, listed, mapping, spelt, text, texts, whole
-from feedscout.importing.job import Job, Reading, job_from, refuse_many
-from feedscout.importing.loaders import Bare, Unread
-from feedscout.importing.request import NO_BROWSER, put_address, put_headers, put_method
+from feedscout.importing.fields import flag, is_set, listed, mapping, text, texts, typed_mapping, whole_number
+from feedscout.importing.job import (
+    NO_BROWSER,
+    Job,
+    ParsedFile,
+    check_job_count,
+    job_from,
+    put_address,
+    put_headers,
+    put_method,
+)
+from feedscout.importing.syntax import TaggedValue, Unquoted
 from feedscout.importing.urlwatch_filters import filters_in, put_filters
 from feedscout.noise.history import MAX_VERSIONS
 
@@ -40,13 +48,13 @@ _JSON_SCALAR = re.compile(r"true|false|-?(?:0|[1-9]\d{0,30})(?:\.\d{1,30})?", re
 _ONE_SIDE = re.compile(r"\^(?:\\(\+)|(-)|\[@?\\?([+-])@?\])")
 
 
-def read_urlwatch(tops: list[Any], *, is_webchanges: bool) -> Reading:
+def read_urlwatch(tops: list[Any], *, is_webchanges: bool) -> ParsedFile:
     entries = [entry for top in tops for entry in listed(top) if entry not in (None, "", {})]
-    refuse_many(len(entries))
-    is_webchanges = is_webchanges or any(map(_is_webchanges, map(spelt, entries)))
+    check_job_count(len(entries))
+    is_webchanges = is_webchanges or any(map(_is_webchanges, map(typed_mapping, entries)))
     jobs = [job_from(f"job {n}", partial(_fill, entry, is_webchanges)) for n, entry in enumerate(entries, start=1)]
     notes = ["the file holds no schedule, so each watch is checked hourly; `job_defaults` in the config are not read"]
-    return Reading(f"{'a webchanges' if is_webchanges else 'an urlwatch'} job file", jobs, notes)
+    return ParsedFile(f"{'a webchanges' if is_webchanges else 'an urlwatch'} job file", jobs, notes)
 
 
 def _is_webchanges(given: dict[str, Any]) -> bool:
@@ -55,7 +63,7 @@ def _is_webchanges(given: dict[str, Any]) -> bool:
 
 
 def _fill(entry: object, is_webchanges: bool, job: Job) -> None:
-    given = spelt(entry)
+    given = typed_mapping(entry)
     job.name(text(given.get("name")))
     if _has_tag(entry):
         raise InputError("it has a tag such as !include, and no other file is read; write the value in its place")
@@ -74,12 +82,12 @@ def _fill(entry: object, is_webchanges: bool, job: Job) -> None:
     job.written = repr(filters)
     put_filters(job, filters, is_webchanges=is_webchanges)
     _put_module(job, given)
-    _note_the_rest(job, given)
+    _note_unsupported(job, given)
 
 
 def _has_tag(value: object) -> bool:
     parts = [*value, *value.values()] if isinstance(value, dict) else value if isinstance(value, list) else []
-    return isinstance(value, Unread) or any(map(_has_tag, parts))
+    return isinstance(value, TaggedValue) or any(map(_has_tag, parts))
 
 
 def _form(value: object) -> str:
@@ -101,7 +109,7 @@ def _typed(value: object) -> object:
         return {str(key): _typed(part) for key, part in value.items()}
     if isinstance(value, list):
         return list(map(_typed, value))
-    return json.loads(value.lower()) if isinstance(value, Bare) and _JSON_SCALAR.fullmatch(value) else value
+    return json.loads(value.lower()) if isinstance(value, Unquoted) and _JSON_SCALAR.fullmatch(value) else value
 
 
 def _put_request(job: Job, given: dict[str, Any]) -> None:
@@ -120,7 +128,7 @@ def _put_request(job: Job, given: dict[str, Any]) -> None:
 
 
 def _put_module(job: Job, given: dict[str, Any]) -> None:
-    """Always a diff, as there. `auto` would not tell that an item has left a list."""
+    """Sets the diff module and its options. `auto` would not tell that an item has left a list."""
     sides = {side for side, key in (("+", "additions_only"), ("-", "deletions_only")) if flag(given.get(key))}
     for name, options in filters_in(given.get("diff_filters") or given.get("diff_filter")):
         side = _ONE_SIDE.fullmatch(text(options.get("re", options.get(""))))
@@ -129,12 +137,12 @@ def _put_module(job: Job, given: dict[str, Any]) -> None:
         else:
             job.note("a diff filter was left out, so the watch may tell more: only additions or removals can be chosen")
     diff = {"only": "additions" if "+" in sides else "removals"} if len(sides) == 1 else {}
-    if (versions := whole(given.get("compared_versions"))) > 1:
+    if (versions := whole_number(given.get("compared_versions"))) > 1:
         diff["ignore_versions"] = str(min(versions - 1, MAX_VERSIONS))
     job.document["module"] = {"diff": diff} if diff else "diff"
 
 
-def _note_the_rest(job: Job, given: dict[str, Any]) -> None:
+def _note_unsupported(job: Job, given: dict[str, Any]) -> None:
     left: dict[str, list[str]] = {}
     for key, value in given.items():
         if key not in _CARRIED and is_set(value):

@@ -1,4 +1,4 @@
-"""The filters, text rules and conditions of a changedetection.io watch, in the order that it applies them."""
+"""Translates the filters, text rules and conditions of a changedetection.io watch, in the order it applies them."""
 
 import re
 from collections.abc import Iterator
@@ -6,12 +6,28 @@ from contextlib import contextmanager
 from decimal import Decimal
 from typing import Any
 
-from feedscout.importing.chain import Chain, LostError, one_or_all, quoted, short
 from feedscout.importing.fields import flag, listed, mapping, number, text, texts
+from feedscout.importing.filter_chain import (
+    FilterChain,
+    TextKind,
+    UntranslatableError,
+    length_checked,
+    literal,
+    one_or_all,
+    quoted,
+    scoped,
+    without_groups,
+)
 from feedscout.importing.job import Job
-from feedscout.importing.jq import jsonpath_of
-from feedscout.importing.patterns import Form, literal, scoped, without_groups
-from feedscout.importing.selecting import css_of, css_steps, gives_text, is_textless, path_with_rows, with_rows
+from feedscout.importing.queries import (
+    css_of,
+    css_steps,
+    gives_text,
+    is_textless,
+    jsonpath_of,
+    path_with_rows,
+    with_rows,
+)
 from feedscout.model.watch import Step
 
 Settings = dict[str, Any]
@@ -19,31 +35,31 @@ Settings = dict[str, Any]
 _REGEX = re.compile(r"/(.*)/([a-zA-Z]*)")
 _XPATH = re.compile(r"xpath1?:|(?=/)")
 _QUERY = re.compile(r"(json|jq|jqraw):")
-_MOST_RULES = 300
-_HAIR = Decimal("0.000001")
+_MAX_RULES = 300
+_EPSILON = Decimal("0.000001")
 """Our bounds leave out the number itself."""
 
 
 def put_rules(job: Job, sources: list[Settings], application: Settings, *, is_source: bool) -> None:
-    """`sources` are the watch and its tags, whose rules add up."""
+    """Gives the job its filters. `sources` are the watch and its tags, whose rules add up."""
 
     def rules(key: str) -> list[str]:
         lists = [listed(source.get(key)) for source in sources] + [listed(application.get(f"global_{key}"))]
-        if sum(map(len, lists)) > _MOST_RULES:
-            chain.lose(key, f"it has over {_MOST_RULES} rules")
+        if sum(map(len, lists)) > _MAX_RULES:
+            chain.leave_out(key, f"it has over {_MAX_RULES} rules")
             return []
         return list(dict.fromkeys(rule for each in lists for rule in texts(each)))
 
-    chain, watch = Chain(job, Form.TEXT), sources[0]
+    chain, watch = FilterChain(job, TextKind.TEXT), sources[0]
     includes = rules("include_filters") or rules("css_filter")
     # A selector would read JSON or plain text as HTML, and fail on a PDF.
-    if chain.form is Form.TEXT and not any(map(_QUERY.match, includes)):
+    if chain.text_kind is TextKind.TEXT and not any(map(_QUERY.match, includes)):
         _remove(chain, rules("subtractive_selectors"))
     if includes:
         with _or_left_out(chain, "its selection"):
             _include(chain, includes, is_source=is_source)
     if is_source:
-        chain.form = Form.SOURCE if chain.form is Form.TEXT else chain.form
+        chain.text_kind = TextKind.SOURCE if chain.text_kind is TextKind.TEXT else chain.text_kind
         job.note("it compared HTML source; the watch compares text and links, and no other attributes")
     chain.drop("a text to ignore", [_pattern(rule) for rule in rules("ignore_text")])
     if phrases := rules("extract_lines_containing"):
@@ -51,7 +67,7 @@ def put_rules(job: Job, sources: list[Settings], application: Settings, *, is_so
             chain.keep([f"(?i){literal(phrase)}" for phrase in phrases])
     if extracts := rules("extract_text"):
         with _or_left_out(chain, "extract_text"):
-            _extract(chain, [chain.fitting(_pattern(rule)) for rule in extracts])
+            _extract(chain, [chain.checked_pattern(_pattern(rule)) for rule in extracts])
     for key, name in (("remove_duplicate_lines", "unique"), ("sort_text_alphabetically", "sort")):
         chain.steps += [name] if flag(watch.get(key)) else []
     _put_conditions(chain, rules("trigger_text"), rules("text_should_not_be_present"), watch)
@@ -59,11 +75,11 @@ def put_rules(job: Job, sources: list[Settings], application: Settings, *, is_so
 
 
 @contextmanager
-def _or_left_out(chain: Chain, what: str) -> Iterator[None]:
+def _or_left_out(chain: FilterChain, what: str) -> Iterator[None]:
     try:
         yield
-    except LostError as error:
-        chain.lose(what, error)
+    except UntranslatableError as error:
+        chain.leave_out(what, error)
 
 
 def _pattern(rule: str) -> str:
@@ -76,10 +92,10 @@ def _path(rule: str) -> str | None:
 
 
 def _selector(rule: str) -> str:
-    return css_of(path) if (path := _path(short(rule))) else rule
+    return css_of(path) if (path := _path(length_checked(rule))) else rule
 
 
-def _remove(chain: Chain, rules: list[str]) -> None:
+def _remove(chain: FilterChain, rules: list[str]) -> None:
     start = len(chain.steps)
     for rule in rules:
         with _or_left_out(chain, "a selector to remove"):
@@ -89,12 +105,12 @@ def _remove(chain: Chain, rules: list[str]) -> None:
         chain.steps[start:] = [{"remove": joined}]
 
 
-def _include(chain: Chain, rules: list[str], *, is_source: bool) -> None:
-    """All or none, since some of them alone would watch less."""
-    short("".join(rules))
+def _include(chain: FilterChain, rules: list[str], *, is_source: bool) -> None:
+    """Adds the selectors or queries: all or none, since some of them alone would watch less."""
+    length_checked("".join(rules))
     paths = [path for rule in rules if (path := _path(rule))]
     if any(map(_QUERY.match, rules)):
-        chain.form = Form.JSON
+        chain.text_kind = TextKind.JSON
         chain.add({"json": " | ".join(_query(chain, rule) for rule in rules)})
         return
     if len(paths) == len(rules):
@@ -103,33 +119,35 @@ def _include(chain: Chain, rules: list[str], *, is_source: bool) -> None:
         steps = css_steps(", ".join(map(_selector, rules)))
     has_no_text = is_source and all(map(is_textless, rules))
     chain.add(*steps, *([{"xpath": "//@*"}] if has_no_text else []))
-    chain.form = Form.OTHER if has_no_text else Form.RAW if any(map(gives_text, paths)) else chain.form
+    chain.text_kind = (
+        TextKind.OTHER if has_no_text else TextKind.RAW if any(map(gives_text, paths)) else chain.text_kind
+    )
 
 
-def _query(chain: Chain, rule: str) -> str:
+def _query(chain: FilterChain, rule: str) -> str:
     if not (kind := _QUERY.match(rule)):
-        raise LostError("it mixes JSON queries and selectors")
+        raise UntranslatableError("it mixes JSON queries and selectors")
     query = rule[kind.end() :].strip()
     if kind[1] == "json":
         return query if query.startswith("$") else f"${'' if query.startswith(('[', '.')) else '.'}{query}"
     path, is_whole = jsonpath_of(query)
     if not is_whole:
-        chain.lose("the end of a jq query", f"only its start is understood, and that was kept as {quoted(path)}")
+        chain.leave_out("the end of a jq query", f"only its start is understood, and that was kept as {quoted(path)}")
     return path
 
 
-def _extract(chain: Chain, patterns: list[str]) -> None:
+def _extract(chain: FilterChain, patterns: list[str]) -> None:
     # (?p) takes the longest of the alternatives that match at one place.
     several = "(?p)" + "|".join(scoped(without_groups(pattern)) for pattern in patterns)
     chain.add({"extract": patterns[0] if len(patterns) == 1 else several})
-    chain.form = Form.RAW
+    chain.text_kind = TextKind.RAW
 
 
-def _put_conditions(chain: Chain, wanted: list[str], unwanted: list[str], watch: Settings) -> None:
+def _put_conditions(chain: FilterChain, wanted: list[str], unwanted: list[str], watch: Settings) -> None:
     if wanted:
         with _or_left_out(chain, "trigger_text"):  # any one of them lets a change pass, so it is all or none
-            patterns = [chain.finding(_pattern(rule)) for rule in wanted]
-            is_plain = not any(map(_REGEX.fullmatch, wanted)) and chain.form is not Form.JSON
+            patterns = [chain.line_pattern(_pattern(rule)) for rule in wanted]
+            is_plain = not any(map(_REGEX.fullmatch, wanted)) and chain.text_kind is not TextKind.JSON
             chain.add({"if_contains": one_or_all(wanted) if is_plain else {"pattern": one_or_all(patterns)}})
     is_wider = chain.is_wider
     phrases = [rule for rule in unwanted if not _REGEX.fullmatch(rule)]
@@ -142,7 +160,7 @@ def _put_conditions(chain: Chain, wanted: list[str], unwanted: list[str], watch:
         row for row in rows if all(text(row.get(key)) not in ("", "None") for key in ("field", "operator", "value"))
     ]
     if len(rows) > 1 and text(watch.get("conditions_match_logic")).upper() == "ANY":
-        chain.lose("each condition", "any one of them was enough, and here all must hold")
+        chain.leave_out("each condition", "any one of them was enough, and here all must hold")
         return
     for row in rows:
         with _or_left_out(chain, "a condition"):
@@ -151,17 +169,17 @@ def _put_conditions(chain: Chain, wanted: list[str], unwanted: list[str], watch:
 
 def _lacking(test: object, *, is_wider: bool) -> Step:
     if is_wider:
-        raise LostError("the watch reads more of the page, where the text could stand for good")
+        raise UntranslatableError("the watch reads more of the page, where the text could stand for good")
     return {"if_lacks": test}
 
 
-def _condition(chain: Chain, subject: str, operator: str, value: str, is_wider: bool) -> Step:
+def _condition(chain: FilterChain, subject: str, operator: str, value: str, is_wider: bool) -> Step:
     bound = number(value)
     if subject == "extracted_number" and operator in (">", ">=", "<", "<=") and bound is not None:
-        slack = _HAIR if operator.endswith("=") else 0
+        slack = _EPSILON if operator.endswith("=") else 0
         return {"if_above": f"{bound - slack:f}"} if ">" in operator else {"if_below": f"{bound + slack:f}"}
     if subject == "page_filtered_text" and operator in ("in", "contains_regex"):
-        return {"if_contains": {"pattern": chain.finding(f"(?i){literal(value) if operator == 'in' else value}")}}
+        return {"if_contains": {"pattern": chain.line_pattern(f"(?i){literal(value) if operator == 'in' else value}")}}
     if subject == "page_filtered_text" and operator in ("!in", "!contains_regex"):
         return _lacking({"pattern": literal(value) if operator == "!in" else value}, is_wider=is_wider)
-    raise LostError(f"no filter says {quoted(f'{subject} {operator}')}")
+    raise UntranslatableError(f"no filter says {quoted(f'{subject} {operator}')}")

@@ -1,4 +1,4 @@
-"""The files of a changedetection.io backup. Nothing is unpacked to disk, and snapshots are never opened."""
+"""Reads the settings files of a changedetection.io backup. Nothing is unpacked to disk, and no snapshot is opened."""
 
 import io
 import re
@@ -9,7 +9,7 @@ from typing import Any
 
 from feedscout.errors import InputError
 from feedscout.importing.fields import mapping
-from feedscout.importing.job import refuse_many
+from feedscout.importing.job import check_job_count
 from feedscout.importing.syntax import load_json
 
 MAX_ARCHIVE_BYTES = 1_000_000_000
@@ -33,11 +33,11 @@ class Backup:
 
 
 def from_json(top: object) -> Backup:
-    """`url-watches.json`, or one `watch.json`."""
+    """Reads `url-watches.json`, or one `watch.json`."""
     whole = mapping(top)
     settings = mapping(whole.get("settings"))
     watches = {str(whole.get("uuid", "")): whole} if "url" in whole else mapping(whole.get("watching"))
-    refuse_many(len(watches))
+    check_job_count(len(watches))
     tags = mapping(mapping(settings.get("application")).get("tags"))
     return Backup(settings, watches, {uuid: mapping(tag) for uuid, tag in tags.items()})
 
@@ -63,7 +63,7 @@ def from_archive(data: bytes) -> Backup:
         backup.notes.append(f"watches that stand only in the older url-watches.json were taken as deleted: {len(gone)}")
     if not (backup.watches or backup.settings):
         raise InputError("this archive is no changedetection.io backup: it has no watch.json or url-watches.json")
-    refuse_many(len(backup.watches))
+    check_job_count(len(backup.watches))
     return backup
 
 
@@ -82,7 +82,7 @@ def _watch(content: bytes, restock: bytes | None) -> object:
 
 
 def _members(data: bytes) -> dict[tuple[str, str], bytes]:
-    """By the innermost folder and the name, so a backup that was unpacked and packed again reads the same."""
+    """The wanted files by innermost folder and name, so a backup that was unpacked and packed again reads the same."""
     # Counted before it is opened, since opening makes an object of each.
     if data.count(_MEMBER_SIGNATURE) > MAX_MEMBERS:
         raise InputError(f"an archive may have at most {MAX_MEMBERS:,} members; pack its JSON files alone")
@@ -92,7 +92,7 @@ def _members(data: bytes) -> dict[tuple[str, str], bytes]:
                 raise InputError("this is a spreadsheet or a document; save it as CSV")
             paths = ((["", *re.split(r"[/\\]", member.filename)][-2:], member) for member in archive.infolist())
             wanted = {(folder, name): member for (folder, name), member in paths if _WANTED.fullmatch(name)}
-            _refuse_costly(list(wanted.values()))
+            _check_unpackable(list(wanted.values()))
             return {path: _unpacked(archive, member) for path, member in wanted.items()}
     except InputError:
         raise
@@ -100,7 +100,7 @@ def _members(data: bytes) -> dict[tuple[str, str], bytes]:
         raise InputError("the archive is damaged or cut short; download it again") from None
 
 
-def _refuse_costly(members: list[zipfile.ZipInfo]) -> None:
+def _check_unpackable(members: list[zipfile.ZipInfo]) -> None:
     if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
         raise InputError(f"its settings unpack to over {MAX_UNPACKED_BYTES:,} bytes, which is the limit")
     if any(member.flag_bits & 1 for member in members):
