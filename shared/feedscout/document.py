@@ -1,24 +1,19 @@
-"""The watch document: one shape in YAML, JSON and DynamoDB, and its way to a `UserURL`."""
+"""Validates a watch document, which has one shape in YAML, JSON and DynamoDB, and turns it into a `UserURL` and back.
+
+The keys are declared in `model.watch`, which the fetch function can import without pydantic.
+"""
 
 import json
 import re
 import zoneinfo
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, get_origin
 from urllib.parse import unquote
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    ValidationError,
-    field_validator,
-    model_validator,
-)
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, ValidationError, create_model
 
 from feedscout.errors import DocumentError, InputError, Remedy
 from feedscout.filters import FILTERS
@@ -28,7 +23,7 @@ from feedscout.logins.options import anchored, checked_login
 from feedscout.model.headers import checked_headers
 from feedscout.model.records import fingerprint
 from feedscout.model.triggers import Timetable, parse_trigger
-from feedscout.model.watch import Step, UserURL, checked_name, name_of
+from feedscout.model.watch import WATCH_KEYS, Step, UserURL, WatchKey, checked_name, name_of
 from feedscout.modules import MODULES
 from feedscout.modules.recipe import configured
 from feedscout.text.address import normalise
@@ -57,8 +52,13 @@ def _trimmed(value: object) -> object:
     return value.strip() if isinstance(value, str) else value
 
 
-def _shouted(value: object) -> object:
-    return value.strip().upper() if isinstance(value, str) else value
+def _spelt_as_one_of(choices: tuple[str, ...]) -> Callable[[object], object]:
+    spellings = {choice.lower(): choice for choice in choices}
+    return lambda value: spellings.get(value.strip().lower(), value) if isinstance(value, str) else value
+
+
+def _each_tag_once(tags: list[str]) -> list[str]:
+    return list({tag.casefold(): tag for tag in tags if tag}.values())
 
 
 def _trigger(text: str) -> str:
@@ -109,111 +109,126 @@ def _step(kinds: Mapping[str, type[Configurable]]) -> Callable[[object], Step]:
     return checked
 
 
-Flag = Annotated[bool, BeforeValidator(_trimmed)]
-Tag = Annotated[str, Field(max_length=60), AfterValidator(lambda text: one_line(composed(text), 60))]
-Trigger = Annotated[str, Field(max_length=300), AfterValidator(_trigger)]
+def _selectors_come_first(steps: list[Step]) -> list[Step]:
+    flattened_by = None
+    for step in (configured(FILTERS, step) for step in steps):
+        if step.needs_markup and flattened_by:
+            raise InputError(f"{step.name} needs HTML, so it must come before {flattened_by}, which gives lines")
+        flattened_by = flattened_by or (None if step.gives_markup else step.name)
+    return steps
 
 
-class WatchDocument(BaseModel):
-    """A watch. Only `url` is required."""
+_Title = Annotated[str, Field(max_length=200), AfterValidator(lambda text: one_line(composed(text), 200))]
+_Tag = Annotated[str, Field(max_length=60), AfterValidator(lambda text: one_line(composed(text), 60))]
+_Trigger = Annotated[str, Field(max_length=300), AfterValidator(_trigger)]
+_Filter = Annotated[Step, BeforeValidator(_step(FILTERS))]
 
-    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+_CHECKED_TYPES: dict[str, Any] = {
+    "id": Annotated[str, AfterValidator(checked_name)] | None,
+    "url": Annotated[str, AfterValidator(normalise)],
+    "title": _Title | None,
+    "tags": Annotated[list[_Tag], BeforeValidator(_listed(",")), Field(max_length=10), AfterValidator(_each_tag_once)],
+    "triggers": Annotated[list[_Trigger], BeforeValidator(_listed(None)), Field(min_length=1, max_length=10)],
+    "timezone": Annotated[str, Field(max_length=60), AfterValidator(_zone)],
+    "headers": Annotated[dict[str, Any], BeforeValidator(checked_headers)],
+    "body": Annotated[str, Field(max_length=16_000)] | None,
+    "login": Annotated[Login | None, BeforeValidator(checked_login)],
+    "filters": Annotated[
+        list[_Filter], BeforeValidator(_listed(None)), Field(max_length=30), AfterValidator(_selectors_come_first)
+    ],
+    "module": Annotated[Step, BeforeValidator(_step(MODULES))],
+}
+"""For the keys whose declared type does not say enough about which values are valid."""
 
-    id: Annotated[str, AfterValidator(checked_name)] | None = None
-    url: Annotated[str, AfterValidator(normalise)]
-    title: Annotated[str, Field(max_length=200), AfterValidator(lambda text: one_line(composed(text), 200))] | None = (
-        None
-    )
-    tags: Annotated[list[Tag], BeforeValidator(_listed(",")), Field(max_length=10)] = []
-    triggers: Annotated[list[Trigger], BeforeValidator(_listed(None)), Field(min_length=1, max_length=10)] = [
-        "every 1h"
-    ]
-    timezone: Annotated[str, Field(max_length=60), AfterValidator(_zone)] = "UTC"
-    always_refresh: Flag = False
-    check_embedded_resources: Flag = False
-    paused: Flag = False
-    method: Annotated[Literal["GET", "POST", "PUT"], BeforeValidator(_shouted)] = "GET"
-    headers: Annotated[dict[str, Any], BeforeValidator(checked_headers)] = {}
-    body: Annotated[str, Field(max_length=16_000)] | None = None
-    login: Annotated[Login | None, BeforeValidator(checked_login)] = None
-    filters: Annotated[
-        list[Annotated[Step, BeforeValidator(_step(FILTERS))]], BeforeValidator(_listed(None)), Field(max_length=30)
-    ] = []
-    module: Annotated[Step, BeforeValidator(_step(MODULES))] = "auto"
 
-    @field_validator("tags")
-    @classmethod
-    def _each_tag_once(cls, tags: list[str]) -> list[str]:
-        return list({tag.casefold(): tag for tag in tags if tag}.values())
+def _model_field(key: WatchKey) -> Any:
+    is_list = get_origin(key.type) is tuple
+    tidy = _spelt_as_one_of(key.choices) if key.choices else _listed(",") if is_list else _trimmed
+    kind = _CHECKED_TYPES.get(key.name) or Annotated[key.type, BeforeValidator(tidy)]
+    return kind, ... if key.name == "url" else _as_json(key.default)
 
-    @field_validator("filters")
-    @classmethod
-    def _selectors_come_first(cls, steps: list[Step]) -> list[Step]:
-        flattened_by = None
-        for step in (configured(FILTERS, step) for step in steps):
-            if step.needs_markup and flattened_by:
-                raise InputError(f"{step.name} needs HTML, so it must come before {flattened_by}, which gives lines")
-            flattened_by = flattened_by or (None if step.gives_markup else step.name)
-        return steps
 
-    @model_validator(mode="after")
-    def _whole(self) -> Self:
-        if self.body is not None and self.method == "GET":
-            raise DocumentError(("body", "a body needs `method: POST` or `method: PUT`"))
-        if name_of(self.module) == "file" and (self.filters or self.method != "GET"):
-            reason = "a file watch takes no filters, method or body; narrow its choice of link with `pattern`"
-            raise DocumentError(("filters" if self.filters else "method", reason))
-        if name_of(self.module) == "file" and self.check_embedded_resources:
-            reason = "a file watch has no pictures to check; leave out check_embedded_resources"
-            raise DocumentError(("check_embedded_resources", reason))
-        self.login = self.login and anchored(self.login, self.url)
-        try:
-            size = len(json.dumps(self.model_dump(), ensure_ascii=False).encode())
-        except UnicodeEncodeError:
-            raise InputError("the watch holds text that is not valid Unicode") from None
-        if size > MAX_DOCUMENT_BYTES:
-            raise InputError(f"a watch may take at most {MAX_DOCUMENT_BYTES:,} bytes")
-        timetable = Timetable(triggers=tuple(self.triggers), timezone=self.timezone, seed="0")
-        if len(timetable.schedules(datetime(1970, 1, 1, tzinfo=UTC))) > MAX_SCHEDULES:
-            raise DocumentError(("triggers", f"the triggers need over {MAX_SCHEDULES} schedules, which is the limit"))
-        return self
+def _as_json(value: object) -> object:
+    return list(value) if isinstance(value, tuple) else value
+
+
+WatchDocument = create_model(
+    "WatchDocument",
+    __config__=ConfigDict(extra="forbid", coerce_numbers_to_str=True),
+    **{name: _model_field(key) for name, key in WATCH_KEYS.items()},
+)
 
 
 def parse_watch(document: object, owner: str, *, trusted: bool = False) -> UserURL:
-    """Raises InputError, naming each key that is wrong and why."""
+    """Validates a document. Raises InputError, naming each key that is wrong and why."""
     if not isinstance(document, Mapping):
         raise InputError("a watch is a mapping with at least a `url`")
     given = {key_spelling(key): value for key, value in document.items()}
     if len(given) < len(document):
         raise InputError("a key is given twice, in two spellings")
-    known = list(WatchDocument.model_fields)
+    known = list(WATCH_KEYS)
     if strange := [key for key in given if key not in known]:
         raise DocumentError(*((one_line(key, 60), unknown("key", key, known)) for key in strange[:3]))
     try:
         valid = WatchDocument.model_validate({key: value for key, value in given.items() if not _is_blank(value)})
     except ValidationError as error:
         raise DocumentError(*map(_problem, error.errors()[:3])) from None
-    values: dict[str, Any] = {key: tuple(value) if isinstance(value, list) else value for key, value in valid}
-    values["id"] = valid.id or default_id(valid.url)
-    steps = [*(configured(FILTERS, step) for step in valid.filters), configured(MODULES, valid.module)]
-    return UserURL(**values, owner=owner, trusted=trusted, reads_only_text=all(step.reads_only_text for step in steps))
+    values: dict[str, Any] = dict(valid)
+    values |= {name: tuple(values[name]) for name, key in WATCH_KEYS.items() if get_origin(key.type) is tuple}
+    values["id"] = values["id"] or default_id(values["url"])
+    steps = [*(configured(FILTERS, step) for step in values["filters"]), configured(MODULES, values["module"])]
+    watch = UserURL(**values, owner=owner, trusted=trusted, reads_only_text=all(step.reads_only_text for step in steps))
+    try:
+        _check_keys_agree(watch)
+        watch = replace(watch, login=watch.login and anchored(watch.login, watch.url))
+        _check_limits(watch)
+    except DocumentError:
+        raise
+    except InputError as error:
+        raise DocumentError(("", str(error))) from None
+    return watch
+
+
+def _check_keys_agree(watch: UserURL) -> None:
+    if watch.body is not None and watch.method == "GET":
+        raise DocumentError(("body", "a body needs `method: POST` or `method: PUT`"))
+    if name_of(watch.module) == "file" and (watch.filters or watch.method != "GET"):
+        reason = "a file watch takes no filters, method or body; narrow its choice of link with `pattern`"
+        raise DocumentError(("filters" if watch.filters else "method", reason))
+    if name_of(watch.module) == "file" and watch.check_embedded_resources:
+        reason = "a file watch has no pictures to check; leave out check_embedded_resources"
+        raise DocumentError(("check_embedded_resources", reason))
+
+
+def _check_limits(watch: UserURL) -> None:
+    try:
+        size = len(json.dumps(stored_document(watch), ensure_ascii=False).encode())
+    except UnicodeEncodeError:
+        raise InputError("the watch holds text that is not valid Unicode") from None
+    if size > MAX_DOCUMENT_BYTES:
+        raise InputError(f"a watch may take at most {MAX_DOCUMENT_BYTES:,} bytes")
+    timetable = Timetable(triggers=watch.triggers, timezone=watch.timezone, seed="0")
+    if len(timetable.schedules(datetime(1970, 1, 1, tzinfo=UTC))) > MAX_SCHEDULES:
+        raise DocumentError(("triggers", f"the triggers need over {MAX_SCHEDULES} schedules, which is the limit"))
 
 
 def document_of(watch: UserURL) -> dict[str, Any]:
-    values = {key: getattr(watch, key) for key in WatchDocument.model_fields}
-    return {key: list(value) if isinstance(value, tuple) else value for key, value in values.items()}
+    """The watch's document, with every key."""
+    return {name: _as_json(getattr(watch, name)) for name in WATCH_KEYS}
+
+
+def stored_document(watch: UserURL) -> dict[str, Any]:
+    """The watch's document as the table holds it. Its id is in the item's key."""
+    return {name: value for name, value in document_of(watch).items() if name != "id" and watch.is_stored(name)}
 
 
 def default_id(url: str) -> str:
-    """Readable, and still different for addresses that differ only in what the slug drops."""
+    """Makes an id from an address: a readable slug, and a hash for addresses that have the same slug."""
     words = re.findall(r"[a-z0-9]+", unquote(re.sub(r"^https?://(www\.)?|[?#].*", "", url)).lower())
     return f"{'-'.join(words)[:40].rstrip('-')}-{fingerprint(url)[:8]}".lstrip("-")
 
 
 def _problem(error: Mapping[str, Any]) -> tuple[str, str]:
-    cause = error.get("ctx", {}).get("error")
-    if isinstance(cause, DocumentError) and not error["loc"]:
-        return cause.problems[0]
     return str(next(iter(error["loc"]), "")), _place(error["loc"]) + _reason(error)
 
 

@@ -1,4 +1,4 @@
-"""The watch document as JSON Schema, for editors and for the API's description.
+"""Describes the watch document as JSON Schema, for editors and for the API's description.
 
 It describes the plain way of writing a watch. `document` also takes other spellings, and checks far more.
 """
@@ -12,28 +12,13 @@ from feedscout.filters import FILTERS
 from feedscout.filters.base import Configurable
 from feedscout.logins import LOGINS
 from feedscout.logins.base import LoginModule
+from feedscout.model.watch import WATCH_KEYS
 from feedscout.modules import MODULES
 
 Schema = dict[str, Any]
 
 DIALECT = "https://json-schema.org/draft/2020-12/schema"
-KEY_HELP = {
-    "id": "The watch's name in commands and addresses. Made from the address unless given.",
-    "url": "The address to watch.",
-    "title": "The feed's title. The page's own unless given.",
-    "tags": "Each tag has a feed of its own.",
-    "triggers": "When to check: every 6h, a cron line such as 0 8 * * MON-FRI, or AWS's cron(...).",
-    "timezone": "The IANA time zone of the cron triggers.",
-    "always_refresh": "Also use the fetches that other watches of this page cause.",
-    "check_embedded_resources": "Watch the page's pictures too.",
-    "paused": "Keep the watch and its feed, and run no trigger.",
-    "method": "The request's method.",
-    "headers": "Request headers. Those that look like secrets are kept as secrets.",
-    "body": "The request's body, with POST or PUT.",
-    "login": "How to sign in.",
-    "filters": "Steps that narrow the page, in order.",
-    "module": "What makes the entries.",
-}
+KEY_HELP = {name: key.help for name, key in WATCH_KEYS.items()}
 
 _REFERENCE = {
     "type": "object",

@@ -9,21 +9,13 @@ import yaml
 from feedscout.errors import InputError
 from feedscout.filters import FILTERS
 from feedscout.logins import LOGINS
+from feedscout.model.watch import WATCH_KEYS, WatchKey
 from feedscout.modules import MODULES
 
 _FILE_OPTIONS = ("start", "parent", "pattern", "keep", "max_pages", "max_depth")
-_PLAIN_KEYS = (
-    "url",
-    "id",
-    "title",
-    "triggers",
-    "timezone",
-    "always_refresh",
-    "check_embedded_resources",
-    "method",
-    "body",
-    "filters",
-)
+_WRITTEN_OUT = {"url", "id", "title", "tags", "triggers", "timezone", "always_refresh", "method", "headers", "body"}
+_WRITTEN_OUT |= {"login", "filters", "module", "paused"}
+"""The keys whose flags are written out below, or that have commands of their own. Any other gets a flag unasked."""
 _LOGIN_OPTIONS = ("username", "password", "totp", "token", "cookies")
 _WITHOUT_VALUE = ("sort", "unique")
 
@@ -37,7 +29,9 @@ def describe_watch(command: argparse.ArgumentParser) -> None:
     flag("--trigger", dest="triggers", action="append", metavar="WHEN", help="'every 1h' (default), or a cron line")
     flag("--timezone", metavar="ZONE", help="for cron triggers; default: UTC")
     flag("--always-refresh", action="store_true", help="also use other watches' fetches of this page")
-    flag("--check-embedded-resources", action="store_true", help="watch the page's pictures too")
+    for key in WATCH_KEYS.values():
+        if key.name not in _WRITTEN_OUT:
+            _describe_key(command, key)
     flag("--module", metavar="NAME", help=f"{', '.join(MODULES)}; default: auto")
     flag("--option", dest="options", action="append", default=[], metavar="NAME=VALUE", help="an option of the module")
     flag("--method", help="GET (default), POST or PUT")
@@ -47,6 +41,15 @@ def describe_watch(command: argparse.ArgumentParser) -> None:
     files = describe_search(command, "following a file; each of these implies --module file")
     files.add_argument("--keep", type=int, metavar="N", help="editions to keep; default: 5")
     _describe_filters(command.add_argument_group("filters, run in the order given"))
+
+
+def _describe_key(command: argparse.ArgumentParser, key: WatchKey) -> None:
+    flag, summary = f"--{key.name.replace('_', '-')}", key.help[0].lower() + key.help[1:].removesuffix(".")
+    if key.is_switch:
+        command.add_argument(flag, action="store_true", help=summary.replace("%", "%%"))
+    else:
+        summary += f"; default: {key.default}" if key.default else ""
+        command.add_argument(flag, metavar="|".join(key.choices) or "VALUE", help=summary.replace("%", "%%"))
 
 
 def describe_search(command: argparse.ArgumentParser, title: str) -> "argparse._ArgumentGroup":
@@ -84,7 +87,7 @@ def watch_document(arguments: argparse.Namespace) -> dict[str, Any]:
         "login": login(arguments),
         "module": _module(arguments),
     }
-    return {name: getattr(arguments, name) for name in _PLAIN_KEYS} | made
+    return {name: getattr(arguments, name, None) for name in WATCH_KEYS} | made
 
 
 def file_options(arguments: argparse.Namespace) -> dict[str, Any]:

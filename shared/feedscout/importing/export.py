@@ -7,13 +7,11 @@ from typing import Any
 import yaml
 from lxml import etree
 
-from feedscout.document import WatchDocument, document_of
+from feedscout.document import document_of
 from feedscout.importing.native import KEYS_WITH_VARIABLES, VARIABLE
 from feedscout.importing.syntax import TAG
-from feedscout.model.watch import UserURL
+from feedscout.model.watch import WATCH_KEYS, UserURL
 from feedscout.text.strings import one_line
-
-_DEFAULTS = {key: field.default for key, field in WatchDocument.model_fields.items()}
 
 
 class _Option:
@@ -53,7 +51,7 @@ def _document(watch: UserURL) -> dict[str, Any]:
     return {
         key: _exact(value, has_variables=key in KEYS_WITH_VARIABLES) if isinstance(value, dict | list) else value
         for key, value in document_of(watch).items()
-        if value != _DEFAULTS[key]
+        if getattr(watch, key) != WATCH_KEYS[key].default
     }
 
 

@@ -6,7 +6,6 @@ from typing import Any
 
 from w3lib.encoding import html_to_unicode
 
-from feedscout.document import WatchDocument
 from feedscout.errors import InputError
 from feedscout.filters import FILTERS
 from feedscout.importing import urlwatch, urlwatch_filters
@@ -17,6 +16,7 @@ from feedscout.importing.fields import listed, typed_mapping
 from feedscout.importing.job import ParsedFile, check_job_count
 from feedscout.importing.native import read_native
 from feedscout.importing.syntax import load_json, load_yaml
+from feedscout.model.watch import WATCH_KEYS
 from feedscout.text.strings import unknown
 
 FORMAT_NAMES = ("feedscout", "urlwatch", "webchanges", "changedetection", "opml", "csv", "addresses")
@@ -31,7 +31,7 @@ _YAML = re.compile(
 )
 _MARKUP = re.compile(r"\s*<(?![a-z]+://)|[^<]{0,500}<(?:\?xml|opml)", re.IGNORECASE)
 _CHANGEDETECTION_KEYS = {"watching", "settings", "uuid", "time_between_check"}
-_OUR_KEYS, _THEIR_KEYS = {*WatchDocument.model_fields, "watches"}, urlwatch.KEYS
+_OUR_KEYS, _THEIR_KEYS = {*WATCH_KEYS, "watches"}, urlwatch.KEYS
 
 
 def read_jobs(name: str, data: bytes, format_name: str | None = None) -> ParsedFile:

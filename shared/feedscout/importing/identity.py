@@ -6,7 +6,7 @@ from dataclasses import replace
 from feedscout.document import default_id
 from feedscout.model.headers import plain_headers
 from feedscout.model.records import fingerprint
-from feedscout.model.watch import UserURL
+from feedscout.model.watch import WATCH_KEYS, UserURL
 
 
 def id_for(watch: UserURL, key: str) -> str:
@@ -21,8 +21,8 @@ def id_for(watch: UserURL, key: str) -> str:
 
 def purpose(watch: UserURL) -> str:
     """A key for what a watch asks for, and what it makes of the reply. Its name and its times do not count."""
-    asked = (watch.url, watch.method, watch.headers, watch.body, watch.login)
-    return json.dumps([*asked, watch.filters, watch.module, watch.check_embedded_resources], sort_keys=True)
+    values = [getattr(watch, key.name) for key in WATCH_KEYS.values() if key.affects != "neither"]
+    return json.dumps(values, sort_keys=True)
 
 
 def says_all_of(stored: UserURL, given: UserURL) -> bool:

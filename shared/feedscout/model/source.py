@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 from feedscout.model.files import FileFacts
 from feedscout.model.records import fingerprint
@@ -28,11 +28,14 @@ class Source:
     """The host may be private. In the key, so that other watches cannot read a trusted one's fetch."""
     is_file: bool = False
     """Streamed into the bucket as it is, rather than read as a page."""
+    options: dict[str, Any] = field(default_factory=dict)
+    """The watch's other keys that affect the source, where they differ from their defaults."""
 
     @cached_property
     def key(self) -> str:
         headers = {name.lower(): value for name, value in self.headers.items()}
-        return fingerprint(self.url, self.method, headers, self.body, self.login_hash, self.trusted, self.is_file)
+        parts = (self.url, self.method, headers, self.body, self.login_hash, self.trusted, self.is_file)
+        return fingerprint(*parts, self.options) if self.options else fingerprint(*parts)
 
     @property
     def subject(self) -> str:

@@ -1,9 +1,15 @@
-"""The watch: one user's interest in one address."""
+"""Defines the watch, one user's interest in one address, and declares the keys of its document.
+
+To add a key, give `UserURL` a field with a default and a `WatchKey`, and read it where it matters. Validation, the
+stored form, JSON Schema, the API, export, the CLI's flag and the web editor's field all follow from that. If its type
+does not say enough about which values are valid, add a line to `document._CHECKED_TYPES` too.
+"""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import MISSING, dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 from feedscout.errors import InputError
 from feedscout.model.credentials import Value, references_in
@@ -18,6 +24,31 @@ DEFAULT_OWNER = "default"
 
 Step = str | dict[str, Any]
 """A filter or module as a watch document names it: `name`, or `{name: options}`."""
+
+Effect = Literal["source", "recipe", "neither"]
+
+
+@dataclass(frozen=True)
+class WatchKey:
+    """Declares a field of `UserURL` as a key of the watch document. Its name, type and default are the field's."""
+
+    help: str
+    affects: Effect
+    """`source`: what is fetched, so watches that differ in it share no fetch. `recipe`: what is made of a fetch, so
+    an edit has the page processed again even if it is unchanged. The source is part of the recipe."""
+    name: str = ""
+    type: Any = None
+    default: Any = None
+
+    @property
+    def is_switch(self) -> bool:
+        """It is off unless given, which suits a checkbox, or a flag with no value."""
+        return self.type is bool and self.default is False
+
+    @property
+    def choices(self) -> tuple[str, ...]:
+        """All its values, if its type is a `Literal` of words."""
+        return get_args(self.type) if get_origin(self.type) is Literal else ()
 
 
 @dataclass(frozen=True, order=True)
@@ -34,21 +65,31 @@ class UserURL:
     """A watch whose document passed validation. `feedscout.document` makes these."""
 
     owner: str
-    id: str
-    url: str
-    title: str | None = None
-    tags: tuple[str, ...] = ()
-    triggers: tuple[str, ...] = ("every 1h",)
-    timezone: str = "UTC"
-    always_refresh: bool = False
-    check_embedded_resources: bool = False
-    paused: bool = False
-    method: str = "GET"
-    headers: dict[str, Value] = field(default_factory=dict, repr=False)
-    body: str | None = None
-    login: dict[str, Any] | None = field(default=None, repr=False)
-    filters: tuple[Step, ...] = ()
-    module: Step = "auto"
+    id: Annotated[
+        str, WatchKey("The watch's name in commands and addresses. Made from the address unless given.", "neither")
+    ]
+    url: Annotated[str, WatchKey("The address to watch.", "source")]
+    title: Annotated[str | None, WatchKey("The feed's title. The page's own unless given.", "neither")] = None
+    tags: Annotated[tuple[str, ...], WatchKey("Each tag has a feed of its own.", "neither")] = ()
+    triggers: Annotated[
+        tuple[str, ...],
+        WatchKey("When to check: every 6h, a cron line such as 0 8 * * MON-FRI, or AWS's cron(...).", "neither"),
+    ] = ("every 1h",)
+    timezone: Annotated[str, WatchKey("The IANA time zone of the cron triggers.", "neither")] = "UTC"
+    always_refresh: Annotated[
+        bool, WatchKey("Also use the fetches that other watches of this page cause.", "neither")
+    ] = False
+    check_embedded_resources: Annotated[bool, WatchKey("Watch the page's pictures too.", "recipe")] = False
+    paused: Annotated[bool, WatchKey("Keep the watch and its feed, and run no trigger.", "neither")] = False
+    method: Annotated[Literal["GET", "POST", "PUT"], WatchKey("The request's method.", "source")] = "GET"
+    headers: Annotated[
+        dict[str, Value], WatchKey("Request headers. Those that look like secrets are kept as secrets.", "source")
+    ] = field(default_factory=dict, repr=False)
+    body: Annotated[str | None, WatchKey("The request's body, with POST or PUT.", "source")] = None
+    login: Annotated[dict[str, Any] | None, WatchKey("How to sign in.", "source")] = field(default=None, repr=False)
+    filters: Annotated[tuple[Step, ...], WatchKey("Steps that narrow the page, in order.", "recipe")] = ()
+    module: Annotated[Step, WatchKey("What makes the entries.", "recipe")] = "auto"
+
     trusted: bool = False
     """The operator typed this address into the local CLI, so its host may be private."""
     login_hash: str = ""
@@ -73,11 +114,12 @@ class UserURL:
             login_hash=self.login_hash,
             trusted=self.trusted,
             is_file=name_of(self.module) == "file",
+            options=self._later_settings("source"),
         )
 
     @property
     def typed_hosts(self) -> frozenset[str]:
-        """Those that may be private."""
+        """The hosts that may be private, because the operator typed them."""
         sign_in = (self.login or {}).get("form", {}).get("url", self.url)
         return frozenset(map(host_of, (self.url, sign_in)) if self.trusted else ())
 
@@ -89,13 +131,41 @@ class UserURL:
 
     @cached_property
     def recipe(self) -> str:
-        """Changes with any setting that changes what a fetch means to this watch."""
-        return fingerprint(self.source.key, self.filters, self.module, self.check_embedded_resources)
+        """A hash of every setting that changes what a fetch means to this watch."""
+        later = [settings] if (settings := self._later_settings("recipe")) else []
+        return fingerprint(self.source.key, self.filters, self.module, self.check_embedded_resources, *later)
 
     @property
     def timetable(self) -> Timetable:
         # Seeded by address: watches of different pages spread out, and watches of one page fire together.
         return Timetable(triggers=self.triggers, timezone=self.timezone, seed=fingerprint(self.source.url))
+
+    def _later_settings(self, affects: Effect) -> dict[str, Any]:
+        values = {key.name: getattr(self, key.name) for key in WATCH_KEYS.values() if key.affects == affects}
+        return {name: value for name, value in values.items() if name not in _FIRST_KEYS and self.is_stored(name)}
+
+    def is_stored(self, name: str) -> bool:
+        """Whether the stored document has this key. A key is left out at its default, unless it is among the first."""
+        value = getattr(self, name)
+        return value is not None and (name in _FIRST_KEYS or value != WATCH_KEYS[name].default)
+
+
+def _declared_keys() -> Iterator[WatchKey]:
+    for each in fields(UserURL):
+        if get_origin(each.type) is Annotated:
+            kind, key = get_args(each.type)
+            default = each.default if each.default_factory is MISSING else each.default_factory()
+            yield replace(key, name=each.name, type=kind, default=None if default is MISSING else default)
+
+
+WATCH_KEYS: Mapping[str, WatchKey] = {key.name: key for key in _declared_keys()}
+
+_FIRST_KEYS = frozenset(
+    {"id", "url", "title", "tags", "triggers", "timezone", "always_refresh", "check_embedded_resources", "paused"}
+    | {"method", "headers", "body", "login", "filters", "module"}
+)
+"""The keys of release 0.1.0; never add to them. Any other is stored and hashed only where it differs from its default,
+so declaring it changes no existing watch's document, source key or recipe."""
 
 
 def name_of(step: Step) -> str:
@@ -103,7 +173,7 @@ def name_of(step: Step) -> str:
 
 
 def checked_name(name: str) -> str:
-    """A watch's id or a user's name. Both stand in table keys and on command lines."""
+    """Validates a watch's id or a user's name. Both stand in table keys and on command lines."""
     name = composed(name)
     if not re.fullmatch(r"\w[\w.@-]{0,63}", name.strip()):
         raise InputError(f"{name[:70]!r} must be 1 to 64 letters, digits, or . _ @ - after the first")

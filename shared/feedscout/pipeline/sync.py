@@ -8,7 +8,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
 
-from feedscout.document import document_of, parse_watch
+from feedscout.document import parse_watch, stored_document
 from feedscout.errors import FormatError, InputError, advising
 from feedscout.feeds.formats import FORMATS
 from feedscout.logins.secrets import exchanged
@@ -148,8 +148,7 @@ def _edited(old: WatchState | None, watch: UserURL, now: datetime) -> WatchState
 
 
 def record_of(watch: UserURL) -> Record:
-    document = {key: value for key, value in document_of(watch).items() if value is not None and key != "id"}
-    return {**document, "format": FORMAT, **({"trusted": True} if watch.trusted else {})}
+    return {**stored_document(watch), "format": FORMAT, **({"trusted": True} if watch.trusted else {})}
 
 
 def watch_in(row: Row, *, is_local: bool) -> UserURL:
