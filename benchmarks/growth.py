@@ -7,10 +7,12 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 from speed_pages import made_up_page
 from speed_site import serving
+from werkzeug.test import Client
 
 from feedscout.admin.app import handle
 from feedscout.local.machine import Machine
@@ -67,10 +69,9 @@ def _measured(machine: Machine, case: str, size: int) -> dict[str, float]:
         figures |= {"unchanged": cpu(lambda: account.check([])), "changed": cpu(change)}
     if case == "watches":
         cookie = f"__Host-feedscout={Access(machine.backend).issue('default', 'session')[1]}"
-        event = {"version": "2.0", "rawPath": "/", "headers": {"cookie": cookie}}
-        event["requestContext"] = {"stage": "$default", "http": {"method": "GET", "path": "/"}}
-        assert handle(machine, event)["statusCode"] == 200
-        figures["list page"] = cpu(lambda: handle(machine, event)) * count
+        browser = Client(partial(handle, machine), use_cookies=False)
+        assert browser.get("/", headers={"Cookie": cookie}).status_code == 200
+        figures["list page"] = cpu(lambda: browser.get("/", headers={"Cookie": cookie})) * count
     return figures
 
 

@@ -1,9 +1,13 @@
-"""Requests to the Function URL in, pages and API replies out."""
+"""Answers the Function URL's requests with the web app and the API."""
 
 import os
+from functools import partial
 from http import HTTPStatus
+from string import punctuation
 from typing import Any
+from urllib.parse import quote
 
+from apig_wsgi import make_lambda_handler
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from feedscout.admin.app import handle
@@ -11,11 +15,15 @@ from feedscout.aws.stack import Deployment
 from feedscout.aws.telemetry import count, logger, metrics
 
 platform = Deployment(os.environ, os.environ["FEEDSCOUT_FETCH_FUNCTION"])
+# Every body goes out in base64. As text, JSON's escapes could triple a page that is not in ASCII.
+respond = make_lambda_handler(partial(handle, platform), non_binary_content_type_prefixes=())
 
 
 @logger.inject_lambda_context
 @metrics.log_metrics
 def handler(event: dict[str, Any], context: LambdaContext) -> dict[str, Any]:
-    answer = handle(platform, event)
+    # The adapter garbles any character outside ASCII that arrives without percent-encoding.
+    target = {key: quote(event.get(key) or "", safe=punctuation) for key in ("rawPath", "rawQueryString")}
+    answer = respond(event | target, context)
     count("Faults", int(answer["statusCode"] == HTTPStatus.INTERNAL_SERVER_ERROR))
     return answer

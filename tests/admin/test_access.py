@@ -13,14 +13,14 @@ from tests.support.members import PASSWORD
 from tests.support.publisher import Publisher
 from tests.support.visitors import Person, Program, Stranger
 
-CLOSED = [route for route in ROUTES if route.entry != "anyone"]
+CLOSED = [route for route in ROUTES if route.auth != "anyone"]
 
 
 def path_of(route, **values):
     return re.sub(r"<(\w+)>", lambda found: values.get(found[1], "w"), route.path)
 
 
-def test_only_the_door_the_assets_and_the_description_are_open():
+def test_only_the_sign_in_page_the_assets_and_the_description_are_open():
     assert {route.path for route in ROUTES if route not in CLOSED} == {
         "/sign-in",
         "/static/<name>",
@@ -48,7 +48,7 @@ def test_every_other_route_turns_a_stranger_away(local):
 def test_every_form_needs_its_csrf_value_and_our_own_site(local):
     local.save()
     person, other = Person(local), Person(local)
-    for route in (route for route in CLOSED if route.entry == "session" and route.method != "GET"):
+    for route in (route for route in CLOSED if route.auth == "session" and route.method != "GET"):
         for value, site in (
             ("", ""),
             (other.csrf, ""),
@@ -82,7 +82,7 @@ def test_no_route_shows_or_changes_anything_of_another_user(world, site):
     for route in (route for route in CLOSED if route.path != "/sign-out"):
         for name in ("theirs", "..%2Fann%2Ftheirs"):
             path = path_of(route, id=name, name=shown if "preview" in route.path else "marker-secret")
-            if route.entry == "token":
+            if route.auth == "token":
                 body = {"url": f"{site.url}/page", "headers": headers}
                 answers = [program.send(route.method, f"{path}?{query}", json.dumps(body).encode())]
             elif route.method == "GET":
@@ -130,7 +130,9 @@ def test_links_and_sessions_expire_and_signing_out_ends_a_session(local):
 
 def test_the_cookie_and_every_reply_are_locked_down(local):
     person = Person(local)
-    assert re.fullmatch(r"__Host-feedscout=\w+; Max-Age=\d+; Path=/; HttpOnly; SameSite=Lax; Secure", person.cookie)
+    assert re.fullmatch(
+        r"__Host-feedscout=\w+; Expires=[^;]+; Max-Age=\d+; Secure; HttpOnly; Path=/; SameSite=Lax", person.cookie
+    )
     assert "Secure" not in Person(local, address="http://127.0.0.1:8470").cookie
     for path in ("/", "/new", "/nowhere", "/api/watches", "/sign-in"):
         headers = person.send("GET", path).headers

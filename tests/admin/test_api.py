@@ -10,7 +10,7 @@ import jsonschema
 import pytest
 import yaml
 
-from feedscout.admin.request import MAX_JSON_BYTES
+from feedscout.admin.routing import MAX_JSON_BYTES
 from feedscout.document import WatchDocument, document_of, parse_watch
 from feedscout.model.watch import WatchRef
 from feedscout.pipeline.store import document_key

@@ -6,7 +6,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import yaml
 
-from feedscout.admin.pages.timing import timing_of
+from feedscout.admin.pages.explanations import timing_of
+from feedscout.admin.routing import MAX_BODY_BYTES
 from feedscout.document import WatchDocument, document_of, parse_watch
 from feedscout.model.watch import WatchRef
 from feedscout.pipeline.store import document_key
@@ -259,7 +260,7 @@ def test_an_upload_is_tried_then_imported_and_exported(person, local):
         "https://example.org/%C3%A9"
     ]
     assert local.account().show_all()[0]["feed_url"].encode() in person.open("/export/feeds.opml").body
-    assert person.send("POST", "/transfer", b"x" * 4_000_001).status == 413
+    assert person.send("POST", "/transfer", b"x" * (MAX_BODY_BYTES + 1)).status == 413
 
 
 def test_the_operator_applies_a_users_export_unchanged(person, local, cli, tmp_path):

@@ -1,4 +1,4 @@
-"""Callers of the admin function: a program with a token, and a person with a cookie and no scripts."""
+"""Callers of the web app: a program with a token, and a person with a cookie and no scripts."""
 
 import json
 from dataclasses import dataclass
@@ -6,9 +6,9 @@ from functools import partial
 from urllib.parse import urlencode
 
 from selectolax.lexbor import LexborHTMLParser
+from werkzeug.test import Client
 
 from feedscout.admin.app import handle
-from feedscout.local.gateway import invoke
 from feedscout.service.access import LINK_LIFE, Access
 
 
@@ -56,8 +56,9 @@ class Stranger:
 
     def send(self, method, target, body=b"", **headers):
         headers = self.headers | {name.replace("_", "-"): value for name, value in headers.items()}
-        answer = invoke(partial(handle, self.world, address=self.address), method, target, headers, body)
-        return Answered(answer.status, dict(answer.headers), answer.body)
+        client = Client(partial(handle, self.world, address=self.address), use_cookies=False)
+        answer = client.open(target, method=method, headers=headers, data=body)
+        return Answered(answer.status_code, dict(answer.headers), answer.data)
 
 
 def access_with(world, name):

@@ -1,1 +1,1 @@
-"""The web app and the API: one Powertools app, behind a Function URL or `feedscout serve`."""
+"""The web app and the API: one WSGI app, behind a Function URL or `feedscout serve`."""

@@ -1,22 +1,18 @@
-"""The Powertools app: every route behind the gate, errors as replies, and the headers that all replies carry."""
+"""The WSGI app: finds a request's route, authenticates the caller, turns errors into replies, and adds the headers."""
 
+import hmac
 import logging
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
 from http import HTTPStatus
-from typing import Any
-from urllib.parse import unquote, urlsplit
+from wsgiref.types import StartResponse, WSGIEnvironment
 
-from aws_lambda_powertools.event_handler import HttpResolver, Response
-from aws_lambda_powertools.utilities.data_classes import APIGatewayProxyEventV2
-from aws_lambda_powertools.utilities.typing import LambdaContext
+from werkzeug import Response
+from werkzeug.exceptions import Forbidden, HTTPException, MethodNotAllowed, NotFound, Unauthorized
+from werkzeug.routing import Map, Rule
 
-from feedscout.admin import api, openapi
-from feedscout.admin.gate import StrangerError, admitted
-from feedscout.admin.pages import assets, door, editor, listing, transfer, watch
-from feedscout.admin.pages.rendering import error_page
-from feedscout.admin.request import Event, RefusedError, Request
-from feedscout.admin.routing import Call, Entry, Reply, Route, as_json
+from feedscout.admin import api
+from feedscout.admin.pages import account, editor, rendering, watch, watch_list
+from feedscout.admin.routing import Auth, Request, Route, as_json
 from feedscout.errors import (
     CheckError,
     DocumentError,
@@ -27,14 +23,16 @@ from feedscout.errors import (
     TakenError,
     advising,
 )
-from feedscout.service.member import QuotaError, RateError
+from feedscout.service.access import Access
+from feedscout.service.member import Member, QuotaError, RateError
 from feedscout.service.platform import Platform
 from feedscout.text.address import origin_of
 
 log = logging.getLogger(__name__)
 
-_PARTS = (openapi, api, assets, door, listing, editor, watch, transfer)
-ROUTES: list[Route] = [*(route for part in _PARTS for route in part.routes), *door.private_routes]
+ROUTES = [route for part in (api, rendering, account, watch_list, editor, watch) for route in part.routes]
+_RULES = [Rule(route.path, methods=[route.method], endpoint=route) for route in ROUTES]
+_ROUTER = Map(_RULES, merge_slashes=False).bind("")
 
 _STATUSES: dict[type[Exception], HTTPStatus] = {
     MissingError: HTTPStatus.NOT_FOUND,
@@ -45,89 +43,104 @@ _STATUSES: dict[type[Exception], HTTPStatus] = {
     CheckError: HTTPStatus.UNPROCESSABLE_ENTITY,
     PlatformError: HTTPStatus.SERVICE_UNAVAILABLE,
 }
-
-
 _ADVICE = {
     Remedy.SAVE_SECRET: "give the value itself, or save it with PUT /api/secrets/NAME",
     Remedy.SHOW_WATCH: "it has never been valid",
 }
 
 
-@advising(_ADVICE)
-def handle(platform: Platform, event: Event, address: str = "https://") -> dict[str, Any]:
-    """Answers a Function URL's event. `address` is where browsers reach the app, if not at the root of a host."""
-    request = Request(event, urlsplit(address).path.rstrip("/"), address.startswith("https:"))
-    # A resolver holds its request, so threads cannot share one.
-    app = HttpResolver()
-    app.current_event = APIGatewayProxyEventV2(event)
-    replies: list[Reply] = []
+def handle(
+    platform: Platform, environ: WSGIEnvironment, start_response: StartResponse, address: str = "https://"
+) -> Iterable[bytes]:
+    """Answers one request; with `platform` bound, this is the WSGI app.
 
-    def answering(route: Route) -> Callable[..., Response[str]]:
-        def answer(**parameters: str) -> Response[str]:
-            call = Call(request, platform, {name: unquote(value) for name, value in parameters.items()})
-            replies.append(reply := _reply(route, call))
-            return _response(platform, reply)
-
-        return answer
-
-    for route in ROUTES:
-        app.route(route.path, ["GET", "HEAD"] if route.method == "GET" else route.method)(answering(route))
-    app.not_found(lambda _: answering(Route(request.method, "", _entry_of(request), _nowhere, {}))())
-    answer = app.resolve(event, LambdaContext())
-    return answer | {"cookies": [reply.cookie for reply in replies if reply.cookie]}
+    `address` is where browsers reach the app, if not over HTTPS at the root of a host.
+    """
+    request = Request(environ, platform, address)
+    with request, advising(_ADVICE):
+        response = _respond(request)
+    for name, value in _security_headers(platform).items():
+        response.headers.setdefault(name, value)
+    return response(environ, start_response)
 
 
-def _entry_of(request: Request) -> Entry:
-    return "token" if _is_api(request) else "anyone"
-
-
-def _is_api(request: Request) -> bool:
-    return request.path.startswith("/api/")
-
-
-def _nowhere(call: Call) -> Reply:
-    raise MissingError("there is nothing at this address, for this method")
-
-
-def _reply(route: Route, call: Call) -> Reply:
+def _respond(request: Request) -> Response:
     try:
-        call = replace(call, caller=admitted(call.platform, call.request, route.entry))
-        return route.handler(call)
-    except StrangerError:
-        if not _is_api(call.request):
-            return call.redirect("sign-in")
+        route, request.parameters = _match(request)
+        request.caller = _authenticate(request, route.auth)
+        return route.handler(request)
+    except Unauthorized:
+        if not request.is_api:
+            return request.redirect("sign-in")
         advice = "send `Authorization: Bearer TOKEN`; the operator makes one with `feedscout token create`"
         return as_json({"error": advice}, HTTPStatus.UNAUTHORIZED, **{"WWW-Authenticate": "Bearer"})
     except Exception as error:
-        return _failure(call, error)
+        return _error_response(request, error)
 
 
-def _failure(call: Call, error: Exception) -> Reply:
-    known = (status for kind, status in _STATUSES.items() if isinstance(error, kind))
-    status, message = error.status if isinstance(error, RefusedError) else next(known, None), str(error)
+def _match(request: Request) -> tuple[Route, Mapping[str, str]]:
+    try:
+        return _ROUTER.match(request.path, request.method)
+    except (NotFound, MethodNotAllowed):
+        _authenticate(request, "token" if request.is_api else "anyone")  # without a token, all of the API is 401
+        raise
+
+
+def _authenticate(request: Request, auth: Auth) -> Member | None:
+    """The caller, if the route asks for one. Raises Unauthorized, or Forbidden for what another site may have sent."""
+    is_form = request.method not in ("GET", "HEAD") and auth != "token"
+    if is_form and request.headers.get("Sec-Fetch-Site", "") not in ("", "same-origin", "none"):
+        raise Forbidden("this form was sent from another site")
+    if auth == "anyone":
+        return None
+    key = request.bearer_token if auth == "token" else request.session_key
+    found = Access(request.platform.backend).verify(key, auth)
+    if found is None:
+        raise Unauthorized
+    if is_form and not hmac.compare_digest(request.fields["csrf"].encode(), request.csrf.encode()):
+        raise Forbidden("this form is from an earlier sign-in; reload the page, and try again")
+    return Member(request.platform, found[0])
+
+
+def _error_response(request: Request, error: Exception) -> Response:
+    status, message = _status_and_message(error)
+    if status == HTTPStatus.INTERNAL_SERVER_ERROR:
+        log.error("the web app failed at %s %r", request.method, request.path, exc_info=error)
+    if request.is_api:
+        problems = error.problems if isinstance(error, DocumentError) else ()
+        listed = [{"field": field or None, "message": text} for field, text in problems]
+        response = as_json({"error": message} | ({"detail": listed} if listed else {}), status)
+    else:
+        response = rendering.page(request, "error.html", status, heading=status.phrase, message=message)
+    if isinstance(error, RateError):
+        response.headers["Retry-After"] = str(error.seconds)
+    if isinstance(error, MethodNotAllowed):
+        response.allow.update(sorted(error.valid_methods or ()))
+    return response
+
+
+def _status_and_message(error: Exception) -> tuple[HTTPStatus, str]:
+    if isinstance(error, NotFound):
+        return HTTPStatus.NOT_FOUND, "there is nothing at this address"
+    if isinstance(error, MethodNotAllowed):
+        return HTTPStatus.METHOD_NOT_ALLOWED, "this address does not take this method"
+    if isinstance(error, HTTPException) and error.code:
+        return HTTPStatus(error.code), str(error.description)
+    status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), None)
     if status is None or (isinstance(error, PlatformError) and error.__cause__):  # storage's words are not for users
-        log.error("the web app failed at %s %s", call.request.method, call.request.path, exc_info=error)
-        status, message = HTTPStatus.INTERNAL_SERVER_ERROR, "feedscout failed at this; its log says why"
-    problems = error.problems if isinstance(error, DocumentError) else ()
-    listed = [{"field": field or None, "message": text} for field, text in problems]
-    detail = {"detail": listed} if listed else {}
-    reply = (
-        as_json({"error": message, **detail}, status) if _is_api(call.request) else error_page(call, status, message)
-    )
-    return replace(reply, headers={"Retry-After": str(error.seconds)}) if isinstance(error, RateError) else reply
+        return HTTPStatus.INTERNAL_SERVER_ERROR, "feedscout failed at this; its log says why"
+    return status, str(error)
 
 
-def _response(platform: Platform, reply: Reply) -> Response[Any]:
+def _security_headers(platform: Platform) -> dict[str, str]:
     policy = (
         f"default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; frame-src 'self'; "
         f"img-src 'self' data: {origin_of(platform.backend.feed_base())}; "
         "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
     )
-    headers = {
+    return {
         "Content-Security-Policy": policy,
         "X-Content-Type-Options": "nosniff",
         "Referrer-Policy": "no-referrer",
         "Cache-Control": "no-store",
     }
-    body = reply.body.encode(errors="replace") if isinstance(reply.body, str) else reply.body
-    return Response(reply.status, reply.media_type, body, headers | reply.headers)

@@ -1,16 +1,173 @@
-"""The API's description, made from its routes and shapes."""
+"""Declares the bodies of the API's requests and replies, and makes the OpenAPI description from them.
+
+The description publishes each class's docstring, and its name without `Schema`.
+"""
 
 import re
-from functools import cache
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from datetime import datetime
 from http import HTTPStatus
-from typing import Any
+from typing import Any, Literal, Self
 
 from pydantic import TypeAdapter
+from pydantic.json_schema import GenerateJsonSchema
 
-from feedscout.admin import api, shapes
-from feedscout.admin.routing import Call, Reply, Route, Routes, as_json
+from feedscout.admin.routing import Route
+from feedscout.model.file_state import RunnerUp
+from feedscout.model.news import STATUS, Ignored, News
+from feedscout.model.resources import Resource
+from feedscout.model.state import Healed
 from feedscout.model.version import VERSION
 from feedscout.schema import Schema, watch_schema
+
+
+@dataclass(frozen=True, kw_only=True)
+class HealthSchema:
+    """What a watch's object holds beside its settings. Only the first five are there while it was never valid."""
+
+    status: Literal["new", "ok", "failing", "broken", "paused", "invalid"]
+    feed_url: str | None
+    error_count: int
+    last_error: str | None
+    disabled_before: datetime | None
+    invalid: str | None = None
+    atom_url: str | None = None
+    json_url: str | None = None
+    host_held_until: datetime | None = None
+    last_fetch: datetime | None = None
+    last_change: datetime | None = None
+    next_check: datetime | None = None
+    chosen_module: str | None = None
+    ignored: tuple[Ignored, ...] = ()
+    ignored_at: datetime | None = None
+    healed: tuple[Healed, ...] = ()
+    embedded_resources: tuple[Resource, ...] = ()
+    file_url: str | None = None
+    parent_url: str | None = None
+    download_url: str | None = None
+    sha256: str | None = None
+    lock_reason: str | None = None
+    runners_up: tuple[RunnerUp, ...] = ()
+    crawl: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class FeedEntrySchema:
+    id: str | None
+    title: str
+    link: str
+    published: datetime
+    html: str
+    is_status: bool
+
+    @classmethod
+    def of(cls, news: News, entry_id: str | None = None) -> Self:
+        is_status = STATUS in news.categories
+        return cls(
+            id=entry_id, title=news.title, link=news.link, published=news.published, html=news.html, is_status=is_status
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckSchema:
+    """`running` is a file watch's check, which goes on after the reply. `held` was put off, and `note` says why."""
+
+    outcome: Literal["checked", "failed", "held", "running"]
+    error: str | None
+    note: str | None
+    entries: list[FeedEntrySchema]
+
+
+@dataclass(frozen=True, kw_only=True)
+class PreviewSchema:
+    """With an `error`, the first check would fail."""
+
+    error: str | None = None
+    title: str | None = None
+    module: str | None = None
+    found: str | None = None
+    entries: tuple[FeedEntrySchema, ...] = ()
+    watched: tuple[str, ...] = ()
+    ignored: tuple[Ignored, ...] = ()
+    file_url: str | None = None
+    parent_url: str | None = None
+
+
+@dataclass(frozen=True)
+class VersionSchema:
+    number: int
+    at: datetime
+
+
+@dataclass(frozen=True)
+class ValueSchema:
+    at: datetime
+    number: str | None
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class PastSchema:
+    """Entries and versions are newest first, and values oldest first. `next` is the path of the older entries."""
+
+    entries: list[FeedEntrySchema]
+    next: str | None
+    versions: list[VersionSchema]
+    values: list[ValueSchema]
+
+
+@dataclass(frozen=True, kw_only=True)
+class DifferenceSchema:
+    """There is no entry if nothing differs but noise."""
+
+    entry: FeedEntrySchema | None
+    ignored: tuple[Ignored, ...]
+
+
+@dataclass(frozen=True)
+class SecretSchema:
+    name: str
+    watches: list[str]
+
+
+@dataclass(frozen=True)
+class SecretsSchema:
+    secrets: list[SecretSchema]
+
+
+@dataclass(frozen=True)
+class SecretValueSchema:
+    value: str
+
+
+@dataclass(frozen=True)
+class PinSchema:
+    url: str
+
+
+@dataclass(frozen=True)
+class ProblemSchema:
+    field: str | None
+    message: str
+
+
+@dataclass(frozen=True)
+class ErrorSchema:
+    """`detail` comes with a watch document that is wrong."""
+
+    error: str
+    detail: tuple[ProblemSchema, ...] = ()
+
+
+def as_plain(body: Any) -> dict[str, Any]:
+    """One of these classes as JSON values."""
+
+    def with_iso_times(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        return {name: value.isoformat() if isinstance(value, datetime) else value for name, value in pairs}
+
+    return asdict(body, dict_factory=with_iso_times)
+
 
 _ERRORS = {
     "401": "There is no valid token.",
@@ -18,18 +175,18 @@ _ERRORS = {
     "503": "The work is queued, but has not finished.",
 }
 
-routes = Routes("anyone")
+_SUFFIX = "Schema"
 
 
-@routes.on("GET", "/api/openapi.json")
-def describe(call: Call) -> Reply:
-    return as_json(_description() | {"servers": [{"url": call.request.root or "/"}]})
+class _PublishedNames(GenerateJsonSchema):
+    def normalize_name(self, name: str) -> str:
+        return super().normalize_name(name).removesuffix(_SUFFIX)
 
 
-@cache
-def _description() -> dict[str, Any]:
+def describe(routes: Iterable[Route]) -> dict[str, Any]:
+    """The OpenAPI description of these routes."""
     document, schemas = watch_schema(), dict[str, Schema]()
-    health = _of_shape(shapes.Health, schemas)
+    health = _reference_to(HealthSchema, schemas)
     schemas["Document"] = document
     schemas["Changes"] = {"type": "object", "properties": {key: {} for key in document["properties"]}}
     settings = document["properties"] | {"url": {"type": ["string", "null"]}}
@@ -38,13 +195,13 @@ def _description() -> dict[str, Any]:
         "type": "object",
         "required": ["watches", "total", "next"],
         "properties": {
-            "watches": {"type": "array", "items": _named("Watch")},
+            "watches": {"type": "array", "items": _reference("Watch")},
             "total": {"type": "integer"},
             "next": {"type": ["string", "null"], "description": "The path of the next page."},
         },
     }
     paths: dict[str, dict[str, Any]] = {}
-    for route in api.routes:
+    for route in routes:
         paths.setdefault(re.sub(r"<(\w+)>", r"{\1}", route.path), {})[route.method.lower()] = _operation(route, schemas)
     return {
         "openapi": "3.1.0",
@@ -56,11 +213,11 @@ def _description() -> dict[str, Any]:
 
 
 def _operation(route: Route, schemas: dict[str, Schema]) -> dict[str, Any]:
-    def content(shape: str | type | None) -> dict[str, Any]:
-        schema = _named(shape) if isinstance(shape, str) else shape and _of_shape(shape, schemas)
-        return {"content": {"application/json": {"schema": schema}}} if shape else {}
+    def content(body: str | type | None) -> dict[str, Any]:
+        schema = _reference(body) if isinstance(body, str) else body and _reference_to(body, schemas)
+        return {"content": {"application/json": {"schema": schema}}} if body else {}
 
-    about, text = route.about, {"schema": {"type": "string"}}
+    about, text = route.openapi, {"schema": {"type": "string"}}
     status: HTTPStatus = about.get("status", HTTPStatus.OK)
     in_path = [{"name": name, "in": "path", "required": True, **text} for name in re.findall(r"<(\w+)>", route.path)]
     in_query = [{"name": key, "in": "query", "description": use, **text} for key, use in about.get("query", {}).items()]
@@ -71,17 +228,23 @@ def _operation(route: Route, schemas: dict[str, Schema]) -> dict[str, Any]:
         **({"requestBody": {"required": True, **content(about["takes"])}} if "takes" in about else {}),
         "responses": {
             str(status.value): {"description": status.phrase, **content(about.get("gives"))},
-            **{code: {"description": meaning, **content(shapes.Error)} for code, meaning in _ERRORS.items()},
+            **{code: {"description": meaning, **content(ErrorSchema)} for code, meaning in _ERRORS.items()},
         },
     }
 
 
-def _of_shape(shape: type, schemas: dict[str, Schema]) -> Schema:
-    if shape.__name__ not in schemas:
-        schema = TypeAdapter(shape).json_schema(ref_template="#/components/schemas/{model}")
-        schemas |= schema.pop("$defs", {}) | {shape.__name__: schema}
-    return _named(shape.__name__)
+def _reference_to(body: type, schemas: dict[str, Schema]) -> Schema:
+    """A reference to the class's schema, which `schemas` gains."""
+    name = body.__name__.removesuffix(_SUFFIX)
+    if name not in schemas:
+        schema = TypeAdapter(body).json_schema(
+            ref_template="#/components/schemas/{model}", schema_generator=_PublishedNames
+        )
+        for each in (schema, *schema.get("$defs", {}).values()):
+            each["title"] = each["title"].removesuffix(_SUFFIX)
+        schemas |= schema.pop("$defs", {}) | {name: schema}
+    return _reference(name)
 
 
-def _named(name: str) -> Schema:
+def _reference(name: str) -> Schema:
     return {"$ref": f"#/components/schemas/{name}"}

@@ -1,80 +1,183 @@
-"""What a route is, and what its handler is given and gives back."""
+"""Declares routes, and the request and replies that their handlers work with. Werkzeug does the parsing."""
 
+import hmac
 import json
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import cached_property
 from http import HTTPStatus
 from typing import Any, Literal
-from urllib.parse import quote, urlencode
+from urllib.parse import quote, urlencode, urlsplit
+from wsgiref.types import WSGIEnvironment
 
-from feedscout.admin.request import Request
+import werkzeug
+from werkzeug import Response
+from werkzeug.datastructures import MultiDict
+from werkzeug.exceptions import BadRequest, RequestEntityTooLarge
+
+from feedscout.model.watch import WatchRef
+from feedscout.service.history import WatchHistory
 from feedscout.service.member import Member
 from feedscout.service.platform import Platform
 
-Entry = Literal["anyone", "token", "session"]
+MAX_BODY_BYTES = 4_000_000
+"""In base64 this still fits the 6 MB of a Lambda event."""
+MAX_JSON_BYTES = 200_000
+MAX_FIELDS = 2000
+_TOO_MANY_FIELDS = f"send at most {MAX_FIELDS:,} fields"
+
+Auth = Literal["anyone", "token", "session"]
 """What a route asks for: nothing, a bearer token, or a cookie and, to change anything, the form's CSRF value."""
 
 
-@dataclass(frozen=True)
-class Reply:
-    body: str | bytes = ""
-    media_type: str = "text/plain; charset=utf-8"
-    status: HTTPStatus = HTTPStatus.OK
-    headers: dict[str, str] = field(default_factory=dict)
-    cookie: str | None = None
+class Fields(MultiDict[str, str]):
+    """The fields of a query or a form."""
+
+    def __getitem__(self, name: str) -> str:
+        """The last value, or the empty string."""
+        return "".join(self.getlist(name)[-1:])
 
 
-@dataclass(frozen=True)
-class Call:
-    request: Request
-    platform: Platform
-    parameters: dict[str, str]
-    caller: Member | None = None
+class Request(werkzeug.Request):
+    """A request, with the app's size limits. The app sets `parameters` and `caller` once it has found the route."""
+
+    max_form_parts = MAX_FIELDS
+    max_form_memory_size = MAX_BODY_BYTES
+
+    def __init__(self, environ: WSGIEnvironment, platform: Platform, address: str) -> None:
+        """`address` is where browsers reach the app. Behind a proxy, the request does not tell."""
+        public = urlsplit(address)
+        # The server hands over the whole body, however it was sent. Told of chunks, Werkzeug would read none of it.
+        overrides = {"wsgi.url_scheme": public.scheme, "HTTP_TRANSFER_ENCODING": ""}
+        if not environ.get("CONTENT_TYPE", "").lower().startswith("multipart/form-data"):
+            overrides["CONTENT_TYPE"] = "application/x-www-form-urlencoded"  # a script may name no type
+        super().__init__(environ | overrides, populate_request=False)
+        self.platform, self.root = platform, public.path.rstrip("/")
+        self.parameters: Mapping[str, str] = {}
+        self.caller: Member | None = None
+
+    @property
+    def is_api(self) -> bool:
+        return self.path.startswith("/api/")
 
     @property
     def member(self) -> Member:
         assert self.caller, "only routes that are open to anyone have none"
         return self.caller
 
+    @cached_property
+    def watch(self) -> WatchRef:
+        """The watch that the path names. Raises MissingError unless it is the caller's."""
+        return self.member.account.ref(self.parameters["id"])
+
+    def history(self) -> WatchHistory:
+        return WatchHistory.of(self.member.backend, self.watch)
+
+    @cached_property
+    def query(self) -> Fields:
+        _check_field_count(self.query_string)
+        return Fields(self.args)
+
+    @cached_property
+    def fields(self) -> Fields:
+        """The form's fields, without its files."""
+        body = self._body(MAX_BODY_BYTES)
+        if self.mimetype != "multipart/form-data":
+            _check_field_count(body)
+        try:
+            return Fields(self.form)
+        except RequestEntityTooLarge:
+            raise RequestEntityTooLarge(_TOO_MANY_FIELDS) from None
+
+    def upload(self, name: str) -> tuple[str, bytes] | None:
+        """The name and content of the file that the form holds under `name`."""
+        self._body(MAX_BODY_BYTES)
+        file = self.files.get(name)
+        return (file.filename, file.read()) if file and file.filename else None
+
+    def document(self) -> object:
+        """The body as JSON. A fraction stays text, so that it is not rounded."""
+        body = self._body(MAX_JSON_BYTES)
+        with suppress(ValueError, RecursionError):
+            return json.loads(body, parse_float=str)
+        raise BadRequest("the body is not valid JSON")
+
+    def _body(self, limit: int) -> bytes:
+        if (self.content_length or 0) > limit:
+            raise RequestEntityTooLarge(f"the request is over {limit:,} bytes, which is the limit")
+        return self.get_data()
+
     @property
-    def id(self) -> str:
-        """Of the watch in the path. Raises MissingError unless it is the caller's."""
-        return self.member.account.ref(self.parameters["id"]).id
+    def bearer_token(self) -> str:
+        scheme, _, token = self.headers.get("Authorization", "").strip().partition(" ")
+        return token.strip() if scheme.lower() == "bearer" else ""
 
-    def url(self, *path: str, **query: object) -> str:
-        given = {name: value for name, value in query.items() if value not in (None, "")}
-        return f"{self.request.root}/{'/'.join(quote(part, safe='@') for part in path)}" + (
-            f"?{urlencode(given)}" if given else ""
-        )
+    @property
+    def session_key(self) -> str:
+        return self.cookies.get(self._cookie_name, "")
 
-    def redirect(self, *path: str, **query: object) -> Reply:
-        return Reply(status=HTTPStatus.SEE_OTHER, headers={"Location": self.url(*path, **query)})
+    @property
+    def csrf(self) -> str:
+        """The value that each form must send back. Only a page that was served with the cookie can know it."""
+        return hmac.new(self.session_key.encode(errors="replace"), b"csrf", "sha256").hexdigest()[:32]
+
+    def with_session(self, response: Response, key: str, life: timedelta) -> Response:
+        """Adds the cookie that gives this browser the session `key`."""
+        response.set_cookie(self._cookie_name, key, life, secure=self.is_secure, httponly=True, samesite="Lax")
+        return response
+
+    @property
+    def _cookie_name(self) -> str:
+        """Names the port, since browsers share cookies among ports, and two servers would sign each other out."""
+        port = self.headers.get("Host", "").rpartition(":")[2]
+        return "__Host-feedscout" if self.is_secure else f"feedscout-{port if port.isdecimal() else 80}"
+
+    def url_for(self, *path: str, **query: object) -> str:
+        """The address of one of the app's paths. Empty query values are left out."""
+        given = urlencode({name: value for name, value in query.items() if value not in (None, "")})
+        return f"{self.root}/{'/'.join(quote(part, safe='@') for part in path)}" + (f"?{given}" if given else "")
+
+    def redirect(self, *path: str, **query: object) -> Response:
+        return Response(status=HTTPStatus.SEE_OTHER, headers={"Location": self.url_for(*path, **query)})
 
 
-Handler = Callable[[Call], Reply]
+def _check_field_count(encoded: bytes) -> None:
+    if encoded.count(b"&") >= MAX_FIELDS:
+        raise RequestEntityTooLarge(_TOO_MANY_FIELDS)
 
 
-@dataclass(frozen=True)
+Handler = Callable[[Request], Response]
+
+
+@dataclass(frozen=True, eq=False)
 class Route:
     method: str
     path: str
-    entry: Entry
+    auth: Auth
     handler: Handler
-    about: dict[str, Any]
-    """For the API's description."""
+    openapi: dict[str, Any]
+    """What the API's description says of it: `takes`, `gives`, `status` and `query`."""
 
 
 class Routes(list[Route]):
-    def __init__(self, entry: Entry) -> None:
-        self._entry = entry
+    """Routes that ask the same of their callers, unless one names its own `auth`."""
 
-    def on(self, method: str, path: str, **about: Any) -> Callable[[Handler], Handler]:
-        def added(handler: Handler) -> Handler:
-            self.append(Route(method, path, self._entry, handler, about))
+    def __init__(self, auth: Auth) -> None:
+        self._auth = auth
+
+    def on(self, method: str, path: str, auth: Auth | None = None, **openapi: Any) -> Callable[[Handler], Handler]:
+        def register(handler: Handler) -> Handler:
+            self.append(Route(method, path, auth or self._auth, handler, openapi))
             return handler
 
-        return added
+        return register
 
 
-def as_json(value: object, status: HTTPStatus = HTTPStatus.OK, **headers: str) -> Reply:
-    return Reply(json.dumps(value, indent=1) + "\n", "application/json", status, headers)
+def as_json(value: object, status: HTTPStatus = HTTPStatus.OK, **headers: str) -> Response:
+    return Response(json.dumps(value, indent=1) + "\n", status, headers, content_type="application/json")
+
+
+def as_html(text: str, status: HTTPStatus = HTTPStatus.OK, headers: Mapping[str, str] | None = None) -> Response:
+    return Response(text.encode(errors="replace"), status, headers, mimetype="text/html")

@@ -1,13 +1,13 @@
-"""`feedscout serve`: the timer loop and the feed server, until a signal ends them."""
+"""`feedscout serve`: runs the timer loop and the HTTP server, until a signal ends them."""
 
 import signal
 import socketserver
 import threading
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import timedelta
-from typing import Any
+from wsgiref.types import StartResponse, WSGIEnvironment
 
 from filelock import FileLock, Timeout
 
@@ -16,7 +16,6 @@ from feedscout.cli.printing import say
 from feedscout.cli.users import link
 from feedscout.errors import InputError, MissingError
 from feedscout.local import loop
-from feedscout.local.gateway import Event
 from feedscout.local.machine import Machine
 from feedscout.local.server import FeedServer
 from feedscout.service.access import Access
@@ -37,7 +36,7 @@ def serve(machine: Machine, owner: str, arguments: Namespace) -> int:
 
 @contextmanager
 def sign_in_link(machine: Machine, account: Account) -> Iterator[str]:
-    """It ends with the server, or after a day, since a service's output is often kept in a log."""
+    """Gives a sign-in link. It ends with the server, or after a day, since a service's output is often logged."""
     access = Access(machine.backend)
     grant, key = access.issue(account.owner, "link", "printed by serve", timedelta(days=1))
     try:
@@ -64,8 +63,8 @@ def announce(machine: Machine, account: Account, sign_in: str) -> None:
 def feed_server(machine: Machine, host: str, port: int, base_url: str | None = None) -> Iterator[None]:
     base_url = base_url and normalise(base_url).rstrip("/")
 
-    def admin(event: Event) -> dict[str, Any]:
-        return handle(machine, event, machine.backend.feed_base())
+    def admin(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        return handle(machine, environ, start_response, machine.backend.feed_base())
 
     with ExitStack() as stack:
         try:
@@ -93,7 +92,10 @@ def running(server: socketserver.BaseServer) -> Iterator[None]:
 
 @contextmanager
 def stop_signal() -> Iterator[threading.Event]:
-    """The first signal lets running checks finish. A second ends the process, which loses nothing either."""
+    """Gives an event that SIGINT or SIGTERM sets, so that running checks can finish.
+
+    A second signal ends the process, which loses nothing either.
+    """
     stop = threading.Event()
 
     def on_signal(number: int, _: object) -> None:

@@ -1,123 +1,121 @@
-"""The local server. As CloudFront does, it serves feeds and files and nothing else from the bucket.
+"""The local HTTP server. It serves feeds and files, and hands every other request to the web app.
 
-Every other request goes to the admin function.
+Like CloudFront, it reaches nothing else in the bucket.
 """
 
 import hashlib
 import io
 import os
 import re
-import shutil
 import socket
-import socketserver
+from collections.abc import Iterable
 from contextlib import suppress
 from http import HTTPStatus
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import BinaryIO
-from urllib.parse import unquote
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+
+from werkzeug import Request, Response
+from werkzeug.exceptions import HTTPException, LengthRequired, MethodNotAllowed, RequestedRangeNotSatisfiable
+from werkzeug.serving import ThreadedWSGIServer, WSGIRequestHandler
+from werkzeug.wsgi import wrap_file
 
 from feedscout.feeds.formats import CACHE_CONTROL, FORMATS, download_path
 from feedscout.feeds.page import CONTENT_POLICY, page_of
 from feedscout.local.bucket import FolderBucket
-from feedscout.local.gateway import MAX_PAYLOAD_BYTES, Answer, Function, invoke
 from feedscout.model.files import attachment_headers
 
-_FEED_PATH = re.compile(r"/feeds/([0-9a-f]{32})/([a-z.]*)(\?.*)?")
+MAX_PAYLOAD_BYTES = 6_000_000
+"""What a Function URL takes."""
+
+_FEED_PATH = re.compile(r"/feeds/([0-9a-f]{32})/([a-z.]*)")
 _EDITION_KEY = re.compile(r"files/[0-9a-f]{32}/[0-9a-f]{16}-[\w.+-]{1,120}")
 _FORMAT_OF = {form.file_name: form for form in FORMATS.values()}
 _LONGEST_KEY = 255
-_SAFETY = {
+_CHUNK_BYTES = 1 << 16
+_SECURITY_HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "no-referrer",
     "Content-Security-Policy": CONTENT_POLICY,
 }
-_TEXT = "text/plain; charset=utf-8"
-_MISSING = b"There is no such feed or file. `feedscout list` prints the addresses.\n"
+_MISSING = b"There is no such feed or file. A watch's page in the web app gives its addresses.\n"
 
 
-class FeedServer(ThreadingHTTPServer):
-    request_queue_size = 128
-
-    def __init__(self, host: str, port: int, bucket: FolderBucket, admin: Function) -> None:
-        self.address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        self.bucket, self.admin = bucket, admin
-        super().__init__((host, port), _Handler)
-
-    def server_bind(self) -> None:
-        socketserver.TCPServer.server_bind(self)  # without HTTPServer's reverse DNS lookup, which can hang
-
-
-class _Handler(BaseHTTPRequestHandler):
-    server: FeedServer
+class _QuietHandler(WSGIRequestHandler):
     timeout = 30
 
-    def do_POST(self) -> None:
-        length = self.headers.get("Content-Length", "0")
-        if "Transfer-Encoding" in self.headers or not (length.isascii() and length.isdecimal() and len(length) < 20):
-            self.send_error(HTTPStatus.LENGTH_REQUIRED)
-        elif int(length) > MAX_PAYLOAD_BYTES:
-            self.send_error(HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
-        else:
-            with suppress(ConnectionError, TimeoutError):
-                self._answer(
-                    invoke(self.server.admin, self.command, self.path, self.headers, self.rfile.read(int(length)))
-                )
+    def log(self, *_: object, **__: object) -> None:
+        """Logs no request, since paths are secrets."""
 
-    do_PUT = do_PATCH = do_DELETE = do_OPTIONS = do_POST  # noqa: N815
 
-    def _answer(self, answer: Answer) -> None:
-        self.send_response(answer.status)
-        for name, value in (*answer.headers, ("Content-Length", str(len(answer.body)))):
-            self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(b"" if self.command == "HEAD" else answer.body)
+class FeedServer(ThreadedWSGIServer):
+    def __init__(self, host: str, port: int, bucket: FolderBucket, admin: WSGIApplication) -> None:
+        """Raises OSError if it cannot listen."""
+        self._bucket, self._admin = bucket, admin
+        # Werkzeug's own binding exits the process on an error, and makes a reverse DNS lookup, which can hang.
+        with socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET) as listener:
+            listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            listener.bind((host, port))
+            listener.listen(self.request_queue_size)
+            super().__init__(listener.getsockname()[0], port, self._answer, _QuietHandler, fd=listener.fileno())
 
-    def do_GET(self) -> None:
-        if not self.path.startswith(("/feeds/", "/files/")):
-            self.do_POST()
-            return
-        key = self._edition()
-        if key and (file := self.server.bucket.open(key)):
+    def _answer(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        request = Request(environ)
+        try:
+            if request.path.startswith(("/feeds/", "/files/")):
+                return self._published(request)(environ, start_response)
+            environ["wsgi.input"] = io.BytesIO(_whole_body(request))
+        except HTTPException as refusal:
+            response = refusal.get_response()
+            response.headers.update(_SECURITY_HEADERS)
+            return response(environ, start_response)
+        return self._admin(environ, start_response)
+
+    def _published(self, request: Request) -> Response:
+        if request.method not in ("GET", "HEAD"):
+            raise MethodNotAllowed(["GET", "HEAD"])
+        if (key := self._edition_key(request.path)) and (file := self._bucket.open(key)):
             media_type, disposition = attachment_headers(key)
-            headers = {"Content-Type": media_type, "Content-Disposition": disposition, "Cache-Control": CACHE_CONTROL}
-            with file:
-                self._send(HTTPStatus.OK, file, key.encode(), headers)
-            return
-        found = self._content()
-        body, media_type = found or (_MISSING, _TEXT)
-        caching = CACHE_CONTROL if found and "html" not in media_type else "no-cache"
-        status = HTTPStatus.OK if found else HTTPStatus.NOT_FOUND
-        self._send(status, io.BytesIO(body), body, {"Content-Type": media_type, "Cache-Control": caching})
+            response = _conditional(request, file, key.encode(), media_type)
+            response.headers["Content-Disposition"] = disposition
+            return response
+        match = _FEED_PATH.fullmatch(request.path)
+        form = _FORMAT_OF.get(match[2] or FORMATS["json"].file_name) if match else None
+        if not (match and form and (data := self._bucket.get(form.path(match[1])))):
+            return Response(_MISSING, HTTPStatus.NOT_FOUND, _SECURITY_HEADERS | {"Cache-Control": "no-cache"})
+        if match[2]:
+            return _conditional(request, io.BytesIO(data), data, form.media_type)
+        page = page_of(data)
+        return _conditional(request, io.BytesIO(page), page, "text/html; charset=utf-8", caching="no-cache")
 
-    def _send(self, status: HTTPStatus, body: BinaryIO, version: bytes, headers: dict[str, str]) -> None:
-        etag = f'"{hashlib.sha256(version).hexdigest()[:32]}"'
-        is_known = status == HTTPStatus.OK and etag in self.headers.get("If-None-Match", "")
-        self.send_response(HTTPStatus.NOT_MODIFIED if is_known else status)
-        size = body.seek(0, os.SEEK_END)
-        for name, value in {**headers, **_SAFETY, "Content-Length": str(size), "ETag": etag}.items():
-            self.send_header(name, value)
-        with suppress(ConnectionError, TimeoutError):  # the reader left
-            self.end_headers()
-            if self.command == "GET" and not is_known:
-                body.seek(0)
-                shutil.copyfileobj(body, self.wfile)
-
-    def _edition(self) -> str | None:
-        key = unquote(self.path.partition("?")[0][1:])
-        if (match := _FEED_PATH.fullmatch(self.path)) and key == download_path(match[1]):
-            key = (self.server.bucket.get(key) or b"").decode()
+    def _edition_key(self, path: str) -> str | None:
+        """The key of the file at this path. A file watch's permanent address holds the key of its newest edition."""
+        key = path[1:]
+        if (match := _FEED_PATH.fullmatch(path)) and key == download_path(match[1]):
+            key = (self._bucket.get(key) or b"").decode()
         return key if _EDITION_KEY.fullmatch(key) and len(key.encode()) < _LONGEST_KEY else None
 
-    def do_HEAD(self) -> None:
-        self.do_GET()
 
-    def _content(self) -> tuple[bytes, str] | None:
-        match = _FEED_PATH.fullmatch(self.path)
-        form = _FORMAT_OF.get(match[2] or FORMATS["json"].file_name) if match else None
-        data = self.server.bucket.get(form.path(match[1])) if match and form else None
-        if not (match and form and data):
-            return None
-        return (data, form.media_type) if match[2] else (page_of(data), "text/html; charset=utf-8")
+def _whole_body(request: Request) -> bytes:
+    """Reads the body before the web app sees the request, as a Function URL does."""
+    length = request.headers.get("Content-Length", "0")
+    if "Transfer-Encoding" in request.headers or not re.fullmatch("[0-9]{1,19}", length):
+        raise LengthRequired
+    request.max_content_length = MAX_PAYLOAD_BYTES
+    return request.get_data()
 
-    def log_message(self, *_: object, **__: object) -> None:
-        """Paths are secrets."""
+
+def _conditional(
+    request: Request, body: BinaryIO, version: bytes, media_type: str, caching: str = CACHE_CONTROL
+) -> Response:
+    """Streams `body` or the range that is asked for, or answers 304 to a reader that has this version."""
+    size = body.seek(0, os.SEEK_END)
+    body.seek(0)
+    headers = _SECURITY_HEADERS | {"Cache-Control": caching, "Content-Length": str(size)}
+    response = Response(wrap_file(request.environ, body, _CHUNK_BYTES), headers=headers, content_type=media_type)
+    response.set_etag(hashlib.sha256(version).hexdigest()[:32])
+    # Werkzeug would put a range before the ETag, and refuses several ranges. A server may always ignore them.
+    if response.make_conditional(request).status_code == HTTPStatus.OK:
+        with suppress(RequestedRangeNotSatisfiable):
+            response.make_conditional(request, accept_ranges=True, complete_length=size)
+    del response.headers["Date"]  # the server adds its own
+    return response

@@ -17,12 +17,12 @@ from feedscout.values.value import Point, history
 
 
 @dataclass(frozen=True)
-class History:
+class WatchHistory:
     backend: Backend
     state: WatchState
 
     @classmethod
-    def of(cls, backend: Backend, watch: WatchRef) -> "History":
+    def of(cls, backend: Backend, watch: WatchRef) -> "WatchHistory":
         state = backend.store.states([watch]).get(watch)
         if state is None:
             raise MissingError(f"the watch {watch.id!r} has no history, as it has never been valid")

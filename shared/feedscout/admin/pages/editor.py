@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from http import HTTPStatus
 
-from feedscout.admin.pages import labels
-from feedscout.admin.pages.advice import cause_and_advice
-from feedscout.admin.pages.draft import draft_of
+from werkzeug import Response
+
+from feedscout.admin.pages.explanations import cause_and_advice, timing_of
 from feedscout.admin.pages.form import (
     PLAIN,
     Document,
     document_from,
+    draft_of,
     rearranged,
     texts_of,
     widgets_of,
@@ -20,8 +20,8 @@ from feedscout.admin.pages.form import (
 from feedscout.admin.pages.inert import POLICY, inert_page
 from feedscout.admin.pages.picking import Outline
 from feedscout.admin.pages.rendering import page
-from feedscout.admin.pages.timing import timing_of
-from feedscout.admin.routing import Call, Reply, Routes
+from feedscout.admin.pages.widgets import FILTER_LABELS, LOGIN_LABELS, MODULE_LABELS
+from feedscout.admin.routing import Request, Routes, as_html
 from feedscout.document import parse_watch
 from feedscout.errors import DocumentError, InputError, MissingError
 from feedscout.filters import FILTERS
@@ -35,40 +35,40 @@ routes = Routes("session")
 
 
 @routes.on("GET", "/new")
-def show_new(call: Call) -> Reply:
-    return _editor(call, {"url": call.request.query["url"], "filters": []})
+def show_new(request: Request) -> Response:
+    return _editor(request, {"url": request.query["url"], "filters": []})
 
 
 @routes.on("POST", "/new")
-def submit_new(call: Call) -> Reply:
-    return _submitted(call, {})
+def submit_new(request: Request) -> Response:
+    return _submitted(request, {})
 
 
 @routes.on("GET", "/watches/<id>/edit")
-def show_edit(call: Call) -> Reply:
-    draft, lost = draft_of(call.member.document(call.id))
-    invalid = call.member.account.show(call.id)["invalid"]
-    return _editor(call, draft, problems=[("", invalid)] if invalid else None, lost=lost)
+def show_edit(request: Request) -> Response:
+    draft, lost = draft_of(request.member.document(request.watch.id))
+    invalid = request.member.account.show(request.watch.id)["invalid"]
+    return _editor(request, draft, problems=[("", invalid)] if invalid else None, lost=lost)
 
 
 @routes.on("POST", "/watches/<id>/edit")
-def submit_edit(call: Call) -> Reply:
-    return _submitted(call, draft_of(call.member.document(call.id))[0])
+def submit_edit(request: Request) -> Response:
+    return _submitted(request, draft_of(request.member.document(request.watch.id))[0])
 
 
 @routes.on("GET", "/previews/<name>")
-def show_page(call: Call) -> Reply:
-    trials = Trials(call.member)
-    shown = trials.page(call.parameters["name"])
+def show_page(request: Request) -> Response:
+    trials = Trials(request.member)
+    shown = trials.page(request.parameters["name"])
     outline = Outline.of(shown) if shown else None
     if not (shown and outline):
         raise MissingError("this preview is no longer kept; press Preview again")
-    html = inert_page(outline, None if call.request.query["plain"] else lambda urls: trials.linked(shown, urls))
-    return Reply(html, "text/html; charset=utf-8", headers={"Content-Security-Policy": POLICY})
+    html = inert_page(outline, None if request.query["plain"] else lambda urls: trials.linked(shown, urls))
+    return as_html(html, headers={"Content-Security-Policy": POLICY})
 
 
-def _submitted(call: Call, stored: Document) -> Reply:
-    form, member, editing = call.request.form, call.member, stored.get("id")
+def _submitted(request: Request, stored: Document) -> Response:
+    form, member, editing = request.fields, request.member, stored.get("id")
     document, problems = document_from(form, stored)
     action, trials, trial = form["action"], Trials(member), None
     document["filters"] = rearranged(document["filters"], action, form["new_filter"])
@@ -82,18 +82,19 @@ def _submitted(call: Call, stored: Document) -> Reply:
             raise DocumentError(*problems)
         whole = without_empty_filters(document) | ({"id": editing} if editing else {})
         if action == "save":
-            return _saved(call, whole, editing)
+            return _saved(request, whole, editing)
         watch = member.parse(whole, editing)
         if action in ("preview", "") or (form["shown"] and trials.may_run_unasked(watch, form["shown"])):
             trial = trials.run(watch, None if action == "preview" else form["shown"])
     except InputError as error:
         problems = list(error.problems) if isinstance(error, DocumentError) else [("", str(error))]
-    reply = _editor(call, document, trial, problems)
-    return replace(reply, status=HTTPStatus.UNPROCESSABLE_ENTITY) if problems else reply
+    response = _editor(request, document, trial, problems)
+    response.status_code = HTTPStatus.UNPROCESSABLE_ENTITY if problems else HTTPStatus.OK
+    return response
 
 
-def _saved(call: Call, document: Document, editing: str | None) -> Reply:
-    member, number = call.member, None
+def _saved(request: Request, document: Document, editing: str | None) -> Response:
+    member, number = request.member, None
     if editing:
         member.change(editing, document)
     watch_id = editing or member.create(document)
@@ -101,29 +102,29 @@ def _saved(call: Call, document: Document, editing: str | None) -> Reply:
     if state and not state.watch.paused and not state.has_handled(0):
         with suppress(RateError):  # its own schedule checks it
             number = member.check([watch_id])[0].running
-    return call.redirect("watches", watch_id, done="saved" if editing else "created", check=number)
+    return request.redirect("watches", watch_id, done="saved" if editing else "created", check=number)
 
 
 def _editor(
-    call: Call,
+    request: Request,
     document: Document,
     trial: Trial | None = None,
     problems: list[tuple[str, str]] | None = None,
     lost: Sequence[str] = (),
-) -> Reply:
+) -> Response:
     module, login, timing = document.get("module") or "auto", document.get("login"), None
     with suppress(InputError):
         schedule = {key: document.get(key) for key in ("triggers", "timezone")}
-        watch = parse_watch({"url": document.get("url") or "example.org", **schedule}, call.member.user.name)
-        timing = timing_of(watch, call.member.backend.now())
+        watch = parse_watch({"url": document.get("url") or "example.org", **schedule}, request.member.user.name)
+        timing = timing_of(watch, request.member.backend.now())
     outline = Outline.of(trial.page) if trial and trial.page else None
     errors: dict[str, list[str]] = {}
     for key, message in problems or ():
         errors.setdefault(key, []).append(message)
     return page(
-        call,
+        request,
         "editor.html",
-        editing=call.parameters.get("id"),
+        editing=request.parameters.get("id"),
         document=document,
         plain=PLAIN,
         module=module,
@@ -131,7 +132,7 @@ def _editor(
         has_secrets=login or any(references_in(document.get("headers"))),
         modules={name: kind.__doc__ for name, kind in MODULES.items()} | {name_of(module): _help(name_of(module))},
         filters={name: kind.__doc__ for name, kind in FILTERS.items()},
-        labels=labels,
+        labels={"modules": MODULE_LABELS, "filters": FILTER_LABELS, "logins": LOGIN_LABELS},
         name_of=name_of,
         widgets_of=widgets_of,
         texts_of=texts_of,
@@ -140,7 +141,7 @@ def _editor(
         timing=timing,
         trial=trial,
         problem=cause_and_advice(trial.error) if trial and trial.error else None,
-        shown=trial.name if trial else call.request.form["shown"],
+        shown=trial.name if trial else request.fields["shown"],
         marks=outline.marks(document["filters"]) if outline else None,
     )
 

@@ -1,11 +1,11 @@
-"""A watch document as the editor's form, and back. What the user did not touch stays exactly as it is stored."""
+"""Turns a watch document into the editor's form, and back. What the user did not touch stays as it is stored."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 from feedscout.admin.pages.widgets import Widget, login_options, options_of, unix_lines
-from feedscout.admin.request import Fields
+from feedscout.admin.routing import Fields
 from feedscout.errors import DocumentError, InputError
 from feedscout.filters import FILTERS
 from feedscout.logins import LOGINS
@@ -13,10 +13,12 @@ from feedscout.model.watch import Step, name_of
 from feedscout.modules import MODULES
 from feedscout.modules.recipe import configured
 from feedscout.schema import KEY_HELP
+from feedscout.text.strings import key_spelling
 
 Document = dict[str, Any]
 
 MOST_FILTERS = 30
+_FLAGS = ("0", "off", "f", "false", "n", "no", "1", "on", "t", "true", "y", "yes")
 PLAIN = {
     widget.key: widget
     for widget in (
@@ -39,7 +41,7 @@ PLAIN = {
 
 
 def widgets_of(part: str, name: str) -> Sequence[Widget]:
-    """`part` is `filter`, `module` or `login`. There are none for a name that is unknown, which saving refuses."""
+    """The controls of a `filter`, `module` or `login`. There are none for an unknown name, which saving refuses."""
     if part == "login":
         return login_options(LOGINS[name]) if name in LOGINS else ()
     with suppress(InputError):
@@ -48,6 +50,7 @@ def widgets_of(part: str, name: str) -> Sequence[Widget]:
 
 
 def texts_of(part: str, step: Step) -> dict[str, str]:
+    """The text in each control of a filter, module or login."""
     name = name_of(step)
     widgets, given = widgets_of(part, name), None if isinstance(step, str) else step[name]
     is_short = not isinstance(given, Mapping) or list(given) == ["secret"]
@@ -56,7 +59,7 @@ def texts_of(part: str, step: Step) -> dict[str, str]:
 
 
 def document_from(form: Fields, stored: Document) -> tuple[Document, list[tuple[str, str]]]:
-    """With the problems that keep a part of the form from being read."""
+    """Reads the submitted form. Also gives the problems that keep a part of it from being read."""
     document: Document = {}
     problems: list[tuple[str, str]] = []
 
@@ -81,7 +84,7 @@ def document_from(form: Fields, stored: Document) -> tuple[Document, list[tuple[
     for key, widget in PLAIN.items():
         text = unix_lines(form[key])
         document[key] = stored.get(key) if text == widget.text(stored.get(key)) else read(key, widget, text)
-    names = form.all("filter")[: MOST_FILTERS + 1]
+    names = form.getlist("filter")[: MOST_FILTERS + 1]
     document["filters"] = [
         step("filters", "filter", name, f"filter.{row}", stored.get("filters", ())) for row, name in enumerate(names)
     ]
@@ -92,7 +95,7 @@ def document_from(form: Fields, stored: Document) -> tuple[Document, list[tuple[
 
 
 def without_empty_filters(document: Document) -> Document:
-    """A row that was added and not filled in yet."""
+    """Leaves out the filter rows that were added and not filled in yet."""
 
     def is_empty(step: Step) -> bool:
         with suppress(ValueError):
@@ -103,7 +106,7 @@ def without_empty_filters(document: Document) -> Document:
 
 
 def rearranged(filters: list[Step], action: str, new_name: str) -> list[Step]:
-    """After `add`, `drop-N` or `up-N`."""
+    """The filters after the button `add`, `drop-N` or `up-N`."""
     verb, _, number = action.partition("-")
     row = int(number) if number in map(str, range(len(filters))) else None
     if verb == "add" and new_name in FILTERS:
@@ -113,3 +116,44 @@ def rearranged(filters: list[Step], action: str, new_name: str) -> list[Step]:
     if verb == "up" and row:
         return [*filters[: row - 1], filters[row], filters[row - 1], *filters[row + 1 :]]
     return filters
+
+
+def draft_of(written: Document) -> tuple[Document, list[str]]:
+    """Fits a document of any shape, as written straight into the table, to the form. A valid one stays as it is.
+
+    Also gives the keys that the form cannot hold, which saving therefore drops.
+    """
+    draft: Document = {"filters": []}
+    for key, value in written.items():
+        if value is not None and (editable := _editable(key, value)) is not None:
+            draft[key] = editable
+    lost = [key for key, value in written.items() if value is not None and key not in draft]
+    if len(draft["filters"]) < len(_as_list(written.get("filters") or [])):
+        lost.append("some filters")
+    return draft, lost
+
+
+def _editable(key: str, value: Any) -> Any:
+    if key == "filters":
+        return list(filter(None, map(_editable_step, _as_list(value))))
+    if key in ("module", "login"):
+        step = _editable_step(value)
+        return step if step and (key == "module" or name_of(step) in LOGINS) else None
+    if key not in PLAIN:
+        return None
+    if PLAIN[key].kind == "check":
+        return value if str(value).strip().lower() in _FLAGS else None
+    return value if isinstance(value, Mapping) == (PLAIN[key].kind == "pairs") else None
+
+
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _editable_step(value: Any) -> Step | None:
+    if isinstance(value, Mapping) and len(value) == 1:
+        ((name, options),) = value.items()
+        if isinstance(options, Mapping) and key_spelling(name) != "cookies":
+            options = {key_spelling(option): setting for option, setting in options.items()}
+        return {key_spelling(name): options}
+    return key_spelling(value) if isinstance(value, str) else None

@@ -1,19 +1,24 @@
-"""Templates into replies. Everything that a template is given is escaped, unless a filter here has cleaned it."""
+"""Renders the templates, and serves the style sheet, scripts and icon that they link to.
 
+Everything that a template is given is escaped, unless a filter here has cleaned it.
+"""
+
+import hashlib
 from datetime import datetime
 from functools import cache, partial
 from http import HTTPStatus
+from importlib.resources import files
 
 import nh3
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
+from werkzeug import Response
 
-from feedscout.admin.gate import csrf
-from feedscout.admin.pages.assets import asset_version
-from feedscout.admin.routing import Call, Reply
+from feedscout.admin.routing import Fields, Request, Routes, as_html
+from feedscout.errors import MissingError
 from feedscout.text.strings import byte_size, counted, moment, one_line, printable
 
-_DONE = {
+_NOTICES = {
     "created": "Watching. Copy the feed address into your reader.",
     "saved": "Saved.",
     "paused": "Paused {}.",
@@ -31,30 +36,34 @@ _DONE = {
     "nothing": "Tick some watches first.",
 }
 _UNITS = ((86400, "day"), (3600, "hour"), (60, "minute"))
+_ASSET_TYPES = {
+    "app.css": "text/css",
+    "app.js": "text/javascript",
+    "editor.js": "text/javascript",
+    "icon.svg": "image/svg+xml",
+}
+
+routes = Routes("anyone")
 
 
-def page(call: Call, template: str, status: HTTPStatus = HTTPStatus.OK, **values: object) -> Reply:
-    query, backend = call.request.query, call.platform.backend
+def page(request: Request, template: str, status: HTTPStatus = HTTPStatus.OK, **values: object) -> Response:
+    query, backend = Fields(request.args), request.platform.backend  # unchecked, since this renders errors too
     number = int(query["n"]) if query["n"].isascii() and query["n"].isdecimal() and len(query["n"]) < 7 else 1
     text = (
         _environment()
         .get_template(template)
         .render(
-            url=call.url,
-            asset=lambda name: call.url("static", name, v=asset_version(name)),
-            user=call.caller and call.caller.user,
-            csrf=csrf(call.request),
-            done=_DONE.get(query["done"], "").format("1 watch" if number == 1 else f"{number:,} watches"),
-            when=partial(_when, backend.now()),
-            cleaned=partial(_cleaned, f"{backend.feed_base()}/files/"),
+            url=request.url_for,
+            asset=lambda name: request.url_for("static", name, v=_asset_version(name)),
+            user=request.caller and request.caller.user,
+            csrf=request.csrf,
+            done=_NOTICES.get(query["done"], "").format("1 watch" if number == 1 else f"{number:,} watches"),
+            when=partial(_relative_time, backend.now()),
+            cleaned=partial(_sanitised, f"{backend.feed_base()}/files/"),
             **values,
         )
     )
-    return Reply(printable(text), "text/html; charset=utf-8", status)
-
-
-def error_page(call: Call, status: HTTPStatus, message: str) -> Reply:
-    return page(call, "error.html", status, heading=status.phrase, message=message)
+    return as_html(printable(text), status)
 
 
 @cache
@@ -68,7 +77,6 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     environment.filters |= {"moment": moment, "bytes": byte_size, "counted": counted, "line": one_line}
-    environment.filters["worded"] = str
     environment.filters["sentence"] = lambda text: text if _begins_with_a_name(text) else text[:1].upper() + text[1:]
     return environment
 
@@ -78,7 +86,7 @@ def _begins_with_a_name(text: str) -> bool:
     return first == "feedscout" or "." in first
 
 
-def _when(now: datetime, time: datetime | str) -> Markup:
+def _relative_time(now: datetime, time: datetime | str) -> Markup:
     time = datetime.fromisoformat(time) if isinstance(time, str) else time
     seconds = (time - now).total_seconds()
     span = next((counted(round(abs(seconds) / size), unit) for size, unit in _UNITS if abs(seconds) >= size), None)
@@ -86,7 +94,7 @@ def _when(now: datetime, time: datetime | str) -> Markup:
     return Markup('<time datetime="{}" title="{}">{}</time>').format(time.isoformat(), moment(time), words)
 
 
-def _cleaned(own_files: str, html: str) -> Markup:
+def _sanitised(own_files: str, html: str) -> Markup:
     """An entry's HTML without its styles, or any picture that another host would have to serve."""
 
     def kept(_: str, name: str, value: str) -> str | None:
@@ -94,3 +102,21 @@ def _cleaned(own_files: str, html: str) -> Markup:
 
     schemes = {"http", "https", "mailto"}
     return Markup(nh3.clean(html, attribute_filter=kept, url_schemes=schemes, url_relative="deny"))
+
+
+@routes.on("GET", "/static/<name>")
+def asset(request: Request) -> Response:
+    name = request.parameters["name"]
+    if name not in _ASSET_TYPES:
+        raise MissingError("there is no such file")
+    caching = {"Cache-Control": "public, max-age=31536000, immutable"}
+    return Response(_asset_content(name), headers=caching, content_type=f"{_ASSET_TYPES[name]}; charset=utf-8")
+
+
+@cache
+def _asset_version(name: str) -> str:
+    return hashlib.sha256(_asset_content(name)).hexdigest()[:10]
+
+
+def _asset_content(name: str) -> bytes:
+    return (files("feedscout.admin") / "static" / name).read_bytes()

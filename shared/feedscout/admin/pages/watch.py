@@ -1,35 +1,40 @@
-"""One watch: its feed, health and history."""
+"""The pages of one watch: its feed, health and history, the chart of its values, and the comparison of two versions."""
 
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
 
-from feedscout.admin.pages.advice import cause_and_advice
-from feedscout.admin.pages.plot import plot_of
+from werkzeug import Response
+
+from feedscout.admin.pages.explanations import cause_and_advice, timing_of
 from feedscout.admin.pages.rendering import page
-from feedscout.admin.pages.timing import timing_of
-from feedscout.admin.routing import Call, Reply, Routes
+from feedscout.admin.routing import Request, Routes
 from feedscout.errors import CheckError, InputError, MissingError
 from feedscout.model.news import STATUS
 from feedscout.service.account import FeedChoice
 from feedscout.service.checks import Checked
-from feedscout.service.history import History
+from feedscout.service.history import WatchHistory
+from feedscout.values.value import Point
 
 PAGE = 20
+_PLOT_WIDTH, _PLOT_HEIGHT, _PLOT_MARGIN = 1000, 200, 8
 
 routes = Routes("session")
 
 
 @routes.on("GET", "/watches/<id>")
-def show_watch(call: Call) -> Reply:
-    member, after = call.member, call.request.query["after"]
-    status = member.account.show(call.parameters["id"])
+def show_watch(request: Request) -> Response:
+    member, after = request.member, request.query["after"]
+    status = member.account.show(request.parameters["id"])
     if status["url"] is None:
-        return page(call, "unborn.html", watch=status)
-    history, now = _history(call), member.backend.now()
+        return page(request, "not_started.html", watch=status)
+    history, now = request.history(), member.backend.now()
     state, values = history.state, history.values()
     rest = tuple(key for key in state.entries if not after or key < after)
     is_first_search = status["status"] == "new" and state.watch.source.is_file
     return page(
-        call,
+        request,
         "watch.html",
         watch=status,
         state=state,
@@ -39,14 +44,14 @@ def show_watch(call: Call) -> Reply:
         older=rest[PAGE - 1] if len(rest) > PAGE else None,
         editions=history.editions(),
         values=values,
-        plot=plot_of(values, now),
-        is_busy=is_first_search or status.get("crawl") == "running" or _is_awaited(call, history),
+        plot=_plot_of(values, now),
+        is_busy=is_first_search or status.get("crawl") == "running" or _is_awaited(request, history),
     )
 
 
 @routes.on("GET", "/watches/<id>/compare")
-def compare_versions(call: Call) -> Reply:
-    history, query = _history(call), call.request.query
+def compare_versions(request: Request) -> Response:
+    history, query = request.history(), request.query
     versions = {str(each.snapshot): each.snapshot for each in history.state.versions}
     newest = list(versions)[:2]
     old, new = query["from"] or "".join(newest[1:]), query["to"] or "".join(newest[:1])
@@ -58,12 +63,12 @@ def compare_versions(call: Call) -> Reply:
     except CheckError as failure:
         error = str(failure)
     chosen = {"from": versions[old], "to": versions[new], "strict": bool(query["strict"])}
-    return page(call, "compare.html", state=history.state, chosen=chosen, verdict=verdict, error=error)
+    return page(request, "compare.html", state=history.state, chosen=chosen, verdict=verdict, error=error)
 
 
 @routes.on("POST", "/watches/<id>")
-def act(call: Call) -> Reply:
-    member, watch_id, form = call.member, call.id, call.request.form
+def act(request: Request) -> Response:
+    member, watch_id, form = request.member, request.watch.id, request.fields
     done, number = form["action"], None
     if form["pin"]:
         member.pin(watch_id, form["pin"])
@@ -77,11 +82,11 @@ def act(call: Call) -> Reply:
         done, number = _outcome(checked) if done == "check" else done, checked.running
     else:
         raise InputError("choose what to do with the watch")
-    return call.redirect("watches", watch_id, done=done, check=number)
+    return request.redirect("watches", watch_id, done=done, check=number)
 
 
 def _outcome(checked: Checked) -> str:
-    """A failure gets no word, since the page explains it."""
+    """Names the notice to show after a check. A failure gets none, since the page explains it."""
     if checked.running or checked.is_held:
         return "held" if checked.is_held else "running"
     if any(STATUS not in news.categories for news in checked.news):
@@ -89,11 +94,45 @@ def _outcome(checked: Checked) -> str:
     return "" if checked.error else "reused" if checked.note else "unchanged"
 
 
-def _is_awaited(call: Call, history: History) -> bool:
+def _is_awaited(request: Request, history: WatchHistory) -> bool:
     with suppress(ValueError):
-        return not history.state.is_past(int(call.request.query["check"]))
+        return not history.state.is_past(int(request.query["check"]))
     return False
 
 
-def _history(call: Call) -> History:
-    return History.of(call.member.backend, call.member.account.ref(call.parameters["id"]))
+@dataclass(frozen=True)
+class Plot:
+    """A value's history as the coordinates of a step chart."""
+
+    path: str
+    dots: list[tuple[float, float, Point]]
+    low: Point
+    high: Point
+    start: datetime
+
+
+def _plot_of(points: Sequence[Point], now: datetime) -> Plot | None:
+    """Draws each value until the next. The line breaks where there was none, or only one in another currency."""
+    latest = next((point.value for point in reversed(points) if point.value.number is not None), None)
+    if latest is None:
+        return None
+    numbers = {
+        index: point.value.number
+        for index, point in enumerate(points)
+        if point.value.number is not None and point.value.is_comparable(latest)
+    }
+    low, high = min(numbers, key=numbers.__getitem__), max(numbers, key=numbers.__getitem__)
+    start, spread = points[0].at, numbers[high] - numbers[low]
+    seconds = max((max(now, points[-1].at) - start).total_seconds(), 1)
+    xs = [
+        round(_PLOT_MARGIN + (point.at - start).total_seconds() / seconds * (_PLOT_WIDTH - 2 * _PLOT_MARGIN), 1)
+        for point in points
+    ]
+    path, dots = "", []
+    for index, number in numbers.items():
+        share = float((number - numbers[low]) / spread) if spread else 0.5
+        y = round(_PLOT_HEIGHT - _PLOT_MARGIN - share * (_PLOT_HEIGHT - 2 * _PLOT_MARGIN), 1)
+        path += f"V{y}" if index - 1 in numbers else f"M{xs[index]} {y}"
+        path += f"H{xs[index + 1] if index + 1 < len(xs) else _PLOT_WIDTH}"
+        dots.append((xs[index], y, points[index]))
+    return Plot(path, dots, points[low], points[high], start)

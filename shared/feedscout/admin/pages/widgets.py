@@ -1,4 +1,7 @@
-"""The form's control for one setting, made from the setting's declaration, and its text both ways."""
+"""The form's controls, each made from a setting's declaration, and their labels.
+
+A module, filter, login or option that has no label here goes by its own name.
+"""
 
 import re
 from collections.abc import Mapping
@@ -6,7 +9,6 @@ from dataclasses import dataclass, fields
 from functools import cache
 from typing import Any, Literal
 
-from feedscout.admin.pages.labels import LABELS
 from feedscout.errors import DocumentError
 from feedscout.filters.base import Configurable
 from feedscout.logins.base import LoginModule
@@ -14,6 +16,81 @@ from feedscout.logins.secrets import is_secret_field
 from feedscout.model.credentials import is_reference
 from feedscout.model.headers import is_secret
 from feedscout.text.strings import printable
+
+MODULE_LABELS = {
+    "auto": "Automatic",
+    "diff": "Changes to the text",
+    "items": "New items of a list",
+    "value": "One price or number",
+    "file": "A moving file",
+}
+FILTER_LABELS = {
+    "css": "Keep a part (CSS)",
+    "remove": "Ignore a part (CSS)",
+    "xpath": "Keep a part (XPath)",
+    "json": "Query JSON",
+    "keep_lines": "Keep lines",
+    "drop_lines": "Ignore lines",
+    "extract": "Extract",
+    "replace": "Replace",
+    "strip": "Trim lines",
+    "sort": "Sort lines",
+    "unique": "Drop repeated lines",
+    "if_contains": "Only if it contains",
+    "if_lacks": "Only if it lacks",
+    "if_above": "Only if above",
+    "if_below": "Only if below",
+}
+LOGIN_LABELS = {
+    "form": "Sign-in form",
+    "basic": "HTTP Basic",
+    "digest": "HTTP Digest",
+    "bearer": "Token",
+    "cookies": "Cookies",
+}
+
+_PART = "A CSS selector, within an item"
+_EACH_LINE = "Regular expressions, one on each line"
+_OPTION_LABELS = {
+    "selector": ("CSS selector", ""),
+    "patterns": ("Patterns", _EACH_LINE),
+    "pattern": ("Regular expression", ""),
+    "chars": ("Characters", ""),
+    "namespaces": ("Namespaces", "prefix: address, one on each line"),
+    "text": ("Texts", "One on each line"),
+    "decimal": ("Decimal mark", "By the page's language unless chosen"),
+    "diff.strict": ("Ignore nothing", "Not even clocks, counters or adverts"),
+    "diff.only": ("Tell only", ""),
+    "diff.ignore_versions": ("Ignore a return to one of the last versions", "How many"),
+    "items.item": ("Item", "A CSS selector. Found unaided if empty"),
+    **{f"items.{part}": (part.capitalize(), _PART) for part in ("link", "title", "date", "summary", "picture")},
+    "items.include": ("Only items that match", _EACH_LINE),
+    "items.exclude": ("Never items that match", _EACH_LINE),
+    "items.pages": ("Pages of the list to read", ""),
+    "items.full_text": ("Fetch each new item's full text", ""),
+    "items.prices": ("Tell changes of an item's price or stock", ""),
+    "value.selector": ("CSS selector", "From the page's structured data if empty"),
+    "value.above": ("Only above", ""),
+    "value.below": ("Only below", ""),
+    "value.min_change": ("Smallest change", "Such as 0.5 or 5%"),
+    "file.start": ("Where the search begins", "The site's root if empty"),
+    "file.parent": ("Parent page", "The page that links to the file. Searched for if empty"),
+    "file.pattern": ("Pattern", "Take only links whose address matches"),
+    "file.pin": ("Pinned address", "The address that is the file now"),
+    "file.keep": ("Editions to keep", ""),
+    "file.max_pages": ("Most requests in a search", ""),
+    "file.max_depth": ("Most links in a row", ""),
+    "login.url": ("Address of the sign-in page", ""),
+    "login.username": ("User name", ""),
+    "login.totp": ("Key for one-time codes", "If the site asks for them"),
+    "login.cookies": ("Cookies", "name=value; name=value"),
+    "login.selector": ("The form", "A CSS selector. Found unaided if empty, as are the fields"),
+    "login.username_field": ("User name's field", ""),
+    "login.password_field": ("Password's field", ""),
+    "login.totp_field": ("One-time code's field", ""),
+    "login.fields": ("Further fields", "name: value, one on each line"),
+    "login.signed_in": ("Text that shows we are signed in", ""),
+}
 
 Kind = Literal["text", "secret", "value", "lines", "pairs", "commas", "check", "select", "body"]
 """`secret`, `value` and `pairs` may hold `{secret: NAME}`."""
@@ -29,10 +106,10 @@ class Widget:
     choices: tuple[str, ...] = ()
 
     def text(self, value: Any) -> str:
-        """As a browser sends it back untouched. A secret that was written out is never shown."""
-        return printable(unix_lines(self._spelt(value)))
+        """The value as the control shows it, and a browser sends it back. A written-out secret is never shown."""
+        return printable(unix_lines(self._as_text(value)))
 
-    def _spelt(self, value: Any) -> str:
+    def _as_text(self, value: Any) -> str:
         if value is None or (self.kind == "secret" and not is_reference(value)):
             return ""
         if self.kind == "check":
@@ -46,7 +123,7 @@ class Widget:
         return f"{{secret: {value['secret']}}}" if is_reference(value) else str(value)
 
     def value(self, text: str) -> Any:
-        """None for the default."""
+        """The setting that the control's text stands for, or None for the default."""
         if not text or (self.kind in ("lines", "pairs") and not text.strip()):
             return None
         if self.kind == "lines":
@@ -67,13 +144,13 @@ class Widget:
 
 
 def unix_lines(text: str) -> str:
-    """A browser sends every line break as CRLF."""
+    """Makes every line break LF. A browser sends them as CRLF."""
     return re.sub(r"\r\n?", "\n", text)
 
 
 @cache
 def options_of(kind: type[Configurable]) -> tuple[Widget, ...]:
-    """Of a filter or a module."""
+    """The controls of a filter's or a module's options."""
     widgets = []
     for key, schema in kind.model_json_schema()["properties"].items():
         plain = next(iter(schema.get("anyOf", ())), schema)
@@ -83,7 +160,7 @@ def options_of(kind: type[Configurable]) -> tuple[Widget, ...]:
             Widget(
                 key,
                 "select" if "enum" in plain else kinds.get(plain.get("type"), "text"),
-                *_words(kind.name, key),
+                *_label_and_hint(kind.name, key),
                 placeholder=str(default) if type(default) in (int, str) else "",
                 choices=tuple(map(str, plain.get("enum", ()))),
             )
@@ -95,8 +172,10 @@ def login_options(kind: type[LoginModule]) -> tuple[Widget, ...]:
     def kind_of(key: str) -> Kind:
         return "secret" if key in kind.secrets else "pairs" if key == "fields" else "value"
 
-    return tuple(Widget(field.name, kind_of(field.name), *_words("login", field.name)) for field in fields(kind))
+    return tuple(
+        Widget(field.name, kind_of(field.name), *_label_and_hint("login", field.name)) for field in fields(kind)
+    )
 
 
-def _words(owner: str, key: str) -> tuple[str, str]:
-    return LABELS.get(f"{owner}.{key}") or LABELS.get(key) or (key.replace("_", " ").capitalize(), "")
+def _label_and_hint(owner: str, key: str) -> tuple[str, str]:
+    return _OPTION_LABELS.get(f"{owner}.{key}") or _OPTION_LABELS.get(key) or (key.replace("_", " ").capitalize(), "")

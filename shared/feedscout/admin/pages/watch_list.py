@@ -1,4 +1,4 @@
-"""The list of watches, and what can be done to several at once."""
+"""The page that lists the watches, and its actions on several at once."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -6,9 +6,11 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from feedscout.admin.pages.advice import cause_and_advice
+from werkzeug import Response
+
+from feedscout.admin.pages.explanations import cause_and_advice
 from feedscout.admin.pages.rendering import page
-from feedscout.admin.routing import Call, Reply, Routes
+from feedscout.admin.routing import Request, Routes
 from feedscout.errors import InputError, MissingError
 from feedscout.service.account import FeedChoice
 from feedscout.service.status import Summary, overview
@@ -26,8 +28,8 @@ routes = Routes("session")
 
 
 @routes.on("GET", "/")
-def show_list(call: Call) -> Reply:
-    query, member = call.request.query, call.member
+def show_list(request: Request) -> Response:
+    query, member = request.query, request.member
     everything = overview(member.backend, member.user.name)
     found = [each for each in everything if each.matches(query["q"], query["tag"], _VIEWS.get(query["view"], ()))]
     found.sort(key=_ORDERS.get(query["order"], _ORDERS[""]))
@@ -39,7 +41,7 @@ def show_list(call: Call) -> Reply:
         feed_url = member.account.feed_url(FeedChoice(tag=spellings.get(query["tag"].casefold())))
     place = {name: query[name] for name in _PLACE}
     return page(
-        call,
+        request,
         "list.html",
         watches=found[(number - 1) * PAGE : number * PAGE],
         found=len(found),
@@ -48,7 +50,7 @@ def show_list(call: Call) -> Reply:
         number=number,
         pages=len(pages),
         place=place,
-        here=lambda **changes: call.url(**place | {"page": None} | changes),
+        here=lambda **changes: request.url_for(**place | {"page": None} | changes),
         feed_url=feed_url,
         now=member.backend.now(),
         explained=cause_and_advice,
@@ -56,15 +58,15 @@ def show_list(call: Call) -> Reply:
 
 
 @routes.on("POST", "/bulk")
-def act_on_several(call: Call) -> Reply:
-    form, member = call.request.form, call.member
-    ids, action = list(dict.fromkeys(form.all("id")))[:PAGE], form["action"]
+def act_on_several(request: Request) -> Response:
+    form, member = request.fields, request.member
+    ids, action = list(dict.fromkeys(form.getlist("id")))[:PAGE], form["action"]
     place = {name: form[name] for name in _PLACE}
     if not ids:
-        return call.redirect(**place, done="nothing")
+        return request.redirect(**place, done="nothing")
     if action == "ask":
         names = [member.account.show(watch_id) for watch_id in ids]
-        return page(call, "delete.html", watches=names, place=place)
+        return page(request, "delete.html", watches=names, place=place)
     actions: dict[str, Callable[[list[str]], object]] = {
         "checked": member.check,
         "paused": partial(member.account.set_paused, paused=True),
@@ -76,11 +78,11 @@ def act_on_several(call: Call) -> Reply:
     if action not in actions:
         raise InputError("choose what to do with the watches")
     actions[action](ids)
-    return call.redirect(**place, done=action.removeprefix("un"), n=len(ids))
+    return request.redirect(**place, done=action.removeprefix("un"), n=len(ids))
 
 
 @routes.on("POST", "/rotate")
-def rotate_collection(call: Call) -> Reply:
-    tag = call.request.form["tag"][:60]
-    call.member.account.rotate(FeedChoice(tag=tag or None))
-    return call.redirect(tag=tag, done="rotated")
+def rotate_collection(request: Request) -> Response:
+    tag = request.fields["tag"][:60]
+    request.member.account.rotate(FeedChoice(tag=tag or None))
+    return request.redirect(tag=tag, done="rotated")

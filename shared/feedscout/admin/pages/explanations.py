@@ -1,0 +1,82 @@
+"""Explains a watch's failures and its schedule in words."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from cronsim import CronSim
+
+from feedscout.blocked.phrases import Cause
+from feedscout.model.cron import Cron
+from feedscout.model.triggers import Interval, parse_trigger
+from feedscout.model.watch import UserURL
+from feedscout.text.strings import counted
+
+_ADVICE = {
+    r"login failed|HTTP 401": "Check the login under Edit. Saving a new one ends the wait.",
+    r"HTTP 404|HTTP 410": "The page has moved or is gone. Find its new address and enter it under Edit. "
+    "If it is a file that gets a new address with each edition, choose “A moving file” there.",
+    r"HTTP 403": "The site refuses this request. It may need a login, or a header such as User-Agent; see Edit.",
+    r"HTTP 429": "The site wants fewer requests. feedscout waits as asked. If it goes on, check less often.",
+    r"HTTP 5\d\d|timed out|refused the connection|closed the connection|could not be reached": "The fault is at the "
+    "site's end, and usually passes. feedscout keeps trying, and will compare with the last good version.",
+    r"not found in DNS": "Check the spelling of the address. If it is right, the site may have closed.",
+    r"certificate|TLS": "The site's owner has to mend this. Until then feedscout will not trust the site.",
+    r"not a public address|link-local": "Only public sites can be watched, unless the operator allows the host.",
+    r"fit equally well": "Pin the link that is your file, among the candidates on the watch's page.",
+    r"parent page|spider": "Under Edit, give the page that now links to the file as its parent page.",
+    r"nothing found|selector": "The page has probably been redesigned. Under Edit, take out the filter that "
+    "no longer matches, and click the part that you want in the preview.",
+    r"limit": "Narrow the page with a filter, or watch a smaller page that holds the same news.",
+}
+_GENERAL_ADVICE = "Open the page yourself to see whether it works. Under Edit, the preview shows what feedscout gets."
+_TIMES_SHOWN = 3
+
+
+def cause_and_advice(error: str) -> tuple[str, str]:
+    """Gives a failed check's cause, and what to do about it in terms of the pages."""
+    for _, advice in (cause.value for cause in Cause):
+        if error.endswith(f": {advice}"):
+            return error.removesuffix(f": {advice}"), f"{advice}."
+    return error, next((advice for pattern, advice in _ADVICE.items() if re.search(pattern, error)), _GENERAL_ADVICE)
+
+
+@dataclass(frozen=True)
+class Timing:
+    """A watch's triggers in words, and their next times."""
+
+    words: list[str]
+    times: list[str]
+    """On the clock of the watch's zone. None are left once every trigger's last year has passed."""
+    zone: str
+
+
+def timing_of(watch: UserURL, now: datetime, disabled_before: datetime | None = None) -> Timing:
+    """Leaves out the times before `disabled_before`, which a failing watch skips."""
+    times: list[datetime] = []
+    start = max(now, disabled_before or now)
+    while len(times) < _TIMES_SHOWN and (time := watch.timetable.next_after(times[-1] if times else start)):
+        times.append(time.astimezone(ZoneInfo(watch.timezone)))
+    shown = [
+        f"{time:%a} {time.day} {time:%b}{f' {time.year}' * (time.year != now.year)}, {time:%H:%M}" for time in times
+    ]
+    return Timing([_in_words(parse_trigger(text), now) for text in watch.triggers], shown, watch.timezone)
+
+
+def _in_words(trigger: Cron | Interval, now: datetime) -> str:
+    if isinstance(trigger, Interval):
+        size, unit = next(
+            each for each in ((1440, "day"), (60, "hour"), (1, "minute")) if trigger.minutes % each[0] == 0
+        )
+        return f"Every {counted(trigger.minutes // size, unit).removeprefix('1 ')}"
+    words = CronSim(trigger.unix, now).explain()
+    if trigger.nearest_weekday:
+        words = (
+            f"{words.removesuffix(' every day')}, on the weekday nearest to day {trigger.nearest_weekday} of the month"
+        )
+    if trigger.years != Cron("").years:
+        years = sorted(trigger.years)
+        is_run = len(years) > 2 and years[-1] - years[0] < len(years)
+        words += f", from {years[0]} to {years[-1]}" if is_run else f", in {', '.join(map(str, years))}"
+    return words
