@@ -80,8 +80,8 @@ def to_s3(url: str) -> None:
     import feedscout.pipeline.spider  # noqa: F401
     from feedscout.aws.bucket import S3Bucket
     from feedscout.aws.clients import Clients
-    from feedscout.fetch.client import Client
-    from feedscout.fetch.download import Download
+    from feedscout.fetch.fetcher import Download
+    from feedscout.fetch.http_fetcher import Client
     from feedscout.model.settings import Settings
     from feedscout.model.source import Source
 

@@ -22,7 +22,7 @@ from feedscout.cpu_limit import cpu_limit
 from feedscout.document import parse_watch
 from feedscout.errors import CheckError
 from feedscout.locator.choice import choose
-from feedscout.logins.signs import standing_of
+from feedscout.logins.detect import login_status_of
 from feedscout.modules.review import review
 from feedscout.page.links import links_of
 from feedscout.spider.crawl import Crawl
@@ -69,7 +69,7 @@ def run(shape: Shape, use: str) -> tuple[float, str]:
             links = links_of(page)
             outcome = choose(FILE, links, before=links_of(page)).reason
         elif use == "login":
-            outcome = standing_of(page, lambda _: False).name
+            outcome = login_status_of(page, lambda _: False).name
         elif use in ("robots", "crawl", "sitemap"):
             outcome = crawl(use, page)
         else:

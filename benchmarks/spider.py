@@ -19,10 +19,10 @@ from requests import Response
 from spider_sites import HOME
 from spider_world import CLUES, SHAPES, World
 
-from feedscout.fetch.client import Client
-from feedscout.fetch.replies import StatusError
-from feedscout.fetch.search import Findings, Quarry, Search
-from feedscout.model.file_state import Claim
+from feedscout.fetch.http_fetcher import Client
+from feedscout.fetch.http_response import StatusError
+from feedscout.fetch.parent_search import ParentSearch, SearchProgress, SearchTarget
+from feedscout.model.file_state import FileClaim
 from feedscout.model.settings import Settings
 from feedscout.model.source import Source
 from feedscout.model.urldata import URLData
@@ -82,8 +82,8 @@ class WorldClient(Client):
 def race(case: tuple[str, str, int]) -> Result:
     world = World(*case)
     client, url = WorldClient(world), world.known_url
-    quarry = Quarry(source=Source(url=url), claim=Claim(watch="file", given=url))
-    search = Search(client, Settings(), quarry, Crawl.begin(url), Findings())
+    quarry = SearchTarget(source=Source(url=url), claim=FileClaim(watch="file", given=url))
+    search = ParentSearch(client, Settings(), quarry, Crawl.begin(url), SearchProgress())
     while next_url := search.next_url:
         search.step(next_url)
     found = (search.findings.parent, search.findings.file_url) == (world.parent, world.current_url)

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from feedscout import replay
-from feedscout.logins.markup import Names, forms_of
+from feedscout.logins.html_forms import Names, forms_of
 from feedscout.model.files import file_name
 from feedscout.text.numbers import amounts
 from tests.support.fuzz_targets import SITE, TARGETS, attempt, mutated, page

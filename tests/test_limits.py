@@ -12,7 +12,7 @@ import pytest
 from feedscout import cpu_limit
 from feedscout.document import parse_watch
 from feedscout.errors import CheckError
-from feedscout.logins import markup
+from feedscout.logins import html_forms
 from feedscout.modules.file import File
 from feedscout.modules.review import review
 from feedscout.page import links, parsing, selectors
@@ -37,11 +37,11 @@ def constant(given):
 STATED = {
     "A page, after decompression": ["model.settings:Settings.max_page_mb"],
     "A page's whole reply": ["model.settings:Settings.timeout"],
-    "Redirects": ["fetch.exchange:MAX_REDIRECTS"],
-    "A followed file": ["model.settings:Settings.max_file_mb", "pipeline.download:DOWNLOAD_SECONDS"],
+    "Redirects": ["fetch.http_fetcher:MAX_REDIRECTS"],
+    "A followed file": ["model.settings:Settings.max_file_mb", "pipeline.fetch_source:DOWNLOAD_SECONDS"],
     "A site's `Retry-After`": [("model.backoff:LONGEST_RETRY_AFTER", 86400)],
-    "A page searched for a sign-in form": ["logins.markup:MAX_PAGE_BYTES", "logins.markup:_MAX_FORMS"],
-    "Reading its forms": ["logins.markup:READING_SECONDS"],
+    "A page searched for a sign-in form": ["logins.html_forms:MAX_PAGE_BYTES", "logins.html_forms:_MAX_FORMS"],
+    "Reading its forms": ["logins.html_forms:READING_SECONDS"],
     "Parsing, filters and module together": ["cpu_limit:CPU_LIMIT"],
     "Parsing large or odd HTML": ["page.parsing:PARSING.cpu_seconds", ("page.parsing:PARSING.memory", MIB)],
     "Elements, texts and comments": ["page.parsing:MAX_NODES"],
@@ -73,19 +73,19 @@ STATED = {
     "Further pages in one check": [
         "modules.items:MAX_PAGES",
         "modules.items:MAX_FULL_TEXTS",
-        "fetch.further:LONGEST_ROUND",
+        "fetch.linked_pages:LONGEST_ROUND",
     ],
     "Structured data": ["page.structured_data:_MOST_PROPERTIES", "values.offers:_MOST_THINGS"],
     "A value that is a text": ["values.finding:MAX_STATE"],
     "A value's history": ["values.value:MAX_POINTS"],
     "Entries in a feed": ["model.state:KEPT_ENTRIES"],
     "Embedded files of one watch": ["model.resources:MAX_RESOURCES"],
-    "One file": ["model.resources:MAX_RESOURCE_MB", "fetch.resources:SECONDS_EACH"],
+    "One file": ["model.resources:MAX_RESOURCE_MB", "pipeline.image_cache:SECONDS_EACH"],
     "Downloads in one check": ["pipeline.image_cache:LONGEST_ROUND"],
     "A file's address": ["model.resources:MAX_ADDRESS"],
     "Requests, with robots.txt, sitemaps and redirects": [File().max_pages],
     "Depth": [File().max_depth],
-    "Time": [("fetch.search:LONGEST_SEARCH", 60), "pipeline.crawling:SLICE"],
+    "Time": [("fetch.parent_search:LONGEST_SEARCH", 60), "pipeline.scout:SLICE"],
     "`Crawl-delay`": [("model.settings:LONGEST_DELAY", 0.5)],
     "Origins": ["spider.permissions:MAX_ORIGINS"],
     "Redirects in a crawl": ["spider.permissions:MAX_REDIRECTS"],
@@ -225,9 +225,9 @@ def test_a_parent_page_with_too_many_links_is_refused(monkeypatch):
 
 
 def test_a_sign_in_page_that_is_costly_to_read_is_refused(monkeypatch):
-    monkeypatch.setattr(markup, "READING_SECONDS", 0.05)
+    monkeypatch.setattr(html_forms, "READING_SECONDS", 0.05)
     with pytest.raises(CheckError, match=r"took over 0\.05 s"):
-        markup.forms_of(page("<form><input name=a>" * 90_000), markup.Names())
+        html_forms.forms_of(page("<form><input name=a>" * 90_000), html_forms.Names())
 
 
 def test_a_run_of_marks_keeps_its_marks_and_its_neighbours_their_accents():

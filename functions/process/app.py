@@ -10,7 +10,7 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from feedscout.aws.backend import aws_backend
 from feedscout.aws.telemetry import count, counting_faults, logger, metrics
-from feedscout.model.messages import Job
+from feedscout.model.messages import ProcessJob
 from feedscout.model.records import from_record
 from feedscout.pipeline.process import process
 
@@ -22,7 +22,7 @@ processor = SqsFifoPartialProcessor(skip_group_on_error=True)
 @counting_faults()
 def run_job(record: SQSRecord) -> None:
     is_redelivery = int(record["attributes"].get("ApproximateReceiveCount", 1)) > 1
-    state = process(backend, from_record(Job, record.json_body), is_redelivery=is_redelivery)
+    state = process(backend, from_record(ProcessJob, record.json_body), is_redelivery=is_redelivery)
     count("FailedChecks", int(state is not None and state.error_count > 0))
 
 

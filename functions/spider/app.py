@@ -10,9 +10,9 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from feedscout.aws.backend import aws_backend
 from feedscout.aws.telemetry import count, counting_faults, logger, metrics
-from feedscout.model.messages import Errand
+from feedscout.model.messages import SpiderJob
 from feedscout.model.records import from_record
-from feedscout.pipeline.spider import run_errand
+from feedscout.pipeline.spider import run_spider_job
 
 backend = aws_backend(os.environ)
 processor = SqsFifoPartialProcessor()
@@ -21,7 +21,7 @@ processor = SqsFifoPartialProcessor()
 @counting_faults()
 def take_step(record: SQSRecord) -> None:
     is_redelivery = int(record["attributes"].get("ApproximateReceiveCount", 1)) > 1
-    state = run_errand(backend, from_record(Errand, record.json_body), is_redelivery=is_redelivery)
+    state = run_spider_job(backend, from_record(SpiderJob, record.json_body), is_redelivery=is_redelivery)
     count("FailedChecks", int(state is not None and state.error_count > 0))
 
 

@@ -74,7 +74,7 @@ def test_no_route_shows_or_changes_anything_of_another_user(world, site):
     tokens = [world.show("theirs", "ann")["feed_url"].split("/")[-2], "marker-text", "marker-title", PASSWORD]
 
     def anns():
-        return world.backend.table.query("user#ann"), world.backend.keyring.secret("ann", "marker-secret")
+        return world.backend.table.query("user#ann"), world.backend.secret_store.secret("ann", "marker-secret")
 
     before, program, person = anns(), Program(world, "bob"), Person(world, "bob")
     query = urlencode({"from": versions[1]["number"], "to": versions[0]["number"], "tag": "marker-tag", "owner": "ann"})

@@ -5,11 +5,9 @@ import re
 import pytest
 from cfnlint.decode.cfn_yaml import load
 
-from feedscout.aws.backend import SNAPSHOT_GRACE
-from feedscout.aws.fetch_events import LAST_START
-from feedscout.fetch.resources import SECONDS_EACH
+from feedscout.aws.backend import LAST_START, SNAPSHOT_GRACE
 from feedscout.model.settings import LONGEST_DELAY, Settings
-from feedscout.pipeline.image_cache import LONGEST_ROUND
+from feedscout.pipeline.image_cache import LONGEST_ROUND, SECONDS_EACH
 from tests.support.worlds import ROOT
 
 TEMPLATE = load(ROOT / "template.yaml")

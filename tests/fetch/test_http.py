@@ -13,7 +13,7 @@ import pytest
 import trustme
 
 from feedscout.errors import CheckError
-from feedscout.fetch.client import Client, StatusError
+from feedscout.fetch.http_fetcher import Client, StatusError
 from feedscout.model.settings import Settings
 from feedscout.model.source import Source
 from feedscout.text.address import normalise

@@ -12,10 +12,10 @@ from urllib3 import HTTPHeaderDict
 
 from feedscout.errors import CheckError
 from feedscout.feeds.render import render
-from feedscout.fetch.further import FurtherPages
-from feedscout.fetch.request import cookie_jar, prepared, redirected
-from feedscout.fetch.search import Findings, Quarry, Search
-from feedscout.model.file_state import Claim
+from feedscout.fetch.http_request import cookie_jar, prepared, redirected
+from feedscout.fetch.linked_pages import LinkedPages
+from feedscout.fetch.parent_search import ParentSearch, SearchProgress, SearchTarget
+from feedscout.model.file_state import FileClaim
 from feedscout.model.settings import Settings
 from feedscout.model.source import Source
 from feedscout.spider.crawl import Crawl
@@ -84,12 +84,12 @@ def test_robots_and_sitemaps_of_any_size_and_type_are_read_from_their_start(site
     site.page('<a href="/rates.pdf">Rates</a>', "/rates")
     url = site.serve("/rates.pdf", "%PDF-1.7", content_type="application/pdf")
     with client(**small) as opened:
-        quarry = Quarry(source=Source(url=url), claim=Claim(watch="rates", given=url))
-        search = Search(opened, Settings(), quarry, Crawl.begin(url), Findings())
+        quarry = SearchTarget(source=Source(url=url), claim=FileClaim(watch="rates", given=url))
+        search = ParentSearch(opened, Settings(), quarry, Crawl.begin(url), SearchProgress())
         while next_url := search.next_url:
             search.step(next_url)
         assert search.findings.parent == f"{site.url}/rates"
-        further = FurtherPages(opened, Settings(), Source(url=site.url), lambda: NOW, lambda _: None)
+        further = LinkedPages(opened, Settings(), Source(url=site.url), lambda: NOW, lambda _: None)
         assert b"Rates" in further(f"{site.url}/rates").body
     assert "/private" not in site.paths
 

@@ -8,9 +8,8 @@ import pytest
 from feedscout import URLData
 from feedscout.document import parse_watch
 from feedscout.errors import CheckError, InputError
-from feedscout.logins.form import Form
-from feedscout.logins.signs import names_sign_in
-from feedscout.logins.totp import Totp
+from feedscout.logins.detect import is_sign_in_url
+from feedscout.logins.form import FormLogin, Totp
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)
 ORIGIN = "https://example.org"
@@ -27,7 +26,7 @@ def sent_by(html, charset="utf-8", **options):
         headers = {"Content-Type": f"text/html; charset={charset}"}
         return URLData(url=source.url, body=body.encode(charset), headers=headers, fetched_at=NOW)
 
-    Form(url=f"{ORIGIN}/account/login", username="demo", password="sécret", **options).sign_in(
+    FormLogin(url=f"{ORIGIN}/account/login", username="demo", password="sécret", **options).sign_in(
         browse, ORIGIN, lambda: NOW
     )
     return requests[-1].url.removeprefix(ORIGIN), dict(parse_qsl(requests[-1].body, True, encoding=charset))
@@ -111,7 +110,7 @@ def test_one_time_codes_agree_with_the_standard():
 
 def test_an_article_about_signing_in_is_no_sign_in_page():
     paths = ["/login", "/users/sign_in", "/wp-login.php", "/oauth2/authorize", "/help/login-problems", "/blogin"]
-    assert [names_sign_in(ORIGIN + path) for path in paths] == [True] * 4 + [False] * 2
+    assert [is_sign_in_url(ORIGIN + path) for path in paths] == [True] * 4 + [False] * 2
 
 
 @pytest.mark.parametrize("url", ["/login", "../login", "example.org/login", " HTTPS://Example.org/login "])

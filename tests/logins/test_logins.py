@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 import pytest
 from requests.utils import parse_dict_header
 
-from feedscout.logins.totp import Totp
+from feedscout.logins.form import Totp
 from tests.support.members import FORM, PASSWORD, Members, cookie, posted
 from tests.support.publisher import Publisher
 from tests.support.reading import swaps

@@ -8,7 +8,7 @@ import pytest
 
 from feedscout import URLData
 from feedscout.document import parse_watch
-from feedscout.model.content_hash import gist
+from feedscout.model.content_hash import content_hash
 from feedscout.model.watch import DEFAULT_OWNER, WatchRef
 from feedscout.page.pictures import embedded_in
 from feedscout.page.reading import as_lines, read
@@ -60,7 +60,7 @@ def versions(markup):
 
 
 def has_one_gist(markup):
-    first, second = map(gist, versions(markup))
+    first, second = map(content_hash, versions(markup))
     return first is not None and first == second
 
 
@@ -95,7 +95,10 @@ def test_pages_with_one_gist_read_alike_however_their_markup_is_mangled():
     ],
 )
 def test_only_plain_html_has_a_gist(media_type, body):
-    assert gist(URLData(url="u", body=body, headers={"content-type": media_type}, fetched_at=datetime.now(UTC))) is None
+    assert (
+        content_hash(URLData(url="u", body=body, headers={"content-type": media_type}, fetched_at=datetime.now(UTC)))
+        is None
+    )
 
 
 def load(world, token, fare=2, *names, **headers):

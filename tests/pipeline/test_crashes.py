@@ -6,7 +6,7 @@ from itertools import count
 
 import pytest
 
-from feedscout.model.messages import Job
+from feedscout.model.messages import ProcessJob
 from feedscout.model.records import from_record
 from feedscout.pipeline.process import process
 from tests.support.reading import swaps
@@ -20,7 +20,7 @@ def queued_job(world, content, name="w", path="/page"):
     world.site.page(content, path)
     world.fire(name)
     world.backend = backend
-    return from_record(Job, outbox[-1])
+    return from_record(ProcessJob, outbox[-1])
 
 
 @pytest.fixture

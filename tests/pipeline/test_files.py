@@ -9,9 +9,9 @@ from itertools import count
 
 import pytest
 
-from feedscout.model.messages import Errand
+from feedscout.model.messages import SpiderJob
 from feedscout.model.records import from_record
-from feedscout.pipeline.spider import run_errand
+from feedscout.pipeline.spider import run_spider_job
 from feedscout.service.account import FeedChoice
 from tests.support.publisher import Publisher
 from tests.support.spies import Crash, Outbox, spied
@@ -271,12 +271,12 @@ def test_a_worker_may_die_at_any_call_while_it_scouts(local, shop):
     backend = local.backend
     for calls in count():
         shop.offer(name := f"rates-{calls + 2}.pdf")
-        local.backend = replace(backend, errands=(outbox := Outbox()))
+        local.backend = replace(backend, spider_jobs=(outbox := Outbox()))
         local.fire()
-        local.backend, errand, crash = backend, from_record(Errand, outbox[0]), Crash(after=calls)
+        local.backend, job, crash = backend, from_record(SpiderJob, outbox[0]), Crash(after=calls)
         with suppress(Crash):
-            run_errand(spied(backend, crash), errand)
-        run_errand(backend, errand)
+            run_spider_job(spied(backend, crash), job)
+        run_spider_job(backend, job)
         assert editions(local) == [f"rates-{number}.pdf" for number in range(1, calls + 3)]
         assert (local.download(local.show()["download_url"]), len(local.objects("files/"))) == (shop.content(name), 1)
         if not crash.happened:

@@ -10,7 +10,7 @@ from selectolax.lexbor import LexborHTMLParser
 from feedscout import URLData, replay
 from feedscout.errors import InputError
 from feedscout.model.files import attachment_headers
-from feedscout.model.messages import Job
+from feedscout.model.messages import ProcessJob
 from feedscout.model.records import from_record
 from feedscout.pipeline.process import process
 from tests.support.members import Members
@@ -69,7 +69,7 @@ def test_a_picture_that_changes_back_while_its_job_waits_is_told_both_times(loca
         local.fire()
     local.backend = working
     for job in outbox * 2:
-        process(working, from_record(Job, job))
+        process(working, from_record(ProcessJob, job))
     local.fire()
     assert [shown(local, entry) for entry in local.changes()] == [[square(2), square(1)], [square(1), square(2)]]
 

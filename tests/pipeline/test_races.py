@@ -9,8 +9,8 @@ import pytest
 
 from feedscout.local.queue import MAX_ATTEMPTS
 from feedscout.model.watch import WatchRef
+from feedscout.pipeline.cleanup import leave_source
 from feedscout.pipeline.process import process
-from feedscout.pipeline.removal import leave_source
 from feedscout.pipeline.store import document_key
 from feedscout.pipeline.sync import sync
 from tests.pipeline.test_crashes import queued_job
@@ -125,7 +125,7 @@ def test_a_fetch_that_outlives_its_watch_leaves_no_snapshot_or_session(local):
     local.site.routes["/login"] = remove_first
     local.fire()
     assert members.issued
-    assert (local.objects("snapshots/"), local.backend.keyring.login_hashes()) == ([], set())
+    assert (local.objects("snapshots/"), local.backend.secret_store.login_hashes()) == ([], set())
 
 
 def test_a_sync_that_dies_at_any_call_leaves_no_login_behind(local):
@@ -139,7 +139,7 @@ def test_a_sync_that_dies_at_any_call_leaves_no_login_behind(local):
         with suppress(Crash):
             sync(spied(local.backend, crash := Crash(after=calls)), W)
         account.remove(["w"])
-        assert (local.backend.table.keys("source#"), local.backend.keyring.login_hashes()) == ([], set())
+        assert (local.backend.table.keys("source#"), local.backend.secret_store.login_hashes()) == ([], set())
         if not crash.happened:
             break
     assert calls > 10
@@ -157,14 +157,14 @@ def test_a_redelivery_mends_the_feed_of_a_tag_that_its_watch_has_lost(started):
     job = queued_job(started, "<p>Level 1")
 
     def untag_and_then_die(call):
-        is_tags = started.backend.store.collection("default", "t").get().edition > edition
+        is_tags = started.backend.store.collection("default", "t").get().feed_version > feed_version
         if call == "bucket.put" and is_tags and not untagged:
             started.save()
             untagged.append(True)
         elif untagged:
             raise Crash(0)
 
-    edition, untagged = started.backend.store.collection("default", "t").get().edition, []
+    feed_version, untagged = started.backend.store.collection("default", "t").get().feed_version, []
     with pytest.raises(Crash):
         process(spied(started.backend, untag_and_then_die), job)
     assert started.changes(None, tag="t")
@@ -178,7 +178,7 @@ def test_a_page_that_always_answers_429_does_not_starve_the_rest_of_its_host(wor
     for name in ("busy", "calm"):
         world.save(name, f"/{name}")
     assert world.fire("busy", "calm") == ["fetched", "postponed"]
-    hold = world.backend.store.hold(world.site.host).get()
+    hold = world.backend.store.rate_limit(world.site.host).get()
     assert world.backend.store.state(WatchRef("default", "calm")).get().retry_at == hold.until
     world.wait(seconds=3000)
     assert world.fire("busy") + world.fire("calm", cause="retry") == ["postponed", "fetched"]

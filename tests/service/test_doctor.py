@@ -143,7 +143,7 @@ def test_whatever_a_vanished_watch_left_is_deleted(started):
     subjects = {each.split()[0] for each in cured(started).split(" | ")}
     assert subjects == {"user", "folder", "entries", "source", "login"}
     assert (started.rows(), started.objects(), started.feed(None)) == before
-    assert backend.keyring.login_hashes() == set()
+    assert backend.secret_store.login_hashes() == set()
 
 
 def test_a_later_releases_state_stops_it_before_anything_is_deleted(started):

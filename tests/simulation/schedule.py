@@ -7,12 +7,12 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 from types import SimpleNamespace
 
-from feedscout.model.messages import CheckRequest, Errand, Job
+from feedscout.model.messages import CheckRequest, ProcessJob, SpiderJob
 from feedscout.model.records import from_record
 from feedscout.pipeline.fetch import fetch
 from feedscout.pipeline.process import process
 from feedscout.pipeline.publish import publish_collection
-from feedscout.pipeline.spider import run_errand
+from feedscout.pipeline.spider import run_spider_job
 from feedscout.pipeline.sync import sync
 from feedscout.service.doctor import examine, repair
 from tests.simulation import platforms
@@ -34,7 +34,7 @@ def simulate(platform, seed, trace=None):
     with platforms.opened(platform) as (world, patch):
         tokens = random.Random(seed)
         patch.setattr("secrets.token_hex", lambda size: tokens.randbytes(size).hex())
-        patch.setattr("feedscout.fetch.client.Transport", Wire)
+        patch.setattr("feedscout.fetch.http_fetcher.Transport", Wire)
         platforms.remember_pure_results(patch)
         simulation = Simulation(world, seed, [] if trace is None else trace)
         try:
@@ -50,11 +50,11 @@ class Simulation:
         self.web, self.witness, self.user, self.sources = Web(), Witness(self), User(self), {}
         self.broker = Broker(most_receipts=self.random.choice((2, 5, 5)))
         self._workers, self._fault_rate, self._may_leave_orphans = [], 0, False
-        world.now, self._redraws, self._has_cut_step = _START, None, False
+        world.now, self._publish_jobs, self._has_cut_step = _START, None, False
         if world.backend.is_local:  # the broker holds what would be in the queue's table
             world.backend = replace(world.backend, oldest_job=self._oldest_job)
             if seed % 2:  # as in the local worker. Commands and the spider write tags' feeds at once.
-                self._redraws = SimpleNamespace(send=partial(self.broker.send, "redraw"))
+                self._publish_jobs = SimpleNamespace(send=partial(self.broker.send, "redraw"))
         world.configure(min_period=self.random.choice((0, 60)))
 
     def run(self):
@@ -113,7 +113,7 @@ class Simulation:
         self._start(name, work, lambda is_ok: is_ok or self.command(name, work))
 
     def _oldest_job(self):
-        jobs = [from_record(Job, each.body) for each in self.broker.waiting("process")]
+        jobs = [from_record(ProcessJob, each.body) for each in self.broker.waiting("process")]
         return min((job.result.at for job in jobs if job.result), default=None)
 
     def _change(self):
@@ -174,7 +174,7 @@ class Simulation:
         self._settle()
 
     def _trigger(self, watch):
-        plans = self.world.backend.scheduler.survey([watch]).get(watch)
+        plans = self.world.backend.scheduler.list_schedules([watch]).get(watch)
         if is_scheduled := bool(plans and plans.triggers):
             self._request(watch, "trigger")
         return is_scheduled
@@ -232,13 +232,13 @@ class Simulation:
         self.broker.receive(message)
         body, again = message.body, message.receipts > 1
         work = {
-            "sync": lambda backend: sync(replace(backend, redraws=self._redraws), body),
+            "sync": lambda backend: sync(replace(backend, publish_jobs=self._publish_jobs), body),
             "fetch": lambda backend: _fetch(backend, [body]),
             "process": lambda backend: process(
-                replace(backend, redraws=self._redraws), from_record(Job, body), is_redelivery=again
+                replace(backend, publish_jobs=self._publish_jobs), from_record(ProcessJob, body), is_redelivery=again
             ),
             "redraw": lambda backend: publish_collection(backend, body["owner"], body["tag"]),
-            "spider": lambda backend: run_errand(backend, from_record(Errand, body), is_redelivery=again),
+            "spider": lambda backend: run_spider_job(backend, from_record(SpiderJob, body), is_redelivery=again),
         }[message.stage]
 
         def done(is_ok):
@@ -255,7 +255,7 @@ class Simulation:
         self.tally["dead letters"] += 1
         if message.stage == "process" and (result := message.body["result"]):
             for uid, state in self.witness.states.items():
-                if state.watch.ref == from_record(Job, message.body).watch:
+                if state.watch.ref == from_record(ProcessJob, message.body).watch:
                     self.witness.excuse(uid, lambda each: each.number == result["number"])
 
 

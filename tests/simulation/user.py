@@ -2,10 +2,9 @@
 
 from feedscout.document import parse_watch
 from feedscout.model.watch import WatchRef
-from feedscout.pipeline.logins import with_login
-from feedscout.pipeline.rotation import rotate_collection, rotate_watch
+from feedscout.pipeline.publish import rotate_collection, rotate_watch
 from feedscout.pipeline.store import document_key
-from feedscout.pipeline.sync import record_of
+from feedscout.pipeline.sync import record_of, with_login
 from feedscout.text.address import host_of
 from tests.simulation.sites import HOSTS
 
@@ -90,7 +89,7 @@ class User:
             if document["url"].endswith(".pdf"):  # a file watch takes no filters
                 document = {key: value for key, value in document.items() if key != "filters"}
             if "login" in document:
-                backend.keyring.set_secret(watch.owner, "password", "dummy-password")
+                backend.secret_store.set_secret(watch.owner, "password", "dummy-password")
             parsed = parse_watch(document | {"id": watch.id}, watch.owner)
             simulation.sources[with_login(backend, parsed)[0].source.key] = parsed.url
             backend.table.put_all({document_key(watch): record_of(parsed)})

@@ -104,6 +104,9 @@ def leftovers(simulation):
     return [
         *(row for row in rows if not is_owned(*row)),
         *(key for key in world.objects() if not key.startswith(tuple(folders))),
-        *(f"login {name}" for name in sorted(backend.keyring.login_hashes() - names)),
-        *(f"schedule {watch}" for watch in sorted(backend.scheduler.survey(documents).keys() - documents.keys())),
+        *(f"login {name}" for name in sorted(backend.secret_store.login_hashes() - names)),
+        *(
+            f"schedule {watch}"
+            for watch in sorted(backend.scheduler.list_schedules(documents).keys() - documents.keys())
+        ),
     ]

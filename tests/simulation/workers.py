@@ -7,7 +7,7 @@ from greenlet import getcurrent, greenlet
 
 from feedscout.pipeline.ports import ConflictError
 
-PORTS = ("table", "bucket", "vault", "jobs", "errands", "scheduler")
+PORTS = ("table", "bucket", "vault", "jobs", "spider_jobs", "scheduler")
 FAULTS = ("dies before", "dies after", "refused", "reply lost", "throttled")
 _THROTTLED_CALLS = 4
 

@@ -14,10 +14,10 @@ from feedscout import URLData, locate, replay
 from feedscout.document import parse_watch
 from feedscout.errors import CheckError, InputError
 from feedscout.feeds.render import Feed, render
-from feedscout.fetch import replies
+from feedscout.fetch import http_response
 from feedscout.listing.item import Shown
-from feedscout.logins.markup import Names, forms_of
-from feedscout.logins.signs import names_sign_in, standing_of
+from feedscout.logins.detect import is_sign_in_url, login_status_of
+from feedscout.logins.html_forms import Names, forms_of
 from feedscout.model.files import attachment_headers, file_name, media_type_of, require_file
 from feedscout.model.headers import checked_headers
 from feedscout.model.news import Entry
@@ -149,7 +149,7 @@ def robots(text):
 )
 def forms(text):
     forms_of(page(text), Names(form="form"))
-    standing_of(page(text), names_sign_in)
+    login_status_of(page(text), is_sign_in_url)
 
 
 @target(
@@ -191,10 +191,10 @@ def headers(text):
     value = text.encode(errors="replace").decode("latin-1")
     response.headers.update(dict.fromkeys(("retry-after", "etag", "last-modified", "date", "location"), value))
     response.headers["content-type"] = "text/html"
-    replies.StatusError(response, NOW, text.encode(errors="replace"))
-    replies.validators_of(response)
-    replies.redirect_target(response)
-    replies.refresh_target(response, text.encode(errors="replace"))
+    http_response.StatusError(response, NOW, text.encode(errors="replace"))
+    http_response.validators_of(response)
+    http_response.redirect_target(response)
+    http_response.refresh_target(response, text.encode(errors="replace"))
     with suppress(CheckError):
         read(page("<p>é", f"text/html; charset={value}"))
     checked_headers(dict([text.partition(CUT)[::2]]))

@@ -35,5 +35,5 @@ class _Spy:
 
 def spied(backend, listener):
     """The listener hears of each call before it is made, as `table.swap` and the like."""
-    ports = ("table", "bucket", "vault", "jobs", "errands", "scheduler")
+    ports = ("table", "bucket", "vault", "jobs", "spider_jobs", "scheduler")
     return replace(backend, **{name: _Spy(name, getattr(backend, name), listener) for name in ports})

@@ -108,7 +108,7 @@ class LocalWorld(World):
         return self.machine.check(requests)
 
     def settle(self, is_done):
-        self.machine.run_errands(None, until=lambda: False)
+        self.machine.run_spider_jobs(None, until=lambda: False)
         self.machine.settle(is_done)
 
     def download(self, url):

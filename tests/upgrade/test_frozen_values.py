@@ -12,15 +12,15 @@ import pytest
 
 from feedscout import News
 from feedscout.document import parse_watch
-from feedscout.fetch.search import Findings
-from feedscout.model.content_hash import gist
+from feedscout.fetch.parent_search import SearchProgress
+from feedscout.model.content_hash import content_hash
 from feedscout.model.credentials import Credentials, Session
-from feedscout.model.file_state import Claim
-from feedscout.model.messages import CheckRequest, Errand, Job, Report
+from feedscout.model.file_state import FileClaim
+from feedscout.model.messages import CheckRequest, ProcessJob, Report, SpiderJob
 from feedscout.model.news import Entry, entry_key, stable_id
 from feedscout.model.records import from_record, to_record
-from feedscout.model.resources import Album, Resource
-from feedscout.model.source import HostHold, SourceState
+from feedscout.model.resources import Resource, ResourceCache
+from feedscout.model.source import RateLimit, SourceState
 from feedscout.model.state import Collection, Receipt, WatchState
 from feedscout.model.triggers import Timetable
 from feedscout.model.urldata import digest
@@ -36,18 +36,18 @@ RECORDS = {
     "receipt": Receipt,
     "collection": Collection,
     "source": SourceState,
-    "pictures of a source": Album,
-    "hold": HostHold,
-    "claim": Claim,
+    "pictures of a source": ResourceCache,
+    "hold": RateLimit,
+    "claim": FileClaim,
     "entry": Entry,
     "credentials": Credentials,
     "session": Session,
     "check request": CheckRequest,
-    "process job": Job,
-    "spider job": Errand,
+    "process job": ProcessJob,
+    "spider job": SpiderJob,
     "report": Report,
     "timetable": Timetable,
-    "crawl findings": Findings,
+    "crawl findings": SearchProgress,
     "user": User,
     "grant": Grant,
 }
@@ -129,7 +129,7 @@ def memory_after(document, pages):
 def ids():
     key = entry_key(1_800_000_000_000, 3, 1, News(title="Añadido", link=URL, published=NOW, html="<p>x</p>"))
     page = response("<!doctype html><script>var t = 1</script><input type=hidden value=2><p>Open")
-    return [key, stable_id("uid", key), stable_id("uid"), digest(page), gist(page)]
+    return [key, stable_id("uid", key), stable_id("uid"), digest(page), content_hash(page)]
 
 
 def within(found, frozen):

@@ -5,8 +5,7 @@ from datetime import timedelta
 
 from feedscout.aws.bucket import S3Bucket
 from feedscout.aws.clients import Clients
-from feedscout.aws.dead_letters import SqsDeadLetters
-from feedscout.aws.queue import SqsQueue
+from feedscout.aws.queue import SqsDeadLetters, SqsQueue
 from feedscout.aws.scheduler import EventBridgeScheduler
 from feedscout.aws.table import DynamoTable
 from feedscout.aws.vault import SsmVault
@@ -15,6 +14,8 @@ from feedscout.pipeline.backend import Backend
 
 SNAPSHOT_GRACE = timedelta(days=4)
 """As long as the process queue keeps a job."""
+LAST_START = timedelta(minutes=9)
+"""A check that signs in and loads pictures still ends within the function's time if it begins this late."""
 
 
 def aws_backend(environment: Mapping[str, str], clients: Clients | None = None) -> Backend:
@@ -26,7 +27,7 @@ def aws_backend(environment: Mapping[str, str], clients: Clients | None = None) 
         bucket=S3Bucket(clients, environment["FEEDSCOUT_BUCKET"]),
         vault=SsmVault(clients, environment["FEEDSCOUT_VAULT"]),
         jobs=SqsQueue(clients, environment["FEEDSCOUT_PROCESS_QUEUE"]),
-        errands=SqsQueue(clients, environment["FEEDSCOUT_SPIDER_QUEUE"]),
+        spider_jobs=SqsQueue(clients, environment["FEEDSCOUT_SPIDER_QUEUE"]),
         dead_letters=SqsDeadLetters(
             clients=clients,
             fetch_arn=environment["FEEDSCOUT_FETCH_QUEUE_ARN"],

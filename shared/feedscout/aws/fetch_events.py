@@ -1,9 +1,9 @@
 """The events that the fetch function takes: a batch from its queue, or a direct invocation."""
 
 import json
-from datetime import timedelta
 from typing import Any
 
+from feedscout.aws.backend import LAST_START
 from feedscout.aws.telemetry import count, logger
 from feedscout.errors import FormatError, InputError
 from feedscout.model.messages import CheckRequest, Report
@@ -11,9 +11,6 @@ from feedscout.model.records import from_record, to_record
 from feedscout.model.watch import DEFAULT_OWNER, WatchRef
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.fetch import fetch
-
-LAST_START = timedelta(minutes=9)
-"""A check that signs in and loads pictures still ends within the function's time if it begins this late."""
 
 
 def handle(backend: Backend, event: dict[str, Any]) -> dict[str, Any]:

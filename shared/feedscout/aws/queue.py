@@ -2,7 +2,9 @@
 
 import json
 import secrets
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from feedscout.aws.clients import Clients
 from feedscout.model.records import fingerprint
@@ -27,3 +29,72 @@ class SqsQueue:
 def group_id(group: str) -> str:
     """SQS takes at most 128 ASCII characters."""
     return fingerprint(group)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SqsDeadLetters:
+    clients: Clients
+    fetch_arn: str
+    process_url: str
+    spider_url: str
+    events_arn: str
+    """For schedules that could not fire, and for batches of the table's stream that the sync function gave up."""
+
+    def count(self) -> dict[str, int]:
+        return {stage: count for stage, dead, _ in self._queues() if (count := self._count(dead))}
+
+    def redrive(self) -> None:
+        sqs = self.clients["sqs"]
+        for _, dead, live in self._queues():
+            for message in self._letters(dead):
+                # A stream's letter names only a shard and a range. `doctor` finds its documents by their receipts.
+                if "DDBStreamBatchInfo" not in message["Body"]:
+                    group = message.get("Attributes", {}).get("MessageGroupId") or group_id("dead letters")
+                    body, name = _payload(message["Body"]), message["MessageId"]
+                    sqs.send_message(
+                        QueueUrl=live, MessageBody=body, MessageGroupId=group, MessageDeduplicationId=f"again-{name}"
+                    )
+                sqs.delete_message(QueueUrl=dead, ReceiptHandle=message["ReceiptHandle"])
+
+    def discard(self) -> None:
+        for _, dead, _ in self._queues():
+            for message in self._letters(dead):
+                self.clients["sqs"].delete_message(QueueUrl=dead, ReceiptHandle=message["ReceiptHandle"])
+
+    def _queues(self) -> Iterator[tuple[str, str, str]]:
+        """Each stage, its dead-letter queue, and the queue that its letters go back to."""
+        fetch = self._url(self.fetch_arn)
+        for stage, live in (("fetch", fetch), ("process", self.process_url), ("spider", self.spider_url)):
+            policy = json.loads(self._attribute(live, "RedrivePolicy"))
+            yield stage, self._url(policy["deadLetterTargetArn"]), live
+        yield "scheduler or sync", self._url(self.events_arn), fetch
+
+    def _letters(self, dead: str) -> Iterator[dict[str, Any]]:
+        """About as many as there were at first, since one may fail again meanwhile."""
+        left = self._count(dead)
+        while left > 0:
+            # A long poll, because a short one asks only some of SQS's servers.
+            reply = self.clients["sqs"].receive_message(
+                QueueUrl=dead, MaxNumberOfMessages=10, WaitTimeSeconds=1, AttributeNames=["All"]
+            )
+            if not reply.get("Messages"):
+                return
+            left -= len(reply["Messages"])
+            yield from reply["Messages"]
+
+    def _count(self, url: str) -> int:
+        return int(self._attribute(url, "ApproximateNumberOfMessages"))
+
+    def _attribute(self, url: str, name: str) -> str:
+        return str(self.clients["sqs"].get_queue_attributes(QueueUrl=url, AttributeNames=[name])["Attributes"][name])
+
+    def _url(self, arn: str) -> str:
+        return str(self.clients["sqs"].get_queue_url(QueueName=arn.rpartition(":")[2])["QueueUrl"])
+
+
+def _payload(body: str) -> str:
+    """Scheduler's letter may hold the whole SendMessage request that it could not make."""
+    try:
+        return str(json.loads(body)["MessageBody"])
+    except (ValueError, TypeError, KeyError):
+        return body

@@ -14,7 +14,7 @@ from feedscout.model.messages import Cause, CheckRequest
 from feedscout.model.records import fingerprint, to_record
 from feedscout.model.triggers import Schedule
 from feedscout.model.watch import UserURL, WatchRef
-from feedscout.pipeline.ports import Plans
+from feedscout.pipeline.ports import Schedules
 
 if TYPE_CHECKING:
     from mypy_boto3_scheduler import EventBridgeSchedulerClient
@@ -54,11 +54,11 @@ class EventBridgeScheduler:
     def clear(self, watch: WatchRef) -> None:
         self._delete(list(self._list(_prefix(watch))))
 
-    def survey(self, known: Iterable[WatchRef]) -> dict[WatchRef, Plans]:
-        owners, found = {_prefix(watch): watch for watch in known}, dict[WatchRef, Plans]()
+    def list_schedules(self, known: Iterable[WatchRef]) -> dict[WatchRef, Schedules]:
+        owners, found = {_prefix(watch): watch for watch in known}, dict[WatchRef, Schedules]()
         for name, is_enabled in self._list("").items():
             if watch := owners.get(name.partition("-")[0] + "-") or self._owner_of(name):
-                owners[_prefix(watch)], plans = watch, found.get(watch, Plans())
+                owners[_prefix(watch)], plans = watch, found.get(watch, Schedules())
                 if "-every-" in name:
                     found[watch] = replace(plans, triggers=plans.triggers | {name if is_enabled else "disabled"})
                 else:

@@ -8,8 +8,7 @@ from functools import partial
 from botocore.exceptions import ClientError
 
 from feedscout.aws.backend import aws_backend
-from feedscout.aws.clients import Clients
-from feedscout.aws.patience import patiently
+from feedscout.aws.clients import Clients, with_retries
 from feedscout.errors import InputError, PlatformError
 from feedscout.model.messages import CheckRequest, Report
 from feedscout.model.records import from_record, to_record
@@ -29,7 +28,7 @@ class Deployment:
         for start in range(0, len(requests), _BATCH):
             payload = json.dumps({"requests": [to_record(request) for request in requests[start : start + _BATCH]]})
             invoke = partial(self._clients["lambda"].invoke, FunctionName=self._fetch_function, Payload=payload)
-            reply = patiently(invoke, ("TooManyRequestsException",))  # a new account runs only ten at once
+            reply = with_retries(invoke, ("TooManyRequestsException",))  # a new account runs only ten at once
             answer = json.load(reply["Payload"])
             if reply.get("FunctionError"):
                 raise PlatformError(f"the fetch function failed: {answer.get('errorMessage')}")

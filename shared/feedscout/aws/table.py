@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from boto3.dynamodb.types import TypeDeserializer, TypeSerializer
 
-from feedscout.aws.clients import Clients
-from feedscout.aws.patience import patiently
+from feedscout.aws.clients import Clients, with_retries
 from feedscout.errors import PlatformError
 from feedscout.pipeline.ports import ConflictError, Key, Record, Row
 
@@ -82,14 +81,14 @@ class DynamoTable:
     def put_all(self, records: Mapping[Key, Record]) -> None:
         for chunk in _transactions([_item(key, record) for key, record in records.items()]):
             if len(chunk) == 1:
-                patiently(partial(self._client.put_item, TableName=self.name, Item=chunk[0]), _PASSING)
+                with_retries(partial(self._client.put_item, TableName=self.name, Item=chunk[0]), _PASSING)
             else:
                 puts: Any = [{"Put": {"TableName": self.name, "Item": item}} for item in chunk]
-                patiently(partial(self._client.transact_write_items, TransactItems=puts), _PASSING)
+                with_retries(partial(self._client.transact_write_items, TransactItems=puts), _PASSING)
 
     def delete(self, keys: Iterable[Key]) -> None:
         for key in keys:
-            patiently(partial(self._client.delete_item, TableName=self.name, Key=_key(key)), _PASSING)
+            with_retries(partial(self._client.delete_item, TableName=self.name, Key=_key(key)), _PASSING)
 
     def discard(self, key: Key, revision: str) -> bool:
         try:

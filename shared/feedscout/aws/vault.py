@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
-from feedscout.aws.clients import Clients
-from feedscout.aws.patience import patiently
+from feedscout.aws.clients import Clients, with_retries
 
 if TYPE_CHECKING:
     from mypy_boto3_ssm import SSMClient
@@ -44,7 +43,7 @@ class SsmVault:
         if "{{" in value or value.startswith(_ESCAPED):  # SSM takes {{ for a reference to another parameter
             value = _ESCAPED + value.replace("%", "%25").replace("{{", "%7B%7B")
         # The free tier holds 4 KB. Only a larger value moves to the paid one.
-        patiently(
+        with_retries(
             lambda: self._client.put_parameter(
                 Name=self.path + key, Value=value, Type="SecureString", Tier="Intelligent-Tiering", Overwrite=overwrite
             ),

@@ -9,13 +9,12 @@ from http import HTTPStatus
 from typing import Protocol, TypeVar
 
 from feedscout.errors import CheckError, LoginError
-from feedscout.fetch.identity import Identity
-from feedscout.fetch.replies import StatusError
-from feedscout.logins.base import Browse, RefusedError
-from feedscout.logins.looks import Attempt, Look, SignedOutError, accepted_look, last_look, with_look
-from feedscout.logins.signs import Standing
+from feedscout.fetch.http_request import Identity
+from feedscout.fetch.http_response import StatusError
+from feedscout.logins.base import Browse, LoginModule, LoginRefusedError
+from feedscout.logins.detect import LoginStatus, SignedOutClue, signed_out_clues
 from feedscout.model.credentials import FIRST_HOLD, MANUAL_TRIES, MAX_SECRET_BYTES, Credentials, Session
-from feedscout.model.records import to_record
+from feedscout.model.records import fingerprint, to_record
 from feedscout.model.source import Source
 from feedscout.model.urldata import URLData
 from feedscout.text.strings import one_line
@@ -26,6 +25,75 @@ _UNFINISHED = timedelta(minutes=10)
 """The hold that a sign-in leaves if its worker dies. Each redelivery would otherwise send the password again."""
 _MAYBE_SIGNED_OUT = (404, 419, 440)
 """Some sites tell a stranger that a page does not exist. The others are Laravel's and IIS's for an ended session."""
+_NAME_LENGTH = 10
+
+
+class SignedOutError(CheckError):
+    """The reply is a sign-in page, or the page as a stranger sees it."""
+
+
+@dataclass(frozen=True)
+class Look:
+    is_signed_in: bool = True
+    """False for a page that offers to sign in even then."""
+    clues: frozenset[SignedOutClue] = frozenset()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Attempt:
+    """How far this check has got with signing in."""
+
+    has_tried: bool
+    is_confirmed: bool
+    may_renew: bool
+
+
+def accepted_look(
+    login: LoginModule, session: Session, source: Source, page: URLData, status: LoginStatus, attempt: Attempt
+) -> Look:
+    """Raises SignedOutError. A page that looks doubtful even right after signing in looks so to every member."""
+    last = last_look(session, source.url)
+    is_usual = (not last.is_signed_in or attempt.is_confirmed) if last else (attempt.has_tried or not login.signs_in)
+    if status is LoginStatus.DOUBTFUL and not is_usual:
+        raise SignedOutError("the page offers to sign in, as it did not before")
+    is_guessed = login.keeps_cookies and not login.has_proof and not source.is_file
+    look = Look(status is LoginStatus.IN, signed_out_clues(page, source.url) if is_guessed else frozenset())
+    new = look.clues - _usual_clues(session, source.url)
+    has_lost_sign_out = last is not None and SignedOutClue.NO_SIGN_OUT in new
+    is_quietly_refused = has_lost_sign_out and SignedOutClue.HINT in new and not attempt.is_confirmed
+    # Signing in again settles a new misgiving. Cookies cannot, so for them only the surest one counts.
+    if (is_quietly_refused or (new and attempt.may_renew)) if login.signs_in else has_lost_sign_out:
+        raise SignedOutError("the page no longer looks as it does to a member")
+    return look
+
+
+def last_look(session: Session, url: str) -> Look | None:
+    key = _key_of(session, url)
+    return Look(session.pages[key], frozenset(map(SignedOutClue, key[_NAME_LENGTH:]))) if key else None
+
+
+def _usual_clues(session: Session, url: str) -> frozenset[SignedOutClue]:
+    """A page that is new to the session should offer to sign out if another of the site's does."""
+    if look := last_look(session, url):
+        return look.clues
+    is_offered = any(SignedOutClue.NO_SIGN_OUT not in key[_NAME_LENGTH:] for key in session.pages)
+    return frozenset(() if is_offered else (SignedOutClue.NO_SIGN_OUT,))
+
+
+def with_look(session: Session, url: str, look: Look) -> Session:
+    """A session must fit a vault's entry, so the misgivings are letters after the page's name."""
+    old, new = _key_of(session, url), _name(url) + "".join(sorted(look.clues))
+    pages = {key: value for key, value in session.pages.items() if key != old or key == new}
+    return replace(session, pages=pages).opened(new, look.is_signed_in)
+
+
+def _key_of(session: Session, url: str) -> str | None:
+    name = _name(url)
+    return next((key for key in session.pages if key.startswith(name)), None)
+
+
+def _name(url: str) -> str:
+    return fingerprint(url)[:_NAME_LENGTH]
 
 
 class Keyring(Protocol):
@@ -42,7 +110,7 @@ class Keyring(Protocol):
 class Access:
     """A keyring, and the check that it is used for."""
 
-    keyring: Keyring
+    secret_store: Keyring
     since: datetime
     is_manual: bool = False
 
@@ -60,10 +128,10 @@ class Porter:
 
     def __init__(self, access: Access, login_hash: str, now: Callable[[], datetime]) -> None:
         self._access, self._hash, self._now = access, login_hash, now
-        self.identity = Identity(access.keyring.credentials(login_hash))
+        self.identity = Identity(access.secret_store.credentials(login_hash))
         self._login = self.identity.login
         self._has_session = self._login.has_password or self._login.keeps_cookies
-        self._session = access.keyring.session(login_hash) if self._has_session else Session()
+        self._session = access.secret_store.session(login_hash) if self._has_session else Session()
         self.identity.restore(self._session.cookies)
         self._is_confirmed = self._is_retry = False
         self._look: Look | None = None
@@ -95,16 +163,16 @@ class Porter:
         login, url = self._login, reply if isinstance(reply, str) else reply.url
         if not self.identity.covers(source.url):
             return
-        if url != source.url and login.is_way_in(url) and not login.is_way_in(source.url):
+        if url != source.url and login.leads_to_sign_in(url) and not login.leads_to_sign_in(source.url):
             raise SignedOutError("the site sent us to its sign-in page")
         if isinstance(reply, str):
             return
-        standing = login.standing(reply, is_watched=purpose is Purpose.WATCHED and not source.is_file)
-        if standing is Standing.OUT:
+        status = login.status(reply, is_watched=purpose is Purpose.WATCHED and not source.is_file)
+        if status is LoginStatus.OUT:
             raise SignedOutError("the site shows its sign-in form, or not the text of `signed_in`")
         if purpose is Purpose.WATCHED:
             attempt = Attempt(has_tried=self._has_tried, is_confirmed=self._is_confirmed, may_renew=self._may_renew)
-            self._look = accepted_look(login, self._session, source, reply, standing, attempt)
+            self._look = accepted_look(login, self._session, source, reply, status, attempt)
 
     def leave(self) -> None:
         """Keeps the cookies that the site has renewed."""
@@ -137,7 +205,7 @@ class Porter:
         """Whether the session is new, and so worth another request."""
         if not self._login.signs_in:
             return False
-        old, self._session = self._session, self._access.keyring.session(self._hash)
+        old, self._session = self._session, self._access.secret_store.session(self._hash)
         if self._session.is_open and self._session.tried_at != old.tried_at:  # another worker has signed in
             self.identity.restore(self._session.cookies)
             return True
@@ -159,7 +227,7 @@ class Porter:
         self._keep(replace(before, refusal="a sign-in did not finish", held_until=self._now() + _UNFINISHED))
         try:
             self._is_confirmed = self._login.sign_in(browse, self.identity.origin, self._now)
-        except RefusedError as refusal:
+        except LoginRefusedError as refusal:
             raise self._refused(str(refusal)) from None
         except CheckError as error:
             self._keep(replace(before, refusal=one_line(str(error), 200)))
@@ -190,9 +258,11 @@ class Porter:
         session = _fitted(replace(session, cookies=self.identity.cookies))
         if self._has_session and session != self._session:
             # A worker that only read pages must not undo a later sign-in or refusal.
-            is_stale = session.tried_at == self._session.tried_at != self._access.keyring.session(self._hash).tried_at
+            is_stale = (
+                session.tried_at == self._session.tried_at != self._access.secret_store.session(self._hash).tried_at
+            )
             if not is_stale:
-                self._access.keyring.keep(self._hash, session)
+                self._access.secret_store.keep(self._hash, session)
         self._session = session
 
 

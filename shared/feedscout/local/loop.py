@@ -8,7 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import timedelta
 
 from feedscout.local.machine import Machine
-from feedscout.local.timers import Timer
+from feedscout.local.scheduler import Timer
 from feedscout.pipeline.fetch import PARALLEL_HOSTS
 
 log = logging.getLogger(__name__)
@@ -22,7 +22,7 @@ def run(machine: Machine, stop: threading.Event) -> None:
     """Each host has one worker at a time, as on AWS, and a slow host or page delays no other host's fetch."""
     stages: dict[str, Callable[[], object]] = {  # with a space, so that no host has their names
         "process stage": lambda: machine.drain(machine.backend.now()),
-        "spider stage": lambda: machine.run_errands(machine.backend.now(), until=stop.is_set),
+        "spider stage": lambda: machine.run_spider_jobs(machine.backend.now(), until=stop.is_set),
     }
     running: dict[str, Future[None]] = {}  # by host or stage
     workers = PARALLEL_HOSTS + len(stages)

@@ -9,12 +9,11 @@ from filelock import FileLock, Timeout
 
 from feedscout.errors import PlatformError
 from feedscout.local.bucket import FolderBucket
-from feedscout.local.database import Database
+from feedscout.local.database import Database, SqliteTable
 from feedscout.local.queue import MergingQueue, SqliteDeadLetters, SqliteQueue
-from feedscout.local.table import SqliteTable
-from feedscout.local.timers import SqliteScheduler
+from feedscout.local.scheduler import SqliteScheduler
 from feedscout.local.vault import FileVault
-from feedscout.model.messages import CheckRequest, Errand, Report
+from feedscout.model.messages import CheckRequest, Report, SpiderJob
 from feedscout.model.records import from_record
 from feedscout.model.settings import Settings
 from feedscout.model.watch import WatchRef
@@ -34,8 +33,8 @@ class Machine:
         self._table = SqliteTable(self._database)
         self._saved = SqliteQueue(self._database, "sync")
         self._jobs = SqliteQueue(self._database, "process")
-        self._errands = SqliteQueue(self._database, "spider")
-        self._redraws = MergingQueue(self._database, "publish")
+        self._spider_jobs = SqliteQueue(self._database, "spider")
+        self._publish_jobs = MergingQueue(self._database, "publish")
         self.bucket = FolderBucket(home / "objects")
         self.timers = SqliteScheduler(self._database)
         self.backend = Backend(
@@ -43,7 +42,7 @@ class Machine:
             bucket=self.bucket,
             vault=FileVault(home / "secrets.json"),
             jobs=self._jobs,
-            errands=self._errands,
+            spider_jobs=self._spider_jobs,
             dead_letters=SqliteDeadLetters(self._database),
             scheduler=self.timers,
             settings=settings,
@@ -61,7 +60,7 @@ class Machine:
 
     def settle(self, is_done: Callable[[], bool]) -> None:
         self.drain(None)
-        while not is_done() and not self.run_errands(None, until=is_done):
+        while not is_done() and not self.run_spider_jobs(None, until=is_done):
             pass  # another process is running them, and comes to ours in its turn
         if not (self.drain(None) and is_done()):
             raise PlatformError("the work could not be finished; it stays queued, and the next command tries again")
@@ -72,21 +71,21 @@ class Machine:
         Returns whether the feeds of tags and users are written.
         """
         with FileLock(self.home / "worker.lock"):
-            if all(queue.is_empty() for queue in (self._saved, self._jobs, self._redraws)):
+            if all(queue.is_empty() for queue in (self._saved, self._jobs, self._publish_jobs)):
                 return True
             from feedscout.local.worker import work  # an unchanged check needs no parser
 
-            work(self.backend, self._saved, self._jobs, self._redraws, now)
-            return self._redraws.is_empty()
+            work(self.backend, self._saved, self._jobs, self._publish_jobs, now)
+            return self._publish_jobs.is_empty()
 
-    def run_errands(self, now: datetime | None, until: Callable[[], bool]) -> bool:
+    def run_spider_jobs(self, now: datetime | None, until: Callable[[], bool]) -> bool:
         """Runs the spider stage, unless another process does. Its own lock, so that no page waits for a download."""
-        from feedscout.pipeline.spider import run_errand
+        from feedscout.pipeline.spider import run_spider_job
 
         try:
             with FileLock(self.home / "spider.lock", timeout=0.2):
-                self._errands.drain(
-                    lambda errand, again: run_errand(self.backend, from_record(Errand, errand), is_redelivery=again),
+                self._spider_jobs.drain(
+                    lambda job, again: run_spider_job(self.backend, from_record(SpiderJob, job), is_redelivery=again),
                     now,
                     until,
                 )
@@ -107,7 +106,7 @@ class Machine:
 
         self._set("published_base", "moving")
         for watch in self.watches():
-            publish(replace(self.backend, redraws=self._redraws), watch)
+            publish(replace(self.backend, publish_jobs=self._publish_jobs), watch)
         for owner in {key.pk.removeprefix(USER) for key in self._table.keys(USER)}:
             publish_collections(self.backend, owner)
         self._set("published_base", base)

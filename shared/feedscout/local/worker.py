@@ -5,7 +5,7 @@ from datetime import datetime
 from itertools import count
 
 from feedscout.local.queue import SqliteQueue
-from feedscout.model.messages import Job
+from feedscout.model.messages import ProcessJob
 from feedscout.model.records import from_record
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.ports import Key, Record
@@ -17,15 +17,17 @@ from feedscout.pipeline.sync import sync
 _JOBS_BETWEEN_REDRAWS = 200
 
 
-def work(backend: Backend, saved: SqliteQueue, jobs: SqliteQueue, redraws: SqliteQueue, now: datetime | None) -> None:
+def work(
+    backend: Backend, saved: SqliteQueue, jobs: SqliteQueue, publish_jobs: SqliteQueue, now: datetime | None
+) -> None:
     """The feeds of tags and users are written after a run of jobs. Each takes longer than a job does."""
-    deferring, numbers = replace(backend, redraws=redraws), count(1)
+    deferring, numbers = replace(backend, publish_jobs=publish_jobs), count(1)
 
     def redraw() -> None:
-        redraws.drain(lambda feed, _: publish_collection(backend, feed["owner"], feed["tag"]), now)
+        publish_jobs.drain(lambda feed, _: publish_collection(backend, feed["owner"], feed["tag"]), now)
 
     def run(job: Record, is_redelivery: bool) -> None:
-        process(deferring, from_record(Job, job), is_redelivery=is_redelivery)
+        process(deferring, from_record(ProcessJob, job), is_redelivery=is_redelivery)
         if next(numbers) % _JOBS_BETWEEN_REDRAWS == 0:
             redraw()
 

@@ -9,7 +9,7 @@ from feedscout.locator.candidates import Scene
 from feedscout.locator.editions import Edition
 from feedscout.locator.kinship import closeness
 from feedscout.locator.succession import Heir, Succession
-from feedscout.model.file_state import Claim
+from feedscout.model.file_state import FileClaim
 from feedscout.page.links import Link
 
 MAX_PROBES = 8
@@ -128,7 +128,7 @@ class Standing:
     exclude: frozenset[str]
 
 
-def standing(mine: Claim, claims: Iterable[Claim], on_page: Collection[str]) -> Standing:
+def standing(mine: FileClaim, claims: Iterable[FileClaim], on_page: Collection[str]) -> Standing:
     """Two watches of one file must not shut each other out, and two watches of twins must."""
     rivals = [other for other in claims if other.watch != mine.watch and _is_twin(mine, other, on_page)]
     known_url = mine.locks[0] if mine.locks else mine.given
@@ -139,7 +139,7 @@ def standing(mine: Claim, claims: Iterable[Claim], on_page: Collection[str]) -> 
     return Standing(known_url, frozenset(taken - {known_url}))
 
 
-def _is_twin(mine: Claim, other: Claim, on_page: Collection[str]) -> bool:
+def _is_twin(mine: FileClaim, other: FileClaim, on_page: Collection[str]) -> bool:
     if mine.given == other.given:
         return False
     if mine.given in on_page and other.given in on_page:

@@ -3,11 +3,12 @@
 from dataclasses import fields
 from typing import Any
 
-from feedscout.logins.base import LoginModule
-from feedscout.logins.form import Form
-from feedscout.logins.simple import Basic, Bearer, Cookies, Digest
+from feedscout.logins.base import BasicLogin, BearerLogin, CookiesLogin, DigestLogin, LoginModule
+from feedscout.logins.form import FormLogin
 
-LOGINS: dict[str, type[LoginModule]] = {kind.name: kind for kind in (Form, Basic, Digest, Bearer, Cookies)}
+LOGINS: dict[str, type[LoginModule]] = {
+    kind.name: kind for kind in (FormLogin, BasicLogin, DigestLogin, BearerLogin, CookiesLogin)
+}
 
 Login = dict[str, Any]
 """`{kind: options}`. A kind with one option is written `{kind: value}`."""

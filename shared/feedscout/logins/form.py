@@ -1,29 +1,61 @@
 """Signing in through a site's own form."""
 
+import hmac
+import re
+from base64 import b32decode
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 from html import unescape
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
-from feedscout.errors import CheckError
-from feedscout.logins.base import Browse, LoginModule, RefusedError
-from feedscout.logins.signs import Standing, names_sign_in, offers_sign_out, standing_of
-from feedscout.logins.totp import Totp
+from feedscout.errors import CheckError, InputError
+from feedscout.logins.base import Browse, LoginModule, LoginRefusedError
+from feedscout.logins.detect import LoginStatus, is_sign_in_url, login_status_of, offers_sign_out
 from feedscout.model.source import Source
 from feedscout.model.urldata import URLData
 from feedscout.text.address import WEB_SCHEMES, host_of, is_same_origin, origin_of, without_fragment
 from feedscout.text.strings import decoded
 
 if TYPE_CHECKING:
-    from feedscout.logins.markup import PageForm
+    from feedscout.logins.html_forms import PageForm
 
 _RETURN_PARAMETERS = ("next", "return", "redirect", "continue", "dest", "came_from", "goto", "url")
+_ADVICE = "totp: give the key that the site shows beside its QR code, or the otpauth:// address; not a six-digit code"
+
+
+@dataclass(frozen=True)
+class Totp:
+    key: bytes = field(repr=False)
+    digits: int
+    period: int
+    algorithm: str
+
+    @classmethod
+    def read(cls, text: str) -> Self:
+        is_address = text.strip().lower().startswith("otpauth://")
+        try:
+            given = {name.lower(): value for name, value in parse_qsl(urlsplit(text).query)} if is_address else {}
+            letters = re.sub(r"[\s=-]", "", given.get("secret", "") if is_address else text)
+            key = b32decode(letters + "=" * (-len(letters) % 8), casefold=True)
+            totp = cls(key, int(given.get("digits", 6)), int(given.get("period", 30)), given.get("algorithm", "sha1"))
+        except ValueError:
+            raise InputError(_ADVICE) from None
+        is_usual = 6 <= totp.digits <= 10 and totp.period > 0 and totp.algorithm.lower() in ("sha1", "sha256", "sha512")
+        if len(key) < 10 or not is_usual:
+            raise InputError(_ADVICE)
+        return totp
+
+    def at(self, time: datetime) -> str:
+        step = int(time.timestamp()) // self.period
+        mac = hmac.digest(self.key, step.to_bytes(8), self.algorithm.lower())
+        start = mac[-1] & 15
+        return str(int.from_bytes(mac[start : start + 4]) & 0x7FFFFFFF).zfill(self.digits)[-self.digits :]
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Form(LoginModule):
+class FormLogin(LoginModule):
     """A sign-in form. It and its fields are found unaided."""
 
     name = "form"
@@ -54,22 +86,22 @@ class Form(LoginModule):
     def has_proof(self) -> bool:
         return bool(self.signed_in)
 
-    def is_way_in(self, url: str) -> bool:
+    def leads_to_sign_in(self, url: str) -> bool:
         """Parameters count, as in index.php?page=login, but not the one that says where to go afterwards."""
         own, other = urlsplit(self.url), urlsplit(url)
         needed = {pair for pair in parse_qsl(own.query) if not pair[0].lower().startswith(_RETURN_PARAMETERS)}
         is_same_path = (own.netloc, own.path.rstrip("/")) == (other.netloc, other.path.partition(";")[0].rstrip("/"))
-        return (is_same_path and needed <= set(parse_qsl(other.query))) or names_sign_in(url)
+        return (is_same_path and needed <= set(parse_qsl(other.query))) or is_sign_in_url(url)
 
-    def standing(self, page: URLData, *, is_watched: bool) -> Standing:
+    def status(self, page: URLData, *, is_watched: bool) -> LoginStatus:
         if self.signed_in and self._shows_proof(page):
-            return Standing.IN
-        return Standing.OUT if self.signed_in and is_watched else standing_of(page, self.is_way_in)
+            return LoginStatus.IN
+        return LoginStatus.OUT if self.signed_in and is_watched else login_status_of(page, self.leads_to_sign_in)
 
     def sign_in(self, browse: Browse, origin: str, now: Callable[[], datetime]) -> bool:
         page = browse(Source(url=self.url))
-        form = next((form for form in self._forms(page) if form.password or (form.username and form.merit >= 0)), None)
-        has_left = not self.is_way_in(page.url) and is_same_origin(origin, page.url)
+        form = next((form for form in self._forms(page) if form.password or (form.username and form.score >= 0)), None)
+        has_left = not self.leads_to_sign_in(page.url) and is_same_origin(origin, page.url)
         if not (form and form.password) and (offers_sign_out(page) or (has_left and not form)):
             return offers_sign_out(page)  # the site still knows us
         if form is None:
@@ -83,7 +115,7 @@ class Form(LoginModule):
         return offers_sign_out(page) or (bool(self.signed_in) and self._shows_proof(page))
 
     def _forms(self, page: URLData) -> list["PageForm"]:
-        from feedscout.logins.markup import Names, forms_of  # BeautifulSoup is slow to import
+        from feedscout.logins.html_forms import Names, forms_of  # BeautifulSoup is slow to import
 
         names = Names(
             form=self.selector, username=self.username_field, password=self.password_field, code=self.totp_field
@@ -110,15 +142,15 @@ class Form(LoginModule):
 
     def _answers(self, form: "PageForm", sent: set[str], now: datetime) -> dict[str, str]:
         if form.password and "password" in sent:
-            raise RefusedError(f"{self.refusal}, or the one-time code" if "code" in sent else self.refusal)
+            raise LoginRefusedError(f"{self.refusal}, or the one-time code" if "code" in sent else self.refusal)
         if form.code and "code" in sent:
-            raise RefusedError("the site refused the one-time code; check `totp` and this machine's clock")
+            raise LoginRefusedError("the site refused the one-time code; check `totp` and this machine's clock")
         if form.code and not form.password and sent:
             if not self.totp:
-                raise RefusedError("the site asks for a one-time code; give its key as `totp`")
+                raise LoginRefusedError("the site asks for a one-time code; give its key as `totp`")
             return {form.code: Totp.read(self.totp).at(now)}
         if not form.password and sent:
-            raise RefusedError("the site refused the user name")
+            raise LoginRefusedError("the site refused the user name")
         code = Totp.read(self.totp).at(now) if self.totp and form.password else None
         answers = ((form.username, self.username), (form.password, self.password), (form.code, code))
         return {name: value for name, value in answers if name and value} | self.fields

@@ -8,7 +8,7 @@ from typing import Any
 from feedscout.errors import InputError
 from feedscout.logins import LOGINS, Login, login_of
 from feedscout.logins.base import LoginModule
-from feedscout.logins.markup import checked_selector
+from feedscout.logins.html_forms import checked_selector
 from feedscout.model.credentials import checked_value, is_reference, trimmed
 from feedscout.text.address import normalise, resolve
 from feedscout.text.strings import key_spelling, unknown

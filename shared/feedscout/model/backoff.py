@@ -12,9 +12,7 @@ LONGEST_FIRST_WAIT = timedelta(minutes=30)
 LONGEST_WAIT = timedelta(hours=6)
 LONGEST_RETRY_AFTER = timedelta(days=30)
 """A watch never gives up, so a site cannot ask for more."""
-UNTIMED_HOLD = timedelta(minutes=5)
-"""How long a 429 with no Retry-After holds its host."""
-RARE = timedelta(hours=1)
+LONGEST_WAIT_FOR_TRIGGER = timedelta(hours=1)
 
 
 def wait_after(error_count: int, timetable: Timetable, now: datetime) -> timedelta:
@@ -28,4 +26,4 @@ def wait_after(error_count: int, timetable: Timetable, now: datetime) -> timedel
 def retry_time(timetable: Timetable, earliest: datetime) -> datetime | None:
     """`earliest`, unless a trigger comes soon enough after it to do the job."""
     following = timetable.next_after(earliest)
-    return earliest if following is None or following - earliest > RARE else None
+    return earliest if following is None or following - earliest > LONGEST_WAIT_FOR_TRIGGER else None

@@ -36,7 +36,7 @@ _NESTED_SCRIPT = re.compile(rb"<(?i:script)")
 _TOKEN_NAME = re.compile(rb"csrf|xsrf|token|nonce")
 
 
-def gist(page: URLData) -> str | None:
+def content_hash(page: URLData) -> str | None:
     """Pages with equal gists have the same text and links. None unless it is HTML in an encoding built on ASCII."""
     body, content_type = page.body, page.header("content-type") or ""
     if (

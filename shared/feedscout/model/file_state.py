@@ -1,10 +1,11 @@
 """What a file watch remembers: where its file is, how it was found, and the editions that are kept."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import Self
 
 from feedscout.model.files import FileFacts
+from feedscout.model.records import stored_as
 from feedscout.text.address import host_of
 
 FIRST_CRAWL_WAIT = timedelta(hours=1)
@@ -13,7 +14,7 @@ _KEPT_LOCKS = 5
 
 
 @dataclass(frozen=True, kw_only=True)
-class Aim:
+class FileTarget:
     """What the user said about where the file is. Addresses are absolute."""
 
     url: str
@@ -42,7 +43,7 @@ class RunnerUp:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Crawls:
+class CrawlState:
     """The spider's runs since the scout last found the file on its parent page."""
 
     count: int = 0
@@ -54,20 +55,20 @@ class Crawls:
     ending: str | None = None
     """Why the last one found nothing."""
 
-    def finished(self, errand: int, ending: str | None, now: datetime) -> "Crawls":
+    def finished(self, job: int, ending: str | None, now: datetime) -> "CrawlState":
         wait = min(FIRST_CRAWL_WAIT * (1 << min(self.count, 16)), LONGEST_CRAWL_WAIT)
-        return Crawls(count=self.count + 1, served=errand, not_before=now + wait, ending=ending)
+        return CrawlState(count=self.count + 1, served=job, not_before=now + wait, ending=ending)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Trail:
-    aim: Aim
+class FileState:
+    target: FileTarget = field(metadata=stored_as("aim"))
     parent: str | None = None
     locks: tuple[str, ...] = ()
     """The last few addresses that gave the file, newest first."""
     reason: str | None = None
     runners_up: tuple[RunnerUp, ...] = ()
-    crawls: Crawls = Crawls()
+    crawls: CrawlState = CrawlState()
     editions: tuple[FileFacts, ...] = ()
     """Those that are kept, newest first."""
     sources: tuple[str, ...] = ()
@@ -83,24 +84,24 @@ class Trail:
     def locked_on(self, url: str) -> Self:
         return replace(self, locks=tuple(dict.fromkeys((url, *self.locks)))[:_KEPT_LOCKS])
 
-    def aimed_at(self, aim: Aim) -> Self:
+    def retargeted(self, target: FileTarget) -> Self:
         """An edit forgets only what it contradicts."""
-        old = self.aim
-        if aim == old:
+        old = self.target
+        if target == old:
             return self
-        starts_over = aim.url != old.url or aim.pin not in (None, old.pin)
-        keeps_parent = (aim.url, aim.start) == (old.url, old.start)
+        starts_over = target.url != old.url or target.pin not in (None, old.pin)
+        keeps_parent = (target.url, target.start) == (old.url, old.start)
         return replace(
             self,
-            aim=aim,
-            parent=aim.parent or (self.parent if keeps_parent else None),
+            target=target,
+            parent=target.parent or (self.parent if keeps_parent else None),
             locks=() if starts_over else self.locks,
-            crawls=Crawls(),
+            crawls=CrawlState(),
         )
 
 
 @dataclass(frozen=True, kw_only=True)
-class Claim:
+class FileClaim:
     """What a file watch tells the same user's other file watches, so that twins keep apart."""
 
     watch: str

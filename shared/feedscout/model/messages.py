@@ -9,7 +9,7 @@ from feedscout.model.source import FetchResult
 from feedscout.model.watch import WatchRef
 
 Cause = Literal["trigger", "retry", "manual"]
-ErrandCause = Literal["scheduled", "manual", "shared"]
+SpiderCause = Literal["scheduled", "manual", "shared"]
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class CheckRequest:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Job:
+class ProcessJob:
     """Work for the process stage: a fetch's result, or word that the fetch had to wait."""
 
     watch: WatchRef
@@ -35,11 +35,11 @@ class Job:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Errand:
+class SpiderJob:
     """Work for the spider stage: one check of a file watch."""
 
     watch: WatchRef
-    cause: ErrandCause
+    cause: SpiderCause
     """`shared` is the second round of another watch's check."""
     since: datetime
     """When it was asked for. Any fetch that began after that will do."""

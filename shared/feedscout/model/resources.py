@@ -3,9 +3,10 @@
 import re
 import struct
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
+from feedscout.model.records import stored_as
 from feedscout.model.source import Validators
 
 MAX_RESOURCES = 50
@@ -14,7 +15,7 @@ MAX_RESOURCE_MB = 5
 MAX_ADDRESS = 1000
 MISSING_AFTER = 3
 """Failed downloads running before a watch hears of it."""
-_KEPT_SHOTS = 150
+_MOST_CACHED = 150
 
 _SIGNATURES = {
     "png": rb"\x89PNG",
@@ -41,7 +42,7 @@ class Resource:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Shot:
+class CachedResource:
     resource: Resource
     fetch: int = 0
     """The number of the page's fetch that it was last checked with."""
@@ -63,18 +64,20 @@ class Shot:
 
 
 @dataclass(frozen=True)
-class Album:
+class ResourceCache:
     """The resources that any watch of one source looks at, the most recently checked first."""
 
-    shots: tuple[Shot, ...] = ()
+    entries: tuple[CachedResource, ...] = field(default=(), metadata=stored_as("shots"))
 
     @property
     def hashes(self) -> set[str]:
-        return {sha256 for shot in self.shots for sha256 in (shot.resource.sha256, shot.earlier) if sha256}
+        return {sha256 for cached in self.entries for sha256 in (cached.resource.sha256, cached.earlier) if sha256}
 
-    def including(self, shots: Iterable[Shot]) -> "Album":
-        latest = {shot.resource.url: shot for shot in sorted((*self.shots, *shots), key=lambda shot: shot.fetch)}
-        return Album(tuple(sorted(latest.values(), key=lambda shot: -shot.fetch)[:_KEPT_SHOTS]))
+    def including(self, entries: Iterable[CachedResource]) -> "ResourceCache":
+        latest = {
+            cached.resource.url: cached for cached in sorted((*self.entries, *entries), key=lambda cached: cached.fetch)
+        }
+        return ResourceCache(tuple(sorted(latest.values(), key=lambda cached: -cached.fetch)[:_MOST_CACHED]))
 
 
 def kind_of(data: bytes) -> str:

@@ -7,12 +7,12 @@ from functools import cached_property
 from typing import Any, Self
 
 from feedscout.model.files import FileFacts
-from feedscout.model.records import fingerprint
+from feedscout.model.records import fingerprint, stored_as
 from feedscout.text.address import host_of
 
 _CLOCK_SKEW = timedelta(minutes=1)
-_MOST_DOUBTFUL = 10
-_MOST_OWED = 200
+_MOST_ABANDONED = 10
+_MOST_PENDING = 200
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,15 +66,15 @@ class Validators:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Copy:
+class StoredCopy:
     """The newest stored snapshot of a source, named by the number of the fetch that stored it."""
 
     snapshot: int
     digest: str
     validators: Validators | None = None
     file: FileFacts | None = None
-    gist: str | None = None
-    passed_over: str | None = None
+    content_hash: str | None = field(default=None, metadata=stored_as("gist"))
+    skipped_digest: str | None = field(default=None, metadata=stored_as("passed_over"))
     """The digest of the last reply that was not stored, because only its tokens differed."""
 
 
@@ -107,10 +107,10 @@ class SourceState:
     latest: FetchResult | None = None
     same_since: int = 0
     """The first number of the unbroken run of fetches that ended as `latest` did."""
-    copy: Copy | None = None
-    owed: tuple[Recipient, ...] = ()
+    copy: StoredCopy | None = None
+    pending: tuple[Recipient, ...] = field(default=(), metadata=stored_as("owed"))
     """The watches that `latest` was fetched for and is new to. Its worker may have died before it told them."""
-    doubtful: tuple[int, ...] = ()
+    abandoned: tuple[int, ...] = field(default=(), metadata=stored_as("doubtful"))
     """Fetches that had no result when the next began. Their snapshots may never have replaced anything."""
 
     @property
@@ -118,7 +118,7 @@ class SourceState:
         """A fetch began and has no result: it is running, or its worker died."""
         return self.claimed > (self.latest.number if self.latest else 0)
 
-    def rests_until(self, period: timedelta, now: datetime) -> datetime | None:
+    def min_period_end(self, period: timedelta, now: datetime) -> datetime | None:
         """The end of the minimum period, while that lasts. A clock that was set back ends it."""
         if self.claimed_at and self.claimed_at - _CLOCK_SKEW <= now < self.claimed_at + period and period:
             return self.claimed_at + period
@@ -126,13 +126,13 @@ class SourceState:
 
     def claim(self, now: datetime) -> Self:
         # Numbers follow the clock so that they keep rising even if this record is deleted and made again.
-        doubtful = (*self.doubtful, self.claimed)[-_MOST_DOUBTFUL:] if self.unfinished else self.doubtful
-        return replace(self, claimed=max(self.claimed + 1, number_at(now)), claimed_at=now, doubtful=doubtful)
+        abandoned = (*self.abandoned, self.claimed)[-_MOST_ABANDONED:] if self.unfinished else self.abandoned
+        return replace(self, claimed=max(self.claimed + 1, number_at(now)), claimed_at=now, abandoned=abandoned)
 
-    def owing(self, recipients: Iterable[Recipient]) -> Self:
-        return replace(self, owed=tuple(recipients)[:_MOST_OWED])
+    def with_pending(self, recipients: Iterable[Recipient]) -> Self:
+        return replace(self, pending=tuple(recipients)[:_MOST_PENDING])
 
-    def record(self, result: FetchResult, copy: Copy | None) -> Self:
+    def record(self, result: FetchResult, copy: StoredCopy | None) -> Self:
         if self.latest and self.latest.number >= result.number:
             return self
         same = self.latest is not None and result.snapshot is not None and result.snapshot == self.latest.snapshot
@@ -142,7 +142,7 @@ class SourceState:
 
 
 @dataclass(frozen=True, kw_only=True)
-class HostHold:
+class RateLimit:
     """A host answered 429, so nothing is fetched from it for a while."""
 
     since: datetime

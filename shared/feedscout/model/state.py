@@ -1,11 +1,12 @@
 """What the pipeline remembers about a watch and about the feeds that mix watches."""
 
 import secrets
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
-from feedscout.model.file_state import Claim, Trail
+from feedscout.model.file_state import FileClaim, FileState
 from feedscout.model.news import Ignored
+from feedscout.model.records import stored_as
 from feedscout.model.resources import Resource
 from feedscout.model.source import SourceState, number_at
 from feedscout.model.watch import Step, UserURL
@@ -30,7 +31,7 @@ class Baseline:
 
 
 @dataclass(frozen=True)
-class Kept:
+class PageVersion:
     """An earlier baseline, which the history compares."""
 
     source: str
@@ -70,7 +71,7 @@ class WatchState:
     handled: Handled | None = None
     baseline: Baseline | None = None
     previous: Baseline | None = None
-    versions: tuple[Kept, ...] = ()
+    versions: tuple[PageVersion, ...] = ()
     """The first page, and those that gave news, newest first."""
     page_title: str | None = None
     chosen: str | None = None
@@ -81,7 +82,7 @@ class WatchState:
     healed: tuple[Healed, ...] = ()
     resources: tuple[Resource, ...] = ()
     """The embedded files that survive the filters. The fetch stage parses nothing, so it checks these."""
-    trail: Trail | None = None
+    file_state: FileState | None = field(default=None, metadata=stored_as("trail"))
 
     error_count: int = 0
     last_error: str | None = None
@@ -92,7 +93,7 @@ class WatchState:
     entries: tuple[str, ...] = ()
     """Keys of the visible entries, newest first. Staged entries that are not named here do not exist."""
     last_change: datetime | None = None
-    edition: int = 1
+    feed_version: int = field(default=1, metadata=stored_as("edition"))
     """Rises whenever the feeds must be written again."""
     published: int = 0
     """The last edition that was written in full."""
@@ -112,7 +113,7 @@ class WatchState:
         return self.watch.title or self.page_title or self.watch.id
 
     @property
-    def kept_pages(self) -> tuple[Baseline | Kept, ...]:
+    def kept_pages(self) -> tuple[Baseline | PageVersion, ...]:
         return (*filter(None, (self.baseline, self.previous)), *self.versions)
 
     @property
@@ -123,22 +124,26 @@ class WatchState:
     def has_begun(self) -> bool:
         """Whether a check of the present address has succeeded."""
         if self.watch.source.is_file:
-            return self.trail is not None and self.trail.aim.url == self.watch.source.url and bool(self.trail.locks)
+            return (
+                self.file_state is not None
+                and self.file_state.target.url == self.watch.source.url
+                and bool(self.file_state.locks)
+            )
         return self.has_baseline
 
     @property
     def sources(self) -> tuple[str, ...]:
         """Those that name the watch as a follower."""
         if self.watch.source.is_file:
-            return self.trail.sources if self.trail else ()
+            return self.file_state.sources if self.file_state else ()
         return (self.watch.source.key,)
 
-    def claim_with(self, trail: Trail | None) -> Claim:
-        if trail and trail.aim.url == self.watch.source.url:
-            return Claim(watch=self.watch.id, given=trail.aim.given, locks=trail.locks)
-        return Claim(watch=self.watch.id, given=self.watch.source.url)
+    def claim_with(self, file_state: FileState | None) -> FileClaim:
+        if file_state and file_state.target.url == self.watch.source.url:
+            return FileClaim(watch=self.watch.id, given=file_state.target.given, locks=file_state.locks)
+        return FileClaim(watch=self.watch.id, given=self.watch.source.url)
 
-    def errand_number(self, since: datetime) -> int:
+    def spider_job_number(self, since: datetime) -> int:
         """Follows the clock, as fetch numbers do, and still rises if the clock is set back."""
         used = (self.handled.number if self.handled else 0, self.baseline.snapshot if self.baseline else 0)
         return max(number_at(since), max(used) + 1)
@@ -172,7 +177,7 @@ class WatchState:
         This compares fetch numbers, not hashes: a page that goes A, B, A while B waits in the queue
         has the baseline's hash, yet there is work to do.
         """
-        if source.latest is None or self.published < self.edition:
+        if source.latest is None or self.published < self.feed_version:
             return False
         if self.error_count:
             return self.has_handled(source.latest.number)
@@ -196,7 +201,7 @@ class Collection:
     uid: str
     feed_token: str
     retired_tokens: tuple[str, ...] = ()
-    edition: int = 1
+    feed_version: int = field(default=1, metadata=stored_as("edition"))
     entries: tuple[str, ...] = ()
     """`uid/key` of each entry, newest first."""
     has_files: bool = False

@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from feedscout.filters.patterns import Pattern
-from feedscout.model.file_state import Aim
+from feedscout.model.file_state import FileTarget
 from feedscout.model.files import HEAD_BYTES, file_name, media_type_of, require_file
 from feedscout.model.news import News
 from feedscout.model.urldata import URLData
@@ -44,12 +44,12 @@ class File(FeedgenModule):
     max_pages: Annotated[int, Field(ge=1, le=5000)] = 500
     max_depth: Annotated[int, Field(ge=0, le=50)] = 8
 
-    def aim(self, url: str) -> Aim:
+    def aim(self, url: str) -> FileTarget:
         def absolute(address: str | None) -> str | None:
             return address and without_fragment(resolve(url, address) or address)
 
         start, parent, pin = map(absolute, (self.start, self.parent, self.pin))
-        return Aim(url=without_fragment(url), start=start, parent=parent, pattern=self.pattern, pin=pin)
+        return FileTarget(url=without_fragment(url), start=start, parent=parent, pattern=self.pattern, pin=pin)
 
     def read(self, page: URLData) -> Opaque:
         name = file_name(page.header("content-disposition"), page.url)

@@ -13,7 +13,7 @@ from typing import Any
 from feedscout.model.files import FileFacts, offered_key
 from feedscout.model.records import FORMAT, compressed, decompressed, fingerprint, require_known_format
 from feedscout.model.source import number_at
-from feedscout.model.state import Baseline, Kept
+from feedscout.model.state import Baseline, PageVersion
 from feedscout.model.urldata import URLData, pack, unpack
 from feedscout.pipeline.ports import Bucket
 
@@ -33,9 +33,9 @@ class Archive:
     def snapshot(self, source: str, number: int) -> URLData | None:
         return self._page(_snapshot_key(source, number))
 
-    def prune_snapshots(self, source: str, current: int, now: datetime, doubtful: Iterable[int] = ()) -> None:
+    def prune_snapshots(self, source: str, current: int, now: datetime, abandoned: Iterable[int] = ()) -> None:
         horizon = _snapshot_key(source, min(current, number_at(now - self.grace)))
-        keys, unsure = self.bucket.keys(f"snapshots/{source}/"), {_snapshot_key(source, each) for each in doubtful}
+        keys, unsure = self.bucket.keys(f"snapshots/{source}/"), {_snapshot_key(source, each) for each in abandoned}
         oldest_needed = max((key for key in keys if key <= horizon and key not in unsure), default="")
         self.bucket.delete(key for key in keys if key < oldest_needed)
 
@@ -80,13 +80,13 @@ class Archive:
     def save_baseline(self, uid: str, baseline: Baseline, page: URLData) -> None:
         self.bucket.put(_baseline_key(uid, baseline), pack(page))
 
-    def baseline(self, uid: str, baseline: Baseline | Kept) -> URLData | None:
+    def baseline(self, uid: str, baseline: Baseline | PageVersion) -> URLData | None:
         return self._page(_baseline_key(uid, baseline))
 
     def baseline_keys(self, uid: str) -> list[str]:
         return self.bucket.keys(f"baselines/{uid}/")
 
-    def delete_baselines(self, uid: str, keys: Iterable[str], keep: Sequence[Baseline | Kept]) -> None:
+    def delete_baselines(self, uid: str, keys: Iterable[str], keep: Sequence[Baseline | PageVersion]) -> None:
         kept = {_baseline_key(uid, each) for each in keep}
         kept |= {_memory_key(uid, each) for each in keep if isinstance(each, Baseline)}
         self.bucket.delete(key for key in keys if key not in kept)
@@ -135,7 +135,7 @@ def _snapshot_key(source: str, number: int) -> str:
     return f"snapshots/{source}/{number:014}.zst"
 
 
-def _baseline_key(uid: str, baseline: Baseline | Kept) -> str:
+def _baseline_key(uid: str, baseline: Baseline | PageVersion) -> str:
     return f"baselines/{uid}/{baseline.source}-{baseline.snapshot:014}.zst"
 
 

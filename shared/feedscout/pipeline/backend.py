@@ -5,12 +5,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from feedscout.fetch.client import Client
+from feedscout.fetch.http_fetcher import Client
 from feedscout.fetch.session import Access
 from feedscout.model.settings import Settings
 from feedscout.pipeline.archive import Archive
-from feedscout.pipeline.keyring import VaultKeyring
 from feedscout.pipeline.ports import Bucket, DeadLetters, Queue, Scheduler, Table, Vault
+from feedscout.pipeline.secret_store import SecretStore
 from feedscout.pipeline.store import Store
 
 
@@ -24,7 +24,7 @@ class Backend:
     bucket: Bucket
     vault: Vault
     jobs: Queue
-    errands: Queue
+    spider_jobs: Queue
     dead_letters: DeadLetters
     scheduler: Scheduler
     settings: Settings
@@ -35,7 +35,7 @@ class Backend:
     """Only the operator can write to the table, and only the operator can read it."""
     oldest_job: Callable[[], datetime | None] = lambda: None
     """When the job that has waited longest was fetched, where jobs can wait longer than `snapshot_grace`."""
-    redraws: Queue | None = None
+    publish_jobs: Queue | None = None
     """Takes the owners and tags whose feeds are out of date, so that a run of changes writes each once."""
     now: Callable[[], datetime] = _now
     sleep: Callable[[float], None] = time.sleep
@@ -45,12 +45,12 @@ class Backend:
         return Store(self.table)
 
     @property
-    def keyring(self) -> VaultKeyring:
-        return VaultKeyring(self.vault)
+    def secret_store(self) -> SecretStore:
+        return SecretStore(self.vault)
 
     def client(self, typed_hosts: frozenset[str], since: datetime, *, is_manual: bool = False) -> Client:
         """For one check, which began at `since`."""
-        return Client(self.settings, self.now, typed_hosts, Access(self.keyring, since, is_manual))
+        return Client(self.settings, self.now, typed_hosts, Access(self.secret_store, since, is_manual))
 
     @property
     def archive(self) -> Archive:

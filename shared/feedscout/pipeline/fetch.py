@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
@@ -10,14 +10,15 @@ from datetime import datetime, timedelta
 from functools import cache
 
 from feedscout.errors import PlatformError
-from feedscout.fetch.client import Client
-from feedscout.model.messages import Cause, CheckRequest, Job, Report
+from feedscout.fetch.http_fetcher import Client
+from feedscout.model.messages import Cause, CheckRequest, ProcessJob, Report, SpiderCause, SpiderJob
+from feedscout.model.records import to_record
+from feedscout.model.source import Source
 from feedscout.model.state import WatchState
-from feedscout.model.watch import WatchRef
+from feedscout.model.watch import UserURL, WatchRef
 from feedscout.pipeline.backend import Backend
-from feedscout.pipeline.dispatch import hand_over, second_round, start_errand
-from feedscout.pipeline.pending_jobs import send_job
-from feedscout.pipeline.visit import Visit, visit
+from feedscout.pipeline.fetch_source import Visit, send_job, visit
+from feedscout.pipeline.image_cache import ImageCache
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +45,9 @@ def fetch(backend: Backend, requests: Iterable[CheckRequest], allowed: timedelta
         if reason := _reason_to_skip(states.get(watch), its_causes, began):
             reports[watch] = Report(watch=watch, outcome="skipped", note=reason)
         elif states[watch].watch.source.is_file:
-            number = start_errand(backend, states[watch], "manual" if "manual" in its_causes else "scheduled", began)
+            number = start_spider_job(
+                backend, states[watch], "manual" if "manual" in its_causes else "scheduled", began
+            )
             reports[watch] = Report(watch=watch, outcome="queued", awaits=number)
         else:
             source = states[watch].watch.source
@@ -104,7 +107,54 @@ def _deliver(backend: Backend, client: Client, watches: list[WatchState], made: 
     for state in watches:
         watch = state.watch
         if made.until and (made.outcome == "postponed" or (latest and latest.error) or state.error_count):
-            job = Job(watch=watch.ref, source=watch.source.key, postponed_until=made.until, is_turn=made.is_in_line)
+            job = ProcessJob(
+                watch=watch.ref, source=watch.source.key, postponed_until=made.until, is_turn=made.is_in_line
+            )
             send_job(backend, job)
         awaits = latest.number if latest and watch.ref in sent else None
         yield Report(watch=watch.ref, outcome=made.outcome, note=made.note, awaits=awaits)
+
+
+def send_spider_job(backend: Backend, watch: UserURL, job: SpiderJob) -> None:
+    backend.spider_jobs.send(watch.source.host, to_record(job))
+
+
+def start_spider_job(backend: Backend, state: WatchState, cause: SpiderCause, since: datetime) -> int:
+    """Returns its number."""
+    job = SpiderJob(watch=state.watch.ref, cause=cause, since=since, number=state.spider_job_number(since))
+    send_spider_job(backend, state.watch, job)
+    return job.number
+
+
+def hand_over(backend: Backend, client: Client, watches: Sequence[WatchState], made: Visit) -> set[WatchRef]:
+    """Sends the source's latest fetch to those of its watches that it gives work, and returns them."""
+    latest, sent = made.source.latest, set[WatchRef]()
+    if latest is None or not watches:
+        return sent
+    source = watches[0].watch.source
+    urls = {each.url: None for state in watches if state.watch.check_embedded_resources for each in state.resources}
+    looked = ImageCache(backend, client, source, latest.number).look(() if latest.error else list(urls))
+    found = {each.url: each for each in looked}
+    for state in watches:
+        own = state.resources if state.watch.check_embedded_resources else ()
+        resources = tuple(found.get(each.url, each) for each in own)
+        if not state.is_current(made.source) or (resources != own and not state.is_past(latest.number)):
+            send_job(backend, ProcessJob(watch=state.watch.ref, source=source.key, result=latest, resources=resources))
+            sent.add(state.watch.ref)
+    return sent
+
+
+def second_round(
+    backend: Backend, client: Client, source: Source, made: Visit, served: set[WatchRef], since: datetime
+) -> None:
+    """Runs after a reused fetch too, in case the worker that made it died before this point."""
+    latest = made.source.latest
+    if made.outcome == "postponed" or latest is None or latest.error:
+        return
+    others = set(backend.store.followers(source.key, always_refresh=True)) - served
+    states = [state for state in backend.store.states(others).values() if not state.watch.paused]
+    for state in states:
+        if state.watch.source.is_file and made.outcome == "fetched" and latest.snapshot == latest.number:
+            start_spider_job(backend, state, "shared", since)
+    pages = [state for state in states if state.watch.source.key == source.key and not source.is_file]
+    hand_over(backend, client, pages, made)

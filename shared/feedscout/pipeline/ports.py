@@ -107,7 +107,7 @@ class DeadLetters(Protocol):
 
 
 @dataclass(frozen=True)
-class Plans:
+class Schedules:
     """What a scheduler holds for one watch."""
 
     triggers: frozenset[str] = frozenset()
@@ -123,7 +123,7 @@ class Scheduler(Protocol):
     def clear(self, watch: WatchRef) -> None:
         """Ends the triggers and the one-off checks."""
 
-    def survey(self, known: Iterable[WatchRef]) -> dict[WatchRef, Plans]:
+    def list_schedules(self, known: Iterable[WatchRef]) -> dict[WatchRef, Schedules]:
         """Of every watch that has any. `known` only saves looking up whose they are."""
 
     def triggers_of(self, watch: UserURL, now: datetime) -> frozenset[str]:

@@ -5,35 +5,42 @@ unseen; one conditional write of the state then makes them real.
 """
 
 import logging
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
+from typing import Any
 
 from feedscout.errors import CheckError, PlatformError
-from feedscout.model.messages import Job
+from feedscout.fetch.http_fetcher import Client
+from feedscout.fetch.linked_pages import LinkedPages
+from feedscout.model.messages import ProcessJob
 from feedscout.model.news import Ignored, News
 from feedscout.model.records import fingerprint
+from feedscout.model.resources import Resource
 from feedscout.model.source import FetchResult
-from feedscout.model.state import KEPT_IGNORED, KEPT_VERSIONS, Baseline, Healed, Kept, WatchState
+from feedscout.model.state import KEPT_IGNORED, KEPT_VERSIONS, Baseline, Healed, PageVersion, WatchState
 from feedscout.model.urldata import URLData
 from feedscout.model.watch import UserURL
 from feedscout.modules import notices
 from feedscout.modules.review import Fetch, Past, Review, review
+from feedscout.page.pictures import INLINE
+from feedscout.pictures.changes import Gallery, shown_in
 from feedscout.pictures.check import Viewer
 from feedscout.pipeline import health
+from feedscout.pipeline.archive import pictures_folder
 from feedscout.pipeline.backend import Backend
+from feedscout.pipeline.cleanup import delete_history, drop_unused_source, prune_baselines
 from feedscout.pipeline.commit import with_news
-from feedscout.pipeline.further import further_pages
+from feedscout.pipeline.fetch_source import snapshot_of
 from feedscout.pipeline.image_cache import ImageCache
-from feedscout.pipeline.pictures import keep_copies, prune_copies, viewer_for
 from feedscout.pipeline.publish import publish, publish_collections
-from feedscout.pipeline.removal import delete_history, drop_unused_source, prune_baselines
-from feedscout.pipeline.snapshots import snapshot_of
+from feedscout.pipeline.rate_limits import respecting_rate_limits
 from feedscout.text.strings import one_line
 
 log = logging.getLogger(__name__)
 
 
-def process(backend: Backend, job: Job, *, is_redelivery: bool = False) -> WatchState | None:
+def process(backend: Backend, job: ProcessJob, *, is_redelivery: bool = False) -> WatchState | None:
     """Safe to repeat. Returns the watch's state afterwards, or None if the watch is gone."""
     if is_redelivery:
         publish_collections(backend, job.watch.owner)
@@ -56,14 +63,14 @@ def process(backend: Backend, job: Job, *, is_redelivery: bool = False) -> Watch
     return state
 
 
-def _follow_up(backend: Backend, job: Job, state: WatchState, old: WatchState) -> None:
+def _follow_up(backend: Backend, job: ProcessJob, state: WatchState, old: WatchState) -> None:
     if job.result is None:
         if state.retry_at and state.retry_at <= backend.now() and not state.watch.paused:
             backend.scheduler.once(state.watch, state.retry_at)  # the first may have fired before the commit
         return
     # A job that changed nothing may be the second delivery of one that died while it published.
     is_repeat = state == old and not job.is_spare
-    if is_repeat or state.published < state.edition:
+    if is_repeat or state.published < state.feed_version:
         publish(backend, job.watch)
     if is_repeat or state.baseline != old.baseline:
         prune_baselines(backend, state)
@@ -71,7 +78,7 @@ def _follow_up(backend: Backend, job: Job, state: WatchState, old: WatchState) -
             prune_copies(backend, state)
 
 
-def _advanced(backend: Backend, state: WatchState, job: Job) -> WatchState:
+def _advanced(backend: Backend, state: WatchState, job: ProcessJob) -> WatchState:
     if job.source != state.watch.source.key:
         return state
     if job.postponed_until:
@@ -90,7 +97,9 @@ def _advanced(backend: Backend, state: WatchState, job: Job) -> WatchState:
     return new
 
 
-def _checked(backend: Backend, state: WatchState, job: Job, result: FetchResult) -> tuple[WatchState, list[News]]:
+def _checked(
+    backend: Backend, state: WatchState, job: ProcessJob, result: FetchResult
+) -> tuple[WatchState, list[News]]:
     if result.snapshot is None:
         raise CheckError(result.error)
     watch, past = state.watch, _past(backend, state)
@@ -98,7 +107,7 @@ def _checked(backend: Backend, state: WatchState, job: Job, result: FetchResult)
     page = replace(snapshot_of(backend, watch.source.key, result.snapshot), fetched_at=result.at)
     with closing(backend.client(watch.typed_hosts, backend.now())) as client:
         image_cache = ImageCache(backend, client, watch.source, result.number)
-        fetch, viewer = further_pages(backend, client, watch), viewer_for(state, job, image_cache)
+        fetch, viewer = linked_pages(backend, client, watch), viewer_for(state, job, image_cache)
         reviewed = _reviewed(watch, page, past, fetch, viewer)
     verdict, page, memory = reviewed.verdict, reviewed.past.page, reviewed.past.memory
     if reviewed.resources:
@@ -122,7 +131,7 @@ def _checked(backend: Backend, state: WatchState, job: Job, result: FetchResult)
     if reviewed.is_first:
         news.insert(0, notices.now_watching(watch.url, result.at, verdict.found))
     if (reviewed.is_first or verdict.news) and all(each.snapshot != result.snapshot for each in state.versions):
-        versions = (Kept(baseline.source, result.snapshot, result.at), *state.versions)
+        versions = (PageVersion(baseline.source, result.snapshot, result.at), *state.versions)
         healthy = replace(healthy, versions=versions[:KEPT_VERSIONS])
     if verdict.ignored:
         healthy = replace(healthy, ignored=_abridged(verdict.ignored), ignored_at=result.at)
@@ -161,3 +170,40 @@ def _reviewed(watch: UserURL, page: URLData, past: Past | None, fetch: Fetch, vi
 def _abridged(ignored: tuple[Ignored, ...]) -> tuple[Ignored, ...]:
     """Every check reads the state, so it stays small."""
     return tuple(Ignored(one_line(each.text, 120), one_line(each.reason, 80)) for each in ignored[:KEPT_IGNORED])
+
+
+def viewer_for(state: WatchState, job: ProcessJob, image_cache: ImageCache) -> Viewer:
+    """What the fetch saw counts, though the file may have changed again while the job waited."""
+
+    def look(urls: Sequence[str]) -> list[Resource]:
+        seen = {each.url: each for each in job.resources}
+        seen |= {each.url: each for each in image_cache.look([url for url in urls if url not in seen])}
+        return [seen[url] for url in urls]
+
+    return Viewer(look, pictures_folder(state.uid))
+
+
+def keep_copies(backend: Backend, state: WatchState, memory: Mapping[str, Any], image_cache: ImageCache) -> None:
+    """At first sight, since the site will not have the old picture when it is wanted for "before"."""
+    folder, gallery = pictures_folder(state.uid), Gallery.load(memory) or Gallery()
+    kept = set(backend.bucket.keys(folder))
+    for picture in {each.copy: each for each in gallery.pictures if not each.url.startswith(INLINE)}.values():
+        key = folder + picture.copy
+        if key not in kept and not backend.archive.keep_resource(state.watch.source.key, picture.sha256, key):
+            image_cache.forget(picture.sha256)
+
+
+def prune_copies(backend: Backend, state: WatchState) -> None:
+    memory = backend.archive.memory(state.uid, state.baseline) if state.baseline else {}
+    present = (picture.copy for picture in (Gallery.load(memory) or Gallery()).pictures)
+    backend.archive.prune_pictures(state.uid, keep=(*present, *shown_in(memory)))
+
+
+def linked_pages(backend: Backend, client: Client, watch: UserURL) -> Callable[[str], URLData]:
+    pages = LinkedPages(client, backend.settings, watch.source, backend.now, backend.sleep)
+
+    def fetch(url: str) -> URLData:
+        with respecting_rate_limits(backend, url):
+            return pages(url)
+
+    return fetch

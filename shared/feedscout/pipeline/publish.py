@@ -33,15 +33,15 @@ def publish(backend: Backend, watch: WatchRef) -> None:
     for tag in dict.fromkeys((None, *map(str.casefold, state.watch.tags + state.stale_tags))):
         if not _merge_into_collection(backend, state, tag):
             continue
-        if backend.redraws:
-            backend.redraws.send(f"{watch.owner}/{tag}", {"owner": watch.owner, "tag": tag})
+        if backend.publish_jobs:
+            backend.publish_jobs.send(f"{watch.owner}/{tag}", {"owner": watch.owner, "tag": tag})
         else:
             publish_collection(backend, watch.owner, tag)
 
     def mark(latest: WatchState | None) -> WatchState | None:
-        if latest is None or (latest.uid, latest.edition) != (state.uid, state.edition):
+        if latest is None or (latest.uid, latest.feed_version) != (state.uid, state.feed_version):
             return None
-        return replace(latest, published=state.edition, retired_tokens=())
+        return replace(latest, published=state.feed_version, retired_tokens=())
 
     cell.update(mark)
 
@@ -79,7 +79,7 @@ def _own_feed(backend: Backend, state: WatchState) -> Feed | None:
         return None
     stored = backend.store.entries_of(state.uid)
     # Past retention, or staged by a worker that never committed and now no longer can.
-    expired = [key for key in stored.keys() - set(state.entries) if staged_in(key) < state.edition]
+    expired = [key for key in stored.keys() - set(state.entries) if staged_in(key) < state.feed_version]
     backend.store.delete_entries(state.uid, expired)
     return watch_feed(state, stored)
 
@@ -91,7 +91,9 @@ def watch_feed(state: WatchState, stored: Mapping[str, Entry]) -> Feed:
         description=f"Changes to {state.watch.url}",
         link=state.watch.url,
         entries=tuple(stored[key] for key in state.entries if key in stored),
-        current_file=edition_key(state.uid, state.trail.editions[0]) if state.trail and state.trail.editions else None,
+        current_file=edition_key(state.uid, state.file_state.editions[0])
+        if state.file_state and state.file_state.editions
+        else None,
     )
 
 
@@ -113,7 +115,7 @@ def _write_until_current(backend: Backend, cell: Cell[T], feed_of: Callable[[T],
         value = cell.get()
         if value is None or value.feed_token != token:
             _delete_files(backend, [token])
-        elif value.edition == written.edition:
+        elif value.feed_version == written.feed_version:
             return value
     raise ConflictError(f"{cell.key} keeps changing")
 
@@ -138,7 +140,32 @@ def _merge_into_collection(backend: Backend, state: WatchState, tag: str | None)
         if newest == collection.entries and tag in tags:
             return collection
         # Taking out always writes, even if nothing was listed: a worker with an older state may be about to list it.
-        return replace(collection, entries=newest, edition=collection.edition + 1)
+        return replace(collection, entries=newest, feed_version=collection.feed_version + 1)
 
     merged = backend.store.collection(state.watch.owner, tag).update(merge)
     return bool(state.entries) or not (merged and merged.has_files)
+
+
+def current_feed_url(backend: Backend, ref: WatchRef) -> str | None:
+    state = backend.store.state(ref).get()
+    return FORMATS["rss"].url(backend.feed_base(), state.feed_token) if state else None
+
+
+def rotate_watch(backend: Backend, watch: WatchRef) -> None:
+    if (old := backend.store.state(watch).get()) and old.retired_tokens:
+        publish(backend, watch)  # ends an earlier rotation, or each failed try would leave the next more to delete
+    backend.store.state(watch).update(lambda state: state and _rotated(state))
+    publish(backend, watch)
+    backend.store.receipt(watch).update(lambda old: old and replace(old, feed_url=current_feed_url(backend, watch)))
+
+
+def rotate_collection(backend: Backend, owner: str, tag: str | None) -> None:
+    if (old := backend.store.collection(owner, tag).get()) and old.retired_tokens:
+        publish_collection(backend, owner, tag)
+    backend.store.collection(owner, tag).update(lambda collection: collection and _rotated(collection))
+    publish_collection(backend, owner, tag)
+
+
+def _rotated(feed: T) -> T:
+    retired = (*feed.retired_tokens, feed.feed_token)
+    return replace(feed, feed_token=new_token(), retired_tokens=retired, feed_version=feed.feed_version + 1)

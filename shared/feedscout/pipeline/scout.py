@@ -1,25 +1,35 @@
 """The scout: reread a file's parent page, choose the link, and check the file. It changes no watch."""
 
+import json
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from feedscout.blocked.detect import require_real_page
 from feedscout.errors import CheckError
-from feedscout.fetch.client import Client
+from feedscout.fetch.http_fetcher import Client
+from feedscout.fetch.http_response import StatusError
+from feedscout.fetch.parent_search import ParentSearch, SearchProgress, SearchTarget
 from feedscout.locator.choice import Choice, choose, standing
 from feedscout.model.backoff import BROKEN_AFTER
-from feedscout.model.file_state import Trail
-from feedscout.model.messages import Errand
+from feedscout.model.file_state import FileState
+from feedscout.model.messages import SpiderJob
+from feedscout.model.records import from_record, to_record
 from feedscout.model.source import FetchResult, Source
 from feedscout.model.state import WatchState
 from feedscout.model.urldata import URLData
+from feedscout.modules.file import File
 from feedscout.page.links import Link, links_of
 from feedscout.pipeline.backend import Backend
-from feedscout.pipeline.snapshots import snapshot_of
-from feedscout.pipeline.visit import Visit, visit
+from feedscout.pipeline.fetch_source import Visit, snapshot_of, visit
+from feedscout.pipeline.rate_limits import record_rate_limit
+from feedscout.spider.crawl import Bounds, Crawl
 from feedscout.text.address import host_of
+from feedscout.text.strings import moment
+
+SLICE = timedelta(seconds=30)
+"""Short, because other file watches wait behind it."""
 
 
 class HeldError(Exception):
@@ -50,20 +60,22 @@ class _UnsureError(Exception):
 
 
 class Scout:
-    def __init__(self, backend: Backend, client: Client, state: WatchState, trail: Trail, errand: Errand) -> None:
-        self._backend, self._client, self._state, self._trail, self._errand = backend, client, state, trail, errand
+    def __init__(
+        self, backend: Backend, client: Client, state: WatchState, file_state: FileState, job: SpiderJob
+    ) -> None:
+        self._backend, self._client, self._state, self._file_state, self._job = backend, client, state, file_state, job
         self.visits: dict[str, tuple[Source, Visit]] = {}
         """By source key. Watches share these fetches as they share a page's."""
 
     def look(self) -> Sighting:
         """Raises HeldError."""
-        trail = self._trail
-        if trail.parent is None:
-            return self._at(trail.lock or trail.aim.given)
-        source = self._state.watch.source.leading_to(trail.parent)
+        file_state = self._file_state
+        if file_state.parent is None:
+            return self._at(file_state.lock or file_state.target.given)
+        source = self._state.watch.source.leading_to(file_state.parent)
         result = self._fetched(source)
         if result.snapshot is None:
-            return _failed(f"the parent page {trail.parent}", result)
+            return _failed(f"the parent page {file_state.parent}", result)
         try:
             page = snapshot_of(self._backend, source.key, result.snapshot)
             sighting = self._among(links_of(page))
@@ -71,17 +83,17 @@ class Scout:
                 require_real_page(page, earlier_page(self._backend, self._state))
             return replace(sighting, parent=page)
         except CheckError as error:
-            return Sighting(error=f"the parent page {trail.parent}: {error}")
+            return Sighting(error=f"the parent page {file_state.parent}: {error}")
         except _UnsureError as unsure:
             return unsure.sighting
 
     def _among(self, links: list[Link]) -> Sighting:
-        trail, watch = self._trail, self._state.watch
-        if trail.aim.pin and not trail.locks and self._is_alive(trail.aim.pin):
-            return replace(self._at(trail.aim.pin), choice=Choice(trail.aim.pin, "It was pinned."))
-        claim = self._state.claim_with(trail)
+        file_state, watch = self._file_state, self._state.watch
+        if file_state.target.pin and not file_state.locks and self._is_alive(file_state.target.pin):
+            return replace(self._at(file_state.target.pin), choice=Choice(file_state.target.pin, "It was pinned."))
+        claim = self._state.claim_with(file_state)
         mine = standing(claim, self._backend.store.claims(watch.owner), {link.url for link in links})
-        before = earlier_links(self._backend, self._state) if mine.known_url == trail.lock else None
+        before = earlier_links(self._backend, self._state) if mine.known_url == file_state.lock else None
         dead: list[Sighting] = []
 
         def is_alive(url: str) -> bool:
@@ -90,7 +102,12 @@ class Scout:
             return alive
 
         choice = choose(
-            mine.known_url, links, before=before, is_alive=is_alive, exclude=mine.exclude, pattern=trail.aim.pattern
+            mine.known_url,
+            links,
+            before=before,
+            is_alive=is_alive,
+            exclude=mine.exclude,
+            pattern=file_state.target.pattern,
         )
         if choice.url:
             return replace(self._at(choice.url), choice=choice)
@@ -99,14 +116,14 @@ class Scout:
             return Sighting(error=f"two or more links on the parent page fit equally well; {advice}", choice=choice)
         if dead:  # a link often appears a little before its file, so the first failure is no cause for a crawl
             return Sighting(error=dead[0].error, choice=choice, is_lost=self._state.error_count > 0)
-        return Sighting(error=f"the file is gone from its parent page {trail.parent}", choice=choice, is_lost=True)
+        return Sighting(error=f"the file is gone from its parent page {file_state.parent}", choice=choice, is_lost=True)
 
     def _is_alive(self, url: str) -> bool:
         """The request is the download itself, so the usual check asks for the file once."""
-        sighting, trail = self._at(url), self._trail
+        sighting, file_state = self._at(url), self._file_state
         # A stale link may lead to a host that is no more, and in the end that may be true of the lock's host too.
-        is_near = host_of(url) in {host_of(known) for known in (trail.parent, trail.lock) if known}
-        is_hopeless = url == trail.lock and self._state.error_count >= BROKEN_AFTER
+        is_near = host_of(url) in {host_of(known) for known in (file_state.parent, file_state.lock) if known}
+        is_hopeless = url == file_state.lock and self._state.error_count >= BROKEN_AFTER
         if sighting.error and not sighting.is_lost and is_near and not is_hopeless:
             raise _UnsureError(sighting)
         return sighting.error is None
@@ -117,12 +134,12 @@ class Scout:
         return _failed(f"the file at {url}", result) if result.snapshot is None else Sighting(file=source)
 
     def _fetched(self, source: Source) -> FetchResult:
-        backend, errand = self._backend, self._errand
+        backend, job = self._backend, self._job
         if source.key not in self.visits:
-            if source.key not in self._trail.sources:
+            if source.key not in self._file_state.sources:
                 backend.store.follow(source.key, self._state.watch, backend.now())
-            manual_since = errand.since if errand.cause == "manual" else None
-            self.visits[source.key] = source, visit(backend, self._client, source, manual_since, errand.since)
+            manual_since = job.since if job.cause == "manual" else None
+            self.visits[source.key] = source, visit(backend, self._client, source, manual_since, job.since)
         made = self.visits[source.key][1]
         if made.outcome == "postponed" or made.source.latest is None:
             raise HeldError(made.note, made.until, is_in_line=made.is_in_line)
@@ -145,3 +162,60 @@ def _failed(what: str, result: FetchResult) -> Sighting:
     return Sighting(
         error=f"{what}: {result.error}", retry_after=result.retry_after or result.held_until, is_lost=result.is_gone
     )
+
+
+def begin_crawl(file_state: FileState, options: File) -> Crawl:
+    target = file_state.target
+    # With a pattern, the watch's address may be the page that holds the links.
+    hints = [url for url in (file_state.parent, target.pattern and target.url) if url]
+    bounds = Bounds(options.max_pages, options.max_depth)
+    return Crawl.begin(
+        file_state.lock or target.given, start=target.start, hints=hints, bounds=bounds, pattern=target.pattern
+    )
+
+
+def crawl_on(backend: Backend, client: Client, state: WatchState, file_state: FileState, options: File) -> ParentSearch:
+    """The search is over if it has no `next_url`. Raises HeldError, or CheckError if the pattern is too slow."""
+    quarry = SearchTarget(
+        source=state.watch.source,
+        claim=state.claim_with(file_state),
+        others=backend.store.claims(state.watch.owner),
+        before=earlier_links(backend, state) if file_state.lock else None,
+        pattern=file_state.target.pattern,
+    )
+    number = file_state.crawls.running or 0
+    if saved := backend.archive.crawl(state.uid, number):
+        findings, _, crawl = saved.partition(b"\n")
+        progress = Crawl.unpack(crawl), from_record(SearchProgress, json.loads(findings))
+    else:
+        progress = begin_crawl(file_state, options), SearchProgress()
+    search = ParentSearch(client, backend.settings, quarry, *progress)
+    try:
+        _run(backend, search)
+    except HeldError:
+        backend.archive.save_crawl(state.uid, number, _packed(search))
+        raise
+    if search.next_url:
+        backend.archive.save_crawl(state.uid, number, _packed(search))
+    return search
+
+
+def _packed(search: ParentSearch) -> bytes:
+    return json.dumps(to_record(search.findings)).encode() + b"\n" + search.crawl.pack()
+
+
+def _run(backend: Backend, search: ParentSearch) -> None:
+    end, free = backend.now() + SLICE, set[str]()
+    while (url := search.next_url) and (began := backend.now()) < end:
+        if (host := host_of(url)) not in free:
+            hold = backend.store.rate_limit(host).get()
+            if hold and began < hold.until:
+                raise HeldError(f"{host} answered 429, so the spider waits until {moment(hold.until)}", hold.until)
+            free.add(host)
+        backend.sleep(search.delay)
+        try:
+            search.step(url)
+        except StatusError as error:
+            record_rate_limit(backend, {host}, error)
+            free.clear()
+        search.spend((backend.now() - began).total_seconds())

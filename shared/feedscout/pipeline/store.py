@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Generic, TypeVar
 
-from feedscout.model.file_state import Claim
+from feedscout.model.file_state import FileClaim
 from feedscout.model.news import Entry
 from feedscout.model.records import from_record, to_record
-from feedscout.model.resources import Album
-from feedscout.model.source import HostHold, SourceState
+from feedscout.model.resources import ResourceCache
+from feedscout.model.source import RateLimit, SourceState
 from feedscout.model.state import Collection, Receipt, WatchState
 from feedscout.model.watch import UserURL, WatchRef
 from feedscout.pipeline.ports import ConflictError, Key, Row, Table
@@ -104,17 +104,17 @@ class Store:
     def source(self, source: str) -> Cell[SourceState]:
         return Cell(self.table, Key(f"source#{source}", "source"), SourceState)
 
-    def album(self, source: str) -> Cell[Album]:
-        return Cell(self.table, Key(f"source#{source}", "album"), Album)
+    def resource_cache(self, source: str) -> Cell[ResourceCache]:
+        return Cell(self.table, Key(f"source#{source}", "album"), ResourceCache)
 
-    def hold(self, host: str) -> Cell[HostHold]:
-        return Cell(self.table, Key(f"host#{host}", "hold"), HostHold)
+    def rate_limit(self, host: str) -> Cell[RateLimit]:
+        return Cell(self.table, Key(f"host#{host}", "hold"), RateLimit)
 
-    def claim(self, watch: WatchRef) -> Cell[Claim]:
-        return Cell(self.table, Key(USER + watch.owner, f"claim#{watch.id}"), Claim)
+    def claim(self, watch: WatchRef) -> Cell[FileClaim]:
+        return Cell(self.table, Key(USER + watch.owner, f"claim#{watch.id}"), FileClaim)
 
-    def claims(self, owner: str) -> list[Claim]:
-        return [from_record(Claim, row.record) for row in self.table.query(USER + owner, "claim#")]
+    def claims(self, owner: str) -> list[FileClaim]:
+        return [from_record(FileClaim, row.record) for row in self.table.query(USER + owner, "claim#")]
 
     def follow(self, source: str, watch: UserURL, trying_since: datetime | None = None) -> None:
         """`trying_since` is for a scout, which follows a source before the watch's state names it."""

@@ -6,21 +6,20 @@ It reads the document as it is now, not the event that woke it, so it is safe to
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Any
 
 from feedscout.document import parse_watch, stored_document
 from feedscout.errors import FormatError, InputError, advising
-from feedscout.feeds.formats import FORMATS
-from feedscout.logins.secrets import exchanged
+from feedscout.logins.secrets import credentials_of, exchanged
 from feedscout.model.credentials import AUTO, Credentials, Value
 from feedscout.model.records import FORMAT, fingerprint, require_known_format
 from feedscout.model.state import Receipt, WatchState, new_token
 from feedscout.model.watch import UserURL, WatchRef, checked_name
 from feedscout.pipeline.backend import Backend
-from feedscout.pipeline.logins import admit, release_stale, with_login
+from feedscout.pipeline.cleanup import leave_stale_sources, release_stale, remove
 from feedscout.pipeline.ports import Record, Row
-from feedscout.pipeline.publish import publish
-from feedscout.pipeline.removal import leave_stale_sources, remove
+from feedscout.pipeline.publish import current_feed_url, publish
 from feedscout.pipeline.store import document_key, watch_of
 from feedscout.text.strings import one_line
 
@@ -64,11 +63,6 @@ def _agree(backend: Backend, ref: WatchRef, row: Row | None) -> Receipt | None:
     return store.receipt(ref).update(lambda _: replace(answer, feed_url=current_feed_url(backend, ref)))
 
 
-def current_feed_url(backend: Backend, ref: WatchRef) -> str | None:
-    state = backend.store.state(ref).get()
-    return FORMATS["rss"].url(backend.feed_base(), state.feed_token) if state else None
-
-
 def _adopted(
     backend: Backend, watch: UserURL, credentials: Credentials | None, is_latest: Callable[[], bool]
 ) -> WatchState | None:
@@ -103,7 +97,7 @@ def _arrange(backend: Backend, state: WatchState) -> None:
     leave_stale_sources(backend, state)
     release_stale(backend, state)
     if watch.source.is_file:
-        backend.store.claim(watch.ref).update(lambda _: state.claim_with(state.trail))
+        backend.store.claim(watch.ref).update(lambda _: state.claim_with(state.file_state))
     else:
         backend.store.claim(watch.ref).delete()
     if watch.paused:
@@ -128,7 +122,7 @@ def _edited(old: WatchState | None, watch: UserURL, now: datetime) -> WatchState
         state = replace(
             old,
             watch=watch,
-            edition=old.edition + 1,
+            feed_version=old.feed_version + 1,
             stale_tags=tuple(sorted({*old.stale_tags, *old.watch.tags} - set(watch.tags))),
             stale_logins=tuple(sorted({*old.stale_logins, old.watch.login_hash} - {watch.login_hash, ""})),
             # One that the user named stays, since an edit may be undone.
@@ -172,3 +166,17 @@ def _only_reference(place: str, value: Value) -> Value:
             f"{place}: the table is no place for a secret; save it by name, and write {{secret: NAME}} here"
         )
     return value
+
+
+def with_login(backend: Backend, watch: UserURL) -> tuple[UserURL, Credentials | None]:
+    """The watch with its login's hash. Raises InputError if a secret is missing or of no use."""
+    credentials = credentials_of(watch, partial(backend.secret_store.secret, watch.owner))
+    return (
+        replace(watch, login_hash=backend.secret_store.login_hash(credentials)) if credentials else watch
+    ), credentials
+
+
+def admit(backend: Backend, watch: UserURL, credentials: Credentials | None) -> None:
+    if credentials:
+        backend.store.follow(watch.login_hash, watch)
+        backend.secret_store.admit(watch.login_hash, credentials)

@@ -12,7 +12,7 @@ from feedscout.model.records import fingerprint
 from feedscout.model.watch import UserURL, WatchRef
 from feedscout.modules.recipe import file_module
 from feedscout.pipeline.ports import Key, Record
-from feedscout.pipeline.rotation import rotate_collection, rotate_watch
+from feedscout.pipeline.publish import rotate_collection, rotate_watch
 from feedscout.pipeline.store import document_key, watch_of
 from feedscout.pipeline.sync import record_of, watch_in
 from feedscout.service.checks import Roster, missing

@@ -39,7 +39,7 @@ def check_now(
 
     def is_done() -> bool:
         for watch, state in (states := store.states(awaited)).items():
-            if state.is_past(awaited[watch]) and state.published == state.edition:
+            if state.is_past(awaited[watch]) and state.published == state.feed_version:
                 del awaited[watch]
         return not awaited.keys() & states.keys()
 
@@ -62,8 +62,8 @@ def _checked(store: Store, report: Report, before: WatchState | None, after: Wat
     known = set(before.entries if before else ())
     fresh = [f"{after.uid}/{key}" for key in after.entries if key not in known]
     is_held, note = report.outcome == "postponed", report.note
-    if report.outcome == "queued" and after.trail:
-        is_held, note = after.trail.is_held, after.trail.note
+    if report.outcome == "queued" and after.file_state:
+        is_held, note = after.file_state.is_held, after.file_state.note
     news = [entry.news for entry in store.entries(fresh)]
     return Checked(watch.id, None if is_held else after.last_error, note, is_held, news)
 

@@ -15,10 +15,9 @@ from feedscout.model.state import Collection, WatchState
 from feedscout.model.watch import WatchRef
 from feedscout.pipeline.archive import SOURCE_FOLDERS, WATCH_FOLDERS, folders_of
 from feedscout.pipeline.backend import Backend
-from feedscout.pipeline.logins import drop_unused_login
-from feedscout.pipeline.ports import Key, Plans, Table
+from feedscout.pipeline.cleanup import drop_unused_login, drop_unused_source
+from feedscout.pipeline.ports import Key, Schedules, Table
 from feedscout.pipeline.publish import collection_feed, publish_collection, watch_feed
-from feedscout.pipeline.removal import drop_unused_source
 from feedscout.pipeline.store import USER, document_key
 from feedscout.pipeline.sync import FIRST_CHECK_AFTER, sync
 from feedscout.service.platform import Platform
@@ -75,9 +74,9 @@ class Drift:
 
 
 def drift_of_watches(backend: Backend, census: Census) -> Iterator[Drift]:
-    plans = backend.scheduler.survey(census.watches)
+    plans = backend.scheduler.list_schedules(census.watches)
     for watch in sorted({*census.watches, *plans}):
-        if problems := list(_problems(backend, watch, plans.get(watch, Plans()))):
+        if problems := list(_problems(backend, watch, plans.get(watch, Schedules()))):
             yield Drift(f"watch {watch}", "; ".join(problems), partial(_mend_watch, backend, watch))
 
 
@@ -91,13 +90,13 @@ def drift_of_collections(backend: Backend, census: Census) -> Iterator[Drift]:
             yield Drift(subject, problem, partial(_mend_collection, backend, owner, tag))
 
 
-def _problems(backend: Backend, watch: WatchRef, plans: Plans) -> Iterator[str]:
+def _problems(backend: Backend, watch: WatchRef, plans: Schedules) -> Iterator[str]:
     store = backend.store
     row, state, receipt = backend.table.get(document_key(watch)), store.state(watch).get(), store.receipt(watch).get()
     if row is None:
         if state or receipt or store.claim(watch).get():
             yield "it was only half removed"
-        elif plans != Plans():
+        elif plans != Schedules():
             yield "it is gone, but has schedules"
     elif not (receipt and receipt.document == fingerprint(row.record) and (state or receipt.error)):
         yield "its document was never synced"
@@ -108,10 +107,10 @@ def _problems(backend: Backend, watch: WatchRef, plans: Plans) -> Iterator[str]:
         yield from _storage_problems(backend, state)
 
 
-def _schedule_problems(backend: Backend, state: WatchState, plans: Plans) -> Iterator[str]:
+def _schedule_problems(backend: Backend, state: WatchState, plans: Schedules) -> Iterator[str]:
     now = backend.now()
     if state.watch.paused:
-        if plans != Plans():
+        if plans != Schedules():
             yield "it is paused, but has schedules"
         return
     if plans.triggers != backend.scheduler.triggers_of(state.watch, now):
@@ -124,14 +123,14 @@ def _storage_problems(backend: Backend, state: WatchState) -> Iterator[str]:
     watch = state.watch
     if not all(backend.store.follows(source, watch) for source in (*state.sources, watch.login_hash) if source):
         yield "a source or login that it uses does not list it"
-    if watch.login_hash and not backend.keyring.has(watch.login_hash):
+    if watch.login_hash and not backend.secret_store.has(watch.login_hash):
         yield "its login is missing from the vault"
     if state.stale_tags or state.stale_sources or state.stale_logins or state.stale_secrets:
         yield "an edit was not finished"
     if _has_lost_its_baseline(backend, state):
         yield "its baseline is missing or damaged, so it must start a new one"
     feed = watch_feed(state, backend.store.entries_of(state.uid))
-    if state.published < state.edition or not _is_published(backend, state, feed):
+    if state.published < state.feed_version or not _is_published(backend, state, feed):
         yield "its feed files are missing or out of date"
 
 
@@ -174,7 +173,7 @@ def _mend_collection(backend: Backend, owner: str, tag: str | None) -> None:
         # Read after the collection: a watch's state is there before any of its entries is listed.
         uids = backend.store.uids(owner)
         entries = tuple(path for path in collection.entries if path.partition("/")[0] in uids)
-        return replace(collection, entries=entries, edition=collection.edition + 1)
+        return replace(collection, entries=entries, feed_version=collection.feed_version + 1)
 
     backend.store.collection(owner, tag).update(without_strays)
     publish_collection(backend, owner, tag)
@@ -195,7 +194,7 @@ class Candidates:
         self._news: dict[str, list[Key]] = defaultdict(list)
         for entry in backend.table.keys("news#"):
             self._news[entry.pk.removeprefix("news#")].append(entry)
-        self._logins = backend.keyring.login_hashes()
+        self._logins = backend.secret_store.login_hashes()
 
     def orphans(self, census: Census) -> Iterator[Drift]:
         backend, states = self._backend, census.states.values()

@@ -6,7 +6,7 @@ from urllib.parse import quote
 from feedscout.errors import CheckError, MissingError
 from feedscout.model.files import FileFacts
 from feedscout.model.news import OWN_FILE, Entry
-from feedscout.model.state import Kept, WatchState
+from feedscout.model.state import PageVersion, WatchState
 from feedscout.model.urldata import URLData
 from feedscout.model.watch import WatchRef, name_of
 from feedscout.modules.base import Memory, Verdict
@@ -36,7 +36,7 @@ class WatchHistory:
 
     def editions(self) -> list[tuple[FileFacts, str]]:
         """Of a file watch, newest first, each with its address."""
-        kept, base = self.state.trail.editions if self.state.trail else (), self.backend.feed_base()
+        kept, base = self.state.file_state.editions if self.state.file_state else (), self.backend.feed_base()
         return [(facts, f"{base}/{quote(edition_key(self.state.uid, facts))}") for facts in kept]
 
     def values(self) -> list[Point]:
@@ -57,7 +57,7 @@ class WatchHistory:
         return reviewed.verdict
 
     def _page(self, number: int) -> URLData:
-        kept: Kept | None = next((each for each in self.state.versions if each.snapshot == number), None)
+        kept: PageVersion | None = next((each for each in self.state.versions if each.snapshot == number), None)
         page = self.backend.archive.baseline(self.state.uid, kept) if kept else None
         if not (kept and page):
             raise MissingError(f"the version {number} is not kept")

@@ -6,13 +6,13 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from feedscout.fetch.client import Client
-from feedscout.fetch.further import FurtherPages
-from feedscout.fetch.search import Findings, Quarry, Search
+from feedscout.fetch.http_fetcher import Client
+from feedscout.fetch.linked_pages import LinkedPages
+from feedscout.fetch.parent_search import ParentSearch, SearchProgress, SearchTarget
 from feedscout.fetch.session import Access
 from feedscout.locator.choice import Choice
 from feedscout.model.credentials import Credentials, Session
-from feedscout.model.file_state import Claim, Trail
+from feedscout.model.file_state import FileClaim, FileState
 from feedscout.model.resources import Resource
 from feedscout.model.settings import Settings
 from feedscout.model.source import Source
@@ -21,7 +21,7 @@ from feedscout.model.watch import UserURL
 from feedscout.modules.recipe import file_module
 from feedscout.modules.review import Fetch, Review, review
 from feedscout.pictures.check import Viewer
-from feedscout.pipeline.crawling import begin_crawl
+from feedscout.pipeline.scout import begin_crawl
 
 
 @dataclass
@@ -61,7 +61,7 @@ def preview(
     with closing(client):
         page = client.fetch(source, None).page
         assert page, "the request was not conditional"
-        return page, first_review(watch, page, FurtherPages(client, settings, source, now, time.sleep))
+        return page, first_review(watch, page, LinkedPages(client, settings, source, now, time.sleep))
 
 
 def first_review(watch: UserURL, page: URLData, further: Fetch) -> Review:
@@ -93,9 +93,9 @@ def find_file(
     aim = options.aim(watch.url)
     hosts = aim.hosts | watch.typed_hosts if watch.trusted else frozenset()
     client, source = passing_client(watch, credentials, settings, now, hosts)
-    quarry = Quarry(source=source, claim=Claim(watch=watch.id, given=aim.given), pattern=aim.pattern)
+    quarry = SearchTarget(source=source, claim=FileClaim(watch=watch.id, given=aim.given), pattern=aim.pattern)
     with closing(client):
-        search = Search(client, settings, quarry, begin_crawl(Trail(aim=aim), options), Findings())
+        search = ParentSearch(client, settings, quarry, begin_crawl(FileState(target=aim), options), SearchProgress())
         while not aim.parent and (url := search.next_url):
             if (began := now()) - start + timedelta(seconds=search.delay) > within:
                 return Found(requests=search.crawl.requests)

@@ -7,17 +7,17 @@ from feedscout.logins.secrets import credentials_of, exchanged
 from feedscout.model.credentials import AUTO, MAX_SECRET_BYTES, Credentials, Value, checked_secret_name
 from feedscout.model.watch import UserURL
 from feedscout.pipeline.backend import Backend
-from feedscout.pipeline.logins import users_of_secrets
+from feedscout.pipeline.cleanup import users_of_secrets
 
 
 class Secrets:
     def __init__(self, backend: Backend, owner: str) -> None:
-        self._backend, self._keyring, self._owner = backend, backend.keyring, owner
+        self._backend, self._secret_store, self._owner = backend, backend.secret_store, owner
 
     def users(self) -> dict[str, list[str]]:
         """The ids of the watches that use each secret."""
         users = users_of_secrets(self._backend, self._owner)
-        return {name: users.get(name, []) for name in self._keyring.secret_names(self._owner)}
+        return {name: users.get(name, []) for name in self._secret_store.secret_names(self._owner)}
 
     def set(self, name: str, value: str) -> list[str]:
         """Returns the ids of the watches that use it."""
@@ -26,7 +26,7 @@ class Secrets:
             raise InputError(f"names that begin with {AUTO} are feedscout's own; edit the watch, or choose another")
         if not value or len(value.encode(errors="replace")) > MAX_SECRET_BYTES or not _is_text(value):
             raise InputError(f"a secret is text of 1 to {MAX_SECRET_BYTES:,} bytes")
-        self._keyring.set_secret(self._owner, name, value)
+        self._secret_store.set_secret(self._owner, name, value)
         return users_of_secrets(self._backend, self._owner).get(name, [])
 
     def remove(self, name: str) -> None:
@@ -35,17 +35,17 @@ class Secrets:
             raise MissingError("there is no such secret", Remedy.LIST_SECRETS)
         if users:
             raise TakenError(f"this secret is in use by {', '.join(users[:5])}; edit or remove them first")
-        self._keyring.delete_secret(self._owner, checked_secret_name(name))
+        self._secret_store.delete_secret(self._owner, checked_secret_name(name))
 
     def credentials_of(self, watch: UserURL) -> Credentials | None:
         """Raises InputError if a secret is missing or of no use."""
-        return credentials_of(watch, partial(self._keyring.secret, self._owner))
+        return credentials_of(watch, partial(self._secret_store.secret, self._owner))
 
     def is_admitted(self, watch: UserURL) -> bool:
         """Whether its checks use the values that its secrets have now."""
         credentials = self.credentials_of(watch)
-        is_same = credentials is not None and self._keyring.login_hash(credentials) == watch.login_hash
-        return is_same and self._keyring.has(watch.login_hash)
+        is_same = credentials is not None and self._secret_store.login_hash(credentials) == watch.login_hash
+        return is_same and self._secret_store.has(watch.login_hash)
 
     def sealed(self, watch: UserURL, values: dict[str, str]) -> UserURL:
         """The watch with a reference for each secret that it writes out. `values` gains them, for `put_away`."""
@@ -53,7 +53,7 @@ class Secrets:
         def reference(_: str, value: Value) -> Value:
             if not (isinstance(value, str) and value):
                 return value
-            name = self._keyring.name_for(self._owner, value)
+            name = self._secret_store.name_for(self._owner, value)
             values[name] = value
             return {"secret": name}
 
@@ -61,8 +61,8 @@ class Secrets:
 
     def put_away(self, values: dict[str, str]) -> None:
         for name, value in values.items():
-            if self._keyring.secret(self._owner, name) != value:  # SSM allows far more reads than writes
-                self._keyring.set_secret(self._owner, name, value)
+            if self._secret_store.secret(self._owner, name) != value:  # SSM allows far more reads than writes
+                self._secret_store.set_secret(self._owner, name, value)
 
 
 def _is_text(value: str) -> bool:

@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 from feedscout.document import document_of
 from feedscout.feeds.formats import FORMATS, download_path
 from feedscout.model.backoff import BROKEN_AFTER
-from feedscout.model.file_state import Aim, Trail
+from feedscout.model.file_state import FileState, FileTarget
 from feedscout.model.records import from_record
-from feedscout.model.source import HostHold, SourceState
+from feedscout.model.source import RateLimit, SourceState
 from feedscout.model.state import Receipt, WatchState
 from feedscout.model.watch import WatchRef, name_of
 from feedscout.pipeline.backend import Backend
@@ -23,7 +23,7 @@ def statuses_of(backend: Backend, watches: Sequence[WatchRef]) -> list[dict[str,
     store = backend.store
     states, receipts = store.states(watches), _read({watch: store.receipt(watch) for watch in watches})
     sources = _read({watch: store.source(state.watch.source.key) for watch, state in states.items()})
-    holds = _read({watch: store.hold(state.watch.source.host) for watch, state in states.items()})
+    holds = _read({watch: store.rate_limit(state.watch.source.host) for watch, state in states.items()})
     base, now = backend.feed_base(), backend.now()
     return [
         _status(watch, states.get(watch), receipts.get(watch), sources.get(watch), holds.get(watch), base, now)
@@ -43,7 +43,7 @@ def _status(
     state: WatchState | None,
     receipt: Receipt | None,
     source: SourceState | None,
-    hold: HostHold | None,
+    hold: RateLimit | None,
     base: str,
     now: datetime,
 ) -> dict[str, Any]:
@@ -75,15 +75,15 @@ def _status(
 
 
 def _file_status(state: WatchState, base: str) -> dict[str, Any]:
-    trail = state.trail or Trail(aim=Aim(url=state.watch.url))
+    file_state = state.file_state or FileState(target=FileTarget(url=state.watch.url))
     return {
-        "file_url": trail.lock,
-        "parent_url": trail.parent,
-        "download_url": f"{base}/{download_path(state.feed_token)}" if trail.editions else None,
-        "sha256": trail.editions[0].sha256 if trail.editions else None,
-        "lock_reason": trail.reason,
-        "runners_up": [asdict(other) for other in trail.runners_up],
-        "crawl": "running" if trail.crawls.running else trail.crawls.ending,
+        "file_url": file_state.lock,
+        "parent_url": file_state.parent,
+        "download_url": f"{base}/{download_path(state.feed_token)}" if file_state.editions else None,
+        "sha256": file_state.editions[0].sha256 if file_state.editions else None,
+        "lock_reason": file_state.reason,
+        "runners_up": [asdict(other) for other in file_state.runners_up],
+        "crawl": "running" if file_state.crawls.running else file_state.crawls.ending,
     }
 
 

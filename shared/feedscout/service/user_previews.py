@@ -8,8 +8,8 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from feedscout.errors import CheckError, LoginError
-from feedscout.fetch.client import Client
-from feedscout.fetch.further import FurtherPages
+from feedscout.fetch.http_fetcher import Client
+from feedscout.fetch.linked_pages import LinkedPages
 from feedscout.logins import module_of
 from feedscout.model.records import fingerprint
 from feedscout.model.source import Source, number_at
@@ -17,9 +17,9 @@ from feedscout.model.urldata import URLData, pack, unpack
 from feedscout.model.watch import UserURL
 from feedscout.modules.review import Review
 from feedscout.pipeline.backend import Backend
-from feedscout.pipeline.further import further_pages
-from feedscout.pipeline.holds import minding_holds
 from feedscout.pipeline.ports import Key
+from feedscout.pipeline.process import linked_pages
+from feedscout.pipeline.rate_limits import respecting_rate_limits
 from feedscout.pipeline.store import Cell
 from feedscout.service.member import Member
 from feedscout.service.preview import Found, find_file, first_review, passing_client
@@ -47,7 +47,7 @@ def minding_refusals(backend: Backend, owner: str, login_hash: str) -> Iterator[
     if not login_hash:
         yield
         return
-    cell, session = Cell(backend.table, refusals_key(owner), _Refusals), backend.keyring.session(login_hash)
+    cell, session = Cell(backend.table, refusals_key(owner), _Refusals), backend.secret_store.session(login_hash)
     known = list((cell.get() or _Refusals()).latest)
     if session.refusal and session.held_until:
         known.append(_Refusal(login_hash, str(LoginError(session.refusal)), session.held_until))
@@ -97,14 +97,14 @@ class Trials:
         name = page = None
         try:
             if watch.source.is_file:
-                with refusals(), minding_holds(backend, watch.url):
+                with refusals(), respecting_rate_limits(backend, watch.url):
                     return Trial(file=find_file(watch, credentials, backend.settings, backend.now, within=SEARCH_TIME))
             client, source = passing_client(watch, credentials, backend.settings, backend.now, watch.typed_hosts)
             with closing(client):
                 kept = self._recent(source, ending, shown)
                 with nullcontext() if kept else refusals():
                     name, page = kept or self._fetched(client, source, ending)
-                further = further_pages(backend, client, replace(watch, login_hash=source.login_hash))
+                further = linked_pages(backend, client, replace(watch, login_hash=source.login_hash))
                 needs_session = bool(kept and credentials and module_of(credentials.login).signs_in)
 
                 def signed_in_further(url: str) -> URLData:
@@ -112,7 +112,7 @@ class Trials:
                     nonlocal needs_session
                     if needs_session:
                         needs_session = False
-                        with refusals(), minding_holds(backend, source.url):
+                        with refusals(), respecting_rate_limits(backend, source.url):
                             client.fetch(source, None)
                     return further(url)
 
@@ -135,15 +135,15 @@ class Trials:
         backend = self._backend
         self._member.spend(1)
         with closing(Client(backend.settings, backend.now, frozenset(), None)) as client:
-            further = FurtherPages(client, backend.settings, Source(url=page.url), backend.now, backend.sleep)
+            further = LinkedPages(client, backend.settings, Source(url=page.url), backend.now, backend.sleep)
             for url in urls:
-                with suppress(CheckError), minding_holds(backend, url):
+                with suppress(CheckError), respecting_rate_limits(backend, url):
                     yield further(url)
 
     def _marks(self, watch: UserURL) -> tuple[str, str]:
         """The hash of its login, if any, and what the names of its kept pages end with."""
         credentials = self._member.account.secrets.credentials_of(watch)
-        login_hash = self._backend.keyring.login_hash(credentials) if credentials else ""
+        login_hash = self._backend.secret_store.login_hash(credentials) if credentials else ""
         return login_hash, fingerprint(watch.source.key, login_hash)
 
     def _recent(self, source: Source, ending: str, shown: str | None) -> tuple[str, URLData] | None:
@@ -157,7 +157,7 @@ class Trials:
     def _fetched(self, client: Client, source: Source, ending: str) -> tuple[str, URLData]:
         backend, page = self._backend, self._checked_lately(source)
         if page is None:
-            with minding_holds(backend, source.url):
+            with respecting_rate_limits(backend, source.url):
                 page = client.fetch(source, None).page
         assert page, "the request was not conditional"
         name = f"{number_at(backend.now()):014}-{ending}"
@@ -169,7 +169,9 @@ class Trials:
         """The minimum period holds for a preview too."""
         backend = self._backend
         state = backend.store.source(source.key).get()
-        if not (state and state.latest and state.rests_until(backend.settings.period_for(source.url), backend.now())):
+        if not (
+            state and state.latest and state.min_period_end(backend.settings.period_for(source.url), backend.now())
+        ):
             return None
         if state.latest.snapshot is None:
             raise CheckError(state.latest.error)

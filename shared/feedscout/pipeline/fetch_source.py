@@ -1,22 +1,27 @@
 """One polite visit to one source: fetch it, or say why not now."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from typing import Literal
+from typing import Literal, NoReturn
 
 from feedscout.errors import CheckError, GoneError, LoginError, PlatformError
-from feedscout.fetch.client import Client
-from feedscout.fetch.replies import StatusError
-from feedscout.model.source import Copy, FetchResult, Source, SourceState
+from feedscout.fetch import http_response
+from feedscout.fetch.fetcher import Download
+from feedscout.fetch.http_fetcher import Client, Reply
+from feedscout.fetch.http_response import StatusError
+from feedscout.model.content_hash import content_hash
+from feedscout.model.messages import ProcessJob
+from feedscout.model.records import to_record
+from feedscout.model.source import FetchResult, Recipient, Source, SourceState, StoredCopy, number_at
 from feedscout.model.state import WatchState
+from feedscout.model.urldata import URLData, digest
+from feedscout.model.watch import WatchRef
 from feedscout.pipeline.backend import Backend
-from feedscout.pipeline.download import download
-from feedscout.pipeline.holds import TURN, hold_hosts, wait_in_line
-from feedscout.pipeline.pending_jobs import pay_debts, with_debts
 from feedscout.pipeline.ports import ConflictError
-from feedscout.pipeline.snapshots import copy_after
+from feedscout.pipeline.rate_limits import WAITERS_GO_FIRST, note_waiter, record_rate_limit
 from feedscout.text.strings import moment, one_line
 
 log = logging.getLogger(__name__)
@@ -25,6 +30,10 @@ _NEARLY_RESTED = timedelta(seconds=5)
 """A trigger this early waits. Otherwise jitter would cost a watch that runs at the minimum period every other check."""
 _POLL_SECONDS = 0.25
 _POLLS = 40
+DOWNLOAD_SECONDS = 600
+"""With the scout's other requests, this fits the spider function's time."""
+LONGEST_UNSTORED = timedelta(days=1)
+"""A page whose bytes differ is stored and parsed at least this often, so even a wrong gist could only delay news."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +65,7 @@ def visit(
         state, now = stored or SourceState(), backend.now()
         if fresh_since and state.claimed_at and fresh_since <= state.claimed_at <= now and not state.unfinished:
             return Visit("reused", state)
-        rested = state.rests_until(period, now)
+        rested = state.min_period_end(period, now)
         if rested and state.unfinished:
             backend.sleep(_POLL_SECONDS)
         elif rested and not manual_since and rested - now <= _NEARLY_RESTED:
@@ -88,22 +97,22 @@ def _reason_to_wait(
             return reused
     if latest and latest.retry_after and now < latest.retry_after:
         return _asked_to_wait(state, latest.retry_after)
-    hold, is_failing = backend.store.hold(source.host).get(), bool(latest and latest.error)
+    hold, is_failing = backend.store.rate_limit(source.host).get(), bool(latest and latest.error)
     if hold and now < hold.until and (hold.asked or manual_since is None or hold.since >= manual_since):
         if not is_failing and not hold.has_waiters:
-            wait_in_line(backend, source.host)
+            note_waiter(backend, source.host)
         note = f"the host answered 429, so it rests until {moment(hold.until)}"
         made = _asked_to_wait(state, hold.until) if hold.asked else Visit("postponed", state, note, hold.until)
         return replace(made, is_in_line=not is_failing)
     # Otherwise a page that always answers 429 could renew the hold each time, and starve the rest of its host.
-    if hold and hold.has_waiters and is_failing and manual_since is None and now < hold.until + TURN:
-        return Visit("postponed", state, "the host's other pages go first after a 429", hold.until + TURN)
+    if hold and hold.has_waiters and is_failing and manual_since is None and now < hold.until + WAITERS_GO_FIRST:
+        return Visit("postponed", state, "the host's other pages go first after a 429", hold.until + WAITERS_GO_FIRST)
     return reused
 
 
 def _will_do(made: Visit, due: Sequence[WatchState]) -> bool:
     """The stored page's scripts may be out of date, and a watch that reads them would later tell that as a change."""
-    is_behind = made.source.copy is not None and made.source.copy.passed_over is not None
+    is_behind = made.source.copy is not None and made.source.copy.skipped_digest is not None
     return not is_behind or all(state.watch.reads_only_text for state in due)
 
 
@@ -136,13 +145,13 @@ def _fetch(
             backend.archive.prune_downloads(source.key, finished.copy.snapshot)
         else:
             waiting_since = min(result.at, backend.oldest_job() or result.at)
-            backend.archive.prune_snapshots(source.key, finished.copy.snapshot, waiting_since, finished.doubtful)
+            backend.archive.prune_snapshots(source.key, finished.copy.snapshot, waiting_since, finished.abandoned)
     return finished
 
 
 def _request(
     backend: Backend, client: Client, source: Source, state: SourceState, due: Sequence[WatchState]
-) -> tuple[FetchResult, Copy | None]:
+) -> tuple[FetchResult, StoredCopy | None]:
     number, copy = state.claimed, state.copy
     try:
         reply = client.fetch(source, copy.validators if copy else None)
@@ -157,7 +166,7 @@ def _request(
 
 def _request_file(
     backend: Backend, client: Client, source: Source, state: SourceState
-) -> tuple[FetchResult, Copy | None]:
+) -> tuple[FetchResult, StoredCopy | None]:
     try:
         copy = download(backend, client, source, state.claimed, state.copy)
     except CheckError as error:
@@ -174,7 +183,7 @@ def _failure(backend: Backend, source: Source, number: int, error: Exception) ->
     if isinstance(error, StatusError):
         retry_after = error.retry_after
         if error.is_rate_limit:
-            hold_hosts(backend, {source.host, error.host}, error)
+            record_rate_limit(backend, {source.host, error.host}, error)
     is_gone = isinstance(error, GoneError) or (isinstance(error, StatusError) and error.is_gone)
     held_until = error.held_until if isinstance(error, LoginError) else None
     return FetchResult(
@@ -185,3 +194,97 @@ def _failure(backend: Backend, source: Source, number: int, error: Exception) ->
         held_until=held_until,
         is_gone=is_gone,
     )
+
+
+class _UnchangedError(Exception):
+    """Abandons the upload. A file that fits one part of it has then cost no write at all."""
+
+
+def download(backend: Backend, client: Client, source: Source, number: int, copy: StoredCopy | None) -> StoredCopy:
+    """Raises CheckError if the site is at fault, and then has stored nothing."""
+    with client.open(source, copy.validators if copy else None, DOWNLOAD_SECONDS) as stream:
+        if stream is None:
+            assert copy, "a site can say 'not modified' only of a copy that we hold"
+            return copy
+        file, validators = Download(stream, source.url), http_response.validators_of(stream.response)
+
+        def chunks() -> Iterator[bytes]:
+            yield from file.chunks(backend.settings.max_file_mb)
+            if copy and copy.digest == file.facts.sha256:
+                raise _UnchangedError
+
+        with suppress(_UnchangedError):
+            backend.archive.save_download(source.key, number, chunks())
+            return StoredCopy(snapshot=number, digest=file.facts.sha256, validators=validators, file=file.facts)
+    assert copy, "only a copy that we hold can be unchanged"
+    return replace(copy, validators=validators)
+
+
+def copy_after(
+    backend: Backend, source: Source, number: int, copy: StoredCopy | None, reply: Reply, due: Sequence[WatchState]
+) -> StoredCopy:
+    page = reply.page
+    if page is None or (found := digest(page)) == (copy and copy.digest):
+        assert copy, "a site can say 'not modified' only of a copy that we hold"
+        return replace(copy, validators=reply.validators, skipped_digest=None)
+    # With no watch at hand it is a file's parent page, whose scout may not be known as a follower yet.
+    essence = content_hash(page) if due and all(state.watch.reads_only_text is not False for state in due) else None
+    if (
+        copy
+        and essence
+        and essence == copy.content_hash
+        and found != copy.skipped_digest  # the same bytes twice are worth storing, for their validators
+        and copy.snapshot > number_at(page.fetched_at - LONGEST_UNSTORED)
+        and backend.store.is_read_only_as_text(source.key)
+    ):
+        return replace(copy, skipped_digest=found)
+    backend.archive.save_snapshot(source.key, number, page)
+    return StoredCopy(snapshot=number, digest=found, validators=reply.validators, content_hash=essence)
+
+
+def snapshot_of(backend: Backend, source: str, number: int) -> URLData:
+    return backend.archive.snapshot(source, number) or give_up_copy(backend, source, number)
+
+
+def give_up_copy(backend: Backend, source: str, number: int) -> NoReturn:
+    """Otherwise 304s would point at the missing copy until the source next changed."""
+    backend.store.source(source).update(
+        lambda state: replace(state, copy=None) if state and state.copy and state.copy.snapshot == number else None
+    )
+    raise CheckError("the stored copy is gone; the next check fetches it again")
+
+
+def send_job(backend: Backend, job: ProcessJob) -> None:
+    backend.jobs.send(str(job.watch), to_record(job))
+
+
+def with_debts(backend: Backend, source: Source, recorded: SourceState, due: Sequence[WatchState]) -> SourceState:
+    """`recorded` holds a fetch that is about to be written."""
+    latest, states = recorded.latest, {state.watch.ref: state for state in due}
+    if latest is None or latest.error or source.is_file:
+        return recorded.with_pending(())
+    if latest.number == recorded.same_since:
+        eager = _states(backend, backend.store.followers(source.key, always_refresh=True), due)
+        states |= {state.watch.ref: state for state in eager if not state.watch.paused}
+    behind = (state for state in states.values() if _is_behind(state, source, recorded))
+    return recorded.with_pending(Recipient(state.watch.owner, state.watch.id, state.uid) for state in behind)
+
+
+def pay_debts(backend: Backend, source: Source, stored: SourceState, due: Sequence[WatchState]) -> None:
+    """Before `stored.latest` is replaced. A job that is still in the queue is sent twice, which does no harm."""
+    pending = {WatchRef(each.owner, each.id): each.uid for each in stored.pending}
+    for state in _states(backend, pending, due):
+        if state.uid == pending[state.watch.ref] and _is_behind(state, source, stored):
+            send_job(backend, ProcessJob(watch=state.watch.ref, source=source.key, result=stored.latest, is_spare=True))
+
+
+def _is_behind(state: WatchState, source: Source, stored: SourceState) -> bool:
+    return state.watch.source.key == source.key and not state.has_handled(stored.same_since)
+
+
+def _states(backend: Backend, watches: Collection[WatchRef], due: Sequence[WatchState]) -> list[WatchState]:
+    """Reads only those that are not at hand."""
+    states = {state.watch.ref: state for state in due}
+    if others := {*watches} - states.keys():
+        states |= backend.store.states(others)
+    return [states[watch] for watch in watches if watch in states]

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 
 from feedscout.errors import CheckError
-from feedscout.fetch.client import Client
-from feedscout.fetch.replies import StatusError
+from feedscout.fetch.http_fetcher import Client
+from feedscout.fetch.http_response import StatusError
 from feedscout.fetch.session import Purpose
 from feedscout.model.settings import Settings
 from feedscout.model.source import Source
@@ -17,7 +17,7 @@ LONGEST_ROUND = timedelta(seconds=25)
 """No request begins later than this after the first, so that a batch of jobs fits the process function's time."""
 
 
-class FurtherPages:
+class LinkedPages:
     """One request at a time. The user asked for none of these addresses by name, so robots.txt applies."""
 
     def __init__(

@@ -13,7 +13,7 @@ from feedscout.pipeline.ports import Vault
 
 
 @dataclass(frozen=True)
-class VaultKeyring:
+class SecretStore:
     """Checks read only `logins/` and `sessions/`. The sync stage copies what they need there from `users/`."""
 
     vault: Vault

@@ -10,8 +10,7 @@ from soupsieve import SelectorSyntaxError
 
 from feedscout.cpu_limit import check_cpu_limit, cpu_limit
 from feedscout.errors import InputError
-from feedscout.logins.controls import attribute, is_typed_in, kind_of, label_of, sent_by
-from feedscout.logins.signs import SIGN_IN_WORDS
+from feedscout.logins.detect import SIGN_IN_WORDS
 from feedscout.model.urldata import URLData
 from feedscout.text.address import resolve
 from feedscout.text.strings import decoded
@@ -33,6 +32,9 @@ _SURE_CODE = re.compile(
 _LIKELY_CODE = re.compile(r"(?<![a-z])(code|token|pin)(?![a-z])|verif|passcode|authcode", re.IGNORECASE)
 
 warnings.filterwarnings("ignore", category=UnusualUsageWarning)
+_NOT_TYPED = {"hidden", "checkbox", "radio", "submit", "image", "button", "reset", "file"}
+_OUT_OF_SIGHT = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden|left\s*:\s*-\d{3}", re.IGNORECASE)
+_REMEMBER = re.compile(r"remember|stay|keep|persist", re.IGNORECASE)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,7 +59,7 @@ class PageForm:
     """None for a form that sets a new password."""
     code: str | None
     is_code_sure: bool
-    merit: int
+    score: int
     """Above 0 if its wording says "sign in", and below if it says something else."""
 
 
@@ -96,7 +98,7 @@ def _forms_of(page: URLData, names: Names) -> list[PageForm]:
         forms.append(
             _read(form, [tag for tag in controls if not tag.has_attr("disabled")], names, page, base, encoding)
         )
-    return sorted(forms, key=lambda form: (form.merit < 0, not form.password, -form.merit))
+    return sorted(forms, key=lambda form: (form.score < 0, not form.password, -form.score))
 
 
 def checked_selector(selector: str) -> str:
@@ -119,10 +121,10 @@ def _read(form: Tag, controls: list[Tag], names: Names, page: URLData, base: str
     sure_code = _first(typed, _SURE_CODE)
     passwords = [tag for tag in typed if kind_of(tag) == "password" and tag is not sure_code]
     texts = [tag for tag in typed if kind_of(tag) not in ("password", "search") and tag is not sure_code]
-    merit = _merit(form, action, button)
+    score = _score(form, action, button)
     # Some sign-in forms say new-password only to keep browsers from filling them in.
-    is_new = merit <= 0 and any("new-password" in attribute(tag, "autocomplete") for tag in passwords)
-    password = passwords[0] if len(passwords) == 1 and not is_new and merit >= 0 else None
+    is_new = score <= 0 and any("new-password" in attribute(tag, "autocomplete") for tag in passwords)
+    password = passwords[0] if len(passwords) == 1 and not is_new and score >= 0 else None
     code = sure_code or (_first(typed, _LIKELY_CODE) if len(typed) == 1 else None)
     above = [tag for tag in _before(typed, password) if any(tag is text for text in texts)] or texts
     username = _first(above, _NAME) or _first(texts, _NAME) or (above[-1] if above and code is not above[-1] else None)
@@ -140,7 +142,7 @@ def _read(form: Tag, controls: list[Tag], names: Names, page: URLData, base: str
         password=named(names.password, password),
         code=named(names.code, code),
         is_code_sure=sure_code is not None or names.code in present,
-        merit=1 if names.form and form in form.find_parents()[-1].select(names.form) else merit,
+        score=1 if names.form and form in form.find_parents()[-1].select(names.form) else score,
     )
 
 
@@ -156,15 +158,15 @@ def _button_among(controls: list[Tag]) -> Tag | None:
     return min((tag for tag in controls if kind_of(tag) in ("submit", "image")), key=rank, default=None)
 
 
-def _merit(form: Tag, action: str, button: Tag | None) -> int:
+def _score(form: Tag, action: str, button: Tag | None) -> int:
     """The button and the end of the address say most: /subscriber/login is no newsletter."""
     path = re.sub(r"(?i)sessions?/create", "session", action.partition("?")[0].rstrip("/"))
     whole = " ".join([path, attribute(form, "id"), attribute(form, "class"), label_of(button)])
-    merits = [
+    scores = [
         2 * bool(_SIGN_IN.search(wording)) - 3 * bool(_OTHER_PURPOSE.search(wording))
         for wording in (label_of(button), path.rpartition("/")[2], whole)
     ]
-    return next((merit for merit in merits if merit in (2, -3)), merits[-1])
+    return next((score for score in scores if score in (2, -3)), scores[-1])
 
 
 def _before(tags: list[Tag], end: Tag | None) -> list[Tag]:
@@ -175,3 +177,42 @@ def _before(tags: list[Tag], end: Tag | None) -> list[Tag]:
 def _first(tags: list[Tag], wording: re.Pattern[str]) -> Tag | None:
     hints = ("name", "id", "autocomplete", "type")
     return next((tag for tag in tags if wording.search(" ".join(attribute(tag, hint) for hint in hints))), None)
+
+
+def sent_by(tag: Tag, button: Tag | None) -> list[tuple[str, str]]:
+    name, kind, value = attribute(tag, "name"), kind_of(tag), str(tag.get("value", ""))
+    if kind == "image":
+        return [(f"{name}.{axis}".lstrip("."), "0") for axis in "xy"] if tag is button else []
+    if not name or kind in ("button", "reset", "file") or (kind == "submit" and tag is not button):
+        return []
+    if kind in ("checkbox", "radio"):
+        # "Remember me" means fewer sign-ins.
+        is_ticked = tag.has_attr("checked") or (kind == "checkbox" and _REMEMBER.search(name))
+        return [(name, value if tag.has_attr("value") else "on")] if is_ticked else []
+    if tag.name == "select":
+        option = tag.find("option", selected=True) or tag.find("option")
+        return [(name, str(option.get("value", option.get_text().strip())))] if option else []
+    return [(name, tag.get_text() if tag.name == "textarea" else value)]
+
+
+def is_typed_in(tag: Tag) -> bool:
+    """A field that is out of sight is a trap for robots, or a decoy for the browser's autofill."""
+    is_trap = tag.get("tabindex") == "-1" or any(
+        box.has_attr("hidden") or _OUT_OF_SIGHT.search(attribute(box, "style"))
+        for box in (tag, tag.parent)
+        if box and box.name != "form"
+    )
+    return kind_of(tag) not in _NOT_TYPED and bool(attribute(tag, "name")) and not is_trap
+
+
+def kind_of(tag: Tag) -> str:
+    check_cpu_limit()
+    return attribute(tag, "type").lower() or ("submit" if tag.name == "button" else "text")
+
+
+def label_of(button: Tag | None) -> str:
+    return f"{attribute(button, 'value')} {button.get_text()}" if button else ""
+
+
+def attribute(tag: Tag | None, name: str) -> str:
+    return " ".join(filter(None, tag.get_attribute_list(name))).strip() if tag else ""

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterator
 
 from feedscout.errors import CheckError
-from feedscout.fetch.stream import Stream
+from feedscout.fetch.http_response import Stream
 from feedscout.model.files import TAIL_BYTES, FileFacts, file_name, looks_cut_off, media_type_of, require_file
 
 

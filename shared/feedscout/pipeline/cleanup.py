@@ -1,14 +1,16 @@
 """Taking a watch away, with everything that only it used."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
+from feedscout.model.credentials import references_in
 from feedscout.model.state import WatchState
 from feedscout.model.watch import WatchRef
 from feedscout.pipeline.archive import folders_of
 from feedscout.pipeline.backend import Backend
-from feedscout.pipeline.logins import release
 from feedscout.pipeline.publish import publish
+from feedscout.pipeline.store import watch_of
+from feedscout.text.strings import key_spelling
 
 
 def remove(backend: Backend, watch: WatchRef, is_wanted: Callable[[], bool] = lambda: True) -> None:
@@ -17,7 +19,7 @@ def remove(backend: Backend, watch: WatchRef, is_wanted: Callable[[], bool] = la
     def marked(state: WatchState | None) -> WatchState | None:
         if state is None or state.removed or not is_wanted():
             return None
-        return replace(state, removed=True, edition=state.edition + 1)
+        return replace(state, removed=True, feed_version=state.feed_version + 1)
 
     cell = backend.store.state(watch)
     state = cell.update(marked)
@@ -74,6 +76,46 @@ def drop_unused_source(backend: Backend, source: str) -> None:
     while not store.followers(source):
         keys, (_, revision) = backend.archive.keys_of_source(source), cell.read()
         if not store.followers(source) and cell.discard(revision):
-            store.album(source).delete()
+            store.resource_cache(source).delete()
             backend.bucket.delete(keys)
             return
+
+
+def release_stale(backend: Backend, state: WatchState) -> None:
+    def without_them(latest: WatchState | None) -> WatchState | None:
+        return latest and replace(
+            latest,
+            stale_logins=tuple(sorted({*latest.stale_logins} - {*state.stale_logins})),
+            stale_secrets=tuple(sorted({*latest.stale_secrets} - {*state.stale_secrets})),
+        )
+
+    if state.stale_logins or state.stale_secrets:
+        release(backend, state.watch.ref, state.stale_logins, state.stale_secrets)
+        backend.store.state(state.watch.ref).update(without_them)
+
+
+def release(backend: Backend, watch: WatchRef, logins: Iterable[str], secrets: Iterable[str]) -> None:
+    """Deletes those that no other watch uses."""
+    for login_hash in filter(None, logins):
+        backend.store.unfollow(login_hash, watch)
+        drop_unused_login(backend, login_hash)
+    if unused := set(secrets):
+        for name in sorted(unused - users_of_secrets(backend, watch.owner).keys()):
+            backend.secret_store.delete_secret(watch.owner, name)
+
+
+def drop_unused_login(backend: Backend, login_hash: str) -> None:
+    if not backend.store.followers(login_hash):
+        deleted = backend.secret_store.dismiss(login_hash)
+        if deleted and backend.store.followers(login_hash):  # a watch took it up meanwhile
+            backend.secret_store.admit(login_hash, deleted)
+
+
+def users_of_secrets(backend: Backend, owner: str) -> dict[str, list[str]]:
+    """The ids of the watches whose documents refer to each secret."""
+    users: dict[str, list[str]] = {}
+    for row in backend.store.documents(owner):
+        parts = {key: value for key, value in row.record.items() if key_spelling(key) in ("login", "headers")}
+        for name in set(references_in(parts)):
+            users.setdefault(name, []).append(watch_of(row.key).id)
+    return users

@@ -29,56 +29,58 @@ _HINT = re.compile(
 )
 _HREF = re.compile(rb"href=[\"']?([^\"'\s<>]{1,500})", re.IGNORECASE)
 _SIGN_IN = re.compile(SIGN_IN_WORDS, re.IGNORECASE)
-_WAY_IN = re.compile(rf"/(?:\w+[-_.])?(?:{SIGN_IN_WORDS}|authorize|saml2?|sso|sessions?/new)(?:\.\w+)?(?:[/;]|$)", re.I)
+_SIGN_IN_PATH = re.compile(
+    rf"/(?:\w+[-_.])?(?:{SIGN_IN_WORDS}|authorize|saml2?|sso|sessions?/new)(?:\.\w+)?(?:[/;]|$)", re.I
+)
 
 
-class Standing(Enum):
+class LoginStatus(Enum):
     IN = auto()
     DOUBTFUL = auto()
     OUT = auto()
 
 
-class Misgiving(StrEnum):
+class SignedOutClue(StrEnum):
     """Many pages show one of these to members too, so it counts only when it is new. Sessions store the letters."""
 
-    NO_WAY_OUT = "n"
+    NO_SIGN_OUT = "n"
     MOVED = "m"
     HINT = "h"
     """The page speaks of signing in, or of a session that has ended."""
 
 
-def names_sign_in(url: str) -> bool:
+def is_sign_in_url(url: str) -> bool:
     """By a whole step of the path: /help/login-problems is an article."""
-    return _WAY_IN.search(urlsplit(url).path) is not None
+    return _SIGN_IN_PATH.search(urlsplit(url).path) is not None
 
 
 def offers_sign_out(page: URLData) -> bool:
     return _SIGN_OUT.search(page.body) is not None
 
 
-def standing_of(page: URLData, is_way_in: Callable[[str], bool]) -> Standing:
+def login_status_of(page: URLData, leads_to_sign_in: Callable[[str], bool]) -> LoginStatus:
     """Mixed signs are only a doubt: some sites keep a sign-in box or link on every page."""
     if _PASSWORD_FIELD.search(page.body):
-        from feedscout.logins.markup import Names, forms_of  # BeautifulSoup is slow to import
+        from feedscout.logins.html_forms import Names, forms_of  # BeautifulSoup is slow to import
 
         if forms := [form for form in forms_of(page, Names()) if form.password]:
-            is_sign_in = any(form.username or is_way_in(form.action) for form in forms)
-            return Standing.OUT if is_sign_in and not offers_sign_out(page) else Standing.DOUBTFUL
-    return Standing.DOUBTFUL if _links_to(page, is_way_in) and not offers_sign_out(page) else Standing.IN
+            is_sign_in = any(form.username or leads_to_sign_in(form.action) for form in forms)
+            return LoginStatus.OUT if is_sign_in and not offers_sign_out(page) else LoginStatus.DOUBTFUL
+    return LoginStatus.DOUBTFUL if _links_to(page, leads_to_sign_in) and not offers_sign_out(page) else LoginStatus.IN
 
 
-def misgivings_of(page: URLData, asked_for: str) -> frozenset[Misgiving]:
+def signed_out_clues(page: URLData, asked_for: str) -> frozenset[SignedOutClue]:
     if offers_sign_out(page):
         return frozenset()
     signs = {
-        Misgiving.NO_WAY_OUT: True,
-        Misgiving.MOVED: urlsplit(page.url).path != urlsplit(asked_for).path,
-        Misgiving.HINT: _HINT.search(page.body) is not None,
+        SignedOutClue.NO_SIGN_OUT: True,
+        SignedOutClue.MOVED: urlsplit(page.url).path != urlsplit(asked_for).path,
+        SignedOutClue.HINT: _HINT.search(page.body) is not None,
     }
     return frozenset(sign for sign, is_there in signs.items() if is_there)
 
 
-def _links_to(page: URLData, is_way_in: Callable[[str], bool]) -> bool:
+def _links_to(page: URLData, leads_to_sign_in: Callable[[str], bool]) -> bool:
     """The public version of a page has no form, only a link to one."""
     hrefs = {unescape(href.decode("latin-1")) for href in _HREF.findall(page.body)}
-    return any(is_way_in(resolve(page.url, href) or "") for href in hrefs if _SIGN_IN.search(href))
+    return any(leads_to_sign_in(resolve(page.url, href) or "") for href in hrefs if _SIGN_IN.search(href))

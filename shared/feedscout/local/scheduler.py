@@ -10,7 +10,7 @@ from feedscout.model.messages import CheckRequest
 from feedscout.model.records import from_record, to_record
 from feedscout.model.triggers import Timetable
 from feedscout.model.watch import UserURL, WatchRef
-from feedscout.pipeline.ports import Plans
+from feedscout.pipeline.ports import Schedules
 
 _TRIGGERS = "triggers"
 _WATCH = "owner = ? AND watch = ?"
@@ -54,10 +54,10 @@ class SqliteScheduler:
     def clear(self, watch: WatchRef) -> None:
         self.database.run(f"DELETE FROM timers WHERE {_WATCH}", [watch.owner, watch.id])
 
-    def survey(self, known: Iterable[WatchRef]) -> dict[WatchRef, Plans]:
-        found: dict[WatchRef, Plans] = {}
+    def list_schedules(self, known: Iterable[WatchRef]) -> dict[WatchRef, Schedules]:
+        found: dict[WatchRef, Schedules] = {}
         for owner, name, timetable in self.database.run("SELECT owner, watch, timetable FROM timers"):
-            plans = found.get(watch := WatchRef(owner, name), Plans())
+            plans = found.get(watch := WatchRef(owner, name), Schedules())
             found[watch] = (
                 replace(plans, triggers=frozenset([timetable])) if timetable else replace(plans, has_one_off=True)
             )

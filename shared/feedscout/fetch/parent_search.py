@@ -7,10 +7,10 @@ from datetime import timedelta
 
 from feedscout.cpu_limit import cpu_limit
 from feedscout.errors import CheckError, LoginError
-from feedscout.fetch.client import Client
-from feedscout.fetch.replies import StatusError
+from feedscout.fetch.http_fetcher import Client
+from feedscout.fetch.http_response import StatusError
 from feedscout.locator.choice import Choice, choose, standing
-from feedscout.model.file_state import Claim
+from feedscout.model.file_state import FileClaim
 from feedscout.model.settings import LONGEST_DELAY, Settings
 from feedscout.model.source import Source
 from feedscout.model.urldata import URLData
@@ -20,7 +20,7 @@ from feedscout.spider.leads import is_vouched_for
 from feedscout.text.strings import counted
 
 LONGEST_SEARCH = timedelta(minutes=30)
-LOOK_ON = 8
+REQUESTS_AFTER_FIND = 8
 """Requests after a good lead. An old news item links to the file too, and its real home may be the next page."""
 
 _ANY_TYPE = re.compile("")
@@ -28,7 +28,7 @@ _READABLE = re.compile(r"^$|text/|xml|json|gzip|octet-stream")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Findings:
+class SearchProgress:
     """How far a search has come. With the crawl, it is all that resuming needs."""
 
     parent: str | None = None
@@ -45,18 +45,20 @@ class Findings:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Quarry:
+class SearchTarget:
     """What is searched for."""
 
     source: Source
-    claim: Claim
-    others: Sequence[Claim] = ()
+    claim: FileClaim
+    others: Sequence[FileClaim] = ()
     before: Sequence[Link] | None = None
     pattern: str | None = None
 
 
-class Search:
-    def __init__(self, client: Client, settings: Settings, quarry: Quarry, crawl: Crawl, findings: Findings) -> None:
+class ParentSearch:
+    def __init__(
+        self, client: Client, settings: Settings, quarry: SearchTarget, crawl: Crawl, findings: SearchProgress
+    ) -> None:
         self._client, self._settings, self._quarry = client, settings, quarry
         self.crawl, self.findings = crawl, findings
         self._probed: dict[str, bool] = {}
@@ -65,7 +67,7 @@ class Search:
     def next_url(self) -> str | None:
         """None once the search is over."""
         best = self.findings
-        has_enough = best.parent and not best.is_guess and self.crawl.requests >= best.found_at + LOOK_ON
+        has_enough = best.parent and not best.is_guess and self.crawl.requests >= best.found_at + REQUESTS_AFTER_FIND
         return None if has_enough or self.ending else self.crawl.next_url()
 
     @property
@@ -138,7 +140,7 @@ class Search:
             return
         if is_guess and best.parent:
             if choice.url != best.file_url:
-                self.findings = Findings(is_muddled=True, seconds=best.seconds)
+                self.findings = SearchProgress(is_muddled=True, seconds=best.seconds)
             return
         if choice.url is None and best.parent and not best.is_guess:
             return
