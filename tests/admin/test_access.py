@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 import pytest
 
 from feedscout.admin.app import ROUTES
-from feedscout.service.access import Access
+from feedscout.service.access import LINK_LIFE, SESSION_LIFE, Access
 from feedscout.service.member import FETCHES_A_MINUTE
 from tests.support.members import PASSWORD
 from tests.support.publisher import Publisher
@@ -28,7 +28,7 @@ def test_only_the_sign_in_page_the_assets_and_the_description_are_open():
     }
 
 
-def test_every_other_route_turns_a_stranger_away(local):
+def test_every_other_route_refuses_a_caller_without_the_right_key(local):
     local.save()
     person, program = Person(local), Program(local)
     session = person.headers["Cookie"].partition("=")[2]
@@ -119,16 +119,16 @@ def test_links_and_sessions_expire_and_signing_out_ends_a_session(local):
     person, leaver = Person(local), Person(local)
     assert "Sign in" in leaver.post("/sign-out").text
     leaver.open("/", 303)
-    local.wait(minutes=15)
+    local.now += LINK_LIFE
     assert Stranger(local).send("GET", f"/sign-in?key={person.key}").status == 401
     person.open("/")
-    local.wait(days=30)
+    local.now += SESSION_LIFE
     person.open("/", 303)
     Program(local)
     assert [row.record["kind"] for row in local.backend.table.query("access", "grant#")] == ["token"]
 
 
-def test_the_cookie_and_every_reply_are_locked_down(local):
+def test_the_cookie_and_every_reply_have_their_security_settings(local):
     person = Person(local)
     assert re.fullmatch(
         r"__Host-feedscout=\w+; Expires=[^;]+; Max-Age=\d+; Secure; HttpOnly; Path=/; SameSite=Lax", person.cookie

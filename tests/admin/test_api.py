@@ -223,7 +223,7 @@ def test_the_schema_takes_every_watch_in_the_manual_and_refuses_a_typo(cli):
         assert not jsonschema.Draft202012Validator(one).is_valid({"url": "example.org"} | wrong)
 
 
-def test_patch_mends_an_invalid_item_and_loses_none_of_it(api, world, site):
+def test_patch_fixes_an_invalid_item_and_loses_none_of_it(api, world, site):
     item = {"url": site.url, "tags": ["a"], "paused": True, "triggers": "often", "titel": "x"}
     world.backend.table.put_all({document_key(WatchRef("default", "w")): item})
     world.settle(lambda: True)

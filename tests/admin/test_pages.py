@@ -7,10 +7,12 @@ import pytest
 import yaml
 
 from feedscout.admin.pages.explanations import timing_of
+from feedscout.admin.pages.watch_list import PAGE_SIZE
 from feedscout.admin.routing import MAX_BODY_BYTES
 from feedscout.document import WatchDocument, document_of, parse_watch
 from feedscout.model.watch import WatchRef
 from feedscout.pipeline.store import document_key
+from feedscout.service.user_previews import PREVIEW_HOLD
 from tests.support.members import PASSWORD, Members
 from tests.support.publisher import Publisher
 from tests.support.spies import spied
@@ -181,13 +183,15 @@ def test_the_list_puts_trouble_first_and_says_why_and_what_to_do(person, local, 
 
 def test_the_list_is_paged_and_takes_the_same_few_calls_at_any_length(person, local):
     account, calls = local.account(), []
-    account.save([account.parse({"url": f"https://example.org/{n}", "title": f"No. {n:02}"}) for n in range(55)])
+    account.save(
+        [account.parse({"url": f"https://example.org/{n}", "title": f"No. {n:03}"}) for n in range(PAGE_SIZE + 5)]
+    )
     local.backend = spied(local.backend, calls.append)
-    assert person.open("/?order=name&page=2").texts("tbody th > a") == [f"No. {n}" for n in range(50, 55)]
+    assert person.open("/?order=name&page=2").texts("tbody th > a") == [f"No. {PAGE_SIZE + n:03}" for n in range(5)]
     assert len(calls) < 8
 
 
-def test_bulk_actions(person, local, site):
+def test_several_watches_are_acted_on_at_once(person, local, site):
     site.page("<p>Text")
     for name in "abc":
         local.save(name, tags=["Old"])
@@ -302,7 +306,7 @@ def written(world, **item):
     world.settle(lambda: True)
 
 
-def test_mending_an_invalid_item_keeps_its_other_settings(person, local, site):
+def test_fixing_an_invalid_item_keeps_its_other_settings(person, local, site):
     item = {"URL": site.url, "Tags": "a, b", "method": "post", "paused": "yes", "filters": {"CSS": "p"}}
     written(local, **item, triggers="often", login={"bearer": PASSWORD}, titel="x")
     page = person.open("/watches/w/edit")
@@ -335,7 +339,7 @@ def test_previews_send_a_refused_password_once_and_a_half_typed_one_never(person
     for module in ("auto", "auto", "diff", "file"):
         assert "refused the user name" in person.press(page, "preview", module=module, **typed("wrong")).text
     assert members.posts == 2
-    local.wait(minutes=30)
+    local.now += PREVIEW_HOLD
     for _ in range(2):
         assert "refused the user name" in person.press(page, "preview", module="file", **typed("wrong")).text
     assert members.posts == 3
@@ -356,7 +360,7 @@ def test_opening_the_editor_previews_at_once_unless_that_would_send_a_secret(per
         assert len(person.open("/watches/w/edit").tree.css("[data-preview-at-once]")) == count
 
 
-def test_a_kept_page_does_not_cost_the_preview_its_further_pages(person, local, site):
+def test_a_preview_of_a_cached_page_still_reads_its_linked_pages(person, local, site):
     members = Members(site)
     for path, numbers, more in (("/page", "123", '<a rel="next" href="/two">Next</a>'), ("/two", "456", "")):
         rows = "".join(f'<article><h2><a href="/{n}">Minutes of meeting number {n}</a></h2></article>' for n in numbers)
@@ -377,7 +381,7 @@ def test_no_page_sends_its_reader_to_the_command_line(person, local, site):
     assert [page.text for page in pages if re.search("`feedscout|YAML", page.text)] == []
 
 
-def test_a_resting_watch_promises_no_check_that_it_will_skip(person, local):
+def test_a_watch_that_backs_off_lists_no_check_that_it_will_skip(person, local):
     local.save(path="/gone", triggers="every 1m")
     for _ in range(3):
         local.check_now()

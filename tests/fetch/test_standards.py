@@ -20,7 +20,7 @@ from feedscout.model.settings import Settings
 from feedscout.model.source import Source
 from feedscout.spider.crawl import Crawl
 from feedscout.spider.robots import Robots
-from tests.feeds.test_feeds import PLACE, entry, feed
+from tests.feeds.test_render import PLACE, entry, feed
 from tests.fetch.test_http import NOW, client, fetch
 
 

@@ -32,9 +32,9 @@ from feedscout.service.status import STATUSES, overview, statuses_of
 from feedscout.service.user_previews import Trials
 from feedscout.text.strings import unknown
 
-PAGE, LONGEST_PAGE = 50, 200
-MOST_LINES = 1000
-_PAGING = {"limit": f"From 1 to {LONGEST_PAGE}; default: {PAGE}.", "after": "As `next` gives it."}
+PAGE_SIZE, MAX_PAGE_SIZE = 50, 200
+MAX_LINES = 1000
+_PAGING = {"limit": f"From 1 to {MAX_PAGE_SIZE}; default: {PAGE_SIZE}.", "after": "As `next` gives it."}
 _READ_ONLY = {field.name for field in fields(HealthSchema)}
 _CUT_SHORT = "The search needs longer than a preview may take. A saved watch runs it to its end."
 _WATCH = "/api/watches/<id>"
@@ -87,9 +87,9 @@ def preview_watch(request: Request) -> Response:
             title=review.title,
             module=review.verdict.chosen or name_of(watch.module),
             found=review.verdict.found,
-            entries=tuple(map(FeedEntrySchema.of, review.verdict.news[:LONGEST_PAGE])),
-            watched=tuple(line[:1000] for line in review.verdict.watched[:MOST_LINES]),
-            ignored=review.verdict.ignored[:MOST_LINES],
+            entries=tuple(map(FeedEntrySchema.of, review.verdict.news[:MAX_PAGE_SIZE])),
+            watched=tuple(line[:1000] for line in review.verdict.watched[:MAX_LINES]),
+            ignored=review.verdict.ignored[:MAX_LINES],
         )
     else:
         preview = PreviewSchema(error=trial.error)
@@ -142,7 +142,7 @@ def check_watch(request: Request) -> Response:
     """Check now, within the minimum period and the site's Retry-After. A page's feed is written before the reply."""
     (checked,) = request.member.check([request.watch.id])
     outcome: Any = "running" if checked.running else "held" if checked.is_held else "checked"
-    entries = list(map(FeedEntrySchema.of, checked.news[:LONGEST_PAGE]))
+    entries = list(map(FeedEntrySchema.of, checked.news[:MAX_PAGE_SIZE]))
     check = CheckSchema(
         outcome="failed" if checked.error else outcome, error=checked.error, note=checked.note, entries=entries
     )
@@ -192,7 +192,7 @@ def read_difference(request: Request) -> Response:
     history, strict = request.history(), request.query["strict"].lower() == "true"
     verdict = history.difference(_number(request, "from"), _number(request, "to"), strict=strict)
     entry = next(map(FeedEntrySchema.of, verdict.news), None)
-    return as_json(as_plain(DifferenceSchema(entry=entry, ignored=verdict.ignored[:MOST_LINES])))
+    return as_json(as_plain(DifferenceSchema(entry=entry, ignored=verdict.ignored[:MAX_LINES])))
 
 
 @routes.on("GET", "/api/secrets", gives=SecretsSchema)
@@ -249,7 +249,7 @@ def _number(request: Request, name: str) -> int:
 
 
 def _limit(request: Request) -> int:
-    limit = _number(request, "limit") if request.query["limit"] else PAGE
-    if not 1 <= limit <= LONGEST_PAGE:
-        raise DocumentError(("limit", f"limit: write a number from 1 to {LONGEST_PAGE}"))
+    limit = _number(request, "limit") if request.query["limit"] else PAGE_SIZE
+    if not 1 <= limit <= MAX_PAGE_SIZE:
+        raise DocumentError(("limit", f"limit: write a number from 1 to {MAX_PAGE_SIZE}"))
     return limit

@@ -1,1 +1,1 @@
-"""Entries to RSS, Atom and JSON Feed. Pure: the same feed gives the same bytes."""
+"""Writes entries as RSS, Atom and JSON Feed. Pure: the same feed gives the same bytes."""

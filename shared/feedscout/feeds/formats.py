@@ -1,4 +1,4 @@
-"""The three published formats, and where each lives."""
+"""Names the three published formats, and gives the path and address of each."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""A feed as bytes."""
+"""Writes a feed as RSS, Atom, JSON Feed or a web page."""
 
 import json
 import re
@@ -14,12 +14,26 @@ from feedgen.util import xml_elem
 
 from feedscout.feeds.formats import FORMATS, download_path
 from feedscout.model.news import OWN_FILE, Enclosure, Entry
-from feedscout.text.strings import one_line, printable
+from feedscout.text.strings import moment, one_line, printable
 
-_MAKER = "feedscout"
+_GENERATOR = "feedscout"
 _ORIGIN = re.compile(r"\w+://[^/?#]*")
 _STRAY_PERCENT = re.compile(r"%(?![0-9A-Fa-f]{2})")
 _NEVER_UPDATED = datetime(1970, 1, 1, tzinfo=UTC)
+
+WEB_PAGE_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data: http: https:; frame-ancestors 'none'"
+
+_FORMAT_NAMES = {"rss": "RSS", "atom": "Atom", "json": "JSON Feed"}
+_WEB_PAGE_STYLE = """
+:root { color-scheme: light dark; font: 16px/1.5 system-ui, sans-serif }
+body { max-width: 46rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere }
+h1 { font-size: 1.6rem; margin: 0 } h2 { font-size: 1.1rem; margin: 0 } h2 a { color: inherit; text-decoration: none }
+article { border-top: 1px solid #8885; padding: 1rem 0 } article p { margin: .35rem 0 }
+time, header p { color: #808080; font-size: .9rem }
+img { max-width: 100%; max-height: 14rem }
+hr { border: 0; border-top: 1px dashed #8885; width: 4rem; margin-left: 0 }
+ins, del { padding: 0 .15em; border-radius: .2em } ins a, del a { color: inherit }
+"""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,8 +55,8 @@ def render(feed: Feed, format_name: str, base: str, token: str) -> bytes:
     entries = sorted(feed.entries, key=lambda entry: entry.news.published, reverse=True)
     clean = replace(
         feed,
-        title=one_line(feed.title, 300) or _MAKER,
-        description=printable(feed.description + download).strip() or _MAKER,
+        title=one_line(feed.title, 300) or _GENERATOR,
+        description=printable(feed.description + download).strip() or _GENERATOR,
         link=feed.link and _as_uri(feed.link),
         entries=tuple(_cleaned(entry, base, named=feed.link is None) for entry in entries),
     )
@@ -51,8 +65,13 @@ def render(feed: Feed, format_name: str, base: str, token: str) -> bytes:
     return _xml(clean, base, self_url, is_rss=format_name == "rss")
 
 
+def with_public_addresses(html: str, base: str) -> str:
+    """An entry's HTML, with full addresses for the files that feedscout keeps. Stored entries name no host."""
+    return html.replace(f'="{OWN_FILE}files/', f'="{escape(base)}/files/')
+
+
 def _cleaned(entry: Entry, base: str, *, named: bool) -> Entry:
-    """One character that XML forbids, in one entry, would cost the whole feed."""
+    """The entry as it is published. One character that XML forbids, in one entry, would cost the whole feed."""
     news = entry.news
     title = f"{one_line(entry.origin, 60)}: {news.title}" if named else news.title
     return replace(
@@ -62,14 +81,14 @@ def _cleaned(entry: Entry, base: str, *, named: bool) -> Entry:
             title=one_line(title, 300) or "Untitled",
             link=_as_uri(news.link),
             categories=tuple(filter(None, map(printable, news.categories))),
-            html=printable(news.html).replace(f'="{OWN_FILE}files/', f'="{escape(base)}/files/') or "<p></p>",
+            html=with_public_addresses(printable(news.html), base) or "<p></p>",
             published=news.published.astimezone(UTC),
         ),
     )
 
 
 def _as_uri(url: str) -> str:
-    """Browsers leave `|`, `[` and a stray `%` in an address, but the three formats ask for a valid one."""
+    """Percent-encodes what browsers leave in an address (`|`, `[`, a stray `%`), since feeds need a valid URI."""
     origin = _ORIGIN.match(url := printable(url))
     start = origin.end() if origin else 0
     parts = (quote(_STRAY_PERCENT.sub("%25", part), safe="%/?:@!$&'()*+,;=") for part in url[start:].split("#", 1))
@@ -77,13 +96,13 @@ def _as_uri(url: str) -> str:
 
 
 def _xml(feed: Feed, base: str, self_url: str, *, is_rss: bool) -> bytes:
-    as_title = _never_markup if is_rss else str
+    as_title = _without_markup if is_rss else str
     generator = FeedGenerator()
     generator.id(feed.id)
     generator.title(as_title(feed.title))
     generator.description(as_title(feed.description))
-    generator.author(name=_MAKER)
-    generator.generator(_MAKER)
+    generator.author(name=_GENERATOR)
+    generator.generator(_GENERATOR)
     generator.link(href=self_url, rel="self", type=f"application/{'rss' if is_rss else 'atom'}+xml")
     if is_rss or feed.link:  # RSS requires a link, and feedgen takes the last one set
         generator.link(href=feed.link or self_url, rel="alternate")
@@ -98,14 +117,14 @@ def _xml(feed: Feed, base: str, self_url: str, *, is_rss: bool) -> bytes:
         item.content(entry.news.html, type="html")
         item.category([{"term": name} for name in entry.news.categories])
         if enclosure := entry.news.enclosure:
-            item.register_extension("file", partial(_Enclosed, _url(base, enclosure), enclosure))
+            item.register_extension("file", partial(_EnclosureExtension, _url(base, enclosure), enclosure))
     text: bytes = generator.rss_str(pretty=True) if is_rss else generator.atom_str(pretty=True)
     return text
 
 
 @dataclass(frozen=True)
-class _Enclosed:
-    """An extension, because feedgen's own enclosure loses its `rel` and `type` in Atom."""
+class _EnclosureExtension:
+    """A feedgen extension that writes an enclosure. feedgen's own loses its `rel` and `type` in Atom."""
 
     url: str
     enclosure: Enclosure
@@ -135,8 +154,8 @@ def _attachments(base: str, enclosure: Enclosure | None) -> dict[str, Any]:
     return {"attachments": [found]}
 
 
-def _never_markup(title: str) -> str:
-    """RSS does not say whether a title is text or HTML, and readers guess. A full-width sign is safe with both."""
+def _without_markup(title: str) -> str:
+    """Makes each `<` and `&` that looks like markup full-width, since readers guess whether an RSS title is HTML."""
     return re.sub(r"&(?=#?\w+;)", "＆", re.sub(r"<(?=[A-Za-z/!?])", "＜", title))
 
 
@@ -161,3 +180,28 @@ def _json(feed: Feed, base: str, self_url: str) -> bytes:
         ],
     }
     return json.dumps(document, ensure_ascii=False, indent=1).encode() + b"\n"
+
+
+def as_web_page(json_feed: bytes) -> bytes:
+    """A published JSON feed as HTML, for a look at it without a feed reader."""
+    feed = json.loads(json_feed)
+    links = " · ".join(f'<a href="{form.file_name}">{_FORMAT_NAMES[name]}</a>' for name, form in FORMATS.items())
+    articles = "".join(map(_article, feed["items"]))
+    return (
+        '<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">'
+        f'<title>{escape(feed["title"])}</title><link rel="icon" href="data:,"><style>{_WEB_PAGE_STYLE}</style>'
+        f'<link rel="alternate" type="application/rss+xml" href="{FORMATS["rss"].file_name}">'
+        f"<header><h1>{escape(feed['title'])}</h1><p>{escape(feed['description'])}<br>Subscribe: {links}</p></header>"
+        f"<main>{articles or '<p>No entries yet.</p>'}</main></html>"
+    ).encode()
+
+
+def _article(item: dict[str, Any]) -> str:
+    files = (
+        f'<p><a href="{escape(file["url"])}">Download this edition</a></p>' for file in item.get("attachments", [])
+    )
+    return (
+        f'<article><h2><a href="{escape(item["url"])}">{escape(item["title"])}</a></h2>'
+        f"<time>{moment(datetime.fromisoformat(item['date_published']))}</time>"
+        f"{item['content_html']}{''.join(files)}</article>"
+    )

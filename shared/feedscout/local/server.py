@@ -20,7 +20,7 @@ from werkzeug.serving import ThreadedWSGIServer, WSGIRequestHandler
 from werkzeug.wsgi import wrap_file
 
 from feedscout.feeds.formats import CACHE_CONTROL, FORMATS, download_path
-from feedscout.feeds.page import CONTENT_POLICY, page_of
+from feedscout.feeds.render import WEB_PAGE_POLICY, as_web_page
 from feedscout.local.bucket import FolderBucket
 from feedscout.model.files import attachment_headers
 
@@ -35,7 +35,7 @@ _CHUNK_BYTES = 1 << 16
 _SECURITY_HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "no-referrer",
-    "Content-Security-Policy": CONTENT_POLICY,
+    "Content-Security-Policy": WEB_PAGE_POLICY,
 }
 _MISSING = b"There is no such feed or file. A watch's page in the web app gives its addresses.\n"
 
@@ -84,7 +84,7 @@ class FeedServer(ThreadedWSGIServer):
             return Response(_MISSING, HTTPStatus.NOT_FOUND, _SECURITY_HEADERS | {"Cache-Control": "no-cache"})
         if match[2]:
             return _conditional(request, io.BytesIO(data), data, form.media_type)
-        page = page_of(data)
+        page = as_web_page(data)
         return _conditional(request, io.BytesIO(page), page, "text/html; charset=utf-8", caching="no-cache")
 
     def _edition_key(self, path: str) -> str | None:

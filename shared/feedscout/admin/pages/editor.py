@@ -8,7 +8,8 @@ from werkzeug import Response
 
 from feedscout.admin.pages.explanations import cause_and_advice, timing_of
 from feedscout.admin.pages.form import (
-    PLAIN,
+    KEY_WIDGETS,
+    OTHER_WIDGETS,
     Document,
     document_from,
     draft_of,
@@ -31,43 +32,46 @@ from feedscout.modules import MODULES
 from feedscout.service.member import RateError
 from feedscout.service.user_previews import Trial, Trials
 
+_PREVIEW_GONE = "this preview is no longer kept; press Preview again"
+
 routes = Routes("session")
 
 
 @routes.on("GET", "/new")
 def show_new(request: Request) -> Response:
-    return _editor(request, {"url": request.query["url"], "filters": []})
+    return _render(request, {"url": request.query["url"], "filters": []})
 
 
 @routes.on("POST", "/new")
 def submit_new(request: Request) -> Response:
-    return _submitted(request, {})
+    return _handle_form(request, {})
 
 
 @routes.on("GET", "/watches/<id>/edit")
 def show_edit(request: Request) -> Response:
     draft, lost = draft_of(request.member.document(request.watch.id))
     invalid = request.member.account.show(request.watch.id)["invalid"]
-    return _editor(request, draft, problems=[("", invalid)] if invalid else None, lost=lost)
+    return _render(request, draft, problems=[("", invalid)] if invalid else None, lost=lost)
 
 
 @routes.on("POST", "/watches/<id>/edit")
 def submit_edit(request: Request) -> Response:
-    return _submitted(request, draft_of(request.member.document(request.watch.id))[0])
+    return _handle_form(request, draft_of(request.member.document(request.watch.id))[0])
 
 
 @routes.on("GET", "/previews/<name>")
-def show_page(request: Request) -> Response:
+def show_previewed_page(request: Request) -> Response:
     trials = Trials(request.member)
     shown = trials.page(request.parameters["name"])
     outline = Outline.of(shown) if shown else None
     if not (shown and outline):
-        raise MissingError("this preview is no longer kept; press Preview again")
+        raise MissingError(_PREVIEW_GONE)
     html = inert_page(outline, None if request.query["plain"] else lambda urls: trials.linked(shown, urls))
     return as_html(html, headers={"Content-Security-Policy": POLICY})
 
 
-def _submitted(request: Request, stored: Document) -> Response:
+def _handle_form(request: Request, stored: Document) -> Response:
+    """Does what the pressed button asks: saves, previews, or changes the filters."""
     form, member, editing = request.fields, request.member, stored.get("id")
     document, problems = document_from(form, stored)
     action, trials, trial = form["action"], Trials(member), None
@@ -76,24 +80,24 @@ def _submitted(request: Request, stored: Document) -> Response:
         if action in ("keep", "ignore"):
             shown = trials.page(form["shown"])
             if not (outline := shown and Outline.of(shown)):
-                raise InputError("this preview is no longer kept; press Preview again")
+                raise InputError(_PREVIEW_GONE)
             document["filters"] = outline.with_pick(document["filters"], form["pick"], is_kept=action == "keep")
         if problems:
             raise DocumentError(*problems)
         whole = without_empty_filters(document) | ({"id": editing} if editing else {})
         if action == "save":
-            return _saved(request, whole, editing)
+            return _save(request, whole, editing)
         watch = member.parse(whole, editing)
         if action in ("preview", "") or (form["shown"] and trials.may_run_unasked(watch, form["shown"])):
             trial = trials.run(watch, None if action == "preview" else form["shown"])
     except InputError as error:
         problems = list(error.problems) if isinstance(error, DocumentError) else [("", str(error))]
-    response = _editor(request, document, trial, problems)
+    response = _render(request, document, trial, problems)
     response.status_code = HTTPStatus.UNPROCESSABLE_ENTITY if problems else HTTPStatus.OK
     return response
 
 
-def _saved(request: Request, document: Document, editing: str | None) -> Response:
+def _save(request: Request, document: Document, editing: str | None) -> Response:
     member, number = request.member, None
     if editing:
         member.change(editing, document)
@@ -105,7 +109,7 @@ def _saved(request: Request, document: Document, editing: str | None) -> Respons
     return request.redirect("watches", watch_id, done="saved" if editing else "created", check=number)
 
 
-def _editor(
+def _render(
     request: Request,
     document: Document,
     trial: Trial | None = None,
@@ -126,11 +130,13 @@ def _editor(
         "editor.html",
         editing=request.parameters.get("id"),
         document=document,
-        plain=PLAIN,
+        key_widgets=KEY_WIDGETS,
+        other_keys=list(OTHER_WIDGETS),
         module=module,
         login=login,
         has_secrets=login or any(references_in(document.get("headers"))),
-        modules={name: kind.__doc__ for name, kind in MODULES.items()} | {name_of(module): _help(name_of(module))},
+        modules={name: kind.__doc__ for name, kind in MODULES.items()}
+        | {name_of(module): _module_help(name_of(module))},
         filters={name: kind.__doc__ for name, kind in FILTERS.items()},
         labels={"modules": MODULE_LABELS, "filters": FILTER_LABELS, "logins": LOGIN_LABELS},
         name_of=name_of,
@@ -146,7 +152,7 @@ def _editor(
     )
 
 
-def _help(module: str) -> str | None:
+def _module_help(module: str) -> str | None:
     with suppress(InputError):
         return MODULES[module].__doc__
     return None

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from feedscout.admin.pages.widgets import Widget, login_options, options_of, unix_lines
+from feedscout.admin.pages.widgets import Widget, login_options, options_of, unix_lines, widget_for
 from feedscout.admin.routing import Fields
+from feedscout.document import WatchDocument
 from feedscout.errors import DocumentError, InputError
 from feedscout.filters import FILTERS
 from feedscout.logins import LOGINS
@@ -17,9 +18,9 @@ from feedscout.text.strings import key_spelling
 
 Document = dict[str, Any]
 
-MOST_FILTERS = 30
+MAX_FILTERS = 30
 _FLAGS = ("0", "off", "f", "false", "n", "no", "1", "on", "t", "true", "y", "yes")
-PLAIN = {
+_PLACED = {
     widget.key: widget
     for widget in (
         Widget("url"),
@@ -38,6 +39,14 @@ PLAIN = {
         Widget("body", "body", "Body", "With POST or PUT"),
     )
 }
+"""The controls that the editor's template gives a place of their own."""
+OTHER_WIDGETS = {
+    key: widget_for(key, schema, key.replace("_", " ").capitalize(), KEY_HELP[key])
+    for key, schema in WatchDocument.model_json_schema()["properties"].items()
+    if key not in (*_PLACED, "filters", "module", "login")
+}
+"""Any other key of a watch gets a control from its declaration."""
+KEY_WIDGETS = _PLACED | OTHER_WIDGETS
 
 
 def widgets_of(part: str, name: str) -> Sequence[Widget]:
@@ -81,10 +90,10 @@ def document_from(form: Fields, stored: Document) -> tuple[Document, list[tuple[
             return {name: options[widgets[0].key]}
         return {name: options} if options or part == "login" else name
 
-    for key, widget in PLAIN.items():
+    for key, widget in KEY_WIDGETS.items():
         text = unix_lines(form[key])
         document[key] = stored.get(key) if text == widget.text(stored.get(key)) else read(key, widget, text)
-    names = form.getlist("filter")[: MOST_FILTERS + 1]
+    names = form.getlist("filter")[: MAX_FILTERS + 1]
     document["filters"] = [
         step("filters", "filter", name, f"filter.{row}", stored.get("filters", ())) for row, name in enumerate(names)
     ]
@@ -139,11 +148,11 @@ def _editable(key: str, value: Any) -> Any:
     if key in ("module", "login"):
         step = _editable_step(value)
         return step if step and (key == "module" or name_of(step) in LOGINS) else None
-    if key not in PLAIN:
+    if key not in KEY_WIDGETS:
         return None
-    if PLAIN[key].kind == "check":
+    if KEY_WIDGETS[key].kind == "check":
         return value if str(value).strip().lower() in _FLAGS else None
-    return value if isinstance(value, Mapping) == (PLAIN[key].kind == "pairs") else None
+    return value if isinstance(value, Mapping) == (KEY_WIDGETS[key].kind == "pairs") else None
 
 
 def _as_list(value: Any) -> list[Any]:

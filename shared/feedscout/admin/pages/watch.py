@@ -17,7 +17,7 @@ from feedscout.service.checks import Checked
 from feedscout.service.history import WatchHistory
 from feedscout.values.value import Point
 
-PAGE = 20
+PAGE_SIZE = 20
 _PLOT_WIDTH, _PLOT_HEIGHT, _PLOT_MARGIN = 1000, 200, 8
 
 routes = Routes("session")
@@ -40,12 +40,12 @@ def show_watch(request: Request) -> Response:
         state=state,
         problem=cause_and_advice(state.last_error) if state.last_error else None,
         timing=timing_of(state.watch, now, state.disabled_before),
-        entries=history.entries(rest[:PAGE]),
-        older=rest[PAGE - 1] if len(rest) > PAGE else None,
+        entries=history.entries(rest[:PAGE_SIZE]),
+        older=rest[PAGE_SIZE - 1] if len(rest) > PAGE_SIZE else None,
         editions=history.editions(),
         values=values,
         plot=_plot_of(values, now),
-        is_busy=is_first_search or status.get("crawl") == "running" or _is_awaited(request, history),
+        is_busy=is_first_search or status.get("crawl") == "running" or _is_check_running(request, history),
     )
 
 
@@ -67,7 +67,7 @@ def compare_versions(request: Request) -> Response:
 
 
 @routes.on("POST", "/watches/<id>")
-def act(request: Request) -> Response:
+def watch_action(request: Request) -> Response:
     member, watch_id, form = request.member, request.watch.id, request.fields
     done, number = form["action"], None
     if form["pin"]:
@@ -79,13 +79,13 @@ def act(request: Request) -> Response:
         member.account.rotate(FeedChoice(watch_id))
     elif done in ("check", "pinned"):
         (checked,) = member.check([watch_id])
-        done, number = _outcome(checked) if done == "check" else done, checked.running
+        done, number = _notice_for(checked) if done == "check" else done, checked.running
     else:
         raise InputError("choose what to do with the watch")
     return request.redirect("watches", watch_id, done=done, check=number)
 
 
-def _outcome(checked: Checked) -> str:
+def _notice_for(checked: Checked) -> str:
     """Names the notice to show after a check. A failure gets none, since the page explains it."""
     if checked.running or checked.is_held:
         return "held" if checked.is_held else "running"
@@ -94,7 +94,7 @@ def _outcome(checked: Checked) -> str:
     return "" if checked.error else "reused" if checked.note else "unchanged"
 
 
-def _is_awaited(request: Request, history: WatchHistory) -> bool:
+def _is_check_running(request: Request, history: WatchHistory) -> bool:
     with suppress(ValueError):
         return not history.state.is_past(int(request.query["check"]))
     return False

@@ -15,14 +15,14 @@ from feedscout.errors import InputError, MissingError
 from feedscout.service.account import FeedChoice
 from feedscout.service.status import Summary, overview
 
-PAGE = 50
+PAGE_SIZE = 50
 _TROUBLE = ("broken", "invalid", "failing")
 _VIEWS = {"": (), "trouble": _TROUBLE, "paused": ("paused",)}
 _ORDERS: dict[str, Callable[[Summary], Any]] = {
     "": lambda each: (each.status not in _TROUBLE, -each.last_change.timestamp() if each.last_change else 0),
     "name": lambda each: each.name.casefold(),
 }
-_PLACE = ("q", "tag", "view", "order", "page")
+_LIST_QUERY = ("q", "tag", "view", "order", "page")
 
 routes = Routes("session")
 
@@ -33,17 +33,17 @@ def show_list(request: Request) -> Response:
     everything = overview(member.backend, member.user.name)
     found = [each for each in everything if each.matches(query["q"], query["tag"], _VIEWS.get(query["view"], ()))]
     found.sort(key=_ORDERS.get(query["order"], _ORDERS[""]))
-    pages = [str(number + 1) for number in range(max(-(-len(found) // PAGE), 1))]
+    pages = [str(number + 1) for number in range(max(-(-len(found) // PAGE_SIZE), 1))]
     number = int(query["page"]) if query["page"] in pages else 1
     spellings = {tag.casefold(): tag for each in everything for tag in each.tags}
     feed_url = None
     with suppress(MissingError):
         feed_url = member.account.feed_url(FeedChoice(tag=spellings.get(query["tag"].casefold())))
-    place = {name: query[name] for name in _PLACE}
+    place = {name: query[name] for name in _LIST_QUERY}
     return page(
         request,
         "list.html",
-        watches=found[(number - 1) * PAGE : number * PAGE],
+        watches=found[(number - 1) * PAGE_SIZE : number * PAGE_SIZE],
         found=len(found),
         counts={view: sum(each.matches("", "", statuses) for each in everything) for view, statuses in _VIEWS.items()},
         tags=sorted(Counter(spellings[tag.casefold()] for each in everything for tag in each.tags).items()),
@@ -58,10 +58,10 @@ def show_list(request: Request) -> Response:
 
 
 @routes.on("POST", "/bulk")
-def act_on_several(request: Request) -> Response:
+def bulk_action(request: Request) -> Response:
     form, member = request.fields, request.member
-    ids, action = list(dict.fromkeys(form.getlist("id")))[:PAGE], form["action"]
-    place = {name: form[name] for name in _PLACE}
+    ids, action = list(dict.fromkeys(form.getlist("id")))[:PAGE_SIZE], form["action"]
+    place = {name: form[name] for name in _LIST_QUERY}
     if not ids:
         return request.redirect(**place, done="nothing")
     if action == "ask":

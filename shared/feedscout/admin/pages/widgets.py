@@ -151,21 +151,17 @@ def unix_lines(text: str) -> str:
 @cache
 def options_of(kind: type[Configurable]) -> tuple[Widget, ...]:
     """The controls of a filter's or a module's options."""
-    widgets = []
-    for key, schema in kind.model_json_schema()["properties"].items():
-        plain = next(iter(schema.get("anyOf", ())), schema)
-        kinds: dict[object, Kind] = {"boolean": "check", "array": "lines", "object": "pairs"}
-        default = schema.get("default")
-        widgets.append(
-            Widget(
-                key,
-                "select" if "enum" in plain else kinds.get(plain.get("type"), "text"),
-                *_label_and_hint(kind.name, key),
-                placeholder=str(default) if type(default) in (int, str) else "",
-                choices=tuple(map(str, plain.get("enum", ()))),
-            )
-        )
-    return tuple(widgets)
+    options = kind.model_json_schema()["properties"]
+    return tuple(widget_for(key, schema, *_label_and_hint(kind.name, key)) for key, schema in options.items())
+
+
+def widget_for(key: str, schema: Mapping[str, Any], label: str, hint: str) -> Widget:
+    """The control that suits a setting's JSON Schema."""
+    plain, default = next(iter(schema.get("anyOf", ())), schema), schema.get("default")
+    kinds: dict[object, Kind] = {"boolean": "check", "array": "lines", "object": "pairs"}
+    kind = "select" if "enum" in plain else kinds.get(plain.get("type"), "text")
+    placeholder = str(default) if type(default) in (int, str) else ""
+    return Widget(key, kind, label, hint, placeholder, choices=tuple(map(str, plain.get("enum", ()))))
 
 
 def login_options(kind: type[LoginModule]) -> tuple[Widget, ...]:

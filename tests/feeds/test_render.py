@@ -11,8 +11,7 @@ from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
 from feedscout.feeds.formats import FORMATS
-from feedscout.feeds.page import page_of
-from feedscout.feeds.render import Feed, render
+from feedscout.feeds.render import Feed, as_web_page, render
 from feedscout.model.news import Entry, News
 from tests.support.reading import parsed
 
@@ -73,5 +72,5 @@ def test_text_that_looks_like_markup_stays_text():
     whole = feed(entry(title), title=title)
     assert parsed(render(whole, "atom", *PLACE)).entries[0].title == title
     assert "<img" not in parsed(render(whole, "rss", *PLACE)).entries[0].title
-    page = LexborHTMLParser(page_of(render(whole, "json", *PLACE)))
+    page = LexborHTMLParser(as_web_page(render(whole, "json", *PLACE)))
     assert ([node.text() for node in page.css("h1, h2, article p")], page.css("img")) == ([title] * 3, [])
