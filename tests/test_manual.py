@@ -26,7 +26,7 @@ import pytest
 import yaml
 
 from feedscout import URLData, replay
-from feedscout.cli.watchlist import read_watches
+from feedscout.cli.transfer import read_watches
 from feedscout.document import WatchDocument, document_of, parse_watch
 from feedscout.errors import CheckError, InputError
 from feedscout.filters import FILTERS

@@ -2,7 +2,7 @@
 
 import pytest
 
-from feedscout.cli.advice import ADVICE
+from feedscout.cli.main import ADVICE
 from feedscout.document import parse_watch
 from feedscout.errors import DocumentError, Remedy, advising
 

@@ -9,7 +9,7 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from feedscout.cli.environment import with_environment
+from feedscout.cli.watch_flags import with_environment
 from feedscout.document import document_of, parse_watch
 from feedscout.errors import InputError
 from feedscout.importing.export import opml_of, yaml_of

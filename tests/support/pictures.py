@@ -1,6 +1,6 @@
 """Small PNG files."""
 
-from feedscout.cli.demo_picture import png
+from feedscout.cli.demo_site import png
 
 
 def square(shade, side=8):

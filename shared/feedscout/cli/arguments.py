@@ -1,4 +1,4 @@
-"""The command line's grammar."""
+"""Builds the parser of the command line: its commands and their flags."""
 
 import argparse
 from collections.abc import Callable, Sequence
@@ -12,7 +12,7 @@ from feedscout.model.version import VERSION
 
 
 def parser(words: Sequence[str]) -> argparse.ArgumentParser:
-    """Flags that come from a module that is slow to import are there only if `words` name their command."""
+    """The parser for these words. Flags from modules that are slow to import are added only to the commands named."""
     # No abbreviations: a later flag would make today's ambiguous.
     shared = argparse.ArgumentParser(add_help=False, argument_default=argparse.SUPPRESS)
     shared.add_argument("--stack", metavar="NAME", help="work on this AWS deployment (or set FEEDSCOUT_STACK)")
@@ -28,19 +28,20 @@ def parser(words: Sequence[str]) -> argparse.ArgumentParser:
 
     command = partial(_subcommand, commands, shared)
 
-    def flags(command: argparse.ArgumentParser, describer: str, *more: object) -> None:
+    def flags(command: argparse.ArgumentParser, function: str, *more: object) -> None:
         if command.prog.split()[-1] in words:
-            resolve_name(f"feedscout.cli.{describer}")(command, *more)
+            resolve_name(f"feedscout.cli.{function}")(command, *more)
 
-    flags(command("add", "save a watch, check it once, and print its feed's address"), "watchflags:describe_watch")
+    add = command("add", "save a watch, check it once, and print its feed's address")
+    flags(add, "watch_flags:add_watch_arguments")
     preview = command("preview", "show what `add` would watch and publish; saves nothing")
     preview.add_argument("--all", action="store_true", help="print every line, not only the first 40")
-    flags(preview, "watchflags:describe_watch")
+    flags(preview, "watch_flags:add_watch_arguments")
     apply = command("apply", "create or update the watches in a YAML or JSON list; all or nothing")
     apply.add_argument("file", type=Path, metavar="FILE")
     check = command("check", "check now; exit 1 if a check fails")
     check.add_argument("ids", nargs="*", metavar="ID", help="default: every watch that is not paused")
-    feed = _describe_feed_choice(command("feed", "print a feed"))
+    feed = _add_feed_choice_arguments(command("feed", "print a feed"))
     feed.add_argument("--format", type=str.lower, choices=list(FORMATS), default="rss")
     feed.add_argument("--url", action="store_true", help="print the feed's address instead")
     show = command("show", "print a watch's settings and health")
@@ -53,17 +54,17 @@ def parser(words: Sequence[str]) -> argparse.ArgumentParser:
         ("remove", "delete watches, with their feeds and history"),
     ):
         command(name, summary).add_argument("ids", nargs="+", metavar="ID")
-    _describe_feed_choice(command("rotate", "give a feed a new address; the old one stops working"))
+    _add_feed_choice_arguments(command("rotate", "give a feed a new address; the old one stops working"))
     locate = command("locate", "find a file's parent page and its address now; saves nothing")
-    locate.add_argument("url", type=_filled, metavar="URL", help="any address that the file has had")
-    flags(locate, "watchflags:describe_search", "the search")
-    flags(locate, "watchflags:describe_login")
+    locate.add_argument("url", type=_not_blank, metavar="URL", help="any address that the file has had")
+    flags(locate, "watch_flags:add_search_arguments", "the search")
+    flags(locate, "watch_flags:add_login_arguments")
     pin = command("pin", "tell a file watch which address is its file now, and check it")
     pin.add_argument("id", metavar="ID")
-    pin.add_argument("url", type=_filled, metavar="URL")
-    flags(command("import", "add the watches in another tool's list or backup"), "transfer:describe_import")
-    flags(command("export", "print the watches as YAML, or their feeds as OPML"), "transfer:describe_export")
-    flags(command("doctor", "find and repair drift in schedules, feeds and queues"), "doctor:describe_doctor")
+    pin.add_argument("url", type=_not_blank, metavar="URL")
+    flags(command("import", "add the watches in another tool's list or backup"), "transfer:add_import_arguments")
+    flags(command("export", "print the watches as YAML, or their feeds as OPML"), "transfer:add_export_arguments")
+    flags(command("doctor", "find and repair drift in schedules, feeds and queues"), "doctor:add_doctor_arguments")
     for name, summary in (
         ("secret", "save, list or remove the secrets that logins and headers refer to"),
         ("user", "add, list or remove the users of the web app and the API"),
@@ -71,8 +72,11 @@ def parser(words: Sequence[str]) -> argparse.ArgumentParser:
     ):
         actions = command(name, summary).add_subparsers(dest="action", required=True, metavar="ACTION")
         if name in words:
-            describe = _describe_secret if name == "secret" else resolve_name(f"feedscout.cli.users:describe_{name}")
-            describe(partial(_subcommand, actions, shared))
+            action = partial(_subcommand, actions, shared)
+            if name == "secret":
+                _add_secret_arguments(action)
+            else:
+                resolve_name(f"feedscout.cli.users:add_{name}_arguments")(action)
     command("sign-in", "print a link that signs --user in to the web app, valid for 15 minutes")
     schema = command("schema", "print the watch's JSON Schema")
     schema.add_argument("--list", action="store_true", help="that of a whole list, as `apply` reads it")
@@ -94,22 +98,22 @@ def _subcommand(
     return choices.add_parser(name, help=summary, description=summary, parents=[shared], allow_abbrev=False)
 
 
-def _describe_secret(action: Callable[[str, str], argparse.ArgumentParser]) -> None:
+def _add_secret_arguments(action: Callable[[str, str], argparse.ArgumentParser]) -> None:
     action("list", "each secret's name, and the watches that use it")
     for name, summary in (("set", "save a value, typed or from standard input"), ("remove", "delete an unused one")):
         action(name, summary).add_argument("name", metavar="NAME")
 
 
-def _describe_feed_choice(command: argparse.ArgumentParser) -> argparse.ArgumentParser:
+def _add_feed_choice_arguments(command: argparse.ArgumentParser) -> argparse.ArgumentParser:
     choice = command.add_mutually_exclusive_group(required=True)
-    choice.add_argument("id", nargs="?", type=_filled, metavar="ID", help="a watch's feed")
-    choice.add_argument("--tag", type=_filled, help="a tag's feed")
+    choice.add_argument("id", nargs="?", type=_not_blank, metavar="ID", help="a watch's feed")
+    choice.add_argument("--tag", type=_not_blank, help="a tag's feed")
     choice.add_argument("--all", action="store_true", help="the feed of all watches")
     return command
 
 
-def _filled(text: str) -> str:
-    """An empty shell variable must not mean `--all`."""
+def _not_blank(text: str) -> str:
+    """Refuses a blank argument: an empty shell variable must not mean `--all`."""
     if not text.strip() or not text.isprintable():
         raise argparse.ArgumentTypeError("this is blank or holds control characters")
     return " ".join(text.split())

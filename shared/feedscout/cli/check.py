@@ -1,4 +1,4 @@
-"""`feedscout check`."""
+"""`feedscout check`: checks watches now. It is apart from `commands`, so that it starts without pydantic."""
 
 from argparse import Namespace
 from html import unescape
@@ -11,11 +11,12 @@ from feedscout.text.strings import counted
 
 def check(roster: Roster, arguments: Namespace) -> int:
     results = roster.check(arguments.ids)
-    say("\n".join(map(told, results)) or "There is no watch to check.")
+    say("\n".join(map(check_summary, results)) or "There is no watch to check.")
     return int(any(checked.error for checked in results))
 
 
-def told(checked: Checked) -> str:
+def check_summary(checked: Checked) -> str:
+    """A line on how a check ended, and below it the title of each change."""
     changes = [news for news in checked.news if STATUS not in news.categories]
     if checked.error:
         outcome = f"failed: {checked.error}"

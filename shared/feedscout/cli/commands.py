@@ -1,4 +1,4 @@
-"""The commands that work alike on one machine and on a deployment. Each returns its exit status."""
+"""The commands that work on one user's watches and secrets, here or on a deployment. Each returns its exit status."""
 
 import json
 import os
@@ -9,16 +9,15 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
+from getpass import getpass
 from typing import Any
 
-from feedscout.cli.check import told
-from feedscout.cli.environment import with_environment
+from feedscout.cli.check import check_summary
 from feedscout.cli.printing import say
-from feedscout.cli.secrets import secret
-from feedscout.cli.transfer import export, import_file
-from feedscout.cli.watchflags import watch_document
-from feedscout.cli.watchlist import read_watches
+from feedscout.cli.transfer import export, import_file, read_watches
+from feedscout.cli.watch_flags import watch_document, with_environment
 from feedscout.errors import InputError
+from feedscout.model.credentials import MAX_SECRET_BYTES, checked_secret_name
 from feedscout.model.watch import UserURL
 from feedscout.service.account import Account, FeedChoice
 from feedscout.text.strings import moment
@@ -27,18 +26,18 @@ _TIMES = ("disabled_before", "host_held_until", "last_fetch", "last_change", "ne
 _EXPLAINED = {"runners_up": "not taken:", "ignored": "ignored:", "healed": "healed:"}
 
 
-def _typed(account: Account, document: object) -> UserURL:
+def _parse_trusted(account: Account, document: object) -> UserURL:
     return account.parse(with_environment(document, os.environ), trusted=True)
 
 
 def add(account: Account, arguments: Namespace) -> int:
-    watch = _typed(account, watch_document(arguments))
+    watch = _parse_trusted(account, watch_document(arguments))
     account.add(watch)
     (checked,) = account.check([watch.id])
     say(f"Saved {watch.id}: {watch.url} ({', '.join(watch.triggers)})")
     if not watch.timetable.next_after(datetime.now(UTC)):
         say("These triggers will never fire again, so only `feedscout check` checks this watch.")
-    say(told(checked))
+    say(check_summary(checked))
     say(f"Feed: {account.feed_url(FeedChoice(watch.id))}")
     if download_url := account.show(watch.id).get("download_url"):
         say(f"The current copy is always at: {download_url}")
@@ -48,10 +47,10 @@ def add(account: Account, arguments: Namespace) -> int:
 
 
 def apply(account: Account, arguments: Namespace) -> int:
-    watches = read_watches(arguments.file, partial(_typed, account))
+    watches = read_watches(arguments.file, partial(_parse_trusted, account))
     if not watches:
         raise InputError(f"{arguments.file}: it holds no watches")
-    # Applying an export must not give a user's own watch the operator's leave to reach a private host.
+    # Applying an export must not give a user's own watch the operator's permission to reach a private host.
     stored = {watch.id: watch for watch in account.watches()}
     watches = [
         old if (old := stored.get(new.id)) and replace(old, trusted=new.trusted) == new else new for new in watches
@@ -114,7 +113,7 @@ def list_watches(account: Account, arguments: Namespace) -> int:
 def pin(account: Account, arguments: Namespace) -> int:
     account.pin(arguments.id, arguments.url, trusted=True)
     (checked,) = account.check([arguments.id])
-    say(told(checked))
+    say(check_summary(checked))
     return int(checked.error is not None)
 
 
@@ -132,6 +131,34 @@ def _for_each(action: Callable[[Account, list[str]], None], done: str) -> Callab
         return 0
 
     return command
+
+
+def secret(account: Account, arguments: Namespace) -> int:
+    """Saves, lists or removes secrets. It never prints one."""
+    if arguments.action == "set":
+        name = checked_secret_name(arguments.name)
+        ids = account.set_secret(name, _read_secret())
+        say(f"Saved. {', '.join(ids)} now use it." if ids else f"Saved. A watch refers to it as {{secret: {name}}}.")
+        for status in map(account.show, ids):
+            if status["invalid"]:
+                raise InputError(f"the watch {status['id']!r} keeps the old value: {status['invalid']}")
+    elif arguments.action == "remove":
+        account.secrets.remove(arguments.name)
+        say("Removed.")
+    else:
+        rows = [f"{name}  {', '.join(ids) or '(unused)'}" for name, ids in account.secrets.users().items()]
+        say("\n".join(rows) or "There are no secrets.")
+    return 0
+
+
+def _read_secret() -> str:
+    """Reads the value from standard input: never from an argument, which the shell's history and `ps` would show."""
+    if sys.stdin.isatty():
+        return getpass("Value: ")
+    try:
+        return sys.stdin.buffer.read(2 * MAX_SECRET_BYTES).decode("utf-8-sig").rstrip("\r\n")
+    except UnicodeDecodeError:
+        raise InputError("the secret is not UTF-8 text") from None
 
 
 COMMANDS: dict[str, Callable[[Account, Namespace], int]] = {

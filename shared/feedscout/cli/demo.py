@@ -1,4 +1,4 @@
-"""`feedscout demo`: a throwaway data folder that watches a small built-in site."""
+"""`feedscout demo`: serves feeds of a small built-in site, from a temporary data folder."""
 
 import tempfile
 from argparse import Namespace
@@ -7,9 +7,8 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 
-from feedscout.cli.check import told
-from feedscout.cli.demo_pages import WATCHES
-from feedscout.cli.demo_site import DemoSite
+from feedscout.cli.check import check_summary
+from feedscout.cli.demo_site import WATCHES, DemoSite
 from feedscout.cli.printing import say
 from feedscout.cli.serve import announce, feed_server, running, sign_in_link, stop_signal
 from feedscout.local import loop
@@ -52,5 +51,5 @@ def demo(arguments: Namespace, given: Settings) -> int:
             own = [watch.id for watch in account.watches() if watch.url.startswith(f"{site.url}/") and not watch.paused]
             for checked in account.check(own) if own else ():
                 if checked.news or checked.error:
-                    say(told(checked))
+                    say(check_summary(checked))
     return 0

@@ -1,4 +1,4 @@
-"""`feedscout doctor`."""
+"""`feedscout doctor`: reports and repairs drift between the watches and their schedules, feeds and queues."""
 
 from argparse import ArgumentParser, Namespace
 
@@ -8,7 +8,7 @@ from feedscout.service.doctor import examine, repair
 from feedscout.service.platform import Platform
 
 
-def describe_doctor(command: ArgumentParser) -> None:
+def add_doctor_arguments(command: ArgumentParser) -> None:
     choice = command.add_mutually_exclusive_group()
     choice.add_argument("--dry-run", action="store_true", help="only report")
     choice.add_argument("--discard-dead-letters", action="store_true", help="delete them rather than queue them again")

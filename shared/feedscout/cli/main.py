@@ -1,20 +1,52 @@
-"""The entry point: run the command, and turn errors into messages and exit statuses."""
+"""The command line's entry point: runs a command, here or on a deployment, and turns errors into exit statuses.
+
+A command's module is imported only when it runs. Importing them all takes longer than 300 unchanged checks.
+"""
 
 import gc
 import io
+import json
 import logging
 import os
+import sqlite3
 import sys
-from collections.abc import Sequence
+from argparse import Namespace
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
 
-from feedscout.cli.advice import ADVICE
+from platformdirs import user_data_path
+
 from feedscout.cli.arguments import parser
-from feedscout.cli.dispatch import run
-from feedscout.errors import FormatError, InputError, PlatformError, advising
+from feedscout.errors import FormatError, InputError, PlatformError, Remedy, advising
+from feedscout.local.machine import Machine
+from feedscout.model.settings import Settings
+from feedscout.model.watch import DEFAULT_OWNER, checked_name
+from feedscout.service.platform import Platform
 from feedscout.text.strings import printable
 
+ADVICE = {
+    Remedy.ADD_USER: "`feedscout user add {}` makes one",
+    Remedy.CHANGE_QUOTA: "`feedscout user quota` changes the quota",
+    Remedy.CHECK_WATCH: "run `feedscout check`",
+    Remedy.CHOOSE_ID: "choose another --id, or change it with `apply`",
+    Remedy.LIST_SECRETS: "see `feedscout secret list`",
+    Remedy.LIST_TOKENS: "see `feedscout token list`",
+    Remedy.QUOTE_YAML: "in YAML, quote a value that begins with #",
+    Remedy.READ_ENVIRONMENT: "`feedscout apply` reads them",
+    Remedy.SAVE_SECRET: "`feedscout secret set NAME` saves one",
+    Remedy.SHOW_WATCH: "`feedscout show` says why",
+}
+"""What the command line advises for each remedy that an error may name."""
+
+
 ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
-"""Reading a page makes many objects and no cycles, and at Python's default it is searched for them again and again."""
+"""The garbage collector's threshold. Reading a page makes many objects and no cycles, so the default wastes time."""
+
+_WITHOUT_DATA = {"demo": "cli.demo:demo", "locate": "cli.preview:locate", "preview": "cli.preview:print_preview"}
+_OF_ALL_USERS = {"doctor": "cli.doctor:doctor", "user": "cli.users:user", "token": "cli.users:token"}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -26,7 +58,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")  # pages hold characters that a terminal may lack
     try:
         with advising(ADVICE):
-            status = run(arguments)
+            status = _run(arguments)
         sys.stdout.flush()
     except InputError as error:
         return _fail(error, 2)
@@ -43,3 +75,60 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _fail(error: Exception, status: int) -> int:
     print(f"feedscout: {printable(str(error))}", file=sys.stderr)
     return status
+
+
+def _run(arguments: Namespace) -> int:
+    command, owner = arguments.command, checked_name(getattr(arguments, "user", DEFAULT_OWNER))
+    if command == "schema":
+        from feedscout.schema import DIALECT, list_schema, watch_schema
+
+        print(json.dumps({"$schema": DIALECT} | (list_schema() if arguments.list else watch_schema()), indent=2))
+        return 0
+    if command in _WITHOUT_DATA and not getattr(arguments, "stack", "").strip():
+        return int(_imported(_WITHOUT_DATA[command])(arguments, Settings.from_environment(os.environ)))
+    arguments.stack = getattr(arguments, "stack", os.environ.get("FEEDSCOUT_STACK", "")).strip()
+    return _on_stack(arguments, owner) if arguments.stack else _on_this_machine(arguments, owner)
+
+
+def _on_this_machine(arguments: Namespace, owner: str) -> int:
+    home = Path(os.environ.get("FEEDSCOUT_HOME") or user_data_path("feedscout")).expanduser()
+    settings = Settings.from_environment(os.environ)
+    if home.is_file():
+        raise InputError(f"FEEDSCOUT_HOME must be a folder, and {home} is a file")
+    try:
+        with closing(Machine(home, settings)) as machine:
+            if arguments.command == "serve":
+                return int(_imported("cli.serve:serve")(machine, owner, arguments))
+            return _on_platform(machine, owner, arguments, machine.backend.feed_base)
+    except sqlite3.Error as error:
+        raise PlatformError(f"the database in {home}: {error}") from error
+
+
+def _on_stack(arguments: Namespace, owner: str) -> int:
+    if arguments.command in (*_WITHOUT_DATA, "serve"):
+        raise InputError(f"`{arguments.command}` runs on this machine; leave out --stack and FEEDSCOUT_STACK")
+    from botocore.exceptions import BotoCoreError, ClientError
+
+    from feedscout.aws.stack import Stack
+
+    try:
+        stack = Stack(arguments.stack)
+        return _on_platform(stack, owner, arguments, lambda: stack.admin_url)
+    except (BotoCoreError, ClientError) as error:
+        raise PlatformError(f"AWS: {error}") from error
+
+
+def _on_platform(platform: Platform, owner: str, arguments: Namespace, admin_url: Callable[[], str]) -> int:
+    command = arguments.command
+    if command == "sign-in":
+        return int(_imported("cli.users:sign_in")(platform, arguments, admin_url()))
+    if command in _OF_ALL_USERS:
+        return int(_imported(_OF_ALL_USERS[command])(platform, arguments))
+    if command == "check":
+        return int(_imported("cli.check:check")(_imported("service.checks:Roster")(platform, owner), arguments))
+    account = _imported("service.account:Account")(platform, owner)
+    return int(_imported("cli.commands:COMMANDS")[command](account, arguments))
+
+
+def _imported(name: str) -> Any:
+    return resolve_name(f"feedscout.{name}")

@@ -1,36 +1,35 @@
-"""`feedscout preview`: what `add` would watch, and the entries that it would give. It saves nothing."""
+"""`feedscout preview` and `locate`: show what a watch would find, and save nothing."""
 
 import os
+import sys
 from argparse import Namespace
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from feedscout.cli.environment import with_environment
-from feedscout.cli.locate import locate_watch
 from feedscout.cli.printing import say
-from feedscout.cli.watchflags import watch_document
+from feedscout.cli.watch_flags import file_options, login_from, watch_document, with_environment
 from feedscout.document import parse_watch
 from feedscout.errors import CheckError
 from feedscout.logins.secrets import credentials_of
+from feedscout.model.credentials import Credentials
 from feedscout.model.settings import Settings
-from feedscout.model.watch import DEFAULT_OWNER, name_of
-from feedscout.service.preview import preview
-from feedscout.text.strings import one_line
+from feedscout.model.watch import DEFAULT_OWNER, UserURL, name_of
+from feedscout.service.preview import find_file, preview
+from feedscout.text.strings import counted, one_line, printable
 
-_MOST_ROWS = 40
+_MAX_ROWS = 40
 
 
 def print_preview(arguments: Namespace, settings: Settings) -> int:
-    watch = parse_watch(with_environment(watch_document(arguments), os.environ), DEFAULT_OWNER, trusted=True)
-    credentials = credentials_of(watch, lambda _: None)
+    watch, credentials = _unsaved_watch(watch_document(arguments))
     if watch.source.is_file:
-        return locate_watch(watch, credentials, settings)
+        return _locate_watch(watch, credentials, settings)
     try:
         _, reviewed = preview(watch, credentials, settings, lambda: datetime.now(UTC))
     except CheckError as error:
         say(f"The check would fail: {error}")
         return 1
-    verdict, most = reviewed.verdict, None if arguments.all else _MOST_ROWS
+    verdict, most = reviewed.verdict, None if arguments.all else _MAX_ROWS
     say(f"{reviewed.title or watch.url}\nFound {verdict.found}. Module: {verdict.chosen or name_of(watch.module)}.")
     if verdict.news:
         rows = [f"{news.published:%Y-%m-%d}  {news.title}\n{'':14}{news.link}" for news in verdict.news]
@@ -47,3 +46,36 @@ def _section(heading: str, rows: Sequence[str], most: int | None) -> None:
     if rows:
         more = [f"… and {len(rows) - most:,} more; --all prints them"] if most and len(rows) > most else []
         say("\n  ".join([f"\n{heading}", *rows[:most], *more]))
+
+
+def locate(arguments: Namespace, settings: Settings) -> int:
+    document = {"url": arguments.url, "module": {"file": file_options(arguments)}, "login": login_from(arguments)}
+    return _locate_watch(*_unsaved_watch(document), settings)
+
+
+def _unsaved_watch(document: object) -> tuple[UserURL, Credentials | None]:
+    watch = parse_watch(with_environment(document, os.environ), DEFAULT_OWNER, trusted=True)
+    return watch, credentials_of(watch, lambda _: None)
+
+
+def _locate_watch(watch: UserURL, credentials: Credentials | None, settings: Settings) -> int:
+    """Searches for the file once, with its progress on standard error."""
+
+    def progress(number: int, url: str) -> None:
+        print(printable(f"{number:>4}  {url}"), file=sys.stderr, flush=True)
+
+    try:
+        found = find_file(watch, credentials, settings, lambda: datetime.now(UTC), on_request=progress)
+    except CheckError as error:
+        say(f"Not found: {error}")
+        return 1
+    if found.requests:
+        print(f"The crawl took {counted(found.requests, 'request')}.", file=sys.stderr, flush=True)
+    if (choice := found.choice) is None:
+        say(f"Not found: no page links to this file or its successor. {found.ending}")
+        say("Try --start with a page nearer to the file, or a higher --max-pages.")
+        return 1
+    say(f"Parent: {found.parent}\nFile:   {choice.url or 'none'}\n        {choice.reason}")
+    for other in choice.runners_up:
+        say(f"Not:    {other.url}\n        {other.reason}")
+    return int(choice.url is None)

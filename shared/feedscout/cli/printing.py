@@ -1,4 +1,4 @@
-"""Printing for people. Page text never reaches the terminal as control characters."""
+"""Prints text for people, so that page text never reaches the terminal as control characters."""
 
 from feedscout.text.strings import printable
 

@@ -1,35 +1,39 @@
-"""`feedscout import` and `feedscout export`."""
+"""`feedscout import` and `export`, and the reading of a watch list for `apply`."""
 
 import sys
 from argparse import ArgumentParser, Namespace
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 
 from feedscout.cli.printing import say
-from feedscout.cli.watchlist import read_up_to
 from feedscout.errors import InputError
 from feedscout.importing.changedetection_backup import MAX_ARCHIVE_BYTES
 from feedscout.importing.formats import FORMAT_NAMES
+from feedscout.importing.native import documents_in, name_in
+from feedscout.importing.syntax import MAX_LIST_BYTES
+from feedscout.model.watch import UserURL
 from feedscout.service.account import Account
 from feedscout.service.transfer import export_opml, export_yaml, import_watches
 
 _EXPORTS = {"yaml": export_yaml, "opml": export_opml}
+_MAX_ERRORS = 10
 
 
-def describe_import(command: ArgumentParser) -> None:
+def add_import_arguments(command: ArgumentParser) -> None:
     command.add_argument("file", type=Path, metavar="FILE")
     command.add_argument("--dry-run", action="store_true", help="print the result, and save nothing")
     command.add_argument("--format", type=str.lower, choices=FORMAT_NAMES, help="default: told by the content")
 
 
-def describe_export(command: ArgumentParser) -> None:
+def add_export_arguments(command: ArgumentParser) -> None:
     command.add_argument("--format", type=str.lower, choices=list(_EXPORTS), default="yaml", help="default: yaml")
 
 
 def import_file(account: Account, arguments: Namespace) -> int:
-    """Exits with 1 if every job is refused."""
+    """Imports a file, and prints what became of each job. Exits with 1 if every job is refused."""
     path, is_dry = arguments.file, arguments.dry_run
-    data = _content(path)
+    data = _read_import_file(path)
     report = import_watches(account, str(path), data, dry_run=is_dry, trusted=True, format_name=arguments.format)
     words = {"added": "would be added" if is_dry else "added", "exists": "already there", "refused": "refused"}
     say(f"Read as {report.kind}.")
@@ -50,11 +54,42 @@ def export(account: Account, arguments: Namespace) -> int:
     return 0
 
 
-def _content(path: Path) -> bytes:
+def _read_import_file(path: Path) -> bytes:
     try:
         size = path.stat().st_size if path.is_file() else None  # a pipe has none
         if size and size > MAX_ARCHIVE_BYTES:
             raise InputError(f"a file may take at most {MAX_ARCHIVE_BYTES:,} bytes; pack a backup's JSON files alone")
-        return read_up_to(path, size or MAX_ARCHIVE_BYTES)
+        return _read_up_to(path, size or MAX_ARCHIVE_BYTES)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def read_watches(path: Path, parse: Callable[[object], UserURL]) -> list[UserURL]:
+    """Reads a YAML or JSON list. Raises InputError, naming the file and each watch that is wrong."""
+    try:
+        documents = documents_in(_read_up_to(path, MAX_LIST_BYTES), is_json=path.suffix.lower() == ".json")
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    watches: dict[str, UserURL] = {}
+    errors = []
+    for number, document in enumerate(documents, start=1):
+        try:
+            watch = parse(document)
+            if watches.setdefault(watch.id, watch) is not watch:
+                raise InputError(f"an earlier watch has the id {watch.id!r} too; give each its own `id`")
+        except InputError as error:
+            name = name_in(document)
+            errors.append(f"{path}: watch {number}{f' ({name})' if name else ''}: {error}")
+    if errors:
+        more = [f"and {len(errors) - _MAX_ERRORS} more"] if len(errors) > _MAX_ERRORS else []
+        raise InputError("\n".join([*errors[:_MAX_ERRORS], *more, "Nothing was saved."]))
+    return list(watches.values())
+
+
+def _read_up_to(path: Path, limit: int) -> bytes:
+    """Reads at most one byte over the limit, which is enough for the caller to refuse the file."""
+    try:
+        with path.open("rb") as file:
+            return file.read(limit + 1)
+    except OSError as error:
+        raise InputError((error.strerror or "it cannot be read").lower()) from None

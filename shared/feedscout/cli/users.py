@@ -1,4 +1,4 @@
-"""`feedscout user`, `token` and `sign-in`: the operator lets people into the web app and the API."""
+"""`feedscout user`, `token` and `sign-in`: manage who may use the web app and the API."""
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
@@ -15,7 +15,7 @@ from feedscout.text.strings import moment
 Command = Callable[[str, str], ArgumentParser]
 
 
-def describe_user(action: Command) -> None:
+def add_user_arguments(action: Command) -> None:
     add = action("add", "let a user sign in, once they have a link or a token")
     add.add_argument("name", metavar="NAME")
     add.add_argument("--quota", type=int, default=DEFAULT_QUOTA, metavar="N", help="watches; default: %(default)s")
@@ -28,7 +28,7 @@ def describe_user(action: Command) -> None:
     remove.add_argument("--with-watches", action="store_true", help="needed if they have any")
 
 
-def describe_token(action: Command) -> None:
+def add_token_arguments(action: Command) -> None:
     action("create", "print a new API token for --user; it is not shown again").add_argument("--label", default="")
     action("list", "every token, link and session; with --user, that user's")
     action("revoke", "end a token, link or session").add_argument("id", metavar="ID", help="as `token list` gives it")

@@ -1,4 +1,4 @@
-"""The operator's settings, read once from the environment."""
+"""Reads the operator's settings from `FEEDSCOUT_*` environment variables, and validates them."""
 
 import math
 import re
@@ -18,7 +18,7 @@ LONGEST_DELAY = 30
 
 @dataclass(frozen=True, kw_only=True)
 class Rule:
-    """The operator's pace for addresses that match a pattern, in seconds."""
+    """The minimum period and the delay, in seconds, for addresses that match a pattern."""
 
     pattern: str
     period: float | None = None
@@ -74,7 +74,7 @@ class Settings:
 
 
 def _glob(text: str, pattern: str) -> bool:
-    """Only `*` is special: addresses are full of `?` and `[`."""
+    """Matches a pattern in which only `*` is special: addresses are full of `?` and `[`."""
     return fnmatchcase(text, re.sub(r"[?\[]", r"[\g<0>]", pattern))
 
 
@@ -102,7 +102,7 @@ def _rule(text: str) -> Rule:
 
 
 def _allowed_host(text: str) -> str:
-    """`host`, or `host:port` to allow one port only."""
+    """Validates `host`, or `host:port` to allow one port only."""
     match = re.fullmatch(
         r"(\[[^\]]+\]|[^:/*]+)(:\d+)?", f"[{text}]" if text.count(":") > 1 and "[" not in text else text
     )

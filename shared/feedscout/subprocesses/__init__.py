@@ -1,5 +1,5 @@
-"""Work that `filters.apart` runs in a process of its own.
+"""Runs work that cannot be interrupted in a child process: `runner` starts it, and `main` is its entry point.
 
-These files import nothing of feedscout, so that the process starts quickly. A job raises ValueError with a message
-for the user.
+The other files hold the jobs. They import nothing of feedscout, so that the process starts quickly. A job raises
+ValueError with a message for the user.
 """

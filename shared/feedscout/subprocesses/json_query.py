@@ -1,4 +1,4 @@
-"""JMESPath and JSONPath, telling a query that misses from one whose true answer is empty."""
+"""Runs a JMESPath or JSONPath query, and tells one that misses from one whose true answer is empty."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ def search_json(documents: list[Any], query: str, most_values: int) -> list[Any]
     """The answer of each document that has what the query asks for."""
     search = _jsonpath if query.startswith("$") else _jmespath
     answers = [answer for document in documents for answer in search(document, query)]
-    _refuse_size(answers, most_values)
+    _check_size(answers, most_values)
     return answers
 
 
@@ -19,7 +19,7 @@ def _jmespath(document: Any, query: str) -> list[Any]:
     is_found: dict[int, bool] = {}
 
     class Interpreter(TreeInterpreter):
-        """JMESPath gives null both for a null and for a key that is not there."""
+        """Notes which keys are found, since JMESPath gives null both for a null and for a key that is not there."""
 
         def visit_field(self, node: Any, value: Any) -> Any:
             is_found[id(node)] = is_found.get(id(node)) or (isinstance(value, dict) and node["value"] in value)
@@ -32,7 +32,7 @@ def _jmespath(document: Any, query: str) -> list[Any]:
 
         def visit_filter_projection(self, node: Any, value: Any) -> Any:
             answer = super().visit_filter_projection(node, value)
-            _excuse(node["children"][2], is_found)
+            _mark_found(node["children"][2], is_found)
             return answer
 
         def visit(self, node: Any, *arguments: Any) -> Any:
@@ -52,12 +52,12 @@ def _jmespath(document: Any, query: str) -> list[Any]:
     return [] if _is_blank(answer) and not all(is_found.values()) else [answer]
 
 
-def _excuse(condition: Any, is_found: dict[int, bool]) -> None:
-    """A condition may ask about a key that no item has today: `[?discount]`."""
+def _mark_found(condition: Any, is_found: dict[int, bool]) -> None:
+    """Counts a condition's keys as found, since it may ask about a key that no item has today: `[?discount]`."""
     is_found[id(condition)] = True
     for child in condition["children"]:
         if isinstance(child, dict):
-            _excuse(child, is_found)
+            _mark_found(child, is_found)
 
 
 def _is_blank(value: Any) -> bool:
@@ -93,8 +93,8 @@ def _jsonpath(document: Any, query: str) -> list[Any]:
     return []
 
 
-def _refuse_size(answers: list[Any], most_values: int) -> None:
-    """`[@, @] | [@, @] | …` doubles at no cost here, but not where the answer is written out."""
+def _check_size(answers: list[Any], most_values: int) -> None:
+    """Refuses a huge answer. `[@, @] | [@, @] | …` doubles at no cost here, but not where the answer is written out."""
     waiting, size = list(answers), 0
     while waiting:
         value = waiting.pop()

@@ -1,4 +1,4 @@
-"""The process that runs one job: a pickled call on standard input, its pickled outcome on standard output."""
+"""Runs one job in the child process: reads a pickled call on standard input, and writes its pickled outcome."""
 
 import pickle
 import signal

@@ -1,4 +1,4 @@
-"""The text of a PDF."""
+"""Extracts the text of a PDF."""
 
 import zlib
 from typing import Any
@@ -10,7 +10,7 @@ _BROKEN_WORD = "\ufffe"
 
 
 def pdf_text(body: bytes, max_pages: int) -> str | None:
-    """None if the text would not stand for the file: it is scanned, locked, damaged or too long."""
+    """The text, or None if it would not stand for the file: it is scanned, locked, damaged or too long."""
     import pypdfium2
 
     parts, has_text = [], False
@@ -30,7 +30,7 @@ def pdf_text(body: bytes, max_pages: int) -> str | None:
 
 
 def _scans(page: Any) -> list[str]:
-    """A page that is mostly pictures says what it says in them, so each gets a line that changes with it."""
+    """A line with a checksum for each picture, if the page is mostly pictures: its content is in them."""
     from pypdfium2.raw import FPDF_PAGEOBJ_IMAGE
 
     pictures = list(page.get_objects(filter=[FPDF_PAGEOBJ_IMAGE]))

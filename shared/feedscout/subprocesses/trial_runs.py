@@ -1,4 +1,4 @@
-"""Trial runs of what the HTML parser will be asked to do. They show that it ends in time."""
+"""Parses HTML or matches a selector on trial, to show that doing so in the main process will end in time."""
 
 from itertools import islice
 

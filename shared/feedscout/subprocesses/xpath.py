@@ -1,4 +1,4 @@
-"""XPath 1.0, which has no function that opens a file or an address."""
+"""Runs an XPath 1.0 expression on HTML or XML. That version has no function that opens a file or an address."""
 
 import math
 import re
@@ -56,7 +56,7 @@ def search_xml(text: str, path: str, namespaces: dict[str, str], most_characters
             element.tag = name.localname  # so that `//entry` finds Atom's entries
     texts, size = [], 0
     for found in _results(root, path, declared | namespaces):
-        for piece in [found] if isinstance(found, str) else _pieces(found):
+        for piece in [found] if isinstance(found, str) else _texts_in(found):
             texts.append(piece)
             if (size := size + len(piece) + 1) > most_characters:
                 raise ValueError(f"it gives over {most_characters:,} characters, which is the limit")
@@ -64,7 +64,7 @@ def search_xml(text: str, path: str, namespaces: dict[str, str], most_characters
 
 
 def _results(root: Any, path: str, namespaces: dict[str, str]) -> list[Any]:
-    """Elements and texts."""
+    """What the path gives, as elements and texts."""
     from lxml import etree
 
     try:
@@ -78,15 +78,15 @@ def _results(root: Any, path: str, namespaces: dict[str, str]) -> list[Any]:
     if isinstance(found, str):
         return [found]
     # A namespace comes as a pair, and a comment as an element with no name.
-    return [each[1] if isinstance(each, tuple) else _unless_nameless(each) for each in found]
+    return [each[1] if isinstance(each, tuple) else _element_or_text(each) for each in found]
 
 
-def _unless_nameless(found: Any) -> Any:
+def _element_or_text(found: Any) -> Any:
     return found if isinstance(found, str) or isinstance(found.tag, str) else found.text or ""
 
 
-def _pieces(top: Any) -> Iterator[str]:
-    """An element with no content says what it says in its attributes, as Atom's `link` does."""
+def _texts_in(top: Any) -> Iterator[str]:
+    """The texts in an element. An empty element, such as Atom's `link`, gives its attributes instead."""
     from lxml import etree
 
     for event, element in etree.iterwalk(top, events=("start", "end", "comment", "pi")):

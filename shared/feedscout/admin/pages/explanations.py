@@ -8,8 +8,7 @@ from zoneinfo import ZoneInfo
 from cronsim import CronSim
 
 from feedscout.blocked.phrases import Cause
-from feedscout.model.cron import Cron
-from feedscout.model.triggers import Interval, parse_trigger
+from feedscout.model.triggers import Cron, Interval, parse_trigger
 from feedscout.model.watch import UserURL
 from feedscout.text.strings import counted
 

@@ -5,7 +5,7 @@ from functools import partial
 
 import pytest
 
-from feedscout.cli.watchlist import read_watches
+from feedscout.cli.transfer import read_watches
 from feedscout.document import parse_watch
 from feedscout.errors import InputError
 from feedscout.importing.syntax import MAX_LIST_BYTES

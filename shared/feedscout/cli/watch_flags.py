@@ -1,26 +1,29 @@
-"""The flags that describe a watch, and the document that they make."""
+"""Defines the flags that describe a watch, and makes a watch document of them and of `${NAME}` variables."""
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import yaml
 
 from feedscout.errors import InputError
 from feedscout.filters import FILTERS
+from feedscout.importing.native import KEYS_WITH_VARIABLES, VARIABLE
 from feedscout.logins import LOGINS
+from feedscout.model.credentials import Hidden
 from feedscout.model.watch import WATCH_KEYS, WatchKey
 from feedscout.modules import MODULES
+from feedscout.text.strings import key_spelling
 
 _FILE_OPTIONS = ("start", "parent", "pattern", "keep", "max_pages", "max_depth")
 _WRITTEN_OUT = {"url", "id", "title", "tags", "triggers", "timezone", "always_refresh", "method", "headers", "body"}
 _WRITTEN_OUT |= {"login", "filters", "module", "paused"}
-"""The keys whose flags are written out below, or that have commands of their own. Any other gets a flag unasked."""
+"""The keys with flags written out below, or with commands of their own. Any other's flag comes from its `WatchKey`."""
 _LOGIN_OPTIONS = ("username", "password", "totp", "token", "cookies")
 _WITHOUT_VALUE = ("sort", "unique")
 
 
-def describe_watch(command: argparse.ArgumentParser) -> None:
+def add_watch_arguments(command: argparse.ArgumentParser) -> None:
     flag = command.add_argument
     flag("url", metavar="URL")
     flag("--id", help="default: made from the address")
@@ -31,19 +34,19 @@ def describe_watch(command: argparse.ArgumentParser) -> None:
     flag("--always-refresh", action="store_true", help="also use other watches' fetches of this page")
     for key in WATCH_KEYS.values():
         if key.name not in _WRITTEN_OUT:
-            _describe_key(command, key)
+            _add_key_arguments(command, key)
     flag("--module", metavar="NAME", help=f"{', '.join(MODULES)}; default: auto")
     flag("--option", dest="options", action="append", default=[], metavar="NAME=VALUE", help="an option of the module")
     flag("--method", help="GET (default), POST or PUT")
     flag("--header", dest="headers", action="append", default=[], metavar="'NAME: VALUE'")
     flag("--body", help="the request's body")
-    describe_login(command)
-    files = describe_search(command, "following a file; each of these implies --module file")
+    add_login_arguments(command)
+    files = add_search_arguments(command, "following a file; each of these implies --module file")
     files.add_argument("--keep", type=int, metavar="N", help="editions to keep; default: 5")
-    _describe_filters(command.add_argument_group("filters, run in the order given"))
+    _add_filter_arguments(command.add_argument_group("filters, run in the order given"))
 
 
-def _describe_key(command: argparse.ArgumentParser, key: WatchKey) -> None:
+def _add_key_arguments(command: argparse.ArgumentParser, key: WatchKey) -> None:
     flag, summary = f"--{key.name.replace('_', '-')}", key.help[0].lower() + key.help[1:].removesuffix(".")
     if key.is_switch:
         command.add_argument(flag, action="store_true", help=summary.replace("%", "%%"))
@@ -52,7 +55,7 @@ def _describe_key(command: argparse.ArgumentParser, key: WatchKey) -> None:
         command.add_argument(flag, metavar="|".join(key.choices) or "VALUE", help=summary.replace("%", "%%"))
 
 
-def describe_search(command: argparse.ArgumentParser, title: str) -> "argparse._ArgumentGroup":
+def add_search_arguments(command: argparse.ArgumentParser, title: str) -> "argparse._ArgumentGroup":
     group = command.add_argument_group(title)
     group.add_argument("--start", metavar="URL", help="where the spider begins; default: the site's root")
     group.add_argument("--parent", metavar="URL", help="the page that links to the file; skips the crawl")
@@ -62,7 +65,7 @@ def describe_search(command: argparse.ArgumentParser, title: str) -> "argparse._
     return group
 
 
-def describe_login(command: argparse.ArgumentParser) -> None:
+def add_login_arguments(command: argparse.ArgumentParser) -> None:
     flag = command.add_argument_group("a login; write '${NAME}' to take a value from the environment").add_argument
     flag("--login", metavar="KIND", help=f"{', '.join(LOGINS)}; default: what the flags below imply")
     flag("--login-url", metavar="URL", help="the sign-in form's page")
@@ -84,7 +87,7 @@ def watch_document(arguments: argparse.Namespace) -> dict[str, Any]:
     made = {
         "tags": ",".join(arguments.tags),
         "headers": headers,
-        "login": login(arguments),
+        "login": login_from(arguments),
         "module": _module(arguments),
     }
     return {name: getattr(arguments, name, None) for name in WATCH_KEYS} | made
@@ -94,7 +97,7 @@ def file_options(arguments: argparse.Namespace) -> dict[str, Any]:
     return {name: value for name in _FILE_OPTIONS if (value := getattr(arguments, name, None)) is not None}
 
 
-def login(arguments: argparse.Namespace) -> dict[str, Any] | None:
+def login_from(arguments: argparse.Namespace) -> dict[str, Any] | None:
     given = {"url": arguments.login_url} | {name: getattr(arguments, name) for name in _LOGIN_OPTIONS}
     options = {name: value for name, value in given.items() if value is not None}
     options |= _pairs("--login-option", arguments.login_options)
@@ -125,7 +128,7 @@ def _pairs(flag: str, texts: list[str]) -> dict[str, Any]:
     return {name: given[0] if len(given) == 1 else given for name, given in values.items()}
 
 
-def _describe_filters(group: "argparse._ArgumentGroup") -> None:
+def _add_filter_arguments(group: "argparse._ArgumentGroup") -> None:
     for name, kind in FILTERS.items():
         flag, summary = f"--{name.replace('_', '-')}", (kind.__doc__ or "").replace("%", "%%")
         if name in _WITHOUT_VALUE:
@@ -146,3 +149,29 @@ def _written_step(text: str) -> object:
         return yaml.load(text, yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError):
         raise argparse.ArgumentTypeError("this is not valid YAML") from None
+
+
+def with_environment(document: object, environment: Mapping[str, str]) -> object:
+    """Expands `${NAME}` in a login or a header. Only the command line does: a server would give away its own."""
+
+    def expanded(value: object, key: str) -> object:
+        if isinstance(value, Mapping):
+            return {name: expanded(part, key) for name, part in value.items()}
+        if not isinstance(value, str):
+            return value
+        text = VARIABLE.sub(lambda found: found[0][1:] if found[1] else variable(found[2], key), value)
+        return Hidden(text) if any(not escape for escape, _ in VARIABLE.findall(value)) else text
+
+    def variable(name: str, key: str) -> str:
+        if not environment.get(name):
+            raise InputError(
+                f"{key}: the environment variable {name} is {'empty' if name in environment else 'not set'}"
+            )
+        return environment[name]
+
+    if not isinstance(document, Mapping):
+        return document
+    return {
+        key: expanded(value, key_spelling(key)) if key_spelling(key) in KEYS_WITH_VARIABLES else value
+        for key, value in document.items()
+    }
