@@ -15,7 +15,7 @@ unexport URL
 export WATCH_URL := $(value URL)
 PORT_OPTION := $(if $(PORT),--port $(PORT))
 
-.PHONY: install run test test-browser test-stack test-install lint bench pins
+.PHONY: install run test test-browser test-stack test-install lint bench pins cldr
 
 install: .venv/.runtime
 
@@ -51,6 +51,9 @@ lint: .venv/.dev .tools/sam/.installed
 # PAGES names a folder of real pages. The peers' pins clash, so each has its own environment, on Lambda's Python.
 bench: $(PEERS:%=.tools/peers/%/.installed)
 	.tools/peers/feedscout/bin/python benchmarks/speed.py $(if $(PAGES),--folder "$(PAGES)")
+
+cldr: .venv/.dev
+	$(BIN)/python tools/extract_cldr.py > .venv/cldr.json && mv .venv/cldr.json shared/feedscout/text/cldr.json
 
 pins: | $(UV)
 	$(COMPILE) --python-version 3.11 pyproject.toml -o shared/requirements.txt

@@ -15,7 +15,6 @@ from feedscout.document import parse_watch
 from feedscout.errors import CheckError, InputError
 from feedscout.feeds.render import Feed, render
 from feedscout.fetch import http_response
-from feedscout.listing.item import Shown
 from feedscout.logins.detect import is_sign_in_url, login_status_of
 from feedscout.logins.html_forms import Names, forms_of
 from feedscout.model.files import attachment_headers, file_name, media_type_of, require_file
@@ -27,7 +26,7 @@ from feedscout.page.reading import as_lines, read
 from feedscout.spider.crawl import Crawl
 from feedscout.spider.robots import Robots
 from feedscout.spider.sitemaps import read_sitemap
-from feedscout.text.date_reader import Calendar
+from feedscout.text.date_reader import DateReader, ShownDate
 from feedscout.text.numbers import amounts
 
 SITE = "https://example.org/"
@@ -88,8 +87,8 @@ def numbers(text):
 )
 def dates(text):
     shown, stamp, language, *_ = *text.split(CUT), "", ""
-    date = Shown(shown[:200], stamp[:60])
-    if found := Calendar([date], language, NOW).read(date):
+    date = ShownDate(shown[:200], stamp[:60])
+    if found := DateReader([date], language, NOW).read(date):
         found.astimezone(UTC)
 
 

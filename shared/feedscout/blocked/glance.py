@@ -10,8 +10,8 @@ from selectolax.lexbor import LexborNode
 from feedscout.blocked.elements import FRAME, HEADINGS, INLINE, UNSEEN
 from feedscout.cpu_limit import check_cpu_limit
 from feedscout.page.content import Content, Markup, Plain
-from feedscout.page.layout import visible
 from feedscout.page.reading import PDF, title_of
+from feedscout.text.strings import visible
 
 BRIEF = 2000
 """Characters of a page's own text. A page with more has something to say, and is read no further."""

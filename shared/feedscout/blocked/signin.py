@@ -1,10 +1,9 @@
 """A sign-in page that has taken the place of the content."""
 
-from urllib.parse import urlsplit
-
 from feedscout.blocked.glance import Glance
 from feedscout.blocked.phrases import Cause, ImpostorError, speaks_of_signing_in
 from feedscout.blocked.suspect import A_FEW_WORDS, A_PARAGRAPH, Suspect
+from feedscout.text.address_keys import PATH, address_key
 
 _PASSWORD = "input[type=password i]"
 OWN_PASSWORD = f"{_PASSWORD}:not(:is(nav, header, footer, aside, dialog, [role=dialog], [hidden]) *)"
@@ -35,10 +34,8 @@ def _has_gained_a_gate(suspect: Suspect) -> bool:
 
 def _was_sent_to_sign_in(suspect: Suspect) -> bool:
     """A redirect led from the content's address to one that is for signing in."""
-    asked, got = (
-        f"{parts.hostname} {parts.path.rstrip('/')}" for parts in map(urlsplit, (suspect.asked, suspect.page.url))
-    )
-    if speaks_of_signing_in(asked) or asked.removeprefix("www.") == got.removeprefix("www."):
+    asked, got = (address_key(url, PATH) for url in (suspect.asked, suspect.page.url))
+    if speaks_of_signing_in(asked) or asked == got:
         return False
     return speaks_of_signing_in(got) or _is_headed(suspect.seen)
 

@@ -1,6 +1,5 @@
 """A line as the words that a diff compares."""
 
-import re
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,17 +10,14 @@ from urllib.parse import unquote
 from rapidfuzz.distance import Indel, Postfix, Prefix
 
 from feedscout.cpu_limit import check_cpu_limit
-from feedscout.diff.sequences import UNSPACED, Block, differences
+from feedscout.diff.sequences import Block, differences
 from feedscout.noise.downloads import downloads_of
 from feedscout.noise.icons import is_written
 from feedscout.noise.spans import Span
 from feedscout.noise.version import Version
 from feedscout.page.content import Line
 from feedscout.text.address import resolve
-
-# Scripts written without spaces are compared by character. A figure such as 1,299.00 or 07:10 is one word.
-_LETTER = rf"(?:[^\W{UNSPACED}]|[\u0300-\u036f\u0900-\u0dff])"
-_WORD = re.compile(rf"( ?)((?:{_LETTER}|(?<=\d)[.,:](?=\d)|(?<=\w)['’](?=\w)){{1,200}}|\S)")
+from feedscout.text.words import TOKEN
 
 
 class Word(NamedTuple):
@@ -38,7 +34,7 @@ def words_of(line: Line, base: str, ticking: Sequence[Span] = ()) -> list[Word]:
     position = 0
     links = iter([(start, end, resolve(base, href)) for start, end, href in line.links])
     link = next(links, None)
-    for match in _WORD.finditer(line.text):
+    for match in TOKEN.finditer(line.text):
         space, text = match.groups()
         if len(words) % 1000 == 999:
             check_cpu_limit()

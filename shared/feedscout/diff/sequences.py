@@ -1,6 +1,5 @@
 """What makes two lines the same, and where two sequences differ."""
 
-import re
 from bisect import bisect
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
@@ -10,12 +9,8 @@ from typing import NamedTuple
 from rapidfuzz.distance import Indel, Postfix, Prefix
 
 from feedscout.page.content import Line
+from feedscout.text.address_keys import PATH, address_key
 
-UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
-"""Scripts that are written without spaces."""
-
-_IDLE_SPACE = re.compile(rf" (?:(?<=[\W{UNSPACED}] )|(?=[\W{UNSPACED}]))(?!(?<=\d[.,:] )\d)")
-"""Beside punctuation or in a script without spaces, it comes and goes with the markup's indents and changes no word."""
 _MOST_CELLS = 25_000_000
 """Aligning two sequences exactly takes time and memory in step with the product of their lengths."""
 
@@ -89,11 +84,6 @@ def _anchors(a: list[int], b: list[int]) -> list[tuple[int, int]]:
     return chain[::-1]
 
 
-def tight(text: str) -> str:
-    """Without the spaces that change no word."""
-    return _IDLE_SPACE.sub("", text)
-
-
 def link_paths(line: Line) -> frozenset[str]:
     """Where its links lead, without the queries in which tokens travel."""
-    return frozenset(re.split("[?#;]", href, maxsplit=1)[0] for _, _, href in line.links)
+    return frozenset(address_key(href.partition(";")[0], PATH) for _, _, href in line.links)

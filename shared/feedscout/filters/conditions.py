@@ -9,10 +9,9 @@ from feedscout.filters.base import Filter
 from feedscout.filters.patterns import MAX_LISTED, Pattern, Text, listed, matching
 from feedscout.page.content import Content, Unmet
 from feedscout.page.figures import figures
-from feedscout.page.json_data import plain_number
-from feedscout.page.layout import visible
 from feedscout.page.reading import as_lines
-from feedscout.text.numbers import Mark
+from feedscout.text.numbers import Mark, plain_number
+from feedscout.text.strings import visible
 
 _QUOTES = str.maketrans("‘’“”", "''\"\"")
 

@@ -11,11 +11,12 @@ from pydantic import AfterValidator, Field
 from feedscout.errors import CheckError
 from feedscout.filters.base import Filter
 from feedscout.filters.patterns import MAX_LENGTH, refuse_costly
-from feedscout.page.content import NO_LANGUAGE, Content, Lines, Markup, Plain
+from feedscout.page.content import Content, Lines, Markup, Plain
 from feedscout.page.json_data import MAX_CHARACTERS, MAX_DEPTH, parse_json_values, spelt
 from feedscout.page.reading import JSON, TEXT, as_lines
 from feedscout.subprocesses.json_query import search_json
 from feedscout.subprocesses.runner import run_in_subprocess
+from feedscout.text.numbers import NO_LANGUAGE
 
 _MOST_VALUES = MAX_CHARACTERS // 20
 _JSON_SCRIPTS = "script[type*=json i]"

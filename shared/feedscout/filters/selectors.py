@@ -10,13 +10,14 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 from feedscout.errors import CheckError
 from feedscout.filters.base import Filter
 from feedscout.filters.patterns import MAX_LENGTH
-from feedscout.page.content import NO_LANGUAGE, Content, Markup, Plain
+from feedscout.page.content import Content, Markup, Plain
 from feedscout.page.json_data import MAX_CHARACTERS
 from feedscout.page.layout import block_lines
 from feedscout.page.reading import TEXT, as_markup
 from feedscout.page.selectors import select
 from feedscout.subprocesses.runner import run_in_subprocess
 from feedscout.subprocesses.xpath import Row, search_html, search_xml
+from feedscout.text.numbers import NO_LANGUAGE
 
 
 def _valid_selector(selector: str) -> str:

@@ -1,6 +1,5 @@
 """A page as one run of words, with the stretch of that run that each element holds."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -8,14 +7,11 @@ from selectolax.lexbor import LexborNode
 
 from feedscout.blocked.elements import UNSEEN
 from feedscout.cpu_limit import check_cpu_limit
-from feedscout.page.layout import visible
 from feedscout.page.selectors import select
+from feedscout.text.strings import visible
+from feedscout.text.words import words_of
 
 Phrase = tuple[str, ...]
-
-# Chinese, Japanese and Thai put no spaces between words, so there each character counts as one.
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"\d+(?:[.,:]\d+)*|[{_UNSPACED}]|[^\W\d_{_UNSPACED}]+")
 
 
 @dataclass(eq=False, slots=True)
@@ -57,10 +53,6 @@ class Box:
         return box
 
 
-def words_of(text: str) -> list[str]:
-    return _WORD.findall(visible(text).casefold())
-
-
 class Sheet:
     def __init__(self, roots: Sequence[LexborNode]) -> None:
         self.roots = roots
@@ -87,7 +79,7 @@ class Sheet:
                 box = self.boxes[node.mem_id] = Box(node, node.tag or "", box, len(self.words))
                 node = node.child
             else:
-                self.words += words_of(node.text_content or "") if node.is_text_node else ()
+                self.words += words_of(visible(node.text_content or "")) if node.is_text_node else ()
                 node = node.next
 
     def boxes_of(self, nodes: Sequence[LexborNode]) -> list[Box]:

@@ -3,11 +3,12 @@
 from collections import Counter
 
 from feedscout.listing.entry import safe_html
-from feedscout.listing.outline import INLINE, Box, size_of
+from feedscout.listing.outline import INLINE, Box
 from feedscout.listing.page import Page
 from feedscout.listing.parts import source_of
 from feedscout.listing.regions import MAIN
 from feedscout.page.content import Content, Markup
+from feedscout.text.words import reading_size
 
 _SHARE = 0.8
 """The article is the smallest element with this much of the page's prose."""
@@ -41,7 +42,7 @@ def _holder(page: Page) -> Box | None:
     prose: Counter[Box] = Counter()
     for box in reversed(page.outline.boxes):
         if box.text and box.anchor is None and box.heading is None and page.standing[box.start] == MAIN:
-            prose[box] = size_of(box.text) if page.unlinked[box.line] >= 40 else 0
+            prose[box] = reading_size(box.text) if page.unlinked[box.line] >= 40 else 0
         if box.parent:
             prose[box.parent] += prose[box]
     holder, whole = page.outline.root, prose[page.outline.root]

@@ -10,7 +10,7 @@ from feedscout.listing.page import Page, Reading
 from feedscout.listing.purpose import is_listing
 from feedscout.listing.records import groups_of, records_of
 from feedscout.listing.regions import DOUBTFUL
-from feedscout.text.address import name_of
+from feedscout.text.address_keys import ITEM, address_key
 
 _WEIGHED = 24
 """Groups that get a close look. It keeps the time in step with the page's size."""
@@ -41,7 +41,7 @@ def _each_once(readings: list[Reading], page: Page) -> list[Reading]:
     """A front page may show one story in two places."""
     first: dict[str, Reading] = {}
     for reading in readings:
-        first.setdefault(name_of(page.links[reading.own[0]].url), reading)
+        first.setdefault(address_key(page.links[reading.own[0]].url, ITEM), reading)
     return list(first.values())
 
 

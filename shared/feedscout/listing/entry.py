@@ -22,7 +22,7 @@ def entry_html(item: Item, page_link: str, full_text: str | None = None) -> str:
 def _date_html(item: Item) -> str:
     """It may be the day of an event, and many readers show only when an entry arrived."""
     date = full_date(item.date.text) if item.date.text != item.date.stamp else None
-    return f"\n<p>{escape(date[0])}</p>" if date and date[0] not in (item.summary or item.title) else ""
+    return f"\n<p>{escape(date.text)}</p>" if date and date.text not in (item.summary or item.title) else ""
 
 
 def offer_html(item: Item, earlier: str) -> str:

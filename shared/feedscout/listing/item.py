@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from selectolax.lexbor import LexborNode
 
 from feedscout.errors import CheckError
-from feedscout.text.dates import full_date
+from feedscout.text.date_reader import ShownDate
 
 MAX_ITEMS = 5000
 MAX_LINKS = 30_000
@@ -20,25 +20,6 @@ class TooLongError(CheckError):
         super().__init__(f"the list has over {limit:,} {of}, which is the limit; narrow it with a filter")
 
 
-@dataclass(frozen=True, slots=True)
-class Shown:
-    """A date as the page gives it. Reading it is slow and needs the time of the check, so that comes later."""
-
-    text: str = ""
-    stamp: str = ""
-    """The form meant for machines, if there is one."""
-    year: int | None = None
-    """From the surroundings, for a date that has none."""
-
-    def __bool__(self) -> bool:
-        return bool(self.text or self.stamp)
-
-    @property
-    def is_exact(self) -> bool:
-        """It means the same day whenever it is read."""
-        return bool(self.stamp or full_date(self.text))
-
-
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Item:
     """Texts are plain, and addresses are absolute and http(s)."""
@@ -47,7 +28,7 @@ class Item:
     link: str | None = None
     is_link_its_own: bool = True
     """False for a link that the item merely cites, which cannot tell it from other items."""
-    date: Shown = Shown()
+    date: ShownDate = field(default_factory=ShownDate)
     summary: str = ""
     picture: str | None = None
     text: str = ""

@@ -8,7 +8,7 @@ from feedscout.listing.page import Page, Reading
 from feedscout.listing.records import lone_record
 from feedscout.listing.regions import MAIN
 from feedscout.listing.titles import is_stock_phrase
-from feedscout.text.address import pattern_of
+from feedscout.text.address_keys import template_of
 
 _AS_GOOD = 0.6
 """The share of the list's quality that its kin must have."""
@@ -52,20 +52,20 @@ class _Family:
         self._page = page
         self._taken = bytearray(len(page.outline.boxes))
         self._targets = {page.address}
-        self._patterns = Counter(pattern_of(page.links[each.own[0]].url) for each in readings)
+        self._patterns = Counter(template_of(page.links[each.own[0]].url) for each in readings)
         self._founders = len(readings)
         for reading in readings:
             self._take(reading)
 
     def is_like(self, run: Candidate) -> bool:
-        alike = sum(pattern_of(self._page.links[each.own[0]].url) in self._patterns for each in run.readings)
+        alike = sum(template_of(self._page.links[each.own[0]].url) in self._patterns for each in run.readings)
         return alike >= 0.7 * len(run.readings)
 
     def would_take(self, anchor: Box) -> bool:
         link = self._page.links[anchor]
         if self._taken[anchor.start] or link.page in self._targets or self._page.standing[anchor.start] != MAIN:
             return False
-        return self._patterns[pattern_of(link.url)] >= 0.2 * self._founders
+        return self._patterns[template_of(link.url)] >= 0.2 * self._founders
 
     def offer(self, reading: Reading) -> None:
         if self.would_take(reading.own[0]) and not any(self._taken[reading.record.start : reading.record.end]):

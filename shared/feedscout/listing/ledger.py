@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, Self
 from feedscout.errors import FormatError
 from feedscout.listing.item import MAX_ITEMS, Item
 from feedscout.model.records import fingerprint
-from feedscout.text.address import name_of, web_link
-from feedscout.text.dates import RELATIVE
+from feedscout.text.address_keys import ITEM, ITEM_WITHOUT_TOKENS, address_key, web_link
+from feedscout.text.dates import cut_out, dating_ages
 
 VERSION = 1
 REMEMBERED = 2 * MAX_ITEMS
@@ -139,17 +139,18 @@ def _may_be_one(earlier: Trace, trace: Trace) -> bool:
 def _trace_of(item: Item) -> Trace:
     title = _hash(_words(item.title))
     if item.link is None or not item.is_link_its_own:
-        return Trace(_hash(item.guid or _words(_COUNTER.sub("", RELATIVE.sub("", item.text or item.title)))), title)
-    stem = name_of(item.link, loosely=True)
+        text = item.text or item.title
+        return Trace(_hash(item.guid or _words(_COUNTER.sub("", cut_out(text, dating_ages(text))))), title)
+    stem = address_key(item.link, ITEM_WITHOUT_TOKENS)
     series = "file" if _DOWNLOAD.search(stem) else _hash(re.sub(r"\d+", "", stem.partition("?")[0]))
-    key = _hash(_guid_name(item.guid) if item.guid else name_of(item.link))
+    key = _hash(_guid_name(item.guid) if item.guid else address_key(item.link, ITEM))
     return Trace(key, title, _hash(stem), series, offer=item.offer)
 
 
 def _guid_name(guid: str) -> str:
     """Many ids are links, with a link's tracking."""
     link = web_link(guid, guid) if guid.startswith("http") else None
-    return name_of(link) if link else guid
+    return address_key(link, ITEM) if link else guid
 
 
 def _words(text: str) -> str:

@@ -6,10 +6,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import fmean
 
-from feedscout.listing.outline import Box, size_of
+from feedscout.listing.outline import Box
 from feedscout.listing.page import Page, Reading
 from feedscout.listing.titles import is_stock_phrase
-from feedscout.text.address import pattern_of
+from feedscout.text.address_keys import template_of
+from feedscout.text.words import reading_size
 
 _INDEX_PAGE = re.compile(
     r"/(tags?|categor(y|ies|ia|ie)|authors?|users?|label)/[^/]+/?$|/topics?/[a-z]+(-[a-z]+)?/?$|/page/\d+/?$|"
@@ -65,14 +66,14 @@ def weigh(readings: list[Reading], page: Page) -> Candidate:
         pictured=share(_is_pictured),
         genuine=distinct * share(_is_genuine),
         standing=share(_standing),
-        alike=max(Counter(pattern_of(link.url)[:2] for link in links).values()) / len(links),
+        alike=max(Counter(template_of(link.url)[:2] for link in links).values()) / len(links),
         size=sum(min(page.outline.size(each.record.start, each.record.end), 500) for each in readings),
     )
 
 
 def _has_words(reading: Reading, page: Page) -> float:
     """A headline has several words, and an entry of a menu one or two."""
-    return min(1, max(0.1, (size_of(reading.title.text) - 6) / 24)) if reading.title else 0
+    return min(1, max(0.1, (reading_size(reading.title.text) - 6) / 24)) if reading.title else 0
 
 
 def _is_headed(reading: Reading, page: Page) -> float:
@@ -87,7 +88,7 @@ def _is_dated(reading: Reading, page: Page) -> float:
 
 def _is_described(reading: Reading, page: Page) -> float:
     """An item says something beyond its title."""
-    title = size_of(reading.title.text) if reading.title else 0
+    title = reading_size(reading.title.text) if reading.title else 0
     return min(1, max(0, page.outline.size(reading.record.start, reading.record.end) - title) / 100)
 
 
@@ -103,7 +104,7 @@ def _standing(reading: Reading, page: Page) -> float:
 def _is_genuine(reading: Reading, page: Page) -> float:
     if is_in_a_sentence(reading, page) or _is_a_section(reading, page) or _has_another_headline(reading, page):
         return 0.15
-    is_headline = reading.title is not None and reading.title.is_marked and size_of(reading.title.text) > 24
+    is_headline = reading.title is not None and reading.title.is_marked and reading_size(reading.title.text) > 24
     return 0.4 if leads_to_an_index(page.links[reading.own[0]].url) and not is_headline else 1
 
 
@@ -113,7 +114,11 @@ def is_in_a_sentence(reading: Reading, page: Page) -> bool:
     def is_cited(anchor: Box) -> bool:
         earlier = page.outline.boxes[max(reading.record.start, anchor.start - 6) : anchor.start]
         lead = "".join(box.text for box in earlier if box.line == anchor.line and box.anchor is None).strip()
-        if anchor.heading or page.unlinked[anchor.line] <= 30 or size_of(lead) <= (12 if lead[-1:].isalpha() else 80):
+        if (
+            anchor.heading
+            or page.unlinked[anchor.line] <= 30
+            or reading_size(lead) <= (12 if lead[-1:].isalpha() else 80)
+        ):
             return False
         ends_a_summary = lead[-1] in ".…]。!?" or bool(reading.title and reading.title.is_marked)
         return not (ends_a_summary and is_stock_phrase(page.outline.text_in(anchor)))

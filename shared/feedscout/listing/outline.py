@@ -10,7 +10,9 @@ from selectolax.lexbor import LexborNode
 from feedscout.cpu_limit import check_cpu_limit
 from feedscout.listing.item import MAX_BOXES, TooLongError
 from feedscout.page.content import Markup
-from feedscout.page.layout import MAX_DEPTH, TooDeepError, visible
+from feedscout.page.layout import MAX_DEPTH, TooDeepError
+from feedscout.text.strings import visible
+from feedscout.text.words import reading_size, split_camel_case
 
 TEXT = "-text"
 _LONGEST_NAMES = 2000
@@ -23,8 +25,6 @@ INLINE = frozenset(
 )
 _UNSEEN = frozenset({"head", "script", "style", "template", "svg", "iframe", "select", "textarea", "noscript", "rt"})
 _FOR_SCREEN_READERS = re.compile(r"sr-only|visually-?hidden|screen-?reader|element-invisible|material-(icons|symbols)")
-_DENSE_SCRIPT = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
-_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
 @dataclass(slots=True, eq=False)
@@ -63,12 +63,6 @@ class Box:
             box = box.parent
 
 
-def size_of(text: str) -> int:
-    """About how many Latin letters would say as much."""
-    text = " ".join(text.split())
-    return len(text) if text.isascii() else len(text) + 3 * len(_DENSE_SCRIPT.findall(text)) // 2
-
-
 class Outline:
     def __init__(self, markup: Markup) -> None:
         """`markup` has at least one node."""
@@ -82,7 +76,7 @@ class Outline:
             self._line += 1
             self._walk(node)
         self.root.end = len(self.boxes)
-        self._sizes = [0, *accumulate(size_of(box.text) if box.text else 0 for box in self.boxes)]
+        self._sizes = [0, *accumulate(reading_size(box.text) if box.text else 0 for box in self.boxes)]
 
     def size(self, start: int, end: int) -> int:
         return self._sizes[end] - self._sizes[start]
@@ -127,7 +121,7 @@ class Outline:
         elif attributes := node.attributes:
             box.attributes = attributes
             box.names = (
-                _HUMP.sub("-", f"{box.get('class')} {box.get('id')} {box.get('itemprop')}"[:_LONGEST_NAMES])
+                split_camel_case(f"{box.get('class')} {box.get('id')} {box.get('itemprop')}"[:_LONGEST_NAMES], "-")
                 .lower()
                 .strip()
             )

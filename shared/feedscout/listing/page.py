@@ -4,16 +4,18 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
-from feedscout.listing.item import MAX_LINKS, MAX_SUMMARY, MAX_TITLE, Item, Shown, TooLongError
+from feedscout.listing.item import MAX_LINKS, MAX_SUMMARY, MAX_TITLE, Item, TooLongError
 from feedscout.listing.offers import offer_in
-from feedscout.listing.outline import Box, Outline, lines_of, size_of
+from feedscout.listing.outline import Box, Outline, lines_of
 from feedscout.listing.parts import DateHeadings, date_in, picture_in, summary_in
 from feedscout.listing.records import Record, links_in
 from feedscout.listing.regions import standings
 from feedscout.listing.titles import Refrains, Title, title_of
 from feedscout.page.content import Markup
-from feedscout.text.address import page_of
+from feedscout.text.address_keys import PAGE, address_key
+from feedscout.text.date_reader import ShownDate
 from feedscout.text.strings import one_line
+from feedscout.text.words import reading_size
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +26,7 @@ class Reading:
     own: list[Box]
     """Its links to the item."""
     title: Title | None
-    date: Shown
+    date: ShownDate
 
 
 class Page:
@@ -34,7 +36,7 @@ class Page:
             raise TooLongError(MAX_LINKS, "links")
         self.outline = Outline(markup)
         self.links = links_in(self.outline)
-        self.address = page_of(markup.base)
+        self.address = address_key(markup.base, PAGE)
         self._date_headings = DateHeadings(self.outline)
 
     @cached_property
@@ -47,7 +49,7 @@ class Page:
         sizes: Counter[int] = Counter()
         for box in self.outline.boxes:
             if box.text and box.anchor is None:
-                sizes[box.line] += size_of(box.text)
+                sizes[box.line] += reading_size(box.text)
         return sizes
 
     def boxes_of(self, record: Record) -> list[Box]:
@@ -81,7 +83,7 @@ class Page:
             offer=offer_in(lines_of([box for box in boxes if box not in in_title], " ")),
         )
 
-    def date_of(self, reading: Reading) -> Shown:
+    def date_of(self, reading: Reading) -> ShownDate:
         record = reading.record
         link = self.links[record.anchor].url if record.anchor else None
         title = reading.title.text if reading.title else ""

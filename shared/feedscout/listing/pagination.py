@@ -5,7 +5,8 @@ import re
 from selectolax.lexbor import LexborNode
 
 from feedscout.page.content import Content, Markup
-from feedscout.text.address import host_of, page_of, web_link, without_fragment
+from feedscout.text.address import host_of, without_fragment
+from feedscout.text.address_keys import PAGE, address_key, web_link
 
 _ONWARD = re.compile(
     r"\W*(next( page)?|older( \w+)?|(load|show) more( \w+)?|weiter|nächste( seite)?|ältere( \w+)?|(page )?suivante?|"
@@ -25,7 +26,7 @@ def next_page(content: Content) -> str | None:
     here, best, found = content.base, 0, None
     for node in content.nodes[0].parser.css("link[rel~=next][href], a[href]"):
         link = web_link(here, node.attributes.get("href"))
-        if link is None or host_of(link) != host_of(here) or page_of(link) == page_of(here):
+        if link is None or host_of(link) != host_of(here) or address_key(link, PAGE) == address_key(here, PAGE):
             continue
         if (sureness := _sureness(node, link, here)) > best:
             best, found = sureness, without_fragment(link)

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 from feedscout.listing.merit import Candidate
-from feedscout.listing.outline import Box, lines_of, size_of
+from feedscout.listing.outline import Box, lines_of
 from feedscout.listing.page import Page, Reading
 from feedscout.listing.regions import FURNITURE, MAIN
 from feedscout.listing.subjects import is_a_price_plan, is_a_product, is_a_status_page, is_an_article
+from feedscout.text.words import reading_size
 
 _PARAGRAPH = 80
 """Unlinked text of this size is prose, and anything less a label."""
@@ -41,7 +42,7 @@ def is_listing(page: Page, main: Candidate, readings: list[Reading]) -> bool:
     if not _is_evident(main) or len(readings) < 3 or main.standing < MAIN / 2:
         return shares.listed > 2 * shares.prose + shares.labels * (0.5 if len(readings) >= 10 else 1)
     introduction = min(_INTRODUCTION, 120 * len(readings)) * (0.5 + 0.5 * main.dated) if len(readings) >= 5 else 0
-    linked = sum(size_of(box.text) for box in shares.rest if box.anchor)  # archives and menus, for the most part
+    linked = sum(reading_size(box.text) for box in shares.rest if box.anchor)  # archives and menus, for the most part
     return shares.prose < shares.listed / 2 + introduction and shares.labels - 0.8 * linked < 3 * shares.listed
 
 
@@ -53,7 +54,7 @@ def _may_belong_to_an_article(page: Page, main: Candidate, shares: Shares) -> bo
 
 
 def _prose_in(texts: list[Box], page: Page) -> int:
-    return sum(size_of(box.text) for box in texts if box.anchor is None and page.unlinked[box.line] >= _PARAGRAPH)
+    return sum(reading_size(box.text) for box in texts if box.anchor is None and page.unlinked[box.line] >= _PARAGRAPH)
 
 
 def _are_items(main: Candidate, count: int) -> bool:
@@ -92,7 +93,7 @@ def shares_of(page: Page, main: Candidate, readings: list[Reading]) -> Shares:
     return Shares(
         listed=sum(page.outline.size(each.record.start, each.record.end) for each in readings),
         prose=prose,
-        labels=sum(size_of(box.text) for box in rest) - prose,
+        labels=sum(reading_size(box.text) for box in rest) - prose,
         rest=rest,
         lead=[box for box in ahead if box.start >= heading],
     )

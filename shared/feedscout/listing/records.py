@@ -9,7 +9,7 @@ from itertools import groupby, pairwise
 from statistics import median_high
 
 from feedscout.listing.outline import HEADINGS, INLINE, TEXT, Box, Outline
-from feedscout.text.address import page_of, web_link
+from feedscout.text.address_keys import PAGE, address_key, web_link
 from feedscout.text.dates import is_only_date
 
 _DIGITS = re.compile(r"\d+")
@@ -47,7 +47,7 @@ def links_in(outline: Outline) -> dict[Box, Link]:
         if box.anchor is box:
             if (href := box.get("href")) not in known:
                 url = web_link(outline.base, href)
-                known[href] = Link(url, page_of(url)) if url else None
+                known[href] = Link(url, address_key(url, PAGE)) if url else None
             if link := known[href]:
                 found[box] = link
     return found

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, field
 
-from feedscout.listing.item import MAX_SUMMARY, MAX_TITLE, Item, Listing, Shown
+from feedscout.listing.item import MAX_SUMMARY, MAX_TITLE, Item, Listing
 from feedscout.listing.syndication import feed_listing
 from feedscout.page.content import Content, Line, Lines, Plain
-from feedscout.text.address import web_link
+from feedscout.text.address_keys import web_link
+from feedscout.text.date_reader import ShownDate
 from feedscout.text.dates import full_date
 from feedscout.text.strings import one_line
 
@@ -53,7 +54,7 @@ def _item_of(line: Line, base: str) -> Item:
     return Item(
         title=one_line(title, MAX_TITLE),
         link=link,
-        date=Shown(date[0] if date else ""),
+        date=ShownDate(date.text if date else ""),
         summary=one_line(line.text, MAX_SUMMARY) if title != line.text else "",
         text=line.text,
     )

@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborNode
 from feedscout.errors import CheckError
 from feedscout.filters.selectors import Css
 from feedscout.listing.detection import main_readings
-from feedscout.listing.item import MAX_ITEMS, MAX_SUMMARY, MAX_TITLE, Item, Listing, Shown, TooLongError
+from feedscout.listing.item import MAX_ITEMS, MAX_SUMMARY, MAX_TITLE, Item, Listing, TooLongError
 from feedscout.listing.merit import is_in_a_sentence, leads_to_an_index
 from feedscout.listing.outline import Box, Outline, lines_of
 from feedscout.listing.page import Page, Reading
@@ -18,7 +18,8 @@ from feedscout.listing.records import Record
 from feedscout.listing.titles import is_stock_phrase
 from feedscout.page.content import Markup
 from feedscout.page.selectors import select_first
-from feedscout.text.address import web_link
+from feedscout.text.address_keys import web_link
+from feedscout.text.date_reader import ShownDate
 from feedscout.text.strings import one_line
 
 _IDENTIFYING = ("link", "title")
@@ -89,7 +90,7 @@ def _with_part(item: Item, part: str, node: LexborNode | None, base: str) -> Ite
     if part == "title":
         return replace(item, title=one_line(text, MAX_TITLE) or item.title)
     if part == "date":
-        return replace(item, date=Shown(text[:200], next(filter(None, map(stamp_of, boxes)), ""), item.date.year))
+        return replace(item, date=ShownDate(text[:200], next(filter(None, map(stamp_of, boxes)), ""), item.date.year))
     if part == "summary":
         return replace(item, summary=one_line(text, MAX_SUMMARY))
     return replace(item, picture=next((source for box in boxes if (source := source_of(box, base))), None))

@@ -3,10 +3,11 @@
 import re
 from itertools import groupby
 
-from feedscout.listing.offers import PRICE, STOCK
 from feedscout.listing.outline import Box, lines_of
 from feedscout.listing.page import Page, Reading
-from feedscout.text.dates import full_date
+from feedscout.text.dates import cut_out, full_date
+from feedscout.text.numbers import has_a_price, prices
+from feedscout.text.stock import STOCK_STATEMENT
 
 _FILTER = re.compile(r"filter|facet|slider|(?<![a-z])range|refine|shipping|promo|banner")
 _BASKET = re.compile(r"(?<!to[-_])(?<!to)(cart|basket)")
@@ -32,16 +33,17 @@ def is_a_product(page: Page, lead: list[Box]) -> bool:
     for _, each in groupby(lead, lambda box: box.line):
         boxes = list(each)
         line = " ".join(lines_of(boxes))
-        match = (PRICE.search(line) or STOCK.search(line)) if len(line) < 60 else None
-        if (
-            match
-            and not _COUNT_OF_ITEMS.search(line)
-            and len(re.findall(r"[^\W\d]", PRICE.sub("", STOCK.sub("", line)))) <= 16
-        ):
+        if len(line) < 60 and _states_an_offer(line):
             around = [box for box in boxes[0].ancestors() if not box.holds(lead[0])]
             if not any(map(_is_shop_furniture, around)):
                 return True
     return False
+
+
+def _states_an_offer(line: str) -> bool:
+    """It has a price or a stock state, and few other words."""
+    rest = STOCK_STATEMENT.sub("", cut_out(line, prices(line)))
+    return rest != line and not _COUNT_OF_ITEMS.search(line) and sum(map(str.isalpha, rest)) <= 16
 
 
 def _is_shop_furniture(box: Box) -> bool:
@@ -55,7 +57,7 @@ def is_a_price_plan(page: Page, reading: Reading) -> bool:
     boxes = page.boxes_of(reading.record)
     is_linked = reading.title is not None and any(box.anchor for box in reading.title.boxes)
     has_features = sum(box.tag == "li" for box in boxes[1:]) >= 2
-    return has_features and not is_linked and not reading.date and any(map(PRICE.search, lines_of(boxes, " ")))
+    return has_features and not is_linked and not reading.date and any(map(has_a_price, lines_of(boxes, " ")))
 
 
 def is_a_status_page(page: Page, rest: list[Box], readings: list[Reading]) -> bool:

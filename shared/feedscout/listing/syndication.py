@@ -9,11 +9,13 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from feedscout.cpu_limit import check_cpu_limit, notes
-from feedscout.listing.item import MAX_BOXES, MAX_ITEMS, MAX_SUMMARY, MAX_TITLE, Item, Listing, Shown, TooLongError
+from feedscout.listing.item import MAX_BOXES, MAX_ITEMS, MAX_SUMMARY, MAX_TITLE, Item, Listing, TooLongError
 from feedscout.page.content import Plain
 from feedscout.page.layout import block_lines
 from feedscout.page.parsing import parsed
-from feedscout.text.address import resolve, web_link
+from feedscout.text.address import resolve
+from feedscout.text.address_keys import web_link
+from feedscout.text.date_reader import ShownDate
 from feedscout.text.strings import one_line, printable
 
 if TYPE_CHECKING:
@@ -183,7 +185,7 @@ def _item(
     return Item(
         title=title,
         link=link,
-        date=Shown(stamp[:60], stamp[:60]),
+        date=ShownDate(stamp[:60], stamp[:60]),
         summary=one_line(body, MAX_SUMMARY),
         picture=picture,
         text="\n".join(filter(None, (title, body, *subjects))),

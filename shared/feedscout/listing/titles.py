@@ -5,8 +5,9 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import islice
 
-from feedscout.listing.outline import TEXT, Box, Outline, lines_of, size_of
-from feedscout.text.dates import is_month, is_only_date
+from feedscout.listing.outline import TEXT, Box, Outline, lines_of
+from feedscout.text.dates import is_only_date, likely_months
+from feedscout.text.words import reading_size
 
 _MARKS, _LARGEST_MARK = 8, 150
 """How many of an item's headings are looked at, and the most boxes in one. They may nest, and each costs its size."""
@@ -100,7 +101,7 @@ def _weightiest(titles: list[Title]) -> Title | None:
 
     def rank(title: Title) -> tuple[bool, str, bool]:
         heading = next((box.heading for box in title.boxes if box.heading), None)
-        return title.text.isdigit(), heading.tag if heading else "named", size_of(title.text) < 16
+        return title.text.isdigit(), heading.tag if heading else "named", reading_size(title.text) < 16
 
     return min(titles, key=rank, default=None)
 
@@ -110,10 +111,10 @@ def _leading_text(boxes: list[Box], repeated: Collection[str] = ()) -> Title | N
     titles = [Title(text, each) for each in _fields(boxes) if _says_something(text := "".join(lines_of(each)))]
 
     def is_label(title: Title) -> bool:
-        return size_of(title.text) <= (24 if title.text in repeated else 12)
+        return reading_size(title.text) <= (24 if title.text in repeated else 12)
 
     headline = next((title for title in titles[:3] if not is_label(title)), None)
-    return headline if headline and size_of(headline.text) < 140 else next(iter(titles), None)
+    return headline if headline and reading_size(headline.text) < 140 else next(iter(titles), None)
 
 
 def _fields(boxes: list[Box]) -> list[list[Box]]:
@@ -134,7 +135,7 @@ def _fields(boxes: list[Box]) -> list[list[Box]]:
 def _are_apart(box: Box, following: Box) -> bool:
     """Spans of different classes or with no space between them are fields, and so is a bold lead before a summary."""
     if box.tag in ("b", "strong"):
-        return box.place == 0 and size_of(following.text) >= 60
+        return box.place == 0 and reading_size(following.text) >= 60
     if box.tag != "span" or following.tag != "span" or not (box.children and following.children):
         return False
     last, first = box.children[-1].text[-1:], following.children[0].text[:1]
@@ -168,7 +169,12 @@ def _is_label(box: Box) -> bool:
 
 def _says_something(text: str) -> bool:
     is_figure = text.isdigit() and len(text) <= 4
-    return any(map(str.isalnum, text)) and not is_figure and not is_month(text) and not is_only_date(text)
+    return (
+        any(map(str.isalnum, text))
+        and not is_figure
+        and text.casefold() not in likely_months()
+        and not is_only_date(text)
+    )
 
 
 def _label(own: list[Box], outline: Outline) -> Title | None:

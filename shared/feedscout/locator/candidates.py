@@ -13,7 +13,6 @@ from feedscout.locator.wording import MAX_LENGTH
 from feedscout.page.links import Link
 from feedscout.text.name_dates import likeliest_style
 
-Key = tuple[str, ...]
 MAX_NEIGHBOURS = 500
 
 
@@ -86,8 +85,8 @@ def _by_caption(links: Iterable[Edition]) -> dict[str, list[Edition]]:
     return dict(found)
 
 
-def _editions(links: Iterable[Link], shapes: dict[str, Shape]) -> dict[Key, Edition]:
-    found: dict[Key, Edition] = {}
+def _editions(links: Iterable[Link], shapes: dict[str, Shape]) -> dict[str, Edition]:
+    found: dict[str, Edition] = {}
     for link in links:
         shape = shapes.get(link.url) or shapes.setdefault(link.url, Shape(link.url))
         edition = found.get(shape.key) or found.setdefault(shape.key, Edition(shape))

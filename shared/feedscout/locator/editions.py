@@ -40,7 +40,7 @@ class Edition:
     @cached_property
     def captions(self) -> list[str]:
         """The texts that say more than the address does."""
-        address = "/".join(self.shape.key).casefold()
+        address = self.shape.key.casefold()
         texts = dict.fromkeys(text.casefold() for text in self.texts[:8])
         return [text for text in texts if text and not ("." in text and text.split("://")[-1] in address)]
 

@@ -6,16 +6,12 @@ from urllib.parse import unquote, unquote_plus
 
 from feedscout.locator.vocabulary import PAGE_FORMATS, PROGRAM_FORMATS, SCRIPT_FORMATS
 from feedscout.locator.wording import MAX_LENGTH, UUID, Wording, wording_of
+from feedscout.text.address_keys import FILE, address_key, is_signature
 
 _PARTS = re.compile(r"(?:[a-zA-Z]+://)?([^/?#]*)([^?#]*)\??([^#]*)")
 _EXTENSION = re.compile(r"\.((?:tar\.)?(?:7z|[a-z]{2}[a-z0-9]{0,7}|[a-z]\d[a-z]))$", re.IGNORECASE)
 _INNER_FILE = re.compile(
     r"\.(?:pdf|zip|csv|xlsx?|docx?|od[st]|exe|msi|dmg|7z|t?gz|xz|json|xml|txt|ics)$", re.IGNORECASE
-)
-_TRACKING = re.compile(r"utm_|fbclid=|gclid=")
-_PASSING = re.compile(
-    r"(x-amz-|x-goog-|s(ig|ignature|e|t|p|v|r)=|expires=|(access_?)?token=|key-pair-id=|policy=|(la_)?hash=|\w*sessi\w*id=)",
-    re.IGNORECASE,
 )
 _SAME_FORMAT = {"tgz": "tar.gz", "jpeg": "jpg", "yml": "yaml", "htm": "html"}
 
@@ -26,10 +22,10 @@ class Shape:
         parts = _PARTS.match(url)
         host, path, query = parts.groups() if parts else ("", "", "")
         self.host = host.lower().removeprefix("www.")
-        pairs = [unquote_plus(pair) for pair in query.split("&") if pair and not _TRACKING.match(pair)]
-        self.key = (self.host, unquote(path) or "/", *sorted(pairs))
+        pairs = [unquote_plus(pair) for pair in query.split("&") if pair and FILE.counts(pair)]
+        self.key = address_key(url, FILE)
         """The same for all spellings of one address."""
-        self._pairs = [pair for pair in pairs if not _PASSING.match(pair)]
+        self._pairs = [pair for pair in pairs if not is_signature(pair)]
         self._folders = [unquote(segment.partition(";")[0]) for segment in path.split("/")[-30:] if segment]
         name = self._take_name()
         extension = _EXTENSION.search(name[-20:])

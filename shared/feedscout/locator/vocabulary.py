@@ -10,36 +10,11 @@ def _synonyms(text: str) -> dict[str, str]:
     return {word: group.split()[0] for group in text.split(",") for word in group.split()}
 
 
-_MONTH_NAMES = """
-    january jan januar janner janvier janv enero ene gennaio gen janeiro januari styczen stycznia tammikuu leden,
-    february feb februar fevrier fev fevr febrero febbraio fevereiro februari luty lutego helmikuu unor,
-    march mar marz maerz mrz mars marzo marco maart mrt marts marzec marca marcius maaliskuu brezen,
-    april apr avril avr abril abr aprile kwiecien kwietnia aprilis huhtikuu duben,
-    may mai mayo maggio mag maio mei maj maja majus toukokuu kveten,
-    june jun juni juin junio giugno giu junho czerwiec czerwca junius kesakuu cerven,
-    july jul juli juillet juil julio luglio lug julho lipiec lipca julius heinakuu cervenec,
-    august aug aout agosto ago augustus augusti sierpien sierpnia augusztus elokuu srpen,
-    september sep sept septembre septiembre settembre setembro wrzesien wrzesnia szeptember syyskuu zari,
-    october oct oktober okt octobre octubre ottobre ott outubro pazdziernik pazdziernika lokakuu rijen,
-    november nov novembre noviembre novembro listopad listopada marraskuu,
-    december dec dezember dez decembre diciembre dic dicembre dezembro desember grudzien grudnia joulukuu prosinec"""
-MONTHS = {word: number for number, group in enumerate(_MONTH_NAMES.split(","), 1) for word in group.split()}
-
-WINTER = 12
-SEASONS = {
-    **dict.fromkeys(_words("spring fruhling fruehling fruhjahr fruehjahr printemps primavera lente voorjaar"), 3),
-    **dict.fromkeys(_words("summer sommer ete verano estate verao zomer sommar lato"), 6),
-    **dict.fromkeys(_words("autumn fall herbst automne otono autunno outono herfst najaar jesien"), 9),
-    **dict.fromkeys(_words("winter hiver invierno inverno vinter zima"), WINTER),
-}
-
 FILLER = _words("""
     v ver version rev revision revised r build b p patch update updated upd final new latest current copy dated date
     as of the and for to from on in at amp st nd rd th release stable edition issue nr effective valid corrected amended
     q qtr quarter quartal trimestre h t fy kw week wk w stand ab vom neu aktuell du au web compressed git g""")
 """Words that come and go between editions, and say nothing about which file this is."""
-
-WEEKDAYS = _words("monday tuesday wednesday thursday friday saturday sunday")
 
 GENERIC = _words("""
     download downloads dl file files document documents doc docs show get view open fetch attachment asset assets

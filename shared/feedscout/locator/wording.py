@@ -1,23 +1,15 @@
 """A file name, folder path or link text, split into what stays between editions and what changes."""
 
 import re
-import unicodedata
 from functools import cached_property, lru_cache
 
 from rapidfuzz.distance import OSA
 
-from feedscout.locator.vocabulary import (
-    FILLER,
-    GENERIC,
-    LABELS,
-    LANGUAGES,
-    MONTHS,
-    SEASONS,
-    SYSTEMS,
-    WEAK_LABELS,
-    WEEKDAYS,
-)
-from feedscout.text.name_dates import Date, date_in
+from feedscout.locator.vocabulary import FILLER, GENERIC, LABELS, LANGUAGES, SYSTEMS, WEAK_LABELS
+from feedscout.text.dates import is_weekday
+from feedscout.text.name_dates import MONTHS, SEASONS, Date, date_in
+from feedscout.text.strings import without_accents
+from feedscout.text.words import split_camel_case
 
 MAX_LENGTH = 200
 """Characters read of each part of an address, which bounds the cost of a link."""
@@ -28,8 +20,6 @@ UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _RUN = re.compile(r"[A-Za-z0-9]{5,}")
 _HASH = re.compile(r"g?(?=.*\d)(?=.*[a-f])[0-9a-f]{7,}", re.IGNORECASE)
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
-_CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
-_ACCENT = re.compile("[\u0300-\u036f]")
 _WORD = re.compile(r"[^\W\d_]+")
 _PART = re.compile(r"(?:[a-z]|\d(?=..$))[-_ ]([a-z])(?:$|[-_ ])")
 _NUMBER = re.compile(r"\d+")
@@ -66,8 +56,8 @@ class Wording:
 
     def __init__(self, raw: str, *, has_versions: bool = False) -> None:
         self.has_versions = has_versions
-        plain = raw if raw.isascii() else _ACCENT.sub("", unicodedata.normalize("NFKD", raw))
-        text = _CAMEL.sub(" ", _RUN.sub(_unless_opaque, UUID.sub("§", plain[:MAX_LENGTH]))).lower()
+        plain = without_accents(raw)
+        text = split_camel_case(_RUN.sub(_unless_opaque, UUID.sub("§", plain[:MAX_LENGTH])), " ").lower()
         self.processor = ""
         if _PROCESSOR_HINT.search(text) and (found := [(m.lastindex or 1, m[0]) for m in _PROCESSOR.finditer(text)]):
             position, spelling = min(found)
@@ -101,8 +91,8 @@ class Wording:
     def words(self) -> tuple[str, ...]:
         """Those that say which file this is, with one spelling for each system and language."""
         words = self.all_words
-        if not WEEKDAYS.isdisjoint(words) and self.date and len(self.date.read("ymd")) == 3:
-            words = tuple(word for word in words if word not in WEEKDAYS)
+        if any(map(is_weekday, words)) and self.date and len(self.date.read("ymd")) == 3:
+            words = tuple(word for word in words if not is_weekday(word))
         # A lone last letter names a part, as in appendix-b, where v2 or b6 would number an edition.
         part = _PART.search(self.core)
         kept = (word for word in words if word not in FILLER or (part and word == part[1] != "v"))

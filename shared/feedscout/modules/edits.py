@@ -4,16 +4,16 @@ import re
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 
-from feedscout.diff.sequences import tight
 from feedscout.listing import Item
 from feedscout.listing.offers import is_same_offer
 from feedscout.noise.ageing import is_running_out
-from feedscout.noise.spans import clause_around, word_count
+from feedscout.noise.spans import clause_around
 from feedscout.noise.ticking import Ticker, without
-from feedscout.noise.times import BARE_LENGTH, HOUR, MOMENT
 from feedscout.noise.vocabulary import counts_stock, names_a_state, plain_states_in
 from feedscout.page.content import Line
-from feedscout.text.dates import full_date
+from feedscout.text.dates import TIME_OF_DAY, cut_out, full_date, is_moment, moments_in
+from feedscout.text.durations import Duration, lengths_in
+from feedscout.text.words import tight, word_count
 
 _LABEL_WORDS = 8
 _SENTENCE_WORDS = 5
@@ -63,9 +63,9 @@ def _rewritten(earlier: Item, item: Item) -> set[str]:
 def _redated(earlier: Item, item: Item) -> set[str]:
     """An event that moves to another day or hour. A time that has only aged is written in another way."""
     texts = [each.date.text for each in (earlier, item) if full_date(each.date.text)]
-    found = _lines_with(texts, earlier, item) if len({re.sub(HOUR, "", text) for text in texts}) == 2 else set()
+    found = _lines_with(texts, earlier, item) if len({TIME_OF_DAY.sub("", text) for text in texts}) == 2 else set()
     gone, come = (
-        {re.sub(r"\d+", "0", text): (text, line) for line in lines if MOMENT.search(text := _untimed(line))}
+        {re.sub(r"\d+", "0", text): (text, line) for line in lines if moments_in(text := _untimed(line))}
         for lines in _differing(earlier, item)
     )
     pairs = [(gone[shape], come[shape]) for shape in gone.keys() & come.keys()]
@@ -74,13 +74,14 @@ def _redated(earlier: Item, item: Item) -> set[str]:
 
 def _moments(text: str) -> list[str]:
     """With the far ends of ranges, as in "March 17 - 20"."""
-    return re.findall(r"\d+", text) if word_count(MOMENT.sub("", text)) <= 1 else MOMENT.findall(text)
+    moments = moments_in(text)
+    return re.findall(r"\d+", text) if word_count(cut_out(text, moments)) <= 1 else [each.text for each in moments]
 
 
 def _repriced(earlier: Item, item: Item, facts: set[str]) -> set[str]:
     """A price, stock count or day that has no currency or words to show what it is. `items` tells the others."""
     gone, come = (
-        {line for line in lines if (line in facts or _AMOUNT.fullmatch(line)) and not MOMENT.fullmatch(line)}
+        {line for line in lines if (line in facts or _AMOUNT.fullmatch(line)) and not is_moment(line)}
         for lines in _differing(earlier, item)
     )
     return gone | come if gone and come and not (earlier.offer or item.offer) else set()
@@ -120,15 +121,16 @@ def _detailed(earlier: Item, item: Item) -> set[str]:
 
 def _lasting(text: str) -> str:
     """Without times, counters and the badge "New". A bare number goes too: in a list it is a rank or votes."""
-    text = MOMENT.sub("", _FRESH.sub("", _untimed(text)))
-    text = BARE_LENGTH.sub(lambda match: match[0] if _is_a_span_of_time(match) else "", text)
+    text = _FRESH.sub("", _untimed(text))
+    text = cut_out(text, moments_in(text))
+    text = cut_out(text, [length for length in lengths_in(text) if not _is_a_span_of_time(length, text)])
     return tight(re.sub(r"^\d+\.\s", "", text).strip()) if word_count(text) or _CODE.search(text) else ""
 
 
-def _is_a_span_of_time(length: re.Match[str]) -> bool:
+def _is_a_span_of_time(length: Duration, text: str) -> bool:
     """As in "Ships in 2 days" or "30 hours a week". Alone, "2 days" is the item's age."""
-    before, after = clause_around(length.string, *length.span())
-    return bool(_SPAN_BEFORE.search(before) or _SPAN_AFTER.match(after)) and not is_running_out(length.string)
+    before, after = clause_around(text, length.start, length.end)
+    return bool(_SPAN_BEFORE.search(before) or _SPAN_AFTER.match(after)) and not is_running_out(text)
 
 
 @lru_cache(maxsize=256)

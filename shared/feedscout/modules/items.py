@@ -26,7 +26,7 @@ from feedscout.model.urldata import URLData
 from feedscout.modules.base import Comparison, FeedgenModule, Verdict
 from feedscout.page.content import Content
 from feedscout.page.reading import as_markup, read
-from feedscout.text.date_reader import Calendar
+from feedscout.text.date_reader import DateReader
 from feedscout.text.strings import counted
 
 MEMORY_KEY = "items"
@@ -116,7 +116,7 @@ class Items(FeedgenModule):
         items, at = listing.items, check.comparison.at
         if len(items) > MAX_ITEMS:
             raise TooLongError
-        read_date = cache(Calendar([item.date for item in items], listing.language, at).read)
+        read_date = cache(DateReader([item.date for item in items], listing.language, at).read)
         rule, reasons = fingerprint(self.include, self.exclude)[:8], self._reasons_to_withhold(items)
 
         def day_of(item: Item) -> str:

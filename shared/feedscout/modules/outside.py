@@ -4,17 +4,17 @@ import re
 from collections import defaultdict
 from collections.abc import Collection
 
-from feedscout.diff.sequences import tight
 from feedscout.listing import Listing
 from feedscout.modules.edits import edited_lines
 from feedscout.noise.downloads import downloads_of
-from feedscout.noise.spans import is_mostly_link, names_of, word_count, wrappers
-from feedscout.noise.times import MOMENT
+from feedscout.noise.spans import is_mostly_link, names_of, wrappers
 from feedscout.noise.version import Version
-from feedscout.noise.vocabulary import any_word, has_a_price
 from feedscout.page.content import Line, Lines
 from feedscout.page.layout import Box, PlacedLine
 from feedscout.text.address import resolve
+from feedscout.text.dates import is_moment
+from feedscout.text.numbers import has_a_price
+from feedscout.text.words import any_word, tight, word_count
 
 DETAIL = "a detail of an item that was already told"
 FOLLOWS_LIST = "it follows from the list"
@@ -177,6 +177,4 @@ def _is_pager(line: Line) -> bool:
 
 
 def _is_a_date(text: str) -> bool:
-    return bool(
-        MOMENT.fullmatch(text) or re.fullmatch(r"(?:[^\W\d]{3,10} )?20\d\d年?(?:\d\d?月)?|(?i:today|yesterday)", text)
-    )
+    return bool(is_moment(text) or re.fullmatch(r"(?:[^\W\d]{3,10} )?20\d\d年?(?:\d\d?月)?|(?i:today|yesterday)", text))

@@ -6,11 +6,10 @@ from enum import StrEnum
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from feedscout.noise.spans import name_words, word_count
-from feedscout.noise.vocabulary import any_word
 from feedscout.page.content import Line
 from feedscout.page.layout import Box, PlacedLine
 from feedscout.page.regions import ARTICLE, PAGE_TAGS, Landmarks
+from feedscout.text.words import any_word, name_words, word_count
 
 
 class Kind(StrEnum):

@@ -3,19 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from feedscout.noise.spans import (
-    Span,
-    clause_around,
-    is_table_row,
-    line_before,
-    names_of,
-    runs_of,
-    word_count,
-    wrappers,
-)
-from feedscout.noise.vocabulary import any_word, has_a_price
+from feedscout.noise.spans import Span, clause_around, is_table_row, line_before, names_of, runs_of, wrappers
 from feedscout.page.content import Line
 from feedscout.page.layout import Box, PlacedLine
+from feedscout.text.numbers import has_a_price
+from feedscout.text.words import any_word, word_count
 
 COUNTER = "a counter of views or reactions"
 

@@ -11,6 +11,7 @@ from itertools import islice
 from feedscout.page.content import Line
 from feedscout.page.layout import PlacedLine
 from feedscout.text.address import resolve
+from feedscout.text.address_keys import DOWNLOAD, address_key, names_a_file
 
 _FILE = re.compile(
     r"\.(?:pdf|csv|tsv|txt|rtf|json|xlsx?|xlsm|docx?|pptx?|od[tsp]|epub|zip|tar|gz|tgz|xz|bz2|zst|7z|rar|exe|msix?|dmg"
@@ -32,11 +33,6 @@ _DESCRIBED = re.compile(r"[(\[](?:PDF|DOCX?|XLSX?|CSV|ZIP)\b|\d ?[KM]i?[Bo][)\]]
 """As in "Annual report (PDF, 2 MB)"."""
 _VERSIONED = re.compile(r"[-_]v?\d{1,4}(?:\.\d{1,4}){1,3}\.(?!html?$|php$|aspx?$|jsp$)[a-z]\w{1,4}$", re.IGNORECASE)
 """A file of any kind that has a version in its name."""
-_NAMING_KEY = re.compile(
-    r"(?:file|doc|document|attachment|media)_?(?:id|name)?|_?(?:id|name)|path|f|release|edition|date|year", re.I
-)
-_EDITION = re.compile(r"(?:v|ver|version|rev|revision)=v?\d{1,8}(?:[.-]\d{1,4}){0,3}", re.IGNORECASE)
-"""A longer number is the time of the request, put there to defeat caches."""
 
 
 def downloads_of(line: Line, base: str, *, may_be_offered: bool = True) -> dict[str, str]:
@@ -49,10 +45,9 @@ def downloads_of(line: Line, base: str, *, may_be_offered: bool = True) -> dict[
     for href in hrefs:
         path, _, query = href.strip().partition("#")[0].partition("?")
         path = path.partition(";")[0].replace("/index.php/", "/")  # PHP sites answer at both
-        if is_said or href in offered or _is_a_file(path, query):
-            naming = "&".join(sorted(filter(_names_the_file, query.split("&"))))
-            if (path or naming) and (url := resolve(base, f"{path}?{naming}" if naming else path)):
-                found[url] = href
+        is_a_file = is_said or href in offered or _is_a_file(path, query)
+        if is_a_file and (lasting := address_key(f"{path}?{query}", DOWNLOAD)) and (url := resolve(base, lasting)):
+            found[url] = href
     return found
 
 
@@ -73,10 +68,5 @@ def _is_a_file(path: str, query: str) -> bool:
     has_an_end = "." in path.rpartition("/")[2]
     if _FILE.search(path) or _DELIVERY.search(f"/{path}") or (has_an_end and _VERSIONED.search(path)):
         return True
-    is_named = query and any(_FILE.search(pair) and _names_the_file(pair) for pair in query.split("&"))
+    is_named = query and any(_FILE.search(pair) and names_a_file(pair) for pair in query.split("&"))
     return bool(is_named or (query and _ASKS_FOR_A_FILE.search(query)))
-
-
-def _names_the_file(pair: str) -> bool:
-    key, _, value = pair.partition("=")
-    return bool(key and value and (_NAMING_KEY.fullmatch(key) or _EDITION.fullmatch(pair)))

@@ -13,10 +13,12 @@ from rapidfuzz.distance import Indel
 from feedscout.diff.sequences import link_paths
 from feedscout.noise.boilerplate import Kind, Region, Regions
 from feedscout.noise.downloads import downloads_of
-from feedscout.noise.spans import is_mostly_link, word_count
-from feedscout.noise.vocabulary import WARNING, counts_stock, has_a_price, is_all_clear, names_a_state, states_in
+from feedscout.noise.spans import is_mostly_link
+from feedscout.noise.vocabulary import WARNING, counts_stock, is_all_clear, names_a_state, states_in
 from feedscout.page.content import Line, Lines
 from feedscout.page.layout import Box, PlacedLine
+from feedscout.text.numbers import has_a_price
+from feedscout.text.words import word_count
 
 _EDIT_SIMILARITY = 0.75
 _MOST_RIVALS = 300

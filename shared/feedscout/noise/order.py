@@ -8,11 +8,12 @@ from collections.abc import Hashable, Sequence
 from functools import cached_property
 from itertools import islice
 
-from feedscout.noise.spans import word_count
-from feedscout.noise.times import MOMENT
-from feedscout.noise.vocabulary import RANKING, has_a_price, states_in
+from feedscout.noise.vocabulary import RANKING, states_in
 from feedscout.page.content import Line
 from feedscout.page.layout import Box, PlacedLine
+from feedscout.text.dates import is_moment
+from feedscout.text.numbers import has_a_price
+from feedscout.text.words import word_count
 
 _HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6", "caption", "legend", "summary"}
 _ITEMS = {"li", "tr", "option"}
@@ -90,7 +91,7 @@ class Places:
                 return "dd" in own
             if any(box.tag in ("td", "dd", "pre") for box in islice(line.box.outward(), 3)):
                 return True
-        return _is_value(line.text) or bool(MOMENT.fullmatch(above.text))
+        return _is_value(line.text) or is_moment(above.text)
 
     def _is_ranked(self, line: Line, heading: int | None) -> bool:
         """The order is the content: under a heading such as "Top 10", or in numbered steps."""

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
 
-from feedscout.diff.sequences import Block, differences, tight
+from feedscout.diff.sequences import Block, differences
 from feedscout.model.news import Ignored
 from feedscout.noise.ageing import AGED, COUNTDOWN, has_aged, has_counted_down
 from feedscout.noise.flicker import FLICKERS, Flicker
@@ -13,6 +13,7 @@ from feedscout.noise.version import Version
 from feedscout.page.content import Line
 from feedscout.page.layout import PlacedLine
 from feedscout.text.strings import one_line
+from feedscout.text.words import tight
 
 MOVED = "only its place changed"
 REWRAPPED = "only the line breaks changed"

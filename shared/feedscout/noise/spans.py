@@ -7,10 +7,8 @@ from typing import NamedTuple
 
 from feedscout.page.content import Line
 from feedscout.page.layout import Box, PlacedLine
+from feedscout.text.words import name_words
 
-_NAME = re.compile(r"(?<!\d)(?:[A-Z]?[a-z]+|[A-Z]+(?![a-z]))(?![a-z]*\d+[a-z])")
-"""Not the letters of a generated name, such as the `ad` of `css-3ad9f`."""
-_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{1,3}|[^\W\d]{2,}")
 _SEPARATOR = re.compile(r"[·•|()\[\];,]|\s[-–—/]\s|\.\s")
 _WRAPPERS = 4
 
@@ -26,14 +24,6 @@ def names_of(box: Box) -> list[str]:
     attributes = box.node.attributes
     written = " ".join(attributes.get(name) or "" for name in ("class", "id", "role", "data-testid"))
     return name_words(f"{written[:400]} {box.tag if '-' in box.tag else ''}")
-
-
-def name_words(written: str) -> list[str]:
-    return [name.lower() for name in _NAME.findall(written)]
-
-
-def word_count(text: str) -> int:
-    return len(_WORD.findall(text))
 
 
 def runs_of(line: Line) -> Iterator[tuple[int, int, Box]]:

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from feedscout.noise.counters import counters
-from feedscout.noise.spans import Span, word_count
+from feedscout.noise.spans import Span
 from feedscout.noise.times import RELATIVE, clocks, relative_times
 from feedscout.noise.tokens import request_fields, tokens
 from feedscout.noise.vocabulary import STAMPED
 from feedscout.page.content import Line
 from feedscout.page.layout import PlacedLine
+from feedscout.text.words import word_count
 
 _LONGEST = 2000
 """A longer line is prose or data, and nothing in it is a stamp."""

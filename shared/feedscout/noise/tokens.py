@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 
-from feedscout.noise.spans import Span, clause_around, names_of, runs_of, word_count
+from feedscout.noise.spans import Span, clause_around, names_of, runs_of
 from feedscout.noise.times import CLOCK
 from feedscout.page.content import Line
+from feedscout.text.words import word_count
 
 TOKEN = "a token of the request"
 PLACEHOLDER = "a placeholder for what a script loads"

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 
-from feedscout.diff.sequences import tight
 from feedscout.noise.boilerplate import Regions
 from feedscout.noise.downloads import downloads_of, has_offers, offered_by
 from feedscout.noise.spans import Span
 from feedscout.noise.ticking import Ticker, is_singled_out, without
 from feedscout.page.content import Line, Lines
+from feedscout.text.words import tight
 
 
 @dataclass(eq=False)

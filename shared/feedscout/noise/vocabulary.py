@@ -2,17 +2,8 @@
 
 import re
 
+from feedscout.text.words import any_word
 
-def any_word(words: str, unspaced: str = "") -> str:
-    """A pattern for whole `words`, or for `unspaced` ones anywhere. Spaces part them; `_` is a space within one."""
-    whole = "|".join(words.split()).replace("_", r"\s").replace(r"\w*", r"\w{0,30}")  # or it is quadratic
-    return rf"(?:(?<![^\W\d])(?:{whole})(?![^\W\d]){''.join(f'|{word}' for word in unspaced.split())})"
-
-
-_CURRENCY = r"[$€£¥₹₽₩₺₴₪฿円元원]|" + any_word(
-    "usd eur gbp chf jpy cad aud pln zł kč czk ft huf kr sek nok dkk lei руб"
-)
-_PRICE = rf"(?:{_CURRENCY})\.?\s?\d|\d(?:,-)?\s?(?:{_CURRENCY})"
 _TROUBLE = any_word(
     r"""operational outages? degraded disrupt\w+ maintenance offline closed closure suspended cancell?ed postponed
     unavailable sold_out (?:in|out_of|low)_stock (?:pre|back)-?order add_to_(?:cart|basket|bag) buy_now notify_me
@@ -44,7 +35,6 @@ _STATE = re.compile(f"{_TROUBLE}|{_CONDITION}", re.IGNORECASE)
 _TERM_WORD = re.compile(_TERM, re.IGNORECASE)
 _ALL_CLEAR = re.compile(r"\W*all (?:systems|services) (?:are )?(?:operational|online|normal|go)\W*", re.IGNORECASE)
 _STOCK_COUNT = re.compile(r"\d (?:\w{1,12} )?(?:left|remaining|available|verfügbar|übrig)|\bstock:? \d|残り\d", re.I)
-_PRICED = re.compile(_PRICE, re.IGNORECASE)
 
 STAMPED = re.compile(
     any_word(
@@ -74,10 +64,6 @@ RANKING = re.compile(
     ),
     re.IGNORECASE,
 )
-
-
-def has_a_price(text: str) -> bool:
-    return bool(_PRICED.search(text))
 
 
 def states_in(text: str) -> list[str]:

@@ -4,9 +4,6 @@ from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborNode
 
-NO_LANGUAGE = "zxx"
-"""The language tag of text that was written for programs. Its numbers have a decimal point and no groups."""
-
 
 @dataclass(frozen=True, slots=True)
 class Line:

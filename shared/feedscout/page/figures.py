@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from feedscout.errors import CheckError
-from feedscout.page.content import NO_LANGUAGE, Line, Lines
+from feedscout.page.content import Line, Lines
 from feedscout.page.layout import Box, PlacedLine
-from feedscout.text.numbers import Amount, Mark, amounts, decimal_mark
+from feedscout.text.dates import Located, dates_in, partial_date
+from feedscout.text.durations import ages_in
+from feedscout.text.numbers import NO_LANGUAGE, Amount, Mark, amounts, decimal_mark
 
 MAX_CHARACTERS = 100_000
 
@@ -23,12 +25,7 @@ _FORMER_LABEL = re.compile(
     r"|anziché|adviesprijs)\W{0,3}$",
     re.IGNORECASE,
 )
-_MONTH = (
-    r"(?:jan(?:uary?)?|feb(?:ruary?)?|mar(?:ch)?|märz|apr(?:il)?|ma[iy]|ju(?:n[ei]?|l[iy]?)|aug(?:ust)?"
-    r"|sep(?:t|tember)?|o[ck]t(?:ober)?|nov(?:ember)?|de[cz](?:ember)?)\b\.?"
-)
-_DATE_BEFORE = re.compile(rf"\b{_MONTH} (?:\d\d?(?:st|nd|rd|th)?,? (?=\d{{4}}$))?\d+$", re.IGNORECASE)
-_REMARK_AFTER = re.compile(rf"(?:st|nd|rd|th|\.)? {_MONTH}| ?\w+ ago\b| (?:off|rabatt)\b", re.IGNORECASE)
+_SAVING = re.compile(r" (?:off|rabatt)\b", re.IGNORECASE)
 _NEAR = 3
 """Elements. One further out with a class such as `compare` is a part of the page, and no remark on this price."""
 
@@ -56,9 +53,11 @@ def _figures(line: Line, language: str, mark: Mark | None) -> Iterator[Figure]:
 
 
 def _is_worded_aside(amount: Amount, text: str) -> bool:
-    before, end = text[max(amount.start - 30, 0) : amount.start], amount.start + len(amount.text)
-    after = text[end : end + 30]
-    return bool(_FORMER_LABEL.search(before) or _DATE_BEFORE.search(before + amount.text) or _REMARK_AFTER.match(after))
+    start = max(amount.start - 30, 0)
+    near = text[start : amount.end + 30]
+    times: list[Located | None] = [] if amount.currency else [*dates_in(near), partial_date(near), *ages_in(near)]
+    is_a_time = any(each and each.start <= amount.start - start < each.end for each in times)
+    return is_a_time or bool(_FORMER_LABEL.search(text[start : amount.start]) or _SAVING.match(text, amount.end))
 
 
 def _stretches(line: Line, mark: Mark) -> Iterator[tuple[str, bool]]:

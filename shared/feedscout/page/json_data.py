@@ -9,6 +9,7 @@ from typing import Any
 
 from feedscout.cpu_limit import check_cpu_limit
 from feedscout.errors import CheckError
+from feedscout.text.numbers import plain_number
 
 MAX_DEPTH = 100
 MAX_VALUES = 100_000
@@ -85,14 +86,6 @@ def spelt(value: Any) -> str:
     if is_number(value) and (number := Decimal(str(value))).is_finite():
         return plain_number(number)
     return json.dumps(value, ensure_ascii=False)
-
-
-def plain_number(number: Decimal) -> str:
-    """With no trailing zeros. `normalize` would round to 28 digits."""
-    if not number:
-        return "0"
-    digits, mark, exponent = format(number, "f" if abs(number.adjusted()) < 100 else "e").partition("e")
-    return (digits.rstrip("0").rstrip(".") if "." in digits else digits) + mark + exponent
 
 
 def json_rows(data: Any) -> list[str]:

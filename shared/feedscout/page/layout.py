@@ -1,6 +1,5 @@
 """Where each line of text stands in its page. A line keeps this through the line filters."""
 
-import re
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ from selectolax.lexbor import LexborNode
 from feedscout.cpu_limit import check_cpu_limit
 from feedscout.errors import CheckError
 from feedscout.page.content import Line, Markup
-from feedscout.text.strings import composed, printable
+from feedscout.text.strings import visible
 
 
 @dataclass(eq=False, slots=True)
@@ -93,10 +92,7 @@ _BOXES = frozenset({"button", "label", "select", "textarea", "text"})
 UNSEEN = frozenset(
     {"head", "script", "style", "template", "title", "desc", "iframe", "noembed", "noframes", "-comment"}
 )
-_ODD_SPACE = re.compile("[\x0b-\x0d\x1c-\x1f\x85]")
 _BUTTON_INPUTS = frozenset({"submit", "button", "reset"})
-_ASCII_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f]")
-_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
 
 
 class TooDeepError(CheckError):
@@ -166,13 +162,6 @@ class _Writer:
         self.lines.append(PlacedLine(line.text, line.links, runs=runs, root=root, sheet=self._sheet, number=number))
         self._sheet.append(line)  # the plain line, or a cycle would keep the parsed page alive
         self._pieces, self._runs = [], []
-
-
-def visible(text: str) -> str:
-    """One spelling of each accent, and no character that shows nothing: an entry about those would look empty."""
-    if text.isascii() and (text.isprintable() or not _ASCII_CONTROL.search(text)):
-        return text
-    return composed(printable(_INVISIBLE.sub("", _ODD_SPACE.sub(" ", text))))
 
 
 def block_lines(roots: Iterable[LexborNode], most: int = sys.maxsize) -> list[Line]:

@@ -8,14 +8,15 @@ from itertools import islice
 
 from feedscout.errors import CheckError
 from feedscout.model.urldata import URLData
-from feedscout.page.content import NO_LANGUAGE, Content, Line, Lines, Markup, Opaque, Plain
+from feedscout.page.content import Content, Line, Lines, Markup, Opaque, Plain
 from feedscout.page.json_data import json_rows, parse_json
-from feedscout.page.layout import block_lines, visible
+from feedscout.page.layout import block_lines
 from feedscout.page.parsing import parsed
 from feedscout.subprocesses.pdf import pdf_text
 from feedscout.subprocesses.runner import run_in_subprocess
 from feedscout.text.address import resolve
-from feedscout.text.strings import decoded, one_line
+from feedscout.text.numbers import NO_LANGUAGE
+from feedscout.text.strings import decoded, one_line, visible
 
 MAX_LINES = 100_000
 MAX_LINKED = 100_000

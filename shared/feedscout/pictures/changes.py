@@ -1,18 +1,17 @@
 """The embedded files that a watch remembers, and how a new set differs from them."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import astuple, dataclass, field
 from typing import Any, Self
 
 from feedscout.model.resources import copy_name
+from feedscout.text.address_keys import PATH, PICTURE, address_key
 
 MEMORY_KEY = "embedded"
 KEPT_COPIES = 100
 """Beside the present ones, for the entries that show them."""
 _VERSION = 1
-_BUSTING = re.compile(r"[^=]*|(_|v|ver|version|rev|t|ts|time|timestamp|cb|cache\w*|nocache|rand\w*)=.*", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -22,17 +21,6 @@ class Picture:
     times: int
     sha256: str
     kind: str
-
-    @property
-    def stem(self) -> str:
-        """What a cache-busting parameter leaves alone."""
-        return self.url.partition("?")[0]
-
-    @property
-    def place(self) -> str:
-        """Its address, less the parameters that are known to bust caches."""
-        parameters = self.url.partition("?")[2].split("&")
-        return "&".join([self.stem, *(each for each in parameters if not _BUSTING.fullmatch(each))])
 
     @property
     def copy(self) -> str:
@@ -86,10 +74,11 @@ def changes_between(old: Sequence[Picture], new: Sequence[Picture]) -> list[Chan
     by_url = {picture.url: picture for picture in old}
     changes = [Change(was, now, True) for now in new if (was := by_url.get(now.url)) and was.sha256 != now.sha256]
     # A script may serve every picture of a page, and then its parameters tell them apart.
-    shared = {stem for side in (old, new) for stem, count in Counter(each.stem for each in side).items() if count > 1}
+    paths = (Counter(address_key(each.url, PATH) for each in side) for side in (old, new))
+    shared = {path for counts in paths for path, count in counts.items() if count > 1}
 
     def file_of(picture: Picture) -> str:
-        return picture.place if picture.stem in shared else picture.stem
+        return address_key(picture.url, PICTURE if address_key(picture.url, PATH) in shared else PATH)
 
     replaced = {change.new.url for change in changes if change.new}
     old, new = ([each for each in side if each.url not in replaced] for side in (old, new))

@@ -22,8 +22,9 @@ from feedscout.spider.sitemaps import MAX_BYTES as SITEMAP_BYTES
 from feedscout.spider.sitemaps import read_sitemap
 from feedscout.spider.survey import LISTED_DEPTH, MAX_SITEMAPS, Survey
 from feedscout.spider.territory import domain_of, is_within, roots_of
-from feedscout.spider.traps import identity, is_worth_asking
+from feedscout.spider.traps import is_worth_asking
 from feedscout.text.address import WEB_SCHEMES, normalise, origin_of, resolve, without_fragment
+from feedscout.text.address_keys import REQUEST, address_key
 from feedscout.text.strings import counted
 
 _HINT_PROMISE = 2000.0
@@ -63,7 +64,7 @@ class Crawl:
             starts = list(dict.fromkeys([*(f"{origin_of(hint)}/" for hint in hints), *roots_of(known_url)]))
         frontier = Frontier()
         if known_url not in starts:
-            frontier.strike(identity(known_url))
+            frontier.strike(address_key(known_url, REQUEST))
         progress = Progress(known_url, pattern, list(dict.fromkeys(map(domain_of, starts))))
         crawl = cls(progress, bounds, frontier, Usage())
         for url in hints:
@@ -178,7 +179,7 @@ class Crawl:
         if self._stop is None:
             raise RuntimeError("the crawl has ended, so no request awaits an answer")
         self._progress.requests += 1
-        self._frontier.strike(identity(self._stop.url))
+        self._frontier.strike(address_key(self._stop.url, REQUEST))
         return self._stop
 
     def _may_follow(self, stop: Stop, url: str) -> bool:
@@ -186,7 +187,9 @@ class Crawl:
         if not url.startswith(WEB_SCHEMES) or url in chain or len(chain) > MAX_REDIRECTS:
             return False
         # A redirect that only adds a session id leads to the same page, which has not been read yet.
-        if self._frontier.is_done(identity(url)) and identity(url) not in map(identity, chain):
+        if self._frontier.is_done(address_key(url, REQUEST)) and address_key(url, REQUEST) not in (
+            address_key(each, REQUEST) for each in chain
+        ):
             return False
         if stop.role == Role.SITEMAP:
             return is_within(self._progress.domains, url)

@@ -8,7 +8,8 @@ from enum import StrEnum
 from functools import partial
 from typing import Any
 
-from feedscout.spider.traps import Place, identity, is_calendar, place_of
+from feedscout.spider.traps import Place, is_calendar, place_of
+from feedscout.text.address_keys import REQUEST, address_key
 
 MAX_WAITING = 10_000
 MAX_CALENDAR_PAGES = 24
@@ -64,7 +65,7 @@ class Frontier:
 
     def put(self, stop: Stop) -> None:
         """Adds an address, or replaces what is known of one that waits. Its promise may not fall."""
-        key = identity(stop.url)
+        key = address_key(stop.url, REQUEST)
         if key in self._done:
             return
         self._serial += 1
@@ -92,7 +93,7 @@ class Frontier:
 
     def charge(self, url: str, novelty: int) -> None:
         """Count a visit, which showed `novelty` link texts that were new to the crawl."""
-        place = place_of(identity(url))
+        place = place_of(address_key(url, REQUEST))
         self._sections[place.section] += 1
         self._families[place.family] += 1
         self._levels[place.level] += 1

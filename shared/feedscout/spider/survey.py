@@ -9,7 +9,8 @@ from feedscout.spider.crawlwords import STORAGE, words_of
 from feedscout.spider.frontier import Frontier, Role, Stop
 from feedscout.spider.link_score import Nose, Reading
 from feedscout.spider.territory import domain_of, folders_of, is_within
-from feedscout.spider.traps import MAX_LENGTH, identity, is_worth_asking, tidied
+from feedscout.spider.traps import MAX_LENGTH, is_worth_asking
+from feedscout.text.address_keys import REQUEST, address_key, without_session
 
 MAX_FOLLOWED = 10_000
 """Links of one page, or addresses of one sitemap."""
@@ -44,13 +45,13 @@ class Survey:
         """Returns how many of the links' texts are new to the crawl."""
         sighted: dict[str, tuple[str, list[Reading]]] = {}
         for link in list(dict.fromkeys(links))[:MAX_FOLLOWED]:
-            key = identity(link.url)
+            key = address_key(link.url, REQUEST)
             old = self._frontier.waiting(key)
             if self._frontier.is_done(key) or (
                 old and old.sightings >= MAX_SIGHTINGS and old.depth <= source.depth + 1
             ):
                 continue
-            if self.admits(url := tidied(link.url)):
+            if self.admits(url := without_session(link.url)):
                 sighted.setdefault(key, (url, []))[1].append(self._nose.read(Link(url, link.text)))
         novelty = self._nose.learn(readings[0] for key, (_, readings) in sighted.items() if not self._is_linked(key))
         passed_on = INHERITED * source.scent + self._nose.richness(links)
@@ -68,7 +69,11 @@ class Survey:
     def add_listed(self, urls: Sequence[str]) -> None:
         """Pages from a sitemap. Their folders stand in for the clicks that it would take to reach them."""
         urls = self._nose.shortlist(urls, MAX_FOLLOWED)
-        fresh = (url for url in dict.fromkeys(map(tidied, urls)) if not self._frontier.is_done(identity(url)))
+        fresh = (
+            url
+            for url in dict.fromkeys(map(without_session, urls))
+            if not self._frontier.is_done(address_key(url, REQUEST))
+        )
         readings = {url: self._nose.read(Link(url)) for url in fresh if self.admits(url)}
         self._nose.learn(readings.values())
         for url, reading in readings.items():
@@ -103,7 +108,7 @@ class Survey:
 
     def _offer(self, stop: Stop) -> None:
         """An address that is found twice keeps the best of each finding."""
-        if old := self._frontier.waiting(identity(stop.url)):
+        if old := self._frontier.waiting(address_key(stop.url, REQUEST)):
             stop = replace(
                 old,
                 promise=max(old.promise, stop.promise),

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from urllib.parse import urlsplit
 
-from feedscout.text.address import host_of, origin_of
+from feedscout.text.address import host_of, is_public_suffix, origin_of
 
 MAX_FOLDERS = 4
 
@@ -12,15 +12,13 @@ _FILE_HOST = re.compile(
     r"(?:files?|cdn|downloads?|dl|static|assets?|media|docs?|documents|data|content|uploads?|storage|ftp|get"
     r"|releases?|updates?|resources|attachments)-?\d*\.(?P<domain>.+\..+)"
 )
-# The domain above files.co.uk belongs to nobody.
-_REGISTRY = re.compile(r"(?:ac|co|com|edu|go|gob|gouv|gov|ne|net|or|org)\.[a-z]{2}(?::\d+)?")
 
 
 def roots_of(file_url: str) -> list[str]:
     """The home pages that a file's host suggests, likeliest first."""
     parts = urlsplit(file_url)
     hosts = [parts.netloc]
-    if (found := _FILE_HOST.fullmatch(parts.netloc)) and not _REGISTRY.fullmatch(found["domain"]):
+    if (found := _FILE_HOST.fullmatch(parts.netloc)) and not is_public_suffix(found["domain"]):
         hosts += [domain_of_host(found["domain"]), f"www.{domain_of_host(found['domain'])}"]
     return [f"{parts.scheme}://{host}/" for host in hosts]
 
@@ -34,7 +32,7 @@ def folders_of(file_url: str) -> list[str]:
 
 def domain_of_host(host: str) -> str:
     bare = host.removeprefix("www.")
-    return bare if "." in bare and not _REGISTRY.fullmatch(bare) else host
+    return bare if not is_public_suffix(bare) else host
 
 
 def domain_of(url: str) -> str:

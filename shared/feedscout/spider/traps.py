@@ -24,13 +24,6 @@ _ACTION_QUERY = re.compile(
     rf"(?:^|&)(?:(?:{_VERBS}|replytocom|_wpnonce|csrf\w*)(?:=|&|$)"
     rf"|(?:action|act|do|op|task|cmd|mode|route)=(?:\w+(?:[./]|%2f))?(?:{_VERBS}|add|edit|history|vote|buy)\b)"
 )
-_PATH_SESSION = re.compile(r";(?:jsessionid|phpsessid|sid)=[^/?]*|/\((?:[A-Z]\(\w+\))+\)(?=/)", re.IGNORECASE)
-# A short sid is as likely to be the number of a story or a section.
-_NOISE = re.compile(
-    r"(?:utm_\w+|fbclid|gclid|msclkid|_ga|jsessionid|phpsessid|aspsessionid\w*|cfid|cftoken)=.*"
-    r"|(?:s|\w*sid|sess|session|session[-_]?id)=[\w-]{16,}",
-    re.IGNORECASE,
-)
 _MONTH = r"(?:1[6-9]|2\d)\d\d[-/]\d\d?(?:[-/]\d\d?)?"
 _CALENDAR = re.compile(rf"[/=]{_MONTH}/?(?:$|[?&])|[?&][\w-]*(?:date|month|week|day)=\d", re.IGNORECASE)
 _LANGUAGE = re.compile(r"[a-z]{2}(?:[-_][a-z]{2})?", re.IGNORECASE)
@@ -46,19 +39,6 @@ class Place(NamedTuple):
     """Its own folder, whatever the numbers in it: pages from one template."""
     level: str
     """How deep that folder lies, in any section."""
-
-
-def tidied(url: str) -> str:
-    """Without session ids and tracking, which make one page look like many."""
-    path, _, query = url.partition("?")
-    kept = "&".join(part for part in query.split("&") if part and not _NOISE.fullmatch(part))
-    return _PATH_SESSION.sub("", path) + (f"?{kept}" if kept else "")
-
-
-def identity(url: str) -> str:
-    """Equal for addresses of the same page."""
-    path, mark, query = tidied(url).partition("?")
-    return path + mark + "&".join(sorted(query.split("&")))
 
 
 def file_kind(url: str) -> str | None:

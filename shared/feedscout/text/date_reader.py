@@ -1,43 +1,53 @@
-"""Reading the dates of a list, in the page's language."""
+"""Works out which day and time a written date means, from the page's language and the dates beside it."""
 
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, timezone
 from email.utils import parsedate_to_datetime
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import Any
 
 from feedscout.cpu_limit import check_cpu_limit
-from feedscout.listing.item import Shown
-from feedscout.text.dates import CLOCK, NUMERIC, RELATIVE, full_date, partial_date
+from feedscout.text.cldr import LANGUAGE_ALIASES
+from feedscout.text.dates import TIME_OF_DAY, WrittenDate, full_date, month_number, partial_date
 
-_ENGLISH = (
-    *("january", "february", "march", "april", "may", "june"),
-    *("july", "august", "september", "october", "november", "december"),
-)
-_MONTH_NUMBERS = {name[:size]: number for number, name in enumerate(_ENGLISH, 1) for size in (3, 4, 9)}
-# Tried after the page's own, since many pages name no language, or that of their theme.
-_COMMON_LANGUAGES = (
-    *("en", "de", "fr", "es", "pt", "it", "nl", "ru", "pl", "zh"),
-    *("ja", "ko", "sv", "tr", "id", "cs", "uk", "hu", "ro", "fi", "el", "vi", "ar", "hi", "bn"),
-)
 _MOST_MISSES = 50
-"""In a row. Each tries every language, and a list with so many has no dates that can be read."""
+"""In a row. Each is slow, and a list with so many has no dates that can be read."""
 _YEARLESS_AHEAD = timedelta(days=90)
 """A date without a year is the latest that is no further ahead than this."""
 
 
-class Calendar:
+@dataclass(frozen=True, slots=True)
+class ShownDate:
+    """A date as the page gives it. Reading it is slow and needs the time of the check, so that comes later."""
+
+    text: str = ""
+    stamp: str = ""
+    """The form meant for machines, if there is one."""
+    year: int | None = None
+    """From the surroundings, for a date that has none."""
+
+    def __bool__(self) -> bool:
+        return bool(self.text or self.stamp)
+
+    @property
+    def is_exact(self) -> bool:
+        """It means the same day whenever it is read."""
+        return bool(self.stamp or full_date(self.text))
+
+
+class DateReader:
     """Reads one list's dates. It looks at them all, since one 25/04 settles what 03/04 means."""
 
-    def __init__(self, dates: Sequence[Shown], language: str, at: datetime) -> None:
+    def __init__(self, dates: Sequence[ShownDate], language: str, at: datetime) -> None:
         self._dates, self._at = dates, at
         self._misses = 0
         self._language, _, self._region = language.lower().replace("_", "-").partition("-")
 
-    def read(self, shown: Shown) -> datetime | None:
+    def read(self, shown: ShownDate) -> datetime | None:
         """Aware, and on the day that the page shows. A time without a zone is taken as UTC."""
         stamp, written = _from_stamp(shown.stamp), full_date(shown.text)
         if stamp is None:
@@ -46,23 +56,21 @@ class Calendar:
         seen = self._from_words(written, shown) if written else None
         return _on_day(stamp, seen.date()) if seen else stamp
 
-    def _from_words(self, match: re.Match[str], shown: Shown) -> datetime | None:
-        if match.re is RELATIVE:
-            return self._by_dateparser(match[0])
+    def _from_words(self, written: WrittenDate, shown: ShownDate) -> datetime | None:
         try:
-            day = self._day(match, shown.year)
+            if written.age:
+                return written.age.before(self._at)
+            text = shown.text if shown.text[written.start : written.end] == written.text else shown.stamp
+            return datetime.combine(self._day(written, shown.year), _clock(text[written.end : written.end + 20]), UTC)
         except ValueError:
             return None
-        return datetime.combine(day, _clock(match.string[match.end() : match.end() + 20]), UTC)
 
-    def _day(self, match: re.Match[str], likely_year: int | None) -> date:
+    def _day(self, written: WrittenDate, likely_year: int | None) -> date:
         """Raises ValueError if there is no such day."""
-        if match.re is NUMERIC:
-            return _numeric_day(match, self._is_month_first)
-        parts = match.groupdict()
-        month = _month_number(parts["word"].casefold(), self._language) if "word" in parts else int(parts["month"])
-        day = int(parts.get("day") or 1)
-        if year := (_full_year(parts["year"]) if "year" in parts else likely_year):
+        if written.mark:
+            return _numeric_day(written, self._is_month_first)
+        month, day = written.month or month_number(written.month_name, self._language), written.day or 1
+        if year := (_full_year(written.year) if written.year else likely_year):
             return date(year, month, day)
         latest = self._at + _YEARLESS_AHEAD
         return date(latest.year - ((month, day) > (latest.month, latest.day)), month, day)
@@ -70,24 +78,23 @@ class Calendar:
     @cached_property
     def _is_month_first(self) -> bool:
         """What the figures allow decides. If they allow both, the page's language does, or else the list's order."""
-        found = [match for shown in self._dates if (match := full_date(shown.text)) and match.re is NUMERIC]
-        if votes := sum((int(match["two"]) > 12) - (int(match["one"]) > 12) for match in found):
+        found = [written for shown in self._dates if (written := full_date(shown.text)) and written.mark]
+        if votes := sum((written.month > 12) - (written.day > 12) for written in found):
             return votes > 0
-        if all(match["mark"] == "." for match in found):
+        if all(written.mark == "." for written in found):
             return False
         if self._language not in ("", "en") or self._region not in ("", "us"):
             return self._language == "en" and self._region in ("ph", "ca")
         with suppress(ValueError):
-            month_first, day_first = (_turns([_numeric_day(each, way) for each in found]) for way in (True, False))
+            month_first, day_first = (_disorder([_numeric_day(each, way) for each in found]) for way in (True, False))
             return month_first <= day_first
         return True
 
     def _by_dateparser(self, text: str) -> datetime | None:
+        """For what has no shape that we know, such as a text that the user's `date` selector chose."""
         if not text or len(text) > 60 or self._misses >= _MOST_MISSES:
             return None
-        now = self._at.replace(tzinfo=None)
-        languages = _languages(self._language) if RELATIVE.search(text) else _languages(self._language)[:1]
-        found = _parsed(text, languages, now)
+        found = _parsed(text, self._language, self._at.replace(tzinfo=None))
         self._misses = 0 if found else self._misses + 1
         return found and (found if found.tzinfo else found.replace(tzinfo=self._at.tzinfo))
 
@@ -113,10 +120,13 @@ def _on_day(stamp: datetime, day: date) -> datetime:
 
 
 def _clock(text: str) -> time:
-    if not (match := CLOCK.search(text)):
+    """Midnight unless the text has a time of day."""
+    if not (match := TIME_OF_DAY.search(text)):
         return time()
-    hour = int(match[1]) % 12 + 12 * (match[4].lower() == "p") if match[4] else int(match[1])
-    return time(hour, int(match[2]), int(match[3] or 0))
+    hour = int(match["hour"]) % 12 + 12 * (match["half"].lower() == "p") if match["half"] else int(match["hour"])
+    with suppress(ValueError):
+        return time(hour, int(match["minute"]), int(match["second"] or 0))
+    return time()
 
 
 def _full_year(digits: str) -> int:
@@ -128,49 +138,27 @@ def _full_year(digits: str) -> int:
     return year
 
 
-def _numeric_day(match: re.Match[str], is_month_first: bool) -> date:
-    one, two = int(match["one"]), int(match["two"])
+def _numeric_day(written: WrittenDate, is_month_first: bool) -> date:
+    one, two = written.day, written.month
     month, day = (one, two) if two > 12 or (is_month_first and one <= 12) else (two, one)
-    return date(_full_year(match["year"]), month, day)
+    return date(_full_year(written.year), month, day)
 
 
-def _turns(days: list[date]) -> int:
+def _disorder(days: list[date]) -> int:
     """How far from sorted they are, either way."""
     return min(sum(a < b for a, b in pairwise(days)), sum(a > b for a, b in pairwise(days)))
 
 
-def _month_number(word: str, language: str) -> int:
-    """0 if it is no month."""
-    if word in _MONTH_NUMBERS and language in ("", "en"):
-        return _MONTH_NUMBERS[word]
-    return next((months[word] for each in _languages(language) if word in (months := _months(each))), 0)
-
-
-def _languages(language: str) -> tuple[str, ...]:
+@lru_cache(maxsize=256)
+def _parsed(text: str, language: str, now: datetime) -> datetime | None:
+    import dateparser
     from dateparser.data.languages_info import language_order
 
-    language = {"no": "nb", "iw": "he", "in": "id"}.get(language, language)
-    return (language, *_COMMON_LANGUAGES) if language in language_order else _COMMON_LANGUAGES
-
-
-@cache
-def _months(language: str) -> dict[str, int]:
-    from dateparser.languages.loader import default_loader
-
-    names = default_loader.get_locale(language).info
-    return {word.casefold().rstrip("."): number for number, key in enumerate(_ENGLISH, 1) for word in names[key]}
-
-
-@lru_cache(maxsize=256)
-def _parsed(text: str, languages: tuple[str, ...], now: datetime) -> datetime | None:
-    """One language at a time, as each takes a while to load and the first nearly always does."""
-    import dateparser
-
+    check_cpu_limit()
+    language = LANGUAGE_ALIASES.get(language, language)
     settings: Any = {"RELATIVE_BASE": now, "PREFER_DATES_FROM": "past", "REQUIRE_PARTS": ["day", "month"]}
-    for language in languages:
-        check_cpu_limit()
-        with suppress(ValueError, OverflowError):
-            found = dateparser.parse(text, languages=[language], settings=settings)
-            if found and 1900 < found.year < 2200:
-                return found
+    with suppress(ValueError, OverflowError):
+        found = dateparser.parse(text, languages=[language if language in language_order else "en"], settings=settings)
+        if found and 1900 < found.year < 2200:
+            return found
     return None

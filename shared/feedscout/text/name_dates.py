@@ -1,10 +1,30 @@
-"""Dates in file names, folders and link texts."""
+"""Finds the date in a file name, a folder or a link's text.
+
+Names pack dates in ways that prose does not: 20260805, 2026q3, 2025-26. The month names are those of `dates`.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from feedscout.locator.vocabulary import MONTHS, SEASONS, WINTER
+from feedscout.text.dates import likely_months
+from feedscout.text.strings import without_accents
+
+MONTHS = {
+    without_accents(name): number
+    for name, number in (likely_months() | {"maerz": 3}).items()
+    if name not in ("out", "set") and without_accents(name).isascii()
+}
+"""In lower case and without accents, as a name is read. The Portuguese "out" and "set" are more often English."""
+WINTER = 12
+_SEASON_NAMES = {
+    3: "spring fruhling fruehling fruhjahr fruehjahr printemps primavera lente voorjaar",
+    6: "summer sommer ete verano estate verao zomer sommar lato",
+    9: "autumn fall herbst automne otono autunno outono herfst najaar jesien",
+    WINTER: "winter hiver invierno inverno vinter zima",
+}
+SEASONS = {name: month for month, names in _SEASON_NAMES.items() for name in names.split()}
+
 
 Day = tuple[int, ...]
 """Year, month and day, as far as they are given. The year is 0 if only that is missing."""

@@ -1,59 +1,25 @@
-"""Numbers as people write them: 1,299.50 and 1.299,50 and 1 299,50 and 1'299.50."""
+"""Reads numbers and prices as people write them: 1,299.50 and 1.299,50 and 1 299,50 and 1'299.50."""
 
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cache
 from typing import Literal
 
 import regex
 
-from feedscout.page.content import NO_LANGUAGE
+from feedscout.text.cldr import cldr
+from feedscout.text.dates import dates_in_figures
+from feedscout.text.money import currency_pattern, decimals_of
 
 Mark = Literal[".", ","]
 
-_COMMA_LANGUAGES = frozenset(
-    {
-        *("af", "az", "be", "bg", "bs", "ca", "cs", "da", "de", "el", "es", "et", "eu", "fi", "fo", "fr", "gl", "hr"),
-        *("hu", "hy", "id", "is", "it", "ka", "kk", "ky", "lb", "lt", "lv", "mk", "nb", "nl", "nn", "no", "pl", "pt"),
-        *("ro", "ru", "sk", "sl", "sq", "sr", "sv", "tr", "uk", "uz", "vi"),
-    }
-)
-_POINT_REGIONS = frozenset({"ch", "li", "mx", "us", "419", "do", "gt", "hn", "ni", "pa", "pe", "pr", "sv"})
-"""Where speakers of those languages write a decimal point."""
-_IN_THOUSANDTHS = frozenset({"BHD", "IQD", "JOD", "KWD", "LYD", "OMR", "TND", "KD", "BD"})
-_IN_WHOLE_UNITS = frozenset({"CLP", "COP", "HUF", "IDR", "ISK", "JPY", "KRW", "VND", "Ft", "Rp", "₫", "₩", "円", "원"})
-_CURRENCY = "|".join(
-    [
-        r"(?:\b(?:US|AU|CA|NZ|HK|MX|NT|[ACRS]))?\p{Sc}|[円元원]",
-        r"(?<!\p{L})(?:AED|ARS|AUD|BGN|BRL|CAD|CHF|CNY|CZK|DKK|EGP|EUR|GBP|HKD|ILS|INR|MXN|MYR|NGN|NOK|NZD|PHP|PLN|RON",
-        r"RSD|RUB|SAR|SEK|SGD|THB|TRY|TWD|UAH|USD|ZAR|BTC|RM|TL|Rs\.?|S?Fr\.|[Kk]r\.?|zł|Kč|lei|лв\.?|грн|руб\.?|[Ee]uros?",
-        *sorted(name for name in _IN_THOUSANDTHS | _IN_WHOLE_UNITS if name.isascii()),
-        r"dollars?)(?!\p{L})",
-    ]
-)
+NO_LANGUAGE = "zxx"
+"""The language tag of text that was written for programs. Its numbers have a decimal point and no groups."""
+
 _SCALES = {"k": 3, "K": 3, "M": 6, "bn": 9, "万": 4, "萬": 4, "만": 4, "億": 8, "亿": 8}
 _SCALES |= {" million": 6, " billion": 9, " Mio": 6, " Mrd": 9}
-_NUMBER = regex.compile(
-    rf"""
-    (?:(?<![\w)%]|\d\ ?\p{{Sc}})(?<minus>[-−–])(?=\S))?
-    (?:(?<currency>{_CURRENCY})\ ?(?<minus>[-−])?|(?<![\p{{Latin}}\d_]|\d[.,:]))
-    (?<digits>
-        \d{{1,3}}(?:[ '’]\d{{3}}(?!\d)){{1,8}}+(?:[.,]\d++)?+
-      | \d++(?:[.,٫٬]\d++)*+
-      | (?<![\w.])\.\d++
-    )
-    (?!:\d)
-    (?:(?<!\D)[eE](?<exponent>[-+]?\d{{1,3}})\b
-      | (?<scale>{"|".join(map(regex.escape, _SCALES))})(?!\p{{Latin}})
-      | (?<currency>€)(?<cents>\d\d)(?![\d.,€])
-      | [.,:](?:--?|[–—])(?!\d)
-    )?
-    (?(currency)|(?:\ ?(?<currency>{_CURRENCY})(?!\d))?)
-    """,
-    regex.VERBOSE,
-)
-_DATE = regex.compile(r"(?<!\d)(?:\d{4}-\d\d-\d\d|\d\d?/\d\d?/\d{2,4})(?!\d)")
 _GROUPED = regex.compile(r"[1-9]\d{0,2}(?:_\d{3})+|[1-9]\d?(?:_\d\d)+_\d{3}")
 """In threes, or in lakhs and crores."""
 _PLAIN_FORMS = str.maketrans("．，", ".,")
@@ -68,19 +34,28 @@ class Amount:
     text: str
     start: int
 
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
 
 def decimal_mark(language: str) -> Mark | None:
     """None if the language is not known."""
     name, *rest = language.split("-")
     if not name:
         return None
-    return "," if name in _COMMA_LANGUAGES and _POINT_REGIONS.isdisjoint(rest) else "."
+    places = [f"{name}-{place}" for place in rest]
+    return "," if name in _locales("decimal_comma") and _locales("decimal_point").isdisjoint(places) else "."
 
 
 def amounts(text: str, language: str = "", mark: Mark | None = None) -> Iterator[Amount]:
-    """Dates, times of day and versions are not numbers. `mark` overrules the language."""
-    plain = _DATE.sub(lambda date: "_" * len(date[0]), text.translate(_PLAIN_FORMS))
-    for match in _NUMBER.finditer(plain):
+    """The numbers in a text. Dates, times of day and versions are none. `mark` overrules the language."""
+    if not any(map(str.isdigit, text)):
+        return
+    plain = list(text.translate(_PLAIN_FORMS))
+    for date in dates_in_figures(text):
+        plain[date.start : date.end] = "_" * len(date.text)
+    for match in _amount_pattern().finditer("".join(plain)):
         currency = match["currency"] or ""
         number = _number(match["digits"], mark or _likely_mark(language, currency, is_scaled=bool(match["scale"])))
         if number is not None:
@@ -90,11 +65,58 @@ def amounts(text: str, language: str = "", mark: Mark | None = None) -> Iterator
             yield Amount(value, currency, text[match.start() : match.end()], match.start())
 
 
+def prices(text: str) -> list[Amount]:
+    """The numbers that have a currency."""
+    return [amount for amount in amounts(text) if amount.currency]
+
+
+def has_a_price(text: str) -> bool:
+    return any(amount.currency for amount in amounts(text))
+
+
+def plain_number(number: Decimal) -> str:
+    """The number with no trailing zeros. `normalize` would round it to 28 digits."""
+    if not number:
+        return "0"
+    digits, mark, exponent = format(number, "f" if abs(number.adjusted()) < 100 else "e").partition("e")
+    return (digits.rstrip("0").rstrip(".") if "." in digits else digits) + mark + exponent
+
+
+@cache
+def _locales(name: Literal["decimal_comma", "decimal_point"]) -> frozenset[str]:
+    return frozenset(cldr()[name].split())
+
+
+@cache
+def _amount_pattern() -> regex.Pattern[str]:
+    currency = currency_pattern()
+    return regex.compile(
+        rf"""
+        (?:(?<![\w)%]|\d\ ?\p{{Sc}})(?<minus>[-−–])(?=\S))?
+        (?:(?<currency>{currency})\ ?(?<minus>[-−])?|(?<![\p{{Latin}}\d_]|\d[.,:]))
+        (?<digits>
+            \d{{1,3}}(?:[ '’]\d{{3}}(?!\d)){{1,8}}+(?:[.,]\d++)?+
+          | \d++(?:[.,٫٬]\d++)*+
+          | (?<![\w.])\.\d++
+        )
+        (?!:\d)
+        (?:(?<!\D)[eE](?<exponent>[-+]?\d{{1,3}})\b
+          | (?<scale>{"|".join(map(regex.escape, _SCALES))})(?!\p{{Latin}})
+          | (?<currency>€)(?<cents>\d\d)(?![\d.,€])
+          | [.,:](?:--?|[–—])(?!\d)
+        )?
+        (?(currency)|(?:\ ?(?<currency>{currency})(?!\d))?)
+        """,
+        regex.VERBOSE,
+    )
+
+
 def _likely_mark(language: str, currency: str, *, is_scaled: bool) -> Mark | Literal["either"] | None:
     """Which mark is the decimal one in `1.234` or `1,234`. None if neither is."""
-    if currency in _IN_WHOLE_UNITS and not is_scaled:
+    decimals = decimals_of(currency)
+    if decimals == 0 and not is_scaled:
         return None
-    if currency in _IN_THOUSANDTHS:
+    if decimals == 3:
         return decimal_mark(language) or "either"
     # A number with a currency was written for people, even inside JSON.
     return decimal_mark("" if currency and language == NO_LANGUAGE else language) or ("either" if is_scaled else None)

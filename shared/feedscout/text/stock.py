@@ -1,4 +1,4 @@
-"""Stock states, from schema.org's names and from the words that shops use."""
+"""Reads stock states, from schema.org's names and from the words that shops use."""
 
 import re
 
@@ -21,25 +21,40 @@ def _words(spaced: str, unspaced: str = "(?!)") -> re.Pattern[str]:
     return re.compile(rf"(?<!\w)(?:{spaced})(?!\w)|{unspaced}", re.IGNORECASE)
 
 
-_AVAILABLE = (
-    "in[ -]stock|available|auf lager|lieferbar|verfügbar|vorrätig|en stock|disponibles?|disponibile|disponível"
-    "|em estoque|em stock|op voorraad|leverbaar|beschikbaar|i lager|på lager|varastossa|dostępn[yae]|skladem|raktáron"
-    "|készleten|în stoc|stokta|в наличии|в наявності"
+_STOCKED = (
+    "in[ -]stock|auf lager|lieferbar|verfügbar|vorrätig|en stock|em estoque|em stock|op voorraad|leverbaar|i lager"
+    "|på lager|varastossa|skladem|raktáron|készleten|în stoc|stokta|в наличии|в наявності"
 )
+_AVAILABLE = f"{_STOCKED}|available|disponibles?|disponibile|disponível|beschikbaar|dostępn[yae]"
+"""The further words are said of much besides stock."""
 _NOT = "not|no|isn['’]t|nicht|non|pas|plus|não|niet|ej|inte|ikke|ei|nie|není|nincs|nu|нет|не|немає|0"
+_SOLD_OUT = (
+    "out[ -]of[ -]stock|sold[ -]?out|no stock|ausverkauft|vergriffen|rupture de stock|épuisée?|agotad[oa]|sin stock"
+    "|esaurit[oa]|esgotad[oa]|uitverkocht|slutsåld|slut i lager|udsolgt|utsolgt|loppuunmyyty|wyprzedan[yae]|vyprodáno"
+    "|elfogyott|stoc epuizat|tükendi|stokta yok|распродано"
+)
+_SOLD_OUT_UNSPACED, _STOCKED_UNSPACED = (
+    "在庫切れ|在庫なし|売り切れ|品切れ|完売|缺货|无货|售罄|품절",
+    "在庫あり|有货|现货|재고 있음",
+)
 _PHRASES = {
     DISCONTINUED: _words("discontinued"),
     OUT_OF_STOCK: _words(
-        rf"(?<![.,])(?:{_NOT})(?: \w+){{0,2}}? (?:{_AVAILABLE})|out[ -]of[ -]stock|sold[ -]?out|unavailable"
-        "|no stock|0 left|ausverkauft|vergriffen|rupture de stock|épuisée?|indisponible|agotad[oa]|sin stock"
-        "|esaurit[oa]|esgotad[oa]|indisponível|uitverkocht|slutsåld|slut i lager|udsolgt|utsolgt|loppuunmyyty"
-        "|niedostępn[yae]|wyprzedan[yae]|vyprodáno|elfogyott|stoc epuizat|tükendi|stokta yok|распродано",
-        "在庫切れ|在庫なし|売り切れ|品切れ|完売|缺货|无货|售罄|품절",
+        rf"(?<![.,])(?:{_NOT})(?: \w+){{0,2}}? (?:{_AVAILABLE})|{_SOLD_OUT}"
+        "|0 left|unavailable|indisponible|indisponível|niedostępn[yae]",
+        _SOLD_OUT_UNSPACED,
     ),
     PRE_ORDER: _words(r"pre-?order|vorbestell\w+|précommande|preventa|preordine|предзаказ"),
     BACK_ORDER: _words("back-?order(?:ed)?"),
-    IN_STOCK: _words(_AVAILABLE, "在庫あり|有货|现货|재고 있음"),
+    IN_STOCK: _words(_AVAILABLE, _STOCKED_UNSPACED),
 }
+STOCK_STATEMENT = _words(
+    rf"(?:\d{{1,5}} |(?:{_NOT}|low|back) )?(?:{_SOLD_OUT}|{_STOCKED}|low stock)(?:(?<=stock)(?:: ?\d+| \(\d+\)))?"
+    r"|(?:only )?\d{1,5} (?:\w+ )?(?:left|available|remaining)|(?:not |currently )?(?:un)?available$"
+    r"|(?:pre|back)-?order",
+    f"{_SOLD_OUT_UNSPACED}|{_STOCKED_UNSPACED}",
+)
+"""Words that give a stock state or count wherever they stand."""
 _HEDGE = _words(r"soon|when|again|from|bald|wieder|ab|demnächst|bientôt|pronto|presto|binnenkort|expected|will")
 
 

@@ -1,4 +1,4 @@
-"""Making text from pages and users safe to write into a feed or a terminal."""
+"""Cleans text from pages and users, and words the counts, sizes and times in messages."""
 
 import re
 import unicodedata
@@ -9,6 +9,10 @@ from w3lib.encoding import html_to_unicode
 
 # Control characters, bidirectional overrides, and the code points that XML forbids.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_ODD_SPACE = re.compile("[\x0b-\x0d\x1c-\x1f\x85]")
+_ASCII_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f]")
+_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
+_ACCENT = re.compile("[\u0300-\u036f]")
 _LONG_RUN = re.compile(r"([^\w\x00-\xff]{32})")
 
 
@@ -22,6 +26,17 @@ def composed(text: str) -> str:
         return text
     # Sorting a run of marks is quadratic, so one longer than any script needs is taken in pieces.
     return "".join(unicodedata.normalize("NFC", piece) for piece in _LONG_RUN.split(text))
+
+
+def visible(text: str) -> str:
+    """One spelling of each accent, and no character that shows nothing: an entry about those would look empty."""
+    if text.isascii() and (text.isprintable() or not _ASCII_CONTROL.search(text)):
+        return text
+    return composed(printable(_INVISIBLE.sub("", _ODD_SPACE.sub(" ", text))))
+
+
+def without_accents(text: str) -> str:
+    return text if text.isascii() else _ACCENT.sub("", unicodedata.normalize("NFKD", text))
 
 
 def one_line(text: str, limit: int) -> str:

@@ -5,11 +5,11 @@ from dataclasses import replace
 from typing import Literal
 
 from feedscout.errors import CheckError
-from feedscout.page.content import NO_LANGUAGE, Content, Lines, Markup, Plain
+from feedscout.page.content import Content, Lines, Markup, Plain
 from feedscout.page.figures import figures
 from feedscout.page.json_data import is_scalar, leaves, parse_json
 from feedscout.page.reading import as_lines, text_lines
-from feedscout.text.numbers import Mark
+from feedscout.text.numbers import NO_LANGUAGE, Mark
 from feedscout.text.stock import BEST_FIRST, GONE, named_state, worded_state
 from feedscout.text.strings import one_line
 from feedscout.values.offers import offer_of

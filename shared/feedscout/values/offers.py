@@ -6,11 +6,11 @@ from decimal import Decimal
 from typing import Any
 
 from feedscout.errors import CheckError
-from feedscout.page.content import NO_LANGUAGE, Markup
-from feedscout.page.json_data import is_number, plain_number
+from feedscout.page.content import Markup
+from feedscout.page.json_data import is_number
 from feedscout.page.structured_data import Shown, Thing, json_ld, microdata, open_graph, rdfa
 from feedscout.text.address import resolve, without_fragment
-from feedscout.text.numbers import Mark, amounts
+from feedscout.text.numbers import NO_LANGUAGE, Mark, amounts, plain_number
 from feedscout.text.stock import BEST_FIRST, GONE, named_state
 from feedscout.text.strings import one_line
 from feedscout.values.value import Reading

@@ -6,6 +6,8 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Any, Self
 
+from feedscout.text.money import is_same_currency
+
 
 @dataclass(frozen=True, kw_only=True)
 class Reading:
@@ -26,36 +28,13 @@ class Reading:
         return ", ".join(filter(None, (self.written, self.state))) or "no value"
 
     def is_comparable(self, other: "Reading") -> bool:
-        """`€` is `EUR`, and a currency that is left out is no change of currency."""
-        names = {each.currency.upper().rstrip(".") for each in (self, other) if each.currency}
-        return len(names) < 2 or any(names.issubset(spellings.split()) for spellings in _SPELLINGS)
+        return is_same_currency(self.currency, other.currency)
 
     def is_same_amount(self, other: "Reading") -> bool:
         return self.number == other.number and self.is_comparable(other)
 
     def is_same(self, other: "Reading") -> bool:
         return self.is_same_amount(other) and self.state.casefold() == other.state.casefold()
-
-
-_SPELLINGS = (
-    "EUR € EURO EUROS",
-    "GBP £",
-    "JPY ¥ ￥ 円",
-    "CNY ¥ ￥ 元",
-    "INR ₹ RS",
-    "CHF FR SFR",
-    "PLN ZŁ",
-    "CZK KČ",
-    "HUF FT",
-    "RUB ₽ РУБ",
-    "UAH ₴ ГРН",
-    "TRY ₺ TL",
-    "KRW ₩ 원",
-    "BRL R$",
-    "RON LEI",
-    *(f"{code} KR" for code in ("DKK", "ISK", "NOK", "SEK")),
-    *(f"{code} {code[:2]}$ {code[0]}$ $ DOLLAR DOLLARS" for code in ("AUD", "CAD", "HKD", "MXN", "NZD", "SGD", "USD")),
-)
 
 
 MAX_POINTS = 500

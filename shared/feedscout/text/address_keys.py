@@ -1,0 +1,143 @@
+"""Says when two addresses mean the same thing. Each `Strictness` names what may differ for one purpose.
+
+Item keys and a page's remembered versions are hashes of these keys, so ITEM, ITEM_WITHOUT_TOKENS, DOWNLOAD and
+`web_link` are part of the stored format.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from urllib.parse import unquote, unquote_plus, urlsplit
+
+from feedscout.text.address import MAX_URL_LENGTH, WEB_SCHEMES, resolve
+
+_CAMPAIGN_OR_SESSION = re.compile(
+    r"utm_\w+|fbclid|gclid|phpsessid|jsessionid|aspsessionid\w*|sess(ion)?[_-]?(id|key|token)|cfid|cftoken|oscsid|"
+    r"zenid|_?csrf\w*",
+    re.IGNORECASE,
+)
+_TRACKING = re.compile(
+    r"(pk|mtm|matomo|hsa|at|itm|ns|wt|mc|ga|vero|oly|_hs)[_.]\w+|\w*clid|[gw]braid|_ga|_gl|_hs(enc|mi)|igshid|mkt_tok|"
+    r"xtor|ncid|ocid|[ic]cmp|intcmp|cmpid|icid|spm|scm|trk|tracking_?id|ref_(src|url)|srsltid|x-(amz|goog)-[\w-]+",
+    re.IGNORECASE,
+)
+_DOUBTFUL = re.compile(
+    r"ref|ref_?id|referr?er|source|src|from|via|origin|campaign|pos|position|rank|sid|sess|session|token|nonce|"
+    r"sig|signature|expires|ts|timestamp|_|cb|rand|rnd",
+    re.IGNORECASE,
+)
+"""Trackers on some sites, and on others the very thing that names the item."""
+_RANDOM = re.compile(r"(?=[a-z]*\d)[a-z\d]{10,}|(?=\d*[a-z]+\d+[a-z])[a-z\d]{6,}|[\da-f-]{36}", re.IGNORECASE)
+_LONG_SESSION = re.compile(r"(?:s|\w*sid|sess|session)=[\w-]{16,}|(?:msclkid|_ga)=.*", re.IGNORECASE)
+"""A short `sid` is as likely to be the number of a story or a section."""
+_SIGNATURE = re.compile(
+    r"x-(amz|goog)-.*|s(ig|ignature|e|t|p|v|r)|expires|(access_?)?token|key-pair-id|policy|(la_)?hash|\w*sessi\w*id",
+    re.IGNORECASE,
+)
+_CACHE_BUSTING = re.compile(r"_|v|ver|version|rev|t|ts|time|timestamp|cb|cache\w*|nocache|rand\w*", re.IGNORECASE)
+_NAMING = re.compile(
+    r"(?:(?:file|doc|document|attachment|media)_?(?:id|name)?|_?(?:id|name)|path|f|release|edition|date|year)=.+"
+    r"|(?:v|ver|version|rev|revision)=v?\d{1,8}(?:[.-]\d{1,4}){0,3}",
+    re.IGNORECASE | re.DOTALL,
+)
+"""A longer version number is the time of the request, put there to defeat caches."""
+_SESSION_IN_PATH = re.compile(r";(jsessionid|phpsessid|sid)=[^/?#]*|/\((?:[A-Z]\(\w+\))+\)", re.IGNORECASE)
+_INDEX = re.compile(r"(/index\.(html?|php))?/*$")
+
+
+@dataclass(frozen=True)
+class Strictness:
+    counts: Callable[[str], bool]
+    """Whether a `name=value` of the query makes a difference. Their order never does."""
+    is_literal: bool = False
+    """Otherwise the scheme, `www.`, escapes, doubled or final slashes and `index.html` make none."""
+    counts_fragment: Callable[[str], bool] = lambda fragment: False
+
+
+def _is_content(pair: str) -> bool:
+    return not _CAMPAIGN_OR_SESSION.fullmatch(pair.partition("=")[0])
+
+
+def _is_needed(pair: str) -> bool:
+    return _is_content(pair) and not _LONG_SESSION.fullmatch(pair)
+
+
+def _is_untracked(pair: str) -> bool:
+    return _is_content(pair) and not _TRACKING.fullmatch(pair.partition("=")[0])
+
+
+def _is_no_token(pair: str) -> bool:
+    name, _, value = pair.partition("=")
+    return _is_untracked(pair) and not (_DOUBTFUL.fullmatch(name) or _RANDOM.fullmatch(value))
+
+
+def _is_not_for_caches(pair: str) -> bool:
+    name, has_value, _ = pair.partition("=")
+    return bool(has_value) and not _CACHE_BUSTING.fullmatch(name)
+
+
+def names_a_file(pair: str) -> bool:
+    """As `id=7` and `version=2.1` do."""
+    return _NAMING.fullmatch(pair) is not None
+
+
+def is_signature(pair: str) -> bool:
+    """It grants access to a file, and is another on every visit."""
+    return _SIGNATURE.fullmatch(pair.partition("=")[0]) is not None
+
+
+REQUEST = Strictness(_is_needed, is_literal=True)
+"""The server would send the same. A crawl asks for each once."""
+FILE = Strictness(_is_content)
+"""One edition of a file. A new signature counts, since the old one stops working."""
+ITEM = Strictness(_is_untracked, counts_fragment=lambda fragment: "=" not in fragment or _is_untracked(fragment))
+"""One item of a listing. Its link may point into a page."""
+ITEM_WITHOUT_TOKENS = Strictness(_is_no_token, counts_fragment=lambda part: "=" not in part or _is_no_token(part))
+"""Perhaps one item: whatever may be a token is left out."""
+PAGE = Strictness(_is_untracked, counts_fragment=lambda fragment: fragment.startswith(("/", "!")))
+"""Any part of one page. A fragment that is a script's route is a page of its own."""
+PICTURE = Strictness(_is_not_for_caches, is_literal=True)
+"""One picture, whichever version of it."""
+DOWNLOAD = Strictness(names_a_file, is_literal=True)
+"""One linked file. Other parameters carry sessions and tracking far more often than news."""
+PATH = Strictness(lambda pair: False)
+"""One path on one host, whatever the query."""
+
+
+def address_key(url: str, strictness: Strictness) -> str:
+    """Equal for addresses that mean the same at this strictness. A literal one gives an address that works."""
+    rest, _, fragment = url.partition("#")
+    path, _, query = rest.partition("?")
+    pairs = [pair for pair in query.split("&") if pair and strictness.counts(pair)]
+    if strictness.is_literal:
+        return _SESSION_IN_PATH.sub("", path) + ("?" + "&".join(sorted(pairs)) if pairs else "")
+    _, has_host, below = path.partition("//") if re.match(r"(?:\w+:)?//", path) else ("", "", path)
+    host, slash, below = below.partition("/") if has_host else ("", "", below)
+    path = _INDEX.sub("", re.sub("//+", "/", unquote(slash + below)), count=1)
+    fragment = unquote(fragment) if strictness.counts_fragment(fragment) else ""
+    return f"{host.removeprefix('www.')}{path}?{'&'.join(sorted(map(unquote_plus, pairs)))}#{fragment}"
+
+
+def without_session(url: str, counts: Callable[[str], bool] = _is_needed) -> str:
+    """The address to ask for: without session ids and campaign tags, and otherwise as it was written."""
+    rest, mark, fragment = url.partition("#")
+    path, _, query = rest.partition("?")
+    query = "&".join(filter(counts, query.split("&")))
+    return f"{_SESSION_IN_PATH.sub('', path)}{'?' if query else ''}{query}{mark}{fragment}"
+
+
+def web_link(base: str, href: str | None) -> str | None:
+    """A link as a feed gives it: absolute, and without campaign tags. None unless it leads to a web page or file."""
+    link = resolve(base, href) if href and href.strip() not in ("", "#", "#!") else None
+    if link is None or not link.startswith(WEB_SCHEMES) or len(link) > MAX_URL_LENGTH:
+        return None
+    return without_session(link, _is_content)
+
+
+def template_of(link: str) -> tuple[object, ...]:
+    """Equal for links that one template of a site made."""
+    parts = urlsplit(link)
+    *folders, last = parts.path.strip("/").split("/")
+    keys = sorted(pair.partition("=")[0] for pair in parts.query.split("&") if _is_no_token(pair))
+    is_slug = len(re.findall("[-_]", last)) >= 2
+    return parts.netloc, tuple(each[:1].isdigit() for each in folders), bool(last), last.isdigit(), is_slug, *keys

@@ -1,0 +1,63 @@
+"""Splits text into words and figures, in any script. Every other module counts and compares words through this one."""
+
+import re
+
+UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
+"""Scripts that are written without spaces. There each character is taken as a word."""
+
+_MARKS = "\u0300-\u036f\u0900-\u0963\u0970-\u0dff"
+_LETTER = rf"(?:[^\W\d_{UNSPACED}]|[{_MARKS}])"
+
+WORD = re.compile(rf"\d+(?:[.,:]\d+)*|[{UNSPACED}]|{_LETTER}+")
+"""A figure such as 1,299.00 or 07:10, or a run of letters."""
+
+TOKEN = re.compile(rf"( ?)((?:[^\W{UNSPACED}]|[{_MARKS}]|(?<=\d)[.,:](?=\d)|(?<=\w)['’](?=\w)){{1,200}}|\S)")
+"""What a diff marks, and the space before it. Unlike a word, it keeps `A4` and `don't` whole, and may be a sign."""
+
+_COUNTED = re.compile(rf"[{UNSPACED}]{{1,3}}|{_LETTER}{{2,}}")
+_DENSE_SCRIPT = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
+_IDLE_SPACE = re.compile(rf" (?:(?<=[\W{UNSPACED}] )|(?=[\W{UNSPACED}]))(?!(?<=\d[.,:] )\d)")
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
+_NAME = re.compile(r"(?<!\d)(?:[A-Z]?[a-z]+|[A-Z]+(?![a-z]))(?![a-z]*\d+[a-z])")
+
+
+def words_of(text: str) -> list[str]:
+    """The words and figures, in lower case."""
+    return WORD.findall(text.casefold())
+
+
+def word_count(text: str) -> int:
+    """About how many words a reader sees. Figures and lone letters are none, and three unspaced characters are one."""
+    return len(_COUNTED.findall(text))
+
+
+def reading_size(text: str) -> int:
+    """About how many Latin letters would say as much."""
+    text = " ".join(text.split())
+    return len(text) if text.isascii() else len(text) + 3 * len(_DENSE_SCRIPT.findall(text)) // 2
+
+
+def tight(text: str) -> str:
+    """The text without the spaces that change no word: those beside punctuation or in an unspaced script.
+
+    They come and go with the indents of a page's markup.
+    """
+    return _IDLE_SPACE.sub("", text)
+
+
+def split_camel_case(name: str, separator: str) -> str:
+    return _HUMP.sub(separator, name)
+
+
+def name_words(name: str) -> list[str]:
+    """The words of a class or an id: `likeCount` and `like-count` both give like, count.
+
+    The letters of a generated name are none, such as the `ad` of `css-3ad9f`.
+    """
+    return [word.lower() for word in _NAME.findall(name)]
+
+
+def any_word(words: str, unspaced: str = "") -> str:
+    """A pattern for whole `words`, or for `unspaced` ones anywhere. Spaces part them; `_` is a space within one."""
+    whole = "|".join(words.split()).replace("_", r"\s").replace(r"\w*", r"\w{0,30}")  # or it is quadratic
+    return rf"(?:(?<![^\W\d])(?:{whole})(?![^\W\d]){''.join(f'|{word}' for word in unspaced.split())})"
