@@ -81,15 +81,15 @@ def to_s3(url: str) -> None:
     from feedscout.aws.bucket import S3Bucket
     from feedscout.aws.clients import Clients
     from feedscout.fetch.fetcher import Download
-    from feedscout.fetch.http_fetcher import Client
+    from feedscout.fetch.http_fetcher import HttpFetcher
     from feedscout.model.settings import Settings
     from feedscout.model.source import Source
 
     clients = Clients()
     for service in ("dynamodb", "sqs", "scheduler"):
         clients[service]
-    client = Client(Settings(allow_hosts=frozenset({"127.0.0.1"})), lambda: datetime.now(UTC))
-    with client.open(Source(url=url, is_file=True), None, 600) as stream:
+    client = HttpFetcher(Settings(allow_hosts=frozenset({"127.0.0.1"})), lambda: datetime.now(UTC))
+    with client.open_file(Source(url=url, is_file=True), None, 600) as stream:
         assert stream
         S3Bucket(clients, "bucket").upload("file", Download(stream, url).chunks(100_000))
 

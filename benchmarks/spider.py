@@ -11,16 +11,15 @@ import re
 import statistics
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import product
 
-from requests import Response
 from spider_sites import HOME
 from spider_world import CLUES, SHAPES, World
 
-from feedscout.fetch.http_fetcher import Client
-from feedscout.fetch.http_response import StatusError
+from feedscout.fetch.fetcher import FetchedPage, Fetcher, StatusError
 from feedscout.fetch.parent_search import ParentSearch, SearchProgress, SearchTarget
 from feedscout.model.file_state import FileClaim
 from feedscout.model.settings import Settings
@@ -57,37 +56,41 @@ def breadth_first(world: World) -> int:
     raise AssertionError("the generator made a parent that no link leads to")
 
 
-class WorldClient(Client):
+class WorldFetcher(Fetcher):
     """Answers from memory, and counts every request."""
 
     def __init__(self, world: World) -> None:
         self._world, self.requests = world, 0
 
-    def one_hop(self, source: Source, wanted_types: re.Pattern[str], cut_at: int | None = None) -> URLData | str:
+    def crawl(self, source: Source, wanted_types: re.Pattern[str], cut_at: int | None = None) -> URLData | str:
         self.requests += 1
         reply = self._world.get(source.url)
         if isinstance(reply, int):
-            response = Response()
-            response.url, response.status_code = source.url, reply
-            raise StatusError(response, NOW)
+            raise StatusError(source.url, reply)
         if isinstance(reply, str):
             return reply
         return URLData(url=source.url, body=reply[1], headers={"Content-Type": reply[0]}, fetched_at=NOW)
 
-    def has_file(self, file: Source) -> bool:
+    def open_file(self, *_: object, **__: object) -> AbstractContextManager[None]:
         self.requests += 1
-        return True
+        return nullcontext()
+
+    def fetch(self, *_: object, **__: object) -> FetchedPage:
+        raise AssertionError("a search only crawls")
+
+    def close(self) -> None:
+        pass
 
 
 def race(case: tuple[str, str, int]) -> Result:
     world = World(*case)
-    client, url = WorldClient(world), world.known_url
-    quarry = SearchTarget(source=Source(url=url), claim=FileClaim(watch="file", given=url))
-    search = ParentSearch(client, Settings(), quarry, Crawl.begin(url), SearchProgress())
+    client, url = WorldFetcher(world), world.known_url
+    wanted = SearchTarget(source=Source(url=url), claim=FileClaim(watch="file", given=url))
+    search = ParentSearch(client, Settings(), wanted, Crawl.begin(url), SearchProgress())
     while next_url := search.next_url:
         search.step(next_url)
-    found = (search.findings.parent, search.findings.file_url) == (world.parent, world.current_url)
-    is_wrong = not found and search.findings.file_url is not None
+    found = (search.progress.parent, search.progress.file_url) == (world.parent, world.current_url)
+    is_wrong = not found and search.progress.file_url is not None
     return Result(breadth_first(world), client.requests, found, is_wrong, world.is_labelled)
 
 

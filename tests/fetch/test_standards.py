@@ -21,7 +21,7 @@ from feedscout.model.source import Source
 from feedscout.spider.crawl import Crawl
 from feedscout.spider.robots import Robots
 from tests.feeds.test_render import PLACE, entry, feed
-from tests.fetch.test_http import NOW, client, fetch
+from tests.fetch.test_http_fetcher import NOW, client, fetch
 
 
 def test_interim_replies_are_passed_over(site):
@@ -84,11 +84,11 @@ def test_robots_and_sitemaps_of_any_size_and_type_are_read_from_their_start(site
     site.page('<a href="/rates.pdf">Rates</a>', "/rates")
     url = site.serve("/rates.pdf", "%PDF-1.7", content_type="application/pdf")
     with client(**small) as opened:
-        quarry = SearchTarget(source=Source(url=url), claim=FileClaim(watch="rates", given=url))
-        search = ParentSearch(opened, Settings(), quarry, Crawl.begin(url), SearchProgress())
+        wanted = SearchTarget(source=Source(url=url), claim=FileClaim(watch="rates", given=url))
+        search = ParentSearch(opened, Settings(), wanted, Crawl.begin(url), SearchProgress())
         while next_url := search.next_url:
             search.step(next_url)
-        assert search.findings.parent == f"{site.url}/rates"
+        assert search.progress.parent == f"{site.url}/rates"
         further = LinkedPages(opened, Settings(), Source(url=site.url), lambda: NOW, lambda _: None)
         assert b"Rates" in further(f"{site.url}/rates").body
     assert "/private" not in site.paths

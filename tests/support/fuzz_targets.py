@@ -190,7 +190,7 @@ def headers(text):
     value = text.encode(errors="replace").decode("latin-1")
     response.headers.update(dict.fromkeys(("retry-after", "etag", "last-modified", "date", "location"), value))
     response.headers["content-type"] = "text/html"
-    http_response.StatusError(response, NOW, text.encode(errors="replace"))
+    http_response.status_error(response, NOW, text.encode(errors="replace"))
     http_response.validators_of(response)
     http_response.redirect_target(response)
     http_response.refresh_target(response, text.encode(errors="replace"))

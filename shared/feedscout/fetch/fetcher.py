@@ -1,25 +1,154 @@
-"""A file as it streams by: named, checked and hashed."""
+"""The `Fetcher` protocol, and the types that pass between a fetcher and its callers. Nothing here makes a request."""
 
 import hashlib
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from datetime import datetime
+from enum import Enum, auto
+from http import HTTPStatus
+from typing import Protocol
 
 from feedscout.errors import CheckError
-from feedscout.fetch.http_response import Stream
+from feedscout.model.credentials import Credentials, Session
 from feedscout.model.files import TAIL_BYTES, FileFacts, file_name, looks_cut_off, media_type_of, require_file
+from feedscout.model.settings import Settings
+from feedscout.model.source import Source, Validators
+from feedscout.model.urldata import URLData
+from feedscout.text.address import host_of
+
+_GONE = {400, 401, 403, 404, 410, 451}
+"""403 too, which is what object stores answer for a missing file."""
+
+
+class Purpose(Enum):
+    """Why a request is made, which decides what a denial says about the login."""
+
+    WATCHED = auto()
+    CRAWL = auto()
+    """Parts of a site may be closed to this user, which says nothing of the login."""
+    LINKED = auto()
+    """A picture or a page that the watched page links to. It uses the session, and never signs in."""
+
+
+class StatusError(CheckError):
+    """The site answered with an error status. The message has the standard's words for it, not the server's."""
+
+    def __init__(
+        self, url: str, status: int, *, bot_check: str | None = None, retry_after: datetime | None = None
+    ) -> None:
+        phrase = next((known.phrase for known in HTTPStatus if known == status), "")
+        text = f"HTTP {status} {phrase}".strip()
+        super().__init__(f"{text}: {bot_check}" if bot_check else text)
+        self.url, self.host, self.status, self.retry_after = url, host_of(url), status, retry_after
+        self.is_bot_check = bot_check is not None
+        self.is_rate_limit = status == HTTPStatus.TOO_MANY_REQUESTS
+        self.is_gone = status in _GONE and not self.is_bot_check
+
+
+@dataclass(frozen=True)
+class FetchedPage:
+    page: URLData | None
+    """None if the site says that the page has not been modified."""
+    validators: Validators | None = None
+
+
+class FileStream(Protocol):
+    """A successful reply whose body has not been read yet."""
+
+    url: str
+    """The address after redirects."""
+    headers: Mapping[str, str]
+    """Looked up by lower-case names."""
+    head: bytes
+    """At least the first 4 KB of the body, or all of it."""
+
+    @property
+    def validators(self) -> Validators | None: ...
+
+    @property
+    def has_marked_end(self) -> bool:
+        """Whether a lost connection can be told from the end of the body."""
+
+    def chunks(self, megabytes: float, refusal: str) -> Iterator[bytes]:
+        """Yields the whole body. Raises CheckError with the message `refusal` if it is larger than `megabytes`."""
+
+
+class Fetcher(Protocol):
+    """Makes the requests of one check, one at a time, signed in where the source has a login.
+
+    Every connection must pass the address guard. A fault of the site is a CheckError, worded for the user. `known`
+    asks for a conditional request, which a fetcher is free to ignore. With `cut_at`, a longer body is cut to so many
+    bytes rather than refused.
+    """
+
+    def fetch(
+        self, source: Source, known: Validators | None, purpose: Purpose = Purpose.WATCHED, cut_at: int | None = None
+    ) -> FetchedPage:
+        """Fetches a page, through any redirects."""
+
+    def open_file(
+        self, source: Source, known: Validators | None, seconds: float, purpose: Purpose = Purpose.WATCHED
+    ) -> AbstractContextManager[FileStream | None]:
+        """Begins a download, or gives None if the file has not been modified. `seconds` is for all of it."""
+
+    def crawl(self, source: Source, wanted_types: re.Pattern[str], cut_at: int | None = None) -> URLData | str | None:
+        """Makes one request, and returns the page, a redirect's target, or None for another content type.
+
+        It follows no redirect, because a crawler judges each address itself.
+        """
+
+    def close(self) -> None: ...
+
+
+class LoginStore(Protocol):
+    """Where a fetcher finds credentials and saves sessions. Its faults are PlatformErrors."""
+
+    def credentials(self, login_hash: str) -> Credentials: ...
+
+    def session(self, login_hash: str) -> Session: ...
+
+    def save_session(self, login_hash: str, session: Session) -> None: ...
+
+
+@dataclass(frozen=True)
+class LoginContext:
+    """What a fetcher needs to sign in during one check."""
+
+    store: LoginStore
+    since: datetime
+    """When the check began."""
+    is_manual: bool = False
+
+
+FetcherFactory = Callable[[Settings, Callable[[], datetime], frozenset[str], LoginContext | None], Fetcher]
+"""Takes the settings, a clock, the private hosts that the operator typed, and the logins if there may be any."""
+
+
+def fetch_page(
+    fetcher: Fetcher, source: Source, purpose: Purpose = Purpose.WATCHED, cut_at: int | None = None
+) -> URLData:
+    """Fetches a page unconditionally."""
+    page = fetcher.fetch(source, None, purpose, cut_at).page
+    assert page, "the request was not conditional"
+    return page
 
 
 class Download:
-    def __init__(self, stream: Stream, link: str) -> None:
+    """Names, checks and hashes a file while it is streamed."""
+
+    def __init__(self, stream: FileStream, link: str) -> None:
         """Raises GoneError if the reply is not the file."""
-        headers = stream.response.headers
+        headers = stream.headers
         self._stream, self._hash, self._size = stream, hashlib.sha256(), 0
-        self._name = file_name(headers.get("content-disposition"), stream.response.url, link)
+        self._name = file_name(headers.get("content-disposition"), stream.url, link)
         self._media_type = media_type_of(headers.get("content-type"))
         # Judged by the link's name: a missing file often redirects to error.html.
         require_file(file_name(None, link), self._media_type, stream.head)
 
     def chunks(self, megabytes: float) -> Iterator[bytes]:
-        """Raises CheckError unless the whole file came."""
+        """Yields the file. Raises CheckError unless all of it came."""
         refusal, tail = f"the file is over the size limit of {megabytes:g} MB (FEEDSCOUT_MAX_FILE_MB)", b""
         is_doubtful = not self._stream.has_marked_end
         for chunk in self._stream.chunks(megabytes, refusal):
@@ -27,10 +156,10 @@ class Download:
             self._size += len(chunk)
             tail = (tail + chunk)[-TAIL_BYTES:] if is_doubtful else b""
             yield chunk
-        if "content-range" in self._stream.response.headers or (is_doubtful and looks_cut_off(self._stream.head, tail)):
+        if "content-range" in self._stream.headers or (is_doubtful and looks_cut_off(self._stream.head, tail)):
             raise CheckError("the transfer was cut off before the end of the file")
 
     @property
     def facts(self) -> FileFacts:
-        """Once `chunks` has ended."""
+        """The file's name, type, size and hash, once `chunks` has ended."""
         return FileFacts(name=self._name, media_type=self._media_type, size=self._size, sha256=self._hash.hexdigest())

@@ -14,7 +14,7 @@ Address = IPv4Address | IPv6Address
 _NOT_PUBLIC = tuple(map(ip_network, ("192.0.0.0/24", "192.88.99.0/24", "::/96", "64:ff9b::/32", "2002::/16")))
 # Cloud metadata services live here, so no setting opens them.
 _NEVER = tuple(map(ip_network, ("169.254.0.0/16", "fe80::/10", "fd00:ec2::/32")))
-_PATIENCE = 5
+_SECONDS_PER_ADDRESS = 5
 """Seconds for one of a host's addresses while others wait their turn."""
 
 
@@ -56,16 +56,16 @@ def _covers(typed_host: str, host: str, port: int) -> bool:
     return typed.hostname == host and (port in (typed.port, 80, 443) or host == "localhost" or _is_literal(host))
 
 
-def _dial(line: socket.socket, target: tuple[object, ...], left: float, is_last: bool) -> socket.socket:
+def _dial(sock: socket.socket, target: tuple[object, ...], left: float, is_last: bool) -> socket.socket:
     try:
-        line.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        line.settimeout(left if is_last else min(left / 2, _PATIENCE))
-        line.connect(target)
-        line.settimeout(left)
+        sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        sock.settimeout(left if is_last else min(left / 2, _SECONDS_PER_ADDRESS))
+        sock.connect(target)
+        sock.settimeout(left)
     except OSError:
-        line.close()
+        sock.close()
         raise
-    return line
+    return sock
 
 
 def _address(text: str) -> Address:

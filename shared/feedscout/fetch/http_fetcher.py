@@ -1,10 +1,10 @@
-"""Fetches of pages and files, signed in where the source has a login."""
+"""The HTTP implementation of `Fetcher`: redirects, cookies, conditional requests, size limits and signing in."""
 
 import logging
 import re
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from http import HTTPStatus
@@ -14,14 +14,13 @@ import requests
 from requests.cookies import RequestsCookieJar, extract_cookies_to_jar
 from urllib3.exceptions import HTTPError
 
-from feedscout.errors import CheckError, GoneError, PlatformError
-from feedscout.fetch import http_response
-from feedscout.fetch.fetcher import Download
+from feedscout.errors import CheckError, PlatformError
+from feedscout.fetch.fetcher import FetchedPage, LoginContext, Purpose, StatusError
 from feedscout.fetch.guard import Guard
-from feedscout.fetch.http_request import Identity, cookie_jar, keeps_method, prepared, redirected
-from feedscout.fetch.http_response import StatusError, Stream
+from feedscout.fetch.http_request import HttpAuth, cookie_jar, keeps_method, prepared, redirected
+from feedscout.fetch.http_response import HttpStream, redirect_target, refresh_target, status_error, why_no_reply
 from feedscout.fetch.http_transport import Transport
-from feedscout.fetch.session import Access, Porter, Purpose
+from feedscout.fetch.session import LoginSession
 from feedscout.logins.base import LoginRefusedError
 from feedscout.model.records import fingerprint
 from feedscout.model.settings import Settings
@@ -32,116 +31,92 @@ from feedscout.text.address import resolve, without_fragment
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
+_Session = LoginSession[HttpAuth]
 
-_PROBE_SECONDS = 10
 _REFUSALS = (400, 401, 403, 422)
 MAX_REDIRECTS = 20
 _SHORT_BODY = 65_536
 
 
-@dataclass(frozen=True)
-class Reply:
-    page: URLData | None
-    """None if the site says that the page has not been modified."""
-    validators: Validators | None
-
-
-class Client:
-    """Fetches in turn, over one connection to each host. Every fault of a site is a CheckError for the user."""
+class HttpFetcher:
+    """A `Fetcher` that keeps one connection to each host."""
 
     def __init__(
         self,
         settings: Settings,
         now: Callable[[], datetime],
         typed_hosts: frozenset[str] = frozenset(),
-        access: Access | None = None,
+        logins: LoginContext | None = None,
     ) -> None:
-        self._settings, self._now, self._access = settings, now, access
+        self._settings, self._now, self._logins = settings, now, logins
         self._transport = Transport(Guard(settings.allow_hosts, typed_hosts), settings.ca_bundle, settings.timeout)
         self._crawl_cookies = cookie_jar()
-        self._porters: dict[str, Porter] = {}
+        self._sessions: dict[str, _Session] = {}
 
     def close(self) -> None:
         self._transport.close()
         try:
-            for porter in self._porters.values():
-                porter.leave()
+            for session in self._sessions.values():
+                session.save_cookies()
         except PlatformError:
             log.exception("could not keep a session's renewed cookies")  # at worst, the next check signs in
 
     def fetch(
         self, source: Source, known: Validators | None, purpose: Purpose = Purpose.WATCHED, cut_at: int | None = None
-    ) -> Reply:
-        def request(porter: Porter | None) -> Reply:
-            with self._opened(source, known, self._settings.timeout, porter) as stream:
+    ) -> FetchedPage:
+        def request(session: _Session | None) -> FetchedPage:
+            with self._opened(source, known, self._settings.timeout, session) as stream:
                 if stream is None:
-                    return Reply(None, known)
-                return Reply(
-                    self._judged(source, purpose, stream, porter, cut_at), http_response.validators_of(stream.response)
-                )
+                    return FetchedPage(None, known)
+                return FetchedPage(self._checked_page(source, purpose, stream, session, cut_at), stream.validators)
 
-        return self._entered(source, purpose, request)
+        return self._signed_in(source, purpose, request)
 
     @contextmanager
-    def open(
+    def open_file(
         self, source: Source, known: Validators | None, seconds: float, purpose: Purpose = Purpose.WATCHED
-    ) -> Iterator[Stream | None]:
-        """A file's reply, or None if it has not been modified. `seconds` is for all of it."""
+    ) -> Iterator[HttpStream | None]:
         with ExitStack() as kept:
 
-            def request(porter: Porter | None) -> Stream | None:
+            def request(session: _Session | None) -> HttpStream | None:
                 with ExitStack() as stack:
-                    stream = stack.enter_context(self._opened(source, known, seconds, porter))
-                    if porter and stream and "html" in stream.response.headers.get("content-type", ""):
-                        porter.judge(source, purpose, self._page(stream, stream.head))
+                    stream = stack.enter_context(self._opened(source, known, seconds, session))
+                    if session and stream and "html" in stream.headers.get("content-type", ""):
+                        session.check_reply(source, purpose, self._page(stream, stream.head))
                     kept.push(stack.pop_all())
                     return stream
 
-            yield self._entered(source, purpose, request)
+            yield self._signed_in(source, purpose, request)
 
-    def one_hop(self, source: Source, wanted_types: re.Pattern[str], cut_at: int | None = None) -> URLData | str | None:
-        """For a crawler, which judges each address itself: the page, a redirect's target, or None for another type.
+    def crawl(self, source: Source, wanted_types: re.Pattern[str], cut_at: int | None = None) -> URLData | str | None:
 
-        With `cut_at`, a longer body is cut to so many bytes rather than refused.
-        """
-
-        def request(porter: Porter | None) -> URLData | str | None:
-            exchange = Exchange(self._transport, self._now, porter.identity if porter else None, self._crawl_cookies)
+        def request(session: _Session | None) -> URLData | str | None:
+            exchange = _Exchange(self._transport, self._now, session.auth if session else None, self._crawl_cookies)
             with self._transport.within(self._settings.timeout), exchange.hop(source, None) as found:
-                if isinstance(found, Stream):
-                    is_wanted = wanted_types.search(found.response.headers.get("content-type", ""))
-                    return self._judged(source, Purpose.CRAWL, found, porter, cut_at) if is_wanted else None
-                if found and porter:
-                    porter.judge(source, Purpose.CRAWL, found.url)
+                if isinstance(found, HttpStream):
+                    is_wanted = wanted_types.search(found.headers.get("content-type", ""))
+                    return self._checked_page(source, Purpose.CRAWL, found, session, cut_at) if is_wanted else None
+                if found and session:
+                    session.check_reply(source, Purpose.CRAWL, found.url)
                 return found.url if found else None
 
-        return self._entered(source, Purpose.CRAWL, request)
+        return self._signed_in(source, Purpose.CRAWL, request)
 
-    def has_file(self, file: Source) -> bool:
-        """Reads only the beginning. Not HEAD, which many servers get wrong. Raises CheckError if unsure."""
-        try:
-            with self.open(file, None, _PROBE_SECONDS, Purpose.CRAWL) as stream:
-                return stream is None or bool(Download(stream, file.url))
-        except GoneError:
-            return False
-        except StatusError as error:
-            if error.is_gone:
-                return False
-            raise
-
-    def _entered(self, source: Source, purpose: Purpose, request: Callable[[Porter | None], T]) -> T:
+    def _signed_in(self, source: Source, purpose: Purpose, request: Callable[[_Session | None], T]) -> T:
+        """Makes the request within the session of the source's login, if it has one."""
         if not source.login_hash:
             return request(None)
-        assert self._access, "a client for watches with logins has a keyring"
-        if source.login_hash not in self._porters:
-            self._porters[source.login_hash] = Porter(self._access, source.login_hash, self._now)
-        porter = self._porters[source.login_hash]
-        return porter.enter(source, purpose, partial(request, porter), partial(self._browse, source, porter))
+        assert self._logins, "a fetcher for watches with logins has a LoginContext"
+        if source.login_hash not in self._sessions:
+            auth = HttpAuth(self._logins.store.credentials(source.login_hash))
+            self._sessions[source.login_hash] = LoginSession(self._logins, source.login_hash, auth, self._now)
+        session = self._sessions[source.login_hash]
+        return session.run(source, purpose, partial(request, session), partial(self._browse, source, session))
 
-    def _browse(self, source: Source, porter: Porter, step: Source) -> URLData:
-        """One step of signing in. Only a form's request has headers of its own."""
+    def _browse(self, source: Source, session: _Session, step: Source) -> URLData:
+        """Makes one request of a sign-in. Only a form's request has headers of its own."""
         hop = replace(step, headers=source.linking_to(step.url).headers | step.headers)
-        exchange = Exchange(self._transport, self._now, porter.identity)
+        exchange = _Exchange(self._transport, self._now, session.auth)
         try:
             with (
                 self._transport.within(self._settings.timeout),
@@ -150,62 +125,62 @@ class Client:
                 assert stream, "the request was not conditional"
                 return self._page(stream, self._body(stream))
         except StatusError as error:
-            is_answer = step.headers and error.url.partition("?")[0] == step.url.partition("?")[0]
-            if is_answer and error.status in _REFUSALS and not error.is_bot_check:
-                raise LoginRefusedError(f"{porter.identity.login.refusal} ({error})") from None
-            if step.headers and not is_answer and not error.is_rate_limit:
+            is_form_reply = step.headers and error.url.partition("?")[0] == step.url.partition("?")[0]
+            if is_form_reply and error.status in _REFUSALS and not error.is_bot_check:
+                raise LoginRefusedError(f"{session.auth.login.refusal} ({error})") from None
+            if step.headers and not is_form_reply and not error.is_rate_limit:
                 # The form was taken, and the page that it leads to is broken. The watched page will tell.
                 return URLData(url=error.url, body=b"", fetched_at=self._now())
             raise
 
     @contextmanager
     def _opened(
-        self, source: Source, known: Validators | None, seconds: float, porter: Porter | None
-    ) -> Iterator[Stream | None]:
-        exchange = Exchange(self._transport, self._now, porter.identity if porter else None)
+        self, source: Source, known: Validators | None, seconds: float, session: _Session | None
+    ) -> Iterator[HttpStream | None]:
+        exchange = _Exchange(self._transport, self._now, session.auth if session else None)
         with self._transport.within(seconds), exchange.followed(source, known) as stream:
             yield stream
 
-    def _judged(
-        self, source: Source, purpose: Purpose, stream: Stream, porter: Porter | None, cut_at: int | None
+    def _checked_page(
+        self, source: Source, purpose: Purpose, stream: HttpStream, session: _Session | None, cut_at: int | None
     ) -> URLData:
         page = self._page(stream, stream.beginning(cut_at) if cut_at else self._body(stream))
-        if porter is None:
+        if session is None:
             return page
-        porter.judge(source, purpose, page)
-        return porter.identity.masked(page)
+        session.check_reply(source, purpose, page)
+        return session.auth.masked(page)
 
-    def _body(self, stream: Stream) -> bytes:
+    def _body(self, stream: HttpStream) -> bytes:
         megabytes = self._settings.max_page_mb
         refusal = f"the page is over the size limit of {megabytes:g} MB (FEEDSCOUT_MAX_PAGE_MB)"
         return b"".join(stream.chunks(megabytes, refusal))
 
-    def _page(self, stream: Stream, body: bytes) -> URLData:
-        headers = {name: value for name, value in stream.response.headers.items() if name.lower() != "set-cookie"}
-        return URLData(url=stream.response.url, body=body, headers=headers, fetched_at=self._now())
+    def _page(self, stream: HttpStream, body: bytes) -> URLData:
+        headers = {name: value for name, value in stream.headers.items() if name.lower() != "set-cookie"}
+        return URLData(url=stream.url, body=body, headers=headers, fetched_at=self._now())
 
 
-class Exchange:
-    """The requests for one address. Each must be made `within` a deadline of the transport."""
+class _Exchange:
+    """Makes the requests for one address. Each must be made `within` a deadline of the transport."""
 
     def __init__(
         self,
         transport: Transport,
         now: Callable[[], datetime],
-        identity: Identity | None,
+        auth: HttpAuth | None,
         cookies: RequestsCookieJar | None = None,
     ) -> None:
-        self._transport, self._now, self._identity = transport, now, identity
+        self._transport, self._now, self._auth = transport, now, auth
         self._cookies = cookie_jar() if cookies is None else cookies
 
     @contextmanager
     def followed(
         self, source: Source, known: Validators | None, *, has_secret_body: bool = False
-    ) -> Iterator[Stream | None]:
-        """The reply at the end of the redirects, or None if it has not been modified."""
+    ) -> Iterator[HttpStream | None]:
+        """Follows redirects, and gives the last reply, or None if it has not been modified."""
         hop = source
         for _ in range(MAX_REDIRECTS + 1):
-            if has_secret_body and hop.body is not None and not (self._identity and self._identity.covers(hop.url)):
+            if has_secret_body and hop.body is not None and not (self._auth and self._auth.covers(hop.url)):
                 raise CheckError(f"the site would pass the password on to {hop.host}")
             with self.hop(hop, known) as outcome:
                 if not isinstance(outcome, Source):
@@ -215,12 +190,12 @@ class Exchange:
         raise CheckError(f"the site redirected more than {MAX_REDIRECTS} times")
 
     @contextmanager
-    def hop(self, hop: Source, known: Validators | None) -> Iterator[Stream | Source | None]:
-        """The reply, the request that a redirect asks for, or None for "not modified"."""
+    def hop(self, hop: Source, known: Validators | None) -> Iterator[HttpStream | Source | None]:
+        """Makes one request, and gives the reply, the request that a redirect asks for, or None for "not modified"."""
         # An ETag means something only to the address that gave it.
         known = known if known and hop.method == "GET" and known.address == fingerprint(hop.url) else None
-        blame = partial(self._blaming, hop)
-        with blame():
+        site_errors = partial(self._site_errors, hop)
+        with site_errors():
             response = self._sent(hop, known)
         with closing(response):
             if response.status_code == HTTPStatus.PARTIAL_CONTENT and "range" not in response.request.headers:
@@ -228,48 +203,48 @@ class Exchange:
                     f"the transfer was cut off: {hop.host} sent only a part, though the whole was asked for"
                 )
             if HTTPStatus.OK <= response.status_code < HTTPStatus.MULTIPLE_CHOICES:
-                stream = Stream(response, blame, is_file=hop.is_file)
-                target = http_response.refresh_target(response, stream.head)
+                stream = HttpStream(response, site_errors, is_file=hop.is_file)
+                target = refresh_target(response, stream.head)
                 moves_on = target and without_fragment(resolve(hop.url, target) or hop.url) != hop.url
                 yield redirected(hop, target, keeps_method=False) if target and moves_on else stream
                 return
             body = _drained(response)
             if response.status_code == HTTPStatus.NOT_MODIFIED and known:
                 yield None
-            elif (target := http_response.redirect_target(response)) is not None:
+            elif (target := redirect_target(response)) is not None:
                 yield redirected(hop, target, keeps_method=keeps_method(response.status_code, hop.method))
             else:
-                raise http_response.StatusError(response, self._now(), body)
+                raise status_error(response, self._now(), body)
 
     def _sent(self, hop: Source, known: Validators | None, authorization: str | None = None) -> requests.Response:
-        identity = self._identity
-        own = identity.jar_for(hop.url) if identity else None
+        auth = self._auth
+        own = auth.jar_for(hop.url) if auth else None
         cookies = self._cookies if own is None else own
-        request = prepared(identity.dressed(hop) if identity else hop, cookies, known)
+        request = prepared(auth.with_headers(hop) if auth else hop, cookies, known)
         if authorization:
             request.headers["Authorization"] = authorization
         response = self._transport.send(request)
         extract_cookies_to_jar(cookies, request, response.raw)
-        if identity and not authorization and (answer := identity.answer(request, response)):
+        if auth and not authorization and (digest_answer := auth.digest_answer(request, response)):
             with closing(response):
                 _drained(response)
-            return self._sent(hop, known, answer)
+            return self._sent(hop, known, digest_answer)
         return response
 
     @contextmanager
-    def _blaming(self, hop: Source) -> Iterator[None]:
-        """Wraps the line alone, so that a full disk is never taken for the site's fault."""
+    def _site_errors(self, hop: Source) -> Iterator[None]:
+        """Turns network errors into CheckErrors. It wraps no other code, so a full disk is never the site's fault."""
         try:
             yield
         except (OSError, HTTPError, ValueError) as error:
             if not self._transport.expired:
-                raise CheckError(http_response.why_no_reply(error, hop.host)) from None
+                raise CheckError(why_no_reply(error, hop.host)) from None
         if self._transport.expired:  # with no error too: a cut connection looks like the end of a reply with no length
             raise CheckError(f"timed out: {hop.host} gave no complete reply within {self._transport.seconds:g} s")
 
 
 def _drained(response: requests.Response) -> bytes:
-    """Reading a short body to its end keeps the connection. The status stands even if the body is broken."""
+    """Reads a short body to its end, which keeps the connection. The status stands even if the body is broken."""
     with suppress(OSError, HTTPError):
         body: bytes = response.raw.read(_SHORT_BODY, decode_content=True)
         return body

@@ -1,4 +1,4 @@
-"""The request that a source makes, and the one that a redirect makes of it."""
+"""Builds HTTP requests: the first for a source, the next after a redirect, and what a login adds to each."""
 
 import html
 import json
@@ -40,7 +40,7 @@ _RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w%=.+/-]{16,}")
 
 
 def cookie_jar() -> RequestsCookieJar:
-    """Python's default gives a cookie with no Domain to subdomains too, and takes one for all of co.uk."""
+    """Makes a strict jar. Python's default gives a cookie with no Domain to subdomains, and takes one for co.uk."""
     policy = DefaultCookiePolicy(strict_domain=True, strict_ns_domain=DefaultCookiePolicy.DomainStrictNonDomain)
     return RequestsCookieJar(policy)
 
@@ -64,12 +64,12 @@ def prepared(hop: Source, cookies: RequestsCookieJar, known: Validators | None) 
     request.prepare_cookies(cookies)
     request.prepare_body(None if hop.body is None else hop.body.encode(), None)
     if own_cookies:
-        request.headers["Cookie"] = _renewed(own_cookies, str(request.headers.get("Cookie", "")))
+        request.headers["Cookie"] = _merged_cookies(own_cookies, str(request.headers.get("Cookie", "")))
     return request
 
 
-def _renewed(own: str, from_site: str) -> str:
-    """A cookie that the site has set takes the place of the user's own of that name."""
+def _merged_cookies(own: str, from_site: str) -> str:
+    """Joins two Cookie headers. A cookie that the site has set replaces the user's own of that name."""
     old, new = ([pair.strip() for pair in text.split(";") if pair.strip()] for text in (own, from_site))
     names = {pair.partition("=")[0] for pair in new}
     return "; ".join([*(pair for pair in old if pair.partition("=")[0] not in names), *new])
@@ -93,7 +93,9 @@ def redirected(hop: Source, target: str, *, keeps_method: bool) -> Source:
     return hop.leading_to(url, is_file=hop.is_file) if keeps_method else hop.linking_to(url)
 
 
-class Identity:
+class HttpAuth:
+    """Adds one login's headers and cookies to requests, and masks its secrets in replies."""
+
     def __init__(self, credentials: Credentials) -> None:
         self.login, self.origin = module_of(credentials.login), credentials.origin
         self._headers = credentials.headers
@@ -105,7 +107,7 @@ class Identity:
         """Whether the credentials were given for this address."""
         return any(is_same_origin(given, url) for given in self._given)
 
-    def dressed(self, hop: Source) -> Source:
+    def with_headers(self, hop: Source) -> Source:
         if not is_same_origin(self.origin, hop.url):
             return hop
         headers = hop.headers | self._headers | self.login.headers()
@@ -119,13 +121,13 @@ class Identity:
         return replace(hop, headers=others | ({"Cookie": "; ".join(cookies)} if cookies else {}))
 
     def jar_for(self, url: str) -> RequestsCookieJar | None:
-        """Cookies know no ports or schemes, so the host's other services would get the session too."""
+        """The session's jar, unless the address is another port or scheme of the host. Cookies ignore both."""
         is_neighbour = urlsplit(url).hostname in self._hosts and not self.covers(url)
         return self._jar if self.login.keeps_cookies and not is_neighbour else None
 
     @property
     def cookies(self) -> tuple[Cookie, ...]:
-        """Of the sites that the login is for. Python files a host with no dot under `.local`."""
+        """The cookies of the sites that the login is for. Python files a host with no dot under `.local`."""
         names = {f".{host}{ending}" for host in self._hosts for ending in ("", ".local")}
         own = (each for each in self._jar if any(name.endswith(f".{each.domain.lstrip('.')}") for name in names))
         return tuple(sorted(Cookie(each.domain, each.path, each.name, each.value, each.secure) for each in own))
@@ -137,7 +139,7 @@ class Identity:
             cookie.domain_specified = each.domain.startswith(".")
             self._jar.set_cookie(cookie)
 
-    def answer(self, request: requests.PreparedRequest, response: requests.Response) -> str | None:
+    def digest_answer(self, request: requests.PreparedRequest, response: requests.Response) -> str | None:
         """The Authorization header for a Digest challenge."""
         url = request.url or ""
         if not (
@@ -154,7 +156,7 @@ class Identity:
         return None
 
     def masked(self, page: URLData) -> URLData:
-        """Pages repeat tokens and session ids, and an entry would then publish them."""
+        """Hides the login's secrets in a page. Pages repeat tokens and session ids, and entries would publish them."""
         url, body, headers = page.url, page.body, dict(page.headers)
         for secret in sorted(self._spellings(), key=len, reverse=True):
             url, body = url.replace(secret, MASK), body.replace(secret.encode(), MASK.encode())

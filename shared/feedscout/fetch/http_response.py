@@ -1,13 +1,12 @@
-"""Named questions about a reply, and about why there was none."""
+"""Reads an HTTP response: its body, redirect, validators and Retry-After, or the reason why none came."""
 
 import socket
 import ssl
 import string
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
-from http import HTTPStatus
 from http.client import IncompleteRead
 from urllib.parse import quote, urlsplit
 
@@ -17,44 +16,49 @@ from w3lib.html import get_meta_refresh
 
 from feedscout.blocked.vendors import bot_check
 from feedscout.errors import CheckError
+from feedscout.fetch.fetcher import StatusError
 from feedscout.model.backoff import LONGEST_RETRY_AFTER
 from feedscout.model.files import HEAD_BYTES
 from feedscout.model.records import fingerprint
 from feedscout.model.source import Validators
-from feedscout.text.address import host_of
 
 _REDIRECTS = {301, 302, 303, 307, 308}
-_GONE = {400, 401, 403, 404, 410, 451}
-"""403 too, which is what object stores answer for a missing file."""
-_GUARDED = {401, 403, 405, 429, 503}
+_BOT_CHECK_STATUSES = {401, 403, 405, 429, 503}
 _LONGEST_ETAG = 256
 _CHUNK = 65_536
 
 
-class Stream:
-    def __init__(self, response: Response, blame: Callable[[], AbstractContextManager[None]], *, is_file: bool) -> None:
-        """`blame` turns what goes wrong on the line into a CheckError."""
-        self.response = response
-        self._blame = blame
+class HttpStream:
+    """The `FileStream` of an HTTP response."""
+
+    def __init__(
+        self, response: Response, site_errors: Callable[[], AbstractContextManager[None]], *, is_file: bool
+    ) -> None:
+        """`site_errors` turns a network error into a CheckError."""
+        self._response, self.url = response, response.url
+        self.headers: Mapping[str, str] = response.headers
+        self._site_errors = site_errors
         # Some servers call a .gz file's own compression its encoding. Browsers save it as it is.
         self._is_encoded = "content-encoding" in response.headers and not (
             is_file and urlsplit(response.url).path.endswith((".gz", ".tgz"))
         )
         self._rest = response.raw.stream(_CHUNK, decode_content=self._is_encoded)
         self.head = b""
-        """At least the first 4 KB, or the whole body."""
         while len(self.head) < HEAD_BYTES and (chunk := self._next()):
             self.head += chunk
 
     @property
+    def validators(self) -> Validators | None:
+        return validators_of(self._response)
+
+    @property
     def has_marked_end(self) -> bool:
-        """Otherwise a lost connection looks like the end of the body."""
-        return self.response.raw.chunked or self.response.raw.length_remaining is not None
+        return self._response.raw.chunked or self._response.raw.length_remaining is not None
 
     def chunks(self, megabytes: float, refusal: str) -> Iterator[bytes]:
-        """The body, counted after decompression."""
+        """Yields the body. The limit counts after decompression."""
         room, chunk = megabytes * 1_000_000, self.head
-        announced = 0 if self._is_encoded else self.response.raw.length_remaining or 0
+        announced = 0 if self._is_encoded else self._response.raw.length_remaining or 0
         while chunk:
             room -= len(chunk)
             if room < announced:
@@ -63,36 +67,28 @@ class Stream:
             chunk, announced = self._next(), 0
 
     def beginning(self, size: int) -> bytes:
-        """The rest is left unread."""
+        """Reads the first `size` bytes, and leaves the rest unread."""
         body = bytearray(self.head)
         while len(body) < size and (chunk := self._next()):
             body += chunk
         return bytes(body[:size])
 
     def _next(self) -> bytes:
-        with self._blame():
+        with self._site_errors():
             if not (chunk := next(self._rest, b"")) and self._lacks_its_end():
                 raise ProtocolError("Response ended prematurely")
             return chunk
 
     def _lacks_its_end(self) -> bool:
-        """Where only closing the connection ends a reply, gzip's own end tells a whole one. urllib3 does not look."""
-        unzipper = getattr(getattr(self.response.raw, "_decoder", None), "_obj", None)
-        is_gzip = self._is_encoded and self.response.headers["content-encoding"].lower() == "gzip"
+        """Whether a gzip body with no length stopped before gzip's own end mark. urllib3 does not check that."""
+        unzipper = getattr(getattr(self._response.raw, "_decoder", None), "_obj", None)
+        is_gzip = self._is_encoded and self.headers["content-encoding"].lower() == "gzip"
         return is_gzip and not self.has_marked_end and not getattr(unzipper, "eof", True)
 
 
-class StatusError(CheckError):
-    """The site answered, but not with the page."""
-
-    def __init__(self, response: Response, now: datetime, body: bytes = b"") -> None:
-        self.url, self.host, self.status = response.url, host_of(response.url), response.status_code
-        cause = bot_check(response.headers, body) if self.status in _GUARDED else None
-        super().__init__(f"{status_text(response)}: {cause}" if cause else status_text(response))
-        self.is_bot_check = cause is not None
-        self.is_rate_limit = self.status == HTTPStatus.TOO_MANY_REQUESTS
-        self.is_gone = self.status in _GONE and not self.is_bot_check
-        self.retry_after = retry_after(response, now)
+def status_error(response: Response, now: datetime, body: bytes) -> StatusError:
+    cause = bot_check(response.headers, body) if response.status_code in _BOT_CHECK_STATUSES else None
+    return StatusError(response.url, response.status_code, bot_check=cause, retry_after=retry_after(response, now))
 
 
 def redirect_target(response: Response) -> str | None:
@@ -139,14 +135,8 @@ def retry_after(response: Response, now: datetime) -> datetime | None:
     return now + min(wait, LONGEST_RETRY_AFTER) if wait > timedelta(0) else None
 
 
-def status_text(response: Response) -> str:
-    """In the standard's words rather than the server's."""
-    known = {status.value: status.phrase for status in HTTPStatus}
-    return f"HTTP {response.status_code} {known.get(response.status_code, '')}".strip()
-
-
 def why_no_reply(error: BaseException, host: str) -> str:
-    """The libraries' own messages hold object addresses and parts of the request."""
+    """Words a network error for the user. The libraries' messages hold object addresses and parts of the request."""
     causes: list[BaseException] = []
     cause: BaseException | None = error
     while cause is not None:
@@ -173,7 +163,7 @@ def why_no_reply(error: BaseException, host: str) -> str:
 
 
 def _is_cut_off(error: BaseException) -> bool:
-    """urllib3 has no class for a chunked body that lacks its last chunk."""
+    """Whether the reply ended early. urllib3 has no class for a chunked body that lacks its last chunk."""
     is_unfinished = isinstance(error, ProtocolError) and "ended prematurely" in str(error)
     return is_unfinished or isinstance(error, IncompleteRead | ConnectionError)
 

@@ -1,4 +1,4 @@
-"""Kept-alive connections that pass the address guard and can be cut at a deadline."""
+"""Sends single HTTP requests over kept-alive connections, which pass the address guard and are cut at a deadline."""
 
 import http.client
 import socket
@@ -18,7 +18,7 @@ from feedscout.fetch.guard import Guard
 
 
 class Watchdog:
-    """Starting a thread for each request would cost a tenth of an unchanged check."""
+    """Calls a function at a deadline. Requests share its thread: one each would add a tenth to an unchanged check."""
 
     def __init__(self, act: Callable[[], None]) -> None:
         self._act = act
@@ -28,7 +28,7 @@ class Watchdog:
         """None while no thread runs."""
 
     def set(self, deadline: float | None) -> None:
-        """By `time.monotonic`. Once this returns, no earlier deadline is acted on."""
+        """Sets the deadline, by `time.monotonic`. Once this returns, no earlier deadline is acted on."""
         with self._changed:
             self._deadline = deadline
             if deadline is not None and self._wakes_at is None:
@@ -53,7 +53,7 @@ class Watchdog:
 
 
 class _FinalResponse(http.client.HTTPResponse):
-    """http.client passes over 100 Continue only, and would take 103 Early Hints for the reply."""
+    """Skips interim replies. http.client skips only 100 Continue, and would take 103 Early Hints for the reply."""
 
     def _read_status(self) -> tuple[str, int, str]:
         version, status, reason = super()._read_status()  # type: ignore[misc]
@@ -62,37 +62,37 @@ class _FinalResponse(http.client.HTTPResponse):
 
 
 class Transport:
-    """For one thread. It sends single requests: no redirects, proxies or `.netrc`."""
+    """Sends single requests for one thread: no redirects, proxies or `.netrc`."""
 
-    def __init__(self, guard: Guard, ca_bundle: str | None, patience: float) -> None:
-        """`patience` is the longest silence, in seconds, even where the deadline is far off."""
-        self._patience = patience
+    def __init__(self, guard: Guard, ca_bundle: str | None, read_timeout: float) -> None:
+        """`read_timeout` is the longest silence, in seconds, even where the deadline is far off."""
+        self._read_timeout = read_timeout
         self.seconds = 0.0
         self._guard = guard
         self._verify = ca_bundle or True
         self._deadline = 0.0
-        self._dialled = 0
+        self._connections_made = 0
         self._watchdog = Watchdog(self._cut)
         # TLS and http.client both take the socket away from the connection, so the deadline acts on a duplicate.
         self._duplicates: dict[HTTPConnection, socket.socket] = {}
         self._adapter = HTTPAdapter(pool_maxsize=1)
-        dial = self._dial
+        connect = self._connect
 
-        class Plain(HTTPConnection):
+        class GuardedHttp(HTTPConnection):
             response_class = _FinalResponse
 
             def _new_conn(self) -> socket.socket:
-                return dial(self)
+                return connect(self)
 
-        class Secure(HTTPSConnection):
+        class GuardedHttps(HTTPSConnection):
             response_class = _FinalResponse
 
             def _new_conn(self) -> socket.socket:
-                return dial(self)
+                return connect(self)
 
         self._adapter.poolmanager.pool_classes_by_scheme = {
-            "http": type("PlainPool", (HTTPConnectionPool,), {"ConnectionCls": Plain}),
-            "https": type("SecurePool", (HTTPSConnectionPool,), {"ConnectionCls": Secure}),
+            "http": type("PlainPool", (HTTPConnectionPool,), {"ConnectionCls": GuardedHttp}),
+            "https": type("SecurePool", (HTTPSConnectionPool,), {"ConnectionCls": GuardedHttps}),
         }
 
     @property
@@ -112,12 +112,12 @@ class Transport:
                 self._duplicates.pop(connection).close()
 
     def send(self, request: requests.PreparedRequest) -> requests.Response:
-        dialled = self._dialled
+        made = self._connections_made
         try:
             return self._send(request)
         except requests.ConnectionError as error:
             # A server may close an idle connection just as we reuse it. Browsers then try a new one.
-            if self._dialled == dialled and request.method == "GET" and isinstance(error.args[0], ProtocolError):
+            if self._connections_made == made and request.method == "GET" and isinstance(error.args[0], ProtocolError):
                 return self._send(request)
             raise
 
@@ -131,19 +131,19 @@ class Transport:
     def _send(self, request: requests.PreparedRequest) -> requests.Response:
         if (left := self._deadline - time.monotonic()) <= 0:
             raise TimeoutError
-        return self._adapter.send(request, stream=True, timeout=min(left, self._patience), verify=self._verify)
+        return self._adapter.send(request, stream=True, timeout=min(left, self._read_timeout), verify=self._verify)
 
-    def _dial(self, connection: HTTPConnection) -> socket.socket:
-        self._dialled += 1
-        line = self._guard.connect(
-            connection.host, connection.port, min(self._deadline, time.monotonic() + self._patience)
+    def _connect(self, connection: HTTPConnection) -> socket.socket:
+        self._connections_made += 1
+        sock = self._guard.connect(
+            connection.host, connection.port, min(self._deadline, time.monotonic() + self._read_timeout)
         )
         if earlier := self._duplicates.get(connection):
             earlier.close()
-        self._duplicates[connection] = line.dup()
+        self._duplicates[connection] = sock.dup()
         if self.expired:
             self._cut()
-        return line
+        return sock
 
     def _cut(self) -> None:
         for duplicate in list(self._duplicates.values()):

@@ -1,12 +1,10 @@
-"""The further pages that a module asks for: a listing's next pages, and its items' full text."""
+"""Fetches the pages that a module asks for beside the watched one: a listing's next pages, and its items' full text."""
 
 from collections.abc import Callable
 from datetime import datetime, timedelta
 
 from feedscout.errors import CheckError
-from feedscout.fetch.http_fetcher import Client
-from feedscout.fetch.http_response import StatusError
-from feedscout.fetch.session import Purpose
+from feedscout.fetch.fetcher import Fetcher, Purpose, StatusError, fetch_page
 from feedscout.model.settings import Settings
 from feedscout.model.source import Source
 from feedscout.model.urldata import URLData
@@ -18,17 +16,17 @@ LONGEST_ROUND = timedelta(seconds=25)
 
 
 class LinkedPages:
-    """One request at a time. The user asked for none of these addresses by name, so robots.txt applies."""
+    """Fetches one page at a time. The user asked for none of these addresses by name, so robots.txt applies."""
 
     def __init__(
         self,
-        client: Client,
+        fetcher: Fetcher,
         settings: Settings,
         source: Source,
         now: Callable[[], datetime],
         sleep: Callable[[float], None],
     ) -> None:
-        self._client, self._settings, self._now, self._sleep = client, settings, now, sleep
+        self._fetcher, self._settings, self._now, self._sleep = fetcher, settings, now, sleep
         self._source = source
         self._robots: dict[str, Robots] = {}
         self._end: datetime | None = None
@@ -56,6 +54,4 @@ class LinkedPages:
         if self._now() + pause > self._end:
             raise CheckError(f"the {LONGEST_ROUND.seconds} s for further pages ran out")
         self._sleep(pause.total_seconds())
-        page = self._client.fetch(self._source.linking_to(url), None, Purpose.ASIDE, cut_at).page
-        assert page, "the request was not conditional"
-        return page
+        return fetch_page(self._fetcher, self._source.linking_to(url), Purpose.LINKED, cut_at)

@@ -1,16 +1,16 @@
-"""The spider's search for a file's parent page: the crawl's requests, and the verdict on each lead."""
+"""Searches a site for a file's parent page: makes the crawl's requests, and judges each page that it finds."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
 from feedscout.cpu_limit import cpu_limit
-from feedscout.errors import CheckError, LoginError
-from feedscout.fetch.http_fetcher import Client
-from feedscout.fetch.http_response import StatusError
+from feedscout.errors import CheckError, GoneError, LoginError
+from feedscout.fetch.fetcher import Download, Fetcher, Purpose, StatusError
 from feedscout.locator.choice import Choice, choose, standing
 from feedscout.model.file_state import FileClaim
+from feedscout.model.records import stored_as
 from feedscout.model.settings import LONGEST_DELAY, Settings
 from feedscout.model.source import Source
 from feedscout.model.urldata import URLData
@@ -21,8 +21,9 @@ from feedscout.text.strings import counted
 
 LONGEST_SEARCH = timedelta(minutes=30)
 REQUESTS_AFTER_FIND = 8
-"""Requests after a good lead. An old news item links to the file too, and its real home may be the next page."""
+"""How far the search goes past a good page. An old news item links to the file too, and its real home may be next."""
 
+_PROBE_SECONDS = 10
 _ANY_TYPE = re.compile("")
 _READABLE = re.compile(r"^$|text/|xml|json|gzip|octet-stream")
 
@@ -39,14 +40,14 @@ class SearchProgress:
     """The crawl's count of requests at the time."""
     is_guess: bool = False
     """The link only has the form of the file's address. That does, if no other on the site has it too."""
-    is_muddled: bool = False
-    """Another had, so guesses are of no use."""
+    is_ambiguous: bool = field(default=False, metadata=stored_as("is_muddled"))
+    """Another link had that form too, so guesses are of no use."""
     seconds: float = 0
 
 
 @dataclass(frozen=True, kw_only=True)
 class SearchTarget:
-    """What is searched for."""
+    """The file that is searched for."""
 
     source: Source
     claim: FileClaim
@@ -57,16 +58,16 @@ class SearchTarget:
 
 class ParentSearch:
     def __init__(
-        self, client: Client, settings: Settings, quarry: SearchTarget, crawl: Crawl, findings: SearchProgress
+        self, fetcher: Fetcher, settings: Settings, wanted: SearchTarget, crawl: Crawl, progress: SearchProgress
     ) -> None:
-        self._client, self._settings, self._quarry = client, settings, quarry
-        self.crawl, self.findings = crawl, findings
+        self._fetcher, self._settings, self._wanted = fetcher, settings, wanted
+        self.crawl, self.progress = crawl, progress
         self._probed: dict[str, bool] = {}
 
     @property
     def next_url(self) -> str | None:
-        """None once the search is over."""
-        best = self.findings
+        """The address to request next, or None once the search is over."""
+        best = self.progress
         has_enough = best.parent and not best.is_guess and self.crawl.requests >= best.found_at + REQUESTS_AFTER_FIND
         return None if has_enough or self.ending else self.crawl.next_url()
 
@@ -78,7 +79,7 @@ class ParentSearch:
     @property
     def ending(self) -> str | None:
         """Why the search can go no further."""
-        if (bound := self._bound_reached()) and self.findings.is_muddled:
+        if (bound := self._bound_reached()) and self.progress.is_ambiguous:
             return f"{bound} Several links have the form of the file's address, and nothing tells them apart."
         return bound
 
@@ -87,19 +88,19 @@ class ParentSearch:
             return self.crawl.ending
         if self.crawl.delay > 2 * LONGEST_DELAY:
             return f"The site's robots.txt asks for {self.crawl.delay:g} seconds between requests, too long to crawl."
-        if self.findings.seconds >= LONGEST_SEARCH.total_seconds():
+        if self.progress.seconds >= LONGEST_SEARCH.total_seconds():
             return f"The spider stopped at its limit of {counted(LONGEST_SEARCH // timedelta(minutes=1), 'minute')}."
         return None
 
     def spend(self, seconds: float) -> None:
-        self.findings = replace(self.findings, seconds=self.findings.seconds + seconds)
+        self.progress = replace(self.progress, seconds=self.progress.seconds + seconds)
 
     def step(self, url: str) -> None:
-        """Asks for `next_url`. Raises LoginError, or StatusError for a 429, after which the step can be taken again."""
+        """Requests `next_url`. Raises LoginError, or StatusError for a 429, after which the step can be repeated."""
         # A robots.txt counts whatever its type and size.
         types = _ANY_TYPE if self.crawl.awaits_robots else _READABLE
         try:
-            reply = self._client.one_hop(self._quarry.source.leading_to(url), types, self.crawl.cut_at)
+            reply = self._fetcher.crawl(self._wanted.source.leading_to(url), types, self.crawl.cut_at)
         except StatusError as error:
             if error.is_rate_limit:
                 raise
@@ -116,52 +117,61 @@ class ParentSearch:
         else:
             with cpu_limit():
                 if lead := self.crawl.saw(reply):
-                    self._weigh(lead.page)
+                    self._consider(lead.page)
 
     def choice_on(self, page: URLData) -> Choice:
-        links, quarry = links_of(page), self._quarry
-        mine = standing(quarry.claim, quarry.others, {link.url for link in links})
+        links, wanted = links_of(page), self._wanted
+        mine = standing(wanted.claim, wanted.others, {link.url for link in links})
         return choose(
             mine.known_url,
             links,
-            before=quarry.before,
+            before=wanted.before,
             is_alive=self._is_alive,
             exclude=mine.exclude,
-            pattern=quarry.pattern,
+            pattern=wanted.pattern,
         )
 
-    def _weigh(self, page: URLData) -> None:
-        links, best = links_of(page), self.findings
+    def _consider(self, page: URLData) -> None:
+        links, best = links_of(page), self.progress
         is_guess = self._gives_only_a_guess(links)
-        if is_guess and (best.is_muddled or (best.parent and not best.is_guess)):
+        if is_guess and (best.is_ambiguous or (best.parent and not best.is_guess)):
             return
         choice = self.choice_on(page)
         if choice.url is None and not choice.is_tie:
             return
         if is_guess and best.parent:
             if choice.url != best.file_url:
-                self.findings = SearchProgress(is_muddled=True, seconds=best.seconds)
+                self.progress = SearchProgress(is_ambiguous=True, seconds=best.seconds)
             return
         if choice.url is None and best.parent and not best.is_guess:
             return
         text = next((link.text for link in links if link.url == choice.url), "")
         if choice.url and best.file_url and not best.is_guess:
             pair = [Link(best.file_url, best.link_text), Link(choice.url, text)]
-            if choose(best.file_url, pair, pattern=self._quarry.pattern).url in (None, best.file_url):
+            if choose(best.file_url, pair, pattern=self._wanted.pattern).url in (None, best.file_url):
                 return
-        self.findings = replace(
+        self.progress = replace(
             best, parent=page.url, file_url=choice.url, link_text=text, found_at=self.crawl.requests, is_guess=is_guess
         )
 
     def _gives_only_a_guess(self, links: Sequence[Link]) -> bool:
-        quarry = self._quarry
-        known_url = quarry.claim.locks[0] if quarry.claim.locks else quarry.claim.given
-        return quarry.pattern is None and not is_vouched_for(known_url, links, quarry.before or ())
+        wanted = self._wanted
+        known_url = wanted.claim.locks[0] if wanted.claim.locks else wanted.claim.given
+        return wanted.pattern is None and not is_vouched_for(known_url, links, wanted.before or ())
 
     def _is_alive(self, url: str) -> bool:
         if url not in self._probed:
-            try:
-                self._probed[url] = self._client.has_file(self._quarry.source.leading_to(url, is_file=True))
-            except CheckError:
-                self._probed[url] = True  # the page is the parent all the same, and the scout will tell of the fault
+            self._probed[url] = not self._is_gone(url)
         return self._probed[url]
+
+    def _is_gone(self, url: str) -> bool:
+        """Reads the beginning of a file to see whether it is there. Not by HEAD, which many servers get wrong."""
+        file = self._wanted.source.leading_to(url, is_file=True)
+        try:
+            with self._fetcher.open_file(file, None, _PROBE_SECONDS, Purpose.CRAWL) as stream:
+                if stream:
+                    Download(stream, url)
+        except CheckError as error:
+            # After a fault that may pass, the page is the parent all the same, and the scout will tell of the fault.
+            return isinstance(error, GoneError) or (isinstance(error, StatusError) and error.is_gone)
+        return False

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from feedscout.fetch.http_fetcher import Client
-from feedscout.fetch.session import Access
+from feedscout.fetch import DEFAULT_FETCHER
+from feedscout.fetch.fetcher import Fetcher, FetcherFactory, LoginContext
 from feedscout.model.settings import Settings
 from feedscout.pipeline.archive import Archive
 from feedscout.pipeline.ports import Bucket, DeadLetters, Queue, Scheduler, Table, Vault
@@ -37,6 +37,7 @@ class Backend:
     """When the job that has waited longest was fetched, where jobs can wait longer than `snapshot_grace`."""
     publish_jobs: Queue | None = None
     """Takes the owners and tags whose feeds are out of date, so that a run of changes writes each once."""
+    make_fetcher: FetcherFactory = DEFAULT_FETCHER
     now: Callable[[], datetime] = _now
     sleep: Callable[[float], None] = time.sleep
 
@@ -48,9 +49,11 @@ class Backend:
     def secret_store(self) -> SecretStore:
         return SecretStore(self.vault)
 
-    def client(self, typed_hosts: frozenset[str], since: datetime, *, is_manual: bool = False) -> Client:
-        """For one check, which began at `since`."""
-        return Client(self.settings, self.now, typed_hosts, Access(self.secret_store, since, is_manual))
+    def fetcher(self, typed_hosts: frozenset[str], since: datetime, *, is_manual: bool = False) -> Fetcher:
+        """Makes the fetcher for one check, which began at `since`."""
+        return self.make_fetcher(
+            self.settings, self.now, typed_hosts, LoginContext(self.secret_store, since, is_manual)
+        )
 
     @property
     def archive(self) -> Archive:

@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 from functools import cache
 
 from feedscout.errors import PlatformError
-from feedscout.fetch.http_fetcher import Client
+from feedscout.fetch.fetcher import Fetcher
 from feedscout.model.messages import Cause, CheckRequest, ProcessJob, Report, SpiderCause, SpiderJob
 from feedscout.model.records import to_record
 from feedscout.model.source import Source
@@ -80,30 +80,30 @@ def _check_host(
     with ExitStack() as stack:
 
         @cache  # a connection to a private host is not for untrusted watches
-        def client_for(typed_hosts: frozenset[str], is_manual: bool) -> Client:
-            return stack.enter_context(closing(backend.client(typed_hosts, began, is_manual=is_manual)))
+        def fetcher_for(typed_hosts: frozenset[str], is_manual: bool) -> Fetcher:
+            return stack.enter_context(closing(backend.fetcher(typed_hosts, began, is_manual=is_manual)))
 
         for due in sources:
             watch, is_manual = due[0].state.watch, any(each.is_manual for each in due)
-            source, client = watch.source, client_for(watch.typed_hosts, is_manual)
+            source, fetcher = watch.source, fetcher_for(watch.typed_hosts, is_manual)
             try:
                 if backend.now() - began > allowed:
                     raise PlatformError("the batch ran out of time")
                 states = [each.state for each in due]
-                made = visit(backend, client, source, began if is_manual else None, due=states)
-                reports = list(_deliver(backend, client, states, made))
-                second_round(backend, client, source, made, {report.watch for report in reports}, began)
+                made = visit(backend, fetcher, source, began if is_manual else None, due=states)
+                reports = list(_deliver(backend, fetcher, states, made))
+                second_round(backend, fetcher, source, made, {report.watch for report in reports}, began)
             except Exception as error:
                 log.exception("could not check %s", watch.ref)
                 reports = [Report(watch=each.state.watch.ref, outcome="crashed", note=str(error)) for each in due]
             yield from reports
 
 
-def _deliver(backend: Backend, client: Client, watches: list[WatchState], made: Visit) -> Iterator[Report]:
+def _deliver(backend: Backend, fetcher: Fetcher, watches: list[WatchState], made: Visit) -> Iterator[Report]:
     latest = made.source.latest
     # A failure that asked us to wait is this source's news too, for a watch that has not heard it.
     is_usable = latest and (made.outcome != "postponed" or latest.retry_after == made.until)
-    sent = hand_over(backend, client, watches, made) if is_usable else set()
+    sent = hand_over(backend, fetcher, watches, made) if is_usable else set()
     for state in watches:
         watch = state.watch
         if made.until and (made.outcome == "postponed" or (latest and latest.error) or state.error_count):
@@ -126,14 +126,14 @@ def start_spider_job(backend: Backend, state: WatchState, cause: SpiderCause, si
     return job.number
 
 
-def hand_over(backend: Backend, client: Client, watches: Sequence[WatchState], made: Visit) -> set[WatchRef]:
+def hand_over(backend: Backend, fetcher: Fetcher, watches: Sequence[WatchState], made: Visit) -> set[WatchRef]:
     """Sends the source's latest fetch to those of its watches that it gives work, and returns them."""
     latest, sent = made.source.latest, set[WatchRef]()
     if latest is None or not watches:
         return sent
     source = watches[0].watch.source
     urls = {each.url: None for state in watches if state.watch.check_embedded_resources for each in state.resources}
-    looked = ImageCache(backend, client, source, latest.number).look(() if latest.error else list(urls))
+    looked = ImageCache(backend, fetcher, source, latest.number).look(() if latest.error else list(urls))
     found = {each.url: each for each in looked}
     for state in watches:
         own = state.resources if state.watch.check_embedded_resources else ()
@@ -145,7 +145,7 @@ def hand_over(backend: Backend, client: Client, watches: Sequence[WatchState], m
 
 
 def second_round(
-    backend: Backend, client: Client, source: Source, made: Visit, served: set[WatchRef], since: datetime
+    backend: Backend, fetcher: Fetcher, source: Source, made: Visit, served: set[WatchRef], since: datetime
 ) -> None:
     """Runs after a reused fetch too, in case the worker that made it died before this point."""
     latest = made.source.latest
@@ -157,4 +157,4 @@ def second_round(
         if state.watch.source.is_file and made.outcome == "fetched" and latest.snapshot == latest.number:
             start_spider_job(backend, state, "shared", since)
     pages = [state for state in states if state.watch.source.key == source.key and not source.is_file]
-    hand_over(backend, client, pages, made)
+    hand_over(backend, fetcher, pages, made)

@@ -8,10 +8,7 @@ from datetime import datetime, timedelta
 from typing import Literal, NoReturn
 
 from feedscout.errors import CheckError, GoneError, LoginError, PlatformError
-from feedscout.fetch import http_response
-from feedscout.fetch.fetcher import Download
-from feedscout.fetch.http_fetcher import Client, Reply
-from feedscout.fetch.http_response import StatusError
+from feedscout.fetch.fetcher import Download, FetchedPage, Fetcher, StatusError
 from feedscout.model.content_hash import content_hash
 from feedscout.model.messages import ProcessJob
 from feedscout.model.records import to_record
@@ -49,7 +46,7 @@ class Visit:
 
 def visit(
     backend: Backend,
-    client: Client,
+    fetcher: Fetcher,
     source: Source,
     manual_since: datetime | None,
     fresh_since: datetime | None = None,
@@ -81,7 +78,7 @@ def visit(
             except ConflictError:
                 continue
             backend.sleep(delay.total_seconds())
-            return Visit("fetched", _fetch(backend, client, source, claimed, revision, due))
+            return Visit("fetched", _fetch(backend, fetcher, source, claimed, revision, due))
     return Visit("postponed", state, "another check of this page has not finished", rested or now)
 
 
@@ -121,12 +118,12 @@ def _asked_to_wait(state: SourceState, until: datetime) -> Visit:
 
 
 def _fetch(
-    backend: Backend, client: Client, source: Source, claimed: SourceState, revision: str, due: Sequence[WatchState]
+    backend: Backend, fetcher: Fetcher, source: Source, claimed: SourceState, revision: str, due: Sequence[WatchState]
 ) -> SourceState:
     if source.is_file:
-        result, copy = _request_file(backend, client, source, claimed)
+        result, copy = _request_file(backend, fetcher, source, claimed)
     else:
-        result, copy = _request(backend, client, source, claimed, due)
+        result, copy = _request(backend, fetcher, source, claimed, due)
 
     def recorded(state: SourceState | None) -> SourceState | None:
         if state is None:
@@ -150,11 +147,11 @@ def _fetch(
 
 
 def _request(
-    backend: Backend, client: Client, source: Source, state: SourceState, due: Sequence[WatchState]
+    backend: Backend, fetcher: Fetcher, source: Source, state: SourceState, due: Sequence[WatchState]
 ) -> tuple[FetchResult, StoredCopy | None]:
     number, copy = state.claimed, state.copy
     try:
-        reply = client.fetch(source, copy.validators if copy else None)
+        reply = fetcher.fetch(source, copy.validators if copy else None)
     except PlatformError:
         raise
     except Exception as error:
@@ -165,10 +162,10 @@ def _request(
 
 
 def _request_file(
-    backend: Backend, client: Client, source: Source, state: SourceState
+    backend: Backend, fetcher: Fetcher, source: Source, state: SourceState
 ) -> tuple[FetchResult, StoredCopy | None]:
     try:
-        copy = download(backend, client, source, state.claimed, state.copy)
+        copy = download(backend, fetcher, source, state.claimed, state.copy)
     except CheckError as error:
         return _failure(backend, source, state.claimed, error), None
     return FetchResult(number=state.claimed, at=backend.now(), snapshot=copy.snapshot), copy
@@ -200,13 +197,13 @@ class _UnchangedError(Exception):
     """Abandons the upload. A file that fits one part of it has then cost no write at all."""
 
 
-def download(backend: Backend, client: Client, source: Source, number: int, copy: StoredCopy | None) -> StoredCopy:
+def download(backend: Backend, fetcher: Fetcher, source: Source, number: int, copy: StoredCopy | None) -> StoredCopy:
     """Raises CheckError if the site is at fault, and then has stored nothing."""
-    with client.open(source, copy.validators if copy else None, DOWNLOAD_SECONDS) as stream:
+    with fetcher.open_file(source, copy.validators if copy else None, DOWNLOAD_SECONDS) as stream:
         if stream is None:
             assert copy, "a site can say 'not modified' only of a copy that we hold"
             return copy
-        file, validators = Download(stream, source.url), http_response.validators_of(stream.response)
+        file, validators = Download(stream, source.url), stream.validators
 
         def chunks() -> Iterator[bytes]:
             yield from file.chunks(backend.settings.max_file_mb)
@@ -221,7 +218,12 @@ def download(backend: Backend, client: Client, source: Source, number: int, copy
 
 
 def copy_after(
-    backend: Backend, source: Source, number: int, copy: StoredCopy | None, reply: Reply, due: Sequence[WatchState]
+    backend: Backend,
+    source: Source,
+    number: int,
+    copy: StoredCopy | None,
+    reply: FetchedPage,
+    due: Sequence[WatchState],
 ) -> StoredCopy:
     page = reply.page
     if page is None or (found := digest(page)) == (copy and copy.digest):

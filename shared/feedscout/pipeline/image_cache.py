@@ -6,9 +6,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from feedscout.errors import CheckError, platform_faults
-from feedscout.fetch import http_response
-from feedscout.fetch.http_fetcher import Client
-from feedscout.fetch.session import Purpose
+from feedscout.fetch.fetcher import Fetcher, Purpose
 from feedscout.model.files import media_type_of, require_file
 from feedscout.model.resources import MAX_RESOURCE_MB, PIXEL, CachedResource, Resource, ResourceCache, kind_of
 from feedscout.model.source import Source
@@ -24,8 +22,8 @@ SECONDS_EACH = 10
 class ImageCache:
     """For one fetch of one source. It touches nothing until a watch asks."""
 
-    def __init__(self, backend: Backend, client: Client, source: Source, fetch: int) -> None:
-        self._backend, self._client, self._source, self._fetch = backend, client, source, fetch
+    def __init__(self, backend: Backend, fetcher: Fetcher, source: Source, fetch: int) -> None:
+        self._backend, self._fetcher, self._source, self._fetch = backend, fetcher, source, fetch
         self._cache: ResourceCache | None = None
         self._end: datetime | None = None
 
@@ -64,7 +62,7 @@ class ImageCache:
         try:
             with respecting_rate_limits(backend, url):
                 backend.sleep(delay.total_seconds())
-                new, data = retaken(self._client, self._source, cached)
+                new, data = retaken(self._fetcher, self._source, cached)
         except RateLimitedError:
             return None
         except CheckError as error:
@@ -87,16 +85,16 @@ class ImageCache:
         self._backend.archive.delete_resources(self._source.key, dropped)
 
 
-def retaken(client: Client, page: Source, cached: CachedResource) -> tuple[CachedResource, bytes | None]:
+def retaken(fetcher: Fetcher, page: Source, cached: CachedResource) -> tuple[CachedResource, bytes | None]:
     """The shot as it is now, and its bytes unless the site says that they are the same. Raises CheckError."""
     known = cached.resource
     source = replace(page.linking_to(known.url), is_file=True)
-    with client.open(source, cached.validators, SECONDS_EACH, Purpose.ASIDE) as stream:
+    with fetcher.open_file(source, cached.validators, SECONDS_EACH, Purpose.LINKED) as stream:
         if stream is None:
             assert known.sha256, "a site can say 'not modified' only of a copy that we hold"
             return cached.taken(known.sha256, known.kind), None
         data = b"".join(stream.chunks(MAX_RESOURCE_MB, f"it is over the size limit of {MAX_RESOURCE_MB} MB"))
-        headers, validators = stream.response.headers, http_response.validators_of(stream.response)
+        headers, validators = stream.headers, stream.validators
     if data:
         require_file("", media_type_of(headers.get("content-type")), data)
     elif cached.resource.sha256 not in (None, hashlib.sha256(b"").hexdigest()):

@@ -11,7 +11,7 @@ from dataclasses import replace
 from typing import Any
 
 from feedscout.errors import CheckError, PlatformError
-from feedscout.fetch.http_fetcher import Client
+from feedscout.fetch.fetcher import Fetcher
 from feedscout.fetch.linked_pages import LinkedPages
 from feedscout.model.messages import ProcessJob
 from feedscout.model.news import Ignored, News
@@ -105,9 +105,9 @@ def _checked(
     watch, past = state.watch, _past(backend, state)
     # The snapshot is older than the fetch if the page went back to it, or answered 304.
     page = replace(snapshot_of(backend, watch.source.key, result.snapshot), fetched_at=result.at)
-    with closing(backend.client(watch.typed_hosts, backend.now())) as client:
-        image_cache = ImageCache(backend, client, watch.source, result.number)
-        fetch, viewer = linked_pages(backend, client, watch), viewer_for(state, job, image_cache)
+    with closing(backend.fetcher(watch.typed_hosts, backend.now())) as fetcher:
+        image_cache = ImageCache(backend, fetcher, watch.source, result.number)
+        fetch, viewer = linked_pages(backend, fetcher, watch), viewer_for(state, job, image_cache)
         reviewed = _reviewed(watch, page, past, fetch, viewer)
     verdict, page, memory = reviewed.verdict, reviewed.past.page, reviewed.past.memory
     if reviewed.resources:
@@ -199,8 +199,8 @@ def prune_copies(backend: Backend, state: WatchState) -> None:
     backend.archive.prune_pictures(state.uid, keep=(*present, *shown_in(memory)))
 
 
-def linked_pages(backend: Backend, client: Client, watch: UserURL) -> Callable[[str], URLData]:
-    pages = LinkedPages(client, backend.settings, watch.source, backend.now, backend.sleep)
+def linked_pages(backend: Backend, fetcher: Fetcher, watch: UserURL) -> Callable[[str], URLData]:
+    pages = LinkedPages(fetcher, backend.settings, watch.source, backend.now, backend.sleep)
 
     def fetch(url: str) -> URLData:
         with respecting_rate_limits(backend, url):

@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 from feedscout.errors import CheckError, platform_faults
-from feedscout.fetch.http_response import StatusError
+from feedscout.fetch.fetcher import StatusError
 from feedscout.model.source import RateLimit
 from feedscout.pipeline.backend import Backend
 from feedscout.text.address import host_of

@@ -8,8 +8,7 @@ from datetime import datetime, timedelta
 
 from feedscout.blocked.detect import require_real_page
 from feedscout.errors import CheckError
-from feedscout.fetch.http_fetcher import Client
-from feedscout.fetch.http_response import StatusError
+from feedscout.fetch.fetcher import Fetcher, StatusError
 from feedscout.fetch.parent_search import ParentSearch, SearchProgress, SearchTarget
 from feedscout.locator.choice import Choice, choose, standing
 from feedscout.model.backoff import BROKEN_AFTER
@@ -61,9 +60,15 @@ class _UnsureError(Exception):
 
 class Scout:
     def __init__(
-        self, backend: Backend, client: Client, state: WatchState, file_state: FileState, job: SpiderJob
+        self, backend: Backend, fetcher: Fetcher, state: WatchState, file_state: FileState, job: SpiderJob
     ) -> None:
-        self._backend, self._client, self._state, self._file_state, self._job = backend, client, state, file_state, job
+        self._backend, self._fetcher, self._state, self._file_state, self._job = (
+            backend,
+            fetcher,
+            state,
+            file_state,
+            job,
+        )
         self.visits: dict[str, tuple[Source, Visit]] = {}
         """By source key. Watches share these fetches as they share a page's."""
 
@@ -139,7 +144,7 @@ class Scout:
             if source.key not in self._file_state.sources:
                 backend.store.follow(source.key, self._state.watch, backend.now())
             manual_since = job.since if job.cause == "manual" else None
-            self.visits[source.key] = source, visit(backend, self._client, source, manual_since, job.since)
+            self.visits[source.key] = source, visit(backend, self._fetcher, source, manual_since, job.since)
         made = self.visits[source.key][1]
         if made.outcome == "postponed" or made.source.latest is None:
             raise HeldError(made.note, made.until, is_in_line=made.is_in_line)
@@ -174,9 +179,11 @@ def begin_crawl(file_state: FileState, options: File) -> Crawl:
     )
 
 
-def crawl_on(backend: Backend, client: Client, state: WatchState, file_state: FileState, options: File) -> ParentSearch:
+def crawl_on(
+    backend: Backend, fetcher: Fetcher, state: WatchState, file_state: FileState, options: File
+) -> ParentSearch:
     """The search is over if it has no `next_url`. Raises HeldError, or CheckError if the pattern is too slow."""
-    quarry = SearchTarget(
+    wanted = SearchTarget(
         source=state.watch.source,
         claim=state.claim_with(file_state),
         others=backend.store.claims(state.watch.owner),
@@ -185,11 +192,11 @@ def crawl_on(backend: Backend, client: Client, state: WatchState, file_state: Fi
     )
     number = file_state.crawls.running or 0
     if saved := backend.archive.crawl(state.uid, number):
-        findings, _, crawl = saved.partition(b"\n")
-        progress = Crawl.unpack(crawl), from_record(SearchProgress, json.loads(findings))
+        line, _, packed = saved.partition(b"\n")
+        crawl, progress = Crawl.unpack(packed), from_record(SearchProgress, json.loads(line))
     else:
-        progress = begin_crawl(file_state, options), SearchProgress()
-    search = ParentSearch(client, backend.settings, quarry, *progress)
+        crawl, progress = begin_crawl(file_state, options), SearchProgress()
+    search = ParentSearch(fetcher, backend.settings, wanted, crawl, progress)
     try:
         _run(backend, search)
     except HeldError:
@@ -201,7 +208,7 @@ def crawl_on(backend: Backend, client: Client, state: WatchState, file_state: Fi
 
 
 def _packed(search: ParentSearch) -> bytes:
-    return json.dumps(to_record(search.findings)).encode() + b"\n" + search.crawl.pack()
+    return json.dumps(to_record(search.progress)).encode() + b"\n" + search.crawl.pack()
 
 
 def _run(backend: Backend, search: ParentSearch) -> None:

@@ -30,7 +30,7 @@ class SecretStore:
             text = self.vault.get(f"sessions/{login_hash}")
         return Session() if text is None else from_record(Session, json.loads(text))
 
-    def keep(self, login_hash: str, session: Session) -> None:
+    def save_session(self, login_hash: str, session: Session) -> None:
         with platform_faults():
             self.vault.put(f"sessions/{login_hash}", json.dumps(to_record(session)))
             if not self.has(login_hash):  # its last watch went during the check
@@ -52,7 +52,7 @@ class SecretStore:
     def dismiss(self, login_hash: str) -> Credentials | None:
         """Returns what was deleted."""
         text = self.vault.get(f"logins/{login_hash}")
-        self.vault.delete([f"logins/{login_hash}", f"sessions/{login_hash}"])  # in this order, for `keep`
+        self.vault.delete([f"logins/{login_hash}", f"sessions/{login_hash}"])  # in this order, for `save_session`
         return None if text is None else from_record(Credentials, json.loads(text))
 
     def secret(self, owner: str, name: str) -> str | None:

@@ -8,7 +8,7 @@ from contextlib import closing
 from dataclasses import replace
 
 from feedscout.errors import CheckError
-from feedscout.fetch.http_fetcher import Client
+from feedscout.fetch.fetcher import Fetcher
 from feedscout.model.backoff import BROKEN_AFTER
 from feedscout.model.file_state import CrawlState, FileState, RunnerUp
 from feedscout.model.files import FileFacts
@@ -72,18 +72,18 @@ class _Step:
     def take(self) -> WatchState:
         backend, file_state = self._backend, self._file_state
         typed = file_state.target.hosts | self._state.watch.typed_hosts if self._state.watch.trusted else frozenset()
-        with closing(backend.client(typed, self._job.since, is_manual=self._job.cause == "manual")) as client:
+        with closing(backend.fetcher(typed, self._job.since, is_manual=self._job.cause == "manual")) as fetcher:
             if file_state.crawls.running:
-                return self._crawled(client)
+                return self._crawled(fetcher)
             if file_state.parent is None and self._may_crawl(is_urgent=False):
                 return self._calling_for_crawl()
-            scout = Scout(backend, client, self._state, file_state, self._job)
+            scout = Scout(backend, fetcher, self._state, file_state, self._job)
             try:
                 state = self._sighted(scout, scout.look())
             except HeldError as held:
                 state = self._held(held)
             for source, made in scout.visits.values() if self._job.cause != "shared" else ():
-                second_round(backend, client, source, made, {self._job.watch}, self._job.since)
+                second_round(backend, fetcher, source, made, {self._job.watch}, self._job.since)
         assert state.file_state, "every step leaves one"
         visited = tuple(scout.visits)
         if state.file_state.is_held or state.error_count:  # what a failed check did not reach is still in use
@@ -91,13 +91,13 @@ class _Step:
         stale = tuple(sorted({*state.stale_sources, *file_state.sources} - set(visited)))
         return replace(state, file_state=replace(state.file_state, sources=visited), stale_sources=stale)
 
-    def _crawled(self, client: Client) -> WatchState:
+    def _crawled(self, fetcher: Fetcher) -> WatchState:
         file_state, parent = self._file_state, None
         try:
-            search = crawl_on(self._backend, client, self._state, file_state, self._options)
+            search = crawl_on(self._backend, fetcher, self._state, file_state, self._options)
             if search.next_url:
                 return replace(self._state, file_state=file_state)
-            parent, ending = search.findings.parent, search.ending
+            parent, ending = search.progress.parent, search.ending
         except HeldError as held:
             return self._held(held)
         except CheckError as error:

@@ -1,4 +1,4 @@
-"""What a watch would see and say, from one fetch. It stores nothing."""
+"""Shows what a watch would see and say, from one fetch. It stores nothing."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -6,10 +6,10 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from feedscout.fetch.http_fetcher import Client
+from feedscout.fetch import DEFAULT_FETCHER
+from feedscout.fetch.fetcher import Fetcher, FetcherFactory, LoginContext, fetch_page
 from feedscout.fetch.linked_pages import LinkedPages
 from feedscout.fetch.parent_search import ParentSearch, SearchProgress, SearchTarget
-from feedscout.fetch.session import Access
 from feedscout.locator.choice import Choice
 from feedscout.model.credentials import Credentials, Session
 from feedscout.model.file_state import FileClaim, FileState
@@ -25,47 +25,53 @@ from feedscout.pipeline.scout import begin_crawl
 
 
 @dataclass
-class _Pocket:
-    """A keyring for one login, in memory."""
+class _MemoryLoginStore:
+    """A `LoginStore` for one login, in memory."""
 
-    held: Credentials
-    kept: Session
+    given: Credentials
+    saved: Session
 
     def credentials(self, login_hash: str) -> Credentials:
-        return self.held
+        return self.given
 
     def session(self, login_hash: str) -> Session:
-        return self.kept
+        return self.saved
 
-    def keep(self, login_hash: str, session: Session) -> None:
-        self.kept = session
+    def save_session(self, login_hash: str, session: Session) -> None:
+        self.saved = session
 
 
-def passing_client(
+def preview_fetcher(
     watch: UserURL,
     credentials: Credentials | None,
     settings: Settings,
     now: Callable[[], datetime],
     hosts: frozenset[str],
-) -> tuple[Client, Source]:
-    """For a watch that is not saved, and so has no session."""
-    access = Access(_Pocket(credentials, Session()), now()) if credentials else None
-    return Client(settings, now, hosts, access), replace(watch.source, login_hash="unsaved" if credentials else "")
+    make_fetcher: FetcherFactory,
+) -> tuple[Fetcher, Source]:
+    """Makes a fetcher for a watch that is not saved, and so has no session. Returns it with the source to request."""
+    logins = LoginContext(_MemoryLoginStore(credentials, Session()), now()) if credentials else None
+    source = replace(watch.source, login_hash="unsaved" if credentials else "")
+    return make_fetcher(settings, now, hosts, logins), source
 
 
 def preview(
-    watch: UserURL, credentials: Credentials | None, settings: Settings, now: Callable[[], datetime]
+    watch: UserURL,
+    credentials: Credentials | None,
+    settings: Settings,
+    now: Callable[[], datetime],
+    *,
+    make_fetcher: FetcherFactory = DEFAULT_FETCHER,
 ) -> tuple[URLData, Review]:
-    """Of a page, not a file. Raises CheckError as its first check would."""
-    client, source = passing_client(watch, credentials, settings, now, watch.typed_hosts)
-    with closing(client):
-        page = client.fetch(source, None).page
-        assert page, "the request was not conditional"
-        return page, first_review(watch, page, LinkedPages(client, settings, source, now, time.sleep))
+    """Fetches and reviews a page. Raises CheckError as the watch's first check would."""
+    fetcher, source = preview_fetcher(watch, credentials, settings, now, watch.typed_hosts, make_fetcher)
+    with closing(fetcher):
+        page = fetch_page(fetcher, source)
+        return page, first_review(watch, page, LinkedPages(fetcher, settings, source, now, time.sleep))
 
 
-def first_review(watch: UserURL, page: URLData, further: Fetch) -> Review:
-    return review(watch, page, None, further, Viewer(_unloaded))
+def first_review(watch: UserURL, page: URLData, fetch_linked: Fetch) -> Review:
+    return review(watch, page, None, fetch_linked, Viewer(_not_downloaded))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,29 +93,31 @@ def find_file(
     *,
     within: timedelta = timedelta.max,
     on_request: Callable[[int, str], object] = lambda *_: None,
+    make_fetcher: FetcherFactory = DEFAULT_FETCHER,
 ) -> Found:
-    """Raises CheckError if the parent page cannot be read."""
+    """Searches for a file's parent page, and chooses the link on it. Raises CheckError if that page cannot be read."""
     options, start = file_module(watch), now()
-    aim = options.aim(watch.url)
-    hosts = aim.hosts | watch.typed_hosts if watch.trusted else frozenset()
-    client, source = passing_client(watch, credentials, settings, now, hosts)
-    quarry = SearchTarget(source=source, claim=FileClaim(watch=watch.id, given=aim.given), pattern=aim.pattern)
-    with closing(client):
-        search = ParentSearch(client, settings, quarry, begin_crawl(FileState(target=aim), options), SearchProgress())
-        while not aim.parent and (url := search.next_url):
+    target = options.aim(watch.url)
+    hosts = target.hosts | watch.typed_hosts if watch.trusted else frozenset()
+    fetcher, source = preview_fetcher(watch, credentials, settings, now, hosts, make_fetcher)
+    wanted = SearchTarget(source=source, claim=FileClaim(watch=watch.id, given=target.given), pattern=target.pattern)
+    with closing(fetcher):
+        search = ParentSearch(
+            fetcher, settings, wanted, begin_crawl(FileState(target=target), options), SearchProgress()
+        )
+        while not target.parent and (url := search.next_url):
             if (began := now()) - start + timedelta(seconds=search.delay) > within:
                 return Found(requests=search.crawl.requests)
             on_request(search.crawl.requests + 1, url)
             time.sleep(search.delay)
             search.step(url)
             search.spend((now() - began).total_seconds())
-        if (parent := aim.parent or search.findings.parent) is None:
+        if (parent := target.parent or search.progress.parent) is None:
             return Found(requests=search.crawl.requests, ending=search.ending)
-        page = client.fetch(source.leading_to(parent), None).page
-        assert page, "the request was not conditional"
+        page = fetch_page(fetcher, source.leading_to(parent))
         return Found(requests=search.crawl.requests, parent=parent, choice=search.choice_on(page))
 
 
-def _unloaded(urls: Sequence[str]) -> list[Resource]:
-    """A preview lists the pictures and downloads none."""
+def _not_downloaded(urls: Sequence[str]) -> list[Resource]:
+    """Lists a preview's pictures without downloading any."""
     return [Resource(url) for url in urls]

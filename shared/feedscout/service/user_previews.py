@@ -8,9 +8,10 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from feedscout.errors import CheckError, LoginError
-from feedscout.fetch.http_fetcher import Client
+from feedscout.fetch.fetcher import Fetcher, fetch_page
 from feedscout.fetch.linked_pages import LinkedPages
 from feedscout.logins import module_of
+from feedscout.model.credentials import Credentials
 from feedscout.model.records import fingerprint
 from feedscout.model.source import Source, number_at
 from feedscout.model.urldata import URLData, pack, unpack
@@ -22,7 +23,7 @@ from feedscout.pipeline.process import linked_pages
 from feedscout.pipeline.rate_limits import respecting_rate_limits
 from feedscout.pipeline.store import Cell
 from feedscout.service.member import Member
-from feedscout.service.preview import Found, find_file, first_review, passing_client
+from feedscout.service.preview import Found, find_file, first_review, preview_fetcher
 from feedscout.text.strings import moment
 
 PREVIEW_HOLD = timedelta(minutes=30)
@@ -92,19 +93,29 @@ class Trials:
         """`shown` names the page that the user has before them. It is used again if it is this watch's."""
         backend, credentials = self._backend, self._member.account.secrets.credentials_of(watch)
         self._member.spend(1)
-        login_hash, ending = self._marks(watch)
+        login_hash, ending = self._marks(watch, credentials)
         refusals = partial(minding_refusals, backend, watch.owner, login_hash)
         name = page = None
         try:
             if watch.source.is_file:
                 with refusals(), respecting_rate_limits(backend, watch.url):
-                    return Trial(file=find_file(watch, credentials, backend.settings, backend.now, within=SEARCH_TIME))
-            client, source = passing_client(watch, credentials, backend.settings, backend.now, watch.typed_hosts)
-            with closing(client):
+                    found = find_file(
+                        watch,
+                        credentials,
+                        backend.settings,
+                        backend.now,
+                        within=SEARCH_TIME,
+                        make_fetcher=backend.make_fetcher,
+                    )
+                return Trial(file=found)
+            fetcher, source = preview_fetcher(
+                watch, credentials, backend.settings, backend.now, watch.typed_hosts, backend.make_fetcher
+            )
+            with closing(fetcher):
                 kept = self._recent(source, ending, shown)
                 with nullcontext() if kept else refusals():
-                    name, page = kept or self._fetched(client, source, ending)
-                further = linked_pages(backend, client, replace(watch, login_hash=source.login_hash))
+                    name, page = kept or self._fetched(fetcher, source, ending)
+                further = linked_pages(backend, fetcher, replace(watch, login_hash=source.login_hash))
                 needs_session = bool(kept and credentials and module_of(credentials.login).signs_in)
 
                 def signed_in_further(url: str) -> URLData:
@@ -113,7 +124,7 @@ class Trials:
                     if needs_session:
                         needs_session = False
                         with refusals(), respecting_rate_limits(backend, source.url):
-                            client.fetch(source, None)
+                            fetcher.fetch(source, None)
                     return further(url)
 
                 review = first_review(watch, page, signed_in_further)
@@ -123,7 +134,7 @@ class Trials:
 
     def may_run_unasked(self, watch: UserURL, shown: str) -> bool:
         """While the user is still editing, a login may be half typed. So it is sent only when they ask."""
-        login_hash, ending = self._marks(watch)
+        login_hash, ending = self._marks(watch, self._member.account.secrets.credentials_of(watch))
         return not login_hash or (not watch.source.is_file and shown.endswith(ending) and shown in self._names())
 
     def page(self, name: str) -> URLData | None:
@@ -134,15 +145,14 @@ class Trials:
         """Those that load, with no login. A page's style sheets come this way."""
         backend = self._backend
         self._member.spend(1)
-        with closing(Client(backend.settings, backend.now, frozenset(), None)) as client:
-            further = LinkedPages(client, backend.settings, Source(url=page.url), backend.now, backend.sleep)
+        with closing(backend.make_fetcher(backend.settings, backend.now, frozenset(), None)) as fetcher:
+            further = LinkedPages(fetcher, backend.settings, Source(url=page.url), backend.now, backend.sleep)
             for url in urls:
                 with suppress(CheckError), respecting_rate_limits(backend, url):
                     yield further(url)
 
-    def _marks(self, watch: UserURL) -> tuple[str, str]:
+    def _marks(self, watch: UserURL, credentials: Credentials | None) -> tuple[str, str]:
         """The hash of its login, if any, and what the names of its kept pages end with."""
-        credentials = self._member.account.secrets.credentials_of(watch)
         login_hash = self._backend.secret_store.login_hash(credentials) if credentials else ""
         return login_hash, fingerprint(watch.source.key, login_hash)
 
@@ -154,12 +164,11 @@ class Trials:
                 return name, page
         return None
 
-    def _fetched(self, client: Client, source: Source, ending: str) -> tuple[str, URLData]:
+    def _fetched(self, fetcher: Fetcher, source: Source, ending: str) -> tuple[str, URLData]:
         backend, page = self._backend, self._checked_lately(source)
         if page is None:
             with respecting_rate_limits(backend, source.url):
-                page = client.fetch(source, None).page
-        assert page, "the request was not conditional"
+                page = fetch_page(fetcher, source)
         name = f"{number_at(backend.now()):014}-{ending}"
         backend.bucket.put(self._folder + name, pack(page))
         backend.bucket.delete(self._folder + old for old in self._names()[:-KEPT_PAGES])

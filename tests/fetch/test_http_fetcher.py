@@ -13,7 +13,8 @@ import pytest
 import trustme
 
 from feedscout.errors import CheckError
-from feedscout.fetch.http_fetcher import Client, StatusError
+from feedscout.fetch.fetcher import StatusError
+from feedscout.fetch.http_fetcher import HttpFetcher
 from feedscout.model.settings import Settings
 from feedscout.model.source import Source
 from feedscout.text.address import normalise
@@ -28,7 +29,7 @@ NOW = datetime(2030, 1, 1, tzinfo=UTC)
 
 
 def client(**settings):
-    return closing(Client(Settings(**{"allow_hosts": frozenset({"127.0.0.1"})} | settings), lambda: NOW))
+    return closing(HttpFetcher(Settings(**{"allow_hosts": frozenset({"127.0.0.1"})} | settings), lambda: NOW))
 
 
 def fetch(url, known=None, settings=None, **request):
