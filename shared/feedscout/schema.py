@@ -18,7 +18,6 @@ from feedscout.modules import MODULES
 Schema = dict[str, Any]
 
 DIALECT = "https://json-schema.org/draft/2020-12/schema"
-KEY_HELP = {name: key.help for name, key in WATCH_KEYS.items()}
 
 _REFERENCE = {
     "type": "object",
@@ -45,7 +44,7 @@ def watch_schema() -> Schema:
         "type": "object",
         "required": ["url"],
         "additionalProperties": False,
-        "properties": {key: own.get(key, _option(made[key])) | {"description": KEY_HELP[key]} for key in made},
+        "properties": {key: own.get(key, _option(made[key])) | {"description": WATCH_KEYS[key].help} for key in made},
     }
 
 

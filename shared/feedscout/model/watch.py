@@ -2,7 +2,8 @@
 
 To add a key, give `UserURL` a field with a default and a `WatchKey`, and read it where it matters. Validation, the
 stored form, JSON Schema, the API, export, the CLI's flag and the web editor's field all follow from that. If its type
-does not say enough about which values are valid, add a line to `document._CHECKED_TYPES` too.
+does not say enough about which values are valid, add a line to `document._CHECKED_TYPES` too. A `bool` defaults to
+False, since an empty checkbox means the default.
 """
 
 import re

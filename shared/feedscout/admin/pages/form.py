@@ -10,10 +10,9 @@ from feedscout.document import WatchDocument
 from feedscout.errors import DocumentError, InputError
 from feedscout.filters import FILTERS
 from feedscout.logins import LOGINS
-from feedscout.model.watch import Step, name_of
+from feedscout.model.watch import WATCH_KEYS, Step, name_of
 from feedscout.modules import MODULES
 from feedscout.modules.recipe import configured
-from feedscout.schema import KEY_HELP
 from feedscout.text.strings import key_spelling
 
 Document = dict[str, Any]
@@ -31,7 +30,7 @@ _PLACED = {
             "triggers", "lines", "Triggers", "One on each line: every 6h, or cron as in 0 8 * * MON-FRI", "every 1h"
         ),
         Widget("timezone", "text", "Time zone", "Such as Europe/Budapest", "UTC"),
-        Widget("always_refresh", "check", "Use others' fetches too", KEY_HELP["always_refresh"]),
+        Widget("always_refresh", "check", "Use others' fetches too", WATCH_KEYS["always_refresh"].help),
         Widget("check_embedded_resources", "check", "Watch the pictures too"),
         Widget("paused", "check", "Paused"),
         Widget("method", "select", "Method", placeholder="GET", choices=("GET", "POST", "PUT")),
@@ -41,7 +40,7 @@ _PLACED = {
 }
 """The controls that the editor's template gives a place of their own."""
 OTHER_WIDGETS = {
-    key: widget_for(key, schema, key.replace("_", " ").capitalize(), KEY_HELP[key])
+    key: widget_for(key, schema, key.replace("_", " ").capitalize(), WATCH_KEYS[key].help)
     for key, schema in WatchDocument.model_json_schema()["properties"].items()
     if key not in (*_PLACED, "filters", "module", "login")
 }
