@@ -8,7 +8,7 @@ import pytest
 
 from feedscout.admin.app import ROUTES
 from feedscout.service.access import LINK_LIFE, SESSION_LIFE, Access
-from feedscout.service.member import FETCHES_A_MINUTE
+from feedscout.service.request_limits import FETCHES_A_MINUTE
 from tests.support.members import PASSWORD
 from tests.support.publisher import Publisher
 from tests.support.visitors import Person, Program, Stranger

@@ -195,7 +195,7 @@ def test_a_secret_goes_in_and_never_comes_out(api, world, site):
 
 
 def test_an_unforeseen_fault_gives_500_and_no_detail(local, monkeypatch):
-    monkeypatch.setattr("feedscout.admin.api.overview", lambda *_: {}[PASSWORD])
+    monkeypatch.setattr("feedscout.admin.api.summaries_of", lambda *_: {}[PASSWORD])
     assert PASSWORD not in Program(local)("GET", "/api/watches", status=500)["error"]
 
 

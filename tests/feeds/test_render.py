@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
 from feedscout.feeds.formats import FORMATS
-from feedscout.feeds.render import Feed, as_web_page, render
-from feedscout.model.news import Entry, News
+from feedscout.feeds.render import Feed, as_web_page, render, with_public_addresses
+from feedscout.model.news import OWN_FILE, Entry, News
 from tests.support.reading import parsed
 
 NOON = datetime(2030, 1, 1, 12, tzinfo=UTC)
@@ -74,3 +74,8 @@ def test_text_that_looks_like_markup_stays_text():
     assert "<img" not in parsed(render(whole, "rss", *PLACE)).entries[0].title
     page = LexborHTMLParser(as_web_page(render(whole, "json", *PLACE)))
     assert ([node.text() for node in page.css("h1, h2, article p")], page.css("img")) == ([title] * 3, [])
+
+
+def test_the_base_of_a_kept_files_address_is_escaped():
+    html = with_public_addresses(f'<img src="{OWN_FILE}files/a.png">', "https://example.org/a&copy")
+    assert html == '<img src="https://example.org/a&amp;copy/files/a.png">'

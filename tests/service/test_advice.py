@@ -1,7 +1,12 @@
 """The core's messages are neutral, and each front end adds its own advice."""
 
+import ast
+import re
+from pathlib import Path
+
 import pytest
 
+import feedscout
 from feedscout.cli.main import ADVICE
 from feedscout.document import parse_watch
 from feedscout.errors import DocumentError, Remedy, advising
@@ -20,3 +25,14 @@ def test_a_message_has_no_advice_unless_a_front_end_gives_it():
 
 def test_the_command_line_has_advice_for_every_remedy():
     assert set(ADVICE) == set(Remedy)
+
+
+def test_no_message_of_the_core_names_a_command_or_a_flag():
+    def texts(path):
+        tree = ast.parse(path.read_text())
+        docstrings = {node.value for node in ast.walk(tree) if isinstance(node, ast.Expr)}
+        return [str(node.value) for node in ast.walk(tree) if isinstance(node, ast.Constant) and node not in docstrings]
+
+    package = Path(feedscout.__file__).parent
+    core = [path for path in package.rglob("*.py") if path.relative_to(package).parts[0] not in ("cli", "admin")]
+    assert [text for path in core for text in texts(path) if re.search(r"`feedscout |[\s`]--[a-z]", text)] == []

@@ -36,11 +36,18 @@ def started(world, dead):
     return world
 
 
-def cured(world):
-    """What was wrong. Only the repair may change anything, and it must leave nothing to find."""
+def repaired(world):
+    """Repairs, and gives what was wrong. Only the repair may change anything, and it must leave nothing to find."""
     calls = []
     found = examine(spied(world.backend, calls.append))
-    assert {call.partition(".")[2] for call in calls} <= {"get", "get_many", "query", "keys", "survey", "triggers_of"}
+    assert {call.partition(".")[2] for call in calls} <= {
+        "get",
+        "get_many",
+        "query",
+        "keys",
+        "list_schedules",
+        "triggers_of",
+    }
     assert repair(world) == [replace(each, remains=False) for each in found]
     return " | ".join(f"{each.subject}: {each.problem}" for each in found)
 
@@ -78,7 +85,7 @@ def test_missing_and_orphaned_schedules(started):
         scheduler.clear(WatchRef("default", name))
     for owner, name in (("gone", "é"), ("default", "paused")):
         scheduler.set(parse_watch({"id": name, "url": "https://example.org/"}, owner), started.now)
-    assert cured(started).split(" | ") == [
+    assert repaired(started).split(" | ") == [
         "watch default/new: its schedules are missing or out of date; a one-off check is owed, but not scheduled",
         "watch default/paused: it is paused, but has schedules",
         "watch default/w: its schedules are missing or out of date",
@@ -94,7 +101,7 @@ def test_a_schedule_that_was_disabled_by_hand_is_made_again_and_a_strangers_stay
     fields = {key: found[key] for key in ("Name", "GroupName", "ScheduleExpression", "FlexibleTimeWindow", "Target")}
     aws.scheduler.update_schedule(**fields, State="DISABLED")
     aws.scheduler.create_schedule(**fields | {"Name": "theirs"})
-    assert "schedules are missing" in cured(aws)
+    assert "schedules are missing" in repaired(aws)
     assert [each["State"] for each in aws.schedule_details()] == ["ENABLED"] * 3
 
 
@@ -103,7 +110,8 @@ def test_a_document_that_was_never_synced_and_a_half_removed_watch(started):
     started.backend.table.delete([document_key(W)])
     unheard(started)
     assert (
-        cured(started) == "watch default/w: it was only half removed | watch other/new: its document was never synced"
+        repaired(started)
+        == "watch default/w: it was only half removed | watch other/new: its document was never synced"
     )
     assert started.objects("baselines/") == []
     assert started.check_now("new", "other").error is None
@@ -115,7 +123,7 @@ def test_missing_and_stale_feed_files_are_written_again(started):
     for key in files:
         if key.endswith("rss.xml"):
             bucket.put(key, b"stale") if b"tagged" in files[key] else bucket.delete([key])
-    assert cured(started).count("its feed files are missing or out of date") == 3
+    assert repaired(started).count("its feed files are missing or out of date") == 3
     assert {key: bucket.get(key) for key in started.objects("feeds/")} == files
 
 
@@ -123,7 +131,7 @@ def test_missing_and_stale_feed_files_are_written_again(started):
 def test_a_lost_baseline_is_made_again_before_the_next_change(started, is_damaged):
     for key in started.objects("baselines/"):
         started.backend.bucket.put(key, b"damaged") if is_damaged else started.backend.bucket.delete([key])
-    assert "baseline is missing" in cured(started)
+    assert "baseline is missing" in repaired(started)
     started.wait(seconds=10)
     started.fire(cause="retry")
     started.site.page("<p>Level 1")
@@ -140,7 +148,7 @@ def test_whatever_a_vanished_watch_left_is_deleted(started):
     backend.scheduler.clear(WatchRef("default", "gone"))
     backend.table.delete(Key("user#default", f"{kind}#gone") for kind in ("watch", "state", "receipt"))
     unheard(started)
-    subjects = {each.split()[0] for each in cured(started).split(" | ")}
+    subjects = {each.split()[0] for each in repaired(started).split(" | ")}
     assert subjects == {"user", "folder", "entries", "source", "login"}
     assert (started.rows(), started.objects(), started.feed(None)) == before
     assert backend.secret_store.login_hashes() == set()
@@ -170,7 +178,7 @@ def test_a_dead_job_is_run_again(started, dead):
     started.fire()
     started.backend = backend
     bury(started, dead, "process", outbox[0])
-    assert cured(started) == "dead letters: 1 from process"
+    assert repaired(started) == "dead letters: 1 from process"
     assert swaps(started.changes()) == [("0", "1")]
 
 
@@ -184,7 +192,7 @@ def test_each_of_the_stacks_other_dead_letter_queues_is_emptied(aws):
         bury(aws, dead, "events", body)
     bury(aws, dead, "fetch", request)
     bury(aws, dead, "spider", errand)
-    assert cured(aws) == "dead letters: 1 from fetch, 1 from spider, 3 from scheduler or sync"
+    assert repaired(aws) == "dead letters: 1 from fetch, 1 from spider, 3 from scheduler or sync"
     assert aws.site.paths == ["/page"] * 3
 
 

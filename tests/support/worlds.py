@@ -104,8 +104,8 @@ class LocalWorld(World):
     def backend(self, backend):
         self.machine.backend = backend
 
-    def check(self, requests):
-        return self.machine.check(requests)
+    def check(self, requests, states=None):
+        return self.machine.check(requests, states)
 
     def settle(self, is_done):
         self.machine.run_spider_jobs(None, until=lambda: False)
@@ -192,7 +192,7 @@ class AwsWorld(World):
         )
         return self._apps[function].handler(json.loads(json.dumps(event)), context)
 
-    def check(self, requests):
+    def check(self, requests, states=None):
         answer = self.invoke("fetch", {"requests": [to_record(request) for request in requests]})
         return [from_record(Report, report) for report in answer["reports"]]
 

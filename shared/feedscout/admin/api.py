@@ -28,8 +28,7 @@ from feedscout.admin.routing import Request, Routes, as_json
 from feedscout.errors import DocumentError
 from feedscout.model.watch import WatchRef, name_of
 from feedscout.service.account import FeedChoice
-from feedscout.service.status import STATUSES, overview, statuses_of
-from feedscout.service.user_previews import Trials
+from feedscout.service.status import STATUSES, statuses_of, summaries_of
 from feedscout.text.strings import unknown
 
 PAGE_SIZE, MAX_PAGE_SIZE = 50, 200
@@ -54,7 +53,7 @@ def list_watches(request: Request) -> Response:
     if query["status"] not in ("", *STATUSES):
         raise DocumentError(("status", unknown("status", query["status"], list(STATUSES))))
     wanted = query["q"], query["tag"], (query["status"],) if query["status"] else ()
-    ids = sorted(each.id for each in overview(backend, owner) if each.matches(*wanted))
+    ids = sorted(each.id for each in summaries_of(backend, owner) if each.matches(*wanted))
     rest = [watch_id for watch_id in ids if watch_id > query["after"]]
     same = {name: query[name] for name in ("q", "tag", "status", "limit")}
     return as_json(
@@ -78,11 +77,11 @@ def create_watch(request: Request) -> Response:
 def preview_watch(request: Request) -> Response:
     """Fetch a page, and give what a watch of it would publish. No watch is saved."""
     watch = request.member.parse(_settings(request))
-    trial = Trials(request.member).run(watch)
-    if found := trial.file:
+    result = request.member.previews.run(watch)
+    if found := result.file:
         url, ending = (found.choice.url, found.choice.reason) if found.choice else (None, found.ending or _CUT_SHORT)
         preview = PreviewSchema(error=None if url else ending, module="file", file_url=url, parent_url=found.parent)
-    elif review := trial.review:
+    elif review := result.review:
         preview = PreviewSchema(
             title=review.title,
             module=review.verdict.chosen or name_of(watch.module),
@@ -92,7 +91,7 @@ def preview_watch(request: Request) -> Response:
             ignored=review.verdict.ignored[:MAX_LINES],
         )
     else:
-        preview = PreviewSchema(error=trial.error)
+        preview = PreviewSchema(error=result.error)
     return as_json(as_plain(preview))
 
 
@@ -140,7 +139,7 @@ def resume_watch(request: Request) -> Response:
 @routes.on("POST", f"{_WATCH}/check", gives=CheckSchema)
 def check_watch(request: Request) -> Response:
     """Check now, within the minimum period and the site's Retry-After. A page's feed is written before the reply."""
-    (checked,) = request.member.check([request.watch.id])
+    (checked,) = request.member.check([request.parameters["id"]])
     outcome: Any = "running" if checked.running else "held" if checked.is_held else "checked"
     entries = list(map(FeedEntrySchema.of, checked.news[:MAX_PAGE_SIZE]))
     check = CheckSchema(

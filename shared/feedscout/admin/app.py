@@ -24,8 +24,9 @@ from feedscout.errors import (
     advising,
 )
 from feedscout.service.access import Access
-from feedscout.service.member import Member, QuotaError, RateError
+from feedscout.service.member import Member, QuotaError
 from feedscout.service.platform import Platform
+from feedscout.service.request_limits import RateError
 from feedscout.text.address import origin_of
 
 log = logging.getLogger(__name__)

@@ -12,6 +12,8 @@ from feedscout.aws.clients import Clients, with_retries
 from feedscout.errors import InputError, PlatformError
 from feedscout.model.messages import CheckRequest, Report
 from feedscout.model.records import from_record, to_record
+from feedscout.model.state import WatchState
+from feedscout.model.watch import WatchRef
 
 _BATCH = 10
 """What the fetch function's time is sized for."""
@@ -23,7 +25,9 @@ class Deployment:
         self._clients, self._fetch_function = clients or Clients(), fetch_function
         self.backend = aws_backend(environment, self._clients)
 
-    def check(self, requests: Sequence[CheckRequest]) -> list[Report]:
+    def check(
+        self, requests: Sequence[CheckRequest], states: Mapping[WatchRef, WatchState] | None = None
+    ) -> list[Report]:
         reports = []
         for start in range(0, len(requests), _BATCH):
             payload = json.dumps({"requests": [to_record(request) for request in requests[start : start + _BATCH]]})

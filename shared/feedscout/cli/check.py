@@ -5,12 +5,12 @@ from html import unescape
 
 from feedscout.cli.printing import say
 from feedscout.model.news import STATUS
-from feedscout.service.checks import Checked, Roster
+from feedscout.service.checks import Checked, WatchIndex
 from feedscout.text.strings import counted
 
 
-def check(roster: Roster, arguments: Namespace) -> int:
-    results = roster.check(arguments.ids)
+def check(watches: WatchIndex, arguments: Namespace) -> int:
+    results = watches.check(arguments.ids)
     say("\n".join(map(check_summary, results)) or "There is no watch to check.")
     return int(any(checked.error for checked in results))
 

@@ -125,7 +125,7 @@ def _on_platform(platform: Platform, owner: str, arguments: Namespace, admin_url
     if command in _OF_ALL_USERS:
         return int(_imported(_OF_ALL_USERS[command])(platform, arguments))
     if command == "check":
-        return int(_imported("cli.check:check")(_imported("service.checks:Roster")(platform, owner), arguments))
+        return int(_imported("cli.check:check")(_imported("service.checks:WatchIndex")(platform, owner), arguments))
     account = _imported("service.account:Account")(platform, owner)
     return int(_imported("cli.commands:COMMANDS")[command](account, arguments))
 

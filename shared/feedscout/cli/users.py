@@ -6,10 +6,9 @@ from collections.abc import Callable
 from feedscout.cli.printing import say
 from feedscout.errors import InputError
 from feedscout.model.watch import DEFAULT_OWNER, checked_name
-from feedscout.service.access import DEFAULT_QUOTA, LINK_LIFE, Access
+from feedscout.service.access import DEFAULT_QUOTA, LINK_LIFE, Access, erase_user
 from feedscout.service.account import Account
 from feedscout.service.platform import Platform
-from feedscout.service.user_removal import erase_user
 from feedscout.text.strings import moment
 
 Command = Callable[[str, str], ArgumentParser]

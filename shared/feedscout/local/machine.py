@@ -1,6 +1,6 @@
 """The whole pipeline in one data folder."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -16,6 +16,7 @@ from feedscout.local.vault import FileVault
 from feedscout.model.messages import CheckRequest, Report, SpiderJob
 from feedscout.model.records import from_record
 from feedscout.model.settings import Settings
+from feedscout.model.state import WatchState
 from feedscout.model.watch import WatchRef
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.fetch import fetch
@@ -55,8 +56,10 @@ class Machine:
     def close(self) -> None:
         self._database.close()
 
-    def check(self, requests: Sequence[CheckRequest]) -> list[Report]:
-        return fetch(self.backend, requests)
+    def check(
+        self, requests: Sequence[CheckRequest], states: Mapping[WatchRef, WatchState] | None = None
+    ) -> list[Report]:
+        return fetch(self.backend, requests, states=states)
 
     def settle(self, is_done: Callable[[], bool]) -> None:
         self.drain(None)

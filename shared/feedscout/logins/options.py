@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import MISSING, fields
 from typing import Any
 
-from feedscout.errors import InputError
+from feedscout.errors import InputError, Remedy
 from feedscout.logins import LOGINS, Login, login_of
 from feedscout.logins.base import LoginModule
 from feedscout.logins.html_forms import checked_selector
@@ -64,7 +64,7 @@ def _checked_options(kind: type[LoginModule], given: object) -> dict[str, Any]:
             raise InputError(f"{option}: {error}") from None
     for option, field in known.items():
         if option not in options and field.default is MISSING and field.default_factory is MISSING:
-            raise InputError(f"{option}: this is required; in YAML, quote a value that begins with #")
+            raise InputError(f"{option}: this is required", Remedy.QUOTE_YAML)
     return options
 
 

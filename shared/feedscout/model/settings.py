@@ -96,7 +96,7 @@ def _rule(text: str) -> Rule:
     if not given or any(name not in limits for name, _, _ in given):
         raise InputError(f"{where}: write a pattern, then period=SECONDS or delay=SECONDS; separate rules with ;")
     if not pattern.isascii():
-        raise InputError(f"{where}: spell the pattern in ASCII, as `feedscout show` prints the address")
+        raise InputError(f"{where}: spell the pattern in ASCII, with punycode and percent-escapes")
     values = {name: _number(f"{where}: {name}", value, 0, limits[name]) for name, _, value in given}
     return Rule(pattern=pattern, period=values.get("period"), delay=values.get("delay"))
 

@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
@@ -33,12 +33,17 @@ class _Due:
     is_manual: bool
 
 
-def fetch(backend: Backend, requests: Iterable[CheckRequest], allowed: timedelta = timedelta.max) -> list[Report]:
+def fetch(
+    backend: Backend,
+    requests: Iterable[CheckRequest],
+    allowed: timedelta = timedelta.max,
+    states: Mapping[WatchRef, WatchState] | None = None,
+) -> list[Report]:
     """One report for each watch asked for. `crashed` means "ask again": storage failed, or `allowed` ran out."""
     causes: dict[WatchRef, set[Cause]] = defaultdict(set)
     for request in requests:
         causes[request.watch].add(request.cause)
-    states, began = backend.store.states(causes), backend.now()
+    states, began = states or backend.store.states(causes), backend.now()
     reports: dict[WatchRef, Report] = {}
     hosts: dict[str, dict[str, list[_Due]]] = defaultdict(lambda: defaultdict(list))
     for watch, its_causes in causes.items():

@@ -1,1 +1,1 @@
-"""What a user can do, the same on one machine and on a deployment. Front ends call this and nothing deeper."""
+"""What a user can do, the same on one machine and on a deployment. The command line and the web app call this."""

@@ -1,4 +1,4 @@
-"""Who may use the web app and the API: users, and the tokens, links and sessions that stand for them."""
+"""Manages who may use the web app and the API: users, and their tokens, sign-in links and sessions."""
 
 import hashlib
 import hmac
@@ -9,15 +9,20 @@ from datetime import datetime, timedelta
 from typing import Literal
 
 from feedscout.errors import InputError, MissingError, Remedy, TakenError
+from feedscout.feeds.formats import FORMATS
 from feedscout.model.records import from_record
 from feedscout.model.watch import DEFAULT_OWNER, checked_name
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.ports import Key
 from feedscout.pipeline.store import Cell
+from feedscout.service.account import Account
+from feedscout.service.platform import Platform
+from feedscout.service.request_limits import forget_limits
+from feedscout.service.user_previews import forget_previews
 from feedscout.text.strings import one_line
 
 DEFAULT_QUOTA = 1000
-MOST_QUOTA = 100_000
+MAX_QUOTA = 100_000
 LINK_LIFE = timedelta(minutes=15)
 SESSION_LIFE = timedelta(days=30)
 
@@ -50,6 +55,8 @@ class Grant:
 
 
 class Access:
+    """Stores users, and issues and verifies their keys."""
+
     def __init__(self, backend: Backend) -> None:
         self._backend, self._table = backend, backend.table
 
@@ -57,7 +64,7 @@ class Access:
         return [from_record(User, row.record) for row in self._table.query(_PARTITION, "user#")]
 
     def user(self, name: str) -> User:
-        """The default user needs no adding."""
+        """The user of this name. The default user is added on first use."""
         found = self._user(name).update(lambda old: old or (User(name=name) if name == DEFAULT_OWNER else None))
         if found is None:
             raise MissingError(f"there is no user {name!r}", Remedy.ADD_USER, name)
@@ -79,7 +86,7 @@ class Access:
     def issue(
         self, owner: str, kind: Kind, label: str = "", life: timedelta | None = None, parent: str | None = None
     ) -> tuple[Grant, str]:
-        """The key is given out here, once."""
+        """Makes a key. Only its hash is stored, so it is given out this once."""
         now, name = self._backend.now(), secrets.token_hex(6)
         key = f"fs_{name}_{secrets.token_hex(24)}"
         grant = Grant(
@@ -119,15 +126,15 @@ class Access:
         return (user, grant) if user else None
 
     def grants(self, owner: str | None = None) -> list[Grant]:
-        """Oldest first."""
+        """The grants that have not expired, oldest first."""
         found = (grant for grant in self._grants() if owner in (None, grant.owner) and self._is_current(grant))
         return sorted(found, key=lambda grant: grant.created)
 
     def revoke(self, grant_id: str) -> None:
-        doomed = [grant.id for grant in self._grants() if grant_id in (grant.id, grant.parent)]
-        if not doomed:
+        revoked = [grant.id for grant in self._grants() if grant_id in (grant.id, grant.parent)]
+        if not revoked:
             raise MissingError("there is no token with that id", Remedy.LIST_TOKENS)
-        self._table.delete(self._grant(name).key for name in doomed)
+        self._table.delete(self._grant(name).key for name in revoked)
 
     def revoke_all(self, owner: str) -> None:
         self._table.delete(self._grant(grant.id).key for grant in self._grants() if grant.owner == owner)
@@ -145,11 +152,27 @@ class Access:
         return Cell(self._table, Key(_PARTITION, f"user#{name}"), User)
 
 
+def erase_user(platform: Platform, name: str) -> None:
+    """Deletes a user and all that they own. Their keys go first and their row last, so it can be run again."""
+    backend, access, account = platform.backend, Access(platform.backend), Account(platform, name)
+    access.revoke_all(name)
+    account.remove(account.ids())
+    for secret in account.secrets.users():
+        account.secrets.remove(secret)
+    for cell in (backend.store.collection(name, tag) for tag in (None, *backend.store.tags(name))):
+        if collection := cell.get():
+            backend.bucket.delete(form.path(collection.feed_token) for form in FORMATS.values())
+            cell.delete()
+    forget_previews(backend, name)
+    forget_limits(backend, name)
+    access.forget(name)
+
+
 def _hashed(key: str) -> str:
     return hashlib.sha256(key.encode()).hexdigest()
 
 
 def _checked_quota(quota: int) -> int:
-    if not 0 <= quota <= MOST_QUOTA:
-        raise InputError(f"a quota is from 0 to {MOST_QUOTA:,} watches")
+    if not 0 <= quota <= MAX_QUOTA:
+        raise InputError(f"a quota is from 0 to {MAX_QUOTA:,} watches")
     return quota

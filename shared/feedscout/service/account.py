@@ -1,23 +1,27 @@
-"""One user's watches and feeds."""
+"""Saves, shows and removes one user's watches, and manages their feeds and secrets."""
 
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from feedscout.document import document_of, parse_watch
 from feedscout.errors import InputError, MissingError, PlatformError, Remedy, TakenError
 from feedscout.feeds.formats import FORMATS
+from feedscout.logins.secrets import credentials_of, exchanged
+from feedscout.model.credentials import AUTO, MAX_SECRET_BYTES, Credentials, Value, checked_secret_name
 from feedscout.model.records import fingerprint
 from feedscout.model.watch import UserURL, WatchRef
 from feedscout.modules.recipe import file_module
+from feedscout.pipeline.backend import Backend
+from feedscout.pipeline.cleanup import users_of_secrets
 from feedscout.pipeline.ports import Key, Record
 from feedscout.pipeline.publish import rotate_collection, rotate_watch
 from feedscout.pipeline.store import document_key, watch_of
 from feedscout.pipeline.sync import record_of, watch_in
-from feedscout.service.checks import Roster, missing
+from feedscout.service.checks import WatchIndex, missing
 from feedscout.service.platform import Platform
-from feedscout.service.secrets import Secrets
 from feedscout.service.status import statuses_of
 
 
@@ -29,38 +33,48 @@ class FeedChoice:
     tag: str | None = None
 
 
-class Account(Roster):
+def pinned_document(watch: UserURL, url: str) -> dict[str, Any]:
+    """The document of a file watch, with `url` pinned as its file."""
+    options = file_module(watch).model_dump(exclude_defaults=True) | {"pin": url}
+    return document_of(watch) | {"module": {"file": options}}
+
+
+class Account(WatchIndex):
+    """What the operator can do with one user's watches. `Member` adds the limits that a signed-in user has."""
+
     def __init__(self, platform: Platform, owner: str) -> None:
         super().__init__(platform, owner)
         self.secrets = Secrets(platform.backend, owner)
 
     def parse(self, document: object, *, trusted: bool = False) -> UserURL:
-        """`trusted`: the operator typed it, so on their own machine its host may be private."""
+        """Validates a document and its secrets. `trusted`: the operator typed it, so a local host may be private."""
         watch = parse_watch(document, self.owner, trusted=trusted and self._backend.is_local)
         self.secrets.credentials_of(watch)
         return watch
 
     def add(self, watch: UserURL) -> None:
-        """Adding the very same watch again is fine. Another under its id would be lost, so that is refused."""
+        """Saves a new watch. Raises TakenError if one with other settings has its id."""
         row = self._backend.table.get(document_key(watch.ref))
-        if row and row.record != record_of(self.secrets.sealed(watch, {})):
+        if row and row.record != record_of(self.secrets.with_references(watch, {})):
             raise TakenError(f"the watch {watch.id!r} exists with other settings", Remedy.CHOOSE_ID)
         self.save([watch])
 
     def save(self, watches: Sequence[UserURL]) -> dict[str, str]:
         """Creates or updates. Returns "created", "updated" or "unchanged" by id."""
         values: dict[str, str] = {}
-        records = {document_key(watch.ref): record_of(self.secrets.sealed(watch, values)) for watch in watches}
-        self.secrets.put_away(values)
+        records = {document_key(watch.ref): record_of(self.secrets.with_references(watch, values)) for watch in watches}
+        self.secrets.store(values)
         stored = {row.key: row.record for row in self._backend.table.get_many(records)}
-        self._write({key: new for key, new in records.items() if stored.get(key) != new or not self._is_live(key, new)})
+        self._write(
+            {key: new for key, new in records.items() if stored.get(key) != new or not self._is_synced(key, new)}
+        )
         return {
             watch_of(key).id: "created" if key not in stored else "unchanged" if stored[key] == record else "updated"
             for key, record in records.items()
         }
 
     def set_secret(self, name: str, value: str) -> list[str]:
-        """Returns the ids of the watches that use it, and now have the new value."""
+        """Saves a secret, and syncs the watches that use it. Returns their ids."""
         ids = self.secrets.set(name, value)
         self._write({row.key: row.record for row in map(self._document, ids)})
         return ids
@@ -75,8 +89,7 @@ class Account(Roster):
     def pin(self, watch_id: str, url: str, *, trusted: bool = False) -> None:
         """Tells a file watch that this address is its file now."""
         watch = self.watch(watch_id)
-        options = file_module(watch).model_dump(exclude_defaults=True) | {"pin": url}
-        self.save([self.parse(document_of(watch) | {"module": {"file": options}}, trusted=trusted and watch.trusted)])
+        self.save([self.parse(pinned_document(watch, url), trusted=trusted and watch.trusted)])
 
     def remove(self, ids: Sequence[str]) -> None:
         keys = [self._document(watch_id).key for watch_id in ids]
@@ -91,11 +104,11 @@ class Account(Roster):
         return statuses_of(self._backend, self._refs())
 
     def watch(self, watch_id: str) -> UserURL:
-        """As it is stored. Raises InputError if it was written straight into the table, and wrongly."""
+        """The stored watch. Raises InputError if it was written straight into the table, and wrongly."""
         return watch_in(self._document(watch_id), is_local=self._backend.is_local)
 
     def watches(self) -> list[UserURL]:
-        """The valid ones, as they are stored."""
+        """The stored watches that are valid."""
         found = []
         for row in self._store.documents(self.owner):
             with suppress(InputError):
@@ -103,22 +116,22 @@ class Account(Roster):
         return found
 
     def feed(self, choice: FeedChoice, format_name: str) -> bytes:
-        data = self._backend.bucket.get(FORMATS[format_name].path(self._token(choice)))
+        data = self._backend.bucket.get(FORMATS[format_name].path(self._feed_token(choice)))
         if data is None:
             raise PlatformError("this feed has not been published yet", Remedy.CHECK_WATCH)
         return data
 
     def feed_url(self, choice: FeedChoice, format_name: str = "rss") -> str:
-        return FORMATS[format_name].url(self._backend.feed_base(), self._token(choice))
+        return FORMATS[format_name].url(self._backend.feed_base(), self._feed_token(choice))
 
     def rotate(self, choice: FeedChoice) -> None:
-        self._token(choice)
+        self._feed_token(choice)
         if choice.watch:
             rotate_watch(self._backend, WatchRef(self.owner, choice.watch))
         else:
             rotate_collection(self._backend, self.owner, choice.tag)
 
-    def _token(self, choice: FeedChoice) -> str:
+    def _feed_token(self, choice: FeedChoice) -> str:
         if choice.watch:
             state = self._store.state(watch_of(self._document(choice.watch).key)).get()
             if state is None:
@@ -131,27 +144,89 @@ class Account(Roster):
         return collection.feed_token
 
     def _write(self, records: dict[Key, Record]) -> None:
+        """Stores the documents, and waits until the sync stage has written a receipt for each."""
         # The same document may be written again, and its old receipt would pass for the new answer.
         self._backend.table.delete(
-            self._store.receipt(watch_of(key)).key for key, new in records.items() if self._answered(key, new)
+            self._store.receipt(watch_of(key)).key for key, new in records.items() if self._has_receipt(key, new)
         )
         self._backend.table.put_all(records)
         waiting = list(records)
 
         def is_done() -> bool:
-            while waiting and self._answered(waiting[-1], records[waiting[-1]]):
+            while waiting and self._has_receipt(waiting[-1], records[waiting[-1]]):
                 waiting.pop()
             return not waiting
 
         self._platform.settle(is_done)
 
-    def _is_live(self, key: Key, record: Record) -> bool:
-        """Otherwise it is written again, which wakes the sync stage."""
+    def _is_synced(self, key: Key, record: Record) -> bool:
+        """Whether the watch runs with this document. If not, it is written again, which wakes the sync stage."""
         receipt, state = self._store.receipt(watch_of(key)).get(), self._store.state(watch_of(key)).get()
         if not (receipt and state and receipt.document == fingerprint(record) and receipt.error is None):
             return False
-        return not state.watch.login_hash or self.secrets.is_admitted(state.watch)
+        return not state.watch.login_hash or self.secrets.is_current(state.watch)
 
-    def _answered(self, key: Key, record: Record) -> bool:
+    def _has_receipt(self, key: Key, record: Record) -> bool:
         receipt = self._store.receipt(watch_of(key)).get()
         return receipt is not None and receipt.document == fingerprint(record)
+
+
+class Secrets:
+    """One user's secrets. No value goes back to a front end."""
+
+    def __init__(self, backend: Backend, owner: str) -> None:
+        self._backend, self._secret_store, self._owner = backend, backend.secret_store, owner
+
+    def users(self) -> dict[str, list[str]]:
+        """The ids of the watches that use each secret."""
+        users = users_of_secrets(self._backend, self._owner)
+        return {name: users.get(name, []) for name in self._secret_store.secret_names(self._owner)}
+
+    def set(self, name: str, value: str) -> list[str]:
+        """Saves a secret. Returns the ids of the watches that use it."""
+        name = checked_secret_name(name)
+        if name.startswith(AUTO):
+            raise InputError(f"names that begin with {AUTO} are feedscout's own; edit the watch, or choose another")
+        if not value or len(value.encode(errors="replace")) > MAX_SECRET_BYTES or not _is_text(value):
+            raise InputError(f"a secret is text of 1 to {MAX_SECRET_BYTES:,} bytes")
+        self._secret_store.set_secret(self._owner, name, value)
+        return users_of_secrets(self._backend, self._owner).get(name, [])
+
+    def remove(self, name: str) -> None:
+        users = self.users().get(checked_secret_name(name))
+        if users is None:
+            raise MissingError("there is no such secret", Remedy.LIST_SECRETS)
+        if users:
+            raise TakenError(f"this secret is in use by {', '.join(users[:5])}; edit or remove them first")
+        self._secret_store.delete_secret(self._owner, checked_secret_name(name))
+
+    def credentials_of(self, watch: UserURL) -> Credentials | None:
+        """The watch's login and headers, with their secrets filled in. Raises InputError if one is missing or bad."""
+        return credentials_of(watch, partial(self._secret_store.secret, self._owner))
+
+    def is_current(self, watch: UserURL) -> bool:
+        """Whether the watch's checks use the values that its secrets have now."""
+        credentials = self.credentials_of(watch)
+        is_same = credentials is not None and self._secret_store.login_hash(credentials) == watch.login_hash
+        return is_same and self._secret_store.has(watch.login_hash)
+
+    def with_references(self, watch: UserURL, values: dict[str, str]) -> UserURL:
+        """The watch with a reference for each secret that it writes out. `values` gains them, for `store`."""
+
+        def reference(_: str, value: Value) -> Value:
+            if not (isinstance(value, str) and value):
+                return value
+            name = self._secret_store.name_for(self._owner, value)
+            values[name] = value
+            return {"secret": name}
+
+        return exchanged(watch, reference)
+
+    def store(self, values: dict[str, str]) -> None:
+        for name, value in values.items():
+            if self._secret_store.secret(self._owner, name) != value:  # SSM allows far more reads than writes
+                self._secret_store.set_secret(self._owner, name, value)
+
+
+def _is_text(value: str) -> bool:
+    return not any(character == "\0" or "\ud800" <= character <= "\udfff" for character in value)

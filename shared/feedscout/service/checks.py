@@ -1,4 +1,4 @@
-"""Checking watches now, and what came of it."""
+"""Checks watches now, and reports what came of each."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,6 +16,8 @@ from feedscout.service.platform import Platform
 
 @dataclass(frozen=True)
 class Checked:
+    """What came of checking one watch now."""
+
     id: str
     error: str | None
     note: str | None
@@ -29,11 +31,12 @@ class Checked:
 def check_now(
     platform: Platform, watches: Sequence[WatchRef], *, even_paused: bool, awaits_files: bool
 ) -> list[Checked]:
+    """Runs the fetch stage, and waits until the feeds are written. A crawl may take minutes: see `awaits_files`."""
     store = platform.backend.store
     platform.settle(lambda: True)
     before = store.states(watches)
     watches = [watch for watch in watches if even_paused or watch not in before or not before[watch].watch.paused]
-    reports = platform.check([CheckRequest(watch, "manual") for watch in watches])
+    reports = platform.check([CheckRequest(watch, "manual") for watch in watches], before)
     running = {report.watch for report in reports if report.outcome == "queued" and not awaits_files}
     awaited = {report.watch: report.awaits for report in reports if report.awaits and report.watch not in running}
 
@@ -44,17 +47,17 @@ def check_now(
         return not awaited.keys() & states.keys()
 
     platform.settle(is_done)
-    unmoved = {report.watch for report in reports if report.outcome == "fetched" and not report.awaits} & before.keys()
-    after = store.states({*watches} - unmoved) | {watch: before[watch] for watch in unmoved}
+    unchanged = before.keys() & {each.watch for each in reports if each.outcome == "fetched" and not each.awaits}
+    after = store.states({*watches} - unchanged) | {watch: before[watch] for watch in unchanged}
     return [
         Checked(report.watch.id, None, None, False, [], running=report.awaits)
         if report.watch in running
-        else _checked(store, report, before.get(report.watch), after.get(report.watch))
+        else _result_of(store, report, before.get(report.watch), after.get(report.watch))
         for report in reports
     ]
 
 
-def _checked(store: Store, report: Report, before: WatchState | None, after: WatchState | None) -> Checked:
+def _result_of(store: Store, report: Report, before: WatchState | None, after: WatchState | None) -> Checked:
     watch = report.watch
     if after is None or report.outcome == "crashed":
         receipt = store.receipt(watch).get()
@@ -68,7 +71,9 @@ def _checked(store: Store, report: Report, before: WatchState | None, after: Wat
     return Checked(watch.id, None if is_held else after.last_error, note, is_held, news)
 
 
-class Roster:
+class WatchIndex:
+    """Finds one user's watches by id, and checks them. It is apart from `Account`, which is slow to import."""
+
     def __init__(self, platform: Platform, owner: str) -> None:
         self._platform = platform
         self._backend = platform.backend
@@ -82,10 +87,10 @@ class Roster:
     def ids(self) -> list[str]:
         return [watch.id for watch in self._refs()]
 
-    def check(self, ids: Sequence[str], *, awaits_files: bool = True) -> list[Checked]:
-        """With no ids, every watch that is not paused. A crawl may take minutes, so a caller need not await it."""
+    def check(self, ids: Sequence[str]) -> list[Checked]:
+        """Checks these watches, or with no ids all that are not paused."""
         watches = list(dict.fromkeys(map(self.ref, ids))) or self._refs()
-        return check_now(self._platform, watches, even_paused=bool(ids), awaits_files=awaits_files)
+        return check_now(self._platform, watches, even_paused=bool(ids), awaits_files=True)
 
     def _refs(self) -> list[WatchRef]:
         return [watch_of(row.key) for row in self._store.documents(self.owner)]
@@ -100,5 +105,6 @@ class Roster:
 
 
 def missing(kind: str, name: str, known: list[str]) -> MissingError:
+    """The error for a name that the user does not have, with the nearest that they do."""
     nearest = get_close_matches(name[:200], known, n=1) or [other for other in known if other.startswith(name)]
     return MissingError(f"there is no {kind} {name[:70]!r}" + (f"; did you mean {nearest[0]!r}?" if nearest else ""))

@@ -1,4 +1,4 @@
-"""What the table holds, for all users."""
+"""Finds and repairs drift: schedules, feeds, rows and objects that disagree with the watch documents."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -22,11 +22,18 @@ from feedscout.pipeline.store import USER, document_key
 from feedscout.pipeline.sync import FIRST_CHECK_AFTER, sync
 from feedscout.service.platform import Platform
 
-_OF_A_WATCH = ("watch#", "state#", "receipt#", "claim#")
+_WATCH_ROWS = ("watch#", "state#", "receipt#", "claim#")
+_UNDER_WAY = timedelta(hours=1)
+"""A one-off check that fired this recently may still be in a queue."""
+_LONGEST_STEP = timedelta(hours=1)
+"""The scout follows a source before its step commits, so one that it took up this recently may be in use."""
+_PAUSE_SECONDS = 2
 
 
 @dataclass(frozen=True)
-class Census:
+class TableScan:
+    """What the table holds, for all users."""
+
     keys: list[Key]
     watches: list[WatchRef]
     """Those that have a row of any kind."""
@@ -37,14 +44,14 @@ class Census:
 
     @classmethod
     def of(cls, table: Table) -> Self:
-        """Raises FormatError for a later release's rows, so that what they name is never taken for an orphan."""
+        """Reads the table. Raises FormatError for a later release's rows, whose objects would look like orphans."""
         keys = table.keys()
         users = [key for key in keys if key.pk.startswith(USER)]
         rows = table.get_many(key for key in users if key.sk.startswith(("state#", "feed#")))
         rows.sort(key=lambda row: row.key)
         return cls(
             keys=keys,
-            watches=sorted({_watch(key) for key in users if key.sk.startswith(_OF_A_WATCH)}),
+            watches=sorted({_watch(key) for key in users if key.sk.startswith(_WATCH_ROWS)}),
             states={
                 _watch(row.key): from_record(WatchState, row.record) for row in rows if row.key.sk.startswith("state#")
             },
@@ -62,60 +69,58 @@ def _watch(key: Key) -> WatchRef:
     return WatchRef(key.pk.removeprefix(USER), key.sk.partition("#")[2])
 
 
-_UNDER_WAY = timedelta(hours=1)
-"""A one-off check that fired this recently may still be in a queue."""
-
-
 @dataclass(frozen=True)
 class Drift:
+    """One thing that disagrees with the watch documents, and the call that repairs it."""
+
     subject: str
     problem: str
     repair: Callable[[], object] = field(compare=False, repr=False)
 
 
-def drift_of_watches(backend: Backend, census: Census) -> Iterator[Drift]:
-    plans = backend.scheduler.list_schedules(census.watches)
-    for watch in sorted({*census.watches, *plans}):
-        if problems := list(_problems(backend, watch, plans.get(watch, Schedules()))):
-            yield Drift(f"watch {watch}", "; ".join(problems), partial(_mend_watch, backend, watch))
+def _watch_drift(backend: Backend, scan: TableScan) -> Iterator[Drift]:
+    schedules = backend.scheduler.list_schedules(scan.watches)
+    for watch in sorted({*scan.watches, *schedules}):
+        if problems := list(_problems(backend, watch, schedules.get(watch, Schedules()))):
+            yield Drift(f"watch {watch}", "; ".join(problems), partial(_repair_watch, backend, watch))
 
 
-def drift_of_collections(backend: Backend, census: Census) -> Iterator[Drift]:
-    uids = {state.uid for state in census.states.values()}
-    for (owner, tag), collection in census.collections.items():
+def _collection_drift(backend: Backend, scan: TableScan) -> Iterator[Drift]:
+    uids = {state.uid for state in scan.states.values()}
+    for (owner, tag), collection in scan.collections.items():
         strays = {path.partition("/")[0] for path in collection.entries} - uids
         if strays or not _is_published(backend, collection, collection_feed(backend, collection, tag)):
             subject = f"tag {owner}/{tag}" if tag else f"user {owner}"
             problem = "its feed lists a removed watch" if strays else "its feed files are missing or out of date"
-            yield Drift(subject, problem, partial(_mend_collection, backend, owner, tag))
+            yield Drift(subject, problem, partial(_repair_collection, backend, owner, tag))
 
 
-def _problems(backend: Backend, watch: WatchRef, plans: Schedules) -> Iterator[str]:
+def _problems(backend: Backend, watch: WatchRef, schedules: Schedules) -> Iterator[str]:
     store = backend.store
     row, state, receipt = backend.table.get(document_key(watch)), store.state(watch).get(), store.receipt(watch).get()
     if row is None:
         if state or receipt or store.claim(watch).get():
             yield "it was only half removed"
-        elif plans != Schedules():
+        elif schedules != Schedules():
             yield "it is gone, but has schedules"
     elif not (receipt and receipt.document == fingerprint(row.record) and (state or receipt.error)):
         yield "its document was never synced"
     elif state and state.removed:
         yield "it was only half removed"
     elif state:
-        yield from _schedule_problems(backend, state, plans)
+        yield from _schedule_problems(backend, state, schedules)
         yield from _storage_problems(backend, state)
 
 
-def _schedule_problems(backend: Backend, state: WatchState, plans: Schedules) -> Iterator[str]:
+def _schedule_problems(backend: Backend, state: WatchState, schedules: Schedules) -> Iterator[str]:
     now = backend.now()
     if state.watch.paused:
-        if plans != Schedules():
+        if schedules != Schedules():
             yield "it is paused, but has schedules"
         return
-    if plans.triggers != backend.scheduler.triggers_of(state.watch, now):
+    if schedules.triggers != backend.scheduler.triggers_of(state.watch, now):
         yield "its schedules are missing or out of date"
-    if state.retry_at and not plans.has_one_off and not now - _UNDER_WAY < state.retry_at <= now:
+    if state.retry_at and not schedules.has_one_off and not now - _UNDER_WAY < state.retry_at <= now:
         yield "a one-off check is owed, but not scheduled"
 
 
@@ -155,18 +160,18 @@ def _is_published(backend: Backend, holder: WatchState | Collection, feed: Feed)
     )
 
 
-def _mend_watch(backend: Backend, watch: WatchRef) -> None:
-    def begun_again(state: WatchState | None) -> WatchState | None:
-        """Now, because a page that has not changed is not processed, and its next change would become the baseline."""
+def _repair_watch(backend: Backend, watch: WatchRef) -> None:
+    def without_baseline(state: WatchState | None) -> WatchState | None:
+        """Drops a lost baseline and asks for a check soon. Otherwise the next change would become the baseline."""
         if state is None or state.removed or not _has_lost_its_baseline(backend, state):
             return None
         return replace(state, baseline=None, handled=None, retry_at=backend.now() + FIRST_CHECK_AFTER)
 
-    backend.store.state(watch).update(begun_again)
+    backend.store.state(watch).update(without_baseline)
     sync(backend, watch)
 
 
-def _mend_collection(backend: Backend, owner: str, tag: str | None) -> None:
+def _repair_collection(backend: Backend, owner: str, tag: str | None) -> None:
     def without_strays(collection: Collection | None) -> Collection | None:
         if collection is None:
             return None
@@ -179,12 +184,11 @@ def _mend_collection(backend: Backend, owner: str, tag: str | None) -> None:
     publish_collection(backend, owner, tag)
 
 
-_LONGEST_STEP = timedelta(hours=1)
-"""The scout follows a source before its step commits, so one that it took up this recently may be in use."""
+class OrphanFinder:
+    """Lists what is stored, to find what no watch owns.
 
-
-class Candidates:
-    """Make this before the census."""
+    Make it before the table scan, so that nothing of a watch that is added in between looks like an orphan.
+    """
 
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
@@ -196,30 +200,30 @@ class Candidates:
             self._news[entry.pk.removeprefix("news#")].append(entry)
         self._logins = backend.secret_store.login_hashes()
 
-    def orphans(self, census: Census) -> Iterator[Drift]:
-        backend, states = self._backend, census.states.values()
+    def orphans(self, scan: TableScan) -> Iterator[Drift]:
+        backend, states = self._backend, scan.states.values()
         uids = {state.uid for state in states}
         owned = {folder for uid in uids for folder in folders_of(uid)}
         owned |= {f"feeds/{each.feed_token}/" for each in states}
-        owned |= {f"feeds/{each.feed_token}/" for each in census.collections.values()}
+        owned |= {f"feeds/{each.feed_token}/" for each in scan.collections.values()}
         for folder, keys in self._folders.items():
             if folder not in owned and not folder.startswith(SOURCE_FOLDERS):
                 # Shortened, as a feed's folder is its secret.
                 yield Drift(f"folder {folder[:-25]}…", "no watch or feed owns it", partial(backend.bucket.delete, keys))
         for uid in sorted(self._news.keys() - uids):
             yield Drift(f"entries {uid[:8]}…", "their watch is gone", partial(backend.table.delete, self._news[uid]))
-        yield from self._unused(census)
+        yield from self._unused(scan)
 
-    def _unused(self, census: Census) -> Iterator[Drift]:
+    def _unused(self, scan: TableScan) -> Iterator[Drift]:
         followers: dict[str, list[WatchRef]] = {name: [] for name in self._logins}
         followers |= {folder.split("/")[1]: [] for folder in self._folders if folder.startswith(SOURCE_FOLDERS)}
-        for key in census.keys:
+        for key in scan.keys:
             if key.pk.startswith("source#"):
                 watches = followers.setdefault(key.pk.removeprefix("source#"), [])
                 if key.sk.startswith("follower#"):
                     owner, _, watch_id = key.sk.split("#", 2)[2].partition("/")
                     watches.append(WatchRef(owner, watch_id))
-        used = {name for state in census.states.values() for name in (*state.sources, state.watch.login_hash)}
+        used = {name for state in scan.states.values() for name in (*state.sources, state.watch.login_hash)}
         for name, watches in sorted(followers.items()):
             strays = [watch for watch in watches if _is_stray(self._backend, name, watch)]
             if strays or not (watches or name in used):
@@ -249,9 +253,6 @@ def _release(backend: Backend, name: str, strays: list[WatchRef], *, is_used: bo
         drop_unused_login(backend, name)
 
 
-_PAUSE_SECONDS = 2
-
-
 @dataclass(frozen=True)
 class Finding:
     subject: str
@@ -262,17 +263,18 @@ class Finding:
 
 
 def examine(backend: Backend) -> list[Finding]:
-    """Changes nothing. Work that is under way looks like drift, so only what a second look finds too is reported."""
-    if not (first := _drift(backend)):
+    """Reports drift and changes nothing. Work under way looks like drift, so a second look must find it too."""
+    if not (first := _find_drift(backend)):
         return []
     backend.sleep(_PAUSE_SECONDS)
-    second = set(_drift(backend))
+    second = set(_find_drift(backend))
     return [Finding(each.subject, each.problem, remains=True) for each in first if each in second]
 
 
 def repair(platform: Platform, *, discard_dead_letters: bool = False) -> list[Finding]:
+    """Repairs all drift, and reports what it found and whether it remains."""
     backend, errors = platform.backend, dict[Drift, str]()
-    found = _drift(backend, discard_dead_letters)
+    found = _find_drift(backend, discard_dead_letters)
     if not found:
         return []
     for drift in found:
@@ -287,10 +289,10 @@ def repair(platform: Platform, *, discard_dead_letters: bool = False) -> list[Fi
     return [Finding(each.subject, each.problem, each.subject in left, errors.get(each)) for each in found]
 
 
-def _drift(backend: Backend, discard: bool = False) -> list[Drift]:
-    candidates = Candidates(backend)
-    census, letters = Census.of(backend.table), backend.dead_letters
-    found = [*drift_of_watches(backend, census), *drift_of_collections(backend, census), *candidates.orphans(census)]
+def _find_drift(backend: Backend, discard: bool = False) -> list[Drift]:
+    finder = OrphanFinder(backend)
+    scan, letters = TableScan.of(backend.table), backend.dead_letters
+    found = [*_watch_drift(backend, scan), *_collection_drift(backend, scan), *finder.orphans(scan)]
     if counts := letters.count():
         problem = ", ".join(f"{count} from {stage}" for stage, count in counts.items())
         found.append(Drift("dead letters", problem, letters.discard if discard else letters.redrive))

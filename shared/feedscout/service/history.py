@@ -1,11 +1,13 @@
-"""A watch's past: its entries, its kept versions and the differences between them, and the values that it saw."""
+"""Reads a watch's past: its entries, its kept versions and their differences, and the values that it saw."""
 
 from dataclasses import dataclass, replace
 from urllib.parse import quote
 
 from feedscout.errors import CheckError, MissingError
+from feedscout.feeds.render import with_public_addresses
+from feedscout.filters import FILTERS
 from feedscout.model.files import FileFacts
-from feedscout.model.news import OWN_FILE, Entry
+from feedscout.model.news import Entry
 from feedscout.model.state import PageVersion, WatchState
 from feedscout.model.urldata import URLData
 from feedscout.model.watch import WatchRef, name_of
@@ -29,27 +31,30 @@ class WatchHistory:
         return cls(backend, state)
 
     def entries(self, keys: tuple[str, ...]) -> list[Entry]:
-        """`keys` is a stretch of the state's `entries`. Their pictures get full addresses."""
-        own, public = f'="{OWN_FILE}files/', f'="{self.backend.feed_base()}/files/'
+        """The entries with these keys of the state's `entries`. Their pictures get full addresses."""
+        base = self.backend.feed_base()
         found = self.backend.store.entries(f"{self.state.uid}/{key}" for key in keys)
-        return [replace(entry, news=replace(entry.news, html=entry.news.html.replace(own, public))) for entry in found]
+        return [
+            replace(entry, news=replace(entry.news, html=with_public_addresses(entry.news.html, base)))
+            for entry in found
+        ]
 
     def editions(self) -> list[tuple[FileFacts, str]]:
-        """Of a file watch, newest first, each with its address."""
+        """A file watch's kept editions, newest first, each with its address."""
         kept, base = self.state.file_state.editions if self.state.file_state else (), self.backend.feed_base()
         return [(facts, f"{base}/{quote(edition_key(self.state.uid, facts))}") for facts in kept]
 
     def values(self) -> list[Point]:
-        """Oldest first."""
+        """The values that a value watch has seen, oldest first."""
         return history(self._memory()) if name_of(self.state.watch.module) == "value" else []
 
     def difference(self, old: int, new: int, *, strict: bool = False) -> Verdict:
-        """Between two versions, by their numbers, read with today's filters but no conditions.
+        """Compares two versions, by their numbers, with the watch's present filters but not its conditions.
 
         Raises CheckError if one of them cannot be read so.
         """
         watch = self.state.watch
-        filters = tuple(step for step in watch.filters if not name_of(step).startswith("if_"))
+        filters = tuple(step for step in watch.filters if not FILTERS[name_of(step)].is_condition)
         as_diff = replace(watch, filters=filters, module={"diff": {"strict": strict}}, check_embedded_resources=False)
         reviewed = review(as_diff, self._page(new), Past(self._page(old), filters, self._memory()))
         if reviewed.is_first:

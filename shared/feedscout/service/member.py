@@ -1,7 +1,7 @@
-"""What a signed-in user may do. Unlike the operator, they have a quota and a rate, and reach no private host."""
+"""Does what a signed-in user asks. Unlike the operator, they have a quota and a rate, and reach no private host."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from feedscout.document import default_id, document_of
@@ -9,46 +9,31 @@ from feedscout.errors import DocumentError, InputError, MissingError, TakenError
 from feedscout.model.credentials import AUTO
 from feedscout.model.watch import UserURL
 from feedscout.modules.recipe import file_module
-from feedscout.pipeline.ports import Key
-from feedscout.pipeline.store import Cell, document_key
+from feedscout.pipeline.store import document_key
 from feedscout.service.access import User
-from feedscout.service.account import Account
-from feedscout.service.checks import Checked
+from feedscout.service.account import Account, pinned_document
+from feedscout.service.checks import Checked, check_now
 from feedscout.service.platform import Platform
+from feedscout.service.request_limits import count_fetches, locked_ids, watch_lock
 from feedscout.service.transfer import ImportReport, import_watches
-from feedscout.service.watch_lock import in_hand, turn_at
+from feedscout.service.user_previews import UserPreviews
 from feedscout.text.strings import key_spelling
 
-MOST_SECRETS = 100
-FETCHES_A_MINUTE = 120
-"""Previews and manual checks, which are the requests that make feedscout call on other sites."""
-_YAML_ADVICE = "; in YAML, quote a value that begins with #"
-"""The one message with advice of its own is `logins.options`'s for a missing option."""
+MAX_SECRETS = 100
 
 
 class QuotaError(InputError):
-    pass
-
-
-class RateError(InputError):
-    def __init__(self, seconds: int) -> None:
-        super().__init__(f"you may preview or check {FETCHES_A_MINUTE} pages a minute; try again in {seconds} s")
-        self.seconds = seconds
-
-
-@dataclass(frozen=True)
-class _Tally:
-    minute: int
-    count: int
+    """The user has as many watches or secrets as they may."""
 
 
 class Member:
     def __init__(self, platform: Platform, user: User) -> None:
-        self.user, self.backend = user, platform.backend
+        self.user, self.backend, self._platform = user, platform.backend, platform
         self.account = Account(platform, user.name)
+        self.previews = UserPreviews(self.backend, self.account)
 
     def parse(self, document: object, editing: str | None = None) -> UserURL:
-        """`editing` is the id of the watch that the document is to replace."""
+        """Validates a document. `editing` is the id of the watch that it is to replace."""
         if editing and isinstance(document, Mapping):
             given = {key_spelling(key): value for key, value in document.items()}
             if given.get("id") not in (None, "", editing):
@@ -58,13 +43,16 @@ class Member:
             watch = self.account.parse(document)
         except InputError as error:
             problems = error.problems if isinstance(error, DocumentError) else [("", str(error))]
-            problems = [(key, message.removesuffix(_YAML_ADVICE)) for key, message in problems]
             raise DocumentError(*((key or _key_in(message), message) for key, message in problems)) from None
-        old = (self._stored(editing) or self._running(editing)) if editing else None
-        return replace(watch, trusted=True) if old and old.trusted and _reach(old) == _reach(watch) else watch
+        old = (self._stored(editing) or self._last_valid(editing)) if editing else None
+        return (
+            replace(watch, trusted=True)
+            if old and old.trusted and _request_targets(old) == _request_targets(watch)
+            else watch
+        )
 
     def document(self, watch_id: str) -> dict[str, Any]:
-        """For editing, so one that is invalid comes as it was written: in any shape, and with any secret in it."""
+        """The document to edit. An invalid one comes as it was written: in any shape, and with any secret in it."""
         if watch := self._stored(watch_id):
             return document_of(watch)
         row = self.backend.table.get(document_key(self.account.ref(watch_id)))
@@ -72,20 +60,22 @@ class Member:
         return {key: value for key, value in written.items() if key not in ("format", "trusted")} | {"id": watch_id}
 
     def create(self, document: object) -> str:
-        """Returns the id. A second watch of an address gets its own, unless the document names one."""
+        """Saves a new watch and returns its id. A second watch of an address gets a numbered id, unless it has one."""
         watch = self.parse(document)
         is_named = isinstance(document, Mapping) and any(
             key_spelling(key) == "id" and document[key] for key in document
         )
-        with turn_at(self.backend, watch.ref):
-            return self._created(watch, is_named=is_named)
+        with watch_lock(self.backend, watch.ref):
+            return self._create(watch, is_named=is_named)
 
-    def _created(self, watch: UserURL, *, is_named: bool) -> str:
-        coming = in_hand(self.backend, self.user.name) - {watch.id}  # first, so that none is missed between the two
+    def _create(self, watch: UserURL, *, is_named: bool) -> str:
+        being_created = locked_ids(self.backend, self.user.name) - {
+            watch.id
+        }  # first, so that none is missed between the two
         ids = set(self.account.ids())
         if watch.id in ids and (is_named or self._is_stored(watch)):
             raise TakenError(f"you have this watch already, as {watch.id!r}")
-        if len(ids | coming) >= self.user.quota:
+        if len(ids | being_created) >= self.user.quota:
             raise QuotaError(f"your quota is {self.user.quota:,} watches; remove one, or ask the operator for more")
         for number in range(2, len(ids) + 2):
             if watch.id not in ids:
@@ -100,7 +90,7 @@ class Member:
         self._revise(watch_id, lambda: document)
 
     def patch(self, watch_id: str, changes: Mapping[str, Any]) -> None:
-        """None gives a key its default, or takes out one that no watch has."""
+        """Changes the keys that are given. None gives a key its default, or takes out one that no watch has."""
 
         def patched() -> dict[str, Any]:
             old, changed = self.document(watch_id), set(map(key_spelling, changes))
@@ -110,15 +100,10 @@ class Member:
         self._revise(watch_id, patched)
 
     def pin(self, watch_id: str, url: str) -> None:
-        def pinned() -> dict[str, Any]:
-            watch = self.account.watch(watch_id)
-            options = file_module(watch).model_dump(exclude_defaults=True) | {"pin": url}
-            return document_of(watch) | {"module": {"file": options}}
-
-        self._revise(watch_id, pinned)
+        self._revise(watch_id, lambda: pinned_document(self.account.watch(watch_id), url))
 
     def _revise(self, watch_id: str, revised: Callable[[], object]) -> None:
-        with turn_at(self.backend, watch := self.account.ref(watch_id)):
+        with watch_lock(self.backend, watch := self.account.ref(watch_id)):
             self.account.save([self.parse(revised(), editing=watch.id)])
 
     def tag(self, ids: list[str], tag: str, *, is_wanted: bool) -> None:
@@ -132,31 +117,21 @@ class Member:
         self.account.save([self.parse(document, watch_id) for watch_id, document in documents.items()])
 
     def check(self, ids: list[str]) -> list[Checked]:
-        self.spend(len([self.account.ref(watch_id) for watch_id in ids]))
-        return self.account.check(ids, awaits_files=False) if ids else []
+        """Checks the watches now, without waiting for those of files."""
+        watches = list(dict.fromkeys(map(self.account.ref, ids)))
+        count_fetches(self.backend, self.user.name, len(watches))
+        return check_now(self._platform, watches, even_paused=True, awaits_files=False)
 
     def set_secret(self, name: str, value: str) -> list[str]:
-        """The vault is shared, and SSM holds 10,000 parameters. Returns the ids of the watches that use it."""
+        """Saves a secret, and returns the ids of the watches that use it. All users share SSM's 10,000 parameters."""
         named = [each for each in self.account.secrets.users() if not each.startswith(AUTO)]
-        if name not in named and len(named) >= MOST_SECRETS:
-            raise QuotaError(f"you may name {MOST_SECRETS} secrets; remove one")
+        if name not in named and len(named) >= MAX_SECRETS:
+            raise QuotaError(f"you may name {MAX_SECRETS} secrets; remove one")
         return self.account.set_secret(name, value)
 
     def import_file(self, name: str, data: bytes, *, dry_run: bool) -> ImportReport:
         room = max(self.user.quota - len(self.account.ids()), 0)
         return import_watches(self.account, name, data, dry_run=dry_run, room=room)
-
-    def spend(self, fetches: int) -> None:
-        """Raises RateError. It is counted in the table, since each Lambda instance has its own memory."""
-        minute, second = divmod(int(self.backend.now().timestamp()), 60)
-
-        def counted(old: _Tally | None) -> _Tally:
-            count = fetches + (old.count if old and old.minute == minute else 0)
-            if count > FETCHES_A_MINUTE:
-                raise RateError(60 - second)
-            return _Tally(minute, count)
-
-        Cell(self.backend.table, rate_key(self.user.name), _Tally).update(counted)
 
     def _stored(self, watch_id: str) -> UserURL | None:
         try:
@@ -166,18 +141,14 @@ class Member:
         except InputError:
             return None
 
-    def _running(self, watch_id: str) -> UserURL | None:
-        """The last valid settings."""
+    def _last_valid(self, watch_id: str) -> UserURL | None:
+        """The settings that the watch runs with while its document is invalid."""
         state = self.backend.store.state(self.account.ref(watch_id)).get()
         return state.watch if state else None
 
     def _is_stored(self, watch: UserURL) -> bool:
         old = self._stored(watch.id)
-        return old is not None and document_of(old) == document_of(self.account.secrets.sealed(watch, {}))
-
-
-def rate_key(owner: str) -> Key:
-    return Key(f"rate#{owner}", "fetches")
+        return old is not None and document_of(old) == document_of(self.account.secrets.with_references(watch, {}))
 
 
 def _key_in(message: str) -> str:
@@ -185,8 +156,8 @@ def _key_in(message: str) -> str:
     return place if place in ("login", "headers") else ""
 
 
-def _reach(watch: UserURL) -> object:
-    """What the operator allowed by typing a watch. An edit that leaves this alone keeps the leave."""
+def _request_targets(watch: UserURL) -> object:
+    """The requests that the operator allowed by typing a watch. It stays trusted while an edit leaves these alone."""
     typed = replace(watch, trusted=True).typed_hosts
     aim = file_module(watch).aim(watch.url) if watch.source.is_file else None
     hosts = aim.hosts if aim else frozenset()

@@ -1,9 +1,11 @@
-"""Where the pipeline runs: one machine, or a deployment."""
+"""Declares what the service layer needs from the place where the pipeline runs: one machine, or a deployment."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Protocol
 
 from feedscout.model.messages import CheckRequest, Report
+from feedscout.model.state import WatchState
+from feedscout.model.watch import WatchRef
 from feedscout.pipeline.backend import Backend
 
 
@@ -11,8 +13,10 @@ class Platform(Protocol):
     @property
     def backend(self) -> Backend: ...
 
-    def check(self, requests: Sequence[CheckRequest]) -> list[Report]:
-        """Runs the fetch stage."""
+    def check(
+        self, requests: Sequence[CheckRequest], states: Mapping[WatchRef, WatchState] | None = None
+    ) -> list[Report]:
+        """Runs the fetch stage. If it runs in this process, it need not read the `states` that the caller just has."""
 
     def settle(self, is_done: Callable[[], bool]) -> None:
         """Lets the queued stages run until `is_done`. Raises PlatformError if they do not get there."""

@@ -1,4 +1,4 @@
-"""A watch and its health as one flat object."""
+"""Reports the health of watches: in full for a few, or as summaries for all of a user's."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -16,23 +16,27 @@ from feedscout.model.watch import WatchRef, name_of
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.store import Cell, watch_of
 
+STATUSES = ("ok", "new", "failing", "broken", "paused", "invalid")
+_NOT_IN_SUMMARY = ("entries", "ignored", "healed", "resources", "versions", "previous")
+
 T = TypeVar("T")
 
 
 def statuses_of(backend: Backend, watches: Sequence[WatchRef]) -> list[dict[str, Any]]:
+    """Each watch's settings and health as one flat object."""
     store = backend.store
-    states, receipts = store.states(watches), _read({watch: store.receipt(watch) for watch in watches})
-    sources = _read({watch: store.source(state.watch.source.key) for watch, state in states.items()})
-    holds = _read({watch: store.rate_limit(state.watch.source.host) for watch, state in states.items()})
+    states, receipts = store.states(watches), _read_cells({watch: store.receipt(watch) for watch in watches})
+    sources = _read_cells({watch: store.source(state.watch.source.key) for watch, state in states.items()})
+    rate_limits = _read_cells({watch: store.rate_limit(state.watch.source.host) for watch, state in states.items()})
     base, now = backend.feed_base(), backend.now()
     return [
-        _status(watch, states.get(watch), receipts.get(watch), sources.get(watch), holds.get(watch), base, now)
+        _status(watch, states.get(watch), receipts.get(watch), sources.get(watch), rate_limits.get(watch), base, now)
         for watch in watches
     ]
 
 
-def _read(cells: Mapping[WatchRef, Cell[T]]) -> dict[WatchRef, T]:
-    """In batches, rather than with a call for each."""
+def _read_cells(cells: Mapping[WatchRef, Cell[T]]) -> dict[WatchRef, T]:
+    """Reads the cells in batches, rather than with a call for each."""
     table = next((cell.table for cell in cells.values()), None)
     found = {row.key: row.record for row in table.get_many(cell.key for cell in cells.values())} if table else {}
     return {watch: from_record(cell.kind, found[cell.key]) for watch, cell in cells.items() if cell.key in found}
@@ -43,7 +47,7 @@ def _status(
     state: WatchState | None,
     receipt: Receipt | None,
     source: SourceState | None,
-    hold: RateLimit | None,
+    rate_limit: RateLimit | None,
     base: str,
     now: datetime,
 ) -> dict[str, Any]:
@@ -53,23 +57,23 @@ def _status(
         return {"id": watch.id, "url": None, "status": "invalid" if invalid else "new", **health, "invalid": invalid}
     return {
         **document_of(state.watch),
-        "status": "invalid" if invalid else in_a_word(state),
+        "status": "invalid" if invalid else _status_name(state),
         "feed_url": FORMATS["rss"].url(base, state.feed_token),
         "atom_url": FORMATS["atom"].url(base, state.feed_token),
         "json_url": FORMATS["json"].url(base, state.feed_token),
         "error_count": state.error_count,
         "last_error": state.last_error,
-        "disabled_before": _spelt(state.disabled_before),
-        "host_held_until": _spelt(hold.until if hold and hold.until > now else None),
-        "last_fetch": _spelt(source.latest.at if source and source.latest else None),
-        "last_change": _spelt(state.last_change),
-        "next_check": _spelt(state.next_check(now)),
+        "disabled_before": _iso(state.disabled_before),
+        "host_held_until": _iso(rate_limit.until if rate_limit and rate_limit.until > now else None),
+        "last_fetch": _iso(source.latest.at if source and source.latest else None),
+        "last_change": _iso(state.last_change),
+        "next_check": _iso(state.next_check(now)),
         "invalid": invalid,
         "chosen_module": state.chosen or name_of(state.watch.module),
         "ignored": [asdict(each) for each in state.ignored],
         "healed": [asdict(each) for each in state.healed],
         "embedded_resources": [asdict(each) for each in state.resources],
-        "ignored_at": _spelt(state.ignored_at),
+        "ignored_at": _iso(state.ignored_at),
         **(_file_status(state, base) if state.watch.source.is_file else {}),
     }
 
@@ -87,7 +91,7 @@ def _file_status(state: WatchState, base: str) -> dict[str, Any]:
     }
 
 
-def in_a_word(state: WatchState) -> str:
+def _status_name(state: WatchState) -> str:
     if state.watch.paused:
         return "paused"
     if state.error_count:
@@ -95,16 +99,14 @@ def in_a_word(state: WatchState) -> str:
     return "ok" if state.has_begun else "new"
 
 
-def _spelt(time: datetime | None) -> str | None:
+def _iso(time: datetime | None) -> str | None:
     return time.isoformat() if time else None
 
 
-STATUSES = ("ok", "new", "failing", "broken", "paused", "invalid")
-_UNREAD = ("entries", "ignored", "healed", "resources", "versions", "previous")
-
-
 @dataclass(frozen=True)
-class Summary:
+class WatchSummary:
+    """What the list of watches shows of one."""
+
     id: str
     status: str
     state: WatchState | None = None
@@ -124,7 +126,7 @@ class Summary:
         return self.state.last_change if self.state else None
 
     def matches(self, search: str, tag: str, statuses: tuple[str, ...]) -> bool:
-        """Each word of the search is in its name, id, address or tags."""
+        """Whether it has the tag and a status, and each word of the search is in its name, id, address or tags."""
         text = " ".join([self.name, self.id, self.state.watch.url if self.state else "", *self.tags]).casefold()
         return (
             all(word in text for word in search.casefold().split())
@@ -133,8 +135,8 @@ class Summary:
         )
 
 
-def overview(backend: Backend, owner: str) -> list[Summary]:
-    """In the order of their ids."""
+def summaries_of(backend: Backend, owner: str) -> list[WatchSummary]:
+    """Summarises all of a user's watches, in the order of their ids, with three queries."""
     store = backend.store
 
     def records(key: tuple[str, str]) -> dict[str, dict[str, object]]:
@@ -144,10 +146,10 @@ def overview(backend: Backend, owner: str) -> list[Summary]:
     states, receipts = records(store.state(anyone).key), records(store.receipt(anyone).key)
     summaries = []
     for watch_id in (watch_of(row.key).id for row in store.documents(owner)):
-        summary = Summary(watch_id, "new")
+        summary = WatchSummary(watch_id, "new")
         if (record := states.get(watch_id)) and not record.get("removed"):
-            state = from_record(WatchState, {key: value for key, value in record.items() if key not in _UNREAD})
-            summary = Summary(watch_id, in_a_word(state), state)
+            state = from_record(WatchState, {key: value for key, value in record.items() if key not in _NOT_IN_SUMMARY})
+            summary = WatchSummary(watch_id, _status_name(state), state)
         error = receipts.get(watch_id, {}).get("error")
         summaries.append(replace(summary, status="invalid", invalid=str(error)) if error else summary)
     return summaries

@@ -1,4 +1,4 @@
-"""Bringing watches in from a file, and taking them out again."""
+"""Imports watches from a file into an account, and exports them."""
 
 from collections import defaultdict
 from contextlib import suppress
@@ -16,7 +16,7 @@ from feedscout.text.strings import one_line
 
 
 @dataclass(frozen=True)
-class Imported:
+class ImportedJob:
     label: str
     """The job's name or address, safe to print."""
     id: str | None
@@ -29,7 +29,7 @@ class Imported:
 class ImportReport:
     kind: str
     """The format, in words."""
-    jobs: tuple[Imported, ...]
+    jobs: tuple[ImportedJob, ...]
     notes: tuple[str, ...]
     """About the file as a whole."""
 
@@ -44,12 +44,12 @@ def import_watches(
     room: int | None = None,
     format_name: str | None = None,
 ) -> ImportReport:
-    """Raises InputError, saving nothing, if the file cannot be read or over `room` watches would be added."""
+    """Adds the file's watches. Raises InputError, saving nothing, if it is unreadable or over `room` would be added."""
     try:
         reading = read_jobs(name, data, format_name)
     except InputError as error:
         raise InputError(f"{one_line(name, 200)}: {error}") from None
-    plan = _Plan(account, trusted)
+    plan = _ImportPlan(account, trusted)
     jobs = tuple(map(plan.take, reading.jobs))
     if room is not None and len(plan.new) > max(room, 0):
         wanted = "1 watch" if len(plan.new) == 1 else f"{len(plan.new):,} watches"
@@ -59,7 +59,7 @@ def import_watches(
     return ImportReport(reading.kind, jobs, tuple(reading.notes))
 
 
-class _Plan:
+class _ImportPlan:
     """Decides what becomes of each job. It only ever adds."""
 
     def __init__(self, account: Account, trusted: bool) -> None:
@@ -70,49 +70,49 @@ class _Plan:
         self._earlier: dict[str, dict[tuple[object, ...], tuple[str, Job]]] = defaultdict(dict)
         self.new: dict[str, UserURL] = {}
 
-    def take(self, job: Job) -> Imported:
+    def take(self, job: Job) -> ImportedJob:
         try:
             if job.refusal:
                 raise InputError(job.refusal)
-            return self._placed(job, self._account.parse(job.document, trusted=self._trusted))
+            return self._with_id(job, self._account.parse(job.document, trusted=self._trusted))
         except InputError as error:
             place = "" if job.label == job.place else f"{job.place}: "
-            return Imported(job.label, None, "refused", (one_line(f"{place}{error}", 500),))
+            return ImportedJob(job.label, None, "refused", (one_line(f"{place}{error}", 500),))
 
-    def _placed(self, job: Job, watch: UserURL) -> Imported:
+    def _with_id(self, job: Job, watch: UserURL) -> ImportedJob:
         is_named = bool(job.document.get("id"))
         stem = watch.id if job.is_native else id_for(watch, job.key)
         siblings = self._earlier[stem]
-        sameness = (purpose(watch), job.written, watch.triggers, watch.timezone, watch.paused)
-        if sameness in siblings:
-            return self._repeated(job, *siblings[sameness])
+        identity = (purpose(watch), job.written, watch.triggers, watch.timezone, watch.paused)
+        if identity in siblings:
+            return self._merge_repeat(job, *siblings[identity])
         watch = replace(watch, id=f"{stem}-{len(siblings) + 1}" if siblings and not is_named else stem)
         if watch.id in self.new or (siblings and is_named):
             raise InputError(f"an earlier watch has the id {watch.id!r} too; give each its own `id`")
-        found = self._found(watch, by_purpose=not (is_named or job.key or siblings))
-        siblings[sameness] = (found or watch.id, job)
+        found = self._existing_id(watch, by_purpose=not (is_named or job.key or siblings))
+        siblings[identity] = (found or watch.id, job)
         if found is None:
             self.new[watch.id] = watch
-            return Imported(job.label, watch.id, "added", tuple(job.notes))
+            return ImportedJob(job.label, watch.id, "added", tuple(job.notes))
         stored = self._stored.get(found)
-        is_same = stored is not None and says_all_of(stored, self._account.secrets.sealed(watch, {}))
-        return Imported(job.label, found, "exists", () if is_same else ("the watch has other settings, which stay",))
+        is_same = stored is not None and says_all_of(stored, self._account.secrets.with_references(watch, {}))
+        return ImportedJob(job.label, found, "exists", () if is_same else ("the watch has other settings, which stay",))
 
-    def _found(self, watch: UserURL, *, by_purpose: bool) -> str | None:
+    def _existing_id(self, watch: UserURL, *, by_purpose: bool) -> str | None:
         if watch.id in self._ids:
             return watch.id
         if by_purpose and self._by_purpose:
-            return self._by_purpose.get(purpose(self._account.secrets.sealed(watch, {})))
+            return self._by_purpose.get(purpose(self._account.secrets.with_references(watch, {})))
         return None
 
-    def _repeated(self, job: Job, watch_id: str, first: Job) -> Imported:
-        """A feed that stands in two folders is one watch with two tags."""
+    def _merge_repeat(self, job: Job, watch_id: str, first: Job) -> ImportedJob:
+        """Adds a repeated job's tags to the first, since a feed that stands in two folders is one watch."""
         if watch := self.new.get(watch_id):
             both = Job(job.place, {"tags": watch.tags})
             both.tag(self._account.parse(job.document).tags)
             self.new[watch_id] = replace(watch, tags=tuple(both.document["tags"]))
             job.notes += both.notes
-        return Imported(job.label, watch_id, "exists", (f"it gives the same watch as {first.place}", *job.notes))
+        return ImportedJob(job.label, watch_id, "exists", (f"it gives the same watch as {first.place}", *job.notes))
 
 
 def export_yaml(account: Account) -> bytes:

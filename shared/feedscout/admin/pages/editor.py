@@ -29,8 +29,8 @@ from feedscout.filters import FILTERS
 from feedscout.model.credentials import references_in
 from feedscout.model.watch import name_of
 from feedscout.modules import MODULES
-from feedscout.service.member import RateError
-from feedscout.service.user_previews import Trial, Trials
+from feedscout.service.request_limits import RateError
+from feedscout.service.user_previews import PreviewResult
 
 _PREVIEW_GONE = "this preview is no longer kept; press Preview again"
 
@@ -61,12 +61,12 @@ def submit_edit(request: Request) -> Response:
 
 @routes.on("GET", "/previews/<name>")
 def show_previewed_page(request: Request) -> Response:
-    trials = Trials(request.member)
-    shown = trials.page(request.parameters["name"])
+    previews = request.member.previews
+    shown = previews.page(request.parameters["name"])
     outline = Outline.of(shown) if shown else None
     if not (shown and outline):
         raise MissingError(_PREVIEW_GONE)
-    html = inert_page(outline, None if request.query["plain"] else lambda urls: trials.linked(shown, urls))
+    html = inert_page(outline, None if request.query["plain"] else lambda urls: previews.linked(shown, urls))
     return as_html(html, headers={"Content-Security-Policy": POLICY})
 
 
@@ -74,11 +74,11 @@ def _handle_form(request: Request, stored: Document) -> Response:
     """Does what the pressed button asks: saves, previews, or changes the filters."""
     form, member, editing = request.fields, request.member, stored.get("id")
     document, problems = document_from(form, stored)
-    action, trials, trial = form["action"], Trials(member), None
+    action, previews, preview = form["action"], member.previews, None
     document["filters"] = rearranged(document["filters"], action, form["new_filter"])
     try:
         if action in ("keep", "ignore"):
-            shown = trials.page(form["shown"])
+            shown = previews.page(form["shown"])
             if not (outline := shown and Outline.of(shown)):
                 raise InputError(_PREVIEW_GONE)
             document["filters"] = outline.with_pick(document["filters"], form["pick"], is_kept=action == "keep")
@@ -88,11 +88,11 @@ def _handle_form(request: Request, stored: Document) -> Response:
         if action == "save":
             return _save(request, whole, editing)
         watch = member.parse(whole, editing)
-        if action in ("preview", "") or (form["shown"] and trials.may_run_unasked(watch, form["shown"])):
-            trial = trials.run(watch, None if action == "preview" else form["shown"])
+        if action in ("preview", "") or (form["shown"] and previews.may_run_unasked(watch, form["shown"])):
+            preview = previews.run(watch, None if action == "preview" else form["shown"])
     except InputError as error:
         problems = list(error.problems) if isinstance(error, DocumentError) else [("", str(error))]
-    response = _render(request, document, trial, problems)
+    response = _render(request, document, preview, problems)
     response.status_code = HTTPStatus.UNPROCESSABLE_ENTITY if problems else HTTPStatus.OK
     return response
 
@@ -112,7 +112,7 @@ def _save(request: Request, document: Document, editing: str | None) -> Response
 def _render(
     request: Request,
     document: Document,
-    trial: Trial | None = None,
+    preview: PreviewResult | None = None,
     problems: list[tuple[str, str]] | None = None,
     lost: Sequence[str] = (),
 ) -> Response:
@@ -121,7 +121,7 @@ def _render(
         schedule = {key: document.get(key) for key in ("triggers", "timezone")}
         watch = parse_watch({"url": document.get("url") or "example.org", **schedule}, request.member.user.name)
         timing = timing_of(watch, request.member.backend.now())
-    outline = Outline.of(trial.page) if trial and trial.page else None
+    outline = Outline.of(preview.page) if preview and preview.page else None
     errors: dict[str, list[str]] = {}
     for key, message in problems or ():
         errors.setdefault(key, []).append(message)
@@ -145,9 +145,9 @@ def _render(
         errors=errors,
         lost=lost,
         timing=timing,
-        trial=trial,
-        problem=cause_and_advice(trial.error) if trial and trial.error else None,
-        shown=trial.name if trial else request.fields["shown"],
+        preview=preview,
+        problem=cause_and_advice(preview.error) if preview and preview.error else None,
+        shown=preview.name if preview else request.fields["shown"],
         marks=outline.marks(document["filters"]) if outline else None,
     )
 

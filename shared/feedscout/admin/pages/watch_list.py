@@ -13,12 +13,12 @@ from feedscout.admin.pages.rendering import page
 from feedscout.admin.routing import Request, Routes
 from feedscout.errors import InputError, MissingError
 from feedscout.service.account import FeedChoice
-from feedscout.service.status import Summary, overview
+from feedscout.service.status import WatchSummary, summaries_of
 
 PAGE_SIZE = 50
 _TROUBLE = ("broken", "invalid", "failing")
 _VIEWS = {"": (), "trouble": _TROUBLE, "paused": ("paused",)}
-_ORDERS: dict[str, Callable[[Summary], Any]] = {
+_ORDERS: dict[str, Callable[[WatchSummary], Any]] = {
     "": lambda each: (each.status not in _TROUBLE, -each.last_change.timestamp() if each.last_change else 0),
     "name": lambda each: each.name.casefold(),
 }
@@ -30,7 +30,7 @@ routes = Routes("session")
 @routes.on("GET", "/")
 def show_list(request: Request) -> Response:
     query, member = request.query, request.member
-    everything = overview(member.backend, member.user.name)
+    everything = summaries_of(member.backend, member.user.name)
     found = [each for each in everything if each.matches(query["q"], query["tag"], _VIEWS.get(query["view"], ()))]
     found.sort(key=_ORDERS.get(query["order"], _ORDERS[""]))
     pages = [str(number + 1) for number in range(max(-(-len(found) // PAGE_SIZE), 1))]
