@@ -15,7 +15,7 @@ unexport URL
 export WATCH_URL := $(value URL)
 PORT_OPTION := $(if $(PORT),--port $(PORT))
 
-.PHONY: install run test test-browser test-stack test-install lint bench pins cldr
+.PHONY: install run test test-browser test-stack test-install test-upgrade lint bench pins cldr
 
 install: .venv/.runtime
 
@@ -39,6 +39,9 @@ test-stack: .venv/.dev .tools/sam/.installed .tools/ministack/.installed
 
 test-install: .venv/.dev
 	PATH="$(dir $(UV)):$$PATH" $(BIN)/pytest -m install tests/test_install.py
+
+test-upgrade: .venv/.dev
+	PATH="$(dir $(UV)):$$PATH" $(BIN)/pytest -m upgrade tests/upgrade
 
 lint: .venv/.dev .tools/sam/.installed
 	$(BIN)/ruff check .

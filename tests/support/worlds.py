@@ -203,8 +203,12 @@ class AwsWorld(World):
         assert is_done()
 
     def _run_stream(self):
-        items = self.dynamodb.scan(TableName="table")["Items"]
-        now = {(item["pk"]["S"], item["sk"]["S"]): item for item in items if item["sk"]["S"].startswith("watch#")}
+        items = self.dynamodb.scan(
+            TableName="table",
+            FilterExpression="begins_with(sk, :document)",
+            ExpressionAttributeValues={":document": {"S": "watch#"}},
+        )["Items"]
+        now = {(item["pk"]["S"], item["sk"]["S"]): item for item in items}
         for pk, sk in sorted(key for key in now | self._documents if now.get(key) != self._documents.get(key)):
             record = {"dynamodb": {"Keys": {"pk": {"S": pk}, "sk": {"S": sk}}, "SequenceNumber": "1"}}
             assert not self.invoke("sync", {"Records": [record]})["batchItemFailures"]
