@@ -9,8 +9,7 @@ from dataclasses import replace
 
 import pytest
 
-from feedscout.pipeline import commit as entries
-from feedscout.pipeline import process
+from feedscout.pipeline import commit
 from feedscout.pipeline.ports import ConflictError
 from feedscout.pipeline.store import Cell
 from tests.simulation.schedule import simulate
@@ -62,13 +61,14 @@ def test_a_seed_gives_the_same_calls_in_every_process():
 
 
 def commit_the_baseline_before_the_news(patch):
-    def with_news(backend, state, news, result):
+    def stage_news(backend, result, real=commit._stage_news):
+        state = result.state
         backend.store.state(state.watch.ref).update(
             lambda old: old and replace(old, handled=state.handled, baseline=state.baseline)
         )
-        return entries.with_news(backend, state, news, result)
+        return real(backend, result)
 
-    patch.setattr(process, "with_news", with_news)
+    patch.setattr(commit, "_stage_news", stage_news)
 
 
 def commit_without_the_condition(patch):

@@ -49,7 +49,7 @@ class CrawlState:
     count: int = 0
     running: int | None = None
     """The number of the errand that began the crawl in progress. It names the saved progress."""
-    served: int = 0
+    finished_by: int = field(default=0, metadata=stored_as("served"))
     """The number of the errand that finished the last crawl, and so gets no other."""
     not_before: datetime | None = None
     ending: str | None = None
@@ -57,7 +57,7 @@ class CrawlState:
 
     def finished(self, job: int, ending: str | None, now: datetime) -> "CrawlState":
         wait = min(FIRST_CRAWL_WAIT * (1 << min(self.count, 16)), LONGEST_CRAWL_WAIT)
-        return CrawlState(count=self.count + 1, served=job, not_before=now + wait, ending=ending)
+        return CrawlState(count=self.count + 1, finished_by=job, not_before=now + wait, ending=ending)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,9 +1,10 @@
 """What the stages of the pipeline send each other."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
+from feedscout.model.records import stored_as
 from feedscout.model.resources import Resource
 from feedscout.model.source import FetchResult
 from feedscout.model.watch import WatchRef
@@ -26,9 +27,9 @@ class ProcessJob:
     source: str
     result: FetchResult | None = None
     postponed_until: datetime | None = None
-    is_turn: bool = False
+    is_next_in_line: bool = field(default=False, metadata=stored_as("is_turn"))
     """The wait is for a hold on the host, whose end is this watch's turn."""
-    is_spare: bool = False
+    is_resent: bool = field(default=False, metadata=stored_as("is_spare"))
     """Sent in case the first one never was."""
     resources: tuple[Resource, ...] = ()
     """The watch's embedded files, as that fetch found them."""

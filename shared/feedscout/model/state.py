@@ -138,10 +138,12 @@ class WatchState:
             return self.file_state.sources if self.file_state else ()
         return (self.watch.source.key,)
 
-    def claim_with(self, file_state: FileState | None) -> FileClaim:
-        if file_state and file_state.target.url == self.watch.source.url:
-            return FileClaim(watch=self.watch.id, given=file_state.target.given, locks=file_state.locks)
-        return FileClaim(watch=self.watch.id, given=self.watch.source.url)
+    @property
+    def claim(self) -> FileClaim:
+        watch, file = self.watch, self.file_state
+        if file and file.target.url == watch.source.url:
+            return FileClaim(watch=watch.id, given=file.target.given, locks=file.locks)
+        return FileClaim(watch=watch.id, given=watch.source.url)
 
     def spider_job_number(self, since: datetime) -> int:
         """Follows the clock, as fetch numbers do, and still rises if the clock is set back."""

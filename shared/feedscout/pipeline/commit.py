@@ -1,24 +1,108 @@
-"""Adding news to a watch."""
+"""Stores the result of a check, of a page or of a file, and then runs the work that the commit owes.
 
-from collections.abc import Sequence
-from dataclasses import replace
+Entries, baselines and editions are stored first, where nothing shows them. One conditional write of the watch's state
+then makes them all real. Whatever must follow is recorded in that state, so a worker may die at any point and the
+message's next delivery finishes the work.
+"""
 
-from feedscout.model.messages import SpiderJob
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+
 from feedscout.model.news import STATUS, Entry, News, entry_key, stable_id
-from feedscout.model.records import to_record
 from feedscout.model.source import FetchResult
 from feedscout.model.state import KEPT_ENTRIES, WatchState
 from feedscout.model.watch import WatchRef
 from feedscout.pipeline.backend import Backend
-from feedscout.pipeline.cleanup import delete_history, leave_source, leave_stale_sources, prune_baselines
-from feedscout.pipeline.fetch import send_spider_job
-from feedscout.pipeline.publish import publish
+from feedscout.pipeline.cleanup import delete_history
+from feedscout.pipeline.publish import publish, publish_collections
 
 
-def with_news(backend: Backend, state: WatchState, news: list[News], result: FetchResult) -> WatchState:
+@dataclass(frozen=True)
+class CheckResult:
+    """What a check asks to have committed."""
+
+    state: WatchState
+    news: Sequence[News] = ()
+    fetch: FetchResult | None = None
+    """The fetch that gave the news, whose number orders the entries."""
+
+
+class Skip(Enum):
+    """Why a check has nothing to commit."""
+
+    NOTHING_TO_DO = auto()
+    ALREADY_DONE = auto()
+    """The worker that did it may have died before it had run the owed work."""
+
+
+@dataclass(frozen=True)
+class Commit:
+    """A watch's state before and after `commit_check`, from which a stage works out what to clean up."""
+
+    before: WatchState
+    state: WatchState
+    is_repeat: bool
+    """An earlier delivery may have made a commit and died, so `before` does not show all that changed."""
+
+
+def commit_check(
+    backend: Backend, watch: WatchRef, check: Callable[[WatchState], CheckResult | Skip], *, is_redelivery: bool
+) -> Commit | None:
+    """Runs `check` on the watch's state, commits its result, and runs the owed work. None if the watch is gone.
+
+    If the state is written meanwhile, as by an edit, the commit fails and `check` is called again with the new state.
+    """
+    read: list[WatchState] = []
+    is_repeat = is_redelivery
+
+    def checked(old: WatchState | None) -> WatchState | None:
+        nonlocal is_repeat
+        if old is None or old.removed:
+            return None
+        read.append(old)
+        result = check(old)
+        is_repeat |= result is Skip.ALREADY_DONE
+        return None if isinstance(result, Skip) else _prepare(backend, old, result)
+
+    # A slice of a crawl changes no state, but stores its progress. Only the write shows that the watch still exists.
+    state = backend.store.state(watch).update(checked, even_if_equal=True)
+    state = None if state is None or state.removed else state
+    for uid in {earlier.uid for earlier in read} - {state and state.uid}:
+        delete_history(backend, uid)  # the watch was removed while the check stored things for it
+    if is_redelivery:
+        publish_collections(backend, watch.owner)
+    _run_owed_work(backend, watch, state, is_repeat=is_repeat)
+    return Commit(read[-1], state, is_repeat) if state else None
+
+
+def _run_owed_work(backend: Backend, watch: WatchRef, state: WatchState | None, *, is_repeat: bool) -> None:
+    """Does what must follow a commit. Every check passes here, even one that had nothing to commit.
+
+    Each piece of work must be safe to repeat, and must find what it owes in the stored state, never in the check's
+    result: the commit may have been made by a worker that died.
+    """
+    # A repeat publishes regardless: the worker that died may have overwritten a later worker's files.
+    if is_repeat or (state and state.published < state.feed_version):
+        publish(backend, watch)
+
+
+def _prepare(backend: Backend, old: WatchState, result: CheckResult) -> WatchState:
+    """Stores what must exist before the commit, and returns the state to write."""
+    state = _stage_news(backend, result)
+    if state.retry_at and state.retry_at != old.retry_at and not state.watch.paused:
+        # Before the commit: a one-off check that is not due is ignored, but one that was never scheduled is lost.
+        backend.scheduler.once(state.watch, state.retry_at)
+    return state
+
+
+def _stage_news(backend: Backend, result: CheckResult) -> WatchState:
+    """Stores the entries under keys that a repeat would choose again, and returns a state that names them."""
+    state, news, fetch = result.state, result.news, result.fetch
     if not news:
         return state
-    keys = [entry_key(result.number, state.feed_version, position, item) for position, item in enumerate(news)]
+    assert fetch, "news comes from a fetch"
+    keys = [entry_key(fetch.number, state.feed_version, position, item) for position, item in enumerate(news)]
     entries = {
         key: Entry(id=stable_id(state.uid, key), origin=state.name, news=item)
         for key, item in zip(keys, news, strict=True)
@@ -28,66 +112,6 @@ def with_news(backend: Backend, state: WatchState, news: list[News], result: Fet
     return replace(
         state,
         entries=(*keys, *state.entries)[: max(KEPT_ENTRIES, len(keys))],
-        last_change=result.at if is_change else state.last_change,
+        last_change=fetch.at if is_change else state.last_change,
         feed_version=state.feed_version + 1,
     )
-
-
-def start_again(backend: Backend, lost: WatchState, job: SpiderJob) -> WatchState | None:
-    """The watch was edited or removed during the step. Its fetches are kept, so taking it again costs little."""
-
-    def noting_sources(state: WatchState | None) -> WatchState | None:
-        if state is None or state.removed or state.uid != lost.uid or not state.watch.source.is_file:
-            return None
-        return replace(state, stale_sources=tuple(sorted({*state.stale_sources, *lost.sources} - {*state.sources})))
-
-    state = backend.store.state(job.watch).update(noting_sources)
-    if state and not state.removed and state.uid == lost.uid and state.watch.source.is_file:
-        send_spider_job(backend, state.watch, job)
-        return state
-    if state is None or state.removed or state.uid != lost.uid:
-        delete_history(backend, lost.uid)
-    _align(backend, job.watch, lost.sources)
-    return None
-
-
-def tidied(backend: Backend, state: WatchState, old: WatchState | None) -> WatchState:
-    """With no `old`, the worker that made the commit may have died before this."""
-    file_state, earlier, watch = state.file_state, old.file_state if old else None, state.watch.ref
-    if file_state is None:
-        return state
-    if earlier is None or (earlier.target, earlier.locks, earlier.sources) != (
-        file_state.target,
-        file_state.locks,
-        file_state.sources,
-    ):
-        _align(backend, watch, file_state.sources)
-    if old is None or state.published < state.feed_version:
-        publish(backend, watch)
-    if earlier is None or earlier.editions != file_state.editions:
-        backend.archive.prune_editions(state.uid, keep=file_state.editions)
-    if old is None or old.baseline != state.baseline:
-        prune_baselines(backend, state)
-    if not file_state.crawls.running and (earlier is None or earlier.crawls != file_state.crawls):
-        backend.archive.delete_crawls(state.uid)
-    leave_stale_sources(backend, state)
-    return state
-
-
-def _align(backend: Backend, watch: WatchRef, sources: Sequence[str]) -> None:
-    """Makes the claim, and the watch's following of these sources, agree with a state that sync may be changing."""
-    store = backend.store
-    state = store.states([watch]).get(watch)
-    while True:
-        if state and state.watch.source.is_file:
-            backend.table.put_all({store.claim(watch).key: to_record(state.claim_with(state.file_state))})
-        else:
-            store.claim(watch).delete()
-        for source in sources:
-            if state and source in state.sources:
-                store.follow(source, state.watch)
-            else:
-                leave_source(backend, source, watch)
-        state, earlier = store.states([watch]).get(watch), state
-        if state == earlier:
-            return

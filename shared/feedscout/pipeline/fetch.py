@@ -17,7 +17,7 @@ from feedscout.model.source import Source
 from feedscout.model.state import WatchState
 from feedscout.model.watch import UserURL, WatchRef
 from feedscout.pipeline.backend import Backend
-from feedscout.pipeline.fetch_source import Visit, send_job, visit
+from feedscout.pipeline.fetch_source import SourceFetch, fetch_source, send_process_job
 from feedscout.pipeline.image_cache import ImageCache
 
 log = logging.getLogger(__name__)
@@ -95,29 +95,32 @@ def _check_host(
                 if backend.now() - began > allowed:
                     raise PlatformError("the batch ran out of time")
                 states = [each.state for each in due]
-                made = visit(backend, fetcher, source, began if is_manual else None, due=states)
-                reports = list(_deliver(backend, fetcher, states, made))
-                second_round(backend, fetcher, source, made, {report.watch for report in reports}, began)
+                fetched = fetch_source(backend, fetcher, source, began if is_manual else None, due=states)
+                reports = list(_deliver(backend, fetcher, states, fetched))
+                second_round(backend, fetcher, source, fetched, {report.watch for report in reports}, began)
             except Exception as error:
                 log.exception("could not check %s", watch.ref)
                 reports = [Report(watch=each.state.watch.ref, outcome="crashed", note=str(error)) for each in due]
             yield from reports
 
 
-def _deliver(backend: Backend, fetcher: Fetcher, watches: list[WatchState], made: Visit) -> Iterator[Report]:
-    latest = made.source.latest
+def _deliver(backend: Backend, fetcher: Fetcher, watches: list[WatchState], fetched: SourceFetch) -> Iterator[Report]:
+    latest = fetched.source.latest
     # A failure that asked us to wait is this source's news too, for a watch that has not heard it.
-    is_usable = latest and (made.outcome != "postponed" or latest.retry_after == made.until)
-    sent = hand_over(backend, fetcher, watches, made) if is_usable else set()
+    is_usable = latest and (fetched.outcome != "postponed" or latest.retry_after == fetched.until)
+    sent = hand_over(backend, fetcher, watches, fetched) if is_usable else set()
     for state in watches:
         watch = state.watch
-        if made.until and (made.outcome == "postponed" or (latest and latest.error) or state.error_count):
+        if fetched.until and (fetched.outcome == "postponed" or (latest and latest.error) or state.error_count):
             job = ProcessJob(
-                watch=watch.ref, source=watch.source.key, postponed_until=made.until, is_turn=made.is_in_line
+                watch=watch.ref,
+                source=watch.source.key,
+                postponed_until=fetched.until,
+                is_next_in_line=fetched.is_next_in_line,
             )
-            send_job(backend, job)
+            send_process_job(backend, job)
         awaits = latest.number if latest and watch.ref in sent else None
-        yield Report(watch=watch.ref, outcome=made.outcome, note=made.note, awaits=awaits)
+        yield Report(watch=watch.ref, outcome=fetched.outcome, note=fetched.note, awaits=awaits)
 
 
 def send_spider_job(backend: Backend, watch: UserURL, job: SpiderJob) -> None:
@@ -131,35 +134,37 @@ def start_spider_job(backend: Backend, state: WatchState, cause: SpiderCause, si
     return job.number
 
 
-def hand_over(backend: Backend, fetcher: Fetcher, watches: Sequence[WatchState], made: Visit) -> set[WatchRef]:
+def hand_over(backend: Backend, fetcher: Fetcher, watches: Sequence[WatchState], fetched: SourceFetch) -> set[WatchRef]:
     """Sends the source's latest fetch to those of its watches that it gives work, and returns them."""
-    latest, sent = made.source.latest, set[WatchRef]()
+    latest, sent = fetched.source.latest, set[WatchRef]()
     if latest is None or not watches:
         return sent
     source = watches[0].watch.source
     urls = {each.url: None for state in watches if state.watch.check_embedded_resources for each in state.resources}
-    looked = ImageCache(backend, fetcher, source, latest.number).look(() if latest.error else list(urls))
-    found = {each.url: each for each in looked}
+    fresh = ImageCache(backend, fetcher, source, latest.number).get(() if latest.error else list(urls))
+    found = {each.url: each for each in fresh}
     for state in watches:
         own = state.resources if state.watch.check_embedded_resources else ()
         resources = tuple(found.get(each.url, each) for each in own)
-        if not state.is_current(made.source) or (resources != own and not state.is_past(latest.number)):
-            send_job(backend, ProcessJob(watch=state.watch.ref, source=source.key, result=latest, resources=resources))
+        if not state.is_current(fetched.source) or (resources != own and not state.is_past(latest.number)):
+            send_process_job(
+                backend, ProcessJob(watch=state.watch.ref, source=source.key, result=latest, resources=resources)
+            )
             sent.add(state.watch.ref)
     return sent
 
 
 def second_round(
-    backend: Backend, fetcher: Fetcher, source: Source, made: Visit, served: set[WatchRef], since: datetime
+    backend: Backend, fetcher: Fetcher, source: Source, fetched: SourceFetch, served: set[WatchRef], since: datetime
 ) -> None:
     """Runs after a reused fetch too, in case the worker that made it died before this point."""
-    latest = made.source.latest
-    if made.outcome == "postponed" or latest is None or latest.error:
+    latest = fetched.source.latest
+    if fetched.outcome == "postponed" or latest is None or latest.error:
         return
     others = set(backend.store.followers(source.key, always_refresh=True)) - served
     states = [state for state in backend.store.states(others).values() if not state.watch.paused]
     for state in states:
-        if state.watch.source.is_file and made.outcome == "fetched" and latest.snapshot == latest.number:
+        if state.watch.source.is_file and fetched.outcome == "fetched" and latest.snapshot == latest.number:
             start_spider_job(backend, state, "shared", since)
     pages = [state for state in states if state.watch.source.key == source.key and not source.is_file]
-    hand_over(backend, fetcher, pages, made)
+    hand_over(backend, fetcher, pages, fetched)

@@ -34,24 +34,24 @@ LONGEST_UNSTORED = timedelta(days=1)
 
 
 @dataclass(frozen=True)
-class Visit:
+class SourceFetch:
     outcome: Literal["fetched", "reused", "postponed"]
     source: SourceState
     note: str | None = None
     until: datetime | None = None
     """When the source may be fetched again, if it was not fetched now."""
-    is_in_line: bool = False
+    is_next_in_line: bool = False
     """It waits for a hold on its host that is not its own doing."""
 
 
-def visit(
+def fetch_source(
     backend: Backend,
     fetcher: Fetcher,
     source: Source,
     manual_since: datetime | None,
     fresh_since: datetime | None = None,
     due: Sequence[WatchState] = (),
-) -> Visit:
+) -> SourceFetch:
     """`manual_since` is when a user asked for this check, if one did. A fetch begun after `fresh_since` will do.
 
     `due` are the page watches that the caller will hand the fetch to. If it dies first, the next visit does.
@@ -61,7 +61,7 @@ def visit(
         stored, revision = cell.read()
         state, now = stored or SourceState(), backend.now()
         if fresh_since and state.claimed_at and fresh_since <= state.claimed_at <= now and not state.unfinished:
-            return Visit("reused", state)
+            return SourceFetch("reused", state)
         rested = state.min_period_end(period, now)
         if rested and state.unfinished:
             backend.sleep(_POLL_SECONDS)
@@ -78,18 +78,18 @@ def visit(
             except ConflictError:
                 continue
             backend.sleep(delay.total_seconds())
-            return Visit("fetched", _fetch(backend, fetcher, source, claimed, revision, due))
-    return Visit("postponed", state, "another check of this page has not finished", rested or now)
+            return SourceFetch("fetched", _fetch(backend, fetcher, source, claimed, revision, due))
+    return SourceFetch("postponed", state, "another check of this page has not finished", rested or now)
 
 
 def _reason_to_wait(
     backend: Backend, source: Source, state: SourceState, rested: datetime | None, manual_since: datetime | None
-) -> Visit | None:
+) -> SourceFetch | None:
     latest, now = state.latest, backend.now()
     reused = None
     if rested and latest:
         note = f"used the fetch of {moment(latest.at)}; the minimum period allows the next at {moment(rested)}"
-        reused = Visit("reused", state, note, rested)
+        reused = SourceFetch("reused", state, note, rested)
         if latest.error is None:
             return reused
     if latest and latest.retry_after and now < latest.retry_after:
@@ -99,22 +99,24 @@ def _reason_to_wait(
         if not is_failing and not hold.has_waiters:
             note_waiter(backend, source.host)
         note = f"the host answered 429, so it rests until {moment(hold.until)}"
-        made = _asked_to_wait(state, hold.until) if hold.asked else Visit("postponed", state, note, hold.until)
-        return replace(made, is_in_line=not is_failing)
+        fetched = _asked_to_wait(state, hold.until) if hold.asked else SourceFetch("postponed", state, note, hold.until)
+        return replace(fetched, is_next_in_line=not is_failing)
     # Otherwise a page that always answers 429 could renew the hold each time, and starve the rest of its host.
     if hold and hold.has_waiters and is_failing and manual_since is None and now < hold.until + WAITERS_GO_FIRST:
-        return Visit("postponed", state, "the host's other pages go first after a 429", hold.until + WAITERS_GO_FIRST)
+        return SourceFetch(
+            "postponed", state, "the host's other pages go first after a 429", hold.until + WAITERS_GO_FIRST
+        )
     return reused
 
 
-def _will_do(made: Visit, due: Sequence[WatchState]) -> bool:
+def _will_do(fetched: SourceFetch, due: Sequence[WatchState]) -> bool:
     """The stored page's scripts may be out of date, and a watch that reads them would later tell that as a change."""
-    is_behind = made.source.copy is not None and made.source.copy.skipped_digest is not None
+    is_behind = fetched.source.copy is not None and fetched.source.copy.skipped_digest is not None
     return not is_behind or all(state.watch.reads_only_text for state in due)
 
 
-def _asked_to_wait(state: SourceState, until: datetime) -> Visit:
-    return Visit("postponed", state, f"the site asked us to wait until {moment(until)} (Retry-After)", until)
+def _asked_to_wait(state: SourceState, until: datetime) -> SourceFetch:
+    return SourceFetch("postponed", state, f"the site asked us to wait until {moment(until)} (Retry-After)", until)
 
 
 def _fetch(
@@ -245,10 +247,10 @@ def copy_after(
 
 
 def snapshot_of(backend: Backend, source: str, number: int) -> URLData:
-    return backend.archive.snapshot(source, number) or give_up_copy(backend, source, number)
+    return backend.archive.snapshot(source, number) or forget_missing_copy(backend, source, number)
 
 
-def give_up_copy(backend: Backend, source: str, number: int) -> NoReturn:
+def forget_missing_copy(backend: Backend, source: str, number: int) -> NoReturn:
     """Otherwise 304s would point at the missing copy until the source next changed."""
     backend.store.source(source).update(
         lambda state: replace(state, copy=None) if state and state.copy and state.copy.snapshot == number else None
@@ -256,7 +258,7 @@ def give_up_copy(backend: Backend, source: str, number: int) -> NoReturn:
     raise CheckError("the stored copy is gone; the next check fetches it again")
 
 
-def send_job(backend: Backend, job: ProcessJob) -> None:
+def send_process_job(backend: Backend, job: ProcessJob) -> None:
     backend.jobs.send(str(job.watch), to_record(job))
 
 
@@ -277,7 +279,9 @@ def pay_debts(backend: Backend, source: Source, stored: SourceState, due: Sequen
     pending = {WatchRef(each.owner, each.id): each.uid for each in stored.pending}
     for state in _states(backend, pending, due):
         if state.uid == pending[state.watch.ref] and _is_behind(state, source, stored):
-            send_job(backend, ProcessJob(watch=state.watch.ref, source=source.key, result=stored.latest, is_spare=True))
+            send_process_job(
+                backend, ProcessJob(watch=state.watch.ref, source=source.key, result=stored.latest, is_resent=True)
+            )
 
 
 def _is_behind(state: WatchState, source: Source, stored: SourceState) -> bool:

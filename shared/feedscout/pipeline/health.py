@@ -29,15 +29,15 @@ def failed(state: WatchState, result: FetchResult, error: str, now: datetime) ->
     return postponed(ailing, until), news
 
 
-def postponed(state: WatchState, until: datetime, *, is_turn: bool = False) -> WatchState:
+def postponed(state: WatchState, until: datetime, *, is_next_in_line: bool = False) -> WatchState:
     """`is_turn`: the host is free at `until`, and may be held again by the next trigger."""
     earliest = max(until, state.disabled_before or until) if state.has_handled(0) else until
-    return replace(state, retry_at=earliest if is_turn else retry_time(state.watch.timetable, earliest))
+    return replace(state, retry_at=earliest if is_next_in_line else retry_time(state.watch.timetable, earliest))
 
 
-def set_aside(state: WatchState, number: int, until: datetime, *, is_turn: bool = False) -> WatchState:
+def postponed_job(state: WatchState, number: int, until: datetime, *, is_next_in_line: bool = False) -> WatchState:
     """A file watch's errand is over without a verdict, and a check is owed."""
-    return replace(postponed(state, until, is_turn=is_turn), handled=_handled(state, number))
+    return replace(postponed(state, until, is_next_in_line=is_next_in_line), handled=_handled(state, number))
 
 
 def _handled(state: WatchState, number: int) -> Handled:

@@ -27,7 +27,7 @@ class ImageCache:
         self._cache: ResourceCache | None = None
         self._end: datetime | None = None
 
-    def look(self, urls: Sequence[str]) -> tuple[Resource, ...]:
+    def get(self, urls: Sequence[str]) -> tuple[Resource, ...]:
         if not urls:
             return ()
         with platform_faults():

@@ -1,20 +1,20 @@
-"""The process stage: from a fetch to news, a new baseline and published feeds.
+"""The process stage: compares a fetched page with a watch's baseline, and commits the news.
 
-The queue runs one job of a watch at a time. Entries and the baseline's copy are stored first,
-unseen; one conditional write of the state then makes them real.
+The queue runs one job of a watch at a time.
 """
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from feedscout.errors import CheckError, PlatformError
 from feedscout.fetch.fetcher import Fetcher
 from feedscout.fetch.linked_pages import LinkedPages
 from feedscout.model.messages import ProcessJob
-from feedscout.model.news import Ignored, News
+from feedscout.model.news import Ignored
 from feedscout.model.records import fingerprint
 from feedscout.model.resources import Resource
 from feedscout.model.source import FetchResult
@@ -29,11 +29,10 @@ from feedscout.pictures.check import Viewer
 from feedscout.pipeline import health
 from feedscout.pipeline.archive import pictures_folder
 from feedscout.pipeline.backend import Backend
-from feedscout.pipeline.cleanup import delete_history, drop_unused_source, prune_baselines
-from feedscout.pipeline.commit import with_news
+from feedscout.pipeline.cleanup import drop_unused_source, prune_baselines
+from feedscout.pipeline.commit import CheckResult, Commit, Skip, commit_check
 from feedscout.pipeline.fetch_source import snapshot_of
 from feedscout.pipeline.image_cache import ImageCache
-from feedscout.pipeline.publish import publish, publish_collections
 from feedscout.pipeline.rate_limits import respecting_rate_limits
 from feedscout.text.strings import one_line
 
@@ -41,65 +40,44 @@ log = logging.getLogger(__name__)
 
 
 def process(backend: Backend, job: ProcessJob, *, is_redelivery: bool = False) -> WatchState | None:
-    """Safe to repeat. Returns the watch's state afterwards, or None if the watch is gone."""
-    if is_redelivery:
-        publish_collections(backend, job.watch.owner)
-    seen: list[WatchState] = []
-
-    def advance(state: WatchState | None) -> WatchState | None:
-        if state is None or state.removed:
-            return None
-        seen.append(state)
-        return _advanced(backend, state, job)
-
-    state = backend.store.state(job.watch).update(advance)
-    state = None if state is None or state.removed else state
-    for uid in {earlier.uid for earlier in seen} - {state and state.uid}:
-        delete_history(backend, uid)  # the watch was removed while we stored things for it
-    if state is None or job.source not in state.sources:
+    """Runs one job, and returns the watch's state afterwards, or None if the watch is gone. Safe to repeat."""
+    commit = commit_check(backend, job.watch, partial(_check, backend, job), is_redelivery=is_redelivery)
+    if commit is None or job.source not in commit.state.sources:
         drop_unused_source(backend, job.source)  # the fetch may have stored things after the watch had left
-    if state:
-        _follow_up(backend, replace(job, is_spare=False) if is_redelivery else job, state, seen[-1])
+    if commit is None:
+        return None
+    state = commit.state
+    if job.result:
+        _clean_up(backend, commit)
+    elif state.retry_at and state.retry_at <= backend.now() and not state.watch.paused:
+        backend.scheduler.once(state.watch, state.retry_at)  # the first may have fired before the commit
     return state
 
 
-def _follow_up(backend: Backend, job: ProcessJob, state: WatchState, old: WatchState) -> None:
-    if job.result is None:
-        if state.retry_at and state.retry_at <= backend.now() and not state.watch.paused:
-            backend.scheduler.once(state.watch, state.retry_at)  # the first may have fired before the commit
-        return
-    # A job that changed nothing may be the second delivery of one that died while it published.
-    is_repeat = state == old and not job.is_spare
-    if is_repeat or state.published < state.feed_version:
-        publish(backend, job.watch)
-    if is_repeat or state.baseline != old.baseline:
+def _check(backend: Backend, job: ProcessJob, state: WatchState) -> CheckResult | Skip:
+    result, is_same_source = job.result, job.source == state.watch.source.key
+    if is_same_source and job.postponed_until:
+        new = health.postponed(state, job.postponed_until, is_next_in_line=job.is_next_in_line)
+        return Skip.NOTHING_TO_DO if new == state else CheckResult(new)
+    if result is None or not is_same_source or state.is_past(result.number):
+        return Skip.ALREADY_DONE if result and not job.is_resent else Skip.NOTHING_TO_DO
+    try:
+        return _compare(backend, state, job, result)
+    except CheckError as error:
+        return CheckResult(*health.failed(state, result, one_line(str(error), 300), backend.now()), result)
+
+
+def _clean_up(backend: Backend, commit: Commit) -> None:
+    """Deletes the baselines and pictures that the committed state does not need."""
+    state, before = commit.state, commit.before
+    if commit.is_repeat or state.baseline != before.baseline:
         prune_baselines(backend, state)
-        if state.resources or old.resources:
-            prune_copies(backend, state)
+        if state.resources or before.resources:
+            _prune_pictures(backend, state)
 
 
-def _advanced(backend: Backend, state: WatchState, job: ProcessJob) -> WatchState:
-    if job.source != state.watch.source.key:
-        return state
-    if job.postponed_until:
-        new = health.postponed(state, job.postponed_until, is_turn=job.is_turn)
-    elif job.result is None or state.is_past(job.result.number):
-        return state
-    else:
-        try:
-            new, news = _checked(backend, state, job, job.result)
-        except CheckError as error:
-            new, news = health.failed(state, job.result, one_line(str(error), 300), backend.now())
-        new = with_news(backend, new, news, job.result)
-    if new.retry_at and new.retry_at != state.retry_at and not new.watch.paused:
-        # Before the commit: a one-off that nobody owes is ignored, but one that was never made is a lost check.
-        backend.scheduler.once(new.watch, new.retry_at)
-    return new
-
-
-def _checked(
-    backend: Backend, state: WatchState, job: ProcessJob, result: FetchResult
-) -> tuple[WatchState, list[News]]:
+def _compare(backend: Backend, state: WatchState, job: ProcessJob, result: FetchResult) -> CheckResult:
+    """Reviews the fetched page against the baseline, and stores it as the next one. Raises CheckError."""
     if result.snapshot is None:
         raise CheckError(result.error)
     watch, past = state.watch, _past(backend, state)
@@ -107,11 +85,11 @@ def _checked(
     page = replace(snapshot_of(backend, watch.source.key, result.snapshot), fetched_at=result.at)
     with closing(backend.fetcher(watch.typed_hosts, backend.now())) as fetcher:
         image_cache = ImageCache(backend, fetcher, watch.source, result.number)
-        fetch, viewer = linked_pages(backend, fetcher, watch), viewer_for(state, job, image_cache)
+        fetch, viewer = linked_pages(backend, fetcher, watch), _viewer(state, job, image_cache)
         reviewed = _reviewed(watch, page, past, fetch, viewer)
     verdict, page, memory = reviewed.verdict, reviewed.past.page, reviewed.past.memory
     if reviewed.resources:
-        keep_copies(backend, state, memory, image_cache)
+        _copy_pictures(backend, state, memory, image_cache)
     baseline = Baseline(
         source=watch.source.key,
         snapshot=result.snapshot,
@@ -146,7 +124,7 @@ def _checked(
         healed=tuple(Healed(one_line(h.selector, 300), one_line(h.original, 300), h.step) for h in reviewed.healed),
         resources=reviewed.resources,
     )
-    return healthy, verdict.news + reviewed.notices + news
+    return CheckResult(healthy, verdict.news + reviewed.notices + news, result)
 
 
 def _past(backend: Backend, state: WatchState) -> Past | None:
@@ -168,23 +146,23 @@ def _reviewed(watch: UserURL, page: URLData, past: Past | None, fetch: Fetch, vi
 
 
 def _abridged(ignored: tuple[Ignored, ...]) -> tuple[Ignored, ...]:
-    """Every check reads the state, so it stays small."""
+    """Shortens what was ignored. Every check reads the state, so it must stay small."""
     return tuple(Ignored(one_line(each.text, 120), one_line(each.reason, 80)) for each in ignored[:KEPT_IGNORED])
 
 
-def viewer_for(state: WatchState, job: ProcessJob, image_cache: ImageCache) -> Viewer:
-    """What the fetch saw counts, though the file may have changed again while the job waited."""
+def _viewer(state: WatchState, job: ProcessJob, image_cache: ImageCache) -> Viewer:
+    """Gives the review its pictures as the fetch saw them, though they may have changed while the job waited."""
 
-    def look(urls: Sequence[str]) -> list[Resource]:
+    def resources_at(urls: Sequence[str]) -> list[Resource]:
         seen = {each.url: each for each in job.resources}
-        seen |= {each.url: each for each in image_cache.look([url for url in urls if url not in seen])}
+        seen |= {each.url: each for each in image_cache.get([url for url in urls if url not in seen])}
         return [seen[url] for url in urls]
 
-    return Viewer(look, pictures_folder(state.uid))
+    return Viewer(resources_at, pictures_folder(state.uid))
 
 
-def keep_copies(backend: Backend, state: WatchState, memory: Mapping[str, Any], image_cache: ImageCache) -> None:
-    """At first sight, since the site will not have the old picture when it is wanted for "before"."""
+def _copy_pictures(backend: Backend, state: WatchState, memory: Mapping[str, Any], image_cache: ImageCache) -> None:
+    """Copies new pictures into the watch's folder at once, since the site will not have them when "before" is shown."""
     folder, gallery = pictures_folder(state.uid), Gallery.load(memory) or Gallery()
     kept = set(backend.bucket.keys(folder))
     for picture in {each.copy: each for each in gallery.pictures if not each.url.startswith(INLINE)}.values():
@@ -193,13 +171,14 @@ def keep_copies(backend: Backend, state: WatchState, memory: Mapping[str, Any], 
             image_cache.forget(picture.sha256)
 
 
-def prune_copies(backend: Backend, state: WatchState) -> None:
+def _prune_pictures(backend: Backend, state: WatchState) -> None:
     memory = backend.archive.memory(state.uid, state.baseline) if state.baseline else {}
     present = (picture.copy for picture in (Gallery.load(memory) or Gallery()).pictures)
     backend.archive.prune_pictures(state.uid, keep=(*present, *shown_in(memory)))
 
 
 def linked_pages(backend: Backend, fetcher: Fetcher, watch: UserURL) -> Callable[[str], URLData]:
+    """Gives a module its way to fetch linked pages, within the hosts' rate limits."""
     pages = LinkedPages(fetcher, backend.settings, watch.source, backend.now, backend.sleep)
 
     def fetch(url: str) -> URLData:

@@ -1,4 +1,8 @@
-"""The scout: reread a file's parent page, choose the link, and check the file. It changes no watch."""
+"""Finds a watched file: the scout rereads its parent page and chooses the link, and a crawl looks for that page.
+
+A crawl runs in slices and saves its progress between them, so no time limit cuts it short. Nothing here changes a
+watch.
+"""
 
 import json
 from collections.abc import Sequence
@@ -15,32 +19,32 @@ from feedscout.model.backoff import BROKEN_AFTER
 from feedscout.model.file_state import FileState
 from feedscout.model.messages import SpiderJob
 from feedscout.model.records import from_record, to_record
-from feedscout.model.source import FetchResult, Source
+from feedscout.model.source import FetchResult, Source, StoredCopy
 from feedscout.model.state import WatchState
 from feedscout.model.urldata import URLData
 from feedscout.modules.file import File
 from feedscout.page.links import Link, links_of
 from feedscout.pipeline.backend import Backend
-from feedscout.pipeline.fetch_source import Visit, snapshot_of, visit
+from feedscout.pipeline.fetch_source import SourceFetch, fetch_source, snapshot_of
 from feedscout.pipeline.rate_limits import record_rate_limit
 from feedscout.spider.crawl import Bounds, Crawl
 from feedscout.text.address import host_of
 from feedscout.text.strings import moment
 
 SLICE = timedelta(seconds=30)
-"""Short, because other file watches wait behind it."""
+"""How long a crawl runs for one message. It is short, because other file watches wait behind it."""
 
 
-class HeldError(Exception):
+class PostponedError(Exception):
     """A source may not be fetched yet."""
 
-    def __init__(self, note: str | None, until: datetime | None, *, is_in_line: bool = False) -> None:
-        self.note, self.until, self.is_in_line = note, until, is_in_line
+    def __init__(self, note: str | None, until: datetime | None, *, is_next_in_line: bool = False) -> None:
+        self.note, self.until, self.is_next_in_line = note, until, is_next_in_line
 
 
 @dataclass(frozen=True, kw_only=True)
-class Sighting:
-    """Either a file or an error."""
+class ScoutReport:
+    """What the scout found: either a file or an error."""
 
     file: Source | None = None
     error: str | None = None
@@ -51,155 +55,152 @@ class Sighting:
     """The file is no longer where we knew it to be, rather than out of reach for now."""
 
 
-class _UnsureError(Exception):
+class _TemporaryFailureError(Exception):
     """A candidate failed in a way that may pass. Taking the next best meanwhile could lock on the wrong file."""
 
-    def __init__(self, sighting: Sighting) -> None:
-        self.sighting = sighting
+    def __init__(self, report: ScoutReport) -> None:
+        self.report = report
 
 
 class Scout:
-    def __init__(
-        self, backend: Backend, fetcher: Fetcher, state: WatchState, file_state: FileState, job: SpiderJob
-    ) -> None:
-        self._backend, self._fetcher, self._state, self._file_state, self._job = (
-            backend,
-            fetcher,
-            state,
-            file_state,
-            job,
-        )
-        self.visits: dict[str, tuple[Source, Visit]] = {}
+    """Finds where a watch's file is now, and fetches it."""
+
+    def __init__(self, backend: Backend, fetcher: Fetcher, state: WatchState, job: SpiderJob) -> None:
+        assert state.file_state, "a step begins by making one"
+        self._backend, self._fetcher, self._job = backend, fetcher, job
+        self._state, self._file = state, state.file_state
+        self.fetches: dict[str, tuple[Source, SourceFetch]] = {}
         """By source key. Watches share these fetches as they share a page's."""
 
-    def look(self) -> Sighting:
-        """Raises HeldError."""
-        file_state = self._file_state
-        if file_state.parent is None:
-            return self._at(file_state.lock or file_state.target.given)
-        source = self._state.watch.source.leading_to(file_state.parent)
-        result = self._fetched(source)
+    def copy_of(self, source: Source) -> StoredCopy | None:
+        """The stored copy of a source that `run` has fetched."""
+        return self.fetches[source.key][1].source.copy
+
+    def run(self) -> ScoutReport:
+        """Reads the parent page, if there is one, and fetches the file. Raises PostponedError."""
+        file = self._file
+        if file.parent is None:
+            return self._try_file(file.lock or file.target.given)
+        source = self._state.watch.source.leading_to(file.parent)
+        result = self._fetch(source)
         if result.snapshot is None:
-            return _failed(f"the parent page {file_state.parent}", result)
+            return _failed(f"the parent page {file.parent}", result)
         try:
             page = snapshot_of(self._backend, source.key, result.snapshot)
-            sighting = self._among(links_of(page))
-            if sighting.is_lost:  # a bot check has no link to the file either, and is no cause for a crawl
-                require_real_page(page, earlier_page(self._backend, self._state))
-            return replace(sighting, parent=page)
+            report = self._choose_among(links_of(page))
+            if report.is_lost:  # a bot check has no link to the file either, and is no cause for a crawl
+                require_real_page(page, _earlier_page(self._backend, self._state))
+            return replace(report, parent=page)
         except CheckError as error:
-            return Sighting(error=f"the parent page {file_state.parent}: {error}")
-        except _UnsureError as unsure:
-            return unsure.sighting
+            return ScoutReport(error=f"the parent page {file.parent}: {error}")
+        except _TemporaryFailureError as failure:
+            return failure.report
 
-    def _among(self, links: list[Link]) -> Sighting:
-        file_state, watch = self._file_state, self._state.watch
-        if file_state.target.pin and not file_state.locks and self._is_alive(file_state.target.pin):
-            return replace(self._at(file_state.target.pin), choice=Choice(file_state.target.pin, "It was pinned."))
-        claim = self._state.claim_with(file_state)
-        mine = standing(claim, self._backend.store.claims(watch.owner), {link.url for link in links})
-        before = earlier_links(self._backend, self._state) if mine.known_url == file_state.lock else None
-        dead: list[Sighting] = []
+    def _choose_among(self, links: list[Link]) -> ScoutReport:
+        file, watch = self._file, self._state.watch
+        if file.target.pin and not file.locks and self._is_alive(file.target.pin):
+            return replace(self._try_file(file.target.pin), choice=Choice(file.target.pin, "It was pinned."))
+        mine = standing(self._state.claim, self._backend.store.claims(watch.owner), {link.url for link in links})
+        before = _earlier_links(self._backend, self._state) if mine.known_url == file.lock else None
+        dead: list[ScoutReport] = []
 
         def is_alive(url: str) -> bool:
             if not (alive := self._is_alive(url)):
-                dead.append(self._at(url))
+                dead.append(self._try_file(url))
             return alive
 
         choice = choose(
-            mine.known_url,
-            links,
-            before=before,
-            is_alive=is_alive,
-            exclude=mine.exclude,
-            pattern=file_state.target.pattern,
+            mine.known_url, links, before=before, is_alive=is_alive, exclude=mine.exclude, pattern=file.target.pattern
         )
         if choice.url:
-            return replace(self._at(choice.url), choice=choice)
+            return replace(self._try_file(choice.url), choice=choice)
         if choice.is_tie:
             advice = "pin the one that is your file"
-            return Sighting(error=f"two or more links on the parent page fit equally well; {advice}", choice=choice)
+            return ScoutReport(error=f"two or more links on the parent page fit equally well; {advice}", choice=choice)
         if dead:  # a link often appears a little before its file, so the first failure is no cause for a crawl
-            return Sighting(error=dead[0].error, choice=choice, is_lost=self._state.error_count > 0)
-        return Sighting(error=f"the file is gone from its parent page {file_state.parent}", choice=choice, is_lost=True)
+            return ScoutReport(error=dead[0].error, choice=choice, is_lost=self._state.error_count > 0)
+        return ScoutReport(error=f"the file is gone from its parent page {file.parent}", choice=choice, is_lost=True)
 
     def _is_alive(self, url: str) -> bool:
-        """The request is the download itself, so the usual check asks for the file once."""
-        sighting, file_state = self._at(url), self._file_state
+        """Whether the address gives the file. The request is the download itself, so a usual check makes only one."""
+        report, file = self._try_file(url), self._file
         # A stale link may lead to a host that is no more, and in the end that may be true of the lock's host too.
-        is_near = host_of(url) in {host_of(known) for known in (file_state.parent, file_state.lock) if known}
-        is_hopeless = url == file_state.lock and self._state.error_count >= BROKEN_AFTER
-        if sighting.error and not sighting.is_lost and is_near and not is_hopeless:
-            raise _UnsureError(sighting)
-        return sighting.error is None
+        is_near = host_of(url) in {host_of(known) for known in (file.parent, file.lock) if known}
+        is_hopeless = url == file.lock and self._state.error_count >= BROKEN_AFTER
+        if report.error and not report.is_lost and is_near and not is_hopeless:
+            raise _TemporaryFailureError(report)
+        return report.error is None
 
-    def _at(self, url: str) -> Sighting:
+    def _try_file(self, url: str) -> ScoutReport:
         source = self._state.watch.source.leading_to(url, is_file=True)
-        result = self._fetched(source)
-        return _failed(f"the file at {url}", result) if result.snapshot is None else Sighting(file=source)
+        result = self._fetch(source)
+        return _failed(f"the file at {url}", result) if result.snapshot is None else ScoutReport(file=source)
 
-    def _fetched(self, source: Source) -> FetchResult:
+    def _fetch(self, source: Source) -> FetchResult:
         backend, job = self._backend, self._job
-        if source.key not in self.visits:
-            if source.key not in self._file_state.sources:
+        if source.key not in self.fetches:
+            if source.key not in self._file.sources:
                 backend.store.follow(source.key, self._state.watch, backend.now())
             manual_since = job.since if job.cause == "manual" else None
-            self.visits[source.key] = source, visit(backend, self._fetcher, source, manual_since, job.since)
-        made = self.visits[source.key][1]
-        if made.outcome == "postponed" or made.source.latest is None:
-            raise HeldError(made.note, made.until, is_in_line=made.is_in_line)
-        return made.source.latest
+            self.fetches[source.key] = source, fetch_source(backend, self._fetcher, source, manual_since, job.since)
+        fetched = self.fetches[source.key][1]
+        if fetched.outcome == "postponed" or fetched.source.latest is None:
+            raise PostponedError(fetched.note, fetched.until, is_next_in_line=fetched.is_next_in_line)
+        return fetched.source.latest
 
 
-def earlier_page(backend: Backend, state: WatchState) -> URLData | None:
+def _earlier_page(backend: Backend, state: WatchState) -> URLData | None:
     """The parent page when the lock was last confirmed."""
     return backend.archive.baseline(state.uid, state.baseline) if state.baseline and state.has_baseline else None
 
 
-def earlier_links(backend: Backend, state: WatchState) -> Sequence[Link] | None:
-    if page := earlier_page(backend, state):
+def _earlier_links(backend: Backend, state: WatchState) -> Sequence[Link] | None:
+    if page := _earlier_page(backend, state):
         with suppress(CheckError):
             return links_of(page)
     return None
 
 
-def _failed(what: str, result: FetchResult) -> Sighting:
-    return Sighting(
+def _failed(what: str, result: FetchResult) -> ScoutReport:
+    return ScoutReport(
         error=f"{what}: {result.error}", retry_after=result.retry_after or result.held_until, is_lost=result.is_gone
     )
 
 
-def begin_crawl(file_state: FileState, options: File) -> Crawl:
-    target = file_state.target
+def begin_crawl(file: FileState, options: File) -> Crawl:
+    target = file.target
     # With a pattern, the watch's address may be the page that holds the links.
-    hints = [url for url in (file_state.parent, target.pattern and target.url) if url]
+    hints = [url for url in (file.parent, target.pattern and target.url) if url]
     bounds = Bounds(options.max_pages, options.max_depth)
     return Crawl.begin(
-        file_state.lock or target.given, start=target.start, hints=hints, bounds=bounds, pattern=target.pattern
+        file.lock or target.given, start=target.start, hints=hints, bounds=bounds, pattern=target.pattern
     )
 
 
-def crawl_on(
-    backend: Backend, fetcher: Fetcher, state: WatchState, file_state: FileState, options: File
-) -> ParentSearch:
-    """The search is over if it has no `next_url`. Raises HeldError, or CheckError if the pattern is too slow."""
+def crawl_slice(backend: Backend, fetcher: Fetcher, state: WatchState, options: File) -> ParentSearch:
+    """Continues the watch's crawl, which is over when the search has no `next_url`.
+
+    Raises PostponedError, or CheckError if the pattern is too slow.
+    """
+    file = state.file_state
+    assert file, "a step begins by making one"
     wanted = SearchTarget(
         source=state.watch.source,
-        claim=state.claim_with(file_state),
+        claim=state.claim,
         others=backend.store.claims(state.watch.owner),
-        before=earlier_links(backend, state) if file_state.lock else None,
-        pattern=file_state.target.pattern,
+        before=_earlier_links(backend, state) if file.lock else None,
+        pattern=file.target.pattern,
     )
-    number = file_state.crawls.running or 0
+    number = file.crawls.running or 0
     if saved := backend.archive.crawl(state.uid, number):
         line, _, packed = saved.partition(b"\n")
         crawl, progress = Crawl.unpack(packed), from_record(SearchProgress, json.loads(line))
     else:
-        crawl, progress = begin_crawl(file_state, options), SearchProgress()
+        crawl, progress = begin_crawl(file, options), SearchProgress()
     search = ParentSearch(fetcher, backend.settings, wanted, crawl, progress)
     try:
-        _run(backend, search)
-    except HeldError:
+        _search_for_a_slice(backend, search)
+    except PostponedError:
         backend.archive.save_crawl(state.uid, number, _packed(search))
         raise
     if search.next_url:
@@ -211,13 +212,15 @@ def _packed(search: ParentSearch) -> bytes:
     return json.dumps(to_record(search.progress)).encode() + b"\n" + search.crawl.pack()
 
 
-def _run(backend: Backend, search: ParentSearch) -> None:
+def _search_for_a_slice(backend: Backend, search: ParentSearch) -> None:
     end, free = backend.now() + SLICE, set[str]()
     while (url := search.next_url) and (began := backend.now()) < end:
         if (host := host_of(url)) not in free:
-            hold = backend.store.rate_limit(host).get()
-            if hold and began < hold.until:
-                raise HeldError(f"{host} answered 429, so the spider waits until {moment(hold.until)}", hold.until)
+            limit = backend.store.rate_limit(host).get()
+            if limit and began < limit.until:
+                raise PostponedError(
+                    f"{host} answered 429, so the spider waits until {moment(limit.until)}", limit.until
+                )
             free.add(host)
         backend.sleep(search.delay)
         try:

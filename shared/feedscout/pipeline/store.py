@@ -40,12 +40,12 @@ class Cell(Generic[T]):
     def swap(self, value: T, revision: str | None) -> str:
         return self.table.swap(self.key, to_record(value), revision)
 
-    def update(self, change: Callable[[T | None], T | None]) -> T | None:
+    def update(self, change: Callable[[T | None], T | None], *, even_if_equal: bool = False) -> T | None:
         """Runs `change` again whenever another writer came between. If it returns None, the row stays as it is."""
         for _ in range(_ATTEMPTS):
             old, revision = self.read()
             new = change(old)
-            if new is None or new == old:
+            if new is None or (new == old and not even_if_equal):
                 return old
             try:
                 self.swap(new, revision)

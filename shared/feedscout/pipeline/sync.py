@@ -97,7 +97,7 @@ def _arrange(backend: Backend, state: WatchState) -> None:
     leave_stale_sources(backend, state)
     release_stale(backend, state)
     if watch.source.is_file:
-        backend.store.claim(watch.ref).update(lambda _: state.claim_with(state.file_state))
+        backend.store.claim(watch.ref).update(lambda _: state.claim)
     else:
         backend.store.claim(watch.ref).delete()
     if watch.paused:
