@@ -21,7 +21,6 @@ from feedscout.admin.openapi import (
     SecretValueSchema,
     ValueSchema,
     VersionSchema,
-    as_plain,
     describe,
 )
 from feedscout.admin.routing import Request, Routes, as_json
@@ -92,7 +91,7 @@ def preview_watch(request: Request) -> Response:
         )
     else:
         preview = PreviewSchema(error=result.error)
-    return as_json(as_plain(preview))
+    return as_json(preview)
 
 
 @routes.on("GET", _WATCH, gives="Watch")
@@ -140,12 +139,11 @@ def resume_watch(request: Request) -> Response:
 def check_watch(request: Request) -> Response:
     """Check now, within the minimum period and the site's Retry-After. A page's feed is written before the reply."""
     (checked,) = request.member.check([request.parameters["id"]])
-    outcome: Any = "running" if checked.running else "held" if checked.is_held else "checked"
-    entries = list(map(FeedEntrySchema.of, checked.news[:MAX_PAGE_SIZE]))
-    check = CheckSchema(
-        outcome="failed" if checked.error else outcome, error=checked.error, note=checked.note, entries=entries
+    outcome: Any = (
+        "failed" if checked.error else "running" if checked.running else "held" if checked.is_held else "checked"
     )
-    return as_json(as_plain(check))
+    entries = list(map(FeedEntrySchema.of, checked.news[:MAX_PAGE_SIZE]))
+    return as_json(CheckSchema(outcome=outcome, error=checked.error, note=checked.note, entries=entries))
 
 
 @routes.on("POST", f"{_WATCH}/rotate", gives="Watch")
@@ -166,18 +164,18 @@ def pin_file(request: Request) -> Response:
 def read_history(request: Request) -> Response:
     """Give a watch's entries, its kept versions, and the values that a value watch has seen."""
     history, limit, query = request.history(), _limit(request), request.query
-    rest = tuple(key for key in history.state.entries if not query["after"] or key < query["after"])
+    entries, last = history.entries(query["after"], limit)
     path = ("api", "watches", request.parameters["id"], "history")
     past = PastSchema(
-        entries=[FeedEntrySchema.of(entry.news, entry.id) for entry in history.entries(rest[:limit])],
-        next=request.url_for(*path, limit=query["limit"], after=rest[limit - 1]) if len(rest) > limit else None,
+        entries=[FeedEntrySchema.of(entry.news, entry.id) for entry in entries],
+        next=request.url_for(*path, limit=query["limit"], after=last) if last else None,
         versions=[VersionSchema(each.snapshot, each.at) for each in history.state.versions],
         values=[
             ValueSchema(point.at, None if point.value.number is None else str(point.value.number), str(point.value))
             for point in history.values()
         ],
     )
-    return as_json(as_plain(past))
+    return as_json(past)
 
 
 @routes.on(
@@ -191,21 +189,21 @@ def read_difference(request: Request) -> Response:
     history, strict = request.history(), request.query["strict"].lower() == "true"
     verdict = history.difference(_number(request, "from"), _number(request, "to"), strict=strict)
     entry = next(map(FeedEntrySchema.of, verdict.news), None)
-    return as_json(as_plain(DifferenceSchema(entry=entry, ignored=verdict.ignored[:MAX_LINES])))
+    return as_json(DifferenceSchema(entry=entry, ignored=verdict.ignored[:MAX_LINES]))
 
 
 @routes.on("GET", "/api/secrets", gives=SecretsSchema)
 def list_secrets(request: Request) -> Response:
     """Name the secrets, and the watches that use each. No route gives a value."""
     secrets = [SecretSchema(*each) for each in request.member.account.secrets.users().items()]
-    return as_json(as_plain(SecretsSchema(secrets)))
+    return as_json(SecretsSchema(secrets))
 
 
 @routes.on("PUT", "/api/secrets/<name>", takes=SecretValueSchema, gives=SecretSchema)
 def set_secret(request: Request) -> Response:
     """Save a secret, for watches to refer to."""
     name = request.parameters["name"]
-    return as_json(as_plain(SecretSchema(name, request.member.set_secret(name, _text(request, "value")))))
+    return as_json(SecretSchema(name, request.member.set_secret(name, _text(request, "value"))))
 
 
 @routes.on("DELETE", "/api/secrets/<name>", status=HTTPStatus.NO_CONTENT)

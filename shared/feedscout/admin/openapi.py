@@ -5,7 +5,7 @@ The description publishes each class's docstring, and its name without `Schema`.
 
 import re
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import datetime
 from http import HTTPStatus
 from typing import Any, Literal, Self
@@ -158,15 +158,6 @@ class ErrorSchema:
 
     error: str
     detail: tuple[ProblemSchema, ...] = ()
-
-
-def as_plain(body: Any) -> dict[str, Any]:
-    """One of these classes as JSON values."""
-
-    def with_iso_times(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        return {name: value.isoformat() if isinstance(value, datetime) else value for name, value in pairs}
-
-    return asdict(body, dict_factory=with_iso_times)
 
 
 _ERRORS = {

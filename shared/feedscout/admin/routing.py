@@ -4,8 +4,8 @@ import hmac
 import json
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
-from datetime import timedelta
+from dataclasses import asdict, dataclass
+from datetime import datetime, timedelta
 from functools import cached_property
 from http import HTTPStatus
 from typing import Any, Literal
@@ -176,7 +176,9 @@ class Routes(list[Route]):
 
 
 def as_json(value: object, status: HTTPStatus = HTTPStatus.OK, **headers: str) -> Response:
-    return Response(json.dumps(value, indent=1) + "\n", status, headers, content_type="application/json")
+    """`value` may hold dataclasses and times."""
+    text = json.dumps(value, indent=1, default=lambda it: it.isoformat() if isinstance(it, datetime) else asdict(it))
+    return Response(text + "\n", status, headers, content_type="application/json")
 
 
 def as_html(text: str, status: HTTPStatus = HTTPStatus.OK, headers: Mapping[str, str] | None = None) -> Response:

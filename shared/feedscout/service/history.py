@@ -30,14 +30,14 @@ class WatchHistory:
             raise MissingError(f"the watch {watch.id!r} has no history, as it has never been valid")
         return cls(backend, state)
 
-    def entries(self, keys: tuple[str, ...]) -> list[Entry]:
-        """The entries with these keys of the state's `entries`. Their pictures get full addresses."""
-        base = self.backend.feed_base()
-        found = self.backend.store.entries(f"{self.state.uid}/{key}" for key in keys)
-        return [
+    def entries(self, after: str, limit: int) -> tuple[list[Entry], str | None]:
+        """A page of the entries older than the key `after`, if given. Also the next page's `after`, if there is one."""
+        keys, base = [key for key in self.state.entries if not after or key < after], self.backend.feed_base()
+        entries = [
             replace(entry, news=replace(entry.news, html=with_public_addresses(entry.news.html, base)))
-            for entry in found
+            for entry in self.backend.store.entries(f"{self.state.uid}/{key}" for key in keys[:limit])
         ]
+        return entries, keys[limit - 1] if len(keys) > limit else None
 
     def editions(self) -> list[tuple[FileFacts, str]]:
         """A file watch's kept editions, newest first, each with its address."""

@@ -31,7 +31,7 @@ def show_watch(request: Request) -> Response:
         return page(request, "not_started.html", watch=status)
     history, now = request.history(), member.backend.now()
     state, values = history.state, history.values()
-    rest = tuple(key for key in state.entries if not after or key < after)
+    entries, older = history.entries(after, PAGE_SIZE)
     is_first_search = status["status"] == "new" and state.watch.source.is_file
     return page(
         request,
@@ -40,8 +40,8 @@ def show_watch(request: Request) -> Response:
         state=state,
         problem=cause_and_advice(state.last_error) if state.last_error else None,
         timing=timing_of(state.watch, now, state.disabled_before),
-        entries=history.entries(rest[:PAGE_SIZE]),
-        older=rest[PAGE_SIZE - 1] if len(rest) > PAGE_SIZE else None,
+        entries=entries,
+        older=older,
         editions=history.editions(),
         values=values,
         plot=_plot_of(values, now),
