@@ -55,7 +55,7 @@ def crawl(use: str, page: URLData) -> str:
     spider = Crawl.begin(f"{SITE}rates.pdf")
     for reply in replies[use]:
         with cpu_limit():
-            spider.saw(reply) if reply else spider.missed(404)
+            spider.handle_page(reply) if reply else spider.handle_failure(404)
     return f"next: {Crawl.unpack(spider.pack()).next_url()}"
 
 

@@ -250,8 +250,8 @@ def test_a_filter_that_is_too_slow_today_on_the_old_page_does_not_start_afresh(m
 
 
 def test_the_telling_address_of_a_long_sitemap_is_kept(monkeypatch):
-    monkeypatch.setattr("feedscout.spider.survey.MAX_FOLLOWED", 20)
+    monkeypatch.setattr("feedscout.spider.frontier.MAX_FOLLOWED", 20)
     crawl = Crawl.begin(f"{SITE}rates.pdf")
     for reply in ("#", "Home", numbered(SITE + "story-{}\n", 100) + f"{SITE}about/us/rates"):
-        crawl.saw(page(reply))
+        crawl.handle_page(page(reply))
     assert crawl.next_url() == f"{SITE}about/us/rates"

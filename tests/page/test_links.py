@@ -1,4 +1,4 @@
-"""Reading a page's links, and telling a likely parent page by them."""
+"""Reading a page's links."""
 
 from datetime import UTC, datetime
 
@@ -6,7 +6,6 @@ import pytest
 
 from feedscout import URLData
 from feedscout.page.links import Link, links_of
-from feedscout.spider.leads import PARENT_THRESHOLD, resemblance
 
 SITE = "https://example.org"
 
@@ -43,24 +42,3 @@ def test_links_frames_and_embedded_files_are_found_with_their_words():
 )
 def test_addresses_are_found_in_text_that_is_not_html(content_type, body, path):
     assert found(body, content_type) == [Link(SITE + path)]
-
-
-@pytest.mark.parametrize(
-    ("known", "url", "is_parent"),
-    [
-        ("/files/rates-2026-08.pdf", f"{SITE}/files/rates-2026-08.pdf", True),
-        ("/files/rates-2026-08.pdf", f"{SITE}/uploads/Rates_October_2026.pdf", True),
-        ("/files/rates-2026-08.pdf", "https://cdn.example.net/9b2d1c0e77aa/rates-2026-09.pdf", True),
-        ("/dl/kit-1.9-win64.zip", f"{SITE}/dl/kit-2.0-windows-x64-portable.zip", True),
-        ("/get?id=71", f"{SITE}/get?id=95", True),
-        ("/get?id=71", f"{SITE}/news?id=71", False),
-        ("/files/rates-2026-08.pdf", f"{SITE}/files/minutes-2026-08.pdf", False),
-        ("/files/rates-2026-08.pdf", f"{SITE}/files/rates-2026-08.html", False),
-        ("/files/rates-2026-08.pdf", f"{SITE}/rates", False),
-        ("/files/2026-08.pdf", f"{SITE}/minutes/2026-08.pdf", False),
-    ],
-)
-def test_only_a_link_like_the_file_marks_a_parent_page(known, url, is_parent):
-    score = resemblance(SITE + known, url)
-    assert 0 <= score <= 1
-    assert (score >= PARENT_THRESHOLD) == is_parent

@@ -1,4 +1,4 @@
-"""The spider's planner, driven over sites held in memory."""
+"""The order and the limits of a crawl, on sites held in memory."""
 
 import gzip
 import json
@@ -12,10 +12,8 @@ import pytest
 from feedscout.errors import FormatError, InputError
 from feedscout.model.urldata import URLData
 from feedscout.spider import frontier
-from feedscout.spider.crawl import Bounds, Crawl
-from feedscout.spider.leads import PARENT_THRESHOLD
-from feedscout.spider.permissions import MAX_ORIGINS
-from feedscout.spider.survey import MAX_SITEMAPS
+from feedscout.spider.crawl import MAX_ORIGINS, MAX_REDIRECTS, Bounds, Crawl
+from feedscout.spider.frontier import MAX_SITEMAPS
 
 SITE = "https://example.org"
 FILE = f"{SITE}/rates-2026-08.pdf"
@@ -43,43 +41,43 @@ def step(crawl: Crawl, site: dict[str, Reply] | Callable[[str], Reply]):
     path = url.removeprefix(SITE) if url.startswith(f"{SITE}/") else url
     reply = site.get(path, 404) if isinstance(site, dict) else site(path)
     if isinstance(reply, Moved):
-        return path, crawl.redirected(reply.to)
+        return path, crawl.handle_redirect(reply.to)
     if reply is None or isinstance(reply, int):
-        return path, crawl.missed(reply)
+        return path, crawl.handle_failure(reply)
     body = reply.encode() if isinstance(reply, str) else reply
-    return path, crawl.saw(URLData(url=url, body=body, fetched_at=datetime(2026, 9, 1, tzinfo=UTC)))
+    return path, crawl.handle_page(URLData(url=url, body=body, fetched_at=datetime(2026, 9, 1, tzinfo=UTC)))
 
 
 def walk(site, crawl: Crawl | None = None):
-    """(the addresses asked for, the first lead)."""
-    crawl, asked, lead = crawl or Crawl.begin(FILE), [], None
-    while not lead and crawl.next_url():
-        path, lead = step(crawl, site)
+    """Crawls up to the first page that may be the parent. Returns the paths requested, and that page's address."""
+    crawl, asked = crawl or Crawl.begin(FILE), []
+    while url := crawl.next_url():
+        path, may_be_parent = step(crawl, site)
         asked.append(path)
-    return asked, lead
+        if may_be_parent:
+            return asked, url
+    return asked, None
 
 
 def test_finds_the_page_that_links_to_the_next_edition():
     known = f"{SITE}/files/readings-0829.csv"
     site = {"/": page("/a"), "/a": page("/page"), "/page": page("/docs/guide.pdf", "/files/readings-0905.csv")}
     crawl = Crawl.begin(known)
-    asked, lead = walk(site, crawl)
-    assert lead.page.url == f"{SITE}/page"
-    assert PARENT_THRESHOLD <= lead.score < 1
+    asked, parent = walk(site, crawl)
+    assert parent == f"{SITE}/page"
     assert asked[:2] == ["/robots.txt", "/"]
     assert crawl.requests == len(asked)
 
 
-def test_goes_on_after_a_rejected_lead():
+def test_goes_on_after_a_possible_parent():
     site, crawl = {"/": page(FILE, "/a"), "/a": page(FILE)}, Crawl.begin(FILE)
-    leads = [walk(site, crawl)[1] for _ in range(2)]
-    assert [(lead.page.url, lead.score) for lead in leads] == [(f"{SITE}/", 1.0), (f"{SITE}/a", 1.0)]
+    assert [walk(site, crawl)[1] for _ in range(2)] == [f"{SITE}/", f"{SITE}/a"]
 
 
-def test_a_pattern_makes_a_lead():
+def test_a_link_that_matches_the_pattern_marks_a_possible_parent():
     site = {"/": page("/x/tariff_q3.xlsx")}
     assert walk(site)[1] is None
-    assert walk(site, Crawl.begin(FILE, pattern=r"tariff_q\d"))[1].page.url == f"{SITE}/"
+    assert walk(site, Crawl.begin(FILE, pattern=r"tariff_q\d"))[1] == f"{SITE}/"
 
 
 def test_asking_twice_gives_the_same_address():
@@ -112,7 +110,7 @@ def test_hints_come_first_then_the_start_then_the_files_folders():
         ("acme.exe", "Releases"),
     ],
 )
-def test_a_promising_link_goes_before_the_others(name, text):
+def test_a_link_with_a_related_text_goes_before_the_others(name, text):
     site = {"/": page(("/1", "People"), ("/2", "History"), ("/3", text))}
     asked, _ = walk(site, Crawl.begin(f"{SITE}/{name}"))
     assert asked.index("/3") < asked.index("/1")
@@ -127,12 +125,12 @@ def test_tries_a_folder_named_like_the_file_that_only_a_deeper_link_reveals():
 
 def test_a_breadcrumb_does_not_use_up_the_depth():
     site = {"/": page("/n"), "/n": page("/a/b"), "/a/b": page("/a"), "/a": page("/a/c"), "/a/c": page(FILE)}
-    assert walk(site, Crawl.begin(FILE, bounds=Bounds(depth=3)))[1].page.url == f"{SITE}/a/c"
+    assert walk(site, Crawl.begin(FILE, bounds=Bounds(depth=3)))[1] == f"{SITE}/a/c"
 
 
-def test_a_huge_promising_section_cannot_eat_the_budget():
+def test_a_huge_high_scoring_section_cannot_use_up_the_budget():
     site = {"/": page(*[(f"/downloads/{n}", "Download rates") for n in range(2000)], "/a"), "/a": page(FILE)}
-    assert walk(site)[1].page.url == f"{SITE}/a"
+    assert walk(site)[1] == f"{SITE}/a"
 
 
 def test_reads_a_sitemap_index_and_its_gzipped_parts():
@@ -195,7 +193,8 @@ def test_a_redirected_robots_txt_rules_the_host_that_was_asked():
 
 
 def test_a_robots_txt_that_redirects_for_ever_counts_as_none():
-    assert walk({"/robots.txt": Moved(f"{SITE}/robots.txt"), "/": page(FILE)})[0] == ["/robots.txt"] * 6 + ["/"]
+    asked, _ = walk({"/robots.txt": Moved(f"{SITE}/robots.txt"), "/": page(FILE)})
+    assert asked == ["/robots.txt"] * (1 + MAX_REDIRECTS) + ["/"]
 
 
 def test_stays_on_the_site():
@@ -213,21 +212,21 @@ def test_endless_subdomains_end():
 
 def test_a_start_page_that_redirects_moves_the_site():
     new = "https://new.example"
-    asked, lead = walk({"/": Moved(f"{new}/"), f"{new}/": page("/a"), f"{new}/a": page(FILE)})
+    asked, parent = walk({"/": Moved(f"{new}/"), f"{new}/": page("/a"), f"{new}/a": page(FILE)})
     assert asked[2:4] == [f"{new}/robots.txt", f"{new}/"]
-    assert lead.page.url == f"{new}/a"
+    assert parent == f"{new}/a"
 
 
 def test_a_file_host_suggests_its_parent_domain():
     known = "https://cdn.example.org/x/rates.pdf"
     site = {"https://cdn.example.org/robots.txt": 503, "/robots.txt": None, "https://www.example.org/": page(known)}
-    assert walk(site, Crawl.begin(known))[1].page.url == "https://www.example.org/"
+    assert walk(site, Crawl.begin(known))[1] == "https://www.example.org/"
 
 
 def test_a_given_start_keeps_the_spider_off_the_files_host():
     known = "https://files.other.example/a/rates.pdf"
-    asked, lead = walk({"/in": page("/a"), "/a": page(known)}, Crawl.begin(known, start=f"{SITE}/in"))
-    assert lead.score == 1.0
+    asked, parent = walk({"/in": page("/a"), "/a": page(known)}, Crawl.begin(known, start=f"{SITE}/in"))
+    assert parent == f"{SITE}/a"
     assert all(path.startswith("/") for path in asked)
 
 
@@ -257,11 +256,11 @@ def test_session_ids_do_not_make_new_pages():
     ],
     ids=["calendar", "parameters", "repeating paths"],
 )
-def test_a_promising_trap_does_not_hide_a_dull_parent(trap):
+def test_a_high_scoring_crawler_trap_does_not_hide_a_low_scoring_parent(trap):
     draw = random.Random(1)
     real = {"/": page("/rates/", "/a"), "/a": page("/b"), "/b": page(FILE), "/robots.txt": 404}
-    _, lead = walk(lambda path: real.get(path) or page(*trap(draw)))
-    assert lead.page.url == f"{SITE}/b"
+    _, parent = walk(lambda path: real.get(path) or page(*trap(draw)))
+    assert parent == f"{SITE}/b"
 
 
 def test_keeps_to_its_bounds():
@@ -302,6 +301,32 @@ def test_resuming_at_every_step_gives_the_same_order(seed, monkeypatch):
     assert len(set(asked)) == len(asked) == 80
     assert not any(path.startswith("/private") for path in asked)
     assert resumed.ending == straight.ending
+
+
+STORED_IN_FORMAT_1 = b"""{
+"format": 1,
+"progress": {
+    "known_url": "https://example.org/rates-2026-08.pdf", "pattern": null, "domains": ["example.org"],
+    "requests": 3, "pages": 1, "sitemaps": 0, "forbidden": true, "hops": ["https://example.org/rates"],
+    "robots_hops": [], "obstacle": null, "ending": null},
+"bounds": {"pages": 500, "depth": 8},
+"frontier": {
+    "waiting": [
+        ["https://example.org/a", -0.8, 1, 0.0, "page", 1],
+        ["https://example.org/sitemap.xml", 5.0, 0, 0.0, "sitemap", 0]],
+    "done": ["https://example.org/", "https://example.org/rates", "https://example.org/rates-2026-08.pdf"],
+    "families": {"example.org": 1}, "sections": {"example.org": 1}, "levels": {"0": 1}, "novelty": {"0": 2}},
+"usage": {"links": 2, "words": {"rates": 1}, "labels": {"b5f422e3": 1, "44d4ab3c": 1}},
+"robots": {"https://example.org": {"text": "User-agent: *\\nDisallow: /private", "reachable": true}},
+"stop": ["https://example.org/prices", 6.603, 1, 7.403, "page", 1]
+}"""
+
+
+def test_a_crawl_that_an_earlier_release_stored_resumes_and_is_stored_the_same_way():
+    crawl = Crawl.unpack(gzip.compress(STORED_IN_FORMAT_1))
+    assert json.loads(gzip.decompress(crawl.pack())) == json.loads(STORED_IN_FORMAT_1)
+    assert walk({}, crawl)[0] == ["/prices", "/sitemap.xml", "/a"]
+    assert "robots.txt forbids other pages" in crawl.ending
 
 
 def test_progress_from_a_later_release_is_refused():

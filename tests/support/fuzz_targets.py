@@ -126,7 +126,7 @@ def sitemaps(text):
     read_sitemap(page(text))
     crawl = Crawl.begin(f"{SITE}rates.pdf")
     for reply in ("#", "Home", text):
-        crawl.saw(page(reply))
+        crawl.handle_page(page(reply))
     Crawl.unpack(crawl.pack())
 
 
@@ -138,7 +138,7 @@ def robots(text):
     crawl = Crawl.begin(f"{SITE}rates.pdf")
     for reply in (text, '<a href="/a">A</a>'):
         if crawl.next_url():
-            crawl.saw(page(reply))
+            crawl.handle_page(page(reply))
 
 
 @target(

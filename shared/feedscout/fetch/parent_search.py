@@ -8,7 +8,8 @@ from datetime import timedelta
 from feedscout.cpu_limit import cpu_limit
 from feedscout.errors import CheckError, GoneError, LoginError
 from feedscout.fetch.fetcher import Download, Fetcher, Purpose, StatusError
-from feedscout.locator.choice import Choice, choose, standing
+from feedscout.locator.choice import Choice, choose, known_and_excluded
+from feedscout.locator.similarity import matches_only_by_template
 from feedscout.model.file_state import FileClaim
 from feedscout.model.records import stored_as
 from feedscout.model.settings import LONGEST_DELAY, Settings
@@ -16,7 +17,6 @@ from feedscout.model.source import Source
 from feedscout.model.urldata import URLData
 from feedscout.page.links import Link, links_of
 from feedscout.spider.crawl import Crawl
-from feedscout.spider.leads import is_vouched_for
 from feedscout.text.strings import counted
 
 LONGEST_SEARCH = timedelta(minutes=30)
@@ -104,30 +104,30 @@ class ParentSearch:
         except StatusError as error:
             if error.is_rate_limit:
                 raise
-            self.crawl.missed(error.status)
+            self.crawl.handle_failure(error.status)
             return
         except LoginError:
             raise
         except CheckError:
             reply = None
         if reply is None:
-            self.crawl.missed(None)
+            self.crawl.handle_failure(None)
         elif isinstance(reply, str):
-            self.crawl.redirected(reply)
+            self.crawl.handle_redirect(reply)
         else:
             with cpu_limit():
-                if lead := self.crawl.saw(reply):
-                    self._consider(lead.page)
+                if self.crawl.handle_page(reply):
+                    self._consider(reply)
 
     def choice_on(self, page: URLData) -> Choice:
         links, wanted = links_of(page), self._wanted
-        mine = standing(wanted.claim, wanted.others, {link.url for link in links})
+        known_url, exclude = known_and_excluded(wanted.claim, wanted.others, {link.url for link in links})
         return choose(
-            mine.known_url,
+            known_url,
             links,
             before=wanted.before,
             is_alive=self._is_alive,
-            exclude=mine.exclude,
+            exclude=exclude,
             pattern=wanted.pattern,
         )
 
@@ -157,7 +157,7 @@ class ParentSearch:
     def _gives_only_a_guess(self, links: Sequence[Link]) -> bool:
         wanted = self._wanted
         known_url = wanted.claim.locks[0] if wanted.claim.locks else wanted.claim.given
-        return wanted.pattern is None and not is_vouched_for(known_url, links, wanted.before or ())
+        return wanted.pattern is None and matches_only_by_template(known_url, links, wanted.before or ())
 
     def _is_alive(self, url: str) -> bool:
         if url not in self._probed:

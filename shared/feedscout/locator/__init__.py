@@ -1,1 +1,5 @@
-"""Finds a moved file among its parent page's links. Pure: no network, clock or storage."""
+"""Finds a file that has moved among the links of its parent page. Pure: no network, clock or storage.
+
+Start at `choice.choose`. It parses each link (`names`, `vocabulary`), keeps those that look like the file
+(`similarity`), drops those that are other files (`rejection`), and takes the newest (`editions`).
+"""

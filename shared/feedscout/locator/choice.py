@@ -1,27 +1,25 @@
-"""The second phase of the lock: which link on the parent page is the file now?"""
+"""Chooses the link on the parent page that is the file now: ranks the candidates, then probes the best few."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cmp_to_key
 from heapq import nlargest
+from random import Random
 
 from feedscout.filters.patterns import matching
-from feedscout.locator.candidates import Scene
-from feedscout.locator.editions import Edition
-from feedscout.locator.kinship import closeness
-from feedscout.locator.succession import Heir, Succession
-from feedscout.model.file_state import FileClaim
+from feedscout.locator.editions import FileLink, ParentPage, is_revised
+from feedscout.locator.names import word_differences, word_overlap
+from feedscout.locator.rejection import SiblingCheck, is_pre_release, variant_reason
+from feedscout.locator.similarity import Similarity, closeness, has_same_text, is_barely_reworded, similarity
+from feedscout.model.file_state import FileClaim, RunnerUp
 from feedscout.page.links import Link
 
 MAX_PROBES = 8
 MAX_RUNNERS_UP = 5
-DEAD = "The link is dead."
+MAX_CANDIDATES = 100
+"""Only so many of the best links are checked against every sibling."""
 
-
-@dataclass(frozen=True)
-class Candidate:
-    url: str
-    reason: str
-    """Why it was not taken."""
+_EXCLUDED = "Another of your watches is locked on it."
 
 
 @dataclass(frozen=True)
@@ -29,7 +27,7 @@ class Choice:
     url: str | None
     """None if the file is gone or candidates tie: a wrong file is worse than none."""
     reason: str
-    runners_up: tuple[Candidate, ...] = ()
+    runners_up: tuple[RunnerUp, ...] = ()
     is_tie: bool = False
     is_waiting: bool = False
     """A better link is on the page but does not work yet. Keep the old `before`, or it will pass for a sibling."""
@@ -44,59 +42,230 @@ def choose(
     exclude: Collection[str] = (),
     pattern: str | None = None,
 ) -> Choice:
-    """The file's address among a page's links.
+    """Finds the file's address among a page's links.
 
     `before` holds the links of that page when `known_url` was current, and `exclude` the locks of other watches.
     `is_alive` is asked about the best few addresses only, once each. Raises CheckError if `pattern` is too slow.
     """
-    scene = Scene(known_url, links, before, exclude)
-    succession = Succession(scene)
-    decision = _Decision(succession, is_alive)
+    page = ParentPage(known_url, links, before, exclude)
+    ranking = _Ranking(page)
+    prober = _Prober(page, ranking, is_alive)
     if pattern is None:
-        return decision.among(succession.by_likeness(), scene.listed, "No link on the page can stand for the file.")
-    pool = [*([scene.listed] if scene.listed else []), *scene.now.values()]
-    matches = [pool[position] for position in sorted(matching([pattern], [link.spellings[0] for link in pool]))]
-    return decision.among(succession.by_pattern(matches), None, "No working link on the page matches the pattern.")
+        return prober.pick(ranking.by_similarity(), page.known_now, "No link on the page can stand for the file.")
+    return prober.pick(ranking.by_pattern(pattern), None, "No working link on the page matches the pattern.")
 
 
-class _Decision:
-    """Spends the few network requests that one choice may make."""
+def known_and_excluded(
+    mine: FileClaim, claims: Iterable[FileClaim], on_page: Collection[str]
+) -> tuple[str, frozenset[str]]:
+    """The `known_url` and `exclude` to give `choose` for one watch, given the same user's other file watches.
 
-    def __init__(self, succession: Succession, is_alive: Callable[[str], bool] | None) -> None:
-        self._succession = succession
-        self._is_alive = is_alive
-        self._answers: dict[str, bool] = {}
-        self._dead: list[Edition] = []
+    Two watches of one file may share a lock, and watches of two similar files must not.
+    """
+    others = [other for other in claims if other.watch != mine.watch and _watch_different_files(mine, other, on_page)]
+    known_url = mine.locks[0] if mine.locks else mine.given
+    # The other file looked like a newer edition, until the user watched it too.
+    if any(other.given == known_url for other in others):
+        known_url = mine.given
+    locks = frozenset(other.locks[0] if other.locks else other.given for other in others)
+    return known_url, locks - {known_url}
 
-    def among(self, heirs: list[Heir], listed: Edition | None, if_none: str) -> Choice:
-        if listed:
-            # One request is kept back, so that a row of dead links cannot cost a lock that works.
-            if choice := self._best_of(list(filter(self._succession.displaces, heirs)), heirs, MAX_PROBES - 1):
-                return choice
-            if url := self._working(listed, MAX_PROBES):
-                others = [(heir.link, "Nothing shows that it replaces the file.") for heir in heirs]
-                return self._choice(url, "It is still on the page, and nothing newer is.", others)
-            if_none = "The file's link is dead, and no other on the page can stand for it."
-        return self._best_of(heirs, heirs, MAX_PROBES) or self._choice(None, if_none, [])
 
-    def _best_of(self, heirs: list[Heir], field: list[Heir], budget: int) -> Choice | None:
-        for position, heir in enumerate(heirs):
-            if not (url := self._working(heir.link, budget)):
-                continue
-            equals = (other for other in heirs[position + 1 :] if self._succession.preference(heir, other) <= 0)
-            # A link that could not be tried may be alive.
-            if tied := next((o for o in equals if self._working(o.link, budget) or o.link not in self._dead), None):
-                pair = [(link, "It fits as well as another.") for link in (heir.link, tied.link)]
-                return self._choice(None, "Two or more links fit equally well.", pair, is_tie=True)
-            others = [(other.link, "Another link is newer or fits better.") for other in field if other is not heir]
-            if (listed := self._succession.scene.listed) and listed is not heir.link:
-                others.insert(0, (listed, "It is the file's earlier address."))
-            return self._choice(url, self._succession.reason_for(heir), others)
+def _watch_different_files(mine: FileClaim, other: FileClaim, on_page: Collection[str]) -> bool:
+    if mine.given == other.given:
+        return False
+    if mine.given in on_page and other.given in on_page:
+        return True
+    return {mine.given, *mine.locks}.isdisjoint({other.given, *other.locks})
+
+
+@dataclass(frozen=True)
+class _CandidateLink:
+    link: FileLink
+    similarity: Similarity
+
+
+class _Ranking:
+    """Sorts the links that could be the file, best first, and records why others cannot be."""
+
+    def __init__(self, page: ParentPage) -> None:
+        self._page, self._known = page, page.known
+        self.rejected: dict[FileLink, str] = {}
+        self._evidence_cache: dict[FileLink, tuple[float, ...]] = {}
+
+    def by_similarity(self) -> list[_CandidateLink]:
+        page, siblings = self._page, SiblingCheck(self._page)
+        # Shortlisted apart, so that a long archive of old links cannot crowd out a new one.
+        old = page.shortlist([link for key, link in page.now.items() if key in page.siblings])
+        new = [link for key, link in page.now.items() if key not in page.siblings]
+        candidates = []
+        for candidate in self._best(self._similar(new)) + self._best(self._similar(old)):
+            if reason := siblings.reason(candidate.link):
+                self.rejected[candidate.link] = reason
+            else:
+                candidates.append(candidate)
+        return self._best(candidates)
+
+    def by_pattern(self, pattern: str) -> list[_CandidateLink]:
+        """Ranks the links that match. Betas and signatures, which a loose pattern lets in, count only if alone."""
+        page = self._page
+        links = [*([page.known_now] if page.known_now else []), *page.now.values()]
+        matches = [links[position] for position in sorted(matching([pattern], [link.urls[0] for link in links]))]
+        self.rejected |= {link: _EXCLUDED for link in matches if link.address.key in page.excluded}
+        free = [link for link in matches if link not in self.rejected]
+        variants = {link: reason for link in free if (reason := variant_reason(self._known.address, link.address))}
+        if len(variants) < len(free):
+            self.rejected |= variants
+        return self._best(_CandidateLink(link, Similarity.PATTERN) for link in free if link not in self.rejected)
+
+    def compare(self, one: _CandidateLink, other: _CandidateLink) -> int:
+        """Above 0 if the first is the better, below if the second is, and 0 if they tie."""
+        a, b = one.link, other.link
+        if one.similarity != other.similarity:
+            return one.similarity - other.similarity
+        order = self._page.age_order(b, a)
+        ours, theirs = self._evidence(a), self._evidence(b)
+        if order and one.similarity != Similarity.SAME_TEMPLATE:
+            # The numbers in two spellings of a name, such as qt5 and qt6, may not count editions.
+            counts_editions = order.basis != "number" or word_overlap(a.address.name, b.address.name) == 1
+            if counts_editions and (ours == theirs or (order.is_sure and ours[0] == theirs[0])):
+                return 1 if order.is_newer else -1
+        ours, theirs = (*ours, *self._tie_break(a)), (*theirs, *self._tie_break(b))
+        return (ours > theirs) - (ours < theirs)
+
+    def replaces_known(self, candidate: _CandidateLink) -> bool:
+        """Whether to prefer it to a known link that is still on the page. It needs a sign of being the next edition."""
+        page, known, link, level = self._page, self._known, candidate.link, candidate.similarity
+        if has_same_text(page, link) and page.known_now and not has_same_text(page, page.known_now):
+            return True
+        if level == Similarity.SAME_TEMPLATE or (level == Similarity.REWORDED and not is_barely_reworded(known, link)):
+            return False
+        order = page.age_order(known, link)
+        has_same_template = known.address.template == link.address.template
+        if order and order.is_newer:
+            if order.basis != "number":
+                return page.has_before or not self._has_swapped_folder(link)
+            is_revision = is_revised(link.address.name) and known.address.folder.text == link.address.folder.text
+            return page.has_before or (level == Similarity.SAME_NAME and (is_revision or has_same_template))
+        is_undecided = order is None or order.basis == "likely date"
+        return level == Similarity.SAME_NAME and is_undecided and page.is_added(link) and has_same_template
+
+    def reason_for(self, candidate: _CandidateLink) -> str:
+        """Why the candidate was chosen, as a sentence for the user."""
+        if candidate.similarity == Similarity.PATTERN:
+            return "It is the newest link that matches the pattern."
+        if candidate.similarity == Similarity.SAME_TEMPLATE:
+            return "It is the only link of its kind that could stand for the file."
+        reason = {
+            Similarity.SAME_NAME: "It has the file's name",
+            Similarity.SAME_TEXT: "It has the text of the file's link",
+            Similarity.REWORDED: "It has nearly the file's name",
+        }[candidate.similarity]
+        order = self._page.age_order(self._known, candidate.link)
+        if order and order.is_newer:
+            return f"{reason}, with a later {order.basis.removeprefix('likely ')}."
+        return f"{reason}."
+
+    def _similar(self, links: list[FileLink]) -> Iterator[_CandidateLink]:
+        known = self._known.address
+        for link in links:
+            level = similarity(self._page, link)
+            if not level:
+                if link.address.format and word_overlap(known.name, link.address.name) >= 0.4:
+                    self.rejected[link] = variant_reason(known, link.address) or "Its name is that of another file."
+            elif reason := self._reason_against(link, level):
+                self.rejected[link] = reason
+            else:
+                yield _CandidateLink(link, level)
+
+    def _reason_against(self, link: FileLink, level: Similarity) -> str | None:
+        page, known = self._page, self._known
+        if link.address.key in page.excluded:
+            return _EXCLUDED
+        has_known_text = has_same_text(page, link) and not known.caption.is_generic
+        if reason := variant_reason(known.address, link.address, has_known_text=has_known_text):
+            return reason
+        if link.caption.pre_release and not (known.caption.pre_release or is_pre_release(known.address)):
+            return "Its text calls it a pre-release."
+        order = page.age_order(known, link)
+        is_older = order and not order.is_newer and (order.is_sure or not page.is_added(link))
+        if is_older and level != Similarity.SAME_TEMPLATE:
+            return "It is an older edition."
+        if level == Similarity.REWORDED and not page.has_before and not (order and order.is_newer):
+            return "Its name differs, and nothing shows that it is newer."
         return None
 
-    def _working(self, link: Edition, budget: int) -> str | None:
-        known_url = self._succession.scene.known.shape.url
-        for url in sorted(link.spellings, key=lambda url: url != known_url):
+    def _best(self, found: Iterable[_CandidateLink]) -> list[_CandidateLink]:
+        candidates = list(found)
+        if len(candidates) > MAX_CANDIDATES:
+            # A heap is slowest on a list that runs from oldest to newest, as archives do.
+            candidates = Random(0).sample(candidates, len(candidates))
+        return nlargest(MAX_CANDIDATES, candidates, key=cmp_to_key(self.compare))
+
+    def _evidence(self, link: FileLink) -> tuple[float, ...]:
+        """A sort key apart from age. The folder is first: a later file in the next folder may only share the name."""
+        if link not in self._evidence_cache:
+            page = self._page
+            evidence = not self._has_swapped_folder(link), has_same_text(page, link), page.is_added(link)
+            self._evidence_cache[link] = evidence
+        return self._evidence_cache[link]
+
+    def _tie_break(self, link: FileLink) -> tuple[float, ...]:
+        """A sort key for links of one age, which prefers the one written most like the known one."""
+        known = self._known
+        has_same_template = known.address.template == link.address.template
+        text_overlap = word_overlap(known.caption, link.caption)
+        return *closeness(known, link), has_same_template, text_overlap, link is self._page.known_now
+
+    def _has_swapped_folder(self, link: FileLink) -> bool:
+        """Whether one word of the folder took another's place, as from /leeds/times.pdf to /york/times.pdf."""
+        lost, gained = word_differences(self._known.address.folder, link.address.folder)
+        return len(lost) == len(gained) == 1
+
+
+class _Prober:
+    """Picks the best candidate that works, with at most `MAX_PROBES` requests."""
+
+    def __init__(self, page: ParentPage, ranking: _Ranking, is_alive: Callable[[str], bool] | None) -> None:
+        self._page, self._ranking, self._is_alive = page, ranking, is_alive
+        self._answers: dict[str, bool] = {}
+        self._dead: list[FileLink] = []
+
+    def pick(self, ranked: list[_CandidateLink], current: FileLink | None, reason_if_none: str) -> Choice:
+        """Keeps `current` while it works and no candidate replaces it."""
+        if current:
+            newer = list(filter(self._ranking.replaces_known, ranked))
+            # One request is kept back, so that a row of dead links cannot cost a lock that works.
+            if choice := self._first_working(newer, ranked, MAX_PROBES - 1):
+                return choice
+            if url := self._working_url(current, MAX_PROBES):
+                others = [(each.link, "Nothing shows that it replaces the file.") for each in ranked]
+                return self._choice(url, "It is still on the page, and nothing newer is.", others)
+            reason_if_none = "The file's link is dead, and no other on the page can stand for it."
+        return self._first_working(ranked, ranked, MAX_PROBES) or self._choice(None, reason_if_none, [])
+
+    def _first_working(
+        self, eligible: list[_CandidateLink], ranked: list[_CandidateLink], budget: int
+    ) -> Choice | None:
+        for position, best in enumerate(eligible):
+            if not (url := self._working_url(best.link, budget)):
+                continue
+            equals = (each.link for each in eligible[position + 1 :] if self._ranking.compare(best, each) <= 0)
+            # A link that could not be tried may be alive.
+            if tied := next(
+                (link for link in equals if self._working_url(link, budget) or link not in self._dead), None
+            ):
+                pair = [(link, "It fits as well as another.") for link in (best.link, tied)]
+                return self._choice(None, "Two or more links fit equally well.", pair, is_tie=True)
+            others = [(each.link, "Another link is newer or fits better.") for each in ranked if each is not best]
+            if (known := self._page.known_now) and known is not best.link:
+                others.insert(0, (known, "It is the file's earlier address."))
+            return self._choice(url, self._ranking.reason_for(best), others)
+        return None
+
+    def _working_url(self, link: FileLink, budget: int) -> str | None:
+        known_url = self._page.known.address.url
+        for url in sorted(link.urls, key=lambda url: url != known_url):
             if url not in self._answers:
                 if len(self._answers) >= budget:
                     return None
@@ -107,41 +276,14 @@ class _Decision:
             self._dead.append(link)
         return None
 
-    def _choice(self, url: str | None, reason: str, others: list[tuple[Edition, str]], is_tie: bool = False) -> Choice:
-        scene = self._succession.scene
-        why_not = dict(self._succession.refused)
-        closest = nlargest(MAX_RUNNERS_UP, scene.nearest(why_not), key=lambda link: closeness(scene.known, link))
-        refused = [(link, why_not[link]) for link in closest]
-        dead = [(link, DEAD) for link in self._dead]
+    def _choice(self, url: str | None, reason: str, others: list[tuple[FileLink, str]], is_tie: bool = False) -> Choice:
+        """Adds the runners-up: `others`, the dead links, and then the closest of the rejected ones."""
+        page, rejected = self._page, self._ranking.rejected
+        closest = nlargest(MAX_RUNNERS_UP, page.shortlist(rejected), key=lambda link: closeness(page.known, link))
+        dead = [(link, "The link is dead.") for link in self._dead]
         reasons: dict[str, str] = {}
-        for link, why in (others + dead if is_tie else dead + others) + refused:
-            reasons.setdefault(link.spellings[0], why)
-        runners_up = tuple(Candidate(*pair) for pair in reasons.items() if pair[0] != url)[:MAX_RUNNERS_UP]
-        is_waiting = any(link is not scene.listed for link in self._dead)
+        for link, why in (others + dead if is_tie else dead + others) + [(link, rejected[link]) for link in closest]:
+            reasons.setdefault(link.urls[0], why)
+        runners_up = tuple(RunnerUp(other, why) for other, why in reasons.items() if other != url)[:MAX_RUNNERS_UP]
+        is_waiting = any(link is not page.known_now for link in self._dead)
         return Choice(url, reason, runners_up, is_tie, is_waiting)
-
-
-@dataclass(frozen=True)
-class Standing:
-    known_url: str
-    """The address to go on from."""
-    exclude: frozenset[str]
-
-
-def standing(mine: FileClaim, claims: Iterable[FileClaim], on_page: Collection[str]) -> Standing:
-    """Two watches of one file must not shut each other out, and two watches of twins must."""
-    rivals = [other for other in claims if other.watch != mine.watch and _is_twin(mine, other, on_page)]
-    known_url = mine.locks[0] if mine.locks else mine.given
-    # The twin looked like a newer edition, until the user watched it too.
-    if any(other.given == known_url for other in rivals):
-        known_url = mine.given
-    taken = {other.locks[0] if other.locks else other.given for other in rivals}
-    return Standing(known_url, frozenset(taken - {known_url}))
-
-
-def _is_twin(mine: FileClaim, other: FileClaim, on_page: Collection[str]) -> bool:
-    if mine.given == other.given:
-        return False
-    if mine.given in on_page and other.given in on_page:
-        return True
-    return {mine.given, *mine.locks}.isdisjoint({other.given, *other.locks})

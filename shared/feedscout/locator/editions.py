@@ -1,26 +1,58 @@
-"""Which of two editions is the newer."""
+"""Groups a parent page's links by address, and says which of two editions of a file is the newer."""
 
 import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from heapq import nlargest
 from itertools import zip_longest
 from typing import Any, Literal
 
-from feedscout.locator.shape import Shape
-from feedscout.locator.wording import Wording, numbers_in, wording_of
-from feedscout.text.name_dates import Day
+from rapidfuzz.fuzz import ratio
+
+from feedscout.locator.names import MAX_LENGTH, ParsedAddress, ParsedText, numbers_in, parse_text
+from feedscout.page.links import Link
+from feedscout.text.name_dates import Day, likeliest_style
+from feedscout.text.words import word_set
+
+MAX_COMPARED = 500
+"""How many of a huge page's links are compared with the known one in depth."""
 
 Basis = Literal["date", "version", "likely date", "number"]
 
-_STAGE_RANKS = {"alpha": 1, "a": 1, "beta": 2, "b": 2, "pre": 3, "preview": 3, "rc": 4}
-_FINISHED = (5, 0)
-_REVISED = frozenset({"revised", "updated", "corrected", "amended", "final", "new", "rev", "v"})
+_PRE_RELEASE_RANKS = {"alpha": 1, "a": 1, "beta": 2, "b": 2, "pre": 3, "preview": 3, "rc": 4}
+_FINAL_RELEASE = (5, 0)
+_REVISED = word_set("revised updated corrected amended final new rev v")
+
+
+class FileLink:
+    """One address on a page, with the texts of all the links to it."""
+
+    def __init__(self, address: ParsedAddress) -> None:
+        self.address = address
+        self.urls: list[str] = []
+        """The ways in which the page spells the address. Only one of http and https may work."""
+        self.texts: list[str] = []
+
+    @cached_property
+    def captions(self) -> list[str]:
+        """The link texts that say more than the address does."""
+        key = self.address.key.casefold()
+        texts = dict.fromkeys(text.casefold() for text in self.texts[:8])
+        return [text for text in texts if text and not ("." in text and text.split("://")[-1] in key)]
+
+    @cached_property
+    def caption(self) -> ParsedText:
+        """The longest caption, parsed."""
+        return parse_text(max(self.captions, key=len, default=""), self.address.is_program)
 
 
 @dataclass(frozen=True, slots=True)
-class Order:
-    step: int
-    """Above 0 if the second edition is the newer, below if it is the older."""
+class AgeOrder:
+    """Whether the second of two links is the newer or the older edition, and what shows it."""
+
+    is_newer: bool
     basis: Basis
 
     @property
@@ -28,58 +60,117 @@ class Order:
         return self.basis in ("date", "version")
 
 
-class Edition:
-    """One address on a page, with the texts of the links to it."""
+class ParentPage:
+    """The links of the parent page now, and when the known address was current. Dicts are keyed by address key."""
 
-    def __init__(self, shape: Shape) -> None:
-        self.shape = shape
-        self.spellings: list[str] = []
-        """As the page gives them. Only one of http and https may work."""
-        self.texts: list[str] = []
+    def __init__(
+        self, known_url: str, links: Sequence[Link], before: Sequence[Link] | None, exclude: Collection[str]
+    ) -> None:
+        parsed: dict[str, ParsedAddress] = {}
+        address = ParsedAddress(known_url)
+        self.now = _by_address(links, parsed)
+        """The links on the page now, apart from the known one."""
+        earlier = _by_address(before or (), parsed)
+        self.known_now: FileLink | None = self.now.pop(address.key, None)
+        """The link to the known address, if the page still has one."""
+        self.known = earlier.pop(address.key, self.known_now or FileLink(address))
+        """The link to the known address, with the texts that it had before where those are known."""
+        self.has_before = self.known is not self.known_now and bool(self.known.texts)
+        """Whether there is an earlier page with the known link. One without it does not show the file's siblings."""
+        self.siblings = earlier if self.has_before else {}
+        """The other links that the earlier page had."""
+        self.excluded = {
+            other.key: earlier.get(other.key) or self.now.get(other.key) or FileLink(other)
+            for other in map(ParsedAddress, exclude)
+            if other.key != address.key
+        }
+        """The links that other watches are locked on."""
+
+    def is_added(self, link: FileLink) -> bool:
+        """Whether the link is known to have appeared since the earlier page."""
+        return self.has_before and link.address.key not in self.siblings
+
+    def age_order(self, one: FileLink, other: FileLink) -> AgeOrder | None:
+        """None if nothing tells. The name is believed first, then the folder, the link's text and the parameters."""
+        a, b, style = one.address, other.address, self._date_style
+        return (
+            _by_version_or_date(a.name, b.name, style)
+            or _by_version(a.folder, b.folder)
+            or _by_pre_release(a.name, b.name)
+            or _by_date(a.folder, b.folder, style)
+            or _by_date(a.name, b.name, style)
+            or _by_date(a.query, b.query, style)
+            or _by_version_or_date(one.caption, other.caption, style)
+            or _by_number(a.name, b.name)
+            or _by_pre_release(a.folder, b.folder)
+            or _by_number(a.folder, b.folder)
+            or _by_number(a.query, b.query)
+            or _compared(is_revised(a.name), is_revised(b.name), "number")
+        )
+
+    def is_newer(self, link: FileLink, *, than: FileLink) -> bool:
+        order = self.age_order(than, link)
+        return order is not None and order.is_newer
+
+    def is_older(self, link: FileLink, *, than: FileLink) -> bool:
+        order = self.age_order(than, link)
+        return order is not None and not order.is_newer
+
+    def shortlist(self, links: Collection[FileLink]) -> list[FileLink]:
+        """All the links, or on a huge page those spelt most like the known one."""
+        if len(links) <= MAX_COMPARED:
+            return list(links)
+        known = self.known.address.url[-MAX_LENGTH:]
+        return nlargest(MAX_COMPARED, links, key=lambda link: ratio(known, link.address.url[-MAX_LENGTH:]))
 
     @cached_property
-    def captions(self) -> list[str]:
-        """The texts that say more than the address does."""
-        address = self.shape.key.casefold()
-        texts = dict.fromkeys(text.casefold() for text in self.texts[:8])
-        return [text for text in texts if text and not ("." in text and text.split("://")[-1] in address)]
+    def series(self) -> list[FileLink]:
+        """The links, now or before, whose names differ from the known one only in numbers and months."""
+        known = self.known.address
+        same_format = [link for link in (self.siblings | self.now).values() if link.address.format == known.format]
+        return [link for link in self.shortlist(same_format) if link.address.name.words == known.name.words]
 
     @cached_property
-    def caption(self) -> Wording:
-        return wording_of(max(self.captions, key=len, default=""), self.shape.is_program)
+    def siblings_by_caption(self) -> dict[str, list[FileLink]]:
+        found = defaultdict(list)
+        for link in self.siblings.values():
+            for caption in link.captions:
+                found[caption].append(link)
+        return dict(found)
+
+    @cached_property
+    def _date_style(self) -> str:
+        links = (self.known, *self.series)
+        dates = (link.address.name.date or link.address.folder.date or link.caption.date for link in links)
+        return likeliest_style(date for date in dates if date)
 
 
-def order(one: Edition, other: Edition, style: str) -> Order | None:
-    """None if nothing tells. The name is believed first, then the folder, the link's text and the parameters."""
-    a, b = one.shape, other.shape
-    return (
-        _stamps(a.name, b.name, style)
-        or _versions(a.folder, b.folder)
-        or _stages(a.name, b.name)
-        or _dates(a.folder, b.folder, style)
-        or _dates(a.name, b.name, style)
-        or _dates(a.query, b.query, style)
-        or _stamps(one.caption, other.caption, style)
-        or _numbers(a.name, b.name)
-        or _stages(a.folder, b.folder)
-        or _numbers(a.folder, b.folder)
-        or _numbers(a.query, b.query)
-        or _compared(is_revised(a.name), is_revised(b.name), "number")
-    )
+def _by_address(links: Iterable[Link], parsed: dict[str, ParsedAddress]) -> dict[str, FileLink]:
+    found: dict[str, FileLink] = {}
+    for link in links:
+        address = parsed.get(link.url) or parsed.setdefault(link.url, ParsedAddress(link.url))
+        group = found.get(address.key) or found.setdefault(address.key, FileLink(address))
+        group.texts.append(link.text)
+        if link.url not in group.urls and len(group.urls) < 3:
+            group.urls.append(link.url)
+    return found
 
 
-def _compared(one: Any, other: Any, basis: Basis) -> Order | None:
-    return None if one == other else Order(1 if other > one else -1, basis)
+def _compared(one: Any, other: Any, basis: Basis) -> AgeOrder | None:
+    return None if one == other else AgeOrder(other > one, basis)
 
 
-def _stamps(one: Wording, other: Wording, style: str) -> Order | None:
-    """An old branch of a program may be built later, and a document's version may restart with each date."""
-    version, date = _versions(one, other), _dates(one, other, style, years_only=True)
+def _by_version_or_date(one: ParsedText, other: ParsedText, style: str) -> AgeOrder | None:
+    """Compares programs by version first, and documents by date first.
+
+    An old branch of a program may be built later, and a document's version may restart with each date.
+    """
+    version, date = _by_version(one, other), _by_date(one, other, style, needs_years=True)
     return (version or date) if one.has_versions else (date or version)
 
 
-def _versions(one: Wording, other: Wording) -> Order | None:
-    """Part by part, so that 1.10 follows 1.9, and 1.2 equals 1.2.0."""
+def _by_version(one: ParsedText, other: ParsedText) -> AgeOrder | None:
+    """Compares versions part by part, so that 1.10 follows 1.9, and 1.2 equals 1.2.0."""
     for ours, theirs in zip(one.versions, other.versions, strict=False):
         for a, b in zip_longest(ours, theirs, fillvalue=0):
             if a != b:
@@ -87,59 +178,61 @@ def _versions(one: Wording, other: Wording) -> Order | None:
     return None
 
 
-def _stages(one: Wording, other: Wording) -> Order | None:
-    """Of one version, alpha comes before beta, and the finished release last."""
-    if one.stage == other.stage or one.numbers != other.numbers:
+def _by_pre_release(one: ParsedText, other: ParsedText) -> AgeOrder | None:
+    """Compares builds of one version: alpha comes before beta, and the final release last."""
+    if one.pre_release == other.pre_release or one.numbers != other.numbers:
         return None
-    a, b = ((_STAGE_RANKS.get(w.stage[0], 0), w.stage[1]) if w.stage else _FINISHED for w in (one, other))
+    marks = one.pre_release, other.pre_release
+    a, b = ((_PRE_RELEASE_RANKS.get(mark[0], 0), mark[1]) if mark else _FINAL_RELEASE for mark in marks)
     return _compared(a, b, "version")
 
 
-def _dates(one: Wording, other: Wording, style: str, *, years_only: bool = False) -> Order | None:
+def _by_date(one: ParsedText, other: ParsedText, style: str, *, needs_years: bool = False) -> AgeOrder | None:
     if not one.date or not other.date:
         return None
     a, b = one.date.read(style), other.date.read(style)
     if not (a[0] and b[0]):
-        step = 0 if years_only else _step_within_year(a, b)
-        return Order(step, "likely date") if step else None
-    steps = {
-        _step(day, other.date.readings[way]) for way, day in one.date.readings.items() if way in other.date.readings
-    }
-    return Order(_step(a, b), "date" if len(steps) == 1 else "likely date") if _step(a, b) else None
+        sign = 0 if needs_years else _compare_days_without_years(a, b)
+        return AgeOrder(sign > 0, "likely date") if sign else None
+    ours, theirs = one.date.by_style, other.date.by_style
+    styles_agree = len({_compare_days(ours[each], theirs[each]) for each in ours if each in theirs}) == 1
+    sign = _compare_days(a, b)
+    return AgeOrder(sign > 0, "date" if styles_agree else "likely date") if sign else None
 
 
-def _step(one: Day, other: Day) -> int:
+def _compare_days(one: Day, other: Day) -> int:
+    """1 if the other day is later, -1 if it is earlier, and 0 if they agree as far as both are given."""
     return next((1 if b > a else -1 for a, b in zip(one, other, strict=False) if a != b), 0)
 
 
-def _step_within_year(one: Day, other: Day) -> int:
-    """With no year given, January follows December."""
+def _compare_days_without_years(one: Day, other: Day) -> int:
+    """Compares by month and day, and takes January to follow December."""
     if min(len(one), len(other)) < 2:
         return 0
-    step = _step(one[1:], other[1:])
-    return -step if abs(one[1] - other[1]) >= 9 else step
+    sign = _compare_days(one[1:], other[1:])
+    return -sign if abs(one[1] - other[1]) >= 9 else sign
 
 
-def _numbers(one: Wording, other: Wording) -> Order | None:
-    """Counters, and versions written without dots. Numbers compare only where they play the same part."""
-    if one.date and other.date and one.skeleton != other.skeleton:
+def _by_number(one: ParsedText, other: ParsedText) -> AgeOrder | None:
+    """Compares counters, and versions written without dots, where the numbers have the same role in both texts."""
+    if one.date and other.date and one.template != other.template:
         a, b = (numbers_in(f"{date.before} {date.after}") for date in (one.date, other.date))
         return _compared(a, b, "number")
     a, b = one.numbers, other.numbers
-    if one.skeleton != other.skeleton and (bool(one.date) != bool(other.date) or not (a and b)):
+    if one.template != other.template and (bool(one.date) != bool(other.date) or not (a and b)):
         # Uploading a file again under its name makes prices-1.pdf of prices.pdf.
         added = a[len(b) :] or b[len(a) :]
         return _compared(a, b, "number") if len(added) == 1 and added[0] < 10 else None
-    if len(a) == len(b) == 1 and _is_new_year(one.core, other.core):
+    if len(a) == len(b) == 1 and _spans_new_year(one.stripped, other.stripped):
         return _compared(b, a, "likely date")
     return _compared(a, b, "number")
 
 
-def _is_new_year(one: str, other: str) -> bool:
-    """As from readings-1229 to readings-0105."""
+def _spans_new_year(one: str, other: str) -> bool:
+    """Whether two numbers are days on either side of New Year, as in readings-1229 and readings-0105."""
     early, late = sorted(re.sub(r"\D", "", text) for text in (one, other))
     return bool(re.fullmatch(r"0[1-3][0-3]\d", early) and re.fullmatch(r"1[0-2][0-3]\d", late))
 
 
-def is_revised(name: Wording) -> bool:
+def is_revised(name: ParsedText) -> bool:
     return not _REVISED.isdisjoint(name.all_words)

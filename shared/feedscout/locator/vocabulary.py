@@ -1,28 +1,26 @@
-"""What words in file names mean. All are lower case, without accents."""
+"""Lists the words and extensions that mean something in a file's name. All are lower case, without accents."""
 
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
+from feedscout.text.words import word_set
 
 
 def _synonyms(text: str) -> dict[str, str]:
-    """From groups parted by commas: each word, to the first word of its group."""
+    """Maps each word to the first word of its group. Commas separate the groups."""
     return {word: group.split()[0] for group in text.split(",") for word in group.split()}
 
 
-FILLER = _words("""
+STOP_WORDS = word_set("""
     v ver version rev revision revised r build b p patch update updated upd final new latest current copy dated date
     as of the and for to from on in at amp st nd rd th release stable edition issue nr effective valid corrected amended
     q qtr quarter quartal trimestre h t fy kw week wk w stand ab vom neu aktuell du au web compressed git g""")
 """Words that come and go between editions, and say nothing about which file this is."""
 
-GENERIC = _words("""
+GENERIC = word_set("""
     download downloads dl file files document documents doc docs show get view open fetch attachment asset assets
     media id uc export index default content blob raw d f handler aspx ashx php
     fileticket showdocument getfile link click here pdf""")
 """A name made only of these could be any file on the site."""
 
-PACKAGING = _words("""
+PACKAGING = word_set("""
     windows linux macos pc unknown setup install installer portable bin binary binaries full signed static msvc vc vs
     mingw gnu musl ucrt qt gtk exe msi zip z csv xls xlsx pdf docx shp gtfs google transit data file export""")
 """Words about how a file is built or packed, which publishers add and drop without making it another file."""
@@ -33,11 +31,11 @@ ALTERNATIVES = (
     _synonyms("qt, gtk"),
     _synonyms("csv, xls xlsx, pdf, shp, gtfs, json, geojson, xml, kml, gml, gdb"),
 )
-"""One of these in place of another of its set does make it another file."""
+"""Sets of ways to pack a file. One in place of another of the same set does make it another file."""
 
-LABELS = _words("route line linie ligne linea lijn zone ward part teil chapter fig figure appendix annex grade")
+LABELS = word_set("route line linie ligne linea lijn zone ward part teil chapter fig figure appendix annex grade")
 """The small number after one of these says which file it is, not which edition."""
-WEAK_LABELS = _words("bus tram district region area table tab form class level stage room building team group sheet")
+WEAK_LABELS = word_set("bus tram district region area table tab form class level stage room building team group sheet")
 """The same, unless the number can be read as the start of a date."""
 
 LANGUAGES = _synonyms("""
@@ -58,16 +56,27 @@ REGIONS = _synonyms("""
 
 SYSTEMS = _synonyms("windows win, linux, macos mac osx darwin, android, ios, freebsd, openbsd, netbsd, solaris")
 
-COMPANIONS = _synonyms("""
+RELATED_FILES = _synonyms("""
     source src sources, debug dbg pdb symbols debuginfo dbgsym, checksum checksums chksums sha md sums, signature sig,
     sbom, changelog, notes, readme, summary, errata, sample, template, metadata, delta, sdk, devel, headers,
     lite, minimal, trial demo, legacy, plugin plugins, manual, docs documentation, uninstall uninstaller,
     annex appendix supplement addendum, faq, agenda, minutes, slides presentation, methodology, server, client cli""")
-"""Words that mark something published beside a file, or a cut of it."""
+"""Words that mark something published beside a file, or a reduced version of it."""
 
-PROGRAM_FORMATS = _words("""
-    exe msi msix appx dmg pkg deb rpm apk appimage jar nupkg whl iso img bin run zip 7z rar
-    tar tar.gz tar.xz tar.bz2 tar.zst""")
-PAGE_FORMATS = _words("html htm shtml xhtml")
-SCRIPT_FORMATS = _words("php asp aspx ashx axd jsp cfm cgi do action")
-SIDECAR_FORMATS = _words("sig asc minisig sigstore pem md5 sha1 sha256 sha512 md5sum sha256sum sha512sum torrent zsync")
+INSTALLER_FORMATS = word_set("exe msi msix dmg pkg deb rpm apk appimage jar whl iso img bin")
+COMPRESSED_FORMATS = word_set("gz tgz xz bz2 zst")
+DATA_FORMATS = word_set("csv tsv xls xlsx ods json geojson parquet")
+FILE_FORMATS = INSTALLER_FORMATS.union(COMPRESSED_FORMATS, DATA_FORMATS) | word_set("""
+    7z rar tar zip aab ipa wasm asc sig md5
+    doc docm docx epub odg odp odt pdf pps ppsx ppt pptx rtf txt xlsb xlsm atom rss xml ics vcf gpx kml kmz dwg
+    avif bmp eps gif heic ico jpeg jpg png psd svg tif tiff webp
+    avi flac m4a m4v mkv mov mp3 mp4 mpg ogg ogv wav webm wmv css js mjs eot otf ttf woff woff2""")
+"""Whatever is not a page, so that the spider does not request it."""
+DOWNLOAD_FORMATS = word_set("pdf zip csv xls xlsx doc docx ods odt exe msi dmg 7z gz tgz xz json xml txt ics")
+"""The few that mark the file's name even in a parameter or a folder, where `logo.png` would name something else."""
+PROGRAM_FORMATS = INSTALLER_FORMATS | word_set("appx nupkg run zip 7z rar tar tar.gz tar.xz tar.bz2 tar.zst")
+"""In the names of these, 1.10.20 is a version and not a date."""
+PAGE_FORMATS = word_set("html htm shtml xhtml")
+SCRIPT_FORMATS = word_set("php asp aspx ashx axd jsp cfm cgi do action")
+CHECKSUM_FORMATS = word_set("""
+    sig asc minisig sigstore pem md5 sha1 sha256 sha512 md5sum sha256sum sha512sum torrent zsync""")

@@ -14,7 +14,7 @@ from feedscout.blocked.detect import require_real_page
 from feedscout.errors import CheckError
 from feedscout.fetch.fetcher import Fetcher, StatusError
 from feedscout.fetch.parent_search import ParentSearch, SearchProgress, SearchTarget
-from feedscout.locator.choice import Choice, choose, standing
+from feedscout.locator.choice import Choice, choose, known_and_excluded
 from feedscout.model.backoff import BROKEN_AFTER
 from feedscout.model.file_state import FileState
 from feedscout.model.messages import SpiderJob
@@ -100,8 +100,9 @@ class Scout:
         file, watch = self._file, self._state.watch
         if file.target.pin and not file.locks and self._is_alive(file.target.pin):
             return replace(self._try_file(file.target.pin), choice=Choice(file.target.pin, "It was pinned."))
-        mine = standing(self._state.claim, self._backend.store.claims(watch.owner), {link.url for link in links})
-        before = _earlier_links(self._backend, self._state) if mine.known_url == file.lock else None
+        claims = self._backend.store.claims(watch.owner)
+        known_url, exclude = known_and_excluded(self._state.claim, claims, {link.url for link in links})
+        before = _earlier_links(self._backend, self._state) if known_url == file.lock else None
         dead: list[ScoutReport] = []
 
         def is_alive(url: str) -> bool:
@@ -110,7 +111,7 @@ class Scout:
             return alive
 
         choice = choose(
-            mine.known_url, links, before=before, is_alive=is_alive, exclude=mine.exclude, pattern=file.target.pattern
+            known_url, links, before=before, is_alive=is_alive, exclude=exclude, pattern=file.target.pattern
         )
         if choice.url:
             return replace(self._try_file(choice.url), choice=choice)

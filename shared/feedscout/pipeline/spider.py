@@ -12,7 +12,7 @@ from typing import Any
 from feedscout.errors import CheckError
 from feedscout.fetch.fetcher import Fetcher
 from feedscout.model.backoff import BROKEN_AFTER
-from feedscout.model.file_state import CrawlState, FileState, RunnerUp
+from feedscout.model.file_state import CrawlState, FileState
 from feedscout.model.files import FileFacts
 from feedscout.model.messages import SpiderJob
 from feedscout.model.news import Enclosure
@@ -184,7 +184,7 @@ class _Step:
             return CheckResult(health.postponed_job(self._state_with(note=note, is_held=False), number, reused.until))
         if self._needs_crawl(report) and self._may_crawl(is_urgent=self._job.cause == "manual"):
             return self._start_crawl()
-        runners_up = tuple(RunnerUp(each.url, each.reason) for each in choice.runners_up) if choice else ()
+        runners_up = choice.runners_up if choice else ()
         file = replace(file, reason=choice.reason if choice else None, runners_up=runners_up, note=note, is_held=False)
         fetch = FetchResult(number=number, at=self._backend.now(), retry_after=report.retry_after)
         if error is None:

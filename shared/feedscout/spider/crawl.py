@@ -1,34 +1,38 @@
-"""The spider's plan: which address to ask for next, in search of the page that links to a file.
+"""Decides which address to request next, in search of the page that links to a file.
 
-A driver calls `next_url`, fetches that address without following redirects, and answers with one of `saw`,
-`redirected` and `missed`, until it likes a lead or there is no next address.
+The caller asks `next_url`, fetches that address without following redirects, and passes the result to `handle_page`,
+`handle_redirect` or `handle_failure`, until it has found the parent or there is no next address. Between any two
+requests, `pack` can store the crawl for a later invocation.
 """
 
 import gzip
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field
+from typing import Any
 
-from feedscout.model.records import FORMAT, require_known_format
+from feedscout.filters.patterns import matching
+from feedscout.locator.similarity import may_be_edition
+from feedscout.model.records import from_record, stored_as, to_record
 from feedscout.model.urldata import URLData
-from feedscout.page.links import readable_links
-from feedscout.spider.frontier import Frontier, Role, Stop
-from feedscout.spider.leads import Lead, lead_in
-from feedscout.spider.link_score import Nose, Usage
-from feedscout.spider.permissions import MAX_REDIRECTS, Permissions
-from feedscout.spider.progress import Progress
+from feedscout.page.links import Link, readable_links
+from feedscout.spider.frontier import MAX_SITEMAPS, SITEMAP_PAGE_DEPTH, Frontier, QueuedUrl, UrlCollector, UrlKind
+from feedscout.spider.link_score import LinkCounts, LinkScorer
 from feedscout.spider.robots import READ_BYTES, Robots
 from feedscout.spider.sitemaps import MAX_BYTES as SITEMAP_BYTES
 from feedscout.spider.sitemaps import read_sitemap
-from feedscout.spider.survey import LISTED_DEPTH, MAX_SITEMAPS, Survey
-from feedscout.spider.territory import domain_of, is_within, roots_of
-from feedscout.spider.traps import is_worth_asking
-from feedscout.text.address import WEB_SCHEMES, normalise, origin_of, resolve, without_fragment
+from feedscout.spider.urls import home_pages_of, is_crawlable
+from feedscout.text.address import WEB_SCHEMES, domain_of, is_within, normalise, origin_of, resolve, without_fragment
 from feedscout.text.address_keys import REQUEST, address_key
 from feedscout.text.strings import counted
 
-_HINT_PROMISE = 2000.0
-_START_PROMISE = 1000.0
+MAX_REDIRECTS = 5
+MAX_ORIGINS = 12
+
+_HINT_PRIORITY = 2000.0
+_START_PRIORITY = 1000.0
+_LONG_ROBOTS = 20_000
+"""Characters. A longer robots.txt is too slow to ask about every link, and is asked when an address has its turn."""
 
 
 @dataclass(frozen=True)
@@ -39,12 +43,47 @@ class Bounds:
     """Links followed from a start page. A link up to a folder that holds the page is a step back."""
 
 
+@dataclass
+class _CrawlProgress:
+    """What a crawl looks for, and how far it has come."""
+
+    known_url: str
+    pattern: str | None
+    domains: list[str]
+    requests: int = 0
+    pages: int = 0
+    sitemaps: int = 0
+    was_forbidden: bool = field(default=False, metadata=stored_as("forbidden"))
+    """Whether robots.txt has kept the spider from a page."""
+    redirects: list[str] = field(default_factory=list, metadata=stored_as("hops"))
+    """The addresses that have redirected on the way to the current one."""
+    robots_redirects: list[str] = field(default_factory=list, metadata=stored_as("robots_hops"))
+    """Where the robots.txt that the current address waits for has redirected to."""
+    start_error: str | None = field(default=None, metadata=stored_as("obstacle"))
+    """Why the first start page that failed did so."""
+    ending: str | None = None
+
+
+@dataclass(frozen=True)
+class _StoredCrawl:
+    progress: _CrawlProgress
+    bounds: Bounds
+    frontier: dict[str, Any]
+    counts: LinkCounts = field(metadata=stored_as("usage"))
+    robots: dict[str, Any]
+    current: Sequence[Any] | None = field(metadata=stored_as("stop"))
+
+
 class Crawl:
-    def __init__(self, progress: Progress, bounds: Bounds, frontier: Frontier, usage: Usage) -> None:
-        self._progress, self._bounds, self._frontier, self._usage = progress, bounds, frontier, usage
-        self._permissions = Permissions(progress)
-        self._survey = Survey(frontier, Nose(progress.known_url, usage), progress.domains, self._permissions.allows)
-        self._stop: Stop | None = None
+    """One best-first crawl of a site. An origin's robots.txt is read when the first of its pages has its turn."""
+
+    def __init__(self, progress: _CrawlProgress, bounds: Bounds, frontier: Frontier, counts: LinkCounts) -> None:
+        self._progress, self._bounds, self._frontier, self._counts = progress, bounds, frontier, counts
+        scorer = LinkScorer(progress.known_url, counts)
+        self._collector = UrlCollector(frontier, scorer, progress.domains, self._robots_may_allow)
+        self._robots: dict[str, Robots] = {}
+        """By origin."""
+        self._current: QueuedUrl | None = None
 
     @classmethod
     def begin(
@@ -56,30 +95,30 @@ class Crawl:
         bounds: Bounds = Bounds(),
         pattern: str | None = None,
     ) -> "Crawl":
-        """Raises InputError if one of the addresses is not a web address."""
+        """Starts a crawl. `hints` are pages to try first. Raises InputError if an address is not a web address."""
         known_url, *hints = (without_fragment(normalise(url)) for url in (known_url, *hints))
         if start:
             starts = [without_fragment(normalise(start))]
         else:
-            starts = list(dict.fromkeys([*(f"{origin_of(hint)}/" for hint in hints), *roots_of(known_url)]))
+            starts = list(dict.fromkeys([*(f"{origin_of(hint)}/" for hint in hints), *home_pages_of(known_url)]))
         frontier = Frontier()
         if known_url not in starts:
-            frontier.strike(address_key(known_url, REQUEST))
-        progress = Progress(known_url, pattern, list(dict.fromkeys(map(domain_of, starts))))
-        crawl = cls(progress, bounds, frontier, Usage())
+            frontier.mark_done(known_url)
+        progress = _CrawlProgress(known_url, pattern, list(dict.fromkeys(map(domain_of, starts))))
+        crawl = cls(progress, bounds, frontier, LinkCounts())
         for url in hints:
-            frontier.put(Stop(url, _HINT_PROMISE, role=Role.START if url in starts else Role.PAGE))
+            frontier.push(QueuedUrl(url, _HINT_PRIORITY, kind=UrlKind.START if url in starts else UrlKind.PAGE))
         for url in starts:
             if url not in hints:
-                frontier.put(Stop(url, _START_PROMISE, role=Role.START))
+                frontier.push(QueuedUrl(url, _START_PRIORITY, kind=UrlKind.START))
         if bounds.depth:
-            crawl._survey.add_folders(known_url)
+            crawl._collector.add_folders(known_url)
         crawl._advance()
         return crawl
 
     @property
     def requests(self) -> int:
-        """How many have been answered."""
+        """How many requests have been answered."""
         return self._progress.requests
 
     @property
@@ -89,145 +128,181 @@ class Crawl:
 
     @property
     def delay(self) -> float:
-        """Seconds to wait before asking for the next address."""
+        """Seconds to wait before requesting the next address."""
         url = self.next_url()
-        robots = self._permissions.of(url) if url else None
+        robots = self._robots_for(url) if url else None
         return robots.delay if robots else 0.0
 
     @property
     def awaits_robots(self) -> bool:
-        return self._stop is not None and self._permissions.of(self._stop.url) is None
+        """Whether the next address is that of a robots.txt."""
+        return self._current is not None and self._robots_for(self._current.url) is None
 
     @property
     def cut_at(self) -> int | None:
         """The bytes to read of the next reply, if its beginning is of use without the rest."""
         if self.awaits_robots:
             return READ_BYTES
-        return SITEMAP_BYTES if self._stop and self._stop.role == Role.SITEMAP else None
+        return SITEMAP_BYTES if self._current and self._current.kind == UrlKind.SITEMAP else None
 
     def next_url(self) -> str | None:
-        if self._stop is None:
+        if self._current is None:
             return None
-        return self._permissions.address_for(self._stop.url) if self.awaits_robots else self._stop.url
+        if not self.awaits_robots:
+            return self._current.url
+        redirects = self._progress.robots_redirects
+        return redirects[-1] if redirects else f"{origin_of(self._current.url)}/robots.txt"
 
-    def saw(self, page: URLData) -> Lead | None:
-        """Raises CheckError if the user's pattern runs too long."""
-        stop, lead = self._answered(), None
+    def handle_page(self, page: URLData) -> bool:
+        """Reads a reply, and returns whether it may be the parent. Raises CheckError if the pattern runs too long."""
+        current, may_be_parent = self._count_request(), False
         if self.awaits_robots:
-            self._permissions.learn(stop.url, Robots.read(page.body))
-        elif stop.role == Role.SITEMAP:
+            self._set_robots(current.url, Robots.read(page.body))
+        elif current.kind == UrlKind.SITEMAP:
             sitemap = read_sitemap(page)
             if sitemap.is_index:
-                self._survey.add_sitemaps(sitemap.urls)
+                self._collector.add_sitemaps(sitemap.urls)
             else:
-                self._survey.add_listed(sitemap.urls)
-            self._leave(stop)
+                self._collector.add_sitemap_pages(sitemap.urls)
+            self._finish(current)
         else:
             links = readable_links(page)
-            lead = lead_in(page, links, self._progress.known_url, self._progress.pattern)
+            may_be_parent = self._may_link_to_file(links)
             self._progress.pages += 1
-            self._leave(stop, novelty=self._survey.add_links(stop, links) if stop.depth < self._bounds.depth else 0)
+            new_texts = self._collector.add_links(current, links) if current.depth < self._bounds.depth else 0
+            self._finish(current, new_texts=new_texts)
         self._advance()
-        return lead
+        return may_be_parent
 
-    def redirected(self, target: str) -> None:
-        stop, progress = self._answered(), self._progress
-        url = without_fragment(resolve(stop.url, target) or "")
+    def handle_redirect(self, target: str) -> None:
+        current, progress = self._count_request(), self._progress
+        url = without_fragment(resolve(current.url, target) or "")
         if self.awaits_robots:
-            self._permissions.redirected(stop.url, url)
-        elif self._may_follow(stop, url):
-            if stop.role == Role.START and domain_of(url) not in progress.domains:
+            if url.startswith(WEB_SCHEMES) and len(progress.robots_redirects) < MAX_REDIRECTS:
+                progress.robots_redirects.append(url)
+            else:
+                self._set_robots(current.url, Robots())  # RFC 9309 counts this as having none
+        elif self._may_follow(current, url):
+            if current.kind == UrlKind.START and domain_of(url) not in progress.domains:
                 progress.domains.append(domain_of(url))
-            progress.hops.append(stop.url)
-            self._stop = replace(stop, url=url)
+            progress.redirects.append(current.url)
+            self._current = current._replace(url=url)
         else:
-            self._leave(stop, f"The start page {stop.url} redirects to no page that the spider can read.")
+            self._finish(current, f"The start page {current.url} redirects to no page that the spider can read.")
         self._advance()
 
-    def missed(self, status: int | None) -> None:
-        stop = self._answered()
+    def handle_failure(self, status: int | None) -> None:
+        """Takes note of an error status, or with None, that no readable reply came."""
+        current = self._count_request()
         if self.awaits_robots:
-            self._permissions.learn(stop.url, Robots.missing(status))
+            self._set_robots(current.url, Robots.missing(status))
         else:
             cause = f"it answered with status {status}" if status else "no page came"
-            self._leave(stop, f"The start page {stop.url} could not be read: {cause}.")
+            self._finish(current, f"The start page {current.url} could not be read: {cause}.")
         self._advance()
 
     def pack(self) -> bytes:
-        record = {
-            "format": FORMAT,
-            "progress": asdict(self._progress),
-            "bounds": asdict(self._bounds),
-            "frontier": self._frontier.record(),
-            "usage": vars(self._usage),
-            "robots": self._permissions.record(),
-            "stop": self._stop.record() if self._stop else None,
-        }
-        return gzip.compress(json.dumps(record, separators=(",", ":")).encode(), compresslevel=3, mtime=0)
+        robots = {origin: asdict(each) for origin, each in self._robots.items()}
+        stored = _StoredCrawl(
+            self._progress, self._bounds, self._frontier.record(), self._counts, robots, self._current
+        )
+        return gzip.compress(json.dumps(to_record(stored), separators=(",", ":")).encode(), compresslevel=3, mtime=0)
 
     @classmethod
     def unpack(cls, data: bytes) -> "Crawl":
-        record = json.loads(gzip.decompress(data))
-        require_known_format(record)
-        frontier = Frontier.restore(record["frontier"])
-        crawl = cls(Progress(**record["progress"]), Bounds(**record["bounds"]), frontier, Usage(**record["usage"]))
-        crawl._permissions.restore(record["robots"])
-        crawl._stop = Stop(*record["stop"]) if record["stop"] else None
+        stored = from_record(_StoredCrawl, json.loads(gzip.decompress(data)))
+        crawl = cls(stored.progress, stored.bounds, Frontier.restore(stored.frontier), stored.counts)
+        crawl._robots = {origin: Robots(**each) for origin, each in stored.robots.items()}
+        crawl._current = QueuedUrl(*stored.current) if stored.current else None
         return crawl
 
-    def _answered(self) -> Stop:
-        if self._stop is None:
+    def _count_request(self) -> QueuedUrl:
+        if self._current is None:
             raise RuntimeError("the crawl has ended, so no request awaits an answer")
         self._progress.requests += 1
-        self._frontier.strike(address_key(self._stop.url, REQUEST))
-        return self._stop
+        self._frontier.mark_done(self._current.url)
+        return self._current
 
-    def _may_follow(self, stop: Stop, url: str) -> bool:
-        chain = [*self._progress.hops, stop.url]
+    def _may_link_to_file(self, links: Sequence[Link]) -> bool:
+        known_url, pattern = self._progress.known_url, self._progress.pattern
+        urls = list(dict.fromkeys(link.url for link in links))
+        if known_url in urls or any(may_be_edition(known_url, url) for url in urls):
+            return True
+        return bool(pattern and matching([pattern], urls))
+
+    def _may_follow(self, current: QueuedUrl, url: str) -> bool:
+        chain = [*self._progress.redirects, current.url]
         if not url.startswith(WEB_SCHEMES) or url in chain or len(chain) > MAX_REDIRECTS:
             return False
         # A redirect that only adds a session id leads to the same page, which has not been read yet.
-        if self._frontier.is_done(address_key(url, REQUEST)) and address_key(url, REQUEST) not in (
-            address_key(each, REQUEST) for each in chain
-        ):
+        key = address_key(url, REQUEST)
+        if self._frontier.is_done(key) and all(address_key(each, REQUEST) != key for each in chain):
             return False
-        if stop.role == Role.SITEMAP:
+        if current.kind == UrlKind.SITEMAP:
             return is_within(self._progress.domains, url)
-        return is_worth_asking(url) if stop.role == Role.START else self._survey.admits(url)
+        return is_crawlable(url) if current.kind == UrlKind.START else self._collector.accepts(url)
 
-    def _leave(self, stop: Stop, obstacle: str | None = None, novelty: int = 0) -> None:
+    def _finish(self, current: QueuedUrl, start_error: str | None = None, new_texts: int = 0) -> None:
+        """Ends the turn of the current address. `start_error` is kept only if that is a start page."""
         progress = self._progress
-        self._stop, progress.hops = None, []
-        if stop.role == Role.SITEMAP:
+        self._current, progress.redirects = None, []
+        if current.kind == UrlKind.SITEMAP:
             progress.sitemaps += 1
         else:
-            self._frontier.charge(stop.url, novelty)
-        if stop.role == Role.START:
-            progress.obstacle = progress.obstacle or obstacle
-            if self._bounds.depth >= LISTED_DEPTH:
-                self._survey.add_sitemaps(self._permissions.sitemaps_for(stop.url))
+            self._frontier.count_visit(current.url, new_texts)
+        if current.kind == UrlKind.START:
+            progress.start_error = progress.start_error or start_error
+            if self._bounds.depth >= SITEMAP_PAGE_DEPTH:
+                self._collector.add_sitemaps(self._sitemaps_for(current.url))
 
     def _advance(self) -> None:
-        """Settle on a stop that may be asked for, or whose robots.txt is yet to be read; or else end."""
+        """Moves to an address that may be requested, or whose robots.txt is yet to be read; or else ends the crawl."""
         progress = self._progress
-        while stop := self._stop or self._frontier.take():
-            self._stop = stop
-            origin, robots = origin_of(stop.url), self._permissions.of(stop.url)
+        while current := self._current or self._frontier.pop():
+            self._current = current
+            is_sitemap, robots = current.kind == UrlKind.SITEMAP, self._robots_for(current.url)
+            is_extra_origin = robots is None and len(self._robots) >= MAX_ORIGINS
             if robots and not robots.reachable:
-                self._leave(stop, f"{origin}/robots.txt could not be read, and without it the spider may not crawl.")
-            elif robots and not robots.allows(stop.url):
-                progress.forbidden |= stop.role != Role.SITEMAP
-                self._leave(stop, f"The site's robots.txt forbids the spider to read {stop.url}.")
-            elif self._is_surplus(stop):
-                self._stop, progress.hops = None, []
+                url = f"{origin_of(current.url)}/robots.txt"
+                self._finish(current, f"{url} could not be read, and without it the spider may not crawl.")
+            elif robots and not robots.allows(current.url):
+                progress.was_forbidden |= not is_sitemap
+                self._finish(current, f"The site's robots.txt forbids the spider to read {current.url}.")
+            elif is_extra_origin or (is_sitemap and progress.sitemaps >= MAX_SITEMAPS):
+                self._current, progress.redirects = None, []
             elif progress.requests >= self._bounds.pages:
-                self._stop = None
+                self._current = None
                 progress.ending = f"The spider stopped at its limit of {counted(self._bounds.pages, 'page')}."
                 return
             else:
                 return
-        progress.ending = progress.why_nothing_is_left()
+        progress.ending = self._why_nothing_is_left()
 
-    def _is_surplus(self, stop: Stop) -> bool:
-        is_a_sitemap_too_many = stop.role == Role.SITEMAP and self._progress.sitemaps >= MAX_SITEMAPS
-        return is_a_sitemap_too_many or not self._permissions.has_room_for(stop.url)
+    def _why_nothing_is_left(self) -> str:
+        progress = self._progress
+        if progress.start_error and not progress.pages:
+            return progress.start_error
+        ending = f"The spider read {counted(progress.pages, 'page')}, and nothing is left within its reach."
+        return f"{ending} The site's robots.txt forbids other pages." if progress.was_forbidden else ending
+
+    def _robots_for(self, url: str) -> Robots | None:
+        return self._robots.get(origin_of(url))
+
+    def _set_robots(self, url: str, robots: Robots) -> None:
+        self._robots[origin_of(url)] = robots
+        self._progress.robots_redirects = []
+
+    def _robots_may_allow(self, url: str) -> bool:
+        """False if a robots.txt that is already read, and quick to ask, forbids the address."""
+        robots = self._robots_for(url)
+        if robots is None or len(robots.text) > _LONG_ROBOTS or robots.allows(url):
+            return True
+        self._progress.was_forbidden |= robots.reachable
+        return False
+
+    def _sitemaps_for(self, url: str) -> list[str]:
+        """The sitemaps that the origin's robots.txt names, or else the usual one."""
+        if (robots := self._robots_for(url)) is None:
+            return []
+        named = (resolve(origin_of(url), each) for each in robots.sitemaps[:MAX_SITEMAPS])
+        return [each for each in named if each and each.startswith(WEB_SCHEMES)] or [f"{origin_of(url)}/sitemap.xml"]

@@ -1,4 +1,4 @@
-"""What robots.txt allows the spider, by RFC 9309."""
+"""Reads a robots.txt by RFC 9309, and says what it allows the spider."""
 
 import re
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ AGENT = "feedscout"
 MAX_BYTES = 500 * 1024
 """The least that the RFC asks a crawler to read."""
 READ_BYTES = MAX_BYTES + 1
-"""One more shows that the last line may be cut."""
+"""How much to download. The one byte more shows that the last line may be cut."""
 _AGENT_LINE = re.compile(r"(?:^|(?<=[\r\n]))[ \t]*+user-agent[ \t]*+:[ \t]*+([a-z_-]++)[^\r\n]*", re.IGNORECASE)
 
 
@@ -47,6 +47,9 @@ class Robots:
 
     @cached_property
     def _rules(self) -> Protego:
-        """Protego takes `feed` for our name, and not `feedscout/1.0`. The RFC compares whole product tokens."""
+        """The parsed rules, with each agent's name first reduced to ours or another.
+
+        The RFC compares whole product tokens, but Protego takes `feed` for our name, and not `feedscout/1.0`.
+        """
         named = _AGENT_LINE.sub(lambda line: f"User-agent: {AGENT if line[1].lower() == AGENT else 'other'}", self.text)
         return Protego.parse(named)

@@ -3,7 +3,9 @@
 `address_keys` says when two of them mean the same thing.
 """
 
+import html
 import re
+from collections.abc import Iterable
 from functools import cache
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
@@ -51,6 +53,11 @@ def resolve(base: str, reference: str) -> str | None:
     return url.href
 
 
+def xml_unescaped(url: str) -> str:
+    """Decodes an address from XML. Whole entities only: by HTML's rules, a bare `&region=1` would begin with a ®."""
+    return re.sub(r"&#?\w{1,8};", lambda entity: html.unescape(entity[0]), url)
+
+
 def without_fragment(url: str) -> str:
     return url.partition("#")[0]
 
@@ -70,6 +77,23 @@ def is_same_origin(old_url: str, new_url: str) -> bool:
     """The same host moving up to https counts too."""
     old, new = urlsplit(old_url), urlsplit(new_url)
     return old.netloc == new.netloc and new.scheme in (old.scheme, "https")
+
+
+def without_www(host: str) -> str:
+    """The host without `www.`, unless only a public suffix would be left, as of `www.gov.uk`."""
+    bare = host.removeprefix("www.")
+    return host if is_public_suffix(bare) else bare
+
+
+def domain_of(url: str) -> str:
+    """The host and port, the same with `www.` and without."""
+    return without_www(host_of(url))
+
+
+def is_within(domains: Iterable[str], url: str) -> bool:
+    """Whether the address is on one of the domains, or on a subdomain of one."""
+    host = host_of(url)
+    return any(host == domain or host.endswith(f".{domain}") for domain in domains)
 
 
 def is_public_suffix(host: str) -> bool:

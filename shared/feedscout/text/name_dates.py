@@ -47,7 +47,7 @@ _FULL = [
     re.compile(rf"(?<!\d)({_YEAR}){_SEP}(\d\d?){_SEP}(\d\d?)(?!\d)"),
     re.compile(rf"(?<!\d)(\d\d?){_SEP}(\d\d?){_SEP}({_YEAR})(?!\d)"),
 ]
-_PACKED = re.compile(r"(?<!\d)(?:\d{8}(?=(?:\d{2}){0,3}(?!\d))|\d{7}(?!\d))")
+_UNSEPARATED = re.compile(r"(?<!\d)(?:\d{8}(?=(?:\d{2}){0,3}(?!\d))|\d{7}(?!\d))")
 _SIX_DIGITS = re.compile(r"(?<!\d)\d{6}(?!\d)")
 _SHORT = re.compile(r"(?<!\d)(?<!\d\.)(\d\d?)([-_. ])(\d\d?)\2(\d\d)(?!\.?\d)")
 _MONTHLY = [
@@ -57,44 +57,47 @@ _MONTHLY = [
 
 
 @dataclass(frozen=True, slots=True)
-class Date:
-    readings: Mapping[str, Day]
-    """What it means in each style in which it is valid: 05-08-2026 is in August or in May."""
+class NameDate:
+    """A date found in a name."""
+
+    by_style: Mapping[str, Day]
+    """The day that it means in each style in which it is valid: 05-08-2026 is in August or in May."""
     before: str
     after: str
     """The text around it."""
 
     def read(self, style: str) -> Day:
-        return self.readings.get(style) or next(iter(self.readings.values()))
+        return self.by_style.get(style) or next(iter(self.by_style.values()))
 
 
-def date_in(text: str, *, has_versions: bool = False) -> Date | None:
+def date_in(text: str, *, has_versions: bool = False) -> NameDate | None:
     """The most exact date in a lower-case text. With `has_versions`, 1.10.20 is not taken for one."""
     named = _named(text) if _ANY_YEAR.search(text) else iter(())
     # Beside a month's name and year, six digits are an id or the day of a correction.
-    exact = (_full(text), _packed(text), named, _quarter(text), _six_digits(text), _short(text, has_versions))
-    for spelling in (*exact, _named(text), _coarse(text)):
-        for readings, start, end in spelling:
-            if valid := {style: day for style, day in readings.items() if _is_valid(day)}:
-                return Date(valid, text[:start], text[end:])
+    exact = (_full(text), _unseparated(text), named, _quarter(text), _six_digits(text), _short(text, has_versions))
+    for matches in (*exact, _named(text), _month_or_year(text)):
+        for by_style, start, end in matches:
+            if valid := {style: day for style, day in by_style.items() if _is_valid(day)}:
+                return NameDate(valid, text[:start], text[end:])
     return None
 
 
-def likeliest_style(dates: Iterable[Date]) -> str:
-    """One publisher writes dates one way: the style that fits most, and then sets them closest together."""
+def likeliest_style(dates: Iterable[NameDate]) -> str:
+    """The style in which most of the dates are valid, and then closest together. A publisher keeps to one."""
     found = list(dates)
 
-    def misfit(style: str) -> tuple[int, int]:
-        days = [date.readings[style] for date in found if style in date.readings]
+    def cost(style: str) -> tuple[int, int]:
+        days = [date.by_style[style] for date in found if style in date.by_style]
         if not days or not all(day[0] for day in days):
             # Without years any dates seem close, so they count as spread like quarterly editions.
             return -len(days), 800 + 92 * len(days)
         return -len(days), _ordinal(max(days)) - _ordinal(min(days))
 
-    return min(STYLES, key=misfit)
+    return min(STYLES, key=cost)
 
 
 _Found = Iterator[tuple[Mapping[str, Day], int, int]]
+"""Possible dates: the day by style, and where in the text it starts and ends."""
 
 
 def _ordinal(day: Day) -> int:
@@ -106,7 +109,7 @@ def _is_valid(day: Day) -> bool:
     return (year == 0 or 1950 <= year < 2070) and 1 <= month <= 12 and 1 <= number <= 31
 
 
-def _plainly(*day: int) -> dict[str, Day]:
+def _unambiguous(*day: int) -> dict[str, Day]:
     return dict.fromkeys(STYLES, day)
 
 
@@ -115,22 +118,22 @@ def _year_last(first: int, second: int, year: int) -> dict[str, Day]:
 
 
 def _two_digit_year(first: int, second: int, third: int) -> dict[str, Day]:
-    readings = {"ymd": (2000 + first, second, third), **_year_last(first, second, 2000 + third)}
-    return {style: day for style, day in readings.items() if 2005 <= day[0] < 2045}
+    by_style = {"ymd": (2000 + first, second, third), **_year_last(first, second, 2000 + third)}
+    return {style: day for style, day in by_style.items() if 2005 <= day[0] < 2045}
 
 
 def _full(text: str) -> _Found:
     for pattern in _FULL:
         for match in pattern.finditer(text):
             first, second, third = map(int, match.groups())
-            yield _plainly(first, second, third) if first > 99 else _year_last(first, second, third), *match.span()
+            yield _unambiguous(first, second, third) if first > 99 else _year_last(first, second, third), *match.span()
 
 
-def _packed(text: str) -> _Found:
-    for match in _PACKED.finditer(text):
+def _unseparated(text: str) -> _Found:
+    for match in _UNSEPARATED.finditer(text):
         digits = match[0]
         if _ANY_YEAR.fullmatch(digits[:4]) and len(digits) == 8 and int(digits[4:6]) <= 12:
-            yield _plainly(int(digits[:4]), int(digits[4:6]), int(digits[6:])), *match.span()
+            yield _unambiguous(int(digits[:4]), int(digits[4:6]), int(digits[6:])), *match.span()
         elif _ANY_YEAR.fullmatch(digits[-4:]):
             yield _year_last(int(digits[:-6]), int(digits[-6:-4]), int(digits[-4:])), *match.span()
 
@@ -138,18 +141,18 @@ def _packed(text: str) -> _Found:
 def _six_digits(text: str) -> _Found:
     for match in _SIX_DIGITS.finditer(text):
         digits = match[0]
-        yield _plainly(int(digits[:4]), int(digits[4:])), *match.span()
+        yield _unambiguous(int(digits[:4]), int(digits[4:])), *match.span()
         if digits[2:4] == "20":
-            yield _plainly(int(digits[2:]), int(digits[:2])), *match.span()
+            yield _unambiguous(int(digits[2:]), int(digits[:2])), *match.span()
         yield _two_digit_year(int(digits[:2]), int(digits[2:4]), int(digits[4:])), *match.span()
 
 
 def _named(text: str) -> _Found:
-    """Months and seasons by name."""
+    """Finds months and seasons by name."""
     for match in _NAMED.finditer(text):
         if match[2] not in MONTHS and match[2] not in SEASONS:
             continue
-        lead, first, second = (int(number or 0) for number in match.group(1, 3, 4))
+        preceding, first, second = (int(number or 0) for number in match.group(1, 3, 4))
         years = list(_ANY_YEAR.finditer(text))
         start = min([match.start(), *(year.start() for year in years)])
         end = max([match.end(), match.end(3), match.end(4), *(year.end() for year in years)])
@@ -160,34 +163,34 @@ def _named(text: str) -> _Found:
             continue
         month = MONTHS[match[2]]
         if year:
-            day = min((number for number in (first, lead) if 0 < number <= 31), default=0)
-            yield _plainly(year, month, day) if day else _plainly(year, month), start, end
+            day = min((number for number in (first, preceding) if 0 < number <= 31), default=0)
+            yield _unambiguous(year, month, day) if day else _unambiguous(year, month), start, end
         elif second:
-            yield _plainly(2000 + second, month, first), start, end
-        elif lead and first:
-            yield {**_plainly(2000 + first, month, lead), "ymd": (2000 + lead, month, first)}, start, end
-        elif number := first or lead:
+            yield _unambiguous(2000 + second, month, first), start, end
+        elif preceding and first:
+            yield {**_unambiguous(2000 + first, month, preceding), "ymd": (2000 + preceding, month, first)}, start, end
+        elif number := first or preceding:
             yield (
-                {**_plainly(0, month, number), **({"ymd": (2000 + number, month)} if number >= 15 else {})},
+                {**_unambiguous(0, month, number), **({"ymd": (2000 + number, month)} if number >= 15 else {})},
                 start,
                 end,
             )
         else:
-            yield _plainly(0, month), start, end
+            yield _unambiguous(0, month), start, end
 
 
 def _season(month: int, year: int, spans_years: bool) -> dict[str, Day]:
-    """Winter 2026 may open that year or close it."""
+    """A season as its first month. Winter 2026 may open that year or close it."""
     if month == WINTER and year and not spans_years:
-        return {**_plainly(year, month), "mdy": (year, 1)}
-    return _plainly(year, month)
+        return {**_unambiguous(year, month), "mdy": (year, 1)}
+    return _unambiguous(year, month)
 
 
 def _quarter(text: str) -> _Found:
     for match in _QUARTER.finditer(text):
         year = _ANY_YEAR.search(text) or _SHORT_YEAR.search(text, max(match.start() - 3, 0), match.end() + 4)
         number = int(year[0]) if year else 0
-        day = _plainly(number + 2000 if 0 < number < 100 else number, 3 * int(match[1] or match[2]))
+        day = _unambiguous(number + 2000 if 0 < number < 100 else number, 3 * int(match[1] or match[2]))
         yield day, min(match.start(), (year or match).start()), max(match.end(), (year or match).end())
 
 
@@ -201,12 +204,12 @@ def _school_year(text: str) -> re.Match[str] | None:
     return next((span for span in _SPAN_OF_YEARS.finditer(text) if (int(span[1]) + 1) % 100 == int(span[2])), None)
 
 
-def _coarse(text: str) -> _Found:
-    """Months in figures, school years, and years. A series such as 1990-2025 is dated by its end."""
+def _month_or_year(text: str) -> _Found:
+    """Finds months in figures, school years, and years. A series such as 1990-2025 is dated by its end."""
     for pattern in _MONTHLY:
         for match in pattern.finditer(text):
-            yield _plainly(int(match["year"]), int(match["month"])), *match.span()
+            yield _unambiguous(int(match["year"]), int(match["month"])), *match.span()
     if span := _school_year(text):
-        yield _plainly(int(span[1])), *span.span()
+        yield _unambiguous(int(span[1])), *span.span()
     if years := list(_ANY_YEAR.finditer(text)):
-        yield _plainly(max(int(year[0]) for year in years)), years[0].start(), years[-1].end()
+        yield _unambiguous(max(int(year[0]) for year in years)), years[0].start(), years[-1].end()

@@ -1,6 +1,9 @@
 """Splits text into words and figures, in any script. Every other module counts and compares words through this one."""
 
 import re
+from urllib.parse import unquote
+
+from feedscout.text.strings import composed, without_accents
 
 UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 """Scripts that are written without spaces. There each character is taken as a word."""
@@ -14,10 +17,16 @@ WORD = re.compile(rf"\d+(?:[.,:]\d+)*|[{UNSPACED}]|{_LETTER}+")
 TOKEN = re.compile(rf"( ?)((?:[^\W{UNSPACED}]|[{_MARKS}]|(?<=\d)[.,:](?=\d)|(?<=\w)['’](?=\w)){{1,200}}|\S)")
 """What a diff marks, and the space before it. Unlike a word, it keeps `A4` and `don't` whole, and may be a sign."""
 
+LETTERS = re.compile(r"[^\W\d_]+")
+"""A word of a file name. Unlike `WORD`, it keeps a run of an unspaced script whole."""
+
 _COUNTED = re.compile(rf"[{UNSPACED}]{{1,3}}|{_LETTER}{{2,}}")
 _DENSE_SCRIPT = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 _IDLE_SPACE = re.compile(rf" (?:(?<=[\W{UNSPACED}] )|(?=[\W{UNSPACED}]))(?!(?<=\d[.,:] )\d)")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
+_CAPITALISED = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
+_HASH = re.compile(r"(?<![0-9a-z])(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{8,}(?![0-9a-z])", re.IGNORECASE)
+_LETTERS_OR_DIGITS = re.compile(rf"{LETTERS.pattern}|\d+")
 _NAME = re.compile(r"(?<!\d)(?:[A-Z]?[a-z]+|[A-Z]+(?![a-z]))(?![a-z]*\d+[a-z])")
 
 
@@ -55,6 +64,20 @@ def name_words(name: str) -> list[str]:
     The letters of a generated name are none, such as the `ad` of `css-3ad9f`.
     """
     return [word.lower() for word in _NAME.findall(name)]
+
+
+def link_words(text: str) -> list[str]:
+    """The words and numbers of an address or a link's text, in lower case and without accents.
+
+    Hashes are left out, since their letters would match words by chance.
+    """
+    text = _CAPITALISED.sub(" ", _HASH.sub(" ", unquote(text))).casefold()
+    return _LETTERS_OR_DIGITS.findall(composed(without_accents(text)))
+
+
+def word_set(words: str) -> frozenset[str]:
+    """The words of a list that is written with spaces between them."""
+    return frozenset(words.split())
 
 
 def any_word(words: str, unspaced: str = "") -> str:

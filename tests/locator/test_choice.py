@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import pytest
 
 from feedscout import URLData, locate
-from feedscout.locator.choice import MAX_PROBES, Choice, choose
+from feedscout.locator.choice import MAX_PROBES, MAX_RUNNERS_UP, Choice, choose
 from feedscout.page.links import Link
 
 SITE = "https://example.org/files/"
@@ -186,17 +186,17 @@ def test_a_stale_link_to_the_same_edition_is_passed_over():
         (["get?id=71|Adults", "get?id=72|Children"], ["get?id=95|Adults", "get?id=80|Children"]),
     ],
 )
-def test_twins_each_stay_on_their_own(before, now):
+def test_two_similar_files_each_follow_their_own_editions(before, now):
     old, new = ([row.partition("|")[0] for row in rows] for rows in (before, now))
-    for own, twin in ((0, 1), (1, 0)):
+    for own, sibling in ((0, 1), (1, 0)):
         assert lock(old[own], before, before) == old[own]
         assert lock(old[own], now, before) == new[own]
-        assert lock(old[own], now[::-1], before, exclude=[old[twin]]) == new[own]
-        assert lock(old[own], [before[own], now[twin]], before) == old[own]
-        assert lock(old[own], [now[twin]], before) is None
+        assert lock(old[own], now[::-1], before, exclude=[old[sibling]]) == new[own]
+        assert lock(old[own], [before[own], now[sibling]], before) == old[own]
+        assert lock(old[own], [now[sibling]], before) is None
 
 
-def test_a_twin_that_looks_like_a_newer_edition_is_left_to_its_own_watch():
+def test_a_sibling_that_looks_like_a_newer_edition_is_left_to_its_own_watch():
     both = ["budget-2026.pdf", "budget-2027.pdf"]
     assert lock(both[0], both, before=both) == both[0]
     assert lock(both[0], both, exclude=both[1:]) == both[0]
@@ -231,7 +231,7 @@ def test_opaque_addresses_are_followed_by_their_text():
         ("kit-1.0.zip|Kit, 32-bit", "kit-1.1.zip|Kit, 64-bit"),
     ],
 )
-def test_a_text_that_says_too_little_or_says_otherwise_holds_the_lock(old, new):
+def test_a_text_that_says_too_little_or_names_another_file_is_not_followed(old, new):
     assert lock(old.partition("|")[0], [new], [old]) is None
 
 
@@ -239,13 +239,13 @@ def test_a_signed_address_is_followed_as_its_signature_changes():
     assert lock("a.pdf?Expires=9&Signature=x1", ["a.pdf?Expires=5&Signature=y2"]) == "a.pdf?Expires=5&Signature=y2"
 
 
-def test_a_newcomer_with_a_longer_name_does_not_displace_a_file_that_is_still_offered():
+def test_a_new_link_with_a_longer_name_does_not_replace_a_file_that_is_still_offered():
     known = "timetable-2026-08.pdf"
     assert lock(known, [known, "timetable-night-2026-09.pdf"], before=[known]) == known
     assert lock("rates.pdf", ["rates.pdf", "rates-2025.pdf"], before=["rates.pdf"]) == "rates.pdf"
 
 
-def test_a_tie_holds_and_names_both():
+def test_a_tie_chooses_neither_link_and_names_both():
     now = ["9b2d1c0e77aa4410/rates.pdf", "c81d4e2ebcf211e6/rates.pdf"]
     choice = decide("3fa85f6457174562/rates.pdf", now)
     assert (choice.url, choice.is_tie) == (None, True)
@@ -287,7 +287,7 @@ def test_few_links_are_tried_once_each_however_many_are_dead():
     choice = choose(f"{SITE}kit-1.0.zip", links(*(f"kit-1.{n}.zip" for n in range(500))) * 2, is_alive=is_alive)
     assert choice.url == f"{SITE}kit-1.0.zip"
     assert len(asked) == len(set(asked)) == MAX_PROBES
-    assert len(choice.runners_up) == 5
+    assert len(choice.runners_up) == MAX_RUNNERS_UP
 
 
 def test_any_addresses_give_one_of_the_links_or_none():

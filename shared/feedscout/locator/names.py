@@ -1,0 +1,293 @@
+"""Parses addresses and link texts into what stays between a file's editions (words) and what changes (numbers)."""
+
+import re
+from functools import cached_property, lru_cache
+from urllib.parse import unquote, unquote_plus
+
+from rapidfuzz.distance import OSA
+
+from feedscout.locator.vocabulary import (
+    DOWNLOAD_FORMATS,
+    GENERIC,
+    LABELS,
+    LANGUAGES,
+    PAGE_FORMATS,
+    PROGRAM_FORMATS,
+    SCRIPT_FORMATS,
+    STOP_WORDS,
+    SYSTEMS,
+    WEAK_LABELS,
+)
+from feedscout.text.address_keys import FILE, address_key, is_signature
+from feedscout.text.dates import is_weekday
+from feedscout.text.name_dates import MONTHS, SEASONS, NameDate, date_in
+from feedscout.text.strings import without_accents
+from feedscout.text.words import LETTERS, split_camel_case
+
+MAX_LENGTH = 200
+"""Characters read of each part of an address, which bounds the cost of a link."""
+_MAX_PAIRS = 16
+"""Texts that differ in more pairs of words are unlike, however those are spelt."""
+
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+_ALPHANUMERIC = re.compile(r"[A-Za-z0-9]{5,}")
+_HASH = re.compile(r"g?(?=.*\d)(?=.*[a-f])[0-9a-f]{7,}", re.IGNORECASE)
+_CASE_OR_DIGIT_RUN = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
+_PART_LETTER = re.compile(r"(?:[a-z]|\d(?=..$))[-_ ]([a-z])(?:$|[-_ ])")
+_NUMBER = re.compile(r"\d+")
+_VERSION = re.compile(r"(?<!\d)\d+(?:\.\d+)+")
+_DOTTED_DATE = re.compile(r"\d\d?\.\d\d?\.(?:19|20)\d\d|(?=0|...0)\d\d\.\d\d\.\d\d")
+_LETTER_SUFFIX = re.compile(r"(\d\.\d+|(?<!\d)20\d\d)([a-z])(?![a-z\d])")
+_DATE_START = rf"[-_ ]?\d\d?[-_ ](?:(?:\d\d?[-_ ])?20\d\d(?![-_ ]?\d)|\d\d[-_ ]\d\d(?![-_ ]?\d)|{'|'.join(MONTHS)})"
+_LABELLED = re.compile(
+    rf"(?<![a-z])({'|'.join(sorted(LABELS))}|(?:{'|'.join(sorted(WEAK_LABELS))})(?!{_DATE_START}))"
+    r"[-_ ]?(\d{1,3}[a-z]?)(?![a-z\d]|\.\d)"
+)
+_PRE_RELEASE = re.compile(
+    r"(?<![a-z])(alpha|beta|rc|preview|nightly|snapshot|canary|insiders?|unstable|experimental|draft|pre[-_ ]?release)"
+    r"(?![a-z])[-_. ]?(\d{1,3}(?![\d]|\.\d))?"
+    r"|(?<=\d)[-_.~+]?(dev|pre|test|ea|(?<=\d)[ab](?=\d))(?![a-z])[-_.]?(\d{1,3}(?!\d))?"
+)
+# In order of trust: some publishers write win32 for every Windows build.
+_ARCHITECTURES = {
+    "arm64": r"arm[-_ ]?64|aarch[-_ ]?64|apple[-_ ]silicon",
+    "arm": r"(?<![a-z])arm(?:v\d+l?|hf|el|32)?(?![a-z])",
+    "other": r"(?<![a-z])(?:(?:ppc|mips|riscv)(?:64)?(?:le|el)?|s390x?|loong(?:arch)?64|universal2?)(?![a-z])",
+    "x64": r"x86[-_ ]64(?:[-_ ]?bits?)?|amd[-_ ]?64|x64|(?<![\d.])64[-_ ]?b(?:its?)?(?![a-z])",
+    "x86": r"x86|x32|(?<![a-z])i[3-6]86|ia32|(?<![\d.])32[-_ ]?b(?:its?)?(?![a-z])|(?<=[a-z][-_])386(?![\d.])",
+    "x64 ": r"(?<![a-z])(?:(?<=win)|w)64|(?<=win)64",
+    "x86 ": r"(?<![a-z])w32|(?<=win)32",
+}
+_ARCHITECTURE = re.compile("|".join(f"({pattern})(?!\\d)" for pattern in _ARCHITECTURES.values()))
+_ARCHITECTURE_HINT = re.compile("32|64|86|arm|apple|ppc|mips|riscv|s390|universal")  # far cheaper to search for
+_ARCHITECTURE_NAMES = [name.strip() for name in _ARCHITECTURES]
+
+_HOST_PATH_QUERY = re.compile(r"(?:[a-zA-Z]+://)?([^/?#]*)([^?#]*)\??([^#]*)")
+_EXTENSION = re.compile(r"\.((?:tar\.)?(?:7z|[a-z]{2}[a-z0-9]{0,7}|[a-z]\d[a-z]))$", re.IGNORECASE)
+_DOWNLOAD_ENDINGS = tuple(f".{extension}" for extension in DOWNLOAD_FORMATS)
+_SAME_FORMAT = {"tgz": "tar.gz", "jpeg": "jpg", "yml": "yaml", "htm": "html"}
+
+
+class ParsedText:
+    """A file name, folder path, query or link text, split into words, numbers, versions and a date.
+
+    Each part is worked out when first asked for, as most links are dismissed on their words alone.
+    """
+
+    def __init__(self, raw: str, *, has_versions: bool = False) -> None:
+        self.has_versions = has_versions
+        plain = without_accents(raw)
+        text = split_camel_case(_ALPHANUMERIC.sub(_mask_if_random, _UUID.sub("§", plain[:MAX_LENGTH])), " ").lower()
+        self.architecture = ""
+        matches = _ARCHITECTURE.finditer(text) if _ARCHITECTURE_HINT.search(text) else ()
+        if found := [(match.lastindex or 1, match[0]) for match in matches]:
+            group, spelling = min(found)
+            name = _ARCHITECTURE_NAMES[group - 1]
+            self.architecture = spelling if name == "other" else name
+            text = _ARCHITECTURE.sub(" ", text)
+        self.text = text
+        """In lower case, without the CPU architecture, and with § for each hash or random token."""
+
+    @cached_property
+    def pre_release(self) -> tuple[str, int] | None:
+        """The kind of pre-release and its number, as in ("beta", 2)."""
+        marks = list(_PRE_RELEASE.finditer(self.text))
+        return (marks[-1][1] or marks[-1][3], int(marks[-1][2] or marks[-1][4] or 0)) if marks else None
+
+    @cached_property
+    def labels(self) -> dict[str, str]:
+        """The numbers that say which file this is, by the word before them, as in {"route": "12"}."""
+        return {label: number.lstrip("0") for label, number in _LABELLED.findall(self.text)}
+
+    @cached_property
+    def stripped(self) -> str:
+        """The text without its pre-release and its labelled numbers. The letter in 1.1.1w becomes a last number."""
+        text = _LABELLED.sub(r"\1 ", _PRE_RELEASE.sub(" ", self.text))
+        return _LETTER_SUFFIX.sub(lambda match: f"{match[1]}.{ord(match[2])}", text)
+
+    @cached_property
+    def all_words(self) -> tuple[str, ...]:
+        return tuple(word for word in LETTERS.findall(self.stripped) if word not in MONTHS and word not in SEASONS)
+
+    @cached_property
+    def words(self) -> tuple[str, ...]:
+        """The words that say which file this is, with one spelling for each system and language."""
+        words = self.all_words
+        if any(map(is_weekday, words)) and self.date and len(self.date.read("ymd")) == 3:
+            words = tuple(word for word in words if not is_weekday(word))
+        # A lone last letter names a part, as in appendix-b, where v2 or b6 would number an edition.
+        part = _PART_LETTER.search(self.stripped)
+        kept = (word for word in words if word not in STOP_WORDS or (part and word == part[1] != "v"))
+        return tuple(SYSTEMS.get(word) or LANGUAGES.get(word, word) for word in kept)
+
+    @cached_property
+    def word_lengths(self) -> dict[str, int]:
+        """Each word once, in order, with its length."""
+        return {word: len(word) for word in self.words}
+
+    @cached_property
+    def joined(self) -> tuple[str, str]:
+        """The words run together, without and with stop words, since one is a stop word only when it stands alone."""
+        return "".join(self.words), "".join(self.all_words)
+
+    @cached_property
+    def numbers(self) -> list[int]:
+        return numbers_in(self.stripped)
+
+    @cached_property
+    def versions(self) -> list[list[int]]:
+        return [numbers_in(found) for found in _VERSION.findall(self.stripped) if not _DOTTED_DATE.fullmatch(found)]
+
+    @property
+    def is_generic(self) -> bool:
+        """Whether the words could describe any file, as "Download PDF" does, or there are none."""
+        return GENERIC.issuperset(self.words)
+
+    @cached_property
+    def template(self) -> str:
+        """The text with # for each number, month and season, so that it is the same for two editions."""
+        text = LETTERS.sub(lambda word: "0" if word[0] in MONTHS or word[0] in SEASONS else word[0], self.stripped)
+        return re.sub(r"\d+", "#", text)
+
+    @cached_property
+    def date(self) -> NameDate | None:
+        return date_in(self.stripped, has_versions=self.has_versions)
+
+
+@lru_cache(maxsize=256)
+def parse_text(raw: str, has_versions: bool = False) -> ParsedText:
+    """Parses a text, with a cache: the links of a page share few folders and texts."""
+    return ParsedText(raw, has_versions=has_versions)
+
+
+def numbers_in(text: str) -> list[int]:
+    return [int(number) for number in _NUMBER.findall(text)]
+
+
+def _mask_if_random(run: re.Match[str]) -> str:
+    """§ for a hash or a random string, which switches between letters, capitals and digits more than names do."""
+    token = run[0]
+    if token.isalpha() and (token.islower() or token.istitle()):
+        return token
+    if token.isdigit():
+        return token if len(token) <= 20 else "§"
+    # Dates can look like hashes: dec and feb are written in hexadecimal digits.
+    if _HASH.fullmatch(token) and not re.fullmatch(r"\d{6,8}[a-f]|[a-f]{3,4}\d{4}|\d*(dec|feb)\d+", token.lower()):
+        return "§"
+    pieces = _CASE_OR_DIGIT_RUN.findall(token)
+    if len(token) < 7:
+        is_mixed = not (token.isalpha() or token.islower() or token.isupper())
+        is_wordless = len(pieces) >= 3 and not re.search(r"[a-zA-Z][a-z]{2}|[A-Z]{3}|x64|x86|^v\d", token)
+        is_hash = len(pieces) >= 3 and re.fullmatch("[0-9a-f]{6}", token) and not re.search("dec|feb", token)
+        return "§" if is_hash or (is_mixed and is_wordless) else token
+    words = sum(len(piece) for piece in pieces if piece.isalpha() and len(piece) > 3)
+    return "§" if len(pieces) >= 6 and len(token) < 2.5 * len(pieces) and words < len(token) / 2 else token
+
+
+def word_differences(one: ParsedText, other: ParsedText) -> tuple[list[str], list[str]]:
+    """The words that only the one has, and only the other. Spacing and a slip in a long word do not count."""
+    if one.words == other.words or one.joined[0] == other.joined[0] or one.joined[1] == other.joined[1]:
+        return [], []
+    lost = [word for word in one.word_lengths if word not in other.word_lengths]
+    gained = [word for word in other.word_lengths if word not in one.word_lengths]
+    if len(lost) * len(gained) <= _MAX_PAIRS:
+        same = {word for a in lost for b in gained if _is_plural_or_typo(a, b) for word in (a, b)}
+        if same:
+            lost, gained = ([word for word in words if word not in same] for words in (lost, gained))
+    return ([], []) if "".join(lost) == "".join(gained) else (lost, gained)
+
+
+def _is_plural_or_typo(word: str, other: str) -> bool:
+    if min(len(word), len(other)) >= 3 and (word == f"{other}s" or other == f"{word}s"):
+        return True
+    return min(len(word), len(other)) >= 7 and word[0] == other[0] and OSA.distance(word, other, score_cutoff=1) <= 1
+
+
+def word_overlap(one: ParsedText, other: ParsedText) -> float:
+    """The share of the two texts' letters that are in common words, from 0 to 1."""
+    lost, gained = word_differences(one, other)
+    if not lost and not gained:
+        return 1.0
+    return 1 - sum(map(len, lost + gained)) / (sum(one.word_lengths.values()) + sum(other.word_lengths.values()))
+
+
+class ParsedAddress:
+    """An address, split into the file's name, format, folder and query."""
+
+    def __init__(self, url: str) -> None:
+        self.url = url
+        parts = _HOST_PATH_QUERY.match(url)
+        host, path, query = parts.groups() if parts else ("", "", "")
+        self.host = host.lower().removeprefix("www.")
+        pairs = [unquote_plus(pair) for pair in query.split("&") if pair and FILE.counts(pair)]
+        self.key = address_key(url, FILE)
+        """The same for all spellings of one address."""
+        self._pairs = [pair for pair in pairs if not is_signature(pair)]
+        self._folders = [unquote(segment.partition(";")[0]) for segment in path.split("/")[-30:] if segment]
+        name = self._pop_name()
+        extension = _EXTENSION.search(name[-20:])
+        suffix = extension[1].lower() if extension else ""
+        self.format = "" if suffix in SCRIPT_FORMATS else _SAME_FORMAT.get(suffix, suffix)
+        """The extension, or nothing if the address does not tell."""
+        stem = name[: -len(suffix) - 1] if suffix else name
+        self._stem = stem[: -len(suffix) - 1] if suffix and stem.lower().endswith(f".{suffix}") else stem
+
+    def _pop_name(self) -> str:
+        """Takes out the file's name: last in the path, in a parameter, or before a token or /download."""
+        if self._folders and _is_file_name(self._folders[-1]):
+            return self._folders.pop()
+        for position, pair in enumerate(self._pairs):
+            if _is_file_name(pair):
+                *folders, name = self._pairs.pop(position).split("=")[-1].split("/")
+                self._folders += folders
+                return name
+        if len(self._folders) > 1 and "." not in self._folders[-1]:
+            if _is_file_name(self._folders[-2]):
+                return self._folders.pop(-2)
+            if self._folders[-1].lower() in ("download", "view", "file"):
+                self._folders.pop()
+        return self._folders.pop() if self._folders else ""
+
+    @property
+    def is_program(self) -> bool:
+        return self.format in PROGRAM_FORMATS
+
+    @property
+    def is_page(self) -> bool:
+        return self.format in PAGE_FORMATS
+
+    @cached_property
+    def name(self) -> ParsedText:
+        return parse_text(self._stem[:MAX_LENGTH], self.is_program)
+
+    @cached_property
+    def folder(self) -> ParsedText:
+        return parse_text("/".join(self._folders)[-MAX_LENGTH:], self.is_program)
+
+    @cached_property
+    def query(self) -> ParsedText:
+        """The parameters without signatures and session ids, which change on every visit."""
+        return parse_text("&".join(sorted(self._pairs))[:MAX_LENGTH])
+
+    @cached_property
+    def folder_id(self) -> str:
+        """The UUID of the folder that holds the file, if it has one."""
+        return next((folder for folder in self._folders[-2:] if _UUID.fullmatch(folder)), "")
+
+    @cached_property
+    def is_nameless(self) -> bool:
+        """Whether the address could be that of any file on the site, as /file/74771 and showdocument?id=5 could."""
+        if not self.name.is_generic:
+            return False
+        is_dated = self.name.date is not None and not re.fullmatch(r"\D*\d{4,7}\D*", self.name.stripped)
+        return not is_dated and not re.search(r"\d\.\d", self.name.stripped)
+
+    @cached_property
+    def template(self) -> tuple[str, ...]:
+        """The same for two addresses that differ only in numbers, months and random tokens."""
+        parts = (self.folder, self.name, self.query)
+        return self.host, self.format, *(part.template.replace("§", "#") for part in parts)
+
+
+def _is_file_name(text: str) -> bool:
+    return text[-6:].lower().endswith(_DOWNLOAD_ENDINGS)

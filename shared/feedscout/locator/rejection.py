@@ -1,0 +1,296 @@
+"""Says why a link that looks like the known file is a different file. Each reason is a sentence for the user.
+
+`variant_reason` compares two addresses: another format, architecture, language and so on. `SiblingCheck` uses the
+rest of the page to tell the file from the similar files beside it.
+"""
+
+import re
+from collections.abc import Mapping
+from functools import cached_property
+from heapq import nlargest
+
+from feedscout.locator.editions import FileLink, ParentPage
+from feedscout.locator.names import ParsedAddress, ParsedText, numbers_in, word_differences, word_overlap
+from feedscout.locator.similarity import closeness, has_same_name, has_same_text
+from feedscout.locator.vocabulary import (
+    ALTERNATIVES,
+    CHECKSUM_FORMATS,
+    LANGUAGES,
+    REGIONS,
+    RELATED_FILES,
+    STOP_WORDS,
+    SYSTEMS,
+)
+
+MAX_OTHER_FILES = 40
+
+_BARE_BITS = re.compile(r"(?<!\d)(?<!\d[._])(32|64)(?!\.?\d)")
+_CHANNEL_FOLDER = re.compile(r"(?:^|/)(?:dev|testing|test|edge|daily)(?:/|$)")
+_BUILD_TAG = re.compile(r"(?<![a-z])([a-z]{2,8})(\d+(?:\.\d+)?)(?!\.?\d)")
+"""As in py3.12 and qt6."""
+
+
+def variant_reason(known: ParsedAddress, link: ParsedAddress, *, has_known_text: bool = False) -> str | None:
+    """Why the two addresses show the link to be another variant of the file, or None.
+
+    With `has_known_text`, a word such as "summary" in only one of the names is no reason.
+    """
+    checks = [_format, _pre_release, _architecture, _system, _language, _region, _packaging, _label]
+    if known.template == link.template:
+        checks = [_pre_release, _architecture, _label]  # with the same words, the rest cannot apply
+    elif not has_known_text:
+        checks.append(_related_file)
+    return next((reason for check in checks if (reason := check(known, link))), None)
+
+
+def is_pre_release(address: ParsedAddress) -> bool:
+    return bool(address.name.pre_release or address.folder.pre_release or _CHANNEL_FOLDER.search(address.folder.text))
+
+
+def _format(known: ParsedAddress, link: ParsedAddress) -> str | None:
+    """Rejects another format: whoever reads a CSV file cannot use a PDF in its place."""
+    if link.format == known.format:
+        return None
+    if link.format in CHECKSUM_FORMATS:
+        return "It is a checksum or signature."
+    if link.is_page:
+        return "It is a web page."
+    return f"It is in another format ({link.format})." if link.format and known.format else None
+
+
+def _pre_release(known: ParsedAddress, link: ParsedAddress) -> str | None:
+    """Rejects a pre-release if the known file is a stable one. A product may itself be named Alpha."""
+    if known.folder.pre_release or _CHANNEL_FOLDER.search(known.folder.text):
+        return None
+    ours, theirs = known.name.pre_release, link.name.pre_release or link.folder.pre_release
+    if ours and (not known.name.text.startswith(ours[0]) or not theirs or theirs[0] == ours[0]):
+        return None
+    return "It is a pre-release." if is_pre_release(link) else None
+
+
+def _architecture(known: ParsedAddress, link: ParsedAddress) -> str | None:
+    """Rejects a build for another CPU. An unmarked build is often for the other one, too."""
+    ours, theirs = _stated_architecture(known), _stated_architecture(link)
+    if known.is_program:
+        our_bits, their_bits = _bare_bits(known), _bare_bits(link)
+        # Between data-63.zip and data-64.zip the number counts editions.
+        if (our_bits and their_bits) or known.name.template != link.name.template:
+            ours, theirs = known.name.architecture or our_bits or ours, link.name.architecture or their_bits or theirs
+    return "It is for another architecture." if ours != theirs else None
+
+
+def _stated_architecture(address: ParsedAddress) -> str:
+    return address.name.architecture or address.folder.architecture or address.query.architecture
+
+
+def _bare_bits(address: ParsedAddress) -> str:
+    bits = _BARE_BITS.search(address.name.text)
+    return {"32": "x86", "64": "x64"}[bits[1]] if bits else ""
+
+
+def _meanings_in(address: ParsedAddress, meanings: Mapping[str, str]) -> set[str]:
+    """What the listed words in the name mean, or failing any, those in the folders and parameters."""
+    named = {meanings[word] for word in address.name.words if word in meanings}
+    return named or {meanings[word] for word in address.folder.words + address.query.words if word in meanings}
+
+
+def _system(known: ParsedAddress, link: ParsedAddress) -> str | None:
+    """Rejects another operating system. A publisher with only one, mostly Windows, may begin or cease to name it."""
+    ours, theirs = _meanings_in(known, SYSTEMS), _meanings_in(link, SYSTEMS)
+    if ours == theirs or ours & theirs or not known.is_program:
+        return "It is for another operating system." if ours and theirs and not ours & theirs else None
+    is_implied = not (ours and theirs) and (ours | theirs == {"windows"} or known.format in ("dmg", "deb", "rpm"))
+    return None if is_implied else "It is for another operating system."
+
+
+def _address_languages(address: ParsedAddress) -> set[str]:
+    """The languages that an address names. A code in mid-name is more often a word, as in plan-de-ville."""
+    words = address.name.all_words
+    named = {word for word in words if len(word) > 3} | {*words[:1], *words[-2:]}
+    parts = re.split("[/=&]", f"{address.folder.text}/{address.query.text}")
+    elsewhere = {re.sub(r"[-_ ][a-z]{2}$", "", part) for part in parts}
+    return {LANGUAGES[word] for word in named | elsewhere if word in LANGUAGES}
+
+
+def _language(known: ParsedAddress, link: ParsedAddress) -> str | None:
+    """Rejects a translation. English often goes unmarked."""
+    ours, theirs = _address_languages(known), _address_languages(link)
+    lost, gained = ours - theirs - {*link.name.words}, theirs - ours - {*known.name.words}
+    return "It is in another language." if (lost | gained) - {"en"} else None
+
+
+def _region(known: ParsedAddress, link: ParsedAddress) -> str | None:
+    """Rejects the file for another region."""
+    ours, theirs = _meanings_in(known, REGIONS), _meanings_in(link, REGIONS)
+    lost, gained = word_differences(known.name, link.name)
+    is_named = any(word in REGIONS for word in lost + gained)
+    return "It is for another region." if ours != theirs and (is_named or (ours and theirs)) else None
+
+
+def _related_file(known: ParsedAddress, link: ParsedAddress) -> str | None:
+    """Rejects sources, symbols and notes, which are named after the file that they come with."""
+    changed = word_differences(known.name, link.name)
+    lost, gained = ({RELATED_FILES[word] for word in words if word in RELATED_FILES} for words in changed)
+    return f"It is another kind of file: only one of the two says “{min(lost ^ gained)}”." if lost ^ gained else None
+
+
+def _packaging(known: ParsedAddress, link: ParsedAddress) -> str | None:
+    """Rejects other packaging, such as a portable copy for an installer, or a zipped shapefile for a zipped CSV."""
+    for meanings in ALTERNATIVES:
+        ours, theirs = (
+            {meanings[word] for word in address.name.words if word in meanings} for address in (known, link)
+        )
+        if ours and theirs and not ours & theirs:
+            return f"It is packed another way ({min(theirs)})."
+    return None
+
+
+def _label(known: ParsedAddress, link: ParsedAddress) -> str | None:
+    """Rejects another labelled number: route 14 is no edition of route 12."""
+    theirs = link.folder.labels | link.query.labels | link.name.labels
+    for label, number in (known.folder.labels | known.query.labels | known.name.labels).items():
+        if theirs.get(label, number) != number:
+            return f"It is for {label} {theirs[label]}, not {number}."
+    return None
+
+
+class SiblingCheck:
+    """Finds the links that are, or are new editions of, other files on the same page."""
+
+    def __init__(self, page: ParentPage) -> None:
+        self._page = page
+        self._known = page.known
+
+    def reason(self, link: FileLink) -> str | None:
+        """Why the link is another file, or None."""
+        return (
+            self._was_a_sibling(link)
+            or self._has_siblings_text(link)
+            or self._is_described_otherwise(link)
+            or self._has_other_number(link)
+            or self._follows_other_file(link)
+        )
+
+    def _was_a_sibling(self, link: FileLink) -> str | None:
+        """Rejects a link that the earlier page had too, unless a text such as "Current" has since passed to it."""
+        page, known = self._page, self._known
+        if link.address.key not in page.siblings:
+            return None
+        if has_same_text(page, link) and has_same_name(known, link) and page.is_newer(link, than=known):
+            return None
+        return "It already stood beside the file, so it is another file."
+
+    def _has_siblings_text(self, link: FileLink) -> str | None:
+        """Rejects a link with the text of one sibling that has gone from the page."""
+        page = self._page
+        if has_same_text(page, link):
+            return None
+        owners = (page.siblings_by_caption.get(text, []) for text in link.captions if text not in self._known.captions)
+        if any(len(had) == 1 and had[0].address.key not in page.now for had in owners):
+            return "It has the text of another link, which it replaces."
+        return None
+
+    def _is_described_otherwise(self, link: FileLink) -> str | None:
+        """Rejects a link whose text names something else. With no date or version, unlike texts are enough."""
+        ours, theirs = self._known.caption, link.caption
+        if has_same_text(self._page, link):
+            return None
+        if any(theirs.labels.get(label, number) != number for label, number in ours.labels.items()):
+            return "Its text names another file."
+        if (_caption_languages(ours) ^ _caption_languages(theirs)) - {"en"} and ours.text and theirs.text:
+            return "Its text names another language."
+        if ours.architecture and theirs.architecture and ours.architecture != theirs.architecture:
+            return "Its text names another architecture."
+        if ours.is_generic or theirs.is_generic:
+            return None
+        order = self._page.age_order(self._known, link)
+        has_date_or_version = order is not None and order.basis != "number"
+        return "Its text names another file." if not has_date_or_version and word_overlap(ours, theirs) < 0.5 else None
+
+    def _has_other_number(self, link: FileLink) -> str | None:
+        """Rejects another number beside the date or version, as the 12 of 12-2026-08 or of kit-1.9-py3.12."""
+        if self._are_numbered_apart(self._known, link):
+            return "It has another number beside its date or version, and on this page that names another file."
+        return None
+
+    def _are_numbered_apart(self, one: FileLink, other: FileLink) -> bool:
+        ours, theirs = _edition_and_other_numbers(one)[1], _edition_and_other_numbers(other)[1]
+        return bool(ours and theirs) and ours != theirs and self._numbers_name_files
+
+    @cached_property
+    def _numbers_name_files(self) -> bool:
+        """Whether the page has two files of one date or version that differ only in another number."""
+        seen: dict[object, list[int]] = {}
+        for link in (self._known, *self._page.series):
+            edition, numbers = _edition_and_other_numbers(link)
+            if numbers and seen.setdefault(edition, numbers) != numbers:
+                return True
+        return False
+
+    def _follows_other_file(self, link: FileLink) -> str | None:
+        """Rejects a link that is more like another file. If it is equally like both, it follows the newer one."""
+        page, known = self._page, self._known
+        if has_same_text(page, link):
+            return None
+        ours = closeness(known, link)
+        for other in self._other_files:
+            theirs = closeness(other, link)
+            if theirs > ours:
+                fits = not self._is_older_edition(other)
+            else:
+                fits = theirs == ours and page.is_newer(other, than=known) and not page.is_older(link, than=other)
+            if fits and other.address.key != link.address.key and self._could_follow(link, other):
+                return f"It follows another file, {other.address.url}"
+        return None
+
+    def _could_follow(self, link: FileLink, other: FileLink) -> bool:
+        """Whether the link could be the other's next edition. A release follows the known file and not its beta."""
+        is_beta = is_pre_release(other.address) and not is_pre_release(self._known.address)
+        return not (is_beta or variant_reason(other.address, link.address) or self._are_numbered_apart(other, link))
+
+    def _is_older_edition(self, other: FileLink) -> bool:
+        """Whether it is an older edition of the known file, whose name the publisher may go back to."""
+        known = self._known
+        if other.address.key in self._page.excluded or word_overlap(known.address.folder, other.address.folder) < 1:
+            return False
+        return has_same_name(known, other) and self._page.is_newer(known, than=other)
+
+    @cached_property
+    def _other_files(self) -> list[FileLink]:
+        """The links that are known to be other files: those of other watches, and the most similar siblings."""
+        page, known = self._page, self._known
+        pool = page.siblings if page.has_before else page.now
+        links = page.shortlist([link for link in pool.values() if link.address.format == known.address.format])
+        links = [link for link in links if word_overlap(known.address.name, link.address.name) > 0.3]
+        if not page.has_before:
+            links = [link for link in links if self._is_likely_sibling(link)]
+        closest = nlargest(
+            MAX_OTHER_FILES, links, key=lambda link: (not page.is_older(link, than=known), closeness(known, link))
+        )
+        return [*page.excluded.values(), *closest]
+
+    def _is_likely_sibling(self, link: FileLink) -> bool:
+        """Guesses, with no earlier page: a sibling has the known link's numbers, or is older and has another name."""
+        known = self._known
+        if word_overlap(known.address.name, link.address.name) < 1 and self._page.is_newer(known, than=link):
+            return not has_same_name(known, link)
+        ours, theirs = (each.folder.numbers + each.name.numbers for each in (known.address, link.address))
+        has_same_name_and_folder = closeness(known, link)[:3] == (1, True, 1)
+        return bool(self._page.known_now and ours) and ours == theirs and not has_same_name_and_folder
+
+
+def _edition_and_other_numbers(link: FileLink) -> tuple[tuple[int, ...], list[int]]:
+    """A name's version or date, and the numbers beside it that may say which file it is."""
+    name = link.address.name
+    tags = [tag for tag in _BUILD_TAG.finditer(name.stripped) if tag[1] not in STOP_WORDS]
+    if link.address.is_program and tags:
+        version = numbers_in(_BUILD_TAG.sub(lambda tag: tag[0] if tag[1] in STOP_WORDS else " ", name.stripped))
+        if len(version) > 1:
+            return tuple(version), [number for tag in tags for number in numbers_in(tag[2])]
+    if name.date and len(day := name.date.read("ymd")) > 1:
+        return day, numbers_in(name.date.before)
+    return (), []
+
+
+def _caption_languages(caption: ParsedText) -> set[str]:
+    return {LANGUAGES[word] for word in caption.all_words if len(word) > 3 and word in LANGUAGES}
