@@ -82,7 +82,7 @@ class WorldFetcher(Fetcher):
         pass
 
 
-def race(case: tuple[str, str, int]) -> Result:
+def run_both(case: tuple[str, str, int]) -> Result:
     world = World(*case)
     client, url = WorldFetcher(world), world.known_url
     wanted = SearchTarget(source=Source(url=url), claim=FileClaim(watch="file", given=url))
@@ -118,7 +118,7 @@ def main() -> None:
     shapes, clues = options.shape or list(SHAPES), options.clue or CLUES
     cases = list(product(shapes, clues, range(options.first_seed, options.first_seed + options.sites)))
     with ProcessPoolExecutor() as pool:
-        results = dict(zip(cases, pool.map(race, cases), strict=True))
+        results = dict(zip(cases, pool.map(run_both, cases), strict=True))
 
     def row(*cells: str) -> None:
         print(f"| {' | '.join(cells)} |")
