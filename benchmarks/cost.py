@@ -1,6 +1,6 @@
 """The monthly bill on AWS, from the calls that each kind of check makes and from list prices.
 
-tests/test_cost.py holds the pipeline to these calls. Prices are for us-east-1. The times are assumptions.
+tests/aws/test_cost.py holds the pipeline to these calls. Prices are for us-east-1. The times are assumptions.
 """
 
 from collections import Counter

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from feedscout import replay
-from feedscout.logins.html_forms import Names, forms_of
+from feedscout.logins.html_forms import FieldNames, forms_of
 from feedscout.model.files import file_name
 from feedscout.text.numbers import amounts
 from tests.support.fuzz_targets import SITE, TARGETS, attempt, mutated, page
@@ -26,7 +26,7 @@ def test_a_file_name_that_cannot_be_read_gives_way_to_the_address(disposition):
 
 @pytest.mark.parametrize("junk", ["<![CDATton>", "<![ x]>", "<![if IE]>"])
 def test_a_marked_section_does_not_hide_a_form(junk):
-    (form,) = forms_of(page(f"{junk}<form><input name=user><input type=password name=word></form>"), Names())
+    (form,) = forms_of(page(f"{junk}<form><input name=user><input type=password name=word></form>"), FieldNames())
     assert (form.username, form.password) == ("user", "word")
 
 
@@ -42,4 +42,4 @@ def test_a_feed_with_a_wordless_entry_can_be_compared_with_text():
 def test_a_page_may_end_in_the_middle_of_a_meta_tag():
     pages = [page("<p>Open"), page("<p>Closed<META")]
     assert [len(news) for news in replay({"url": SITE}, pages)] == [0, 1]
-    assert forms_of(pages[1], Names()) == []
+    assert forms_of(pages[1], FieldNames()) == []

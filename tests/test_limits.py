@@ -227,7 +227,7 @@ def test_a_parent_page_with_too_many_links_is_refused(monkeypatch):
 def test_a_sign_in_page_that_is_costly_to_read_is_refused(monkeypatch):
     monkeypatch.setattr(html_forms, "READING_SECONDS", 0.05)
     with pytest.raises(CheckError, match=r"took over 0\.05 s"):
-        html_forms.forms_of(page("<form><input name=a>" * 90_000), html_forms.Names())
+        html_forms.forms_of(page("<form><input name=a>" * 90_000), html_forms.FieldNames())
 
 
 def test_a_run_of_marks_keeps_its_marks_and_its_neighbours_their_accents():

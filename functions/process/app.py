@@ -1,4 +1,4 @@
-"""Jobs in, news and feeds out."""
+"""The process function: turns fetched pages into entries and feeds."""
 
 import os
 from typing import Any

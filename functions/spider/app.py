@@ -1,4 +1,4 @@
-"""Checks of file watches in, editions and feeds out."""
+"""The spider function: checks file watches, and stores their editions."""
 
 import os
 from typing import Any

@@ -1,4 +1,4 @@
-"""Saved and deleted watch documents in, schedules and receipts out."""
+"""The sync function: turns saved and deleted watch documents into state, schedules and receipts."""
 
 import os
 from typing import Any

@@ -19,7 +19,7 @@ from feedscout.errors import DocumentError, InputError, Remedy
 from feedscout.filters import FILTERS
 from feedscout.filters.base import Configurable
 from feedscout.logins import Login
-from feedscout.logins.options import anchored, checked_login
+from feedscout.logins.options import checked_login, with_absolute_url
 from feedscout.model.headers import checked_headers
 from feedscout.model.records import fingerprint
 from feedscout.model.triggers import Timetable, parse_trigger
@@ -180,7 +180,7 @@ def parse_watch(document: object, owner: str, *, trusted: bool = False) -> UserU
     watch = UserURL(**values, owner=owner, trusted=trusted, reads_only_text=all(step.reads_only_text for step in steps))
     try:
         _check_keys_agree(watch)
-        watch = replace(watch, login=watch.login and anchored(watch.login, watch.url))
+        watch = replace(watch, login=watch.login and with_absolute_url(watch.login, watch.url))
         _check_limits(watch)
     except DocumentError:
         raise

@@ -89,8 +89,8 @@ def test_robots_and_sitemaps_of_any_size_and_type_are_read_from_their_start(site
         while next_url := search.next_url:
             search.step(next_url)
         assert search.progress.parent == f"{site.url}/rates"
-        further = LinkedPages(opened, Settings(), Source(url=site.url), lambda: NOW, lambda _: None)
-        assert b"Rates" in further(f"{site.url}/rates").body
+        fetch_linked = LinkedPages(opened, Settings(), Source(url=site.url), lambda: NOW, lambda _: None)
+        assert b"Rates" in fetch_linked(f"{site.url}/rates").body
     assert "/private" not in site.paths
 
 

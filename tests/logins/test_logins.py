@@ -8,6 +8,8 @@ import pytest
 from requests.utils import parse_dict_header
 
 from feedscout.logins.form import Totp
+from feedscout.model.backoff import LONGEST_FIRST_WAIT
+from feedscout.model.credentials import FIRST_HOLD, MANUAL_TRIES
 from tests.support.members import FORM, PASSWORD, Members, cookie, posted
 from tests.support.publisher import Publisher
 from tests.support.reading import swaps
@@ -96,7 +98,7 @@ def test_a_refusal_that_shows_no_form_anywhere_is_still_no_content(local, site, 
     members.sign_out()
     site.routes["/login"] = lambda h: h.reply("<p>Oops") if h.command == "POST" else members.show_form(h)
     assert "refused" in local.check_now().error
-    assert (members.posts, backoff(local), local.changes()) == (2, timedelta(hours=6), [])
+    assert (members.posts, backoff(local), local.changes()) == (2, FIRST_HOLD, [])
 
 
 def test_cookies_have_ended_when_the_page_stops_offering_to_sign_out(local, site):
@@ -149,24 +151,24 @@ def test_a_wrong_password_is_named_and_not_sent_again_for_hours(world, site, sta
         world.save(name, path, login=members.login(password="wrong"), triggers="every 1m")
     world.fire("w", "other")
     assert "refused the user name and password" in world.show()["last_error"]
-    assert backoff(world) == backoff(world, "other") == timedelta(hours=6)
-    world.wait(hours=5)
+    assert backoff(world) == backoff(world, "other") == FIRST_HOLD
+    world.now += FIRST_HOLD - timedelta(hours=1)
     world.fire("w", "other")
     assert members.posts == 1
     world.wait(hours=1)
     world.fire("w", "other")
-    assert (members.posts, backoff(world)) == (2, timedelta(hours=12))
+    assert (members.posts, backoff(world)) == (2, 2 * FIRST_HOLD)
 
     world.save(login=members.login(), triggers="every 1m")
     world.fire()
     assert world.show()["status"] == "ok"
 
 
-def test_checking_by_hand_tries_a_refused_password_three_times_at_most(local, members):
+def test_checking_by_hand_tries_a_refused_password_only_a_few_times(local, members):
     members.page("<p>One")
     local.save(login=members.login(password="wrong"))
-    assert all("refused" in local.check_now().error for _ in range(6))
-    assert members.posts == 3
+    assert all("refused" in local.check_now().error for _ in range(2 * MANUAL_TRIES))
+    assert members.posts == MANUAL_TRIES
 
 
 def test_a_site_that_refuses_without_a_word_is_a_refusal_too(local, site, members):
@@ -174,7 +176,7 @@ def test_a_site_that_refuses_without_a_word_is_a_refusal_too(local, site, member
     site.routes["/login"] = lambda h: h.reply("<p>Oops") if h.command == "POST" else members.show_form(h)
     local.save(login=members.login())
     assert "refused" in local.check_now().error
-    assert (members.posts, backoff(local)) == (1, timedelta(hours=6))
+    assert (members.posts, backoff(local)) == (1, FIRST_HOLD)
 
 
 def test_an_outage_of_the_sign_in_page_is_no_refusal(local, site, members):
@@ -183,7 +185,7 @@ def test_an_outage_of_the_sign_in_page_is_no_refusal(local, site, members):
     site.routes["/login"] = lambda h: h.reply("Down", 502) if h.command == "POST" else working(h)
     local.save(login=members.login())
     assert "502" in local.check_now().error
-    assert backoff(local) <= timedelta(minutes=30)
+    assert backoff(local) <= LONGEST_FIRST_WAIT
     site.routes["/login"] = working
     local.wait(hours=1)
     local.fire()
@@ -268,7 +270,7 @@ def test_a_wrong_basic_password_gets_the_long_backoff_and_a_wrong_token_does_not
     local.save("token", login={"bearer": "wrong"})
     local.fire("w", "token")
     assert "refused the token" in local.show("token")["last_error"]
-    assert backoff(local, "token") < backoff(local) == timedelta(hours=6)
+    assert backoff(local, "token") < backoff(local) == FIRST_HOLD
 
 
 @pytest.mark.parametrize("algorithm", ["MD5", "SHA-256"])
@@ -390,4 +392,4 @@ def test_a_crawl_sends_a_wrong_password_once(local, site, members):
     members.protect(*(path for path in site.routes if path != "/login"))
     local.save(url=shop.url("rates-2031-05.pdf"), module="file", login=members.login(password="wrong"))
     assert "refused the user name and password" in local.check_now().error
-    assert (members.posts, backoff(local)) == (1, timedelta(hours=6))
+    assert (members.posts, backoff(local)) == (1, FIRST_HOLD)

@@ -59,27 +59,27 @@ def versions(markup):
     ]
 
 
-def has_one_gist(markup):
+def has_one_content_hash(markup):
     first, second = map(content_hash, versions(markup))
     return first is not None and first == second
 
 
 @pytest.mark.parametrize("markup", TOKENS)
 def test_tokens_are_left_out(markup):
-    assert has_one_gist(markup)
+    assert has_one_content_hash(markup)
 
 
 @pytest.mark.parametrize("markup", TRAPS)
 def test_what_only_looks_like_a_token_counts(markup):
-    assert not has_one_gist(markup)
+    assert not has_one_content_hash(markup)
 
 
-def test_pages_with_one_gist_read_alike_however_their_markup_is_mangled():
+def test_pages_with_one_content_hash_read_alike_however_their_markup_is_mangled():
     chance, alike = random.Random(1), 0
     for _ in range(3000):
         pieces = chance.choices(PIECES, k=chance.randint(1, 7))
         pieces.insert(chance.randint(0, len(pieces)), chance.choice(TOKENS))
-        if has_one_gist(markup := "".join(pieces)):
+        if has_one_content_hash(markup := "".join(pieces)):
             first, second = (read(page) for page in versions(markup))
             assert (as_lines(first), embedded_in(first)) == (as_lines(second), embedded_in(second)), markup
             alike += 1
@@ -94,7 +94,7 @@ def test_pages_with_one_gist_read_alike_however_their_markup_is_mangled():
         ("text/html", b"<html>\x1b$B<!--"),
     ],
 )
-def test_only_plain_html_has_a_gist(media_type, body):
+def test_only_plain_html_has_a_content_hash(media_type, body):
     assert (
         content_hash(URLData(url="u", body=body, headers={"content-type": media_type}, fetched_at=datetime.now(UTC)))
         is None

@@ -11,9 +11,10 @@ from feedscout.local.queue import MAX_ATTEMPTS
 from feedscout.model.watch import WatchRef
 from feedscout.pipeline.cleanup import leave_source
 from feedscout.pipeline.process import process
+from feedscout.pipeline.rate_limits import WAITERS_GO_FIRST
 from feedscout.pipeline.store import document_key
 from feedscout.pipeline.sync import sync
-from tests.pipeline.test_crashes import queued_job
+from tests.pipeline.test_commit import queued_job
 from tests.support.members import Members
 from tests.support.reading import swaps
 from tests.support.spies import Crash, spied
@@ -178,9 +179,9 @@ def test_a_page_that_always_answers_429_does_not_starve_the_rest_of_its_host(wor
     for name in ("busy", "calm"):
         world.save(name, f"/{name}")
     assert world.fire("busy", "calm") == ["fetched", "postponed"]
-    hold = world.backend.store.rate_limit(world.site.host).get()
-    assert world.backend.store.state(WatchRef("default", "calm")).get().retry_at == hold.until
+    limit = world.backend.store.rate_limit(world.site.host).get()
+    assert world.backend.store.state(WatchRef("default", "calm")).get().retry_at == limit.until
     world.wait(seconds=3000)
     assert world.fire("busy") + world.fire("calm", cause="retry") == ["postponed", "fetched"]
-    world.wait(minutes=3)
+    world.now += WAITERS_GO_FIRST
     assert world.fire("busy") == ["fetched"]

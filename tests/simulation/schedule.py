@@ -1,4 +1,4 @@
-"""One schedule: a seed's watches, changes, edits, faults and order of calls, and then the verdict."""
+"""One schedule: a seed's watches, changes, edits, faults and order of calls, and then the invariants."""
 
 import random
 from collections import Counter
@@ -17,10 +17,10 @@ from feedscout.pipeline.sync import sync
 from feedscout.service.doctor import examine, repair
 from tests.simulation import platforms
 from tests.simulation.broker import Broker
-from tests.simulation.sites import Web, Wire
+from tests.simulation.invariants import check_feeds, leftovers
+from tests.simulation.monitor import Monitor
+from tests.simulation.sites import FakeTransport, Web
 from tests.simulation.user import User
-from tests.simulation.verdict import check_feeds, leftovers
-from tests.simulation.witness import Witness
 from tests.simulation.workers import FAULTS, Worker
 
 _START = datetime(2040, 1, 1, tzinfo=UTC)  # ahead of the real clock, which the AWS scheduler also reads
@@ -34,27 +34,27 @@ def simulate(platform, seed, trace=None):
     with platforms.opened(platform) as (world, patch):
         tokens = random.Random(seed)
         patch.setattr("secrets.token_hex", lambda size: tokens.randbytes(size).hex())
-        patch.setattr("feedscout.fetch.http_fetcher.Transport", Wire)
+        patch.setattr("feedscout.fetch.http_fetcher.Transport", FakeTransport)
         platforms.remember_pure_results(patch)
         simulation = Simulation(world, seed, [] if trace is None else trace)
         try:
             return simulation.run()
         except Exception as error:
-            error.add_note(f"Replay it with: python -m simulation --{platform} 1 --first {seed} --trace")
+            error.add_note(f"Replay it with: python -m tests.simulation --{platform} 1 --first {seed} --trace")
             raise
 
 
 class Simulation:
     def __init__(self, world, seed, trace):
         self.world, self.random, self.trace, self.tally = world, random.Random(seed), trace, Counter()
-        self.web, self.witness, self.user, self.sources = Web(), Witness(self), User(self), {}
+        self.web, self.monitor, self.user, self.sources = Web(), Monitor(self), User(self), {}
         self.broker = Broker(most_receipts=self.random.choice((2, 5, 5)))
         self._workers, self._fault_rate, self._may_leave_orphans = [], 0, False
         world.now, self._publish_jobs, self._has_cut_step = _START, None, False
         if world.backend.is_local:  # the broker holds what would be in the queue's table
             world.backend = replace(world.backend, oldest_job=self._oldest_job)
             if seed % 2:  # as in the local worker. Commands and the spider write tags' feeds at once.
-                self._publish_jobs = SimpleNamespace(send=partial(self.broker.send, "redraw"))
+                self._publish_jobs = SimpleNamespace(send=partial(self.broker.send, "publish"))
         world.configure(min_period=self.random.choice((0, 60)))
 
     def run(self):
@@ -73,7 +73,7 @@ class Simulation:
             self._step()
         self._fault_rate = 0
         self._recover()
-        return self.tally + Counter(schedules=1, calls=len(self.trace), feeds=self.witness.feeds_read)
+        return self.tally + Counter(schedules=1, calls=len(self.trace), feeds=self.monitor.feeds_read)
 
     def _recover(self):
         for page in self.web.pages.values():
@@ -167,10 +167,10 @@ class Simulation:
 
     def _doctor(self):
         if self.random.random() < 0.3:
-            self.command("doctor", lambda backend: repair(SimpleNamespace(backend=backend, settle=lambda _: None)))
+            self.command("doctor", _run_doctor)
 
     def _repair(self):
-        self.command("doctor", lambda backend: repair(SimpleNamespace(backend=backend, settle=lambda _: None)))
+        self.command("doctor", _run_doctor)
         self._settle()
 
     def _trigger(self, watch):
@@ -237,7 +237,7 @@ class Simulation:
             "process": lambda backend: process(
                 replace(backend, publish_jobs=self._publish_jobs), from_record(ProcessJob, body), is_redelivery=again
             ),
-            "redraw": lambda backend: publish_collection(backend, body["owner"], body["tag"]),
+            "publish": lambda backend: publish_collection(backend, body["owner"], body["tag"]),
             "spider": lambda backend: run_spider_job(backend, from_record(SpiderJob, body), is_redelivery=again),
         }[message.stage]
 
@@ -254,9 +254,13 @@ class Simulation:
         """A later job may now overtake it, and tell both changes as one."""
         self.tally["dead letters"] += 1
         if message.stage == "process" and (result := message.body["result"]):
-            for uid, state in self.witness.states.items():
+            for uid, state in self.monitor.states.items():
                 if state.watch.ref == from_record(ProcessJob, message.body).watch:
-                    self.witness.excuse(uid, lambda each: each.number == result["number"])
+                    self.monitor.excuse(uid, lambda each: each.number == result["number"])
+
+
+def _run_doctor(backend):
+    return repair(SimpleNamespace(backend=backend, settle=lambda _: None))
 
 
 def _fetch(backend, requests):

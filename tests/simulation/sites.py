@@ -84,7 +84,7 @@ class Web:
         return 200, headers, page.body()
 
 
-class Wire:
+class FakeTransport:
     """Stands in for `Transport`."""
 
     expired, seconds = False, 30

@@ -71,7 +71,7 @@ class Worker(greenlet):
                 if fault != "dies after":
                     raise
             else:
-                self.simulation.witness.saw(self, name, arguments, result)
+                self.simulation.monitor.saw(self, name, arguments, result)
         if fault == "reply lost":
             # boto3 repeats such a write, and finds a conflict if someone else has written since.
             raise ConflictError if name == "table.swap" and self.simulation.random.random() < 0.5 else Refused

@@ -16,7 +16,7 @@ from feedscout.errors import CheckError, InputError
 from feedscout.feeds.render import Feed, render
 from feedscout.fetch import http_response
 from feedscout.logins.detect import is_sign_in_url, login_status_of
-from feedscout.logins.html_forms import Names, forms_of
+from feedscout.logins.html_forms import FieldNames, forms_of
 from feedscout.model.files import attachment_headers, file_name, media_type_of, require_file
 from feedscout.model.headers import checked_headers
 from feedscout.model.news import Entry
@@ -147,7 +147,7 @@ def robots(text):
     '<input form=f name=otp><a href="/logout">Log out</a><![CDATA[x]]><!DOCTYPE a>&#65;<meta charset=utf-8>'
 )
 def forms(text):
-    forms_of(page(text), Names(form="form"))
+    forms_of(page(text), FieldNames(form="form"))
     login_status_of(page(text), is_sign_in_url)
 
 

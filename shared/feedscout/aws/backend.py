@@ -1,4 +1,4 @@
-"""The pipeline's backend from a deployment's resource names."""
+"""Builds the pipeline's backend from a deployment's resource names."""
 
 from collections.abc import Mapping
 from datetime import timedelta
@@ -15,11 +15,11 @@ from feedscout.pipeline.backend import Backend
 SNAPSHOT_GRACE = timedelta(days=4)
 """As long as the process queue keeps a job."""
 LAST_START = timedelta(minutes=9)
-"""A check that signs in and loads pictures still ends within the function's time if it begins this late."""
+"""How late in a batch a check may begin. One that signs in and loads pictures still ends within the function's time."""
 
 
 def aws_backend(environment: Mapping[str, str], clients: Clients | None = None) -> Backend:
-    """`environment` is that of the stack's functions, which template.yaml sets."""
+    """Builds it from the environment of the stack's functions, which template.yaml sets."""
     clients = clients or Clients()
     feed_base = environment["FEEDSCOUT_FEED_BASE"]
     return Backend(

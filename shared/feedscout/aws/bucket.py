@@ -57,21 +57,21 @@ class S3Bucket:
             self._client.abort_multipart_upload(**place)
             raise
 
-    def offer(self, key: str, original: str) -> bool:
-        return self._copy(key, original, offered=key)
+    def copy_as_attachment(self, key: str, original: str) -> bool:
+        return self._copy(key, original, attachment=key)
 
-    def point(self, key: str, offered: str) -> None:
-        """A copy, since CloudFront serves only what the bucket holds. Feeds are written more often than it changes."""
+    def link(self, key: str, attachment: str) -> None:
+        """Copies the object unless that is done already, since CloudFront serves only what the bucket holds."""
         try:
-            if self._client.head_object(Bucket=self.name, Key=key)["Metadata"].get("edition") == quote(offered):
+            if self._client.head_object(Bucket=self.name, Key=key)["Metadata"].get("edition") == quote(attachment):
                 return
         except ClientError as error:
             if error.response["Error"]["Code"] != "404":
                 raise
-        self._copy(key, offered, offered=offered)
+        self._copy(key, attachment, attachment=attachment)
 
-    def _copy(self, key: str, original: str, *, offered: str) -> bool:
-        media_type, disposition = attachment_headers(offered)
+    def _copy(self, key: str, original: str, *, attachment: str) -> bool:
+        media_type, disposition = attachment_headers(attachment)
         try:
             self._client.copy_object(
                 Bucket=self.name,
@@ -79,7 +79,7 @@ class S3Bucket:
                 CopySource={"Bucket": self.name, "Key": original},
                 ChecksumAlgorithm="CRC32",
                 MetadataDirective="REPLACE",
-                Metadata={"edition": quote(offered)},
+                Metadata={"edition": quote(attachment)},
                 ContentType=media_type,
                 ContentDisposition=disposition,
                 CacheControl=CACHE_CONTROL,
@@ -98,7 +98,7 @@ class S3Bucket:
 
 
 def _parts(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """Only the last is shorter than PART_BYTES, and it may be empty."""
+    """Regroups chunks into upload parts. Only the last is shorter than PART_BYTES, and it may be empty."""
     part = bytearray()
     for chunk in chunks:
         part += chunk

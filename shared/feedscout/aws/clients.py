@@ -1,4 +1,4 @@
-"""boto3 clients, made on first use: an unchanged check needs DynamoDB alone."""
+"""Makes boto3 clients on first use, since an unchanged check needs DynamoDB alone, and retries what boto3 does not."""
 
 import random
 import threading
@@ -12,7 +12,7 @@ from botocore.exceptions import ClientError
 
 _STANDARD = Config(retries={"mode": "standard", "max_attempts": 5}, connect_timeout=5, read_timeout=20)
 # A repeated invocation would check twice, and the fetch function may take minutes.
-_PATIENT = Config(retries={"total_max_attempts": 1}, connect_timeout=5, read_timeout=900, tcp_keepalive=True)
+_LONG_RUNNING = Config(retries={"total_max_attempts": 1}, connect_timeout=5, read_timeout=900, tcp_keepalive=True)
 T = TypeVar("T")
 
 _ROUNDS = 7
@@ -27,20 +27,20 @@ class Clients:
     def __getitem__(self, service: str) -> Any:
         with self._lock:
             if service not in self._made:
-                config = _PATIENT if service == "lambda" else _STANDARD
+                config = _LONG_RUNNING if service == "lambda" else _STANDARD
                 self._made[service] = self._session.client(service, config=config)  # type: ignore[call-overload]
             return self._made[service]
 
 
-def with_retries(call: Callable[[], T], passing: Container[str]) -> T:
-    """`passing` holds the codes with which AWS says that it did nothing, and that a later call may work."""
+def with_retries(call: Callable[[], T], transient: Container[str]) -> T:
+    """Repeats a call after an error with one of the `transient` codes, by which AWS says that it did nothing."""
     for attempt in range(_ROUNDS):
         try:
             return call()
         except ClientError as error:
             reasons = [each.get("Code") for each in error.response.get("CancellationReasons", [])]
             codes = [code for code in reasons if code != "None"] or [error.response["Error"]["Code"]]
-            if not all(code in passing for code in codes):
+            if not all(code in transient for code in codes):
                 raise
         time.sleep(random.uniform(0.05, 0.1) * 2**attempt)
     return call()

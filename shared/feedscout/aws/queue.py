@@ -1,4 +1,4 @@
-"""A FIFO queue, in SQS."""
+"""The FIFO queues and their dead letters, in SQS."""
 
 import json
 import secrets
@@ -27,12 +27,14 @@ class SqsQueue:
 
 
 def group_id(group: str) -> str:
-    """SQS takes at most 128 ASCII characters."""
+    """Hashes a group's name, since SQS takes at most 128 ASCII characters."""
     return fingerprint(group)
 
 
 @dataclass(frozen=True, kw_only=True)
 class SqsDeadLetters:
+    """The stack's four dead-letter queues."""
+
     clients: Clients
     fetch_arn: str
     process_url: str
@@ -70,7 +72,7 @@ class SqsDeadLetters:
         yield "scheduler or sync", self._url(self.events_arn), fetch
 
     def _letters(self, dead: str) -> Iterator[dict[str, Any]]:
-        """About as many as there were at first, since one may fail again meanwhile."""
+        """Yields about as many messages as there were at first, since one may fail again meanwhile."""
         left = self._count(dead)
         while left > 0:
             # A long poll, because a short one asks only some of SQS's servers.
@@ -93,7 +95,7 @@ class SqsDeadLetters:
 
 
 def _payload(body: str) -> str:
-    """Scheduler's letter may hold the whole SendMessage request that it could not make."""
+    """Unwraps the message. Scheduler's letter may hold the whole SendMessage request that it could not make."""
     try:
         return str(json.loads(body)["MessageBody"])
     except (ValueError, TypeError, KeyError):

@@ -36,7 +36,7 @@ class EventBridgeScheduler:
         return client
 
     def set(self, watch: UserURL, now: datetime) -> None:
-        """Names follow content, so an edit leaves alone the schedules that it does not change, and loses no firing."""
+        """Names schedules by their content, so that an edit leaves the unchanged ones alone and loses no firing."""
         wanted, existing = _triggers(watch, now), self._list(f"{_prefix(watch.ref)}every-")
         self._delete([name for name, is_enabled in existing.items() if not is_enabled])
         for name, schedule in wanted.items():
@@ -58,11 +58,13 @@ class EventBridgeScheduler:
         owners, found = {_prefix(watch): watch for watch in known}, dict[WatchRef, Schedules]()
         for name, is_enabled in self._list("").items():
             if watch := owners.get(name.partition("-")[0] + "-") or self._owner_of(name):
-                owners[_prefix(watch)], plans = watch, found.get(watch, Schedules())
+                owners[_prefix(watch)], schedules = watch, found.get(watch, Schedules())
                 if "-every-" in name:
-                    found[watch] = replace(plans, triggers=plans.triggers | {name if is_enabled else "disabled"})
+                    found[watch] = replace(
+                        schedules, triggers=schedules.triggers | {name if is_enabled else "disabled"}
+                    )
                 else:
-                    found[watch] = replace(plans, has_one_off=plans.has_one_off or is_enabled)
+                    found[watch] = replace(schedules, has_one_off=schedules.has_one_off or is_enabled)
         return found
 
     def triggers_of(self, watch: UserURL, now: datetime) -> frozenset[str]:
@@ -96,7 +98,7 @@ class EventBridgeScheduler:
         return {found["Name"]: found.get("State") != "DISABLED" for page in pages for found in page["Schedules"]}
 
     def _owner_of(self, name: str) -> WatchRef | None:
-        """None for a schedule that is gone, or is not ours."""
+        """The watch that a schedule belongs to. None if it is gone, or is not ours."""
         with suppress(self._client.exceptions.ResourceNotFoundException):
             description = self._client.get_schedule(Name=name, GroupName=self.group).get("Description") or ""
             owner, _, watch_id = description.partition("/")

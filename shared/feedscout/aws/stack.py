@@ -17,7 +17,7 @@ from feedscout.model.watch import WatchRef
 
 _BATCH = 10
 """What the fetch function's time is sized for."""
-_PATIENCE_SECONDS = 300
+_WAIT_SECONDS = 300
 
 
 class Deployment:
@@ -40,7 +40,7 @@ class Deployment:
         return reports
 
     def settle(self, is_done: Callable[[], bool]) -> None:
-        deadline, pause = time.monotonic() + _PATIENCE_SECONDS, 0.2
+        deadline, pause = time.monotonic() + _WAIT_SECONDS, 0.2
         while not is_done():
             if time.monotonic() > deadline:
                 raise PlatformError(
@@ -51,7 +51,7 @@ class Deployment:
 
 
 class Stack(Deployment):
-    """Found by its name."""
+    """A deployment that is found by its CloudFormation stack's name."""
 
     def __init__(self, name: str) -> None:
         clients = Clients()

@@ -25,7 +25,7 @@ _MOST_KEYS = 100
 _TRANSACTION_BYTES = 3_900_000
 _ROUNDS = 8
 # A transaction that is throttled or meets another write is cancelled, and boto3 does not retry a cancellation.
-_PASSING = ("TransactionConflictException", "TransactionConflict", "ThrottlingError", "ProvisionedThroughputExceeded")
+_TRANSIENT = ("TransactionConflictException", "TransactionConflict", "ThrottlingError", "ProvisionedThroughputExceeded")
 
 
 @dataclass(frozen=True)
@@ -81,14 +81,14 @@ class DynamoTable:
     def put_all(self, records: Mapping[Key, Record]) -> None:
         for chunk in _transactions([_item(key, record) for key, record in records.items()]):
             if len(chunk) == 1:
-                with_retries(partial(self._client.put_item, TableName=self.name, Item=chunk[0]), _PASSING)
+                with_retries(partial(self._client.put_item, TableName=self.name, Item=chunk[0]), _TRANSIENT)
             else:
                 puts: Any = [{"Put": {"TableName": self.name, "Item": item}} for item in chunk]
-                with_retries(partial(self._client.transact_write_items, TransactItems=puts), _PASSING)
+                with_retries(partial(self._client.transact_write_items, TransactItems=puts), _TRANSIENT)
 
     def delete(self, keys: Iterable[Key]) -> None:
         for key in keys:
-            with_retries(partial(self._client.delete_item, TableName=self.name, Key=_key(key)), _PASSING)
+            with_retries(partial(self._client.delete_item, TableName=self.name, Key=_key(key)), _TRANSIENT)
 
     def discard(self, key: Key, revision: str) -> bool:
         try:
@@ -145,7 +145,7 @@ def _row(item: Mapping[str, Any]) -> Row:
 
 
 def _plain(value: object) -> object:
-    """DynamoDB's own types. People use string sets for tags."""
+    """Converts DynamoDB's own types to JSON's. People use string sets for tags."""
     if isinstance(value, Decimal):
         return int(value) if value == int(value) else float(value)
     return sorted(value, key=str) if isinstance(value, set) else repr(value)

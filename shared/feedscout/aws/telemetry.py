@@ -21,7 +21,7 @@ def count(name: str, number: int = 1) -> None:
 
 @contextmanager
 def counting_faults() -> Iterator[None]:
-    """Lambda's own error metric misses a batch that fails in part."""
+    """Logs and counts an exception, since Lambda's own error metric misses a batch that fails in part."""
     try:
         yield
     except Exception:

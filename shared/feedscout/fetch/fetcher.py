@@ -10,7 +10,7 @@ from enum import Enum, auto
 from http import HTTPStatus
 from typing import Protocol
 
-from feedscout.errors import CheckError
+from feedscout.errors import CheckError, GoneError
 from feedscout.model.credentials import Credentials, Session
 from feedscout.model.files import TAIL_BYTES, FileFacts, file_name, looks_cut_off, media_type_of, require_file
 from feedscout.model.settings import Settings
@@ -45,6 +45,11 @@ class StatusError(CheckError):
         self.is_bot_check = bot_check is not None
         self.is_rate_limit = status == HTTPStatus.TOO_MANY_REQUESTS
         self.is_gone = status in _GONE and not self.is_bot_check
+
+
+def means_gone(error: Exception) -> bool:
+    """Whether what was asked for is not at its address, as against a fault that may pass."""
+    return isinstance(error, GoneError) or (isinstance(error, StatusError) and error.is_gone)
 
 
 @dataclass(frozen=True)

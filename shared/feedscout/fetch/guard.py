@@ -25,7 +25,7 @@ class Guard:
     """The hosts, with their ports if any, that the operator typed into the local CLI."""
 
     def connect(self, host: str, port: int, deadline: float) -> socket.socket:
-        """Looks the name up once and dials the very address that passed, so DNS cannot change in between."""
+        """Connects to a permitted address of the host. It looks the name up once, so DNS cannot change in between."""
         answers = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
         permitted = [answer for answer in answers if self._permits(host, port, _address(str(answer[4][0])))]
         if not permitted:

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
 from feedscout.cpu_limit import cpu_limit
-from feedscout.errors import CheckError, GoneError, LoginError
-from feedscout.fetch.fetcher import Download, Fetcher, Purpose, StatusError
+from feedscout.errors import CheckError, LoginError
+from feedscout.fetch.fetcher import Download, Fetcher, Purpose, StatusError, means_gone
 from feedscout.locator.choice import Choice, choose, known_and_excluded
 from feedscout.locator.similarity import matches_only_by_template
 from feedscout.model.file_state import FileClaim
@@ -173,5 +173,5 @@ class ParentSearch:
                     Download(stream, url)
         except CheckError as error:
             # After a fault that may pass, the page is the parent all the same, and the scout will tell of the fault.
-            return isinstance(error, GoneError) or (isinstance(error, StatusError) and error.is_gone)
+            return means_gone(error)
         return False

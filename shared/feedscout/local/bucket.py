@@ -1,4 +1,4 @@
-"""The bucket, in a folder."""
+"""The bucket, as files in a folder."""
 
 import os
 import tempfile
@@ -33,22 +33,22 @@ class FolderBucket:
         self._write(key, chunks)
 
     def delete_abandoned_drafts(self) -> None:
-        """A killed process leaves one, which is large if it was a download."""
+        """Deletes the partial files that killed processes left. Those of downloads are large."""
         for draft in self.root.glob("draft-*"):
             with suppress(FileNotFoundError):
                 if draft.stat().st_mtime < time.time() - _ABANDONED_SECONDS:
                     draft.unlink()
 
-    def offer(self, key: str, original: str) -> bool:
+    def copy_as_attachment(self, key: str, original: str) -> bool:
         if (file := self.open(original)) is None:
             return False
         with file:
             self._write(key, iter(partial(file.read, _CHUNK), b""))
         return True
 
-    def point(self, key: str, offered: str) -> None:
-        """The object holds the other's key, and the server follows it."""
-        self.put(key, offered.encode())
+    def link(self, key: str, attachment: str) -> None:
+        """Stores the other object's key, which the server follows."""
+        self.put(key, attachment.encode())
 
     def open(self, key: str) -> BinaryIO | None:
         try:
@@ -75,7 +75,7 @@ class FolderBucket:
 
 
 def write_whole(path: Path, chunks: Iterable[bytes], drafts: Path) -> None:
-    """For the owner's eyes only, and on disk before it returns, since the database is about to point at it."""
+    """Writes a private file atomically, and flushes it to disk, since the database is about to point at it."""
     descriptor, draft = tempfile.mkstemp(dir=drafts, prefix="draft-")
     try:
         with os.fdopen(descriptor, "wb") as file:
@@ -91,7 +91,10 @@ def write_whole(path: Path, chunks: Iterable[bytes], drafts: Path) -> None:
 
 
 def _move(draft: Path, path: Path) -> list[Path]:
-    """Returns the folders that it made. Another worker may remove one again while it is empty."""
+    """Moves a file into place, and returns the folders that it made.
+
+    Another worker may remove an empty one meanwhile.
+    """
     made: list[Path] = []
     while True:
         try:

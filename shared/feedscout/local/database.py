@@ -1,4 +1,4 @@
-"""The SQLite file that the table, the queues and the timers share."""
+"""The SQLite file that the queues and the timers share, and the table in it."""
 
 import json
 import secrets
@@ -47,7 +47,7 @@ COMMIT;
 
 
 class Database:
-    """For any number of threads and processes."""
+    """A connection that is safe for any number of threads and processes."""
 
     def __init__(self, path: Path) -> None:
         self._lock = threading.RLock()
@@ -76,7 +76,10 @@ class Database:
             return self._connection.execute(statement, parameters).fetchall()
 
     def change(self, statement: str, parameters: Mapping[str, object], *, waits: bool) -> bool:
-        """Whether it changed a row. Unless it `waits` for the disk, it survives a crash but maybe not a power cut."""
+        """Runs a write, and returns whether it changed a row.
+
+        Unless it `waits` for the disk, a power cut may lose it.
+        """
         with self._lock:
             if waits:
                 return self._connection.execute(statement, parameters).rowcount > 0
@@ -152,5 +155,8 @@ class SqliteTable:
 
 
 def _is_page_check(key: Key, record: Record) -> bool:
-    """A power cut that loses the last few of these costs only another fetch. A job that follows one flushes it too."""
+    """Whether a write only records a page's fetch, and so need not wait for the disk.
+
+    A power cut that loses the last few costs only another fetch, and a job that follows one flushes it too.
+    """
     return key.sk == "source" and not (record.get("copy") or {}).get("file")

@@ -19,7 +19,10 @@ _AFTER_CRASH = timedelta(minutes=1)
 
 
 def run(machine: Machine, stop: threading.Event) -> None:
-    """Each host has one worker at a time, as on AWS, and a slow host or page delays no other host's fetch."""
+    """Fires timers and runs the stages until `stop` is set.
+
+    Each host has one worker at a time, as on AWS, and a slow host or page delays no other host's fetch.
+    """
     stages: dict[str, Callable[[], object]] = {  # with a space, so that no host has their names
         "process stage": lambda: machine.drain(machine.backend.now()),
         "spider stage": lambda: machine.run_spider_jobs(machine.backend.now(), until=stop.is_set),
@@ -58,7 +61,7 @@ def fire(machine: Machine, timers: list[Timer]) -> None:
 
 
 def _logged(work: Callable[..., object], *arguments: object) -> None:
-    """A full disk passes. The loop has to be there afterwards."""
+    """Runs the work and logs any error. A full disk passes, and the loop has to be there afterwards."""
     try:
         work(*arguments)
     except Exception:

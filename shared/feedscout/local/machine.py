@@ -1,8 +1,9 @@
-"""The whole pipeline in one data folder."""
+"""Runs the whole pipeline on one data folder."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
+from itertools import count
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -13,17 +14,20 @@ from feedscout.local.database import Database, SqliteTable
 from feedscout.local.queue import MergingQueue, SqliteDeadLetters, SqliteQueue
 from feedscout.local.scheduler import SqliteScheduler
 from feedscout.local.vault import FileVault
-from feedscout.model.messages import CheckRequest, Report, SpiderJob
+from feedscout.model.messages import CheckRequest, ProcessJob, Report, SpiderJob
 from feedscout.model.records import from_record
 from feedscout.model.settings import Settings
 from feedscout.model.state import WatchState
 from feedscout.model.watch import WatchRef
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.fetch import fetch
+from feedscout.pipeline.ports import Key, Record
 from feedscout.pipeline.store import DOCUMENT, USER, watch_of
 
 DEFAULT_PORT = 8470
 SNAPSHOT_GRACE = timedelta(hours=1)
+_JOBS_BETWEEN_PUBLISHING = 200
+"""The feeds of tags and users are written after a run of jobs, since each takes longer than a job does."""
 
 
 class Machine:
@@ -76,10 +80,28 @@ class Machine:
         with FileLock(self.home / "worker.lock"):
             if all(queue.is_empty() for queue in (self._saved, self._jobs, self._publish_jobs)):
                 return True
-            from feedscout.local.worker import work  # an unchanged check needs no parser
-
-            work(self.backend, self._saved, self._jobs, self._publish_jobs, now)
+            self._run_jobs(now)
             return self._publish_jobs.is_empty()
+
+    def _run_jobs(self, now: datetime | None) -> None:
+        # Imported here, because an unchanged check needs no parser.
+        from feedscout.pipeline.process import process
+        from feedscout.pipeline.publish import publish_collection
+        from feedscout.pipeline.sync import sync
+
+        backend, numbers = replace(self.backend, publish_jobs=self._publish_jobs), count(1)
+
+        def publish_collections() -> None:
+            self._publish_jobs.drain(lambda feed, _: publish_collection(backend, feed["owner"], feed["tag"]), now)
+
+        def run(job: Record, is_redelivery: bool) -> None:
+            process(backend, from_record(ProcessJob, job), is_redelivery=is_redelivery)
+            if next(numbers) % _JOBS_BETWEEN_PUBLISHING == 0:
+                publish_collections()
+
+        self._saved.drain(lambda key, _: sync(backend, watch_of(Key(**key))), now)
+        self._jobs.drain(run, now)
+        publish_collections()
 
     def run_spider_jobs(self, now: datetime | None, until: Callable[[], bool]) -> bool:
         """Runs the spider stage, unless another process does. Its own lock, so that no page waits for a download."""
@@ -97,11 +119,11 @@ class Machine:
         return True
 
     def watches(self) -> list[WatchRef]:
-        """Of every user."""
+        """Lists the watches of every user."""
         return sorted(watch_of(key) for key in self._table.keys(USER) if key.sk.startswith(DOCUMENT))
 
     def move_feeds(self, base: str) -> None:
-        """Feeds name their own address, so they are written again when the server's address changes."""
+        """Writes every feed again if the server's address has changed, since feeds name their own address."""
         self._set("feed_base", base)
         if base == (self._setting("published_base") or f"http://127.0.0.1:{DEFAULT_PORT}"):
             return

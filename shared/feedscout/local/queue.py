@@ -1,4 +1,4 @@
-"""A FIFO queue, in SQLite."""
+"""The FIFO queues and their dead letters, in SQLite."""
 
 import json
 import logging
@@ -63,7 +63,7 @@ class SqliteQueue:
             except Exception as error:
                 log.error("%s failed for %s: %s", self.name, group, error, exc_info=log.isEnabledFor(logging.INFO))
                 wait = now.timestamp() + _RETRY_SECONDS * (attempts + 1) if now else 1
-                attempts = 0 if _is_passing(error) else attempts + 1
+                attempts = 0 if _is_transient(error) else attempts + 1
                 run("UPDATE messages SET attempts = ?, not_before = ? WHERE id = ?", [attempts, wait, last])
             else:
                 run("DELETE FROM messages WHERE id = ?", [last])
@@ -71,14 +71,14 @@ class SqliteQueue:
 
 class MergingQueue(SqliteQueue):
     def send(self, group: str, body: Record) -> None:
-        """Unless the same message waits and is not being handled."""
+        """Queues a message, unless the same one waits and is not being handled."""
         waiting = "SELECT 1 FROM messages WHERE queue = ? AND grp = ? AND body = ? AND attempts = 0"
         statement = f"INSERT INTO messages (queue, grp, body) SELECT ?, ?, ? WHERE NOT EXISTS ({waiting})"
         self.database.run(statement, [self.name, group, json.dumps(body)] * 2)
 
 
-def _is_passing(error: Exception) -> bool:
-    """A full disk and its like are not the message's fault. They use up no attempts, however long they last."""
+def _is_transient(error: Exception) -> bool:
+    """Whether an error, such as a full disk, is not the message's fault. Such errors use up no attempts."""
     if isinstance(error, OSError):
         return error.errno is not None  # the errors of `requests` have none
     return isinstance(error, sqlite3.OperationalError | PlatformError | ConflictError)
@@ -92,7 +92,7 @@ class SqliteDeadLetters:
         return dict(self.database.run(f"SELECT queue, count(*) FROM messages WHERE {_DEAD} GROUP BY queue"))
 
     def redrive(self) -> None:
-        """They keep their places, and get one more attempt."""
+        """Gives each one more attempt, in its old place."""
         self.database.run(f"UPDATE messages SET attempts = {MAX_ATTEMPTS - 1}, not_before = 1 WHERE {_DEAD}")
 
     def discard(self) -> None:

@@ -57,9 +57,11 @@ class SqliteScheduler:
     def list_schedules(self, known: Iterable[WatchRef]) -> dict[WatchRef, Schedules]:
         found: dict[WatchRef, Schedules] = {}
         for owner, name, timetable in self.database.run("SELECT owner, watch, timetable FROM timers"):
-            plans = found.get(watch := WatchRef(owner, name), Schedules())
+            schedules = found.get(watch := WatchRef(owner, name), Schedules())
             found[watch] = (
-                replace(plans, triggers=frozenset([timetable])) if timetable else replace(plans, has_one_off=True)
+                replace(schedules, triggers=frozenset([timetable]))
+                if timetable
+                else replace(schedules, has_one_off=True)
             )
         return found
 
@@ -67,12 +69,15 @@ class SqliteScheduler:
         return frozenset([_timetable(watch)] if watch.timetable.next_after(now) else [])
 
     def due(self, now: datetime) -> list[Timer]:
-        """A timer stays due until it is `done`, so a crash repeats a check rather than losing it."""
+        """The timers that are due.
+
+        One stays so until it is `done`, so a crash repeats a check rather than losing it.
+        """
         found = self.database.run("SELECT * FROM timers WHERE due <= ? ORDER BY due", [now.timestamp()])
         return [Timer(WatchRef(owner, watch), *rest) for owner, watch, *rest in found]
 
     def done(self, timer: Timer, began: datetime) -> None:
-        """However many triggers were missed while the machine was off, one check stands for them."""
+        """Moves a timer to its next time. One check stands for all the triggers missed while the machine was off."""
         with self.database.transaction():
             key = [timer.watch.owner, timer.watch.id, timer.name, timer.due]
             found = self.database.run(f"SELECT timetable FROM timers WHERE {_WATCH} AND name = ? AND due = ?", key)

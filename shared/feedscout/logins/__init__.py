@@ -25,6 +25,6 @@ def login_of(name: str, options: dict[str, Any]) -> Login:
 
 
 def module_of(login: Login | None) -> LoginModule:
-    """Of a login whose secrets are filled in. Raises InputError if a value is of no use."""
+    """Builds a login whose secrets are filled in. Raises InputError if a value is of no use."""
     kind, options = options_of(login) if login else (LoginModule, {})
     return kind(**options)

@@ -1,4 +1,4 @@
-"""What every login is made from."""
+"""The `LoginModule` base class, and the logins that need only a request header: basic, digest, bearer and cookies."""
 
 import re
 from base64 import b64encode
@@ -38,22 +38,22 @@ class LoginModule:
 
     @property
     def addresses(self) -> tuple[str, ...]:
-        """The credentials were given for the origins of these too."""
+        """Addresses whose origins may get the credentials, beside the watch's own."""
         return ()
 
     @property
     def hidden(self) -> list[str]:
-        """What a page must not repeat."""
+        """The values to mask where a page repeats them."""
         return [value for option in self.secrets if (value := getattr(self, option))]
 
     def headers(self) -> dict[str, str]:
-        """For each request to the watch's own origin."""
+        """The headers for each request to the watch's own origin."""
         return {}
 
     def sign_in(self, browse: Browse, origin: str, now: Callable[[], datetime]) -> bool:
-        """For a kind that `signs_in`. Returns whether the site plainly took us in, rather than not refusing.
+        """Signs in, for a kind that `signs_in`. Returns whether the site confirmed it, rather than just not refusing.
 
-        Raises RefusedError, or CheckError for a fault that may pass.
+        Raises LoginRefusedError, or CheckError for a fault that may pass.
         """
         raise NotImplementedError
 
@@ -67,7 +67,7 @@ class LoginModule:
         return False
 
     def status(self, page: URLData, *, is_watched: bool) -> LoginStatus:
-        """For a kind that `keeps_cookies`. A page that a crawl or a module asked for is not `is_watched`."""
+        """Whether a page was served to a member. One that a crawl or a module asked for is not `is_watched`."""
         return LoginStatus.IN
 
 

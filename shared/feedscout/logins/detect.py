@@ -1,4 +1,4 @@
-"""Whether a page was served to someone who is signed in. Most pages are judged without a parser."""
+"""Tells whether a page was served to someone who is signed in. Most pages are judged without a parser."""
 
 import re
 from collections.abc import Callable
@@ -41,7 +41,10 @@ class LoginStatus(Enum):
 
 
 class SignedOutClue(StrEnum):
-    """Many pages show one of these to members too, so it counts only when it is new. Sessions store the letters."""
+    """A weak sign of being signed out. Many pages show one to members too, so it counts only when it is new.
+
+    Sessions store the letters.
+    """
 
     NO_SIGN_OUT = "n"
     MOVED = "m"
@@ -50,7 +53,7 @@ class SignedOutClue(StrEnum):
 
 
 def is_sign_in_url(url: str) -> bool:
-    """By a whole step of the path: /help/login-problems is an article."""
+    """Whether a whole step of the path means signing in. /help/login-problems is an article."""
     return _SIGN_IN_PATH.search(urlsplit(url).path) is not None
 
 
@@ -59,11 +62,11 @@ def offers_sign_out(page: URLData) -> bool:
 
 
 def login_status_of(page: URLData, leads_to_sign_in: Callable[[str], bool]) -> LoginStatus:
-    """Mixed signs are only a doubt: some sites keep a sign-in box or link on every page."""
+    """Judges a page. Mixed evidence is only DOUBTFUL: some sites keep a sign-in box or link on every page."""
     if _PASSWORD_FIELD.search(page.body):
-        from feedscout.logins.html_forms import Names, forms_of  # BeautifulSoup is slow to import
+        from feedscout.logins.html_forms import FieldNames, forms_of  # BeautifulSoup is slow to import
 
-        if forms := [form for form in forms_of(page, Names()) if form.password]:
+        if forms := [form for form in forms_of(page, FieldNames()) if form.password]:
             is_sign_in = any(form.username or leads_to_sign_in(form.action) for form in forms)
             return LoginStatus.OUT if is_sign_in and not offers_sign_out(page) else LoginStatus.DOUBTFUL
     return LoginStatus.DOUBTFUL if _links_to(page, leads_to_sign_in) and not offers_sign_out(page) else LoginStatus.IN
@@ -81,6 +84,6 @@ def signed_out_clues(page: URLData, asked_for: str) -> frozenset[SignedOutClue]:
 
 
 def _links_to(page: URLData, leads_to_sign_in: Callable[[str], bool]) -> bool:
-    """The public version of a page has no form, only a link to one."""
+    """Whether the page links to a sign-in page. Its public version often has no form, only such a link."""
     hrefs = {unescape(href.decode("latin-1")) for href in _HREF.findall(page.body)}
     return any(leads_to_sign_in(resolve(page.url, href) or "") for href in hrefs if _SIGN_IN.search(href))

@@ -1,4 +1,4 @@
-"""Signing in through a site's own form."""
+"""Signs in through a site's own form, with a one-time code if it asks for one."""
 
 import hmac
 import re
@@ -27,6 +27,8 @@ _ADVICE = "totp: give the key that the site shows beside its QR code, or the otp
 
 @dataclass(frozen=True)
 class Totp:
+    """A generator of one-time codes, by RFC 6238."""
+
     key: bytes = field(repr=False)
     digits: int
     period: int
@@ -87,7 +89,10 @@ class FormLogin(LoginModule):
         return bool(self.signed_in)
 
     def leads_to_sign_in(self, url: str) -> bool:
-        """Parameters count, as in index.php?page=login, but not the one that says where to go afterwards."""
+        """Also true of the form's own address.
+
+        Its parameters count (index.php?page=login), but not `next` and the like.
+        """
         own, other = urlsplit(self.url), urlsplit(url)
         needed = {pair for pair in parse_qsl(own.query) if not pair[0].lower().startswith(_RETURN_PARAMETERS)}
         is_same_path = (own.netloc, own.path.rstrip("/")) == (other.netloc, other.path.partition(";")[0].rstrip("/"))
@@ -115,9 +120,9 @@ class FormLogin(LoginModule):
         return offers_sign_out(page) or (bool(self.signed_in) and self._shows_proof(page))
 
     def _forms(self, page: URLData) -> list["PageForm"]:
-        from feedscout.logins.html_forms import Names, forms_of  # BeautifulSoup is slow to import
+        from feedscout.logins.html_forms import FieldNames, forms_of  # BeautifulSoup is slow to import
 
-        names = Names(
+        names = FieldNames(
             form=self.selector, username=self.username_field, password=self.password_field, code=self.totp_field
         )
         return forms_of(page, names)

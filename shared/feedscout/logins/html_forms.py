@@ -1,4 +1,4 @@
-"""A page's forms: what a browser would send, and which field asks for what."""
+"""Reads a page's forms: what a browser would send, and which field asks for what."""
 
 import re
 import warnings
@@ -38,8 +38,8 @@ _REMEMBER = re.compile(r"remember|stay|keep|persist", re.IGNORECASE)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Names:
-    """The user's own word on a form and its fields, where the guess is wrong."""
+class FieldNames:
+    """The form and fields that the user has named, where the guess is wrong."""
 
     form: str | None = None
     username: str | None = None
@@ -63,8 +63,8 @@ class PageForm:
     """Above 0 if its wording says "sign in", and below if it says something else."""
 
 
-class _PacedSoup(BeautifulSoup):
-    """Python's parser is quadratic in unfinished tags, and BeautifulSoup in depth."""
+class _TimeLimitedSoup(BeautifulSoup):
+    """Checks the CPU limit, since Python's parser is quadratic in unfinished tags, and BeautifulSoup in depth."""
 
     def handle_data(self, data: str) -> None:
         check_cpu_limit()
@@ -75,18 +75,18 @@ class _PacedSoup(BeautifulSoup):
         super().pushTag(tag)
 
 
-def forms_of(page: URLData, names: Names) -> list[PageForm]:
-    """The likeliest sign-in form first. Raises CheckError if reading takes too long."""
+def forms_of(page: URLData, names: FieldNames) -> list[PageForm]:
+    """Reads the forms, the likeliest sign-in form first. Raises CheckError if that takes too long."""
     with cpu_limit(READING_SECONDS):
         return _forms_of(page, names)
 
 
-def _forms_of(page: URLData, names: Names) -> list[PageForm]:
-    """Python's parser leaves a form inside a table around its fields."""
+def _forms_of(page: URLData, names: FieldNames) -> list[PageForm]:
+    """Uses Python's parser, which leaves a form inside a table around its fields."""
     encoding, text = decoded(page.header("content-type"), page.body[:MAX_PAGE_BYTES], page.url)
     # It rejects a whole page for a `<![` that it does not know. To a browser, each begins a comment.
-    soup = _PacedSoup(text.replace("<![", "<! ["), "html.parser")
-    base = resolve(page.url, attribute(soup.find("base"), "href")) or page.url
+    soup = _TimeLimitedSoup(text.replace("<![", "<! ["), "html.parser")
+    base = resolve(page.url, _attribute(soup.find("base"), "href")) or page.url
     chosen = (
         [tag for match in soup.select(names.form, limit=_MAX_FORMS) for tag in _forms_at(match)] if names.form else []
     )
@@ -113,17 +113,17 @@ def _forms_at(match: Tag) -> list[Tag]:
     return [match] if match.name == "form" else list(match.find_all("form", limit=_MAX_FORMS))
 
 
-def _read(form: Tag, controls: list[Tag], names: Names, page: URLData, base: str, encoding: str) -> PageForm:
+def _read(form: Tag, controls: list[Tag], names: FieldNames, page: URLData, base: str, encoding: str) -> PageForm:
     button = _button_among(controls)
-    action = attribute(button, "formaction") or attribute(form, "action")
-    present = {attribute(tag, "name") for tag in controls}
-    typed = [tag for tag in controls if tag.name == "input" and is_typed_in(tag)]
+    action = _attribute(button, "formaction") or _attribute(form, "action")
+    present = {_attribute(tag, "name") for tag in controls}
+    typed = [tag for tag in controls if tag.name == "input" and _is_typed_in(tag)]
     sure_code = _first(typed, _SURE_CODE)
-    passwords = [tag for tag in typed if kind_of(tag) == "password" and tag is not sure_code]
-    texts = [tag for tag in typed if kind_of(tag) not in ("password", "search") and tag is not sure_code]
+    passwords = [tag for tag in typed if _kind_of(tag) == "password" and tag is not sure_code]
+    texts = [tag for tag in typed if _kind_of(tag) not in ("password", "search") and tag is not sure_code]
     score = _score(form, action, button)
     # Some sign-in forms say new-password only to keep browsers from filling them in.
-    is_new = score <= 0 and any("new-password" in attribute(tag, "autocomplete") for tag in passwords)
+    is_new = score <= 0 and any("new-password" in _attribute(tag, "autocomplete") for tag in passwords)
     password = passwords[0] if len(passwords) == 1 and not is_new and score >= 0 else None
     code = sure_code or (_first(typed, _LIKELY_CODE) if len(typed) == 1 else None)
     above = [tag for tag in _before(typed, password) if any(tag is text for text in texts)] or texts
@@ -131,13 +131,13 @@ def _read(form: Tag, controls: list[Tag], names: Names, page: URLData, base: str
     is_only_a_name = not passwords and len(texts) == 1
 
     def named(own: str | None, guess: Tag | None) -> str | None:
-        return own if own and own in present else attribute(guess, "name") or None
+        return own if own and own in present else _attribute(guess, "name") or None
 
     return PageForm(
         action=(resolve(base, action) or "") if action else page.url,
-        is_post=(attribute(button, "formmethod") or attribute(form, "method")).lower() == "post",
+        is_post=(_attribute(button, "formmethod") or _attribute(form, "method")).lower() == "post",
         encoding=encoding,
-        values=[pair for tag in controls for pair in sent_by(tag, button)],
+        values=[pair for tag in controls for pair in _sent_by(tag, button)],
         username=named(names.username, username if password or is_only_a_name else None),
         password=named(names.password, password),
         code=named(names.code, code),
@@ -147,40 +147,41 @@ def _read(form: Tag, controls: list[Tag], names: Names, page: URLData, base: str
 
 
 def _button_among(controls: list[Tag]) -> Tag | None:
-    """One form may hold a whole page, with its search button, or other ways of signing in."""
-    early = {id(tag) for tag in _before(controls, next((tag for tag in controls if kind_of(tag) == "password"), None))}
+    """Chooses the button that signs in. One form may hold a whole page, with a search button or other ways in."""
+    early = {id(tag) for tag in _before(controls, next((tag for tag in controls if _kind_of(tag) == "password"), None))}
 
     def rank(button: Tag) -> tuple[bool, ...]:
-        label = label_of(button)
+        label = _label_of(button)
         is_other = _OTHER_WAY.search(label) or (_OTHER_PURPOSE.search(label) and not _SIGN_IN.search(label))
         return bool(is_other), id(button) in early, not _SIGN_IN.search(label)
 
-    return min((tag for tag in controls if kind_of(tag) in ("submit", "image")), key=rank, default=None)
+    return min((tag for tag in controls if _kind_of(tag) in ("submit", "image")), key=rank, default=None)
 
 
 def _score(form: Tag, action: str, button: Tag | None) -> int:
-    """The button and the end of the address say most: /subscriber/login is no newsletter."""
+    """Scores a form's wording. The button and the end of the address say most: /subscriber/login is no newsletter."""
     path = re.sub(r"(?i)sessions?/create", "session", action.partition("?")[0].rstrip("/"))
-    whole = " ".join([path, attribute(form, "id"), attribute(form, "class"), label_of(button)])
+    whole = " ".join([path, _attribute(form, "id"), _attribute(form, "class"), _label_of(button)])
     scores = [
         2 * bool(_SIGN_IN.search(wording)) - 3 * bool(_OTHER_PURPOSE.search(wording))
-        for wording in (label_of(button), path.rpartition("/")[2], whole)
+        for wording in (_label_of(button), path.rpartition("/")[2], whole)
     ]
     return next((score for score in scores if score in (2, -3)), scores[-1])
 
 
 def _before(tags: list[Tag], end: Tag | None) -> list[Tag]:
-    """Tags are equal if they are written alike, so `index` will not do."""
+    """The tags before `end`. Tags are equal if they are written alike, so `index` will not do."""
     return list(takewhile(lambda tag: tag is not end, tags))
 
 
 def _first(tags: list[Tag], wording: re.Pattern[str]) -> Tag | None:
     hints = ("name", "id", "autocomplete", "type")
-    return next((tag for tag in tags if wording.search(" ".join(attribute(tag, hint) for hint in hints))), None)
+    return next((tag for tag in tags if wording.search(" ".join(_attribute(tag, hint) for hint in hints))), None)
 
 
-def sent_by(tag: Tag, button: Tag | None) -> list[tuple[str, str]]:
-    name, kind, value = attribute(tag, "name"), kind_of(tag), str(tag.get("value", ""))
+def _sent_by(tag: Tag, button: Tag | None) -> list[tuple[str, str]]:
+    """The pairs that a browser sends for a control."""
+    name, kind, value = _attribute(tag, "name"), _kind_of(tag), str(tag.get("value", ""))
     if kind == "image":
         return [(f"{name}.{axis}".lstrip("."), "0") for axis in "xy"] if tag is button else []
     if not name or kind in ("button", "reset", "file") or (kind == "submit" and tag is not button):
@@ -195,24 +196,24 @@ def sent_by(tag: Tag, button: Tag | None) -> list[tuple[str, str]]:
     return [(name, tag.get_text() if tag.name == "textarea" else value)]
 
 
-def is_typed_in(tag: Tag) -> bool:
-    """A field that is out of sight is a trap for robots, or a decoy for the browser's autofill."""
+def _is_typed_in(tag: Tag) -> bool:
+    """Whether a person would type in this field. One out of sight is a trap for robots, or a decoy for autofill."""
     is_trap = tag.get("tabindex") == "-1" or any(
-        box.has_attr("hidden") or _OUT_OF_SIGHT.search(attribute(box, "style"))
+        box.has_attr("hidden") or _OUT_OF_SIGHT.search(_attribute(box, "style"))
         for box in (tag, tag.parent)
         if box and box.name != "form"
     )
-    return kind_of(tag) not in _NOT_TYPED and bool(attribute(tag, "name")) and not is_trap
+    return _kind_of(tag) not in _NOT_TYPED and bool(_attribute(tag, "name")) and not is_trap
 
 
-def kind_of(tag: Tag) -> str:
+def _kind_of(tag: Tag) -> str:
     check_cpu_limit()
-    return attribute(tag, "type").lower() or ("submit" if tag.name == "button" else "text")
+    return _attribute(tag, "type").lower() or ("submit" if tag.name == "button" else "text")
 
 
-def label_of(button: Tag | None) -> str:
-    return f"{attribute(button, 'value')} {button.get_text()}" if button else ""
+def _label_of(button: Tag | None) -> str:
+    return f"{_attribute(button, 'value')} {button.get_text()}" if button else ""
 
 
-def attribute(tag: Tag | None, name: str) -> str:
+def _attribute(tag: Tag | None, name: str) -> str:
     return " ".join(filter(None, tag.get_attribute_list(name))).strip() if tag else ""

@@ -1,4 +1,4 @@
-"""A login as a watch document writes it. No message here repeats a value."""
+"""Validates the `login` of a watch document. No message here repeats a value."""
 
 import re
 from collections.abc import Mapping
@@ -32,8 +32,8 @@ def checked_login(given: object) -> Login | None:
         raise InputError(f"{name}: {error}") from None
 
 
-def anchored(login: Login, watch_url: str) -> Login:
-    """With the sign-in address in full, so that the login means the same to every watch that has it."""
+def with_absolute_url(login: Login, watch_url: str) -> Login:
+    """Makes the sign-in address absolute, so that the login means the same to every watch that has it."""
     if "form" not in login:
         return login
     given = login["form"]["url"]
@@ -47,7 +47,7 @@ def anchored(login: Login, watch_url: str) -> Login:
 def _checked_options(kind: type[LoginModule], given: object) -> dict[str, Any]:
     known = {field.name: field for field in fields(kind)}
     if len(known) == 1:
-        given = _spelt_out(next(iter(known)), given)
+        given = _in_long_form(next(iter(known)), given)
     if not isinstance(given, Mapping):
         raise InputError(f"write its options as a mapping: {', '.join(known)}")
     options: dict[str, Any] = {}
@@ -68,7 +68,7 @@ def _checked_options(kind: type[LoginModule], given: object) -> dict[str, Any]:
     return options
 
 
-def _spelt_out(option: str, given: object) -> object:
+def _in_long_form(option: str, given: object) -> object:
     keys = [key_spelling(key) for key in given] if isinstance(given, Mapping) else ["secret"]
     if keys == ["secret"]:
         return {option: given}

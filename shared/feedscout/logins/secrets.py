@@ -1,4 +1,4 @@
-"""The secrets in a watch: putting them away, and filling them in again."""
+"""Finds the secrets in a watch, to replace them with references or to fill in their values."""
 
 import json
 from collections.abc import Callable
@@ -13,15 +13,15 @@ from feedscout.model.records import to_record
 from feedscout.model.watch import UserURL
 from feedscout.text.address import origin_of
 
-Exchange = Callable[[str, Value], Value]
-"""Takes where a secret stands in the watch and what stands there."""
+Replacer = Callable[[str, Value], Value]
+"""Takes where a secret stands in the watch and what stands there, and returns what should."""
 
 
-def exchanged(watch: UserURL, exchange: Exchange) -> UserURL:
-    """Runs over each reference, and each value that must not stay in the open."""
+def replace_secrets(watch: UserURL, replacer: Replacer) -> UserURL:
+    """Replaces each reference, and each value that must not stay in the open, by what `replacer` returns."""
 
     def each(place: str, value: Any, is_hidden: bool) -> Any:
-        return exchange(place, value) if is_hidden or isinstance(value, Hidden | dict) else value
+        return replacer(place, value) if is_hidden or isinstance(value, Hidden | dict) else value
 
     plain = plain_headers(watch.headers)
     headers = {name: each(f"headers: {name}", value, name not in plain) for name, value in watch.headers.items()}
@@ -40,7 +40,10 @@ def exchanged(watch: UserURL, exchange: Exchange) -> UserURL:
 
 
 def credentials_of(watch: UserURL, look_up: Callable[[str], str | None]) -> Credentials | None:
-    """None for a watch with no login and no secret header. Raises InputError if a secret is missing or of no use."""
+    """Fills in a watch's login and secret headers, if it has any.
+
+    Raises InputError for a missing or unusable secret.
+    """
 
     def filled_in(place: str, value: Value) -> str:
         found = value if isinstance(value, str) else look_up(value["secret"])
@@ -48,7 +51,7 @@ def credentials_of(watch: UserURL, look_up: Callable[[str], str | None]) -> Cred
             raise InputError(f"{place}: there is no such secret", Remedy.SAVE_SECRET)
         return found
 
-    plain, whole = plain_headers(watch.headers), exchanged(watch, filled_in)
+    plain, whole = plain_headers(watch.headers), replace_secrets(watch, filled_in)
     headers = {name: str(value) for name, value in checked_headers(whole.headers).items() if name not in plain}
     if not (whole.login or headers):
         return None

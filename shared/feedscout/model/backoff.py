@@ -11,12 +11,12 @@ BROKEN_AFTER = 3
 LONGEST_FIRST_WAIT = timedelta(minutes=30)
 LONGEST_WAIT = timedelta(hours=6)
 LONGEST_RETRY_AFTER = timedelta(days=30)
-"""A watch never gives up, so a site cannot ask for more."""
+"""The longest wait that a site can ask for, since a watch never gives up."""
 LONGEST_WAIT_FOR_TRIGGER = timedelta(hours=1)
 
 
 def wait_after(error_count: int, timetable: Timetable, now: datetime) -> timedelta:
-    """Starts at the watch's own period and doubles. Jitter takes off up to a quarter, so waits still grow."""
+    """The wait after a failure. It starts at the watch's period and doubles; jitter takes off up to a quarter."""
     first = min(timetable.period(now) or LONGEST_FIRST_WAIT, LONGEST_FIRST_WAIT)
     doublings = min(error_count - 1, 16)
     jitter = int(fingerprint(timetable.seed, now), 16) % 1000 / 4000
@@ -24,6 +24,6 @@ def wait_after(error_count: int, timetable: Timetable, now: datetime) -> timedel
 
 
 def retry_time(timetable: Timetable, earliest: datetime) -> datetime | None:
-    """`earliest`, unless a trigger comes soon enough after it to do the job."""
+    """When to retry: at `earliest`, or None if a trigger comes soon enough after it."""
     following = timetable.next_after(earliest)
     return earliest if following is None or following - earliest > LONGEST_WAIT_FOR_TRIGGER else None

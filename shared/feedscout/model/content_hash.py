@@ -37,7 +37,7 @@ _TOKEN_NAME = re.compile(rb"csrf|xsrf|token|nonce")
 
 
 def content_hash(page: URLData) -> str | None:
-    """Pages with equal gists have the same text and links. None unless it is HTML in an encoding built on ASCII."""
+    """A hash that is equal only for pages with the same text and links. None unless it is HTML in an ASCII superset."""
     body, content_type = page.body, page.header("content-type") or ""
     if (
         not (content_type.lower().startswith("text/html") and _BEGINNING.match(body))
@@ -78,7 +78,10 @@ def _hidden(body: bytes) -> Iterator[tuple[int, int, bytes]]:
 
 
 def _end_of_raw_text(body: bytes, tag: bytes, start: int, *, is_foreign: bool) -> int | None:
-    """None where a parser might end it elsewhere: SVG has tags inside these, and `<!--<script>` prolongs a script."""
+    """Where a raw text element ends, or None where a parser might end it elsewhere.
+
+    SVG has tags inside these elements, and `<!--<script>` prolongs a script.
+    """
     if not (end := tag in _ENDS and _ENDS[tag].search(body, start)):
         return None
     comment = body.find(b"<!--", start, end.start()) if tag == b"script" else -1

@@ -10,7 +10,7 @@ from feedscout.errors import InputError
 from feedscout.text.strings import key_spelling
 
 MAX_SECRET_BYTES = 7000
-"""Of a secret, of a watch's secrets together, and of a session. An SSM parameter holds 8 KB."""
+"""The limit on a secret, on a watch's secrets together, and on a session. An SSM parameter holds 8 KB."""
 FIRST_HOLD = timedelta(hours=6)
 LONGEST_HOLD = timedelta(hours=24)
 MANUAL_TRIES = 3
@@ -33,7 +33,7 @@ def is_reference(value: object) -> TypeGuard[Reference]:
 
 
 def checked_secret_name(name: object) -> str:
-    """The message leaves the name out, in case the secret itself was written there."""
+    """Validates a secret's name. The message leaves it out, in case the secret itself was written there."""
     if not (isinstance(name, str) and re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}", name.strip())):
         raise InputError("a secret's name is 1 to 64 ASCII letters, digits, or . _ - after the first")
     return name.strip()
@@ -70,7 +70,7 @@ class Credentials:
 
 @dataclass(frozen=True, order=True)
 class Cookie:
-    """It has no expiry, since the site knows best when it ends, and a sliding one would cost a write per check."""
+    """A stored cookie. It has no expiry: the site knows when it ends, and a sliding one would cost a write a check."""
 
     domain: str
     path: str
@@ -90,7 +90,7 @@ class Session:
     pages: dict[str, bool] = field(default_factory=dict)
     """The pages that it has opened, by fingerprint. False for one that looks half signed out even then.
 
-    Each key ends with the letters of its misgivings; see `logins.looks`.
+    Each key ends with the letters of the page's `SignedOutClue`s.
     """
     refusals: int = 0
     refusal: str | None = None

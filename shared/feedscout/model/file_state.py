@@ -23,7 +23,7 @@ class FileTarget:
     pattern: str | None = None
     pin: str | None = None
     login_hash: str = ""
-    """Another login may see other pages, so it is worth a new crawl."""
+    """Part of the target because another login may see other pages, which is worth a new crawl."""
 
     @property
     def given(self) -> str:
@@ -32,7 +32,7 @@ class FileTarget:
 
     @property
     def hosts(self) -> frozenset[str]:
-        """Those that the user typed."""
+        """The hosts that the user typed."""
         return frozenset(host_of(url) for url in (self.url, self.start, self.parent, self.pin) if url)
 
 
@@ -48,9 +48,9 @@ class CrawlState:
 
     count: int = 0
     running: int | None = None
-    """The number of the errand that began the crawl in progress. It names the saved progress."""
+    """The number of the job that began the crawl in progress. It names the saved progress."""
     finished_by: int = field(default=0, metadata=stored_as("served"))
-    """The number of the errand that finished the last crawl, and so gets no other."""
+    """The number of the job that finished the last crawl, and so gets no other."""
     not_before: datetime | None = None
     ending: str | None = None
     """Why the last one found nothing."""
@@ -62,6 +62,8 @@ class CrawlState:
 
 @dataclass(frozen=True, kw_only=True)
 class FileState:
+    """A file watch's part of its WatchState."""
+
     target: FileTarget = field(metadata=stored_as("aim"))
     parent: str | None = None
     locks: tuple[str, ...] = ()
@@ -70,12 +72,13 @@ class FileState:
     runners_up: tuple[RunnerUp, ...] = ()
     crawls: CrawlState = CrawlState()
     editions: tuple[FileFacts, ...] = ()
-    """Those that are kept, newest first."""
+    """The editions that are kept, newest first."""
     sources: tuple[str, ...] = ()
-    """The sources that the last check visited, which name the watch as a follower."""
+    """The sources that the last check fetched, which name the watch as a follower."""
     note: str | None = None
     """Why the last check made no request of its own, if it made none."""
     is_held: bool = False
+    """Whether the last check was postponed."""
 
     @property
     def lock(self) -> str | None:
@@ -85,7 +88,7 @@ class FileState:
         return replace(self, locks=tuple(dict.fromkeys((url, *self.locks)))[:_KEPT_LOCKS])
 
     def retargeted(self, target: FileTarget) -> Self:
-        """An edit forgets only what it contradicts."""
+        """The state after an edit, which forgets only what the edit contradicts."""
         old = self.target
         if target == old:
             return self
@@ -102,7 +105,7 @@ class FileState:
 
 @dataclass(frozen=True, kw_only=True)
 class FileClaim:
-    """What a file watch tells the same user's other file watches, so that twins keep apart."""
+    """The addresses that a file watch has taken, so that the user's watches of similar files stay off them."""
 
     watch: str
     given: str

@@ -1,4 +1,4 @@
-"""A downloaded file, and how to tell it from what a site sends in its place."""
+"""Names a downloaded file, and tells it from an error page that a site sends in its place."""
 
 import re
 from dataclasses import dataclass
@@ -39,12 +39,12 @@ class FileFacts:
     sha256: str
 
 
-def offered_key(folder: str, facts: FileFacts) -> str:
+def attachment_key(folder: str, facts: FileFacts) -> str:
     return f"{folder}{facts.sha256[:16]}-{facts.name}"
 
 
 def attachment_headers(key: str) -> tuple[str, str]:
-    """The type and disposition that an offered key is served with, so that no file can run as a page on our domain."""
+    """The type and disposition that a stored file is served with, so that none can run as a page on our domain."""
     name = key.rpartition("/")[2].partition("-")[2]
     plain = name.encode("ascii", "replace").decode().replace("?", "_")
     stem, _, ending = name.partition(".")
@@ -55,12 +55,12 @@ def attachment_headers(key: str) -> tuple[str, str]:
 def file_name(disposition: str | None, *urls: str) -> str:
     """What a browser would save it as: the server's choice, or the first address that ends in a file's name."""
     ends = [unquote(urlsplit(url).path.rpartition("/")[2]) for url in urls]
-    name = _offered_name(disposition or "") or next((end for end in ends if "." in end), ends[0])
+    name = _name_in(disposition or "") or next((end for end in ends if "." in end), ends[0])
     safe = re.sub(r"[^\w.+-]+", "_", re.split(r"[/\\]", name)[-1]).encode()[-120:].decode(errors="ignore")
     return safe.strip("._") or "file"
 
 
-def _offered_name(disposition: str) -> str | None:
+def _name_in(disposition: str) -> str | None:
     header = Message()
     try:
         header["Content-Disposition"] = disposition.encode("latin-1", "replace").decode(errors="replace")
@@ -89,5 +89,5 @@ def require_file(name: str, media_type: str, head: bytes) -> None:
 
 
 def looks_cut_off(head: bytes, tail: bytes) -> bool:
-    """For a reply that gave no length, where a lost connection looks like the end. PDF and ZIP mark their own."""
+    """Whether a PDF or ZIP lacks its own end mark. In a reply with no length, a lost connection looks like the end."""
     return any(head.startswith(magic) and ending not in tail for magic, ending in _ENDINGS.items())

@@ -48,7 +48,7 @@ def is_secret(name: str) -> bool:
 
 
 def plain_headers(headers: Mapping[str, Value]) -> dict[str, str]:
-    """Those that may stand in the table, and go to any host that the site redirects to."""
+    """The headers that are not secret, and so may stand in the table and go to any host that the site redirects to."""
     return {
         name: value
         for name, value in headers.items()

@@ -1,4 +1,4 @@
-"""What the stages of the pipeline send each other."""
+"""The messages that the stages of the pipeline send each other."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -28,9 +28,9 @@ class ProcessJob:
     result: FetchResult | None = None
     postponed_until: datetime | None = None
     is_next_in_line: bool = field(default=False, metadata=stored_as("is_turn"))
-    """The wait is for a hold on the host, whose end is this watch's turn."""
+    """The wait is for the host's rate limit, and this watch should be checked as soon as that ends."""
     is_resent: bool = field(default=False, metadata=stored_as("is_spare"))
-    """Sent in case the first one never was."""
+    """Sent again, in case the first one never was."""
     resources: tuple[Resource, ...] = ()
     """The watch's embedded files, as that fetch found them."""
 
@@ -55,4 +55,4 @@ class Report:
     outcome: Literal["fetched", "reused", "postponed", "queued", "skipped", "crashed"]
     note: str | None = None
     awaits: int | None = None
-    """The number of the fetch or errand that was queued, if any was."""
+    """The number of the fetch or spider job that was queued, if any was."""

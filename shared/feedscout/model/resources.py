@@ -10,7 +10,7 @@ from feedscout.model.records import stored_as
 from feedscout.model.source import Validators
 
 MAX_RESOURCES = 50
-"""Of one watch."""
+"""How many embedded files one watch checks."""
 MAX_RESOURCE_MB = 5
 MAX_ADDRESS = 1000
 MISSING_AFTER = 3
@@ -31,7 +31,7 @@ PIXEL = "pixel"
 
 @dataclass(frozen=True)
 class Resource:
-    """What a watch needs to know of one. While downloads fail, it stays as it was last seen."""
+    """An embedded file, as a watch sees it. While downloads fail, it stays as it was last seen."""
 
     url: str
     sha256: str | None = None
@@ -43,6 +43,8 @@ class Resource:
 
 @dataclass(frozen=True, kw_only=True)
 class CachedResource:
+    """A resource, with what its next download needs."""
+
     resource: Resource
     fetch: int = 0
     """The number of the page's fetch that it was last checked with."""
@@ -52,7 +54,7 @@ class CachedResource:
     earlier: str | None = None
     """The hash before this one, whose bytes a queued job may still need."""
 
-    def taken(self, sha256: str, kind: str) -> Self:
+    def downloaded(self, sha256: str, kind: str) -> Self:
         old = self.resource
         earlier = self.earlier if old.sha256 == sha256 else old.sha256
         return replace(self, resource=Resource(old.url, sha256, kind), failures=0, earlier=earlier, is_stored=True)
@@ -65,23 +67,23 @@ class CachedResource:
 
 @dataclass(frozen=True)
 class ResourceCache:
-    """The resources that any watch of one source looks at, the most recently checked first."""
+    """The resources that any watch of one source uses, the most recently checked first."""
 
     entries: tuple[CachedResource, ...] = field(default=(), metadata=stored_as("shots"))
 
     @property
     def hashes(self) -> set[str]:
-        return {sha256 for cached in self.entries for sha256 in (cached.resource.sha256, cached.earlier) if sha256}
+        return {sha256 for entry in self.entries for sha256 in (entry.resource.sha256, entry.earlier) if sha256}
 
     def including(self, entries: Iterable[CachedResource]) -> "ResourceCache":
         latest = {
-            cached.resource.url: cached for cached in sorted((*self.entries, *entries), key=lambda cached: cached.fetch)
+            entry.resource.url: entry for entry in sorted((*self.entries, *entries), key=lambda entry: entry.fetch)
         }
-        return ResourceCache(tuple(sorted(latest.values(), key=lambda cached: -cached.fetch)[:_MOST_CACHED]))
+        return ResourceCache(tuple(sorted(latest.values(), key=lambda entry: -entry.fetch)[:_MOST_CACHED]))
 
 
 def kind_of(data: bytes) -> str:
-    """By its bytes: the copy is served from our own domain, so the site's word for its type will not do."""
+    """Tells a file's kind by its bytes. The copy is served from our own domain, so the site's word will not do."""
     kind = next((kind for kind, start in _SIGNATURES.items() if re.match(start, data[:1100], re.DOTALL)), "bin")
     layout = {"png": ">16xII", "gif": "<6xHH"}.get(kind)
     is_tiny = layout and len(data) >= struct.calcsize(layout) and struct.unpack_from(layout, data) == (1, 1)

@@ -1,4 +1,4 @@
-"""What is fetched, and what is known about it. Watches with one source share a fetch."""
+"""A source, which is what is fetched, and what is known about it. Watches with one source share a fetch."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -20,7 +20,7 @@ class Source:
     url: str
     method: str = "GET"
     headers: dict[str, str] = field(default_factory=dict)
-    """None of them is secret."""
+    """The request headers that are not secret."""
     body: str | None = field(default=None, repr=False)
     login_hash: str = ""
     """A keyed hash of the login and the secret headers, so that different credentials never share a fetch."""
@@ -39,7 +39,7 @@ class Source:
 
     @property
     def subject(self) -> str:
-        """Names the page itself. Other headers or another login still mean the same page."""
+        """Identifies the page itself. Other headers or another login still mean the same page."""
         return fingerprint(self.url, self.method, self.body, self.is_file)
 
     @property
@@ -109,7 +109,7 @@ class SourceState:
     """The first number of the unbroken run of fetches that ended as `latest` did."""
     copy: StoredCopy | None = None
     pending: tuple[Recipient, ...] = field(default=(), metadata=stored_as("owed"))
-    """The watches that `latest` was fetched for and is new to. Its worker may have died before it told them."""
+    """The watches that `latest` must be sent to. Its worker may have died before it queued their jobs."""
     abandoned: tuple[int, ...] = field(default=(), metadata=stored_as("doubtful"))
     """Fetches that had no result when the next began. Their snapshots may never have replaced anything."""
 
@@ -148,9 +148,9 @@ class RateLimit:
     since: datetime
     until: datetime
     asked: bool
-    """The site named the time. Otherwise it is our own guess, which a manual check may pass."""
+    """Whether the site named the time. Otherwise it is our own guess, which a manual check may pass."""
     has_waiters: bool = False
-    """It turned away a source that was not failing. Those go first when it ends."""
+    """Whether it turned away a source that was not failing. Those go first when it ends."""
 
 
 def number_at(time: datetime) -> int:

@@ -57,10 +57,10 @@ class Healed:
 
 @dataclass(frozen=True, kw_only=True)
 class WatchState:
-    """One item, so that one conditional write commits news, baseline and health together.
+    """A watch's running state. It is one item, so that one conditional write commits news, baseline and health.
 
-    It carries the validated watch too. Workers read that rather than the user's document, and an
-    edit or removal makes a commit that was computed under the old settings fail its condition.
+    It carries the validated watch too. Workers read that rather than the user's document, and an edit or removal makes
+    a commit that was computed under the old settings fail its condition.
     """
 
     uid: str
@@ -77,7 +77,7 @@ class WatchState:
     chosen: str | None = None
     """The module that `auto` chose."""
     ignored: tuple[Ignored, ...] = ()
-    """From the last check that took anything for noise."""
+    """What was taken for noise, in the last check that found any."""
     ignored_at: datetime | None = None
     healed: tuple[Healed, ...] = ()
     resources: tuple[Resource, ...] = ()
@@ -96,7 +96,7 @@ class WatchState:
     feed_version: int = field(default=1, metadata=stored_as("edition"))
     """Rises whenever the feeds must be written again."""
     published: int = 0
-    """The last edition that was written in full."""
+    """The last `feed_version` that was written in full."""
 
     feed_token: str
     retired_tokens: tuple[str, ...] = ()
@@ -106,7 +106,7 @@ class WatchState:
     """Sources that the watch has left, which may still name it as a follower."""
     stale_logins: tuple[str, ...] = ()
     stale_secrets: tuple[str, ...] = ()
-    """What the watch no longer uses in the vault. It goes unless another watch does."""
+    """What the watch no longer uses in the vault. It is deleted unless another watch uses it."""
 
     @property
     def name(self) -> str:
@@ -133,7 +133,7 @@ class WatchState:
 
     @property
     def sources(self) -> tuple[str, ...]:
-        """Those that name the watch as a follower."""
+        """The keys of the sources that name the watch as a follower."""
         if self.watch.source.is_file:
             return self.file_state.sources if self.file_state else ()
         return (self.watch.source.key,)
@@ -146,7 +146,7 @@ class WatchState:
         return FileClaim(watch=watch.id, given=watch.source.url)
 
     def spider_job_number(self, since: datetime) -> int:
-        """Follows the clock, as fetch numbers do, and still rises if the clock is set back."""
+        """Numbers a new job. It follows the clock, as fetch numbers do, and still rises if the clock is set back."""
         used = (self.handled.number if self.handled else 0, self.baseline.snapshot if self.baseline else 0)
         return max(number_at(since), max(used) + 1)
 
@@ -164,7 +164,7 @@ class WatchState:
         )
 
     def backing_off(self, now: datetime) -> bool:
-        """An edit ends the backoff, since it may be the fix."""
+        """Whether the watch is waiting after a failure. An edit ends the wait, since it may be the fix."""
         return self.disabled_before is not None and now < self.disabled_before and self.has_handled(0)
 
     def next_check(self, now: datetime) -> datetime | None:

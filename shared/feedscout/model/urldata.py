@@ -35,14 +35,14 @@ class URLData:
 
 
 def digest(page: URLData) -> str:
-    """Equal for two responses that read the same. The content type counts, as it decides the charset."""
+    """A hash of a response's body and its content type, which decides the charset."""
     hashed = hashlib.sha256(ascii(page.header("content-type")).encode())
     hashed.update(page.body)
     return hashed.hexdigest()[:32]
 
 
 def pack(page: URLData) -> bytes:
-    """A snapshot: one line of JSON, then the body, compressed."""
+    """Encodes a snapshot: one line of JSON, then the body, compressed."""
     head = {"format": FORMAT, "url": page.url, "headers": dict(page.headers), "fetched_at": page.fetched_at.isoformat()}
     head["resources"] = dict(page.resources)
     return compressed(json.dumps(head).encode() + b"\n" + page.body)

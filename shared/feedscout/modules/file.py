@@ -44,7 +44,7 @@ class File(FeedgenModule):
     max_pages: Annotated[int, Field(ge=1, le=5000)] = 500
     max_depth: Annotated[int, Field(ge=0, le=50)] = 8
 
-    def aim(self, url: str) -> FileTarget:
+    def target(self, url: str) -> FileTarget:
         def absolute(address: str | None) -> str | None:
             return address and without_fragment(resolve(url, address) or address)
 

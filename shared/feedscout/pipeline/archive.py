@@ -1,7 +1,7 @@
-"""Stored responses: each source's recent snapshots or download, and each watch's own baseline and editions.
+"""The bucket's layout: each source's recent snapshots or download, and each watch's baselines, editions and pictures.
 
-A watch keeps a copy so that nobody has to count who still needs a snapshot: a weekly watch's
-baseline outlives thousands of snapshots of a source that it shares with a busier watch.
+A watch keeps its own copy so that nobody has to count who still needs a snapshot: a weekly watch's baseline outlives
+thousands of snapshots of a source that it shares with a busier watch.
 """
 
 import json
@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from feedscout.model.files import FileFacts, offered_key
+from feedscout.model.files import FileFacts, attachment_key
 from feedscout.model.records import FORMAT, compressed, decompressed, fingerprint, require_known_format
 from feedscout.model.source import number_at
 from feedscout.model.state import Baseline, PageVersion
@@ -46,7 +46,7 @@ class Archive:
         self.bucket.put(f"resources/{source}/{sha256}", data, "application/octet-stream")
 
     def keep_resource(self, source: str, sha256: str, copy: str) -> bool:
-        return self.bucket.offer(copy, f"resources/{source}/{sha256}")
+        return self.bucket.copy_as_attachment(copy, f"resources/{source}/{sha256}")
 
     def delete_resources(self, source: str, hashes: Iterable[str]) -> None:
         self.bucket.delete(f"resources/{source}/{sha256}" for sha256 in hashes)
@@ -58,10 +58,10 @@ class Archive:
         self.bucket.upload(_download_key(source, number), chunks)
 
     def keep_download(self, source: str, number: int, edition: str) -> bool:
-        return self.bucket.offer(edition, _download_key(source, number))
+        return self.bucket.copy_as_attachment(edition, _download_key(source, number))
 
     def prune_downloads(self, source: str, current: int) -> None:
-        """No grace: files are large, and no queued message names one."""
+        """Deletes older downloads at once: files are large, and no queued message names one."""
         horizon = _download_key(source, current)
         self.bucket.delete(key for key in self.bucket.keys(f"downloads/{source}/") if key < horizon)
 
@@ -110,12 +110,12 @@ class Archive:
 
 
 def folders_of(uid: str) -> tuple[str, ...]:
-    """Those that hold a watch's own objects, but for its feeds."""
+    """The folders that hold a watch's own objects, but for its feeds."""
     return f"baselines/{uid}/", f"crawls/{uid}/", _editions_folder(uid), pictures_folder(uid)
 
 
 def edition_key(uid: str, facts: FileFacts) -> str:
-    return offered_key(_editions_folder(uid), facts)
+    return attachment_key(_editions_folder(uid), facts)
 
 
 def pictures_folder(uid: str) -> str:
@@ -123,7 +123,10 @@ def pictures_folder(uid: str) -> str:
 
 
 def _editions_folder(uid: str) -> str:
-    """Public, and as hard to guess as a feed's. It gives away no feed token, since tags' feeds name editions too."""
+    """A public folder, as hard to guess as a feed's.
+
+    It gives away no feed token, since tags' feeds name editions too.
+    """
     return f"files/{fingerprint('editions', uid)}/"
 
 

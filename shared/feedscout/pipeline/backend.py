@@ -1,4 +1,4 @@
-"""Everything that a stage may touch."""
+"""`Backend`: the storage, queues, settings, fetcher and clock that a stage works with."""
 
 import time
 from collections.abc import Callable
@@ -24,6 +24,7 @@ class Backend:
     bucket: Bucket
     vault: Vault
     jobs: Queue
+    """The process stage's queue."""
     spider_jobs: Queue
     dead_letters: DeadLetters
     scheduler: Scheduler
@@ -32,7 +33,7 @@ class Backend:
     """What feed addresses begin with. Locally it follows the port of the running server."""
     snapshot_grace: timedelta
     is_local: bool
-    """Only the operator can write to the table, and only the operator can read it."""
+    """Whether only the operator can read and write the table."""
     oldest_job: Callable[[], datetime | None] = lambda: None
     """When the job that has waited longest was fetched, where jobs can wait longer than `snapshot_grace`."""
     publish_jobs: Queue | None = None

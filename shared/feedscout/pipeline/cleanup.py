@@ -1,4 +1,4 @@
-"""Taking a watch away, with everything that only it used."""
+"""Removes a watch, and deletes the sources, baselines, logins and secrets that no watch uses any more."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -14,7 +14,7 @@ from feedscout.text.strings import key_spelling
 
 
 def remove(backend: Backend, watch: WatchRef, is_wanted: Callable[[], bool] = lambda: True) -> None:
-    """The state goes last: until then it says what is left to clean up, should this be cut short."""
+    """Removes a watch. Its state goes last: until then it says what is left to delete, should this be cut short."""
 
     def marked(state: WatchState | None) -> WatchState | None:
         if state is None or state.removed or not is_wanted():
@@ -34,7 +34,7 @@ def remove(backend: Backend, watch: WatchRef, is_wanted: Callable[[], bool] = la
     for source in (*state.sources, *state.stale_sources):
         leave_source(backend, source, watch)
     logins, secrets = (state.watch.login_hash, *state.stale_logins), (*state.watch.secret_names, *state.stale_secrets)
-    release(backend, watch, logins, secrets)
+    _release_secrets(backend, watch, logins, secrets)
     latest, revision = cell.read()
     while latest and latest.uid == state.uid and not cell.discard(revision):
         latest, revision = cell.read()
@@ -47,7 +47,11 @@ def delete_history(backend: Backend, uid: str) -> None:
 
 
 def prune_baselines(backend: Backend, state: WatchState) -> None:
-    """An edit can hand a watch from the process stage to the spider or back, which may have stored a baseline since."""
+    """Deletes the baselines that the watch no longer keeps.
+
+    It does nothing if an edit has moved the watch between the process and spider stages, as the other may have stored
+    one since.
+    """
     keys, latest = backend.archive.baseline_keys(state.uid), backend.store.state(state.watch.ref).get()
     if latest and latest.uid == state.uid and latest.watch.source.is_file == state.watch.source.is_file:
         backend.archive.delete_baselines(state.uid, keys, keep=latest.kept_pages)
@@ -71,7 +75,10 @@ def leave_source(backend: Backend, source: str, watch: WatchRef) -> None:
 
 
 def drop_unused_source(backend: Backend, source: str) -> None:
-    """A watch may take it up at any moment, so only what was there before it was seen to be unused may go."""
+    """Deletes a source that no watch follows.
+
+    A watch may take it up at any moment, so only what was there before it was seen to be unused may go.
+    """
     store, cell = backend.store, backend.store.source(source)
     while not store.followers(source):
         keys, (_, revision) = backend.archive.keys_of_source(source), cell.read()
@@ -81,7 +88,7 @@ def drop_unused_source(backend: Backend, source: str) -> None:
             return
 
 
-def release_stale(backend: Backend, state: WatchState) -> None:
+def release_stale_secrets(backend: Backend, state: WatchState) -> None:
     def without_them(latest: WatchState | None) -> WatchState | None:
         return latest and replace(
             latest,
@@ -90,12 +97,12 @@ def release_stale(backend: Backend, state: WatchState) -> None:
         )
 
     if state.stale_logins or state.stale_secrets:
-        release(backend, state.watch.ref, state.stale_logins, state.stale_secrets)
+        _release_secrets(backend, state.watch.ref, state.stale_logins, state.stale_secrets)
         backend.store.state(state.watch.ref).update(without_them)
 
 
-def release(backend: Backend, watch: WatchRef, logins: Iterable[str], secrets: Iterable[str]) -> None:
-    """Deletes those that no other watch uses."""
+def _release_secrets(backend: Backend, watch: WatchRef, logins: Iterable[str], secrets: Iterable[str]) -> None:
+    """Deletes those of a watch's logins and secrets that no other watch uses."""
     for login_hash in filter(None, logins):
         backend.store.unfollow(login_hash, watch)
         drop_unused_login(backend, login_hash)
@@ -106,9 +113,9 @@ def release(backend: Backend, watch: WatchRef, logins: Iterable[str], secrets: I
 
 def drop_unused_login(backend: Backend, login_hash: str) -> None:
     if not backend.store.followers(login_hash):
-        deleted = backend.secret_store.dismiss(login_hash)
+        deleted = backend.secret_store.delete_login(login_hash)
         if deleted and backend.store.followers(login_hash):  # a watch took it up meanwhile
-            backend.secret_store.admit(login_hash, deleted)
+            backend.secret_store.add_login(login_hash, deleted)
 
 
 def users_of_secrets(backend: Backend, owner: str) -> dict[str, list[str]]:

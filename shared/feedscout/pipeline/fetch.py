@@ -1,4 +1,4 @@
-"""The fetch stage: from due watches to work for the later stages. It parses nothing and changes no watch."""
+"""The fetch stage: fetches the sources of due watches and queues their jobs. It parses nothing and changes no watch."""
 
 import logging
 from collections import defaultdict
@@ -39,7 +39,10 @@ def fetch(
     allowed: timedelta = timedelta.max,
     states: Mapping[WatchRef, WatchState] | None = None,
 ) -> list[Report]:
-    """One report for each watch asked for. `crashed` means "ask again": storage failed, or `allowed` ran out."""
+    """Checks the watches, hosts in parallel, and reports on each.
+
+    The outcome `crashed` means "ask again": storage failed, or `allowed` ran out.
+    """
     causes: dict[WatchRef, set[Cause]] = defaultdict(set)
     for request in requests:
         causes[request.watch].add(request.cause)
@@ -50,9 +53,8 @@ def fetch(
         if reason := _reason_to_skip(states.get(watch), its_causes, began):
             reports[watch] = Report(watch=watch, outcome="skipped", note=reason)
         elif states[watch].watch.source.is_file:
-            number = start_spider_job(
-                backend, states[watch], "manual" if "manual" in its_causes else "scheduled", began
-            )
+            cause: SpiderCause = "manual" if "manual" in its_causes else "scheduled"
+            number = start_spider_job(backend, states[watch], cause, began)
             reports[watch] = Report(watch=watch, outcome="queued", awaits=number)
         else:
             source = states[watch].watch.source
@@ -96,7 +98,7 @@ def _check_host(
                     raise PlatformError("the batch ran out of time")
                 states = [each.state for each in due]
                 fetched = fetch_source(backend, fetcher, source, began if is_manual else None, due=states)
-                reports = list(_deliver(backend, fetcher, states, fetched))
+                reports = list(_queue_jobs(backend, fetcher, states, fetched))
                 second_round(backend, fetcher, source, fetched, {report.watch for report in reports}, began)
             except Exception as error:
                 log.exception("could not check %s", watch.ref)
@@ -104,11 +106,13 @@ def _check_host(
             yield from reports
 
 
-def _deliver(backend: Backend, fetcher: Fetcher, watches: list[WatchState], fetched: SourceFetch) -> Iterator[Report]:
+def _queue_jobs(
+    backend: Backend, fetcher: Fetcher, watches: list[WatchState], fetched: SourceFetch
+) -> Iterator[Report]:
     latest = fetched.source.latest
     # A failure that asked us to wait is this source's news too, for a watch that has not heard it.
     is_usable = latest and (fetched.outcome != "postponed" or latest.retry_after == fetched.until)
-    sent = hand_over(backend, fetcher, watches, fetched) if is_usable else set()
+    sent = _send_result(backend, fetcher, watches, fetched) if is_usable else set()
     for state in watches:
         watch = state.watch
         if fetched.until and (fetched.outcome == "postponed" or (latest and latest.error) or state.error_count):
@@ -128,14 +132,16 @@ def send_spider_job(backend: Backend, watch: UserURL, job: SpiderJob) -> None:
 
 
 def start_spider_job(backend: Backend, state: WatchState, cause: SpiderCause, since: datetime) -> int:
-    """Returns its number."""
+    """Queues a check of a file watch, and returns its number."""
     job = SpiderJob(watch=state.watch.ref, cause=cause, since=since, number=state.spider_job_number(since))
     send_spider_job(backend, state.watch, job)
     return job.number
 
 
-def hand_over(backend: Backend, fetcher: Fetcher, watches: Sequence[WatchState], fetched: SourceFetch) -> set[WatchRef]:
-    """Sends the source's latest fetch to those of its watches that it gives work, and returns them."""
+def _send_result(
+    backend: Backend, fetcher: Fetcher, watches: Sequence[WatchState], fetched: SourceFetch
+) -> set[WatchRef]:
+    """Sends the source's latest fetch to those of its watches for which it means work, and returns them."""
     latest, sent = fetched.source.latest, set[WatchRef]()
     if latest is None or not watches:
         return sent
@@ -157,7 +163,10 @@ def hand_over(backend: Backend, fetcher: Fetcher, watches: Sequence[WatchState],
 def second_round(
     backend: Backend, fetcher: Fetcher, source: Source, fetched: SourceFetch, served: set[WatchRef], since: datetime
 ) -> None:
-    """Runs after a reused fetch too, in case the worker that made it died before this point."""
+    """Passes a fetch on to the source's other watches that have `always_refresh`.
+
+    It runs after a reused fetch too, in case the worker that made it died before this point.
+    """
     latest = fetched.source.latest
     if fetched.outcome == "postponed" or latest is None or latest.error:
         return
@@ -167,4 +176,4 @@ def second_round(
         if state.watch.source.is_file and fetched.outcome == "fetched" and latest.snapshot == latest.number:
             start_spider_job(backend, state, "shared", since)
     pages = [state for state in states if state.watch.source.key == source.key and not source.is_file]
-    hand_over(backend, fetcher, pages, fetched)
+    _send_result(backend, fetcher, pages, fetched)

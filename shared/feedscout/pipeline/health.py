@@ -1,4 +1,4 @@
-"""What a check's outcome does to a watch's health. Pure functions of the old state and the time."""
+"""Works out a watch's error count, backoff and next retry from a check's outcome. It touches no storage or clock."""
 
 from dataclasses import replace
 from datetime import datetime
@@ -30,13 +30,16 @@ def failed(state: WatchState, result: FetchResult, error: str, now: datetime) ->
 
 
 def postponed(state: WatchState, until: datetime, *, is_next_in_line: bool = False) -> WatchState:
-    """`is_turn`: the host is free at `until`, and may be held again by the next trigger."""
+    """Schedules a retry at `until`, unless a trigger comes soon after.
+
+    A watch that `is_next_in_line` gets one regardless, as its host may be rate limited again by that trigger.
+    """
     earliest = max(until, state.disabled_before or until) if state.has_handled(0) else until
     return replace(state, retry_at=earliest if is_next_in_line else retry_time(state.watch.timetable, earliest))
 
 
 def postponed_job(state: WatchState, number: int, until: datetime, *, is_next_in_line: bool = False) -> WatchState:
-    """A file watch's errand is over without a verdict, and a check is owed."""
+    """Like `postponed`, and marks a file watch's job as handled, though it gave no result."""
     return replace(postponed(state, until, is_next_in_line=is_next_in_line), handled=_handled(state, number))
 
 

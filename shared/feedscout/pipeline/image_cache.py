@@ -1,4 +1,4 @@
-"""A source's embedded files. Each is asked for once for each fetch of the page, however many watches want it."""
+"""Downloads a source's embedded files, each once for each fetch of the page, however many watches want it."""
 
 import hashlib
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ SECONDS_EACH = 10
 
 
 class ImageCache:
-    """For one fetch of one source. It touches nothing until a watch asks."""
+    """The embedded files for one fetch of one source. It touches nothing until a watch asks."""
 
     def __init__(self, backend: Backend, fetcher: Fetcher, source: Source, fetch: int) -> None:
         self._backend, self._fetcher, self._source, self._fetch = backend, fetcher, source, fetch
@@ -28,33 +28,27 @@ class ImageCache:
         self._end: datetime | None = None
 
     def get(self, urls: Sequence[str]) -> tuple[Resource, ...]:
+        """Gives the files at these addresses, and downloads those that this fetch has not checked yet."""
         if not urls:
             return ()
         with platform_faults():
             self._cache = self._cache or self._backend.store.resource_cache(self._source.key).get() or ResourceCache()
             entries = {url: CachedResource(resource=Resource(url)) for url in urls}
-            entries |= {cached.resource.url: cached for cached in self._cache.entries if cached.resource.url in entries}
-            stale = sorted(
-                (cached for cached in entries.values() if cached.fetch < self._fetch), key=lambda cached: cached.fetch
-            )
-            if taken := [new for cached in stale if (new := self._retaken(cached))]:
-                self._file(taken)
-        entries |= {cached.resource.url: cached for cached in taken}
+            entries |= {entry.resource.url: entry for entry in self._cache.entries if entry.resource.url in entries}
+            stale = sorted((each for each in entries.values() if each.fetch < self._fetch), key=lambda each: each.fetch)
+            if downloaded := [new for entry in stale if (new := self._refreshed(entry))]:
+                self._save(downloaded)
+        entries |= {entry.resource.url: entry for entry in downloaded}
         return tuple(entries[url].resource for url in urls)
 
     def forget(self, sha256: str) -> None:
-        """Its bytes are gone from the bucket, and a 304 would never bring them back."""
+        """Makes the next check download a file whose bytes are gone from the bucket. A 304 would not bring them."""
         entries = (self._backend.store.resource_cache(self._source.key).get() or ResourceCache()).entries
-        self._file(
-            [
-                replace(cached, validators=None, is_stored=False)
-                for cached in entries
-                if cached.resource.sha256 == sha256
-            ]
-        )
+        gone = [entry for entry in entries if entry.resource.sha256 == sha256]
+        self._save([replace(entry, validators=None, is_stored=False) for entry in gone])
 
-    def _retaken(self, cached: CachedResource) -> CachedResource | None:
-        backend, url = self._backend, cached.resource.url
+    def _refreshed(self, entry: CachedResource) -> CachedResource | None:
+        backend, url = self._backend, entry.resource.url
         delay = backend.settings.delay_for(url)
         if self._end and backend.now() + delay > self._end:
             return None
@@ -62,17 +56,17 @@ class ImageCache:
         try:
             with respecting_rate_limits(backend, url):
                 backend.sleep(delay.total_seconds())
-                new, data = retaken(self._fetcher, self._source, cached)
+                new, data = _download(self._fetcher, self._source, entry)
         except RateLimitedError:
             return None
         except CheckError as error:
-            return replace(cached.failed(one_line(str(error), 120)), fetch=self._fetch)
+            return replace(entry.failed(one_line(str(error), 120)), fetch=self._fetch)
         sha256, kind = new.resource.sha256, new.resource.kind
-        if data and sha256 and kind != PIXEL and not (cached.is_stored and sha256 == cached.resource.sha256):
+        if data and sha256 and kind != PIXEL and not (entry.is_stored and sha256 == entry.resource.sha256):
             backend.archive.save_resource(self._source.key, sha256, data)
         return replace(new, fetch=self._fetch)
 
-    def _file(self, entries: list[CachedResource]) -> None:
+    def _save(self, entries: list[CachedResource]) -> None:
         dropped: set[str] = set()
 
         def including(old: ResourceCache | None) -> ResourceCache:
@@ -85,18 +79,18 @@ class ImageCache:
         self._backend.archive.delete_resources(self._source.key, dropped)
 
 
-def retaken(fetcher: Fetcher, page: Source, cached: CachedResource) -> tuple[CachedResource, bytes | None]:
-    """The shot as it is now, and its bytes unless the site says that they are the same. Raises CheckError."""
-    known = cached.resource
+def _download(fetcher: Fetcher, page: Source, entry: CachedResource) -> tuple[CachedResource, bytes | None]:
+    """Returns the entry as it is now, and its bytes unless the site says that they are the same. Raises CheckError."""
+    known = entry.resource
     source = replace(page.linking_to(known.url), is_file=True)
-    with fetcher.open_file(source, cached.validators, SECONDS_EACH, Purpose.LINKED) as stream:
+    with fetcher.open_file(source, entry.validators, SECONDS_EACH, Purpose.LINKED) as stream:
         if stream is None:
             assert known.sha256, "a site can say 'not modified' only of a copy that we hold"
-            return cached.taken(known.sha256, known.kind), None
+            return entry.downloaded(known.sha256, known.kind), None
         data = b"".join(stream.chunks(MAX_RESOURCE_MB, f"it is over the size limit of {MAX_RESOURCE_MB} MB"))
         headers, validators = stream.headers, stream.validators
     if data:
         require_file("", media_type_of(headers.get("content-type")), data)
-    elif cached.resource.sha256 not in (None, hashlib.sha256(b"").hexdigest()):
+    elif entry.resource.sha256 not in (None, hashlib.sha256(b"").hexdigest()):
         raise CheckError("the reply is empty")
-    return replace(cached.taken(hashlib.sha256(data).hexdigest(), kind_of(data)), validators=validators), data
+    return replace(entry.downloaded(hashlib.sha256(data).hexdigest(), kind_of(data)), validators=validators), data

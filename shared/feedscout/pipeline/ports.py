@@ -1,4 +1,4 @@
-"""What the pipeline needs from its platform. `aws` and `local` each implement all of it."""
+"""The protocols that the pipeline needs from its platform. `aws` and `local` each implement all of them."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -28,21 +28,21 @@ class ConflictError(Exception):
 
 
 class Table(Protocol):
-    """Every read sees all earlier writes."""
+    """Rows by partition and sort key. Every read sees all earlier writes."""
 
     def get(self, key: Key) -> Row | None: ...
 
     def get_many(self, keys: Iterable[Key]) -> list[Row]:
-        """Those that exist, in any order."""
+        """Reads those that exist, in any order."""
 
     def query(self, pk: str, prefix: str = "") -> list[Row]:
-        """In the order of their sort keys."""
+        """Reads a partition's rows whose sort keys begin with `prefix`, in order."""
 
     def swap(self, key: Key, record: Record, revision: str | None) -> str:
         """Writes if the row is still at `revision`, and returns the new one. Raises ConflictError otherwise."""
 
     def put_all(self, records: Mapping[Key, Record]) -> None:
-        """Up to 100 rows of up to 3 MB in all are written all or not at all."""
+        """Writes unconditionally. Up to 100 rows of up to 3 MB in all are written all or not at all."""
 
     def delete(self, keys: Iterable[Key]) -> None: ...
 
@@ -50,26 +50,26 @@ class Table(Protocol):
         """Deletes the row unless it has moved on from `revision`. Returns whether it is gone."""
 
     def keys(self, prefix: str = "") -> list[Key]:
-        """Of the partitions that begin with `prefix`, in order. On AWS it reads the whole table, so no check may."""
+        """Lists the keys of the partitions that begin with `prefix`, in order. On AWS it scans, so no check may."""
 
 
 class Bucket(Protocol):
     def get(self, key: str) -> bytes | None: ...
 
     def put(self, key: str, data: bytes, media_type: str = "application/zstd") -> None:
-        """Readers see the old object or the new one, whole."""
+        """Stores an object. Readers see the old one or the new one, whole."""
 
     def upload(self, key: str, chunks: Iterable[bytes]) -> None:
         """Like `put`, in bounded memory. If `chunks` raises, nothing is stored."""
 
-    def offer(self, key: str, original: str) -> bool:
+    def copy_as_attachment(self, key: str, original: str) -> bool:
         """Copies an object, to be served as an attachment. False if the original is gone."""
 
-    def point(self, key: str, offered: str) -> None:
-        """Makes `key` serve the same download as an offered object."""
+    def link(self, key: str, attachment: str) -> None:
+        """Makes `key` serve the same download as an object that `copy_as_attachment` made."""
 
     def keys(self, folder: str) -> list[str]:
-        """In order, at any depth. `folder` ends with a slash."""
+        """Lists a folder's keys in order, at any depth. `folder` ends with a slash."""
 
     def delete(self, keys: Iterable[str]) -> None: ...
 
@@ -84,21 +84,21 @@ class Vault(Protocol):
     def put_if_absent(self, key: str, value: str) -> None: ...
 
     def keys(self, folder: str) -> list[str]:
-        """In order. `folder` ends with a slash."""
+        """Lists a folder's keys in order. `folder` ends with a slash."""
 
     def delete(self, keys: Iterable[str]) -> None: ...
 
 
 class Queue(Protocol):
     def send(self, group: str, body: Record) -> None:
-        """Delivered at least once, and in order within its group."""
+        """Queues a message, to be delivered at least once and in order within its group."""
 
 
 class DeadLetters(Protocol):
     """The messages that failed too often."""
 
     def count(self) -> dict[str, int]:
-        """By stage, for those that have any."""
+        """Counts them by stage, for the stages that have any."""
 
     def redrive(self) -> None:
         """Queues them again."""
@@ -124,7 +124,7 @@ class Scheduler(Protocol):
         """Ends the triggers and the one-off checks."""
 
     def list_schedules(self, known: Iterable[WatchRef]) -> dict[WatchRef, Schedules]:
-        """Of every watch that has any. `known` only saves looking up whose they are."""
+        """Gives the schedules of every watch that has any. `known` only saves looking up whose they are."""
 
     def triggers_of(self, watch: UserURL, now: datetime) -> frozenset[str]:
-        """What `survey` gives after `set`."""
+        """The triggers that `list_schedules` gives after `set`."""

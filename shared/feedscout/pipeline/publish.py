@@ -1,8 +1,8 @@
-"""The publish stage: from the table to feed files.
+"""Writes feed files from the table, and moves a feed to a new address.
 
-Files are always drawn whole from the table. A worker writes them and then looks at the table again;
-if it moved meanwhile, the worker writes again. So whoever writes a file last leaves it current,
-however workers overtake each other, and a worker that dies halfway is made good by its redelivery.
+Files are always written whole. A worker writes them and then reads the table again; if it moved meanwhile, the worker
+writes again. So whoever writes a file last leaves it current, however workers overtake each other, and a worker that
+dies halfway is made good by its redelivery.
 """
 
 from collections.abc import Callable, Iterable, Mapping
@@ -47,7 +47,10 @@ def publish(backend: Backend, watch: WatchRef) -> None:
 
 
 def publish_collections(backend: Backend, owner: str) -> None:
-    """For a worker that died, perhaps just after it overwrote the feed of a tag that its watch has since lost."""
+    """Writes all of a user's mixed feeds.
+
+    A worker that died may have overwritten that of a tag that its watch has lost.
+    """
     for tag in (None, *backend.store.tags(owner)):
         publish_collection(backend, owner, tag)
 
@@ -98,7 +101,7 @@ def watch_feed(state: WatchState, stored: Mapping[str, Entry]) -> Feed:
 
 
 def _write_until_current(backend: Backend, cell: Cell[T], feed_of: Callable[[T], Feed | None]) -> T | None:
-    """Returns what was written, if the row still exists."""
+    """Writes a feed's files until its row stops changing. Returns what was written, if the row still exists."""
     value: T | None = cell.get()
     for _ in range(_ROUNDS):
         if value is None:
@@ -108,7 +111,7 @@ def _write_until_current(backend: Backend, cell: Cell[T], feed_of: Callable[[T],
         if feed:
             base = backend.feed_base()
             if feed.current_file:
-                backend.bucket.point(download_path(token), feed.current_file)
+                backend.bucket.link(download_path(token), feed.current_file)
             for name, form in FORMATS.items():
                 backend.bucket.put(form.path(token), render(feed, name, base, token), form.media_type)
         _delete_files(backend, written.retired_tokens if feed else (*written.retired_tokens, token))

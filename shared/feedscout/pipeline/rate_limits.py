@@ -1,4 +1,4 @@
-"""Leaving a host alone after it has answered 429."""
+"""Records that a host answered 429, and keeps requests away from it until that limit ends."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,22 +13,22 @@ from feedscout.text.address import host_of
 from feedscout.text.strings import moment
 
 WAITERS_GO_FIRST = timedelta(minutes=3)
-"""How long failing sources stand back after a hold that kept others waiting. A schedule fires within a minute."""
+"""How long failing sources stand back after a limit that kept others waiting. A schedule fires within a minute."""
 DEFAULT_RATE_LIMIT = timedelta(minutes=5)
-"""How long a 429 with no Retry-After holds its host."""
+"""How long a host is left alone after a 429 with no Retry-After."""
 
 
 class RateLimitedError(CheckError):
-    """No request was made."""
+    """No request was made, because the host's rate limit has not ended."""
 
 
 @contextmanager
 def respecting_rate_limits(backend: Backend, url: str) -> Iterator[None]:
-    """Around a request that is no source's own: a further page or a picture."""
+    """Wraps a request for a linked page or a picture: refuses it during a limit, and records a new one."""
     with platform_faults():
-        hold = backend.store.rate_limit(host_of(url)).get()
-    if hold and backend.now() < hold.until:
-        raise RateLimitedError(f"{host_of(url)} answered 429, so it rests until {moment(hold.until)}")
+        limit = backend.store.rate_limit(host_of(url)).get()
+    if limit and backend.now() < limit.until:
+        raise RateLimitedError(f"{host_of(url)} answered 429, so it rests until {moment(limit.until)}")
     try:
         yield
     except StatusError as error:
@@ -40,13 +40,13 @@ def respecting_rate_limits(backend: Backend, url: str) -> Iterator[None]:
 
 def record_rate_limit(backend: Backend, hosts: set[str], rate_limit: StatusError) -> None:
     now, asked = backend.now(), rate_limit.retry_after
-    hold = RateLimit(since=now, until=asked or now + DEFAULT_RATE_LIMIT, asked=asked is not None)
+    limit = RateLimit(since=now, until=asked or now + DEFAULT_RATE_LIMIT, asked=asked is not None)
     for host in hosts:
-        backend.store.rate_limit(host).update(lambda old: old if old and _outranks(old, hold) else hold)
+        backend.store.rate_limit(host).update(lambda old: old if old and _outranks(old, limit) else limit)
 
 
 def note_waiter(backend: Backend, host: str) -> None:
-    backend.store.rate_limit(host).update(lambda hold: hold and replace(hold, has_waiters=True))
+    backend.store.rate_limit(host).update(lambda limit: limit and replace(limit, has_waiters=True))
 
 
 def _outranks(old: RateLimit, new: RateLimit) -> bool:

@@ -14,7 +14,10 @@ from feedscout.pipeline.ports import Vault
 
 @dataclass(frozen=True)
 class SecretStore:
-    """Checks read only `logins/` and `sessions/`. The sync stage copies what they need there from `users/`."""
+    """Users' named secrets, and the logins and sessions made from them.
+
+    Checks read only `logins/` and `sessions/`. The sync stage copies what they need there from `users/`.
+    """
 
     vault: Vault
 
@@ -37,20 +40,20 @@ class SecretStore:
                 self.vault.delete([f"sessions/{login_hash}"])
 
     def login_hash(self, credentials: Credentials) -> str:
-        return self._keyed("login", to_record(credentials) | {"format": None})
+        return self._keyed_hash("login", to_record(credentials) | {"format": None})
 
     def has(self, login_hash: str) -> bool:
         return self.vault.get(f"logins/{login_hash}") is not None
 
     def login_hashes(self) -> set[str]:
-        """Of every login and session."""
+        """The hashes of every login and session."""
         return {key.partition("/")[2] for folder in ("logins/", "sessions/") for key in self.vault.keys(folder)}
 
-    def admit(self, login_hash: str, credentials: Credentials) -> None:
+    def add_login(self, login_hash: str, credentials: Credentials) -> None:
         self.vault.put_if_absent(f"logins/{login_hash}", json.dumps(to_record(credentials)))
 
-    def dismiss(self, login_hash: str) -> Credentials | None:
-        """Returns what was deleted."""
+    def delete_login(self, login_hash: str) -> Credentials | None:
+        """Deletes a login and its session, and returns the login."""
         text = self.vault.get(f"logins/{login_hash}")
         self.vault.delete([f"logins/{login_hash}", f"sessions/{login_hash}"])  # in this order, for `save_session`
         return None if text is None else from_record(Credentials, json.loads(text))
@@ -65,14 +68,14 @@ class SecretStore:
         self.vault.put(_folder(owner) + name, value)
 
     def name_for(self, owner: str, value: str) -> str:
-        """The same for the same value, so that applying a list again changes nothing."""
-        return AUTO + self._keyed("secret", [owner, value])[:20]
+        """Names a secret that was written out in a watch, by its value, so that saving it again changes nothing."""
+        return AUTO + self._keyed_hash("secret", [owner, value])[:20]
 
     def delete_secret(self, owner: str, name: str) -> None:
         self.vault.delete([_folder(owner) + name])
 
-    def _keyed(self, use: str, value: object) -> str:
-        """These hashes stand in the table, where a plain one would let a reader try out passwords."""
+    def _keyed_hash(self, use: str, value: object) -> str:
+        """Hashes with the vault's key. The hashes stand in the table, where plain ones would let a reader guess."""
         if (key := self.vault.get("key")) is None:
             self.vault.put_if_absent("key", new_token() + new_token())
             key = self.vault.get("key")
@@ -82,5 +85,5 @@ class SecretStore:
 
 
 def _folder(owner: str) -> str:
-    """SSM allows few characters in a name. No user's name begins with a hyphen, so the spellings never meet."""
+    """A user's folder. SSM allows few characters, so other names go in hex, after a hyphen that no name begins with."""
     return f"users/{owner if re.fullmatch(r'[A-Za-z0-9_.-]+', owner) else '-' + owner.encode().hex()}/"

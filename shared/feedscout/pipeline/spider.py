@@ -116,7 +116,7 @@ class _Step:
 
     def __init__(self, backend: Backend, state: WatchState, job: SpiderJob) -> None:
         self._backend, self._job, self._options = backend, job, file_module(state.watch)
-        target = replace(self._options.aim(state.watch.url), login_hash=state.watch.login_hash)
+        target = replace(self._options.target(state.watch.url), login_hash=state.watch.login_hash)
         old = state.file_state
         self._file = old.retargeted(target) if old else FileState(target=target, parent=target.parent)
         self._state = replace(state, file_state=self._file)

@@ -23,7 +23,7 @@ _ATTEMPTS = 25
 
 @dataclass(frozen=True)
 class Cell(Generic[T]):
-    """One row of a known kind."""
+    """One row of the table, read and written as a dataclass."""
 
     table: Table
     key: Key
@@ -41,7 +41,10 @@ class Cell(Generic[T]):
         return self.table.swap(self.key, to_record(value), revision)
 
     def update(self, change: Callable[[T | None], T | None], *, even_if_equal: bool = False) -> T | None:
-        """Runs `change` again whenever another writer came between. If it returns None, the row stays as it is."""
+        """Applies `change` by a conditional write, and again whenever another writer came between.
+
+        If `change` returns None, the row stays as it is. Returns the row's value afterwards.
+        """
         for _ in range(_ATTEMPTS):
             old, revision = self.read()
             new = change(old)
@@ -84,7 +87,7 @@ class Store:
         return Cell(self.table, Key(USER + watch.owner, f"state#{watch.id}"), WatchState)
 
     def states(self, watches: Iterable[WatchRef]) -> dict[WatchRef, WatchState]:
-        """Of the watches that exist."""
+        """Reads the states of those watches that exist."""
         rows = self.table.get_many(self.state(watch).key for watch in watches)
         states = (from_record(WatchState, row.record) for row in sorted(rows, key=lambda row: row.key))
         return {state.watch.ref: state for state in states if not state.removed}
@@ -93,7 +96,7 @@ class Store:
         return {from_record(WatchState, row.record).uid for row in self.table.query(USER + owner, "state#")}
 
     def collection(self, owner: str, tag: str | None) -> Cell[Collection]:
-        """With no tag, the feed of all the owner's watches."""
+        """A tag's feed, or with no tag the feed of all the owner's watches."""
         name = "all" if tag is None else f"tag#{tag.casefold()}"
         return Cell(self.table, Key(USER + owner, f"feed#{name}"), Collection)
 
@@ -117,7 +120,10 @@ class Store:
         return [from_record(FileClaim, row.record) for row in self.table.query(USER + owner, "claim#")]
 
     def follow(self, source: str, watch: UserURL, trying_since: datetime | None = None) -> None:
-        """`trying_since` is for a scout, which follows a source before the watch's state names it."""
+        """Records that a watch uses a source or a login.
+
+        `trying_since` is for a scout, which follows a source before the watch's state names it.
+        """
         timed, always = _follower_keys(source, watch.ref)
         wanted, unwanted = (always, timed) if watch.always_refresh else (timed, always)
         notes = {"reads_only_text": watch.reads_only_text, "trying_since": trying_since and trying_since.isoformat()}
@@ -147,11 +153,11 @@ class Store:
             self.table.put_all({Key(f"news#{uid}", key): to_record(entry)})
 
     def entries_of(self, uid: str) -> dict[str, Entry]:
-        """Staged ones too."""
+        """Reads a watch's entries, staged ones too."""
         return {row.key.sk: from_record(Entry, row.record) for row in self.table.query(f"news#{uid}")}
 
     def entries(self, paths: Iterable[str]) -> list[Entry]:
-        """Those that still exist, in the order of their `uid/key` paths."""
+        """Reads those that still exist, in the order of their `uid/key` paths."""
         keys = [Key(*f"news#{path}".split("/")) for path in paths]
         found = {row.key: row.record for row in self.table.get_many(keys)}
         return [from_record(Entry, found[key]) for key in keys if key in found]

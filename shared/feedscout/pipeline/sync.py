@@ -1,4 +1,4 @@
-"""The sync stage: make a watch's state, schedules and feeds agree with its document.
+"""The sync stage: makes a watch's state, schedules and feeds agree with its document.
 
 It reads the document as it is now, not the event that woke it, so it is safe to repeat.
 """
@@ -11,27 +11,27 @@ from typing import Any
 
 from feedscout.document import parse_watch, stored_document
 from feedscout.errors import FormatError, InputError, advising
-from feedscout.logins.secrets import credentials_of, exchanged
+from feedscout.logins.secrets import credentials_of, replace_secrets
 from feedscout.model.credentials import AUTO, Credentials, Value
 from feedscout.model.records import FORMAT, fingerprint, require_known_format
 from feedscout.model.state import Receipt, WatchState, new_token
 from feedscout.model.watch import UserURL, WatchRef, checked_name
 from feedscout.pipeline.backend import Backend
-from feedscout.pipeline.cleanup import leave_stale_sources, release_stale, remove
+from feedscout.pipeline.cleanup import leave_stale_sources, release_stale_secrets, remove
 from feedscout.pipeline.ports import Record, Row
 from feedscout.pipeline.publish import current_feed_url, publish
 from feedscout.pipeline.store import document_key, watch_of
 from feedscout.text.strings import one_line
 
 FIRST_CHECK_AFTER = timedelta(seconds=10)
-"""A weekly watch needs its baseline today, or it would miss the first week's changes."""
+"""How soon a new watch is checked. A weekly one needs its baseline today, or it would miss the first week."""
 
 
 def sync(backend: Backend, ref: WatchRef) -> Receipt | None:
-    """None if the watch was deleted. An invalid edit leaves the last valid settings running."""
+    """Syncs one watch, and returns None if it was deleted. An invalid edit leaves the last valid settings running."""
     row = backend.table.get(document_key(ref))
     while True:
-        receipt = _agree(backend, ref, row)
+        receipt = _sync_once(backend, ref, row)
         # `doctor` syncs beside the stage. Whoever finishes last must have worked from the last document.
         row, earlier = backend.table.get(document_key(ref)), row
         if row == earlier:
@@ -39,7 +39,7 @@ def sync(backend: Backend, ref: WatchRef) -> Receipt | None:
 
 
 @advising({})  # a refusal is stored, and every front end shows it
-def _agree(backend: Backend, ref: WatchRef, row: Row | None) -> Receipt | None:
+def _sync_once(backend: Backend, ref: WatchRef, row: Row | None) -> Receipt | None:
     def is_latest() -> bool:
         return backend.table.get(document_key(ref)) == row
 
@@ -56,21 +56,24 @@ def _agree(backend: Backend, ref: WatchRef, row: Row | None) -> Receipt | None:
         error = one_line(str(refusal), 1000)
         state = store.state(ref).get()
     else:
-        state = _adopted(backend, watch, credentials, is_latest)
+        state = _save_state(backend, watch, credentials, is_latest)
     if state and not state.removed:
-        _arrange(backend, state)
+        _apply_state(backend, state)
     answer = Receipt(document=fingerprint(row.record), error=error)
     return store.receipt(ref).update(lambda _: replace(answer, feed_url=current_feed_url(backend, ref)))
 
 
-def _adopted(
+def _save_state(
     backend: Backend, watch: UserURL, credentials: Credentials | None, is_latest: Callable[[], bool]
 ) -> WatchState | None:
-    """A running watch's next check may come at once, so its new source and login are there before the commit."""
+    """Writes the watch into its state.
+
+    Its next check may come at once, so its new source and login are stored first.
+    """
     cell = backend.store.state(watch.ref)
 
-    def noted(old: WatchState | None) -> WatchState | None:
-        """As stale ones, which is what they are if the commit never comes."""
+    def with_stale(old: WatchState | None) -> WatchState | None:
+        """Lists the new source and login as stale, which is what they are if the write never comes."""
         if old is None or old.removed or old.watch.source == watch.source:
             return None
         sources = {*old.stale_sources} if watch.source.is_file else {*old.stale_sources, watch.source.key}
@@ -80,22 +83,23 @@ def _adopted(
     def edited(old: WatchState | None) -> WatchState | None:
         return _edited(old, watch, backend.now()) if is_latest() and not (old and old.removed) else None
 
-    if (old := cell.update(noted)) and not old.removed and old.watch.source != watch.source:
-        admit(backend, watch, credentials)
+    if (old := cell.update(with_stale)) and not old.removed and old.watch.source != watch.source:
+        add_login(backend, watch, credentials)
         if not watch.source.is_file:
             backend.store.follow(watch.source.key, watch)
     state = cell.update(edited)
     if state and state.watch == watch and not state.removed:
-        admit(backend, watch, credentials)
+        add_login(backend, watch, credentials)
     return state
 
 
-def _arrange(backend: Backend, state: WatchState) -> None:
+def _apply_state(backend: Backend, state: WatchState) -> None:
+    """Makes the followed sources, secrets, claim, schedules and feeds agree with the state."""
     watch, now = state.watch, backend.now()
     for source in state.sources:
         backend.store.follow(source, watch)
     leave_stale_sources(backend, state)
-    release_stale(backend, state)
+    release_stale_secrets(backend, state)
     if watch.source.is_file:
         backend.store.claim(watch.ref).update(lambda _: state.claim)
     else:
@@ -134,8 +138,8 @@ def _edited(old: WatchState | None, watch: UserURL, now: datetime) -> WatchState
             ),
         )
         state = replace(state, stale_sources=tuple(sorted({*old.stale_sources, *old.sources} - {*state.sources})))
-    is_aimed_anew = watch.source.is_file and not state.has_handled(0)
-    if state.has_begun and not is_aimed_anew and not state.error_count and not state.retry_at:
+    has_new_target = watch.source.is_file and not state.has_handled(0)
+    if state.has_begun and not has_new_target and not state.error_count and not state.retry_at:
         return state
     soon = now + FIRST_CHECK_AFTER
     return replace(state, retry_at=max(soon, state.disabled_before or soon) if state.backing_off(now) else soon)
@@ -146,7 +150,7 @@ def record_of(watch: UserURL) -> Record:
 
 
 def watch_in(row: Row, *, is_local: bool) -> UserURL:
-    """Raises InputError, or FormatError for a document that a later release wrote."""
+    """Parses a stored document. Raises InputError, or FormatError if a later release wrote it."""
     ref = watch_of(row.key)
     for name in (ref.owner, ref.id):
         if checked_name(name) != name:
@@ -157,7 +161,7 @@ def watch_in(row: Row, *, is_local: bool) -> UserURL:
     watch = parse_watch(document, ref.owner, trusted=trusted)
     if watch.id != ref.id:
         raise InputError(f"id: {watch.id!r} differs from the item's key, which says {ref.id!r}")
-    return exchanged(watch, _only_reference)
+    return replace_secrets(watch, _only_reference)
 
 
 def _only_reference(place: str, value: Value) -> Value:
@@ -176,7 +180,7 @@ def with_login(backend: Backend, watch: UserURL) -> tuple[UserURL, Credentials |
     ), credentials
 
 
-def admit(backend: Backend, watch: UserURL, credentials: Credentials | None) -> None:
+def add_login(backend: Backend, watch: UserURL, credentials: Credentials | None) -> None:
     if credentials:
         backend.store.follow(watch.login_hash, watch)
-        backend.secret_store.admit(watch.login_hash, credentials)
+        backend.secret_store.add_login(watch.login_hash, credentials)

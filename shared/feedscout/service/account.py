@@ -9,7 +9,7 @@ from typing import Any
 from feedscout.document import document_of, parse_watch
 from feedscout.errors import InputError, MissingError, PlatformError, Remedy, TakenError
 from feedscout.feeds.formats import FORMATS
-from feedscout.logins.secrets import credentials_of, exchanged
+from feedscout.logins.secrets import credentials_of, replace_secrets
 from feedscout.model.credentials import AUTO, MAX_SECRET_BYTES, Credentials, Value, checked_secret_name
 from feedscout.model.records import fingerprint
 from feedscout.model.watch import UserURL, WatchRef
@@ -220,7 +220,7 @@ class Secrets:
             values[name] = value
             return {"secret": name}
 
-        return exchanged(watch, reference)
+        return replace_secrets(watch, reference)
 
     def store(self, values: dict[str, str]) -> None:
         for name, value in values.items():

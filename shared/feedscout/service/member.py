@@ -159,6 +159,6 @@ def _key_in(message: str) -> str:
 def _request_targets(watch: UserURL) -> object:
     """The requests that the operator allowed by typing a watch. It stays trusted while an edit leaves these alone."""
     typed = replace(watch, trusted=True).typed_hosts
-    aim = file_module(watch).aim(watch.url) if watch.source.is_file else None
-    hosts = aim.hosts if aim else frozenset()
+    target = file_module(watch).target(watch.url) if watch.source.is_file else None
+    hosts = target.hosts if target else frozenset()
     return watch.url, watch.method, watch.body, typed | hosts

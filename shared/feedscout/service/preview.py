@@ -97,7 +97,7 @@ def find_file(
 ) -> Found:
     """Searches for a file's parent page, and chooses the link on it. Raises CheckError if that page cannot be read."""
     options, start = file_module(watch), now()
-    target = options.aim(watch.url)
+    target = options.target(watch.url)
     hosts = target.hosts | watch.typed_hosts if watch.trusted else frozenset()
     fetcher, source = preview_fetcher(watch, credentials, settings, now, hosts, make_fetcher)
     wanted = SearchTarget(source=source, claim=FileClaim(watch=watch.id, given=target.given), pattern=target.pattern)

@@ -81,7 +81,7 @@ def test_the_operator_sets_periods_and_delays_by_pattern(world):
     assert world.fire("slow", "quick") == ["reused", "fetched"]
 
 
-def test_a_429_holds_back_the_whole_host_and_the_held_watch_is_owed_a_check(world, other_site):
+def test_a_429_postpones_the_whole_host_and_the_postponed_watch_gets_a_retry(world, other_site):
     world.site.page("", "/busy", status=429, retry_after="7200")
     world.site.page("<p>Text", "/calm")
     world.save("busy", "/busy")

@@ -8,19 +8,19 @@ from itertools import groupby
 
 from feedscout.feeds.formats import FORMATS
 from feedscout.pipeline.archive import folders_of
+from tests.simulation.monitor import entries_in
 from tests.simulation.sites import WORDS, file_body, listed
-from tests.simulation.witness import entries_in
 
 _WORD = "|".join(WORDS)
 _BY_HASH = {hashlib.sha256(file_body(version)).hexdigest(): version for version in range(len(WORDS))}
 
 
 def check_feeds(simulation):
-    backend, witness = simulation.world.backend, simulation.witness
+    backend, monitor = simulation.world.backend, simulation.monitor
     states = backend.store.states(simulation.user.documents)
     assert states.keys() == simulation.user.documents.keys(), "a saved watch does not exist"
     for state in states.values():
-        assert _ids(backend, state.feed_token) == witness.committed[state.uid], "a watch's feed is out of date"
+        assert _ids(backend, state.feed_token) == monitor.committed[state.uid], "a watch's feed is out of date"
         items = json.loads(backend.bucket.get(FORMATS["json"].path(state.feed_token)))["items"]
         changes = [item for item in items[::-1] if "status" not in item["tags"]]
         _check_changes(simulation, state, changes)
@@ -31,7 +31,7 @@ def check_feeds(simulation):
                 each for each in states.values() if each.watch.owner == owner and tag in (None, *each.watch.tags)
             ]
             if (collection := backend.store.collection(owner, tag).get()) or members:
-                expected = set().union(*(witness.committed[each.uid] for each in members))
+                expected = set().union(*(monitor.committed[each.uid] for each in members))
                 assert _ids(backend, collection.feed_token) == expected, f"the feed of {owner}/{tag} is out of date"
 
 
@@ -46,10 +46,10 @@ def _ids(backend, token):
 
 
 def _check_changes(simulation, state, changes):
-    """For the watch's present address. An earlier one's entries stay, which the witness has seen to."""
-    page, witness = simulation.web.pages[state.watch.url], simulation.witness
-    recorded = [version for _, version in sorted(witness.recorded[page.url].items())]
-    owed = [each.version for each in witness.owed[state.uid] if each.url == page.url]
+    """For the watch's present address. An earlier one's entries stay, which the monitor has seen to."""
+    page, monitor = simulation.web.pages[state.watch.url], simulation.monitor
+    recorded = [version for _, version in sorted(monitor.recorded[page.url].items())]
+    owed = [each.version for each in monitor.owed[state.uid] if each.url == page.url]
     assert state.error_count == 0, f"{state.watch.ref} did not recover: {state.last_error}"
     if page.kind == "items":
         told = Counter(re.search(_WORD, item["title"])[0] for item in changes if page.url + "/" in item["url"])

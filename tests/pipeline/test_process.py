@@ -99,7 +99,7 @@ def test_entries_and_snapshots_are_kept_within_bounds(local):
         local.site.page(f"<p>Count {number}")
         local.wait(hours=2)
         local.check_now()
-    assert swaps(local.changes())[-1] == ("103", "104")
+    assert swaps(local.changes())[-1] == (str(KEPT_ENTRIES + 3), str(KEPT_ENTRIES + 4))
     assert len(local.changes()) == len(local.changes(None)) == KEPT_ENTRIES
     assert sum(pk.startswith("news#") for pk, _ in local.rows()) == KEPT_ENTRIES
     assert (len(local.objects("snapshots/")), len(local.objects("baselines/"))) == (2, KEPT_VERSIONS + 1)  # a memory

@@ -6,9 +6,13 @@ from itertools import count
 
 import pytest
 
-from feedscout.model.messages import ProcessJob
+from feedscout.model.messages import ProcessJob, SpiderJob
 from feedscout.model.records import from_record
+from feedscout.pipeline.cleanup import remove
 from feedscout.pipeline.process import process
+from feedscout.pipeline.scout import SLICE
+from feedscout.pipeline.spider import run_spider_job
+from tests.support.publisher import Publisher
 from tests.support.reading import swaps
 from tests.support.spies import Crash, Outbox, spied
 
@@ -58,6 +62,51 @@ def test_a_worker_may_die_at_any_call_while_it_fetches(started):
         if not crash.happened:
             break
     assert calls > 5
+
+
+@pytest.mark.parametrize("is_redelivery", [True, False])
+@pytest.mark.parametrize(
+    ("module", "queue", "kind", "run"),
+    [("diff", "jobs", ProcessJob, process), ("file", "spider_jobs", SpiderJob, run_spider_job)],
+)
+def test_a_repeated_job_runs_the_work_that_an_interrupted_commit_owes(local, module, queue, kind, run, is_redelivery):
+    local.site.serve("/rates.csv", "fare,2", content_type="text/csv")
+    local.save(path="/rates.csv", module=module)
+    local.check_now()
+    local.site.serve("/rates.csv", "fare,3", content_type="text/csv")
+    backend, told = local.backend, len(local.changes())
+    local.backend = replace(backend, **{queue: (outbox := Outbox())})
+    local.fire()
+    local.backend, job = backend, from_record(kind, outbox[0])
+    before = backend.store.state(job.watch).get()
+
+    def die_after_the_commit(call):
+        if backend.store.state(job.watch).get().entries != before.entries:
+            raise Crash(0)
+
+    with pytest.raises(Crash):
+        run(spied(backend, die_after_the_commit), job)
+    assert len(local.changes()) == told
+    run(backend, job, is_redelivery=is_redelivery)
+    assert len(local.changes()) == len(local.changes(None)) == told + 1
+
+
+def test_a_watch_that_is_removed_during_a_slice_of_its_crawl_leaves_no_progress(local):
+    Publisher(local.site).offer("rates-2.pdf")
+    local.site.serve("/robots.txt", f"User-agent: *\nCrawl-delay: {SLICE.seconds}", content_type="text/plain")
+    local.save(path="/files/rates-1.pdf", module="file")
+    backend = local.backend
+    local.backend = replace(backend, spider_jobs=(outbox := Outbox()))
+    local.fire()
+    job = from_record(SpiderJob, outbox[0])
+    run_spider_job(local.backend, job)  # starts the crawl
+
+    def remove_before_the_progress_is_saved(call):
+        if call == "bucket.put":
+            remove(backend, job.watch)
+
+    assert run_spider_job(spied(local.backend, remove_before_the_progress_is_saved), job) is None
+    assert local.objects("crawls/") == []
 
 
 def test_a_late_job_does_not_move_the_baseline_back(started):

@@ -53,7 +53,7 @@ class Fetched:
     is_second_round: bool = False
 
 
-class Witness:
+class Monitor:
     def __init__(self, simulation):
         self._simulation = simulation
         self.states = {}

@@ -12,6 +12,7 @@ from feedscout.errors import InputError
 from feedscout.model.files import attachment_headers
 from feedscout.model.messages import ProcessJob
 from feedscout.model.records import from_record
+from feedscout.model.resources import MAX_RESOURCES
 from feedscout.pipeline.process import process
 from tests.support.members import Members
 from tests.support.pictures import square
@@ -245,12 +246,12 @@ def test_a_watch_without_the_option_pays_nothing(local, site):
     assert calls["alone"] == calls["beside"]
 
 
-def test_no_more_than_fifty_are_checked_and_the_user_is_told(local, site):
-    site.page("<p>Album" + "".join(f'<img src="{picture(site, n, f"/{n}.png")}">' for n in range(60)))
+def test_no_more_than_the_limit_are_checked_and_the_user_is_told(local, site):
+    site.page("<p>Album" + "".join(f'<img src="{picture(site, n, f"/{n}.png")}">' for n in range(MAX_RESOURCES + 10)))
     watch(local)
-    assert len(site.requests) == 51
-    assert "only the first 50" in local.show()["ignored"][0]["reason"]
-    assert b"50 embedded files of 60" in local.feed()
+    assert len(site.requests) == 1 + MAX_RESOURCES
+    assert f"only the first {MAX_RESOURCES}" in local.show()["ignored"][0]["reason"]
+    assert f"{MAX_RESOURCES} embedded files of {MAX_RESOURCES + 10}".encode() in local.feed()
 
 
 def test_pictures_use_the_login_and_pass_the_guard(local, site, other_site):
