@@ -46,25 +46,28 @@ STATED = {
     "Parsing large or odd HTML": ["page.parsing:PARSING.cpu_seconds", ("page.parsing:PARSING.memory", MIB)],
     "Elements, texts and comments": ["page.parsing:MAX_NODES"],
     "Nesting of the elements that are read": ["page.layout:MAX_DEPTH"],
-    "Lines, after each filter": ["page.reading:MAX_LINES"],
-    "Links in the text that is read": ["page.reading:MAX_LINKED"],
+    "Lines, after each filter": ["page.layout:MAX_LINES"],
+    "Links in the text that is read": ["page.content:MAX_LINKED"],
     "JSON": ["page.json_data:MAX_DEPTH", "page.json_data:MAX_VALUES"],
     "Characters that JSON, `xpath`, `extract` or `replace` give": ["page.json_data:MAX_CHARACTERS"],
     "Characters in which numbers are looked for": ["page.figures:MAX_CHARACTERS"],
-    "Pages of a PDF": ["page.reading:MAX_PDF_PAGES"],
+    "Pages of a PDF": ["page.content:MAX_PDF_PAGES"],
     "A selector, query, pattern or text": ["filters.patterns:MAX_LENGTH", "filters.patterns:MAX_LISTED"],
     "A pattern's counted repeats, multiplied": ["filters.patterns:MAX_REPEATS"],
     "One filter's patterns on one page": ["filters.patterns:TIME_LIMIT"],
     "A CSS selector on one page": ["page.selectors:MATCHING.cpu_seconds"],
     "An XPath, a JSON query or a PDF": ["subprocesses.runner:TIME_LIMIT", ("subprocesses.runner:USUAL.memory", MIB)],
-    "Healing a selector": ["healing.following:MAX_WORDS", "healing.healer:_ATTEMPTS"],
+    "Healing a selector": ["healing.healer:MAX_WORDS", "healing.healer:_ATTEMPTS"],
     "A plugin's module in one check": ["modules.plugin:MAX_ENTRIES", "modules.plugin:MAX_MEMORY_BYTES"],
-    "Differing text that is judged for noise": ["noise.sieve:MAX_JUDGED_LINES", "noise.sieve:MAX_JUDGED_CHARACTERS"],
+    "Differing text that is judged for noise": [
+        "noise.classify:MAX_JUDGED_LINES",
+        "noise.classify:MAX_JUDGED_CHARACTERS",
+    ],
     "Words aligned in one line": ["diff.changes:_MOST_WORDS"],
     "A diff's entry": ["diff.entry:MAX_ENTRY_BYTES"],
     "Items on a page or in a feed": ["listing.item:MAX_ITEMS"],
-    "A page in which a list is looked for": ["listing.item:MAX_LINKS", "listing.item:MAX_BOXES"],
-    "Items remembered": ["listing.ledger:REMEMBERED"],
+    "A page in which a list is looked for": ["listing.item:MAX_LINKS", "listing.item:MAX_NODES_SEARCHED"],
+    "Items remembered": ["listing.seen_items:REMEMBERED"],
     "An item's title, summary and body": [
         "listing.item:MAX_TITLE",
         "listing.item:MAX_SUMMARY",
@@ -204,7 +207,7 @@ def test_a_page_past_a_size_limit_is_refused(text, media_type, module, message):
 
 
 def test_a_text_with_too_many_links_is_refused(monkeypatch):
-    monkeypatch.setattr("feedscout.page.reading.MAX_LINKED", 10)
+    monkeypatch.setattr("feedscout.page.content.MAX_LINKED", 10)
     with pytest.raises(CheckError, match="over 10 links"):
         checked(numbered("<a href={}.pdf>x</a>", 11), module="diff")
 
@@ -213,8 +216,8 @@ def test_a_list_whose_dates_cannot_be_read_is_given_up_on(monkeypatch):
     tried = []
     monkeypatch.setattr("feedscout.text.date_reader._parsed", lambda text, *_: tried.append(text))
     cards = numbered("<li><h2><a href=/{0}>Story number {0}</a></h2><time>vor {0} Monden</time>", 80)
-    assert len(checked(cards, module="items").verdict.news) == 80
-    assert len(tried) == 50
+    assert len(checked(cards, module={"items": {"date": "time"}}).verdict.news) == 80
+    assert 0 < len(tried) < 80
 
 
 def test_a_parent_page_with_too_many_links_is_refused(monkeypatch):

@@ -33,7 +33,7 @@ from feedscout.filters import FILTERS
 from feedscout.modules import MODULES
 from feedscout.modules.recipe import Recipe
 from feedscout.modules.review import review
-from feedscout.page.reading import as_lines
+from feedscout.page.content import as_lines
 from feedscout.text.numbers import amounts
 
 DOCS = {path.name: path.read_text("utf-8") for path in sorted((Path(__file__).parents[1] / "docs").glob("*.md"))}

@@ -20,13 +20,13 @@ def replay(watch: Mapping[str, Any], pages: Iterable[URLData]) -> list[list[News
     # Imported here because the fetch function imports this package too, and must not load a parser.
     from feedscout.document import parse_watch
     from feedscout.modules.review import review
-    from feedscout.pictures.check import Viewer
+    from feedscout.pictures import PictureSource
 
     valid, past = parse_watch(watch, DEFAULT_OWNER), None
     found: list[list[News]] = []
     for page in pages:
         try:
-            reviewed = review(valid, page, past, viewer=Viewer(partial(_resources, page)))
+            reviewed = review(valid, page, past, picture_source=PictureSource(partial(_resources, page)))
         except CheckError:
             found.append([])
         else:

@@ -8,7 +8,7 @@ import pytest
 
 from feedscout import URLData
 from feedscout.blocked.detect import require_real_page
-from feedscout.blocked.phrases import Cause, ImpostorError
+from feedscout.blocked.phrases import BlockedError, Cause
 from feedscout.blocked.vendors import bot_check
 from feedscout.document import parse_watch
 from feedscout.errors import CheckError
@@ -43,7 +43,7 @@ def reviewed(*pages, fetch=None, **settings):
 
 
 def cause_of(*pages, **settings):
-    with pytest.raises(ImpostorError) as refusal:
+    with pytest.raises(BlockedError) as refusal:
         reviewed(*pages, **settings)
     return refusal.value.cause
 

@@ -8,8 +8,8 @@ from feedscout import URLData, replay
 from feedscout.errors import CheckError
 from feedscout.filters import patterns
 from feedscout.modules.recipe import Recipe
-from feedscout.page.layout import MAX_DEPTH
-from feedscout.page.reading import MAX_LINES, as_lines
+from feedscout.page.content import as_lines
+from feedscout.page.layout import MAX_DEPTH, MAX_LINES
 
 URL = "https://example.org/ferry"
 FERRY = """<title>Ferry</title><nav>Home</nav>

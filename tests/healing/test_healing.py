@@ -170,7 +170,7 @@ def test_each_selector_of_a_chain_heals():
     new = old.replace("id=news", "id=bulletin").replace("class=ad", "class=sponsor")
     reviewed = after(old, new, filters=[{"css": "#news"}, {"remove": ".ad"}])
     assert (selectors(reviewed), told(reviewed)) == (["#bulletin", ".sponsor"], "")
-    assert "Fresh fish" not in "".join(node.text() for node in reviewed.markup.nodes)
+    assert "Fresh fish" not in "".join(node.text() for node in reviewed.markup.roots)
 
 
 @cases(
@@ -262,4 +262,4 @@ def test_a_notice_gives_selectors_as_text():
 
 def test_a_review_gives_the_html_that_the_selectors_left():
     reviewed = Watch(filters=[{"css": "#news"}, {"keep_lines": "crane"}]).sees(OLD)
-    assert [node.id for node in reviewed.markup.nodes] == ["news"]
+    assert [node.id for node in reviewed.markup.roots] == ["news"]

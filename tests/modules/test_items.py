@@ -8,7 +8,7 @@ import pytest
 from feedscout import replay
 from feedscout.document import parse_watch
 from feedscout.errors import CheckError, FormatError, InputError
-from feedscout.listing import ledger
+from feedscout.listing import seen_items
 from feedscout.listing.item import MAX_ITEMS
 from feedscout.modules.review import Past, review
 from tests.support.listings import NOW, SENTENCE, TITLES, URL, cards, each, link, news, response, site, slug, titles
@@ -180,7 +180,7 @@ def test_a_list_past_the_limit_is_refused():
 
 
 def test_memory_is_bounded_and_keeps_the_latest(monkeypatch):
-    monkeypatch.setattr(ledger, "REMEMBERED", 6)
+    monkeypatch.setattr(seen_items, "REMEMBERED", 6)
     past = None
     for some in (FOUR, TITLES[4:], FOUR):
         reviewed = review(watch(), response(site(cards(some))), past)
@@ -190,7 +190,7 @@ def test_memory_is_bounded_and_keeps_the_latest(monkeypatch):
 
 
 def test_memory_from_a_later_release_is_refused():
-    with pytest.raises(FormatError, match="later release"):
+    with pytest.raises(FormatError, match="upgrade feedscout"):
         review(watch(), response(FIRST), Past(response(FIRST), (), {"items": {"version": 2}}))
 
 

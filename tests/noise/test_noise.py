@@ -12,7 +12,7 @@ from feedscout.diff import sequences
 from feedscout.document import parse_watch
 from feedscout.errors import InputError
 from feedscout.modules.review import review
-from feedscout.noise.sieve import MAX_JUDGED_LINES
+from feedscout.noise.classify import MAX_JUDGED_LINES
 
 URL = "https://example.org/pool"
 NOW = datetime(2027, 1, 5, 8, 7, tzinfo=UTC)

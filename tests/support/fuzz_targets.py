@@ -21,8 +21,7 @@ from feedscout.model.files import attachment_headers, file_name, media_type_of, 
 from feedscout.model.headers import checked_headers
 from feedscout.model.news import Entry
 from feedscout.model.triggers import Timetable
-from feedscout.page.layout import read_alike
-from feedscout.page.reading import as_lines, read
+from feedscout.page.content import as_lines, read
 from feedscout.spider.crawl import Crawl
 from feedscout.spider.robots import Robots
 from feedscout.spider.sitemaps import read_sitemap
@@ -213,7 +212,7 @@ CARDS = "".join(
 def pages(text):
     replayed(text, "text/html")
     one, other = (read(page(part, "application/xhtml+xml")) for part in (text.split(CUT) * 2)[:2])
-    assert not read_alike(one, other) or as_lines(one) == as_lines(other)
+    assert not one.reads_like(other) or as_lines(one) == as_lines(other)
 
 
 @target(

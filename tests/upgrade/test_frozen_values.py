@@ -25,7 +25,7 @@ from feedscout.model.state import Collection, Receipt, WatchState
 from feedscout.model.triggers import Timetable
 from feedscout.model.urldata import digest
 from feedscout.modules.review import review
-from feedscout.pictures.check import Viewer
+from feedscout.pictures import PictureSource
 from feedscout.service.access import Grant, User
 from tests.support.listings import NOW, SENTENCE, TITLES, URL, cards, each, response, site
 
@@ -119,10 +119,10 @@ def keys_of(document):
 
 def memory_after(document, pages):
     watch, past = parse_watch({"url": URL, **document}, "default"), None
-    viewer = Viewer(lambda urls: [Resource(url, url[-5] * 64, "png") for url in urls])
+    picture_source = PictureSource(lambda urls: [Resource(url, url[-5] * 64, "png") for url in urls])
     for n, page in enumerate(pages):
         respond = partial(response, at=NOW + timedelta(days=n))
-        past = review(watch, respond(page) if isinstance(page, str) else page, past, viewer=viewer).past
+        past = review(watch, respond(page) if isinstance(page, str) else page, past, picture_source=picture_source).past
     return json.loads(json.dumps(past.memory))
 
 

@@ -1,1 +1,1 @@
-"""Recognises error pages, sign-in pages, bot checks and empty shells. Pure: no network, clock or storage."""
+"""Recognises what a site sends in place of its page, so that an outage is never a change. Start at `detect`."""

@@ -1,4 +1,7 @@
-"""What a page can be instead of the page, and what the user is told. No parser is loaded."""
+"""Lists what a site may send in place of a page, the words that give each away, and what the user is told.
+
+No parser is loaded: the fetch function uses this.
+"""
 
 import re
 from enum import Enum
@@ -32,7 +35,7 @@ class Cause(Enum):
         return f"{what} ({one_line(evidence, 60)}): {advice}" if evidence else f"{what}: {advice}"
 
 
-class ImpostorError(CheckError):
+class BlockedError(CheckError):
     """The site answered with success, but not with the page."""
 
     def __init__(self, cause: Cause, evidence: str | None = None) -> None:
@@ -153,7 +156,7 @@ _NEEDS_SCRIPTS = re.compile(
 )
 
 
-class Claim(NamedTuple):
+class ErrorHeadline(NamedTuple):
     cause: Cause
     headline: str
     is_plain: bool
@@ -165,19 +168,19 @@ def plain(text: str) -> str:
     return " ".join(re.findall(r"\w+", re.sub("['’]", "", text.lower())))
 
 
-def claims(headline: str) -> list[Claim]:
+def claims(headline: str) -> list[ErrorHeadline]:
     if len(headline) > 300:
         return []
     parts = [_APOLOGY.sub("", plain(part)) for part in (headline, *_PARTS.split(headline))]
     return [
-        Claim(cause, headline, is_plain)
+        ErrorHeadline(cause, headline, is_plain)
         for is_plain in (True, False)
         for cause, phrases in _PHRASES.items()
         if any(_compiled(phrases[not is_plain]).fullmatch(part) for part in parts)
     ]
 
 
-def bears_out(cause: Cause, text: str) -> bool:
+def confirms(cause: Cause, text: str) -> bool:
     return _compiled(_PHRASES[cause][2]).search(plain(text)) is not None
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from feedscout.blocked.phrases import Cause, bears_out, claims
+from feedscout.blocked.phrases import Cause, claims, confirms
 
 SCANNED_BYTES = 262_144
 
@@ -119,4 +119,4 @@ def bot_check(headers: Mapping[str, str], body: bytes) -> str | None:
 
 def _waits_for_a_test(source: str) -> bool:
     """A headline such as "Please wait" may also be that of a busy site."""
-    return has_captcha(source) or "challenge" in source or bears_out(Cause.BOT_CHECK, source[:20_000])
+    return has_captcha(source) or "challenge" in source or confirms(Cause.BOT_CHECK, source[:20_000])

@@ -1,1 +1,1 @@
-"""Finds what differs between two texts, and writes it up. Pure: no network, clock or storage."""
+"""Finds what differs between two texts, and writes it up. `noise` decides which differences count."""

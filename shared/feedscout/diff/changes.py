@@ -1,4 +1,4 @@
-"""A line as the words that a diff compares."""
+"""Turns the lines that differ into hunks, pairs each removed line with its new wording, and compares words."""
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
@@ -10,12 +10,10 @@ from urllib.parse import unquote
 from rapidfuzz.distance import Indel, Postfix, Prefix
 
 from feedscout.cpu_limit import check_cpu_limit
-from feedscout.diff.sequences import Block, differences
-from feedscout.noise.downloads import downloads_of
-from feedscout.noise.icons import is_written
-from feedscout.noise.spans import Span
-from feedscout.noise.version import Version
-from feedscout.page.content import Line
+from feedscout.diff.sequences import Difference, differences
+from feedscout.diff.version import Span, Version
+from feedscout.page.downloads import downloads_of
+from feedscout.page.nodes import Line
 from feedscout.text.address import resolve
 from feedscout.text.words import TOKEN
 
@@ -25,11 +23,11 @@ class Word(NamedTuple):
     space: str
     """What stands before it: one space or nothing."""
     href: str | None
-    ticks: bool = False
+    is_volatile: bool = False
     """It changes by itself, so it equals any other word that does."""
 
 
-def words_of(line: Line, base: str, ticking: Sequence[Span] = ()) -> list[Word]:
+def _words_of(line: Line, base: str, volatile: Sequence[Span] = ()) -> list[Word]:
     words: list[Word] = []
     position = 0
     links = iter([(start, end, resolve(base, href)) for start, end, href in line.links])
@@ -41,11 +39,11 @@ def words_of(line: Line, base: str, ticking: Sequence[Span] = ()) -> list[Word]:
         while link and link[1] <= position:
             link = next(links, None)
         position += len(text)
-        ticks = any(span.start <= match.start(2) and match.end() <= span.end for span in ticking)
-        if ticks and words and words[-1].ticks:
+        is_volatile = any(span.start <= match.start(2) and match.end() <= span.end for span in volatile)
+        if is_volatile and words and words[-1].is_volatile:
             words[-1] = words[-1]._replace(text=words[-1].text + space + text)
         else:
-            words.append(Word(text, space, link[2] if link and link[0] < position else None, ticks))
+            words.append(Word(text, space, link[2] if link and link[0] < position else None, is_volatile))
     return words
 
 
@@ -53,7 +51,7 @@ def joined(words: list[Word]) -> str:
     return "".join(word.space + word.text for word in words).strip()
 
 
-def file_words(files: dict[str, str], others: dict[str, str], base: str) -> list[Word]:
+def _file_words(files: dict[str, str], others: dict[str, str], base: str) -> list[Word]:
     """The files that `others` lacks, as words: by name, or by whole address where the name alone is the same."""
     taken = {_file_name(url) for url in others if url not in files}
     return [
@@ -88,11 +86,11 @@ class Stretch(NamedTuple):
 class Side:
     line: Line
     base: str
-    ticking: Sequence[Span] = ()
+    volatile: Sequence[Span] = ()
 
     @property
     def words(self) -> list[Word]:
-        return words_of(self.line, self.base, self.ticking)
+        return _words_of(self.line, self.base, self.volatile)
 
 
 @dataclass(frozen=True)
@@ -108,7 +106,7 @@ class Change:
         if not (self.old and self.new):
             return [Stretch(old, new, True)]
         before, after = (downloads_of(side.line, side.base) for side in (self.old, self.new))
-        gone, come = file_words(before, after, self.old.base), file_words(after, before, self.new.base)
+        gone, come = _file_words(before, after, self.old.base), _file_words(after, before, self.new.base)
         return _stretches(old, new) + ([Stretch(gone, come, True)] if gone or come else [])
 
 
@@ -128,18 +126,18 @@ class Hunk:
         return list(_paired(self.old, self.new))
 
 
-def hunks_of(old: Version, new: Version, blocks: list[Block]) -> list[Hunk]:
-    """The lines of the blocks that are not excused."""
+def hunks_of(old: Version, new: Version, found: list[Difference]) -> list[Hunk]:
+    """The lines of the differences that are not excused."""
     hunks, shown = [], -1  # `shown` is the last line of the new text that a hunk has used
 
     def context(position: int) -> Side | None:
-        is_free = shown < position < len(new.text.lines) and is_written(new.text.lines[position])
+        is_free = shown < position < len(new.text.lines) and new.text.lines[position].is_written
         return _side(new, position) if is_free else None
 
-    for block in blocks:
-        removed, added = old.open(block.old), new.open(block.new)
+    for difference in found:
+        removed, added = old.unexcused(difference.old), new.unexcused(difference.new)
         if removed or added:
-            start, end = (added[0], added[-1] + 1) if added else (block.new.start, block.new.start)
+            start, end = (added[0], added[-1] + 1) if added else (difference.new.start, difference.new.start)
             sides = [_side(old, n) for n in removed], [_side(new, n) for n in added]
             hunks.append(Hunk(context(start - 1), *sides, context(end), follows_on=start - 2 <= shown))
             shown = end
@@ -180,10 +178,10 @@ def _similarity(a: Side, b: Side) -> float:
 
 
 def _stretches(old: list[Word], new: list[Word]) -> list[Stretch]:
-    a, b = (["\0" if word.ticks else word.text for word in words] for words in (old, new))
-    blocks = _differences(a, b) if max(len(a), len(b)) <= _MOST_WORDS else _between_common_ends(a, b)
+    a, b = (["\0" if word.is_volatile else word.text for word in words] for words in (old, new))
+    found = _differences(a, b) if max(len(a), len(b)) <= _MOST_WORDS else _between_common_ends(a, b)
     stretches, i, j = [], 0, 0
-    for old_start, old_end, new_start, new_end in _fused(blocks, b):
+    for old_start, old_end, new_start, new_end in _fused(found, b):
         if new_start > j:
             stretches.append(Stretch(old[i:old_start], new[j:new_start], False))
         stretches.append(Stretch(old[old_start:old_end], new[new_start:new_end], True))
@@ -199,10 +197,10 @@ def _between_common_ends(a: list[str], b: list[str]) -> list[tuple[int, int, int
     return [(start, len(a) - end, start, len(b) - end)] if a != b else []
 
 
-def _fused(blocks: list[tuple[int, int, int, int]], new: list[str]) -> list[tuple[int, int, int, int]]:
+def _fused(found: list[tuple[int, int, int, int]], new: list[str]) -> list[tuple[int, int, int, int]]:
     """Join changes that only a comma or one tiny word keeps apart, so that a rewrite reads as a phrase."""
-    fused = blocks[:1]
-    for old_start, old_end, new_start, new_end in blocks[1:]:
+    fused = found[:1]
+    for old_start, old_end, new_start, new_end in found[1:]:
         between = new[fused[-1][3] : new_start]
         if len(between) == 1 and len(between[0]) <= 3 and between != ["|"]:
             fused[-1] = (fused[-1][0], old_end, fused[-1][2], new_end)

@@ -1,4 +1,4 @@
-"""An entry's title: the first change, in a few words."""
+"""Writes a diff as an entry: a title that gives the main change, and a body with the changed words marked."""
 
 from collections.abc import Iterator
 from html import escape
@@ -13,7 +13,7 @@ _MOST_ATTACHED = 6
 _LONGEST = 190
 
 
-def headline(hunks: list[Hunk]) -> str:
+def diff_title(hunks: list[Hunk]) -> str:
     """Tells the weightiest of the first few changes: a new paragraph says more than a new date above it."""
     changes = [change for hunk in hunks[:_CANDIDATES] for change in hunk.changes[:_CANDIDATES]]
     told = max(changes, key=_weight)
@@ -80,7 +80,7 @@ _LINK_SCHEMES = ("http:", "https:", "mailto:")
 _STYLES = {"del": "background:#ffd7d5;color:#82071e", "ins": "background:#ccffd8;color:#055d20"}
 
 
-def redline(hunks: list[Hunk]) -> str:
+def diff_html(hunks: list[Hunk]) -> str:
     parts: list[str] = []
     room, untold = MAX_ENTRY_BYTES - _CLOSING_NOTE_BYTES, sum(len(hunk.changes) for hunk in hunks)
     for paragraph, is_change in _paragraphs(hunks):

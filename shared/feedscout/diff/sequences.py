@@ -1,4 +1,4 @@
-"""What makes two lines the same, and where two sequences differ."""
+"""Finds where two sequences differ, in time that stays in step with their length."""
 
 from bisect import bisect
 from collections import Counter
@@ -8,14 +8,11 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Indel, Postfix, Prefix
 
-from feedscout.page.content import Line
-from feedscout.text.address_keys import PATH, address_key
-
 _MOST_CELLS = 25_000_000
 """Aligning two sequences exactly takes time and memory in step with the product of their lengths."""
 
 
-class Block(NamedTuple):
+class Difference(NamedTuple):
     """A stretch in which two sequences differ."""
 
     old: range
@@ -30,13 +27,13 @@ class _Run(NamedTuple):
     size: int
 
 
-def differences(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Block]:
+def differences(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Difference]:
     numbers: dict[Hashable, int] = {}
     a, b = ([numbers.setdefault(item, len(numbers)) for item in items] for items in (old, new))
     found, i, j = [], 0, 0
     for run in [*(_exact_runs(a, b) if _is_small(a, b) else _anchored_runs(a, b)), _Run(len(a), len(b), 0)]:
         if (i, j) != (run.old, run.new):
-            found.append(Block(range(i, run.old), range(j, run.new)))
+            found.append(Difference(range(i, run.old), range(j, run.new)))
         i, j = run.old + run.size, run.new + run.size
     return found
 
@@ -82,8 +79,3 @@ def _anchors(a: list[int], b: list[int]) -> list[tuple[int, int]]:
         chain.append((source[b[j]], j))
         j = before[j]
     return chain[::-1]
-
-
-def link_paths(line: Line) -> frozenset[str]:
-    """Where its links lead, without the queries in which tokens travel."""
-    return frozenset(address_key(href.partition(";")[0], PATH) for _, _, href in line.links)

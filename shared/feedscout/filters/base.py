@@ -1,4 +1,4 @@
-"""What every filter and module is made from."""
+"""The base classes of filters and modules, and the registry that finds them by name, plugins included."""
 
 import inspect
 from abc import ABC, abstractmethod

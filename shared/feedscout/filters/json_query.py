@@ -11,9 +11,9 @@ from pydantic import AfterValidator, Field
 from feedscout.errors import CheckError
 from feedscout.filters.base import Filter
 from feedscout.filters.patterns import MAX_LENGTH, refuse_costly
-from feedscout.page.content import Content, Lines, Markup, Plain
+from feedscout.page.content import JSON, TEXT, Content, Lines, Plain, as_lines
 from feedscout.page.json_data import MAX_CHARACTERS, MAX_DEPTH, parse_json_values, spelt
-from feedscout.page.reading import JSON, TEXT, as_lines
+from feedscout.page.page import Page
 from feedscout.subprocesses.json_query import search_json
 from feedscout.subprocesses.runner import run_in_subprocess
 from feedscout.text.numbers import NO_LANGUAGE
@@ -71,7 +71,7 @@ class Json(Filter):
     query: Annotated[str, Field(max_length=MAX_LENGTH), AfterValidator(_valid_query)]
 
     def apply(self, content: Content) -> Plain | Lines:
-        text = content if isinstance(content, Markup | Plain) else as_lines(content)
+        text = content if isinstance(content, Page | Plain) else as_lines(content)
         if isinstance(text, Lines) and not text.lines:
             return text
         try:
@@ -85,7 +85,7 @@ class Json(Filter):
             raise CheckError(f"the JSON nests over {MAX_DEPTH} deep, which is the limit") from None
 
 
-def _documents(content: Markup | Plain | Lines) -> list[Any]:
+def _documents(content: Page | Plain | Lines) -> list[Any]:
     documents = []
     for text in _texts(content):
         with suppress(ValueError):  # one of a page's scripts may be broken, and not the one that is meant
@@ -95,13 +95,13 @@ def _documents(content: Markup | Plain | Lines) -> list[Any]:
     return documents
 
 
-def _texts(content: Markup | Plain | Lines) -> Iterator[str]:
+def _texts(content: Page | Plain | Lines) -> Iterator[str]:
     if isinstance(content, Plain):
         yield content.text
     elif isinstance(content, Lines):
         yield "\n".join(line.text for line in content.lines)
     else:
-        yield from (each.text() for node in content.nodes for each in node.css(_JSON_SCRIPTS) or [node])
+        yield from (each.text() for node in content.roots for each in node.css(_JSON_SCRIPTS) or [node])
 
 
 def _content(answer: Any, base: str, language: str) -> Plain | Lines:

@@ -15,9 +15,10 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from feedscout.errors import CheckError
 from feedscout.filters.base import Filter
 from feedscout.filters.patterns import MAX_LISTED, AnyPattern, Budget, Pattern, Text, listed, matching
-from feedscout.page.content import Content, Line, Lines
+from feedscout.page.content import Content, Lines, as_lines, text_lines
 from feedscout.page.json_data import MAX_CHARACTERS
-from feedscout.page.reading import MAX_LINES, as_lines, text_lines
+from feedscout.page.layout import MAX_LINES
+from feedscout.page.nodes import Line
 from feedscout.text.strings import composed
 
 _DIGITS = re.compile(r"(\d+)")

@@ -1,4 +1,4 @@
-"""What another package's filter is made from. `feedscout.plugin` exports it."""
+"""The base class of another package's filter. `feedscout.plugin` exports it."""
 
 from abc import abstractmethod
 from collections.abc import Iterable
@@ -7,12 +7,14 @@ from itertools import islice
 
 from feedscout.errors import CheckError
 from feedscout.filters.base import Filter, blamed_on
-from feedscout.page.content import Content, Line, Lines, Markup, Plain
-from feedscout.page.reading import MAX_LINES, as_lines, text_lines
+from feedscout.page.content import Content, Lines, Plain, as_lines, text_lines
+from feedscout.page.layout import MAX_LINES
+from feedscout.page.nodes import Line
+from feedscout.page.page import Page
 
 
 @dataclass(frozen=True, kw_only=True)
-class Page:
+class PageText:
     """What the filters so far have left of a response."""
 
     url: str
@@ -23,26 +25,26 @@ class Page:
     """The HTML, JSON or XML behind the lines. After a line filter, the lines themselves."""
 
 
-def page_of(content: Content) -> tuple[Page, Lines]:
-    """Raises CheckError for a file that is not text. Markup with no text is a page: its attributes may be wanted."""
+def page_text(content: Content) -> tuple[PageText, Lines]:
+    """Raises CheckError for a file that is not text. HTML with no text is a page: its attributes may be wanted."""
     text = as_lines(content, may_be_empty=True)
     lines = tuple(line.text for line in text.lines)
-    if isinstance(content, Markup):
-        source = "\n".join(node.html or "" for node in content.nodes)
+    if isinstance(content, Page):
+        source = "\n".join(node.html or "" for node in content.roots)
     else:
         source = content.text if isinstance(content, Plain) else "\n".join(lines)
-    return Page(url=text.base, lines=lines, source=source), text
+    return PageText(url=text.base, lines=lines, source=source), text
 
 
 class TextFilter(Filter):
     """A filter that gives lines. Its fields are its options, and the first is its shorthand."""
 
     @abstractmethod
-    def lines(self, page: Page) -> Iterable[str]:
+    def lines(self, page: PageText) -> Iterable[str]:
         """Raises CheckError if the page does not hold what is looked for. Giving no lines is valid."""
 
     def apply(self, content: Content) -> Lines:
-        page, text = page_of(content)
+        page, text = page_text(content)
         with blamed_on(self.name):
             given = self.lines(page)
             rows = [given] if isinstance(given, str) else list(islice(given, MAX_LINES + 1))

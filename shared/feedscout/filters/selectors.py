@@ -1,7 +1,6 @@
-"""Filters that choose elements by CSS selector."""
+"""Filters that choose or remove elements: by CSS selector, or by XPath."""
 
 import re
-from dataclasses import replace
 from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field
@@ -10,11 +9,10 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 from feedscout.errors import CheckError
 from feedscout.filters.base import Filter
 from feedscout.filters.patterns import MAX_LENGTH
-from feedscout.page.content import Content, Markup, Plain
+from feedscout.page.content import TEXT, Content, Plain, as_lines, as_page
 from feedscout.page.json_data import MAX_CHARACTERS
-from feedscout.page.layout import block_lines
-from feedscout.page.reading import TEXT, as_markup
-from feedscout.page.selectors import select
+from feedscout.page.page import Page
+from feedscout.page.selectors import outermost, select
 from feedscout.subprocesses.runner import run_in_subprocess
 from feedscout.subprocesses.xpath import Row, search_html, search_xml
 from feedscout.text.numbers import NO_LANGUAGE
@@ -45,12 +43,12 @@ class Css(Filter):
 
     selector: Selector
 
-    def apply(self, content: Content) -> Markup:
-        markup = as_markup(content)
-        nodes = _outermost_matches(markup, self.selector)
+    def apply(self, content: Content) -> Page:
+        page = as_page(content)
+        nodes = _outermost_matches(page, self.selector)
         if not nodes:
             raise CheckError(f"nothing found: the selector {self.selector!r} matches nothing on the page")
-        return replace(markup, nodes=nodes, selector=self.selector)
+        return page.narrowed(nodes, self.selector)
 
 
 class Remove(Filter):
@@ -63,39 +61,16 @@ class Remove(Filter):
 
     @property
     def reads_only_text(self) -> bool:  # type: ignore[override]
-        """True for a selector of tags, classes and ids. Attributes and positions can depend on hidden markup."""
+        """True for a selector of tags, classes and ids. Attributes and positions can depend on hidden page."""
         return re.fullmatch(r"[\w\s.#,>-]+", self.selector) is not None
 
-    def apply(self, content: Content) -> Markup:
-        markup = as_markup(content)
-        matches = _outermost_matches(markup, self.selector)
-        gone = {node.mem_id for node in matches}
-        roots = {node.mem_id for node in markup.nodes}
-        for node in matches:
-            if node.mem_id not in roots:
-                node.decompose()
-        return replace(markup, nodes=[node for node in markup.nodes if node.mem_id not in gone])
+    def apply(self, content: Content) -> Page:
+        page = as_page(content)
+        return page.without(_outermost_matches(page, self.selector))
 
 
-def _outermost_matches(markup: Markup, selector: str) -> list[LexborNode]:
-    return outermost(select(markup.nodes, selector))
-
-
-def outermost(nodes: list[LexborNode]) -> list[LexborNode]:
-    """Each once, and none that lies inside another, so that no text is read twice."""
-    matches = {node.mem_id: node for node in nodes}
-    covered = dict.fromkeys(matches, True)  # whether an element is, or lies inside, a match
-
-    def is_covered(node: LexborNode | None) -> bool:
-        path = []
-        while node is not None and node.mem_id not in covered:
-            path.append(node.mem_id)
-            node = node.parent
-        answer = node is not None and covered[node.mem_id]
-        covered.update(dict.fromkeys(path, answer))
-        return answer
-
-    return [node for node in matches.values() if not is_covered(node.parent)]
+def _outermost_matches(page: Page, selector: str) -> list[LexborNode]:
+    return outermost(select(page.roots, selector))
 
 
 _LITERAL = re.compile(r"""'[^']*'|"[^"]*\"""")
@@ -140,26 +115,27 @@ class XPath(Filter):
     path: Annotated[str, Field(max_length=MAX_LENGTH), AfterValidator(_valid_path)]
     namespaces: dict[Name, Name] = Field(default={}, max_length=20)
 
-    def apply(self, content: Content) -> Markup | Plain:
+    def apply(self, content: Content) -> Page | Plain:
         what = f"the XPath {self.path!r}"
         if isinstance(content, Plain) and content.media_type.endswith("xml"):
             texts = run_in_subprocess(what, search_xml, content.text, self.path, self.namespaces, MAX_CHARACTERS)
             return self._plain(texts, content)
-        markup = as_markup(content)
-        rows, nodes = _copied(markup)
+        page = as_page(content)
+        rows, nodes = _copied(page)
         found = run_in_subprocess(what, search_html, rows, self.path)
         chosen = outermost([node for each in found if isinstance(each, int) for node in nodes[each]])
         if chosen and all(isinstance(each, int) for each in found):
-            return replace(markup, nodes=chosen, selector=self.path)
+            return page.narrowed(chosen, self.path)
         unread, texts = {node.mem_id for node in chosen}, []
         for each in found:
             if isinstance(each, str):
                 texts.append(each)
             else:
-                texts += [line.text for line in block_lines(node for node in nodes[each] if node.mem_id in unread)]
-        return self._plain(texts, markup)
+                part = page.narrowed([node for node in nodes[each] if node.mem_id in unread])
+                texts += [line.text for line in as_lines(part, may_be_empty=True).lines]
+        return self._plain(texts, page)
 
-    def _plain(self, texts: list[str], source: Markup | Plain) -> Plain:
+    def _plain(self, texts: list[str], source: Page | Plain) -> Plain:
         lines = [line for text in texts if (line := " ".join(text.split()))]
         if not lines:
             raise CheckError(f"nothing found: the XPath {self.path!r} matches no text on the page")
@@ -167,14 +143,14 @@ class XPath(Filter):
         return Plain("\n".join(lines), TEXT, source.base, language, is_picked=True)
 
 
-def _copied(markup: Markup) -> tuple[list[Row], dict[int, list[LexborNode]]]:
+def _copied(page: Page) -> tuple[list[Row], dict[int, list[LexborNode]]]:
     """The rows, and what each element's row stands for. Parts that an earlier filter chose get one root."""
     rows: list[Row] = []
     nodes: dict[int, list[LexborNode]] = {}
-    if [node.tag for node in markup.nodes] != ["html"]:
+    if [node.tag for node in page.roots] != ["html"]:
         rows.append((-1, "selection", {}))
-        nodes[0] = markup.nodes
-    waiting = [(len(rows) - 1, node) for node in reversed(markup.nodes)]
+        nodes[0] = page.roots
+    waiting = [(len(rows) - 1, node) for node in reversed(page.roots)]
     while waiting:
         parent, node = waiting.pop()
         if node.is_text_node:

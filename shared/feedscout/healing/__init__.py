@@ -1,1 +1,1 @@
-"""Finds a new selector for content that an old one has lost. Pure: no network, clock or storage."""
+"""Follows the content that a selector has lost in a redesign. Start at `healer`."""

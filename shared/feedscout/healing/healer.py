@@ -1,4 +1,4 @@
-"""Running a watch's filters while following the content that their selectors have lost.
+"""Runs a watch's filters while following the content that their selectors have lost.
 
 The last good page goes through the filters beside the new one. So what a selector used to find is at hand when it
 finds nothing, and no page is read twice.
@@ -15,26 +15,27 @@ from feedscout.cpu_limit import check_cpu_limit
 from feedscout.errors import CheckError
 from feedscout.filters.base import Configurable, Filter
 from feedscout.filters.selectors import Css, Remove, XPath
-from feedscout.healing.following import follow
-from feedscout.healing.replacements import Healed, Mends
-from feedscout.healing.restraint import has_changed_state, is_a_new_name, is_out_of_sight
-from feedscout.healing.words import Sheet
-from feedscout.page.content import Content, Markup, Plain, Unmet
-from feedscout.page.reading import as_lines
-from feedscout.page.selectors import alternatives, select
+from feedscout.healing.following import follow, has_changed_state, is_a_new_name, is_out_of_sight
+from feedscout.healing.overlap import (
+    outermost_nodes,
+)
+from feedscout.healing.replacements import Replacement, Replacements
+from feedscout.page.content import Content, Plain, Unmet, as_lines
+from feedscout.page.page import Page
+from feedscout.page.selectors import alternatives, outermost, select
 
+MAX_WORDS = 100_000
 _ATTEMPTS = 12
 """In one check. Each reads both pages several times."""
 
-Scope = Sequence[LexborNode]
 Stage = Content | Unmet | None
 """A page part-way through the filters. None for an old page that is missing, or that a filter failed on."""
 
 
-def mended(step: Filter, mends: Mends) -> Filter:
-    if isinstance(step, Css | Remove) and mends.in_force:
-        return step.model_copy(update={"selector": mends.applied(step.name, step.selector)})
-    selector = mends.get(step.name, step.path) if isinstance(step, XPath) else None
+def replaced(step: Filter, replacements: Replacements) -> Filter:
+    if isinstance(step, Css | Remove) and replacements.in_force:
+        return step.model_copy(update={"selector": replacements.applied(step.name, step.selector)})
+    selector = replacements.get(step.name, step.path) if isinstance(step, XPath) else None
     return Css(selector=selector) if selector else step
 
 
@@ -45,72 +46,73 @@ def written_in(filters: Sequence[Filter], options: Mapping[str, str]) -> set[tup
     return paths | {(step, part) for step, selector in lists for part in alternatives(selector)}
 
 
-def scope_of(stage: Stage) -> Scope:
-    return stage.nodes if isinstance(stage, Markup) else []
+def scope_of(stage: Stage) -> Page:
+    """What a selector is sought in. Nothing, unless the stage is HTML."""
+    return stage if isinstance(stage, Page) else Page([], "")
 
 
 class Healer:
-    """For one check. `before` holds for the old page, and `mends` comes to hold for the new."""
+    """For one check. `before` holds for the old page, and `replacements` comes to hold for the new."""
 
-    def __init__(self, before: Mends) -> None:
-        self.before = self.mends = before
-        self.markup: Markup | None = None
+    def __init__(self, before: Replacements) -> None:
+        self.before = self.replacements = before
+        self.markup: Page | None = None
         """The last stage of the new page that was HTML."""
         self._attempts = 0
 
     @property
-    def untold(self) -> list[Healed]:
-        return [healed for healed in self.mends.in_force if healed not in self.before.told]
+    def untold(self) -> list[Replacement]:
+        return [healed for healed in self.replacements.in_force if healed not in self.before.told]
 
     def filtered(self, filters: Sequence[Filter], content: Content, old: Stage) -> tuple[Content | Unmet, Stage]:
         """Raises CheckError as the filters do, where a selector cannot be healed."""
         new: Content | Unmet = content
-        self.markup = content if isinstance(content, Markup) else None
+        self.markup = content if isinstance(content, Page) else None
         for step in filters:
             check_cpu_limit()
             if not isinstance(new, Unmet):
                 new = self._applied(step, new, old)
-                self.markup = new if isinstance(new, Markup) else self.markup
-            old = _tried(mended(step, self.before), old)
+                self.markup = new if isinstance(new, Page) else self.markup
+            old = _tried(replaced(step, self.before), old)
         return new, old
 
-    def heal(self, step: str, selector: str, scope: Scope, old_scope: Scope) -> None:
+    def heal(self, step: str, selector: str, scope: Page, old_scope: Page) -> None:
         for part in alternatives(selector):
-            if _holds_text(select(scope, part)):
-                self.mends = self.mends.following(step, part, None)
-            elif not self._is_mended(step, part, scope):
-                self._follow(step, part, old_scope, select(old_scope, self.before.get(step, part) or part), scope)
+            if _holds_text(select(scope.roots, part)):
+                self.replacements = self.replacements.following(step, part, None)
+            elif not self._has_a_replacement(step, part, scope):
+                chosen = select(old_scope.roots, self.before.get(step, part) or part)
+                self._follow(step, part, old_scope, chosen, scope)
 
     def _applied(self, step: Filter, new: Content, old: Stage) -> Content | Unmet:
-        if isinstance(new, Markup) and isinstance(step, Css | Remove):
-            self.heal(step.name, step.selector, new.nodes, scope_of(old))
-        elif isinstance(new, Markup) and isinstance(step, XPath):
-            # XPath is dear, so its result is kept rather than tested and then computed again.
+        if isinstance(new, Page) and isinstance(step, Css | Remove):
+            self.heal(step.name, step.selector, new, scope_of(old))
+        elif isinstance(new, Page) and isinstance(step, XPath):
+            # XPath is slow, so its result is kept rather than tested and then computed again.
             found = _tried(step, new)
-            if found and (not isinstance(found, Markup) or _holds_text(found.nodes)):
-                self.mends = self.mends.following(step.name, step.path, None)
+            if found and (not isinstance(found, Page) or _holds_text(found.roots)):
+                self.replacements = self.replacements.following(step.name, step.path, None)
                 return found
-            if not self._is_mended(step.name, step.path, new.nodes):
-                chosen = _elements_behind(mended(step, self.before), old)
-                self._follow(step.name, step.path, scope_of(old), chosen, new.nodes)
-        return mended(step, self.mends).apply(new)
+            if not self._has_a_replacement(step.name, step.path, new):
+                chosen = _elements_behind(replaced(step, self.before), old)
+                self._follow(step.name, step.path, scope_of(old), chosen, new)
+        return replaced(step, self.replacements).apply(new)
 
-    def _is_mended(self, step: str, original: str, scope: Scope) -> bool:
-        standing = self.mends.get(step, original)
-        return standing is not None and _holds_text(select(scope, standing))
+    def _has_a_replacement(self, step: str, original: str, scope: Page) -> bool:
+        standing = self.replacements.get(step, original)
+        return standing is not None and _holds_text(select(scope.roots, standing))
 
-    def _follow(self, step: str, original: str, old_scope: Scope, chosen: Scope, scope: Scope) -> None:
+    def _follow(self, step: str, original: str, old: Page, chosen: Sequence[LexborNode], new: Page) -> None:
         is_removal = step == Remove.name
         if not _holds_text(chosen) or self._attempts >= _ATTEMPTS or (is_removal and is_out_of_sight(original)):
             return
         self._attempts += 1
-        old, new = Sheet(old_scope), Sheet(scope)
-        if has_changed_state(original, old, new):
+        if not (_can_be_read(old) and _can_be_read(new)) or has_changed_state(original, old, new):
             return
-        boxes = old.boxes_of(chosen)
-        found = follow(old, boxes, new)
-        if selector := next((each for each in found if not is_removal or is_a_new_name(each, old, boxes, new)), None):
-            self.mends = self.mends.following(step, original, selector)
+        nodes = outermost_nodes(old, chosen)
+        found = follow(old, nodes, new)
+        if selector := next((each for each in found if not is_removal or is_a_new_name(each, old, nodes, new)), None):
+            self.replacements = self.replacements.following(step, original, selector)
 
 
 def _tried(step: Filter, stage: Stage) -> Stage:
@@ -121,17 +123,24 @@ def _tried(step: Filter, stage: Stage) -> Stage:
     return None
 
 
-def _elements_behind(step: Filter, old: Stage) -> Scope:
+def _elements_behind(step: Filter, old: Stage) -> Sequence[LexborNode]:
     """CSS can stand in for a path that ends in `text()` only if the elements read just as that text did."""
     found = _tried(step, old)
     if isinstance(found, Plain) and isinstance(step, XPath) and step.path.endswith("/text()"):
         whole = _tried(step.model_copy(update={"path": step.path.removesuffix("text()").rstrip("/")}), old)
         with suppress(CheckError):
-            return whole.nodes if isinstance(whole, Markup) and as_lines(whole) == as_lines(found) else []
-    return scope_of(found)
+            return whole.roots if isinstance(whole, Page) and as_lines(whole) == as_lines(found) else []
+    return scope_of(found).roots
 
 
-def _holds_text(nodes: Scope) -> bool:
+def _can_be_read(page: Page) -> bool:
+    """A page past the limits may still serve a selector, but it cannot heal one."""
+    with suppress(CheckError):
+        return len(page.words) <= MAX_WORDS
+    return False
+
+
+def _holds_text(nodes: Sequence[LexborNode]) -> bool:
     return any(node.text(strip=True) for node in nodes)
 
 
@@ -150,23 +159,23 @@ class SelectorOptions(Generic[M]):
 
     def heal(self, healer: Healer, new: Stage, old: Stage) -> None:
         for option, selector in self._given.items():
-            scopes = self._scope(option, new, healer.mends), self._scope(option, old, healer.before)
+            scopes = self._scope(option, new, healer.replacements), self._scope(option, old, healer.before)
             healer.heal(self._step(option), selector, *scopes)
 
-    def mended(self, healer: Healer) -> M:
+    def replaced(self, healer: Healer) -> M:
         """The module, for pages that have been through `mark`.
 
         A module has one selector for both pages. In the check that crosses a redesign no selector suits both, so
         the matches on each get an attribute, and the module is told to look for that.
         """
-        if not (healer.mends.in_force or healer.before.in_force):
+        if not (healer.replacements.in_force or healer.before.in_force):
             return self.module
-        update = {option: self._selector(option, healer.mends) for option in self._given}
+        update = {option: self._selector(option, healer.replacements) for option in self._given}
         return self.module.model_copy(update=update | {each: f"[{_mark(each)}]" for each in self._crossing(healer)})
 
-    def mark(self, healer: Healer, page: Stage, mends: Mends) -> None:
+    def mark(self, healer: Healer, page: Stage, replacements: Replacements) -> None:
         for option in self._crossing(healer):
-            for node in select(scope_of(page), self._selector(option, mends)):
+            for node in select(scope_of(page).roots, self._selector(option, replacements)):
                 node.attrs[_mark(option)] = ""
 
     @property
@@ -176,16 +185,20 @@ class SelectorOptions(Generic[M]):
     def _step(self, option: str) -> str:
         return f"{self.module.name}.{option}"
 
-    def _selector(self, option: str, mends: Mends) -> str:
-        return mends.applied(self._step(option), self._given[option])
+    def _selector(self, option: str, replacements: Replacements) -> str:
+        return replacements.applied(self._step(option), self._given[option])
 
-    def _scope(self, option: str, page: Stage, mends: Mends) -> Scope:
+    def _scope(self, option: str, page: Stage, replacements: Replacements) -> Page:
         outer, scope = self.nesting[option], scope_of(page)
-        return select(scope, self._selector(outer, mends)) if outer and outer in self._given else scope
+        if outer is None or outer not in self._given:
+            return scope
+        return scope.narrowed(outermost(select(scope.roots, self._selector(outer, replacements))))
 
     def _crossing(self, healer: Healer) -> list[str]:
         return [
-            each for each in self._given if self._selector(each, healer.before) != self._selector(each, healer.mends)
+            each
+            for each in self._given
+            if self._selector(each, healer.before) != self._selector(each, healer.replacements)
         ]
 
 

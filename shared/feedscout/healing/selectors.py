@@ -1,12 +1,15 @@
-"""Selectors for an element, the sturdiest first. Each has a cost: how likely the next release is to break it."""
+"""Writes selectors for an element, the sturdiest first. Each has a cost: how likely a redesign is to break it."""
 
 import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from feedscout.blocked.elements import HEADINGS
-from feedscout.healing.words import Box
+from feedscout.healing.overlap import (
+    worded_children,
+)
+from feedscout.page.nodes import HEADINGS, Node
+from feedscout.page.page import Page
 
 _ANCESTORS = 8
 _NAME = re.compile(r"[^\W\d][\w-]{1,39}")
@@ -24,7 +27,7 @@ _PRESENTATION = re.compile(
 )
 
 
-class Named(NamedTuple):
+class RatedSelector(NamedTuple):
     cost: float
     selector: str
 
@@ -33,10 +36,10 @@ def is_generated(name: str) -> bool:
     """Build tools make names from hashes and databases from row numbers, and both change without notice."""
     if _BUILT_PREFIX.match(name):
         return True
-    return any(_is_gibberish(part) for part in re.split(r"[-_]+", name))
+    return any(_looks_random(part) for part in re.split(r"[-_]+", name))
 
 
-def _is_gibberish(part: str) -> bool:
+def _looks_random(part: str) -> bool:
     if any(map(str.isdigit, part)):
         return not re.fullmatch(r"[A-Za-z]*\d|\d\d|[A-Za-z]{4,}\d\d", part)
     humps = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", part)
@@ -44,69 +47,73 @@ def _is_gibberish(part: str) -> bool:
     return has_stubs or any(len(hump) > 4 and not re.search("[aeiouy]", hump.lower()) for hump in humps)
 
 
-def selectors_for(box: Box, *, by_position: bool) -> list[Named]:
+def selectors_for(page: Page, node: Node, *, by_position: bool) -> list[RatedSelector]:
     """Each matches the element, and may match others."""
-    own = list(_names(box))
+    own = list(_names(node))
     found = list(own)
     path = ""
-    for distance, ancestor in enumerate(islice(box.lineage(), 1, _ANCESTORS + 1)):
+    for distance, ancestor in enumerate(islice(node.outward(), 1, _ANCESTORS + 1)):
         for anchor in (name for name in _names(ancestor) if name.cost < 4 or ancestor.tag not in ("div", "span")):
             cost = anchor.cost + 1 + 0.1 * distance
-            found += (Named(cost + name.cost, f"{anchor.selector} {name.selector}") for name in own)
+            found += (RatedSelector(cost + name.cost, f"{anchor.selector} {name.selector}") for name in own)
             if distance < 3:
                 steps = f"{anchor.selector}{path} > "
-                found += (Named(cost + name.cost + 0.2 + distance, steps + name.selector) for name in own)
+                found += (RatedSelector(cost + name.cost + 0.2 + distance, steps + name.selector) for name in own)
                 if distance == 0:
-                    found.append(Named(cost + 7, f"{steps}*"))
+                    found.append(RatedSelector(cost + 7, f"{steps}*"))
                 if by_position:
-                    found.append(Named(cost + 12 + distance, f"{steps}{_tag(box)}:nth-of-type({_position(box)})"))
+                    found.append(
+                        RatedSelector(cost + 12 + distance, f"{steps}{_tag(node)}:nth-of-type({_position(node)})")
+                    )
         path = f" > {_tag(ancestor)}{path}"
-    return sorted({*found, *_by_relatives(box), *_passing_names(box)})
+    return sorted({*found, *_by_relatives(page, node), *_generated_names(node)})
 
 
-def _names(box: Box) -> Iterator[Named]:
+def _names(node: Node) -> Iterator[RatedSelector]:
     """What the element can be called on its own. A name that someone chose for its meaning lasts longest."""
-    attributes, tag = box.node.attributes, _tag(box)
+    attributes, tag = node.attributes, _tag(node)
     if _is_chosen(name := attributes.get("id") or ""):
-        yield Named(1, f"#{name}")
+        yield RatedSelector(1, f"#{name}")
     for attribute in _ATTRIBUTES:
         if _VALUE.fullmatch(value := attributes.get(attribute) or "") and not is_generated(value.replace(" ", "-")):
-            yield Named(2.5, f'[{attribute}="{value}"]')
-    for name in box.classes[:6]:
+            yield RatedSelector(2.5, f'[{attribute}="{value}"]')
+    for name in node.classes[:6]:
         if (stem := _MODULE_CLASS.fullmatch(name)) and is_generated(name):
-            yield Named(3, f'[class*="{stem[1]}"]')
+            yield RatedSelector(3, f'[class*="{stem[1]}"]')
         elif _is_chosen(name):
             cost = 7 if _PRESENTATION.fullmatch(name) else 2
-            yield Named(cost, f".{name}")
-            yield Named(cost + 0.5, f"{tag}.{name}".lstrip("*"))
-    yield Named(3 if tag in _LANDMARKS else 6 if tag in ("div", "span", "*") else 4, tag)
+            yield RatedSelector(cost, f".{name}")
+            yield RatedSelector(cost + 0.5, f"{tag}.{name}".lstrip("*"))
+    yield RatedSelector(3 if tag in _LANDMARKS else 6 if tag in ("div", "span", "*") else 4, tag)
 
 
-def _passing_names(box: Box) -> Iterator[Named]:
+def _generated_names(node: Node) -> Iterator[RatedSelector]:
     """A generated class lasts one release. But it then fails plainly and heals again, where a position would drift."""
-    return (Named(11, f".{name}") for name in box.classes[:6] if _NAME.fullmatch(name) and is_generated(name))
+    return (RatedSelector(11, f".{name}") for name in node.classes[:6] if _NAME.fullmatch(name) and is_generated(name))
 
 
-def _by_relatives(box: Box) -> Iterator[Named]:
+def _by_relatives(page: Page, node: Node) -> Iterator[RatedSelector]:
     """For pages whose every class is generated."""
-    tag, siblings = _tag(box), box.parent.children if box.parent else []
-    for before in (other for other in siblings if other.end == box.start):
-        yield from (Named(name.cost + 7, f"{name.selector} + {tag}") for name in _names(before) if name.cost <= 4)
-    for child in box.children[:3]:
+    tag, siblings = _tag(node), worded_children(page, node.parent)
+    for before in (other for other in siblings if other.end_word == node.first_word):
+        yield from (
+            RatedSelector(name.cost + 7, f"{name.selector} + {tag}") for name in _names(before) if name.cost <= 4
+        )
+    for child in worded_children(page, node)[:3]:
         names = (name for name in _names(child) if name.cost <= 3 or name.selector in HEADINGS)
-        yield from (Named(name.cost + 8, f"{tag}:has(> {name.selector})") for name in names)
+        yield from (RatedSelector(name.cost + 8, f"{tag}:has(> {name.selector})") for name in names)
 
 
 def _is_chosen(name: str) -> bool:
     return _NAME.fullmatch(name) is not None and not is_generated(name)
 
 
-def _tag(box: Box) -> str:
-    return box.tag if _TAG.fullmatch(box.tag) else "*"
+def _tag(node: Node) -> str:
+    return node.tag if _TAG.fullmatch(node.tag) else "*"
 
 
-def _position(box: Box) -> int:
-    position, node = 1, box.node.prev
-    while node is not None:
-        position, node = position + (node.tag == box.tag), node.prev
+def _position(node: Node) -> int:
+    position, sibling = 1, node.source.prev
+    while sibling is not None:
+        position, sibling = position + (sibling.tag == node.tag), sibling.prev
     return position

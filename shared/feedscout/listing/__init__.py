@@ -1,12 +1,14 @@
-"""Listings: the items of a page or a feed. Pure: no network, clock or storage."""
+"""Finds the items of a page or a feed, and remembers which of them a watch has seen.
 
-from feedscout.cpu_limit import notes
+`records` finds what repeats, `titles` and `fields` read each record, `scoring` rates each group, `detection` takes the
+best, and `page_kind` asks whether the page exists for it.
+"""
+
 from feedscout.listing.detection import main_list
+from feedscout.listing.feeds import feed_listing, listing_of_rows
 from feedscout.listing.item import Item, Listing, TooLongError
-from feedscout.listing.page import Page
-from feedscout.listing.rows import listing_of_rows
-from feedscout.listing.syndication import feed_listing
-from feedscout.page.content import Content, Lines, Markup, Plain
+from feedscout.page.content import Content, Lines, Plain
+from feedscout.page.page import Page
 
 __all__ = ["Item", "Listing", "find_listing"]
 
@@ -17,21 +19,13 @@ def find_listing(content: Content, *, is_expected: bool = False) -> Listing | No
     If a list `is_expected`, the best one outside the page's menus will do. One past the limits then raises
     CheckError; otherwise it is no listing, and so is left to a diff.
     """
-    known, key = notes(), (find_listing, id(content), is_expected)
     try:
-        if key not in known:  # `auto` and `items` both ask about the old page
-            known[key] = content, _listing_in(content, is_expected)  # kept alive, so that its id stays its own
-        listing: Listing | None = known[key][1]
-        return listing
+        if isinstance(content, Page):
+            return main_list(content, is_expected=is_expected)
+        if isinstance(content, Plain):
+            return feed_listing(content, is_expected=is_expected)
+        return listing_of_rows(content, is_expected=is_expected) if isinstance(content, Lines) else None
     except TooLongError:
         if is_expected:
             raise
         return None
-
-
-def _listing_in(content: Content, is_expected: bool) -> Listing | None:
-    if isinstance(content, Markup):
-        return main_list(Page(content), is_expected=is_expected) if content.nodes else None
-    if isinstance(content, Plain):
-        return feed_listing(content, is_expected=is_expected)
-    return listing_of_rows(content, is_expected=is_expected) if isinstance(content, Lines) else None

@@ -1,80 +1,154 @@
-"""Choosing a page's main list."""
+"""Chooses a page's main list: the best group of records, and the items that are set apart from it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 
+from feedscout.listing.fields import ParsedRecord, item_of, parse_records
 from feedscout.listing.item import MAX_ITEMS, Listing, TooLongError
-from feedscout.listing.kin import with_kin
-from feedscout.listing.merit import Candidate, weigh
-from feedscout.listing.outline import Box
-from feedscout.listing.page import Page, Reading
-from feedscout.listing.purpose import is_listing
-from feedscout.listing.records import groups_of, records_of
-from feedscout.listing.regions import DOUBTFUL
-from feedscout.text.address_keys import ITEM, address_key
+from feedscout.listing.page_kind import is_listing
+from feedscout.listing.records import groups_of, lone_record, records_of, require_searchable
+from feedscout.listing.scoring import ScoredList, leads_to_an_index, scored
+from feedscout.listing.titles import is_generic_link_text
+from feedscout.page.links import targets_of
+from feedscout.page.nodes import Node
+from feedscout.page.page import Page, fact
+from feedscout.page.regions import CONTENT, DOUBTFUL, content_scores
+from feedscout.text.address_keys import ITEM, PAGE, address_key, template_of
 
-_WEIGHED = 24
+_MOST_SCORED = 24
 """Groups that get a close look. It keeps the time in step with the page's size."""
 
+_AS_GOOD = 0.6
+"""The share of the list's quality that an item outside it must have."""
 
+
+@fact
 def main_list(page: Page, *, is_expected: bool) -> Listing | None:
-    readings = main_readings(page, is_expected=is_expected)
-    nodes = [part.node for reading in readings for part in reading.record.parts]
+    members = main_records(page, is_expected=is_expected)
+    nodes = [part for parsed in members for part in parsed.record.parts]
     return (
-        Listing([page.item(each) for each in _each_once(readings, page)], nodes, page.outline.language)
-        if readings
-        else None
+        Listing([item_of(page, each) for each in _each_once(members, page)], nodes, page.language) if members else None
     )
 
 
-def main_readings(page: Page, *, is_expected: bool) -> list[Reading]:
+def main_records(page: Page, *, is_expected: bool) -> list[ParsedRecord]:
     """If a list `is_expected`, the best will do, even on a page that is about something else."""
-    found = candidates(page, is_expected)
+    found = _scored_lists(page, is_expected)
     if not found:
         return []
     best = found[0]
-    readings = with_kin(best, found[1:], page)
-    will_do = is_expected and best.genuine > 0.5 and best.standing > DOUBTFUL
-    return readings if will_do or is_listing(page, best, readings) else []
+    members = _with_featured(best, found[1:], page)
+    will_do = is_expected and best.genuine > 0.5 and best.content_score > DOUBTFUL
+    return members if will_do or is_listing(page, best, members) else []
 
 
-def _each_once(readings: list[Reading], page: Page) -> list[Reading]:
+def _each_once(members: list[ParsedRecord], page: Page) -> list[ParsedRecord]:
     """A front page may show one story in two places."""
-    first: dict[str, Reading] = {}
-    for reading in readings:
-        first.setdefault(address_key(page.links[reading.own[0]].url, ITEM), reading)
+    first: dict[str, ParsedRecord] = {}
+    for parsed in members:
+        first.setdefault(address_key(targets_of(page)[parsed.own[0]].url, ITEM), parsed)
     return list(first.values())
 
 
-def candidates(page: Page, is_expected: bool) -> list[Candidate]:
+def _scored_lists(page: Page, is_expected: bool) -> list[ScoredList]:
     """The best first."""
-    anchors = [
-        box for box, link in page.links.items() if link.page != page.address or (is_expected and "#" in link.url)
-    ]
-    groups = [group for group in groups_of(page.outline, anchors) if len({page.links[box].url for box in group}) > 1]
-    groups.sort(key=lambda group: _promise(group, page), reverse=True)
-    if groups and len({page.links[box].page for box in groups[0]}) > MAX_ITEMS:
+    require_searchable(page)
+    links, here = targets_of(page), address_key(page.base, PAGE)
+    anchors = [node for node, link in links.items() if link.page != here or (is_expected and "#" in link.url)]
+    groups = [group for group in groups_of(page, anchors) if len({links[node].url for node in group}) > 1]
+    groups.sort(key=lambda group: _rough_score(group, page), reverse=True)
+    if groups and len({links[node].page for node in groups[0]}) > MAX_ITEMS:
         raise TooLongError
-    found = [weigh(page.read(records_of(group, page.links, page.outline)), page) for group in groups[:_WEIGHED]]
-    found += [weigh(part, page) for each in found if (part := _dated_part(each))]
-    return sorted(found, key=lambda candidate: candidate.merit, reverse=True)
+    found = [scored(parse_records(page, records_of(group, page)), page) for group in groups[:_MOST_SCORED]]
+    found += [scored(part, page) for each in found if (part := _dated_part(each))]
+    return sorted(found, key=lambda candidate: candidate.score, reverse=True)
 
 
-def _dated_part(run: Candidate) -> list[Reading]:
+def _dated_part(run: ScoredList) -> list[ParsedRecord]:
     """Where menus and the list are made of the same tags, only the list has dates."""
-    families: defaultdict[Box | None, list[Reading]] = defaultdict(list)
-    for reading in run.readings:
-        families[reading.record.parts[0].parent].append(reading)
-    dated = [each for each in families.values() if 2 * sum(bool(reading.date) for reading in each) > len(each)]
-    part = [reading for family in dated for reading in family]
-    return part if 3 <= len(part) < len(run.readings) and run.headed < 0.5 else []
+    by_parent: defaultdict[Node | None, list[ParsedRecord]] = defaultdict(list)
+    for parsed in run.members:
+        by_parent[parsed.record.parts[0].parent].append(parsed)
+    dated = [each for each in by_parent.values() if 2 * sum(bool(parsed.date) for parsed in each) > len(each)]
+    part = [parsed for items in dated for parsed in items]
+    return part if 3 <= len(part) < len(run.members) and run.headed < 0.5 else []
 
 
-def _promise(group: list[Box], page: Page) -> float:
+def _rough_score(group: list[Node], page: Page) -> float:
     """A first guess, from the links alone."""
     return sum(
         {
-            page.links[box].url: page.standing[box.start]
-            * (10 + min(page.outline.size_in(box), 60) + 40 * bool(box.heading))
-            for box in group
+            targets_of(page)[node].url: content_scores(page)[node.start]
+            * (10 + min(node.reading_size, 60) + 40 * bool(node.heading))
+            for node in group
         }.values()
     )
+
+
+def _with_featured(best: ScoredList, others: list[ScoredList], page: Page) -> list[ParsedRecord]:
+    """The best list, with the items that the page sets apart from it: a featured one, or further sections."""
+    items = _GrowingList([each for each in best.members if _belongs(each, best, page)], page)
+    for other in others:
+        if other.quality >= _AS_GOOD * best.quality and other.genuine > 0.8 and items.is_like(other):
+            for parsed in other.members:
+                items.offer(parsed)
+    headlines = [node for node in targets_of(page) if node.heading or any(each.heading for each in page.inside(node))]
+    starts = [node.start for node in headlines]
+    for anchor in headlines:
+        if anchor.start < best.members[-1].record.start and items.would_take(anchor):
+            (parsed,) = parse_records(page, [lone_record(anchor, starts, page)])
+            if scored([parsed], page).quality >= _AS_GOOD * best.quality:
+                items.offer(parsed)
+    return sorted(items.members, key=lambda parsed: parsed.record.start)
+
+
+def _belongs(parsed: ParsedRecord, run: ScoredList, page: Page) -> bool:
+    """An advert, or a link to the feed or to the archive, may be set just like the items."""
+    anchor, title = parsed.own[0], parsed.title
+    is_bare = not parsed.date and not (title and title.is_marked)
+    is_outermost = parsed is run.members[0] or parsed is run.members[-1]
+    leads_away = leads_to_an_index(targets_of(page)[anchor].url) or (
+        title is not None and is_generic_link_text(title.text)
+    )
+    is_stray = is_bare and is_outermost and run.genuine > 0.7 and leads_away
+    is_advert = "sponsored" in anchor.get("rel") and all(
+        "sponsored" not in each.own[0].get("rel") for each in run.members[:3] if each is not parsed
+    )
+    return content_scores(page)[parsed.record.start] >= run.content_score / 2 and not is_stray and not is_advert
+
+
+class _GrowingList:
+    """Items that do not overlap, and whose addresses one template made."""
+
+    def __init__(self, members: list[ParsedRecord], page: Page) -> None:
+        self.members: list[ParsedRecord] = []
+        self._page = page
+        self._taken = bytearray(len(page.nodes))
+        self._targets = {address_key(page.base, PAGE)}
+        self._patterns = Counter(template_of(targets_of(page)[each.own[0]].url) for each in members)
+        self._first_count = len(members)
+        for parsed in members:
+            self._take(parsed)
+
+    def is_like(self, run: ScoredList) -> bool:
+        alike = sum(template_of(targets_of(self._page)[each.own[0]].url) in self._patterns for each in run.members)
+        return alike >= 0.7 * len(run.members)
+
+    def would_take(self, anchor: Node) -> bool:
+        link = targets_of(self._page)[anchor]
+        if (
+            self._taken[anchor.start]
+            or link.page in self._targets
+            or content_scores(self._page)[anchor.start] != CONTENT
+        ):
+            return False
+        return self._patterns[template_of(link.url)] >= 0.2 * self._first_count
+
+    def offer(self, parsed: ParsedRecord) -> None:
+        if self.would_take(parsed.own[0]) and not any(self._taken[parsed.record.start : parsed.record.end]):
+            self._take(parsed)
+
+    def _take(self, parsed: ParsedRecord) -> None:
+        record = parsed.record
+        self._taken[record.start : record.end] = b"\1" * (record.end - record.start)
+        self._targets.add(targets_of(self._page)[parsed.own[0]].page)
+        self.members.append(parsed)

@@ -1,18 +1,30 @@
-"""What a listing is made of."""
+"""The items of a listing, and the price and stock that each states."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from selectolax.lexbor import LexborNode
-
 from feedscout.errors import CheckError
+from feedscout.page.nodes import Node
 from feedscout.text.date_reader import ShownDate
+from feedscout.text.dates import cut_out
+from feedscout.text.durations import lengths_in
+from feedscout.text.numbers import prices
+from feedscout.text.stock import STOCK_STATEMENT
+from feedscout.text.strings import one_line
 
 MAX_ITEMS = 5000
 MAX_LINKS = 30_000
-MAX_BOXES = 200_000
+MAX_NODES_SEARCHED = 200_000
 """Elements and texts in which a list is looked for."""
 MAX_TITLE = 300
 MAX_SUMMARY = 1000
+
+PARTLY_READ = "~"
+"""Stands before an offer that release 0.1.0 stored. It knew fewer currencies and stock phrases."""
+
+_LONGEST_LINE = 80
+"""In a longer line, an amount is part of a story."""
 
 
 class TooLongError(CheckError):
@@ -45,10 +57,32 @@ class Item:
 class Listing:
     items: list[Item]
     """In page order."""
-    nodes: list[LexborNode] = field(default_factory=list)
+    nodes: list[Node] = field(default_factory=list)
     """The elements, and any bare text between them, that make up the list. Empty if it was not read from HTML."""
     language: str = ""
     next_page: str | None = None
     """Set for a feed. In HTML it is looked for only when it is wanted."""
     unmatched: tuple[str, ...] = ()
     """The parts whose selectors matched in no item."""
+
+
+def offer_in(lines: Iterable[str]) -> str:
+    """The prices and stock that an item's short lines state, as they are written."""
+    short = [line for line in lines if len(line) <= _LONGEST_LINE]
+    found = [price.text for line in short for price in prices(line)]
+    stated = (match[0] for line in short for match in STOCK_STATEMENT.finditer(line))
+    found += [statement for statement in stated if not lengths_in(statement)]  # "3 days left" is no stock
+    return one_line(", ".join(dict.fromkeys(found)), 80)
+
+
+def is_same_offer(earlier: str, offer: str) -> bool:
+    """`€1,200` and `1.200,00 €` are one price. What an offer that was partly read lacks is no change."""
+    (old_prices, old_words), (new_prices, new_words) = _meaning(earlier), _meaning(offer)
+    if earlier.startswith(PARTLY_READ):
+        return {*old_prices} <= {*new_prices} and old_words in new_words
+    return (old_prices, old_words) == (new_prices, new_words)
+
+
+def _meaning(offer: str) -> tuple[list[object], str]:
+    found = prices(offer)
+    return [price.number for price in found], re.sub(r"\W", "", cut_out(offer, found)).casefold()

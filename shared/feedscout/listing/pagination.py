@@ -1,10 +1,11 @@
-"""The link to a listing's next page."""
+"""Finds the link to a listing's next page."""
 
 import re
 
 from selectolax.lexbor import LexborNode
 
-from feedscout.page.content import Content, Markup
+from feedscout.page.content import Content
+from feedscout.page.page import Page
 from feedscout.text.address import host_of, without_fragment
 from feedscout.text.address_keys import PAGE, address_key, web_link
 
@@ -20,28 +21,28 @@ _ARROWS = frozenset({"›", ">", "→", "»", ">>"})
 
 
 def next_page(content: Content) -> str | None:
-    """On the same host, so that a watch's headers and its patience go nowhere else."""
-    if not isinstance(content, Markup) or not content.nodes:
+    """On the same host, so that a watch's headers go nowhere else."""
+    if not isinstance(content, Page) or content.document is None:
         return None
     here, best, found = content.base, 0, None
-    for node in content.nodes[0].parser.css("link[rel~=next][href], a[href]"):
-        link = web_link(here, node.attributes.get("href"))
+    for element in content.document.css("link[rel~=next][href], a[href]"):
+        link = web_link(here, element.attributes.get("href"))
         if link is None or host_of(link) != host_of(here) or address_key(link, PAGE) == address_key(here, PAGE):
             continue
-        if (sureness := _sureness(node, link, here)) > best:
+        if (sureness := _sureness(element, link, here)) > best:
             best, found = sureness, without_fragment(link)
     return found
 
 
-def _sureness(node: LexborNode, link: str, here: str) -> int:
+def _sureness(element: LexborNode, link: str, here: str) -> int:
     """A number that is one more settles it, as themes disagree on whether older posts are "next" or "previous"."""
-    attributes, text = node.attributes, node.text(strip=True)[:60]
+    attributes, text = element.attributes, element.text(strip=True)[:60]
     number, current = _page_number(link), _page_number(here) or (0 if "page=1" in link else 1)
     is_following = number == current + 1 and _list_of(link) == _list_of(here)
     if number is not None and number < current:
         return 0
     labels = (text, attributes.get("aria-label") or "", attributes.get("title") or "")
-    names = f"{attributes.get('class')} {node.parent.attributes.get('class') if node.parent else ''}"
+    names = f"{attributes.get('class')} {element.parent.attributes.get('class') if element.parent else ''}"
     return (
         4 * ("next" in (attributes.get("rel") or "").split())
         + 3 * any(_ONWARD.fullmatch(label[:60]) for label in labels)

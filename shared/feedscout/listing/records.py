@@ -1,4 +1,4 @@
-"""Finding what repeats on a page: links that one template made, and the stretch of page that belongs to each."""
+"""Finds what repeats on a page: links that one template made, and the stretch of page, or record, around each."""
 
 import re
 from bisect import bisect_left
@@ -8,8 +8,10 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 from statistics import median_high
 
-from feedscout.listing.outline import HEADINGS, INLINE, TEXT, Box, Outline
-from feedscout.text.address_keys import PAGE, address_key, web_link
+from feedscout.listing.item import MAX_LINKS, MAX_NODES_SEARCHED, TooLongError
+from feedscout.page.links import Target, targets_of
+from feedscout.page.nodes import HEADINGS, INLINE, TEXT, Node
+from feedscout.page.page import Page
 from feedscout.text.dates import is_only_date
 
 _DIGITS = re.compile(r"\d+")
@@ -19,17 +21,11 @@ _LONGEST_RUN = 40
 
 
 @dataclass(frozen=True, slots=True)
-class Link:
-    url: str
-    page: str
-
-
-@dataclass(frozen=True, slots=True)
 class Record:
     """The siblings that make up one item, and the link that they were found by."""
 
-    parts: list[Box]
-    anchor: Box | None
+    parts: list[Node]
+    anchor: Node | None
 
     @property
     def start(self) -> int:
@@ -40,29 +36,16 @@ class Record:
         return self.parts[-1].end
 
 
-def links_in(outline: Outline) -> dict[Box, Link]:
-    known: dict[str, Link | None] = {}
-    found = {}
-    for box in outline.boxes:
-        if box.anchor is box:
-            if (href := box.get("href")) not in known:
-                url = web_link(outline.base, href)
-                known[href] = Link(url, address_key(url, PAGE)) if url else None
-            if link := known[href]:
-                found[box] = link
-    return found
-
-
-def groups_of(outline: Outline, anchors: list[Box]) -> list[list[Box]]:
+def groups_of(page: Page, anchors: list[Node]) -> list[list[Node]]:
     """Links that stand in like places: by tags alone, by tags and classes, and by their place in a shared parent.
 
     No one rule suits all pages, so each link is in several groups, and the best group wins.
     """
-    by_tag = _paths(outline, {})
-    by_class = _paths(outline, _roles(outline, by_tag))
-    groups: dict[Hashable, list[Box]] = defaultdict(list)
+    by_tag = _paths(page, {})
+    by_class = _paths(page, _roles(page, by_tag))
+    groups: dict[Hashable, list[Node]] = defaultdict(list)
     ordinals: Counter[tuple[int, str, int]] = Counter()
-    rows = _rows_around(outline)
+    rows = _rows_around(page)
     for anchor in anchors:
         groups["tag", by_tag[anchor.start]].append(anchor)
         groups["class", by_class[anchor.start]].append(anchor)
@@ -73,47 +56,49 @@ def groups_of(outline: Outline, anchors: list[Box]) -> list[list[Box]]:
     return [list(group) for group in dict.fromkeys(map(tuple, groups.values()))]
 
 
-def _rows_around(outline: Outline) -> list[Box | None]:
-    """For each box, the nearest element around it that is made to hold an item."""
-    rows: list[Box | None] = [None] * len(outline.boxes)
-    for box in outline.boxes:
-        if parent := box.parent:
-            rows[box.start] = parent if parent.tag in ("li", "tr", "dd", "article") else rows[parent.start]
+def _rows_around(page: Page) -> list[Node | None]:
+    """For each node, the nearest element around it that is made to hold an item."""
+    rows: list[Node | None] = [None] * len(page.nodes)
+    for node in page.nodes:
+        if parent := node.parent:
+            rows[node.start] = parent if parent.tag in ("li", "tr", "dd", "article") else rows[parent.start]
     return rows
 
 
-def _paths(outline: Outline, roles: dict[Box, str]) -> list[int]:
-    """A number for each box's way from the top. Emphasis is no step, since one item may be bold."""
+def _paths(page: Page, roles: dict[Node, str]) -> list[int]:
+    """A number for each node's way from the top. Emphasis is no step, since one item may be bold."""
     numbers: dict[tuple[int, str, str], int] = {}
-    paths = [0] * len(outline.boxes)
-    for box in outline.boxes:
-        if box.parent and box.tag != TEXT:
-            above, is_step = paths[box.parent.start], box.tag not in INLINE or box.tag == "a" or roles.get(box)
-            step = above, box.tag, roles.get(box, "")
-            paths[box.start] = numbers.setdefault(step, len(numbers) + 1) if is_step else above
+    paths = [0] * len(page.nodes)
+    for node in page.nodes:
+        if node.tag != TEXT:
+            above = paths[node.parent.start] if node.parent else 0
+            is_step = node.tag not in INLINE or node.tag == "a" or roles.get(node)
+            step = above, node.tag, roles.get(node, "")
+            paths[node.start] = numbers.setdefault(step, len(numbers) + 1) if is_step else above
     return paths
 
 
-def _roles(outline: Outline, paths: list[int]) -> dict[Box, str]:
+def _roles(page: Page, paths: list[int]) -> dict[Node, str]:
     """Each element's commonest class among its like. Rarer ones tell the item, and not the template."""
     classes = {
-        box: [name for name in _DIGITS.sub("", box.get("class") or box.get("id")).split() if not _STATE.search(name)]
-        for box in outline.boxes
-        if box.names and box.tag != "tr"
+        node: [name for name in _DIGITS.sub("", node.get("class") or node.get("id")).split() if not _STATE.search(name)]
+        for node in page.nodes
+        if node.attributes and node.tag != "tr" and not node.is_auxiliary
     }
-    counts = Counter((paths[box.start], name) for box, names in classes.items() for name in names)
+    counts = Counter((paths[node.start], name) for node, names in classes.items() for name in names)
     return {
-        box: max(names, key=lambda name: counts[paths[box.start], name], default="") for box, names in classes.items()
+        node: max(names, key=lambda name: counts[paths[node.start], name], default="")
+        for node, names in classes.items()
     }
 
 
-def records_of(anchors: list[Box], links: dict[Box, Link], outline: Outline) -> list[Record]:
+def records_of(anchors: list[Node], page: Page) -> list[Record]:
     """Each link with the most of the page that holds none of the others."""
-    runs = _runs(anchors, links)
+    runs = _runs(anchors, targets_of(page))
     tops = []
     for n, run in enumerate(runs):
-        after = runs[n - 1][-1].start if n else 0
-        before = runs[n + 1][0].start if n + 1 < len(runs) else len(outline.boxes)
+        after = runs[n - 1][-1].start if n else -1
+        before = runs[n + 1][0].start if n + 1 < len(runs) else len(page.nodes)
         top = run[0]
         while top.parent and after < top.parent.start and top.parent.end <= before:
             top = top.parent
@@ -122,27 +107,27 @@ def records_of(anchors: list[Box], links: dict[Box, Link], outline: Outline) -> 
     usual = median_high(top.depth for top in tops)
     for n, run in enumerate(runs):
         if tops[n].depth < usual:
-            tops[n] = next((box for box in run[0].ancestors() if box.depth == usual), run[0])
-    return [Record(parts, run[0]) for parts, run in zip(_with_siblings(tops, outline), runs, strict=True)]
+            tops[n] = next((node for node in run[0].ancestors() if node.depth == usual), run[0])
+    return [Record(parts, run[0]) for parts, run in zip(_with_siblings(tops, page), runs, strict=True)]
 
 
-def lone_record(anchor: Box, links: dict[Box, Link], rivals: list[int], outline: Outline) -> Record:
+def lone_record(anchor: Node, rivals: list[int], page: Page) -> Record:
     """A featured item has no neighbours to end it, so it ends before the next headline, at one of `rivals`."""
-    top = anchor.heading or anchor
+    top, links = anchor.heading or anchor, targets_of(page)
     while (parent := top.parent) and top.tag not in ("article", "li") and parent.tag not in ("main", "body"):
         inside = rivals[bisect_left(rivals, parent.start) : bisect_left(rivals, parent.end)]
-        if any(links[outline.boxes[start]].page != links[anchor].page for start in inside):
+        if any(links[page.nodes[start]].page != links[anchor].page for start in inside):
             break
         top = parent
     return Record([top], anchor)
 
 
-def _runs(anchors: list[Box], links: dict[Box, Link]) -> list[list[Box]]:
+def _runs(anchors: list[Node], links: dict[Node, Target]) -> list[list[Node]]:
     """A picture, a title and "more" may each link to the item, the last with a fragment."""
     bare = {links[anchor].url for anchor in anchors}
     is_one_page = len({links[anchor].page for anchor in anchors}) * 3 <= len(bare)
 
-    def target(anchor: Box) -> str:
+    def target(anchor: Node) -> str:
         url = links[anchor].url
         page, _, fragment = url.partition("#")
         return page if page in bare and not is_one_page and fragment.startswith(("more", "comment", "respond")) else url
@@ -150,48 +135,55 @@ def _runs(anchors: list[Box], links: dict[Box, Link]) -> list[list[Box]]:
     return [list(run) for _, run in groupby(anchors, target)]
 
 
-def _with_siblings(tops: list[Box], outline: Outline) -> list[list[Box]]:
+def _with_siblings(tops: list[Node], page: Page) -> list[list[Node]]:
     """Items may have no element of their own: a heading and its paragraphs, or a term and its description."""
-    found: list[list[Box]] = []
+    found: list[list[Node]] = []
     for parent, each in groupby(tops, lambda top: top.parent):
-        family = list(each)
-        if parent is None or len(family) < 2:
-            found += [[top] for top in family]
+        neighbours = list(each)
+        if len(neighbours) < 2:
+            found += [[top] for top in neighbours]
             continue
-        siblings = parent.children
-        gaps = [siblings[a.place + 1 : b.place] for a, b in pairwise(family)]
-        if 2 * sum(any(outline.size_in(box) for box in gap) for gap in gaps) <= len(gaps):
-            found += [[top] for top in family]
+        siblings, places = page.children(parent), [page.place(top) for top in neighbours]
+        gaps = [siblings[a + 1 : b] for a, b in pairwise(places)]
+        if 2 * sum(any(node.reading_size for node in gap) for gap in gaps) <= len(gaps):
+            found += [[top] for top in neighbours]
             continue
-        lead = _lead(siblings[: family[0].place], gaps, outline)
-        starts = [max(family[0].place - lead, 0)]
-        starts += [top.place - min(lead, len(gap)) for top, gap in zip(family[1:], gaps, strict=True)]
-        last = min(family[-1].place + 1 + max(0, max(map(len, gaps)) - lead), _end_of_kinds(siblings, family, gaps))
-        for top, start, end in zip(family, starts, [*starts[1:], last], strict=True):
-            found.append(siblings[start : min(end, top.place + _LONGEST_RUN)])
+        lead = _lead(siblings[: places[0]], gaps, page)
+        starts = [max(places[0] - lead, 0)]
+        starts += [place - min(lead, len(gap)) for place, gap in zip(places[1:], gaps, strict=True)]
+        last = min(places[-1] + 1 + max(0, max(map(len, gaps)) - lead), _end_of_kinds(siblings, places[-1], gaps))
+        for place, start, end in zip(places, starts, [*starts[1:], last], strict=True):
+            found.append(siblings[start : min(end, place + _LONGEST_RUN)])
     return found
 
 
-def _lead(before: list[Box], gaps: list[list[Box]], outline: Outline) -> int:
+def _lead(before: list[Node], gaps: list[list[Node]], page: Page) -> int:
     """How many siblings before its link belong to an item: those that the first item has before it too."""
 
-    def kind(box: Box) -> tuple[str, str, bool]:
-        return box.tag, box.get("class"), outline.size_in(box) < 60 and is_only_date(outline.text_in(box))
+    def kind(node: Node) -> tuple[str, str, bool]:
+        return node.tag, node.get("class"), node.reading_size < 60 and is_only_date(page.text_in(node))
 
     lead = 0
     for n in range(1, min(len(before), 4) + 1):
         first = kind(before[-n])
         if 2 * sum(len(gap) >= n and kind(gap[-n]) == first for gap in gaps) <= len(gaps):
             break
-        if (
-            first[2] or first[1] or first[0] in HEADINGS or first[0] == "dt"
-        ):  # any plain paragraph is like an introduction
+        # Any plain paragraph is like an introduction.
+        if first[2] or first[1] or first[0] in HEADINGS or first[0] == "dt":
             lead = n
     return lead
 
 
-def _end_of_kinds(siblings: list[Box], family: list[Box], gaps: list[list[Box]]) -> int:
+def _end_of_kinds(siblings: list[Node], last: int, gaps: list[list[Node]]) -> int:
     """The last item ends at the first sibling of a kind that no other item has."""
-    kinds = {(box.tag, box.get("class")) for gap in gaps for box in gap}
-    rest = siblings[family[-1].place + 1 :]
-    return next((box.place for box in rest if (box.tag, box.get("class")) not in kinds), len(siblings))
+    kinds = {(node.tag, node.get("class")) for gap in gaps for node in gap}
+    rest = enumerate(siblings[last + 1 :], last + 1)
+    return next((place for place, node in rest if (node.tag, node.get("class")) not in kinds), len(siblings))
+
+
+def require_searchable(page: Page) -> None:
+    """Raises TooLongError."""
+    if len(page.css("a[href]")) > MAX_LINKS:
+        raise TooLongError(MAX_LINKS, "links")
+    if len(page.nodes) > MAX_NODES_SEARCHED:
+        raise TooLongError(MAX_NODES_SEARCHED, "elements and texts")

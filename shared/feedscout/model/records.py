@@ -54,7 +54,7 @@ def _encode(value: Any) -> Any:
     kind = type(value)
     if kind in _PLAIN:
         return value
-    if kind is tuple:
+    if isinstance(value, tuple):
         return [item if type(item) in _PLAIN else _encode(item) for item in value]
     if isinstance(value, datetime):
         return value.isoformat()
@@ -79,6 +79,9 @@ def _decoder(kind: Any) -> Callable[[Any], Any] | None:
     if get_origin(kind) is tuple:
         each = _decoder(get_args(kind)[0])
         return (lambda items: tuple(map(each, items))) if each else tuple
+    if isinstance(kind, type) and issubclass(kind, tuple):  # a named tuple is stored as a row
+        columns = [_decoder(hint) for hint in get_type_hints(kind).values()]
+        return lambda row: kind(*(part(each) if part else each for part, each in zip(columns, row, strict=False)))
     if kind is datetime:
         return datetime.fromisoformat
     if not (isinstance(kind, type) and is_dataclass(kind)):

@@ -1,4 +1,4 @@
-"""Modules: from old and new content to News. Pure: no network, clock or storage."""
+"""Modules turn old and new content into News. `review` runs one for a watch."""
 
 from feedscout.filters.base import Registry
 from feedscout.modules.auto import Auto

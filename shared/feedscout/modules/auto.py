@@ -1,22 +1,44 @@
 """The auto module: items for a listing, and a diff for anything else."""
 
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
+from feedscout.diff.version import Version
 from feedscout.errors import CheckError
 from feedscout.listing import Listing, find_listing
-from feedscout.model.records import fingerprint
+from feedscout.model.memory import Memory, Slot
+from feedscout.model.records import fingerprint, stored_as
 from feedscout.model.urldata import URLData
 from feedscout.modules.base import Comparison, FeedgenModule, Verdict
 from feedscout.modules.diff import Diff, described, text_of, versions_of
 from feedscout.modules.items import Items
-from feedscout.modules.outside import excuse_list, lines_in
-from feedscout.modules.stretch import carried_over, has_same_links, stretch_of
-from feedscout.noise.version import Version
-from feedscout.page.content import Content, Lines, Markup, Plain
+from feedscout.noise.listings import excuse_list, lines_in
+from feedscout.page.content import Content, Lines, Plain
+from feedscout.page.nodes import Line
+from feedscout.page.page import Page
 
-MEMORY_KEY = "auto"
-_FORMAT = 1
+
+class _ListPlace(NamedTuple):
+    """Where the list stands among the lines. While that is unchanged it is not looked for, which is most of a check."""
+
+    start: int
+    end: int
+    lines_hash: str
+
+
+@dataclass(frozen=True)
+class _Choice:
+    scope: str
+    """A choice stands until the user points the watch at something else."""
+    chosen: str | None
+    place: _ListPlace | None = field(default=None, metadata=stored_as("stretch"))
+
+
+_SLOT = Slot("auto", _Choice)
+_STORED_KINDS = {"Page": "Markup", "FeedOrText": "_MaybeFeed"}
+"""The names that a scope has for kinds of content."""
 
 
 class Auto(FeedgenModule):
@@ -30,41 +52,39 @@ class Auto(FeedgenModule):
 
     def compare(self, comparison: Comparison) -> Verdict:
         new, scope = comparison.new, _scope(comparison)
-        kept = comparison.memory.get(MEMORY_KEY)
-        if not (
-            isinstance(kept, dict) and comparison.old and (kept.get("format"), kept.get("scope")) == (_FORMAT, scope)
-        ):
-            kept = {}
-        chosen, stretch = kept.get("chosen"), kept.get("stretch")
+        kept = _SLOT.read(comparison.memory) if comparison.old else None
+        chosen, place = (kept.chosen, kept.place) if kept and kept.scope == scope else (None, None)
         text, old = _text(new), _text(comparison.old)
         if text and chosen and text == old:  # only hidden markup changed, so the list need not be looked for
             verdict = described(text)
-        elif text and old and has_same_links(comparison.old, new) and (stretch := carried_over(stretch, old, text)):
+        elif text and old and (place := _carried_over(place, old, text)):
             verdict = _without_items(comparison, text, versions_of(old, text, comparison))
         elif isinstance(new, Lines) and not new.lines and chosen != Diff.name:  # no line passed, so it may be a feed
             verdict = described(new) if chosen else Diff().compare(comparison)
         elif listing := None if chosen == Diff.name else _listing(comparison, chosen):
             verdict, chosen = _with_list(comparison, old, text, listing), Items.name
-            stretch = stretch_of(text, lines_in(text, listing)) if text else None
+            place = _place_of(text, lines_in(listing)) if text else None
         elif chosen == Items.name and text and old:
             verdict = _with_list_gone(comparison, old, text)
         else:
             as_read = replace(comparison, old=old or comparison.old, new=text or new)
             verdict, chosen = Diff().compare(as_read), chosen or Diff.name
-        note = {"format": _FORMAT, "scope": scope, "chosen": chosen, "stretch": stretch}
-        return replace(verdict, memory=verdict.memory | {MEMORY_KEY: note}, chosen=chosen)
+        return replace(verdict, memory=verdict.memory | _SLOT.write(_Choice(scope, chosen, place)), chosen=chosen)
+
+    def unchanged(self, old: Content, new: Content, memory: Memory) -> Verdict | None:
+        chosen = kept.chosen if (kept := _SLOT.read(memory)) else None
+        return Verdict(news=[], chosen=chosen) if chosen and Diff().unchanged(old, new, memory) else None
 
 
 def _scope(comparison: Comparison) -> str:
-    """A choice stands until the user points the watch at something else."""
-    new = comparison.new
-    return fingerprint(comparison.link, type(new).__name__, new.selector if isinstance(new, Markup) else None)
+    new, kind = comparison.new, type(comparison.new).__name__
+    return fingerprint(comparison.link, _STORED_KINDS.get(kind, kind), new.selector if isinstance(new, Page) else None)
 
 
 def _text(content: Content | None) -> Lines | None:
     """A feed has no text outside its items."""
     with suppress(CheckError):
-        return text_of(content) if isinstance(content, Markup) else None
+        return text_of(content) if isinstance(content, Page) else None
     return None
 
 
@@ -106,3 +126,33 @@ def _with_list_gone(comparison: Comparison, old: Lines, new: Lines) -> Verdict:
 def _without_items(comparison: Comparison, new: Lines, versions: tuple[Version, Version]) -> Verdict:
     told = Diff().tell(*versions, comparison)
     return replace(described(new), news=told.news, ignored=told.ignored, memory=told.memory)
+
+
+def _place_of(text: Lines, listed: Sequence[int]) -> _ListPlace | None:
+    """With a line to spare at each end, since one that is added there may belong to an item."""
+    if not listed:
+        return None
+    start, end = max(listed[0] - 1, 0), listed[-1] + 2
+    return _ListPlace(start, end, _hash(text.lines[start:end]))
+
+
+def _carried_over(place: _ListPlace | None, old: Lines, new: Lines) -> _ListPlace | None:
+    """Where the list is now, if it stands unchanged and no link has come or gone anywhere: an item needs one."""
+    if place is None or _links(old) != _links(new) or _hash(old.lines[place.start : place.end]) != place.lines_hash:
+        return None
+    start, end, lines_hash = place
+    before, after = ([(line.text, line.links) for line in text.lines] for text in (old, new))
+    for shift in (0, len(after) - len(before)) if start else (0,):
+        if start + shift >= 0 and after[start + shift : end + shift] == before[start:end]:
+            return _ListPlace(start + shift, end + shift, lines_hash)
+    return None
+
+
+def _links(text: Lines) -> object:
+    """A link around a picture has no line, and may still make an item."""
+    hrefs = [anchor.attrs.get("href") for anchor in text.page.css("a[href]")] if text.page else []
+    return text.base, hrefs, [(line.text, line.links) for line in text.lines if line.links]
+
+
+def _hash(lines: Sequence[Line]) -> str:
+    return fingerprint([(line.text, line.links) for line in lines])

@@ -1,19 +1,16 @@
-"""What every module is made from."""
+"""The base class of modules, with what a module is given and what it returns."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from feedscout.filters.base import Configurable
+from feedscout.model.memory import Memory
 from feedscout.model.news import Ignored, News
 from feedscout.model.urldata import URLData
-from feedscout.page.content import Content
-from feedscout.page.reading import read
-
-Memory = dict[str, Any]
-"""JSON that lasts from check to check, and through edits of the watch. A module keeps to keys of its own."""
+from feedscout.page.content import Content, read
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,6 +52,10 @@ class FeedgenModule(Configurable):
     def read(self, page: URLData) -> Content:
         """The response as the first filter gets it. Raises CheckError if it is not what was asked for."""
         return read(page)
+
+    def unchanged(self, old: Content, new: Content, memory: Memory) -> Verdict | None:
+        """The verdict, if a quick look shows that nothing changed. Otherwise None, and `compare` is asked."""
+        return None
 
     @abstractmethod
     def compare(self, comparison: Comparison) -> Verdict:

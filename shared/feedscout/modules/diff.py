@@ -8,22 +8,19 @@ from typing import Literal
 from pydantic import Field
 
 from feedscout.diff.changes import Change, Hunk, hunks_of
-from feedscout.diff.entry import headline, redline
+from feedscout.diff.entry import diff_html, diff_title
 from feedscout.diff.sequences import differences
+from feedscout.diff.version import Version
 from feedscout.errors import CheckError
+from feedscout.model.memory import Memory
 from feedscout.model.news import Ignored, News
 from feedscout.modules.base import Comparison, FeedgenModule, Verdict
-from feedscout.noise.flicker import Flicker
-from feedscout.noise.history import MAX_VERSIONS, History, mark_of
-from feedscout.noise.icons import excuse_strays, is_written, with_icons
-from feedscout.noise.sieve import sift
-from feedscout.noise.version import Version
-from feedscout.page.content import Content, Lines, Markup, Opaque, Plain
-from feedscout.page.reading import as_lines
+from feedscout.noise.classify import classify
+from feedscout.noise.history import MAX_VERSIONS, Flicker, note_change, version_hash
+from feedscout.noise.icons import excuse_icons_of_other_rows, icons_in, with_icons
+from feedscout.page.content import Content, Lines, Opaque, Plain, as_lines
+from feedscout.page.page import Page
 from feedscout.text.strings import counted, one_line
-
-VERSIONS_KEY = "diff.versions"
-FLICKER_KEY = "diff.flicker"
 
 
 class Diff(FeedgenModule):
@@ -35,6 +32,13 @@ class Diff(FeedgenModule):
     strict: bool = False
     only: Literal["additions", "removals"] | None = None
     ignore_versions: int = Field(default=0, ge=0, le=MAX_VERSIONS)
+
+    def unchanged(self, old: Content, new: Content, memory: Memory) -> Verdict | None:
+        """The commonest check that gets as far as parsing: the bytes differ, and nothing that a reader sees does."""
+        if not (isinstance(old, Page) and isinstance(new, Page) and old.reads_like(new)):
+            return None
+        before, after = ([icon[1:] for icon in icons_in(each)] for each in (old, new))
+        return Verdict(news=[]) if before == after else None
 
     def compare(self, comparison: Comparison) -> Verdict:
         new, old = comparable(comparison.new), None
@@ -54,17 +58,16 @@ class Diff(FeedgenModule):
 
     def tell(self, old: Version, new: Version, comparison: Comparison) -> Verdict:
         """The entry for the lines that differ, apart from any that the caller has excused."""
-        excuse_strays(old, new)
-        flicker = Flicker(comparison.memory.get(FLICKER_KEY))
-        blocks, ignored = (differences(old.keys, new.keys), []) if self.strict else sift(old, new, flicker)
-        hunks = hunks_of(old, new, blocks)
+        excuse_icons_of_other_rows(old, new)
+        flicker = Flicker(comparison.memory)
+        found, ignored = (differences(old.keys, new.keys), []) if self.strict else classify(old, new, flicker)
+        hunks = hunks_of(old, new, found)
         if self.only:
             unwanted = [change for hunk in hunks for change in hunk.changes if not self._wants(change)]
             ignored += [Ignored(_quoted(change), f"only {self.only} are wanted") for change in unwanted[:20]]
             hunks = [kept for hunk in hunks if (kept := self._wanted_part(hunk))]
-        news = [_news(headline(hunks), redline(hunks), comparison)] if hunks else []
-        learnt = flicker.dump()
-        return Verdict(news=news, ignored=tuple(ignored), memory={FLICKER_KEY: learnt} if learnt else {})
+        news = [_news(diff_title(hunks), diff_html(hunks), comparison)] if hunks else []
+        return Verdict(news=news, ignored=tuple(ignored), memory=flicker.to_memory())
 
     def _wants(self, change: Change) -> bool:
         """An edit counts if it adds words, or removes them."""
@@ -82,13 +85,13 @@ class Diff(FeedgenModule):
         """Only a change makes a version, so noise pushes none out."""
         if not verdict.news:
             return verdict
-        marks = [
-            text.sha256 if isinstance(text, Opaque) else mark_of(version_of(text, comparison, is_old), self.strict)
+        before, after = [
+            text.sha256 if isinstance(text, Opaque) else version_hash(version_of(text, comparison, is_old), self.strict)
             for text, is_old in ((old, True), (new, False))
         ]
-        history = History.load(comparison.memory.get(VERSIONS_KEY), self.ignore_versions).after(marks[0])
-        verdict = replace(verdict, memory=verdict.memory | {VERSIONS_KEY: history.after(marks[1]).dump()})
-        if marks[1] == marks[0] or marks[1] not in history.marks:
+        is_back, memory = note_change(comparison.memory, before, after, self.ignore_versions)
+        verdict = replace(verdict, memory=verdict.memory | memory)
+        if not is_back:
             return verdict
         known = Ignored(verdict.news[0].title, f"the page is back at one of its last {self.ignore_versions} versions")
         return replace(verdict, news=[], ignored=(known, *verdict.ignored))
@@ -99,14 +102,14 @@ def comparable(content: Content) -> Lines | Opaque:
 
 
 def text_of(content: Content) -> Lines:
-    return with_icons(as_lines(content), content) if isinstance(content, Markup) else as_lines(content)
+    return with_icons(as_lines(content)) if isinstance(content, Page) else as_lines(content)
 
 
 def described(content: Lines | Opaque) -> Verdict:
     """What is watched, and no news."""
     if isinstance(content, Opaque):
         return Verdict(news=[], found=f"a file of {counted(content.size, 'byte')}")
-    lines = tuple(line.text for line in content.lines if is_written(line))
+    lines = tuple(line.text for line in content.lines if line.is_written)
     return Verdict(news=[], found=f"{counted(len(lines), 'line')} of text", watched=lines)
 
 

@@ -12,24 +12,20 @@ from feedscout.errors import CheckError
 from feedscout.filters.patterns import MAX_LISTED, Pattern, listed, matching
 from feedscout.filters.selectors import Selector
 from feedscout.listing import Item, Listing, find_listing
-from feedscout.listing.article import article_html
-from feedscout.listing.entry import entry_html, offer_html
-from feedscout.listing.item import MAX_ITEMS, TooLongError
-from feedscout.listing.ledger import Ledger
-from feedscout.listing.offers import is_same_offer
+from feedscout.listing.entry import article_html, entry_html, offer_html
+from feedscout.listing.feeds import entry_by_entry
+from feedscout.listing.item import MAX_ITEMS, PARTLY_READ, TooLongError, is_same_offer
 from feedscout.listing.pagination import next_page
-from feedscout.listing.rows import entry_by_entry
+from feedscout.listing.seen_items import SeenItems
 from feedscout.listing.selection import selected_listing
 from feedscout.model.news import Ignored, News
 from feedscout.model.records import fingerprint
 from feedscout.model.urldata import URLData
 from feedscout.modules.base import Comparison, FeedgenModule, Verdict
-from feedscout.page.content import Content
-from feedscout.page.reading import as_markup, read
+from feedscout.page.content import Content, as_page, read
 from feedscout.text.date_reader import DateReader
 from feedscout.text.strings import counted
 
-MEMORY_KEY = "items"
 MAX_PAGES = 10
 MAX_FULL_TEXTS = 20
 
@@ -38,11 +34,11 @@ Patterns = Annotated[list[Pattern], BeforeValidator(listed), Field(max_length=MA
 
 
 @dataclass
-class _Round:
+class _Check:
     """What one check has gathered so far."""
 
     comparison: Comparison
-    ledger: Ledger
+    seen: SeenItems
     fresh: list[tuple[Item, datetime]] = field(default_factory=list)
     repriced: list[News] = field(default_factory=list)
     ignored: list[Ignored] = field(default_factory=list)
@@ -79,16 +75,16 @@ class Items(FeedgenModule):
 
     def tell(self, listing: Listing, comparison: Comparison) -> Verdict:
         """The entries for a listing that was found in `comparison.new`."""
-        check = _Round(comparison, Ledger.load(comparison.memory.get(MEMORY_KEY)))
-        if comparison.old is not None and not check.ledger.knows_all(listing.items):
+        check = _Check(comparison, SeenItems(comparison.memory))
+        if comparison.old is not None and not check.seen.knows_all(listing.items):
             self._recall(comparison.old, check)
-        if self._take(listing, check) or check.ledger.unread_pages:
+        if self._take(listing, check) or check.seen.unread_pages:
             self._read_on(listing, check)
         news = [self._news(item, published, n, check) for n, (item, published) in enumerate(check.fresh)]
         notes = "".join(f"; the {part} selector matches nothing" for part in listing.unmatched)
         return Verdict(
             news=news + check.repriced,
-            memory={MEMORY_KEY: check.ledger.dump()},
+            memory=check.seen.to_memory(),
             ignored=tuple(check.ignored),
             found=counted(len(listing.items), "item") + notes,
             watched=tuple(f"{item.title} <{item.link}>" if item.link else item.title for item in listing.items),
@@ -98,20 +94,20 @@ class Items(FeedgenModule):
         names = ("link", "title", "date", "summary", "picture")
         parts = {name: selector for name in names if (selector := getattr(self, name))}
         if self.item or parts:
-            listing = selected_listing(as_markup(content), self.item, parts)
+            listing = selected_listing(as_page(content), self.item, parts)
         else:
             listing = find_listing(content, is_expected=True)
         if listing is None:
             raise CheckError("nothing found: the page has no list of items; name them with the option `item`")
         return listing
 
-    def _recall(self, old: Content, check: _Round) -> None:
+    def _recall(self, old: Content, check: _Check) -> None:
         """What the last page shows under today's settings is not news, so an edit of them is no change."""
         with suppress(CheckError):
             listing = self._listing(old)
-            self._take(listing, _Round(check.comparison, check.ledger))
+            self._take(listing, _Check(check.comparison, check.seen))
 
-    def _take(self, listing: Listing, check: _Round) -> bool:
+    def _take(self, listing: Listing, check: _Check) -> bool:
         """Returns whether the page had any item that the watch had not met."""
         items, at = listing.items, check.comparison.at
         if len(items) > MAX_ITEMS:
@@ -123,14 +119,14 @@ class Items(FeedgenModule):
             published = read_date(item.date) if item.date.is_exact else None
             return published.date().isoformat() if published else ""
 
-        known = check.ledger.admit(items, day_of, [rule if reason else "" for reason in reasons])
+        known = check.seen.admit(items, day_of, [rule if reason else "" for reason in reasons])
         for item, earlier, reason in zip(items, known, reasons, strict=True):
             if reason and earlier is None:
                 check.ignored.append(Ignored(item.title, reason))
             elif not reason and (earlier is None or earlier.withheld_by == rule):
                 check.fresh.append((item, read_date(item.date) or at))
             elif self.prices and not reason and earlier and not is_same_offer(earlier.offer, item.offer):
-                check.repriced.append(_price_news(item, earlier.offer, check.comparison))
+                check.repriced.append(_price_news(item, earlier.offer.removeprefix(PARTLY_READ), check.comparison))
         return not all(known)
 
     def _reasons_to_withhold(self, items: list[Item]) -> list[str | None]:
@@ -148,9 +144,9 @@ class Items(FeedgenModule):
             for n in range(len(items))
         ]
 
-    def _read_on(self, listing: Listing, check: _Round) -> None:
+    def _read_on(self, listing: Listing, check: _Check) -> None:
         """A page that fails is owed: later checks read at least that far, though the pages before it hold no news."""
-        comparison, ledger = check.comparison, check.ledger
+        comparison, seen = check.comparison, check.seen
         content, visited = comparison.new, {comparison.link}
         if comparison.fetch is None:
             return
@@ -164,14 +160,14 @@ class Items(FeedgenModule):
                 listing = self._listing(content)
                 has_news = self._take(listing, check)
             except CheckError as error:
-                ledger.unread_pages = max(ledger.unread_pages, number)
+                seen.unread_pages = max(seen.unread_pages, number)
                 check.ignored.append(Ignored(address, f"page {number} will be read later: {error}"))
                 return
-            if not has_news and number >= ledger.unread_pages:
+            if not has_news and number >= seen.unread_pages:
                 break
-        ledger.unread_pages = 0
+        seen.unread_pages = 0
 
-    def _news(self, item: Item, published: datetime, position: int, check: _Round) -> News:
+    def _news(self, item: Item, published: datetime, position: int, check: _Check) -> News:
         comparison, text = check.comparison, None
         if self.full_text and comparison.fetch and item.link and item.is_link_its_own and position < MAX_FULL_TEXTS:
             try:

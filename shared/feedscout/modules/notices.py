@@ -1,9 +1,9 @@
-"""Entries about the watch itself."""
+"""Writes the entries about a watch itself: now watching, broken, back and healed."""
 
 from datetime import datetime
 from html import escape
 
-from feedscout.healing.replacements import Healed
+from feedscout.healing.replacements import Replacement
 from feedscout.model.news import STATUS, News
 from feedscout.text.strings import counted, one_line
 
@@ -37,13 +37,13 @@ def back(url: str, at: datetime, error_count: int) -> News:
     )
 
 
-def healed(url: str, at: datetime, mend: Healed) -> News:
+def selector_healed(url: str, at: datetime, healed: Replacement) -> News:
     text = (
-        f"The selector <code>{escape(mend.original)}</code> ({escape(mend.step)}) stopped matching, but its content "
-        f"is still on the page. feedscout now follows it with the CSS selector <code>{escape(mend.selector)}</code>. "
-        "To keep that for good, or to choose another, edit the watch."
+        f"The selector <code>{escape(healed.original)}</code> ({escape(healed.step)}) stopped matching, but its "
+        f"content is still on the page. feedscout now follows it with the CSS selector "
+        f"<code>{escape(healed.selector)}</code>. To keep that for good, or to choose another, edit the watch."
     )
-    return _notice(f"Selector healed: now {one_line(mend.selector, 100)}", url, at, text)
+    return _notice(f"Selector healed: now {one_line(healed.selector, 100)}", url, at, text)
 
 
 def _notice(title: str, url: str, at: datetime, html: str) -> News:

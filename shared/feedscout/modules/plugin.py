@@ -1,4 +1,4 @@
-"""What another package's module is made from. `feedscout.plugin` exports it."""
+"""The base class of another package's module. `feedscout.plugin` exports it."""
 
 import copy
 import json
@@ -11,7 +11,7 @@ from typing import Any
 
 from feedscout.errors import CheckError
 from feedscout.filters.base import blamed_on
-from feedscout.filters.plugin import Page, page_of
+from feedscout.filters.plugin import PageText, page_text
 from feedscout.listing.entry import safe_html
 from feedscout.model.news import News
 from feedscout.modules.base import Comparison, FeedgenModule, Verdict
@@ -36,13 +36,13 @@ class Module(FeedgenModule):
     """A module that makes entries. Its fields are its options, and the first is its shorthand."""
 
     @abstractmethod
-    def entries(self, old: Page | None, new: Page, memory: dict[str, Any]) -> Iterable[Entry]:
+    def entries(self, old: PageText | None, new: PageText, memory: dict[str, Any]) -> Iterable[Entry]:
         """`old` is None on the first check. What is put into `memory` is there at the next, unless this one fails."""
 
     def compare(self, comparison: Comparison) -> Verdict:
-        (new, _), old = page_of(comparison.new), None
+        (new, _), old = page_text(comparison.new), None
         with suppress(CheckError):
-            old = page_of(comparison.old)[0] if comparison.old else None
+            old = page_text(comparison.old)[0] if comparison.old else None
         key = f"plugin:{self.name}"
         memory = copy.deepcopy(comparison.memory.get(key, {}))
         with blamed_on(self.name):
@@ -54,7 +54,7 @@ class Module(FeedgenModule):
         found = f"{counted(len(new.lines), 'line')} of text"
         return Verdict(news=news, memory={key: json.loads(stored)}, found=found, watched=new.lines)
 
-    def _news(self, entry: Entry, page: Page, comparison: Comparison) -> News:
+    def _news(self, entry: Entry, page: PageText, comparison: Comparison) -> News:
         link = resolve(page.url, entry.link) if entry.link else None
         return News(
             title=one_line(entry.title, 200) or self.name,

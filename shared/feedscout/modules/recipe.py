@@ -1,4 +1,4 @@
-"""A watch's filters and module, ready to run."""
+"""Builds a watch's filters and module from its settings."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

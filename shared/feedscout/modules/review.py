@@ -1,36 +1,37 @@
-"""What one page means to one watch. The pipeline, `replay` and `preview` all ask this."""
+"""Runs one check of a page for one watch: screens it, filters it and asks the module.
+
+The pipeline, `replay` and `preview` all come through here.
+"""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from feedscout.blocked.detect import heed_headers, require_real_page, screen
-from feedscout.blocked.phrases import Cause, ImpostorError
-from feedscout.blocked.shells import awaits_scripts
+from feedscout.blocked.detect import awaits_scripts, heed_headers, require_real_page, screen
+from feedscout.blocked.phrases import BlockedError, Cause
 from feedscout.cpu_limit import TooSlowError, cpu_limit
 from feedscout.errors import CheckError
 from feedscout.filters.base import Filter
 from feedscout.filters.selectors import Remove
-from feedscout.healing.healer import Healer, SelectorOptions, mended, written_in
-from feedscout.healing.replacements import Healed, Mends
+from feedscout.healing.healer import Healer, SelectorOptions, replaced, written_in
+from feedscout.healing.replacements import Replacement, Replacements
+from feedscout.model.memory import Memory
 from feedscout.model.news import News
 from feedscout.model.resources import Resource
 from feedscout.model.urldata import URLData
 from feedscout.model.watch import Step, UserURL, name_of
 from feedscout.modules import notices
 from feedscout.modules.auto import Auto
-from feedscout.modules.base import Comparison, Memory, Verdict
+from feedscout.modules.base import Comparison, Verdict
 from feedscout.modules.diff import Diff
 from feedscout.modules.items import Items
 from feedscout.modules.recipe import Recipe
-from feedscout.modules.shortcut import unmoved
-from feedscout.page.content import Content, Lines, Markup, Unmet
+from feedscout.page.content import Content, Lines, Unmet, as_lines
+from feedscout.page.page import Page
 from feedscout.page.parsing import cleared
 from feedscout.page.pictures import embedded_in
-from feedscout.page.reading import as_lines, title_of
-from feedscout.pictures.changes import switched_off
-from feedscout.pictures.check import Viewer, inspect
+from feedscout.pictures import PictureSource, check_pictures, switched_off
 
 Fetch = Callable[[str], URLData]
 
@@ -57,27 +58,31 @@ class Review:
     is_met: bool
     """The watch's conditions hold, if it has any."""
     notices: list[News]
-    healed: tuple[Healed, ...]
+    healed: tuple[Replacement, ...]
     """The selectors that are followed in place of the watch's own."""
-    markup: Markup | None
+    markup: Page | None
     """What the filters left of the page while it was still HTML."""
     resources: tuple[Resource, ...] = ()
 
 
 def review(
-    watch: UserURL, page: URLData, past: Past | None, fetch: Fetch | None = None, viewer: Viewer | None = None
+    watch: UserURL,
+    page: URLData,
+    past: Past | None,
+    fetch: Fetch | None = None,
+    picture_source: PictureSource | None = None,
 ) -> Review:
     """Raises CheckError if the check fails, and `past` then stands."""
     with cpu_limit():
         reviewed = _screened(watch, page, past, fetch)
     verdict, now = reviewed.verdict, reviewed.past
-    if not (watch.check_embedded_resources and viewer):
+    if not (watch.check_embedded_resources and picture_source):
         return replace(reviewed, past=replace(now, memory=switched_off(now.memory)))
     # A listing's pictures come and go with its items.
     is_listing = (verdict.chosen or name_of(watch.module)) == Items.name
-    seen = inspect(
+    seen = check_pictures(
         embedded_in(reviewed.markup) if reviewed.markup else [],
-        viewer,
+        picture_source,
         now.memory,
         watch.url,
         page.fetched_at,
@@ -109,34 +114,35 @@ def _screened(watch: UserURL, page: URLData, past: Past | None, fetch: Fetch | N
             reviewed = _reviewed(watch, recipe, page, content, past, fetch)
             if not (reviewed.markup and reviewed.markup.selector and awaits_scripts(reviewed.markup)):
                 return reviewed
-    raise ImpostorError(Cause.SHELL)
+    raise BlockedError(Cause.SHELL)
 
 
 def _reviewed(
     watch: UserURL, recipe: Recipe, page: URLData, content: Content, past: Past | None, fetch: Fetch | None
 ) -> Review:
-    memory, title = past.memory if past else {}, title_of(content)
+    memory, title = past.memory if past else {}, (content.title or None) if isinstance(content, Page) else None
     options = SelectorOptions(recipe.module, recipe.module.selectors)
-    healer = Healer(Mends.of(memory).only(written_in(recipe.filters, options.by_step)))
+    healer = Healer(Replacements.from_memory(memory).only(written_in(recipe.filters, options.by_step)))
     # The old page is read with today's filters, so that an edit is no change.
     new, old = healer.filtered(recipe.filters, content, _unfiltered(recipe, past))
     if past and old is None:
         old = _as_it_was_read(watch, past)
 
     def refine(further: URLData) -> Content:
-        found = _mended(recipe, healer.mends).view(further)
-        options.mark(healer, found, healer.mends)
+        found = _replaced(recipe, healer.replacements).view(further)
+        options.mark(healer, found, healer.replacements)
         return _or_empty(found, further)
 
+    is_comparable = past is not None and past.filters == watch.filters
     if isinstance(new, Unmet):
         verdict = Verdict(news=[], found=f"that the condition is not met: {new.reason}")
-    elif past and past.filters == watch.filters and (quiet := unmoved(recipe.module, old, new, memory)):
+    elif is_comparable and isinstance(old, Content) and (quiet := recipe.module.unchanged(old, new, memory)):
         verdict = quiet
     else:
         if watch.check_embedded_resources and isinstance(recipe.module, Auto | Diff):
-            new, old = _even_without_text(new), _even_without_text(old) if isinstance(old, Markup) else old
+            new, old = _even_without_text(new), _even_without_text(old) if isinstance(old, Page) else old
         options.heal(healer, new, old)
-        options.mark(healer, new, healer.mends)
+        options.mark(healer, new, healer.replacements)
         options.mark(healer, old, healer.before)
         comparison = Comparison(
             old=_or_empty(old, past.page) if past and old else None,
@@ -148,26 +154,22 @@ def _reviewed(
             fetch=partial(_real_page, fetch) if fetch else None,
             refine=refine,
         )
-        verdict = options.mended(healer).compare(comparison)
+        verdict = options.replaced(healer).compare(comparison)
     return Review(
         verdict=verdict,
-        past=Past(page, watch.filters, healer.mends.into(memory | verdict.memory)),
+        past=Past(page, watch.filters, healer.replacements.into(memory | verdict.memory)),
         title=title,
         is_first=old is None,
         is_met=not isinstance(new, Unmet),
-        notices=[notices.healed(watch.url, page.fetched_at, each) for each in healer.untold],
-        healed=healer.mends.in_force,
+        notices=[notices.selector_healed(watch.url, page.fetched_at, each) for each in healer.untold],
+        healed=healer.replacements.in_force,
         markup=healer.markup,
     )
 
 
 def _even_without_text(content: Content) -> Content:
     """A part that holds only pictures is no selector that finds nothing."""
-    if (
-        isinstance(content, Markup)
-        and not (lines := as_lines(content, may_be_empty=True)).lines
-        and embedded_in(content)
-    ):
+    if isinstance(content, Page) and not (lines := as_lines(content, may_be_empty=True)).lines and embedded_in(content):
         return lines
     return content
 
@@ -195,17 +197,17 @@ def _unfiltered(recipe: Recipe, past: Past | None) -> Content | None:
 
 
 def _as_it_was_read(watch: UserURL, past: Past) -> Content | Unmet | None:
-    """A selector that the user mended after a redesign finds nothing in the old page. The filters of that time do."""
+    """A selector that was edited after a redesign finds nothing in the old page. The filters of that time do."""
     try:
-        return _mended(Recipe.of(past.filters, watch.module), Mends.of(past.memory)).view(past.page)
+        return _replaced(Recipe.of(past.filters, watch.module), Replacements.from_memory(past.memory)).view(past.page)
     except TooSlowError:
         raise  # they once read it in time, and to start afresh would lose a change
     except CheckError:
         return None
 
 
-def _mended(recipe: Recipe, mends: Mends) -> Recipe:
-    return replace(recipe, filters=[mended(step, mends) for step in recipe.filters])
+def _replaced(recipe: Recipe, replacements: Replacements) -> Recipe:
+    return replace(recipe, filters=[replaced(step, replacements) for step in recipe.filters])
 
 
 def _or_empty(content: Content | Unmet, page: URLData) -> Content:

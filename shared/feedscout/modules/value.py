@@ -43,7 +43,7 @@ class Value(FeedgenModule):
     min_change: Annotated[str, Field(max_length=20), BeforeValidator(_step)] | None = None
 
     def compare(self, comparison: Comparison) -> Verdict:
-        new, series = self._reading(comparison.new), Series.load(comparison.memory)
+        new, series = self._reading(comparison.new), Series.from_memory(comparison.memory)
         old = self._old(comparison, series)
         news, ignored = [], []
         if old is not None and not old.is_same(new):
@@ -67,7 +67,7 @@ class Value(FeedgenModule):
         among = f", the first of {len(new.others) + 1} numbers" if new.others else ""
         return Verdict(
             news=news,
-            memory=series.dump(),
+            memory=series.to_memory(),
             ignored=tuple(ignored),
             found=f"the value {new}{among}" if new != Reading() else "no value",
             watched=(_named(new, str(new)),),

@@ -1,1 +1,1 @@
-"""Telling noise from change. Pure: no network, clock or storage."""
+"""Tells which differences between two versions of a text are noise. Start at `classify`."""

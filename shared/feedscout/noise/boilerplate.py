@@ -1,15 +1,30 @@
-"""Which parts of a page stand around its content. A name is evidence, never a verdict: see margins.py."""
+"""Says what kind of boilerplate a block stands in: a menu, a cookie banner, an advert, teasers.
+
+That is evidence, never a verdict. `margins` decides which changes there are noise.
+"""
 
 import re
 from collections.abc import Sequence
 from enum import StrEnum
-from itertools import islice, pairwise
 from typing import NamedTuple
 
-from feedscout.page.content import Line
-from feedscout.page.layout import Box, PlacedLine
-from feedscout.page.regions import ARTICLE, PAGE_TAGS, Landmarks
-from feedscout.text.words import any_word, name_words, word_count
+from feedscout.page.nodes import Block, Line, Node
+from feedscout.page.page import Page, fact
+from feedscout.page.regions import (
+    ARTICLE,
+    EDGE_NAMES,
+    MENU_NAMES,
+    PAGE_TAGS,
+    Landmarks,
+    heads_teasers,
+    is_frame,
+    is_in_an_item,
+    is_navigation,
+    kind_words,
+    landmarks_of,
+    names_teasers,
+)
+from feedscout.text.words import any_word, word_count
 
 
 class Kind(StrEnum):
@@ -29,148 +44,18 @@ class Kind(StrEnum):
 
 class Region(NamedTuple):
     kind: Kind
-    box: Box
+    node: Node
     is_inside: bool
     """It lies within the content, so more proof is needed."""
 
 
 _RANK = list(Kind)
-_MENU_ROLES = {"navigation", "menu", "menubar", "search", "toolbar"}
-_EDGE_ROLES = {"banner", "contentinfo", "complementary", "dialog"}
 _NEAR = 12
 _SHORT_LINK = 25
 _TITLE_WORDS = 5
 _LARGEST_BOX = 1500
 """Characters of unlinked text. An advert or a plain banner with more is content that was badly named."""
 
-
-class Regions:
-    """The regions of one version of a page, worked out only for the lines that are asked about."""
-
-    def __init__(self, lines: Sequence[Line]) -> None:
-        self._page = Landmarks(lines)
-        self._known: dict[Box, Region | None] = {}
-
-    def of(self, line: Line) -> Region | None:
-        if not isinstance(line, PlacedLine):
-            return None
-        path = []
-        box: Box | None = line.box
-        while box and box not in self._known:
-            path.append(box)
-            box = box.parent
-        region = self._known[box] if box else None
-        for box in reversed(path):
-            region = self._known[box] = self._region(box, region, line)
-        return region
-
-    def is_outside(self, line: Line) -> bool:
-        """It stands beside the content of a long page, or above its title, and is not marked as a notice."""
-        if not isinstance(line, PlacedLine) or line.root.tag not in PAGE_TAGS or line.root.prose < ARTICLE:
-            return False
-        if (region := self.of(line)) and region.kind is Kind.NOTICE:
-            return False
-        if self._page.content and not (region or self._page.declared) and line.number >= self._page.content.end:
-            return False
-        if self._page.content:
-            return not self._page.is_in_content(line.box)
-        return (
-            bool(self._page.title and line.number < self._page.title.start) or self._page.body not in line.box.outward()
-        )
-
-    def _region(self, box: Box, around: Region | None, line: PlacedLine) -> Region | None:
-        if box.parent is None or box.tag in PAGE_TAGS or box in self._page.around_content:
-            return None
-        if around and around.kind in (Kind.CONSENT, Kind.ADVERT):
-            return around
-        names = own_names(box)
-        is_inside = line.root.tag not in PAGE_TAGS or self._page.is_in_content(box)
-        kind = self._intruder(box, names, is_inside, line)
-        if line.root.tag not in PAGE_TAGS:  # within what a selector picked, menus and teasers are wanted too
-            is_foreign = kind in (Kind.CONSENT, Kind.ADVERT) and not is_named_intruder(line.root)
-            return Region(kind, box, True) if kind and is_foreign and box.size < line.root.size else None
-        if not kind and is_a_notice(box, names):
-            return None if is_inside else Region(Kind.NOTICE, box, is_inside)
-        if around and around.kind is Kind.NOTICE and not (box.linked and is_widget(box, names)):
-            return around
-        kind = kind or self._furniture(box, names, is_inside, line)
-        if kind and self._is_most_of_the_page(box, line.root):
-            return around
-        if not kind and self._is_margin(box) and not self._may_go_on(box, line):
-            kind = Kind.MARGIN
-        return Region(kind, box, is_inside) if kind and not (around and _outranks(around.kind, kind)) else around
-
-    def _intruder(self, box: Box, names: set[str], is_inside: bool, line: PlacedLine) -> Kind | None:
-        """What was put into the page from elsewhere."""
-        if is_consent_banner(box, names, line.sheet, is_inside=is_inside):
-            return Kind.CONSENT
-        if box.prose > _LARGEST_BOX or box in self._page.around_title:
-            return None
-        if is_labelled_advert(box, names, line.sheet):
-            return Kind.ADVERT
-        if is_prompt(box, names):
-            return Kind.PROMPT
-        is_beside = self._page.content is not None and not is_inside
-        if is_beside and is_weather(box, names):
-            return Kind.WEATHER
-        return Kind.ROTATOR if is_rotator(box, names, line.sheet, is_beside=is_beside) else None
-
-    def _furniture(self, box: Box, names: set[str], is_inside: bool, line: PlacedLine) -> Kind | None:
-        role, is_linky = box.node.attributes.get("role"), box.linked >= box.size / 2
-        if box.tag == "nav" or role in _MENU_ROLES:
-            return Kind.MENU
-        if box not in self._page.around_title and holds_teasers(box, names, line.sheet):
-            return Kind.TEASERS
-        if is_widget(box, names):
-            return Kind.WIDGET
-        is_in_an_item = any(outer.tag in ("article", "section", "li") for outer in islice(box.outward(), _NEAR))
-        if is_inside and box.tag == "aside":
-            return Kind.TEASERS if box.linked >= box.size / 4 else None
-        if is_inside:
-            return Kind.MENU if box.tag == "footer" and box.linked > 0.8 * box.size and not is_in_an_item else None
-        if box.tag == "aside" or role in _EDGE_ROLES or (box.tag in ("header", "footer") and not is_in_an_item):
-            return Kind.MENU
-        is_a_list = is_linky and box.height >= 3 and box not in self._page.around_title and not is_in_an_item
-        return Kind.MENU if is_a_list and names & MENU_NAMES else None
-
-    def _is_margin(self, box: Box) -> bool:
-        """Beside a text, any link is a way elsewhere. A front page's lead story may stand outside its main element."""
-        if box in self._page.around_title and box.tag != "h1" and box.height <= _NEAR:  # a banner above `main`
-            return False
-        if self._page.content is None:
-            is_beside = (
-                bool(self._page.title and box.end <= self._page.title.start) and box.parent in self._page.around_title
-            )
-        else:
-            is_beside = box.parent in self._page.around_content and box.parent is not self._page.content
-        is_about_text = self._page.content is not None and self._page.content.prose >= self._page.content.size / 2
-        is_a_menu = box.linked >= box.size / 2 and box.size <= _SHORT_LINK * box.height
-        return is_beside and (is_about_text or is_a_menu)
-
-    def _may_go_on(self, box: Box, line: PlacedLine) -> bool:
-        """Where the content's end is only a guess, what follows it is content too unless it is named otherwise."""
-        content = self._page.content
-        if content is None or self._page.declared or box.start < content.end:
-            return False
-        lines = line.sheet[box.start : box.end]
-        is_a_menu = box.linked >= box.size / 2 and all(word_count(each.text) < _TITLE_WORDS for each in lines)
-        return not (is_a_menu or own_names(box) & EDGE_NAMES)
-
-    def _is_most_of_the_page(self, box: Box, page: Box) -> bool:
-        """Then the page exists for it, whatever it is called."""
-        is_large = box.size > 0.6 * page.size and (box.size > 500 or page.size - box.size < 30)
-        return is_large and (self._page.content is None or self._page.is_in_content(box))
-
-
-def _outranks(outer: Kind, inner: Kind) -> bool:
-    return _RANK.index(outer) <= _RANK.index(inner)
-
-
-MENU_NAMES = {"nav", "navbar", "navigation", "menu", "header", "footer", "sidebar", "breadcrumb", "breadcrumbs"}
-EDGE_NAMES = {*MENU_NAMES, "side", "aside", "rail", "widget", "widgets", "right", "bottom", "foot", "secondary"}
-
-_NOT_ITS_KIND = re.compile(r"(?<!\S)(?:(?:tag|category|has|with|no|without)[-_]|\S{0,40}[:\[])\S*")
-"""Classes that file a post under a subject, or describe the layout around it."""
 _CONSENT_NAMES = {"cookie", "cookies", "consent", "gdpr", "cmp", "cc", "cky", "cmplz"}
 _CONSENT_VENDORS = re.compile(
     r"onetrust|cookiebot|didomi|usercentrics|truste|osano|iubenda|tarteaucitron|klaro|cookie(?:consent|banner|bar|notice)"
@@ -200,20 +85,6 @@ _QUOTE_NAMES = {"testimonial", "testimonials", "qotd", "rotator", "rotating"}
 _SUBJECT_NAMES = {"advertising", "sponsored", "sponsor", "werbung", "anzeige", "promo", "random", "fortune"}
 _ROTATOR_LABEL = re.compile(r"\W*(?:((?:quote|tip|fact|joke|thought) of the day)|did you know|random \w+)\b", re.I)
 _PROMPT_NAMES = {"newsletter", "subscribe", "survey", "feedback", "chat", "chatbot", "helpful"}
-_TEASER_NAMES = {
-    *("related", "recommended", "recommendations", "recommend", "similar", "popular", "trending", "upsell", "upsells"),
-    *("crosssell", "suggested", "tweets", "recirculation", "mostread", "mostviewed", "readnext", "alsolike"),
-    *("moreposts", "morestories", "morearticles"),
-}
-_TEASER_LABEL = re.compile(
-    r"\W*(?:related|similar|recommended(?: for you| \w+s)?$|read (?:also|next)|also read|more (?:from|stories|like)"
-    r"|popular|trending|you (?:may|might|could) (?:also|like|be interested)|(?:customers|people) (?:also|who)"
-    r"|frequently bought|most (?:read|popular|viewed)|recently viewed|ähnliche|mehr zum thema|das könnte"
-    r"|meistgelesen|à lire aussi|les plus lus|vous aimerez|\w+ (?:similaires|relacionad[oa]s|correlati)"
-    r"|te puede interesar|lo más leído|leia também|leggi anche|lees ook|zobacz także|читайте также"
-    r"|関連記事|おすすめ|人気記事|相关推荐|관련 기사)",
-    re.IGNORECASE,
-)
 _WIDGET_NAMES = {"twitter", "facebook", "instagram", "addthis", "sharethis", "share", "sharing", "social", "disqus"}
 _BUTTON_NAMES = {"buttons", "icons", "toolbox"}
 _EMBED_NAMES = {"mapboxgl", "maplibregl", "leaflet", "gm", "goog", "grecaptcha", "intercom", "livechat"}
@@ -222,86 +93,200 @@ _WEATHER_NAMES = {"weather", "wetter", "meteo"}
 _LABEL = 60
 
 
-def own_names(box: Box) -> set[str]:
-    """Neighbours are also given joined, so that `most-read` is found as mostread."""
-    attributes = box.node.attributes
-    written = " ".join((attributes.get(name) or "")[:400] for name in ("class", "id", "data-testid"))
-    words = name_words(f"{_NOT_ITS_KIND.sub('', written)} {box.tag if '-' in box.tag else ''}")
-    return {*words, *(first + second for first, second in pairwise(words))}
+def region_of(line: Line, page: Page | None) -> Region | None:
+    """None for content, and for a line that is no block of the page."""
+    return _classifier(page).region_of(line) if page and isinstance(line, Block) else None
 
 
-def is_consent_banner(box: Box, names: set[str], sheet: Sequence[Line], *, is_inside: bool) -> bool:
+def is_outside(line: Line, page: Page | None) -> bool:
+    """It stands beside the content of a long page, or above its title, and is not marked as a notice."""
+    if not (page and isinstance(line, Block)) or line.root.tag not in PAGE_TAGS or line.root.prose < ARTICLE:
+        return False
+    if (region := region_of(line, page)) and region.kind is Kind.NOTICE:
+        return False
+    marks = landmarks_of(page)
+    if marks.content:
+        may_go_on = not (region or marks.is_declared) and line.number >= marks.content.end_block
+        return not (may_go_on or marks.is_in_content(line.element))
+    return bool(marks.title and line.number < marks.title.first_block) or not marks.body.holds(line.element)
+
+
+@fact
+def _classifier(page: Page) -> "_Classifier":
+    return _Classifier(page.blocks, landmarks_of(page))
+
+
+class _Classifier:
+    """Classifies only the elements around the blocks that are asked about."""
+
+    def __init__(self, blocks: Sequence[Block], marks: Landmarks) -> None:
+        self._blocks, self._marks = blocks, marks
+        self._known: dict[Node, Region | None] = {}
+
+    def region_of(self, block: Block) -> Region | None:
+        path = []
+        node: Node | None = block.element
+        while node and node not in self._known:
+            path.append(node)
+            node = node.parent
+        region = self._known[node] if node else None
+        for node in reversed(path):
+            region = self._known[node] = self._region(node, region, block.root)
+        return region
+
+    def _region(self, node: Node, around: Region | None, root: Node) -> Region | None:
+        if node.parent is None or node.tag in PAGE_TAGS or self._marks.holds_content(node):
+            return None
+        if around and around.kind in (Kind.CONSENT, Kind.ADVERT):
+            return around
+        names = kind_words(node)
+        is_inside = root.tag not in PAGE_TAGS or self._marks.is_in_content(node)
+        kind = self._insert_kind(node, names, is_inside)
+        if root.tag not in PAGE_TAGS:  # within what a selector picked, menus and teasers are wanted too
+            is_foreign = kind in (Kind.CONSENT, Kind.ADVERT) and not _is_named_advert_or_consent(root)
+            return Region(kind, node, True) if kind and is_foreign and node.size < root.size else None
+        if not kind and _is_a_notice(node, names):
+            return None if is_inside else Region(Kind.NOTICE, node, is_inside)
+        if around and around.kind is Kind.NOTICE and not (node.linked and _is_widget(node, names)):
+            return around
+        kind = kind or self._frame_kind(node, names, is_inside)
+        if kind and self._is_most_of_the_page(node, root):
+            return around
+        if not kind and self._is_margin(node, node.parent) and not self._may_go_on(node):
+            kind = Kind.MARGIN
+        return Region(kind, node, is_inside) if kind and not (around and _outranks(around.kind, kind)) else around
+
+    def _insert_kind(self, node: Node, names: set[str], is_inside: bool) -> Kind | None:
+        """What was put into the page from elsewhere."""
+        if _is_consent_banner(node, names, self._blocks, is_inside=is_inside):
+            return Kind.CONSENT
+        if node.prose > _LARGEST_BOX or self._marks.holds_title(node):
+            return None
+        if _is_labelled_advert(node, names, self._blocks):
+            return Kind.ADVERT
+        if _is_prompt(node, names):
+            return Kind.PROMPT
+        is_beside = self._marks.content is not None and not is_inside
+        if is_beside and _is_weather(node, names):
+            return Kind.WEATHER
+        return Kind.ROTATOR if _is_rotator(node, names, self._blocks, is_beside=is_beside) else None
+
+    def _frame_kind(self, node: Node, names: set[str], is_inside: bool) -> Kind | None:
+        if is_navigation(node):
+            return Kind.MENU
+        is_headed = node.linked > node.size / 8 and heads_teasers(self._blocks[node.first_block].text)
+        if node.linked and (is_headed or names_teasers(names)) and not self._marks.holds_title(node):
+            return Kind.TEASERS
+        if _is_widget(node, names):
+            return Kind.WIDGET
+        if is_inside and node.tag == "aside":
+            return Kind.TEASERS if node.linked >= node.size / 4 else None
+        if is_inside:
+            is_links = node.tag == "footer" and node.linked > 0.8 * node.size
+            return Kind.MENU if is_links and not is_in_an_item(node) else None
+        is_a_list = node.linked >= node.size / 2 and node.height >= 3 and not self._marks.holds_title(node)
+        return Kind.MENU if is_frame(node) or (is_a_list and names & MENU_NAMES and not is_in_an_item(node)) else None
+
+    def _is_margin(self, node: Node, parent: Node) -> bool:
+        """Beside a text, any link is a way elsewhere. A front page's lead story may stand outside its main element."""
+        marks, content = self._marks, self._marks.content
+        if marks.holds_title(node) and node.tag != "h1" and node.height <= _NEAR:  # a banner above `main`
+            return False
+        if content is None:
+            is_beside = bool(marks.title and node.end_block <= marks.title.first_block) and marks.holds_title(parent)
+        else:
+            is_beside = marks.holds_content(parent) and parent is not content
+        is_about_text = content is not None and content.prose >= content.size / 2
+        is_a_menu = node.linked >= node.size / 2 and node.size <= _SHORT_LINK * node.height
+        return is_beside and (is_about_text or is_a_menu)
+
+    def _may_go_on(self, node: Node) -> bool:
+        """Where the content's end is only a guess, what follows it is content too unless it is named otherwise."""
+        content = self._marks.content
+        if content is None or self._marks.is_declared or node.first_block < content.end_block:
+            return False
+        lines = self._blocks[node.first_block : node.end_block]
+        is_a_menu = node.linked >= node.size / 2 and all(word_count(each.text) < _TITLE_WORDS for each in lines)
+        return not (is_a_menu or kind_words(node) & EDGE_NAMES)
+
+    def _is_most_of_the_page(self, node: Node, root: Node) -> bool:
+        """Then the page exists for it, whatever it is called."""
+        is_large = node.size > 0.6 * root.size and (node.size > 500 or root.size - node.size < 30)
+        return is_large and (self._marks.content is None or self._marks.is_in_content(node))
+
+
+def _outranks(outer: Kind, inner: Kind) -> bool:
+    return _RANK.index(outer) <= _RANK.index(inner)
+
+
+def _is_consent_banner(node: Node, names: set[str], blocks: Sequence[Line], *, is_inside: bool) -> bool:
     """It speaks of cookies and asks for an answer. A policy's section on cookies only speaks of them."""
-    is_overlay = box.tag == "dialog" or "dialog" in (box.node.attributes.get("role") or "")
+    is_overlay = node.tag == "dialog" or "dialog" in node.get("role")
     is_named = bool(names & _CONSENT_NAMES)
     is_vendors = any(map(_CONSENT_VENDORS.fullmatch, names))
-    if not (is_overlay or is_named or is_vendors or (box.size < 600 and box.height <= 6 and not is_inside)):
+    if not (is_overlay or is_named or is_vendors or (node.size < 600 and node.height <= 6 and not is_inside)):
         return False
-    if not any(_ABOUT_COOKIES.search(line.text) for line in sheet[box.start : box.end][:20]):
+    if not any(_ABOUT_COOKIES.search(line.text) for line in blocks[node.first_block : node.end_block][:20]):
         return False
-    if box.size < 1000 and (is_overlay or (is_named and names & _OVERLAY_NAMES) or (is_vendors and not is_inside)):
+    if node.size < 1000 and (is_overlay or (is_named and names & _OVERLAY_NAMES) or (is_vendors and not is_inside)):
         return True
-    if is_inside and not is_overlay and (names & _POLICY_NAMES or box.node.css_first("table")):
+    if is_inside and not is_overlay and (names & _POLICY_NAMES or node.source.css_first("table")):
         return False
-    is_bounded = is_overlay or (is_vendors and not is_inside) or box.size < (600 if is_inside else 2000)
-    return is_bounded and _asks(box, "button, [role=button], input" + ("" if is_inside else ", a"))
+    is_bounded = is_overlay or (is_vendors and not is_inside) or node.size < (600 if is_inside else 2000)
+    return is_bounded and _asks(node, "button, [role=button], input" + ("" if is_inside else ", a"))
 
 
-def _asks(box: Box, controls: str) -> bool:
-    texts = (node.text(strip=True) or node.attributes.get("value") or "" for node in box.node.css(controls)[:200])
+def _asks(node: Node, controls: str) -> bool:
+    texts = (node.text(strip=True) or node.attributes.get("value") or "" for node in node.source.css(controls)[:200])
     return any(len(text) < 40 and _ANSWER.search(text) for text in texts)
 
 
-def is_labelled_advert(box: Box, names: set[str], sheet: Sequence[Line]) -> bool:
+def _is_labelled_advert(node: Node, names: set[str], blocks: Sequence[Line]) -> bool:
     """The law has adverts labelled. A policy may head a section "Advertisement" too, but does not link most of it."""
-    if names & _ADVERT_NETWORKS or "sponsored" in (box.node.attributes.get("rel") or ""):
+    if names & _ADVERT_NETWORKS or "sponsored" in node.get("rel"):
         return True
     is_named = bool(names & _ADVERT_NAMES)
-    if is_named and box.linked > box.size / 2 and box.node.css_first("a[href*='//']") and box.height <= 6:
+    if is_named and node.linked > node.size / 2 and node.source.css_first("a[href*='//']") and node.height <= 6:
         return True
-    label = _ADVERT_LABEL.match(sheet[box.start].text)
+    label = _ADVERT_LABEL.match(blocks[node.first_block].text)
     is_small = (
-        box.size < 400 and box.height <= 6 and (box.tag == "aside" or (box.linked > box.size / 3 and box.height <= 3))
+        node.size < 400
+        and node.height <= 6
+        and (node.tag == "aside" or (node.linked > node.size / 3 and node.height <= 3))
     )
     return bool(label) and (is_named or is_small)
 
 
-def is_named_intruder(box: Box) -> bool:
-    return bool(own_names(box) & (_ADVERT_NAMES | _ADVERT_NETWORKS | _CONSENT_NAMES))
+def _is_named_advert_or_consent(node: Node) -> bool:
+    return bool(kind_words(node) & (_ADVERT_NAMES | _ADVERT_NETWORKS | _CONSENT_NAMES))
 
 
-def is_rotator(box: Box, names: set[str], sheet: Sequence[Line], *, is_beside: bool) -> bool:
+def _is_rotator(node: Node, names: set[str], blocks: Sequence[Line], *, is_beside: bool) -> bool:
     """A slot that is meant to show something else each time. Within the text, a name may also be a subject's."""
-    label = box.height <= 4 and _ROTATOR_LABEL.match(sheet[box.start].text)
+    label = node.height <= 4 and _ROTATOR_LABEL.match(blocks[node.first_block].text)
     named = names & (_ADVERT_NAMES | _ROTATOR_NAMES)
-    if is_beside or box.linked > box.size / 3:
+    if is_beside or node.linked > node.size / 3:
         return bool(named or label)
-    is_a_section = not named & _QUOTE_NAMES and box.node.css_first("h1, h2, h3, h4, table")
+    is_a_section = not named & _QUOTE_NAMES and node.source.css_first("h1, h2, h3, h4, table")
     return bool((named - _SUBJECT_NAMES and not is_a_section) or "randomquote" in names or (label and label[1]))
 
 
-def is_prompt(box: Box, names: set[str]) -> bool:
+def _is_prompt(node: Node, names: set[str]) -> bool:
     """It asks something of the visitor, and most sites show it only now and then."""
-    return bool(names & _PROMPT_NAMES) and box.size < 600 and bool(box.node.css_first("button, input, textarea"))
+    return bool(names & _PROMPT_NAMES) and node.size < 600 and bool(node.source.css_first("button, input, textarea"))
 
 
-def holds_teasers(box: Box, names: set[str], sheet: Sequence[Line]) -> bool:
-    first = sheet[box.start]
-    is_labelled = len(first.text) < _LABEL and box.linked > box.size / 8 and _TEASER_LABEL.match(first.text)
-    return box.linked > 0 and bool(names & _TEASER_NAMES or is_labelled)
-
-
-def is_widget(box: Box, names: set[str]) -> bool:
+def _is_widget(node: Node, names: set[str]) -> bool:
     """Buttons for sharing, and what a map or a chat draws once its script has run. A section on "sharing" is prose."""
-    is_buttons = names & _WIDGET_NAMES and box.size < 150 and (box.linked > box.size / 2 or names & _BUTTON_NAMES)
-    is_icon = "materialicons" in names and box.linked  # its text is the name of a picture
+    is_buttons = names & _WIDGET_NAMES and node.size < 150 and (node.linked > node.size / 2 or names & _BUTTON_NAMES)
+    is_icon = "materialicons" in names and node.linked  # its text is the name of a picture
     return bool(names & _EMBED_NAMES or is_buttons or is_icon)
 
 
-def is_weather(box: Box, names: set[str]) -> bool:
-    return bool(names & _WEATHER_NAMES) and box.size < _LABEL and not names & _NOTICE_NAMES
+def _is_weather(node: Node, names: set[str]) -> bool:
+    return bool(names & _WEATHER_NAMES) and node.size < _LABEL and not names & _NOTICE_NAMES
 
 
-def is_a_notice(box: Box, names: set[str]) -> bool:
+def _is_a_notice(node: Node, names: set[str]) -> bool:
     """Sites put what is urgent above the content."""
-    return box.node.attributes.get("role") in ("alert", "status") or bool(names & _NOTICE_NAMES)
+    return node.get("role") in ("alert", "status") or bool(names & _NOTICE_NAMES)

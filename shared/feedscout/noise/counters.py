@@ -1,13 +1,12 @@
-"""Counts of a page's audience: figures about the visit rather than the subject."""
+"""Finds the counters in a line: views, likes and comments, which are about the page's audience and not its subject."""
 
 import re
 from collections.abc import Iterator
 
-from feedscout.noise.spans import Span, clause_around, is_table_row, line_before, names_of, runs_of, wrappers
-from feedscout.page.content import Line
-from feedscout.page.layout import Box, PlacedLine
+from feedscout.diff.version import Span
+from feedscout.page.nodes import Block, Line, Node
 from feedscout.text.numbers import has_a_price
-from feedscout.text.words import any_word, word_count
+from feedscout.text.words import any_word, clause_around, name_words, word_count
 
 COUNTER = "a counter of views or reactions"
 
@@ -78,8 +77,8 @@ def counters(line: Line) -> Iterator[Span]:
     yield from (Span(*match.span(match.lastindex or 0), COUNTER) for match in _PHRASE.finditer(text))
     # A counter goes whole, since "1 comment" becomes "2 comments".
     yield from (Span(*match.span(), COUNTER) for match in _COUNTED.finditer(text) if _stands_apart(line, match))
-    for start, end, box in runs_of(line):
-        if _BARE_NUMBER.fullmatch(text, start, end) and _is_marked_as_counter(box, line):
+    for start, end, node in line.placed_runs():
+        if _BARE_NUMBER.fullmatch(text, start, end) and _is_marked_as_counter(node, line):
             yield Span(start, end, COUNTER)
 
 
@@ -95,10 +94,10 @@ def _stands_apart(line: Line, match: re.Match[str]) -> bool:
     if _ALLOWANCE.search(rest) or has_a_price(rest) or _is_in_a_price_plan(line):
         return False
     if match["crowd"] or match["label"]:
-        return not word_count(rest) and not is_table_row(line)
-    if is_table_row(line) and not line.links:  # a table of limits or results: there is no page whose audience it is
+        return not word_count(rest) and not line.is_table_row
+    if line.is_table_row and not line.links:  # a table of limits or results: there is no page whose audience it is
         return False
-    runs = list(runs_of(line))
+    runs = list(line.placed_runs())
     begins = any(start <= match.start() <= start + 1 for start, _, _ in runs)
     ends = any(end - 1 <= match.end() <= end for _, end, _ in runs)
     is_led_up_to = before.strip()[-1:].isalpha() and not match[0][0].isdigit() and not begins
@@ -110,28 +109,35 @@ def _stands_apart(line: Line, match: re.Match[str]) -> bool:
 
 def _is_in_a_price_plan(line: Line) -> bool:
     """A plan lists what it allows: "$9", "10,000 page views"."""
-    boxes = [outer for _, _, box in runs_of(line) for outer in wrappers(box, slack=300)]
-    if any({"plan", "pricing", "tier"}.intersection(names_of(box)) for box in boxes):
+    nodes = [outer for _, _, node in line.placed_runs() for outer in node.wrappers(slack=300)]
+    if any({"plan", "pricing", "tier"}.intersection(node.name_words()) for node in nodes):
         return True
-    features = next((box for box in boxes if box.tag == "ul" and not box.linked), None)
-    first = line.sheet[max(0, features.start - 2) : features.start] if features and isinstance(line, PlacedLine) else []
+    features = next((node for node in nodes if node.tag == "ul" and not node.linked), None)
+    first = _two_blocks_above(features, line) if features and isinstance(line, Block) else []
     is_round = bool(re.search(r"\d0\b|\dk\b", line.text, re.IGNORECASE))
     return (is_round and any(has_a_price(each.text) for each in first)) or bool(
-        re.search(r"[$€£¥].*(?:/|per\s)(?:mo|y)", line_before(line))
+        re.search(r"[$€£¥].*(?:/|per\s)(?:mo|y)", line.text_above)
     )
 
 
-def _is_marked_as_counter(box: Box, line: Line) -> bool:
+def _two_blocks_above(node: Node, inner: Block) -> list[Block]:
+    found, block = [], inner.previous
+    while block and block.number >= node.first_block - 2:
+        found += [block] if block.number < node.first_block else []
+        block = block.previous
+    return found
+
+
+def _is_marked_as_counter(node: Node, line: Line) -> bool:
     """A number with no words says what it counts by its class, its label for screen readers, or its icon."""
-    for outer in wrappers(box):
-        attributes = outer.node.attributes
-        icon = outer.node.css_first("i[class], svg[class]")
-        names = {*names_of(outer), *(names_of(Box(icon, "i", None)) if icon else ())}
+    for outer in node.wrappers():
+        icon = outer.source.css_first("i[class], svg[class]")
+        names = {*outer.name_words(), *name_words((icon and icon.attributes["class"]) or "")}
         if names & _OTHER_FIGURES:
             return False
         if names & _REACTIONS or names == {"views"} or (names & {"views", *_COUNTED_THINGS} and names & _COUNTS):
             return True
-        label = f"{attributes.get('aria-label') or ''} {attributes.get('title') or ''}"
+        label = f"{outer.get('aria-label')} {outer.get('title')}"
         if word_count(label) <= 2 and _AUDIENCE_WORD.search(label):
             return True
-    return box.size == len(line.text) and bool(re.fullmatch(f"{_REACTION}:", line_before(line), re.IGNORECASE))
+    return node.size == len(line.text) and bool(re.fullmatch(f"{_REACTION}:", line.text_above, re.IGNORECASE))

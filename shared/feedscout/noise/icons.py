@@ -1,18 +1,18 @@
-"""What a page says without text: a file behind an icon, or a state that only a symbol's label gives."""
+"""Adds a line for what a page says without text: a file behind an icon, or a state that only a symbol's label gives."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
-from feedscout.noise.downloads import downloads_of
-from feedscout.noise.version import Version
+from feedscout.diff.version import Version
 from feedscout.noise.vocabulary import names_a_state
-from feedscout.page.content import Line, Lines, Markup
-from feedscout.page.layout import UNSEEN
+from feedscout.page.content import Lines
+from feedscout.page.downloads import downloads_of
+from feedscout.page.nodes import Line, Node
+from feedscout.page.page import Page, fact
 from feedscout.text.strings import one_line
 
 _STATE = re.compile(r"up|down|ok|online|available|healthy|green|amber|yellow|red", re.IGNORECASE)
@@ -26,24 +26,23 @@ _MOST_ICONS = 1000
 class _IconLine(Line):
     row: str = field(kw_only=True)
     """The words that it stands beside."""
+    is_written = False
 
 
-def with_icons(text: Lines, markup: Markup) -> Lines:
+def with_icons(text: Lines) -> Lines:
     """Each such icon becomes a line after the page's own."""
-    rows: dict[int, str] = {}
+    if (page := text.page) is None:
+        return text
+    rows: dict[Node, str] = {}
     lines = [
         _IconLine(f"{row} ({said})", ((0, 0, href),) if href else (), row=row)
-        for node, said, href in islice(icons_in(markup), _MOST_ICONS)
-        if (row := _row_of(node, rows))
+        for element, said, href in icons_in(page)[:_MOST_ICONS]
+        if (row := _row_of(page.node_of(element), page, rows))
     ]
     return replace(text, lines=[*text.lines, *lines]) if lines else text
 
 
-def is_written(line: Line) -> bool:
-    return not isinstance(line, _IconLine)
-
-
-def excuse_strays(old: Version, new: Version) -> None:
+def excuse_icons_of_other_rows(old: Version, new: Version) -> None:
     """An icon that comes or goes with its row is told with that row, or is noise with it."""
     icons = [
         {n: line.row for n, line in enumerate(each.text.lines) if isinstance(line, _IconLine)} for each in (old, new)
@@ -54,35 +53,27 @@ def excuse_strays(old: Version, new: Version) -> None:
         version.excused |= {n: "" for n, row in rows.items() if row not in lasting}
 
 
-def icons_in(markup: Markup) -> Iterator[tuple[LexborNode, str, str | None]]:
-    """Each with what it says and where it leads."""
-    for root in markup.nodes:
-        for node in root.css("a[href]"):
-            href = node.attrs.get("href") or ""
-            if not node.text(strip=True) and downloads_of(Line("", ((0, 0, href),)), markup.base):
-                yield node, "file", href
-        for node in root.css("img[alt], :is(i, span, svg, td, div):is([title], [aria-label])"):
-            names = node.attrs
+@fact
+def icons_in(page: Page) -> list[tuple[LexborNode, str, str | None]]:
+    """Each with what it says and where it leads. This needs no layout."""
+    found: list[tuple[LexborNode, str, str | None]] = []
+    for root in page.roots:
+        for element in root.css("a[href]"):
+            href = element.attrs.get("href") or ""
+            if not element.text(strip=True) and downloads_of(Line("", ((0, 0, href),)), page.base):
+                found.append((element, "file", href))
+        for element in root.css("img[alt], :is(i, span, svg, td, div):is([title], [aria-label])"):
+            names = element.attrs
             said = (names.get("alt") or names.get("aria-label") or names.get("title") or "").strip()
             is_a_state = 0 < len(said) <= _LONGEST_STATE and (_STATE.fullmatch(said) or names_a_state(said))
-            if is_a_state and not node.text(strip=True):
-                yield node, one_line(said, _LONGEST_STATE), None
+            if is_a_state and not element.text(strip=True):
+                found.append((element, one_line(said, _LONGEST_STATE), None))
+    return found
 
 
-def _shown_text(node: LexborNode) -> str:
-    texts = (each for each in node.traverse(include_text=True) if each.is_text_node)
-    shown = (each.text_content or "" for each in texts if each.parent is None or each.parent.tag not in UNSEEN)
-    return " ".join(islice(filter(str.strip, shown), _LONGEST_ROW))[:2000]
-
-
-def _row_of(icon: LexborNode, known: dict[int, str]) -> str:
-    node = icon.parent
-    for _ in range(_DEPTH):
-        if node is None or node.tag == "-document":
-            break
-        if node.mem_id not in known:
-            known[node.mem_id] = one_line(_shown_text(node), _LONGEST_ROW)
-        if known[node.mem_id]:
-            return known[node.mem_id]
-        node = node.parent
-    return ""
+def _row_of(icon: Node | None, page: Page, known: dict[Node, str]) -> str:
+    row = next((node for node in islice(icon.ancestors(), _DEPTH) if node.size), None) if icon else None
+    if row and row not in known:
+        texts = (page.nodes[n].text for n in range(row.start, row.end))
+        known[row] = one_line(" ".join(islice(filter(str.strip, texts), _LONGEST_ROW))[:2000], _LONGEST_ROW)
+    return known[row] if row else ""

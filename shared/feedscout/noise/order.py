@@ -1,21 +1,21 @@
-"""Where a line belongs. A line that moves is only reordered if it still belongs to the same things.
+"""Works out where a line belongs. A line that moves is only reordered if it still belongs to the same things.
 
 "API / up / Web / down" and "API / down / Web / up" have the same lines.
 """
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from functools import cached_property
 from itertools import islice
 
+from feedscout.diff.version import Version
 from feedscout.noise.vocabulary import RANKING, states_in
-from feedscout.page.content import Line
-from feedscout.page.layout import Box, PlacedLine
+from feedscout.page.nodes import HEADINGS, Block, Line, Node
 from feedscout.text.dates import is_moment
 from feedscout.text.numbers import has_a_price
 from feedscout.text.words import word_count
 
-_HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6", "caption", "legend", "summary"}
+_HEADINGS = HEADINGS | {"caption", "legend", "summary"}
 _ITEMS = {"li", "tr", "option"}
 _LISTS = {"ul", "ol", "tbody", "table", "select"}
 _RECORD_LINES = 12
@@ -24,17 +24,18 @@ _DEPTH = 12
 
 
 class Places:
-    """`keys` say which of the lines are the same. An empty key marks a line that is all noise."""
+    """The place of each line of a version: its heading, the rest of its card or row, and its label."""
 
-    def __init__(self, lines: Sequence[Line], keys: Sequence[Hashable], *, is_data: bool) -> None:
-        self._lines, self._keys, self._is_data = lines, keys, is_data
-        self._position = {line.number: n for n, line in enumerate(lines) if isinstance(line, PlacedLine)}
+    def __init__(self, version: Version) -> None:
+        self._lines, self._keys, self._is_data = version.text.lines, version.keys, version.is_data
+        self._blocks = version.text.page.blocks if version.text.page else []
+        self._position = {line.number: n for n, line in enumerate(self._lines) if isinstance(line, Block)}
 
     def of(self, n: int) -> Hashable:
         if self._is_data:  # a row of JSON begins with its path
             return None
         line, heading = self._lines[n], self._headings[n]
-        record = self._record(line) if isinstance(line, PlacedLine) else None
+        record = self._record(line) if isinstance(line, Block) else None
         members = self._members(record) if record else []
         if record and heading is not None and heading in members:
             heading = self._headings[members[0]]
@@ -53,7 +54,7 @@ class Places:
         stack: list[tuple[int, str, float]] = []  # position, rank, and the line at which its section ends
         for n, line in enumerate(self._lines):
             rank, end = _heading_of(line)
-            number = line.number if isinstance(line, PlacedLine) else n
+            number = line.number if isinstance(line, Block) else n
             while stack and (number >= stack[-1][2] or (rank and stack[-1][1] >= rank and stack[-1][2] <= end)):
                 stack.pop()
             found.append(stack[-1][0] if stack else None)
@@ -61,35 +62,39 @@ class Places:
                 stack.append((n, rank, end))
         return found
 
-    def _record(self, line: PlacedLine) -> Box | None:
+    def _record(self, line: Block) -> Node | None:
         """The card or row that it is part of: one of several alike, which names something."""
-        for box in islice(line.box.outward(), _DEPTH):
-            if box.height > _RECORD_LINES:
+        for node in islice(line.element.outward(), _DEPTH):
+            if node.height > _RECORD_LINES:
                 break
-            is_group = box.height > 1 and box.tag not in _LISTS and (box.tag in _ITEMS or self._has_twin(box))
-            if is_group and not all(_is_value(each.text) for each in line.sheet[box.start : box.end]):
-                return box
+            is_group = (
+                node.height > 1 and node.tag not in _LISTS and (node.tag in _ITEMS or self._has_a_like_sibling(node))
+            )
+            if is_group and not all(_is_value(each.text) for each in self._blocks[node.first_block : node.end_block]):
+                return node
         return None
 
-    def _has_twin(self, box: Box) -> bool:
-        for number in (box.start - 1, box.end):
+    def _has_a_like_sibling(self, node: Node) -> bool:
+        for number in (node.first_block - 1, node.end_block):
             line = self._lines[self._position[number]] if number in self._position else None
-            for other in islice(line.box.outward(), _DEPTH) if isinstance(line, PlacedLine) else ():
-                if other.parent is box.parent and other.height > 1 and _shape(other) == _shape(box):
+            for other in islice(line.element.outward(), _DEPTH) if isinstance(line, Block) else ():
+                if other.parent is node.parent and other.height > 1 and _shape(other) == _shape(node):
                     return True
         return False
 
-    def _members(self, record: Box) -> list[int]:
-        return [self._position[number] for number in range(record.start, record.end) if number in self._position]
+    def _members(self, record: Node) -> list[int]:
+        return [
+            self._position[number] for number in range(record.first_block, record.end_block) if number in self._position
+        ]
 
     def _needs_its_label(self, n: int) -> bool:
         """A value means nothing without the line above it. Nor does the line under a bare date or a term."""
         line, above = self._lines[n], self._lines[max(0, n - 1)]
-        if isinstance(line, PlacedLine):
-            own = {box.tag for box in islice(line.box.outward(), _DEPTH) if box.height == 1}
+        if isinstance(line, Block):
+            own = {node.tag for node in islice(line.element.outward(), _DEPTH) if node.height == 1}
             if "dd" in own or own & (_ITEMS | _HEADINGS | {"dt"}):
                 return "dd" in own
-            if any(box.tag in ("td", "dd", "pre") for box in islice(line.box.outward(), 3)):
+            if any(node.tag in ("td", "dd", "pre") for node in islice(line.element.outward(), 3)):
                 return True
         return _is_value(line.text) or is_moment(above.text)
 
@@ -97,27 +102,27 @@ class Places:
         """The order is the content: under a heading such as "Top 10", or in numbered steps."""
         if heading is not None and RANKING.search(self._lines[heading].text[:200]):
             return True
-        is_placed = isinstance(line, PlacedLine)
-        boxes = islice(line.box.outward(), 4) if isinstance(line, PlacedLine) else ()
-        return is_placed and any(box.tag == "ol" and not box.linked for box in boxes)
+        is_placed = isinstance(line, Block)
+        nodes = islice(line.element.outward(), 4) if isinstance(line, Block) else ()
+        return is_placed and any(node.tag == "ol" and not node.linked for node in nodes)
 
 
-def _shape(box: Box) -> tuple[str, list[str]]:
-    return box.tag, (box.node.attributes.get("class") or "").split()[:1]
+def _shape(node: Node) -> tuple[str, list[str]]:
+    return node.tag, node.classes[:1]
 
 
 def _heading_of(line: Line) -> tuple[str, float]:
     """Its rank, empty if it is no heading, and where the element that it heads ends."""
     is_label = line.text.endswith(":") and len(line.text) < 80
-    if not isinstance(line, PlacedLine):
+    if not isinstance(line, Block):
         return "h8" if is_label else "", float("inf")
-    boxes = list(islice(line.box.outward(), _DEPTH))
-    own = [box.tag for box in boxes if box.height == 1]
+    nodes = list(islice(line.element.outward(), _DEPTH))
+    own = [node.tag for node in nodes if node.height == 1]
     rank = next((tag if tag[0] == "h" else "h7" for tag in own if tag in _HEADINGS), "")
     is_bold = (
         bool({"b", "strong", "dt"}.intersection(own)) and not _ITEMS.intersection(own) and not _is_value(line.text)
     )
-    end = next((box.end for box in boxes if box.end > line.number + 1), line.number + 1)
+    end = next((node.end_block for node in nodes if node.end_block > line.number + 1), line.number + 1)
     return rank or ("h8" if is_label or is_bold else ""), end
 
 

@@ -1,13 +1,12 @@
-"""Relative times and clocks: text that changes because time passes."""
+"""Finds the text that changes because time passes: ages, clocks and countdowns, and an age that has become a date."""
 
 import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-from feedscout.noise.spans import Span, clause_around, is_table_row, line_before, names_of, runs_of, wrappers
+from feedscout.diff.version import Span, without
 from feedscout.noise.vocabulary import STAMPED, names_a_state, names_a_term
-from feedscout.page.content import Line
-from feedscout.page.layout import Box
+from feedscout.page.nodes import Line, Node
 from feedscout.text.dates import (
     TIME_OF_DAY,
     Moment,
@@ -15,8 +14,8 @@ from feedscout.text.dates import (
     dates_in,
     moments_in,
 )
-from feedscout.text.durations import ages_in, lengths_in
-from feedscout.text.words import any_word, word_count
+from feedscout.text.durations import SECONDS_IN, ages_in, lengths_in
+from feedscout.text.words import any_word, clause_around, tight, word_count
 
 RELATIVE = "a relative time"
 CLOCK = "a clock"
@@ -41,9 +40,20 @@ _CLOCK_LABEL = re.compile(
 _AGE_NAMES = {"ago", "timeago", "age", "relative", "reltime", "timestamp", "timesince"}
 _STAMP_WORDS = 8
 
+AGED = "a recent time that has become a date"
+COUNTDOWN = "a countdown"
+
+_RUNNING_OUT = re.compile(
+    any_word(
+        """(?:ends?|closes|closing|starts?|begins|expires|opens)_in order_within left remaining to_go endet noch reste
+        dans quedan"""
+    ),
+    re.IGNORECASE,
+)
+
 
 def relative_times(line: Line) -> Iterator[Span]:
-    text, own = line.text, {(start, end): box for start, end, box in runs_of(line)}
+    text, own = line.text, {(start, end): node for start, end, node in line.placed_runs()}
     for start, end, *_, is_named in ages_in(text):
         before, after = clause_around(text, start, end)
         stands_alone = (start, end) in own and not word_count(after) and not _BOUND.search(before)
@@ -51,15 +61,15 @@ def relative_times(line: Line) -> Iterator[Span]:
             yield Span(start, end, RELATIVE)
     for start, end, *_ in lengths_in(text):
         before, after = clause_around(text, start, end)
-        box = own.get((start, end)) or own.get((start, end + 1))
-        is_age = box and any(_AGE_NAMES.intersection(names_of(each)) or _is_dated(each) for each in wrappers(box))
+        node = own.get((start, end)) or own.get((start, end + 1))
+        is_age = node and any(_AGE_NAMES.intersection(each.name_words()) or _is_dated(each) for each in node.wrappers())
         if is_age or (not after.strip(" .") and STAMPED.fullmatch(before.strip(": "))):
             yield Span(start, end, RELATIVE)
 
 
-def _is_dated(box: Box) -> bool:
+def _is_dated(node: Node) -> bool:
     """A `time` element may also give a length, such as a recipe's."""
-    return box.tag == "time" and (box.node.attributes.get("datetime") or "")[:4].isdigit()
+    return node.tag == "time" and node.get("datetime")[:4].isdigit()
 
 
 def _is_stamp(before: str, after: str, text: str) -> bool:
@@ -74,7 +84,7 @@ def _is_stamp(before: str, after: str, text: str) -> bool:
 def _dates_a_post(before: str, after: str, line: Line) -> bool:
     """In "Posted today" the word will age. In "Closed today" it is the news."""
     rest = f"{before} {after}"
-    if names_a_term(rest) or names_a_state(rest) or (word_count(line.text) < 3 and names_a_term(line_before(line))):
+    if names_a_term(rest) or names_a_state(rest) or (word_count(line.text) < 3 and names_a_term(line.text_above)):
         return False
     moments = moments_in(rest)
     return word_count(STAMPED.sub("", cut_out(rest, moments))) <= bool(STAMPED.search(rest) or moments)
@@ -82,15 +92,15 @@ def _dates_a_post(before: str, after: str, line: Line) -> bool:
 
 def clocks(line: Line, fetched: datetime | None) -> Iterator[Span]:
     text = line.text
-    for start, end, box in runs_of(line):
+    for start, end, node in line.placed_runs():
         run = text[start:end]
         if len(run) < 60 and (run.isdigit() or TIME_OF_DAY.search(run) or lengths_in(run)):
-            names = {name for outer in wrappers(box, slack=50) for name in names_of(outer)}
+            names = {name for outer in node.wrappers(slack=50) for name in outer.name_words()}
             if "countdown" in names and not dates_in(run):
                 yield Span(start, end, CLOCK)
     for moment in moments_in(text):
         before, after = clause_around(text, moment.start, moment.end)
-        label = before if word_count(before) else line_before(line)
+        label = before if word_count(before) else line.text_above
         if word_count(f"{before} {after}") > _STAMP_WORDS or names_a_term(label):
             continue
         is_labelled = _is_labelled_clock(label if label.endswith(":") else before, moment, fetched)
@@ -121,8 +131,8 @@ def days_near(instant: datetime) -> set[int]:
 
 def _is_named_clock(line: Line, moment: Moment) -> bool:
     """The class of a clock icon also stands beside opening hours, so the name must be the text's own."""
-    boxes = [box for start, end, box in runs_of(line) if start <= moment.start < end]
-    names = [names_of(outer) for box in boxes for outer in wrappers(box)]
+    nodes = [node for start, end, node in line.placed_runs() if start <= moment.start < end]
+    names = [outer.name_words() for node in nodes for outer in node.wrappers()]
     return len(TIME_OF_DAY.findall(line.text)) < 2 and any(
         ("clock" in each and not {"fa", "icon"} & {*each}) or ("current" in each and {"time", "date"} & {*each})
         for each in names
@@ -131,7 +141,7 @@ def _is_named_clock(line: Line, moment: Moment) -> bool:
 
 def _keeps_time(moment: Moment, label: str, line: Line, fetched: datetime | None) -> bool:
     """It shows the moment of the fetch, in some time zone. A round hour alone proves nothing: checks run on those."""
-    if fetched is None or is_table_row(line):
+    if fetched is None or line.is_table_row:
         return False
     time, figures = TIME_OF_DAY.search(moment.text), _date_figures(moment)
     if figures and figures.isdisjoint(days_near(fetched)):
@@ -143,3 +153,50 @@ def _keeps_time(moment: Moment, label: str, line: Line, fetched: datetime | None
     if STAMPED.search(label):
         return on_the_minute and (int(time["minute"]) % 15 > 0 or not figures)
     return on_the_minute and bool(time["second"]) and word_count(line.text.replace(moment.text, "")) <= 1
+
+
+def has_aged(old: Line, old_spans: list[Span], new: Line, new_spans: list[Span], then: datetime | None) -> bool:
+    """Sites write "2 hours ago" or "11:26" for a while, and the date after that. A date never turns back by itself."""
+    was_recent = any(span.reason == RELATIVE for span in old_spans)
+    if not (
+        was_recent or ((TIME_OF_DAY.fullmatch(old.text.removesuffix(" Uhr"))) and _is_the_same_moment(old, new, then))
+    ):
+        return False
+    hours = [[time[0] for time in TIME_OF_DAY.finditer(line.text)] for line in (old, new)]
+    if all(hours) and hours[0] != hours[1]:
+        return False
+    before, after = without(old.text, old_spans), without(new.text, new_spans)
+    kept = [moment.text for moment in moments_in(before) if not TIME_OF_DAY.match(moment.text)]
+    return _undated(before) == _undated(after) != tight(after) and all(moment in after for moment in kept)
+
+
+def _undated(text: str) -> str:
+    undated = without(text, [Span(moment.start, moment.end, AGED) for moment in moments_in(text)])
+    return tight(re.sub(r"\b(?:on|at|am|um|le|el)\b", "", undated).strip(" ."))
+
+
+def _is_the_same_moment(old: Line, new: Line, then: datetime | None) -> bool:
+    """The markup gives the same instant for both, or the date is that of the day on which only the hour was shown."""
+    before, after = (
+        [node.get("datetime") for _, _, own in line.placed_runs() for node in own.wrappers() if node.tag == "time"]
+        for line in (old, new)
+    )
+    if any(before) or not (before and then):
+        return any(before) and before == after
+    return any(int(figure) in days_near(then) for figure in re.findall(r"\d+", new.text)[:3] if len(figure) <= 2)
+
+
+def is_running_out(text: str) -> bool:
+    return bool(_RUNNING_OUT.search(text))
+
+
+def has_counted_down(old: Line, new: Line, elapsed: timedelta | None) -> bool:
+    """The time left fell by the time that passed. If it did anything else, the deadline moved."""
+    if elapsed is None or not is_running_out(new.text):
+        return False
+    before, after = lengths_in(old.text), lengths_in(new.text)
+    if not (before and after) or cut_out(old.text, before).split() != cut_out(new.text, after).split():
+        return False
+    fall = sum(length.seconds for length in before) - sum(length.seconds for length in after)
+    precision = max(SECONDS_IN[before[-1].unit], SECONDS_IN[after[-1].unit], 120)
+    return fall > 0 and abs(fall - elapsed.total_seconds()) < precision <= SECONDS_IN["day"]

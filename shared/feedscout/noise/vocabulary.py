@@ -1,4 +1,4 @@
-"""Words that mark a fact which someone may be waiting for. They only ever turn noise into a change."""
+"""Lists the words that mark a fact which someone may be waiting for. They only ever turn noise into a change."""
 
 import re
 

@@ -1,1 +1,1 @@
-"""Reads a response as a `Page`, and works out facts about it. Pure: no network, clock or storage."""
+"""Reads a response: HTML as one `Page`, and other text as lines. Start at `page.py`."""

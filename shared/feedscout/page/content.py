@@ -1,29 +1,45 @@
-"""The forms that a page takes on its way through the filters."""
+"""The forms that a response takes on its way through the filters, and the steps from one form to the next.
 
+HTML is a `Page`. Other text is `Plain`, what a line filter leaves is `Lines`, and any other file is `Opaque`.
+"""
+
+import hashlib
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import islice
 
-from selectolax.lexbor import LexborNode
+from feedscout.errors import CheckError
+from feedscout.model.urldata import URLData
+from feedscout.page.json_data import json_rows, parse_json
+from feedscout.page.layout import MAX_LINES
+from feedscout.page.nodes import Line
+from feedscout.page.page import Page
+from feedscout.page.parsing import parsed
+from feedscout.subprocesses.pdf import pdf_text
+from feedscout.subprocesses.runner import run_in_subprocess
+from feedscout.text.address import resolve
+from feedscout.text.numbers import NO_LANGUAGE
+from feedscout.text.strings import decoded, one_line, visible
 
+MAX_LINKED = 100_000
+"""Pieces of linked text. Comparing looks at the address of each."""
+MAX_PDF_PAGES = 500
+JSON = "application/json"
+PDF = "application/pdf"
+TEXT = "text/plain"
 
-@dataclass(frozen=True, slots=True)
-class Line:
-    """One line of text as a reader sees it."""
-
-    text: str
-    links: tuple[tuple[int, int, str], ...] = ()
-    """(start, end, href as written). Positions count only the characters that are not spaces."""
-
-
-@dataclass(frozen=True)
-class Markup:
-    """Parts of an HTML page, in page order. None lies inside another."""
-
-    nodes: list[LexborNode]
-    base: str
-    selector: str | None = None
-    """The selector that chose them, for error messages."""
-    language: str = ""
-    """The page's language tag in lower case, or empty. It decides what `1.234` means."""
+_HTML_TYPES = {"text/html", "application/xhtml+xml"}
+_TEXT_TYPE = re.compile(r"text/.*|.*[/+](json|xml|yaml|javascript|x-ndjson|toml)")
+_UNTOLD_TYPES = {"", "application/octet-stream"}
+_BINARY_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
+_DEFAULT_TYPES = {"text/html", "text/plain", "text/javascript", "application/javascript"}
+"""What servers call JSON and XML when nobody told them better."""
+_PDF_START = re.compile(rb"\s*%PDF-")
+_JSON_START = re.compile(r"\s*[{\[]")
+_XML_START = re.compile(r"\s*<\?xml\s")
+_HTML_ROOT = re.compile(r"<(?:!doctype\s+)?(?:html|body)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -48,6 +64,8 @@ class Lines:
     base: str
     language: str = field(default="", compare=False)
     is_picked: bool = field(default=False, compare=False)
+    page: Page | None = field(default=None, compare=False)
+    """The one whose blocks they are, if any."""
 
 
 @dataclass(frozen=True)
@@ -68,4 +86,102 @@ class Unmet:
     reason: str
 
 
-Content = Markup | Plain | Lines | Opaque
+Content = Page | Plain | Lines | Opaque
+
+
+def read(page: URLData) -> Content:
+    if not page.body.strip():
+        raise CheckError("nothing found: the reply is empty")
+    content_type = page.header("content-type") or ""
+    media_type = re.split("[;,]", content_type)[0].strip().lower()  # a header that is sent twice has a comma
+    language = _language_tag(page.header("content-language"))
+    if _PDF_START.match(page.body):
+        if text := run_in_subprocess("reading the PDF", pdf_text, page.body, MAX_PDF_PAGES):
+            return Plain(text, PDF, page.url, language)
+        media_type = PDF
+    if media_type in _UNTOLD_TYPES and not _BINARY_BYTE.search(page.body):
+        media_type = "text/html" if re.match(rb"(\xef\xbb\xbf)?\s*<[!a-zA-Z]", page.body) else TEXT
+    if media_type not in _HTML_TYPES and not _TEXT_TYPE.fullmatch(media_type):
+        return Opaque(hashlib.sha256(page.body).hexdigest(), len(page.body), one_line(media_type, 80))
+    # JSON is UTF-8, and a `meta` tag inside one of its strings must not say otherwise.
+    is_utf8 = media_type.endswith("json") and "charset" not in content_type.lower()
+    _, text = decoded(f"{media_type}; charset=utf-8" if is_utf8 else content_type, page.body, page.url)
+    if media_type in _DEFAULT_TYPES:
+        media_type = _evident_type(text) or media_type
+    if media_type in _HTML_TYPES:
+        return _parse(text, page.url, language)
+    return Plain(text, media_type, page.url, language)
+
+
+def _evident_type(text: str) -> str | None:
+    if _XML_START.match(text) and not _HTML_ROOT.search(text, 0, 2000):
+        return "application/xml"
+    if _JSON_START.match(text):
+        with suppress(ValueError):
+            parse_json(text)
+            return JSON
+    return None
+
+
+def _language_tag(value: str | None) -> str:
+    return (value or "").partition(",")[0].strip().lower().replace("_", "-")[:35]
+
+
+def as_page(content: Content) -> Page:
+    if isinstance(content, Page):
+        return content
+    if isinstance(content, Plain) and content.media_type != PDF:
+        return _parse(content.text, content.base, content.language)
+    kind = "lines of text" if isinstance(content, Lines) else content.media_type
+    raise CheckError(f"a selector needs HTML, but this is {kind or 'a binary file'}")
+
+
+def as_lines(content: Content, *, may_be_empty: bool = False) -> Lines:
+    if isinstance(content, Lines):
+        return content
+    if isinstance(content, Plain) and (own := content.own_lines()) is not None:
+        return Lines(own, content.base, content.language)
+    if isinstance(content, Opaque):
+        why = f" that is scanned, locked, damaged or over {MAX_PDF_PAGES} pages" if content.media_type == PDF else ""
+        raise CheckError(f"text is needed, but this is {content.media_type or 'a binary file'}{why}")
+    if isinstance(content, Page):
+        lines: list[Line] = [*content.blocks]
+    else:
+        lines = list(islice(_lines_of(_rows(content)), MAX_LINES + 1))
+    if not (lines or may_be_empty):
+        selector = content.selector if isinstance(content, Page) else None
+        raise CheckError(f"nothing found: {f'what {selector!r} matches' if selector else 'the page'} holds no text")
+    if len(lines) > MAX_LINES:
+        raise CheckError(f"the page has over {MAX_LINES:,} lines, which is the limit; narrow it with a css filter")
+    if isinstance(content, Page):
+        if sum(len(line.links) for line in lines) > MAX_LINKED:
+            raise CheckError(f"the page has over {MAX_LINKED:,} links, which is the limit; narrow it with a css filter")
+        return Lines(lines, content.base, content.language, page=content)
+    language = NO_LANGUAGE if content.media_type.endswith("json") else content.language
+    return Lines(lines, content.base, language, content.is_picked)
+
+
+def text_lines(rows: Iterable[str]) -> list[Line]:
+    return list(_lines_of(rows))
+
+
+def _lines_of(rows: Iterable[str]) -> Iterator[Line]:
+    return (Line(text) for row in rows if row and (text := " ".join(visible(row).split())))
+
+
+def _rows(plain: Plain) -> list[str]:
+    """JSON and XML often come as one line. A line for each value lets line filters and diffs work."""
+    if plain.media_type.endswith("xml"):
+        return re.sub(r">\s*<(?![/!])", ">\n<", plain.text).splitlines()
+    if plain.media_type.endswith("json"):
+        with suppress(ValueError):  # JSON Lines, or JSON with comments, is still text
+            return json_rows(parse_json(plain.text))
+    return plain.text.splitlines()
+
+
+def _parse(text: str, url: str, language: str) -> Page:
+    tree = parsed(text)
+    base = tree.css_first("base[href]")
+    href = base.attributes["href"] if base else None
+    declared = _language_tag(tree.root.attributes.get("lang")) if tree.root else ""
+    return Page([tree.root] if tree.root else [], (resolve(url, href) if href else None) or url, declared or language)

@@ -1,12 +1,12 @@
-"""The numbers in a page's content, read with what its markup says about them."""
+"""Finds the numbers in a page's lines, and marks those that are only an old price, a saving or part of a date."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from feedscout.errors import CheckError
-from feedscout.page.content import Line, Lines
-from feedscout.page.layout import Box, PlacedLine
+from feedscout.page.content import Lines
+from feedscout.page.nodes import Block, Line, Node
 from feedscout.text.dates import Located, dates_in, partial_date
 from feedscout.text.durations import ages_in
 from feedscout.text.numbers import NO_LANGUAGE, Amount, Mark, amounts, decimal_mark
@@ -62,29 +62,27 @@ def _is_worded_aside(amount: Amount, text: str) -> bool:
 
 def _stretches(line: Line, mark: Mark) -> Iterator[tuple[str, bool]]:
     """The line, cut where striking begins or ends, and with a mark before cents that only their size sets apart."""
-    if not isinstance(line, PlacedLine):
+    if not isinstance(line, Block):
         yield line.text, False
         return
     pieces: list[str] = []
     end, was_struck = 0, False
-    for run, box in line.runs:
-        start = line.text.find(run, end)
-        gap, is_struck = line.text[end:start], _is_struck(box)
+    for start, stop, node in line.placed_runs():
+        run, gap, is_struck = line.text[start:stop], line.text[end:start], _is_struck(node)
         if is_struck != was_struck:
             yield "".join(pieces), was_struck
             pieces = []
-        elif pieces and _CENTS.match(run) and (not gap or box.tag == "sup"):
+        elif pieces and _CENTS.match(run) and (not gap or node.tag == "sup"):
             whole = _WHOLE_PART.search(pieces[-1][-40:])
             gap = {".": ",", ",": "."}.get(whole[1], mark) if whole else gap
         pieces += [gap, run]
-        end, was_struck = start + len(run), is_struck
+        end, was_struck = stop, is_struck
     yield "".join(pieces), was_struck
 
 
-def _is_struck(box: Box) -> bool:
-    for near, _ in zip(box.outward(), range(_NEAR), strict=False):
-        attributes = near.node.attributes
-        styling = f"{attributes.get('class') or ''} {attributes.get('style') or ''}".lower()
+def _is_struck(node: Node) -> bool:
+    for near, _ in zip(node.outward(), range(_NEAR), strict=False):
+        styling = f"{near.get('class')} {near.get('style')}".lower()
         if near.tag in _STRUCK_TAGS or _STRUCK_CLASS.search(styling):
             return True
     return False

@@ -1,4 +1,4 @@
-"""JSON read by its structure: a line for each value, with its path."""
+"""Parses JSON without losing a digit, and writes it as lines: one for each value, with its path."""
 
 import json
 import re

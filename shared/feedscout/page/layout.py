@@ -1,82 +1,31 @@
-"""Where each line of text stands in its page. A line keeps this through the line filters."""
+"""Walks the parser's tree once, and lays what it finds out as nodes and blocks.
 
-import sys
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from itertools import zip_longest
+The two steps are apart because most pages that differ in their bytes give the same walk, and then need no layout.
+"""
+
+import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
 from feedscout.cpu_limit import check_cpu_limit
 from feedscout.errors import CheckError
-from feedscout.page.content import Line, Markup
+from feedscout.page.nodes import INLINE, TEXT, Block, Node, Texts
 from feedscout.text.strings import visible
 
-
-@dataclass(eq=False, slots=True)
-class Box:
-    """An element, measured by the text inside it."""
-
-    node: LexborNode
-    tag: str
-    parent: "Box | None"
-    """None for the whole page, and for an element that a selector picked."""
-    start: int = -1
-    end: int = -1
-    """Its lines are `sheet[start:end]`."""
-    size: int = 0
-    """Characters of text."""
-    linked: int = 0
-    """Those of them that are in links."""
-
-    @property
-    def height(self) -> int:
-        return self.end - self.start
-
-    @property
-    def prose(self) -> int:
-        return self.size - self.linked
-
-    def outward(self) -> Iterator["Box"]:
-        """This box, then those around it."""
-        check_cpu_limit()
-        box: Box | None = self
-        while box:
-            yield box
-            box = box.parent
-
-
-@dataclass(frozen=True, slots=True, eq=False, repr=False, kw_only=True)
-class PlacedLine(Line):
-    """A line that was read from markup. It equals any line with the same text and links."""
-
-    runs: tuple[tuple[str, Box], ...]
-    """Each piece of its text, with the element that holds it."""
-    root: Box
-    sheet: list[Line]
-    """Every line that was read with it, before any line filter."""
-    number: int
-    """Its position in `sheet`."""
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Line) and (self.text, self.links) == (other.text, other.links)
-
-    def __hash__(self) -> int:
-        return hash((self.text, self.links))
-
-    @property
-    def box(self) -> Box:
-        """The smallest element that holds the whole line."""
-        first, last = self.runs[0][1], self.runs[-1][1]
-        if first is last:
-            return first
-        around_last = set(last.outward())
-        return next(box for box in first.outward() if box in around_last)
-
-
 MAX_DEPTH = 3000
+MAX_LINES = 100_000
 
+_UNSEEN = frozenset(
+    {"head", "script", "style", "template", "title", "desc", "iframe", "noembed", "noframes", "-comment"}
+)
+"""Elements hidden by CSS or `hidden` are not among them: tabs and accordions hold real content."""
+_AUXILIARY = frozenset({"svg", "select", "textarea", "noscript", "rt"})
+_FOR_SCREEN_READERS = re.compile(r"sr-only|visually-?hidden|screen-?reader|element-invisible|material-(icons|symbols)")
+_MAYBE_FOR_SCREEN_READERS = ", ".join(
+    f"[class*={word} i]" for word in ("only", "visually", "reader", "invisible", "material")
+)
 _BLOCKS = frozenset(
     {
         *("address", "article", "aside", "blockquote", "body", "br", "caption", "center", "dd", "details", "dialog"),
@@ -86,40 +35,188 @@ _BLOCKS = frozenset(
     }
 )
 _CELLS = frozenset({"td", "th"})
+_SET_APART = frozenset({"button", "label", "select", "textarea", "text"})
 _PREFORMATTED = frozenset({"pre", "textarea"})
-_BOXES = frozenset({"button", "label", "select", "textarea", "text"})
-# Elements hidden by CSS or `hidden` do count: tabs and accordions hold real content.
-UNSEEN = frozenset(
-    {"head", "script", "style", "template", "title", "desc", "iframe", "noembed", "noframes", "-comment"}
-)
 _BUTTON_INPUTS = frozenset({"submit", "button", "reset"})
 
-
-class TooDeepError(CheckError):
-    def __init__(self) -> None:
-        super().__init__(f"the page nests elements over {MAX_DEPTH:,} deep, which is the limit")
+Step = str | tuple[str, str | None] | None
+"""A text; or an element's start, as its tag with a link's address or a button's label; or None for an element's end."""
 
 
 class Surroundings(NamedTuple):
     """What an element takes from those around it, which a selector may have left out."""
 
     href: str | None = None
-    preformatted: bool = False
+    is_preformatted: bool = False
 
 
-class _Writer:
-    """Writes the lines of one root element after those of the roots before it."""
+class Walk(NamedTuple):
+    """One root's tree, flat. The layout's blocks follow from `surroundings` and `steps` alone."""
 
-    def __init__(self, root: LexborNode, lines: list[Line], sheet: list[Line]) -> None:
-        self.root = Box(root, root.tag or "", None)
-        self.lines = lines
-        self._sheet = sheet
+    surroundings: Surroundings
+    steps: list[Step]
+    elements: list[LexborNode]
+    """One for each step that starts an element."""
+
+
+def walk(roots: Sequence[LexborNode]) -> list[Walk]:
+    known: dict[int, Surroundings] = {}
+    return [Walk(_surroundings(root, known), *_steps(root)) for root in roots]
+
+
+def _steps(root: LexborNode) -> tuple[list[Step], list[LexborNode]]:
+    """A loop rather than recursion, since pages nest deeper than Python does."""
+    check_cpu_limit()
+    steps: list[Step] = []
+    elements: list[LexborNode] = []
+    open_elements: list[LexborNode] = []
+    node: LexborNode | None = root
+    while True:
+        if node is None:
+            node = open_elements.pop()
+            steps.append(None)
+        elif (tag := node.tag or "") == TEXT:
+            steps.append(node.text_content or "")
+        elif tag not in _UNSEEN or not open_elements:  # a selector may ask for a script or the title
+            detail = node.attributes.get("href") if tag == "a" else _button_label(node) if tag == "input" else None
+            steps.append((tag, detail))
+            elements.append(node)
+            open_elements.append(node)
+            node = node.child
+            continue
+        if not open_elements:
+            return steps, elements
+        node = node.next
+
+
+def _button_label(node: LexborNode) -> str:
+    """Empty for any other input."""
+    attributes = node.attributes
+    return f" {attributes.get('value') or ''} " if (attributes.get("type") or "").lower() in _BUTTON_INPUTS else ""
+
+
+def _surroundings(root: LexborNode, known: dict[int, Surroundings]) -> Surroundings:
+    """`known` spares each of many roots the climb to the top of the page."""
+    path, node = [], root.parent
+    while node is not None and node.mem_id not in known:
+        path.append(node)
+        node = node.parent
+    found = Surroundings() if node is None else known[node.mem_id]
+    for node in reversed(path):
+        href = node.attributes.get("href") if node.tag == "a" else found.href
+        found = known[node.mem_id] = Surroundings(href, found.is_preformatted or node.tag in _PREFORMATTED)
+    return found
+
+
+class Layout:
+    """The nodes and blocks of some walks. It has at most one block more than MAX_LINES.
+
+    Raises CheckError if the elements nest too deep.
+    """
+
+    def __init__(self, walks: list[Walk]) -> None:
+        self.nodes: list[Node] = []
+        self.blocks: list[Block] = []
+        self.texts = Texts()
+        self._paragraph = 0
         self._pieces: list[tuple[str, str | None]] = []
-        self._runs: list[tuple[str, Box]] = []
+        self._runs: list[tuple[str, Node]] = []
+        self._cells_begun = 0
+        for each in walks:
+            self._add_root(each)
+
+    def _add_root(self, walked: Walk) -> None:
+        source, *others = walked.elements
+        sources, maybe_auxiliary = iter(others), {node.mem_id for node in source.css(_MAYBE_FOR_SCREEN_READERS)}
+        self._paragraph += 1
+        self._root = node = self._add_node(source, source.tag or "", None)
+        href, is_preformatted = walked.surroundings
+        is_preformatted = is_preformatted or node.tag in ("script", "style")
+        around: list[tuple[str | None, bool]] = []
+        for step in walked.steps:
+            if step is None:
+                href, is_preformatted = around.pop()
+                node = self._leave(node)
+            elif isinstance(step, str):
+                self._add_text(step, node, href, is_preformatted=is_preformatted)
+            else:
+                tag, detail = step
+                if around:
+                    node = self._add_node(next(sources), tag, node, maybe_auxiliary)
+                around.append((href, is_preformatted))
+                self._enter(node, detail)
+                href, is_preformatted = detail if tag == "a" else href, is_preformatted or tag in _PREFORMATTED
+        self._end_block()
         self._cells_begun = 0
 
-    def write(self, text: str, href: str | None, box: Box) -> None:
-        if text.isspace() or not (text := visible(text)) or text.isspace():
+    def _add_node(
+        self, source: LexborNode, tag: str, parent: Node | None, maybe_auxiliary: set[int] | None = None
+    ) -> Node:
+        start, texts = len(self.nodes), self.texts
+        if parent is None:
+            node = Node(source, tag, None, start, start + 1, 1, self._paragraph, False, texts, None, None)
+        else:
+            is_auxiliary = parent.is_auxiliary or tag in _AUXILIARY
+            self._paragraph += not is_auxiliary and tag not in INLINE
+            depth, paragraph, anchor, heading = parent.depth + 1, self._paragraph, parent.anchor, parent.heading
+            node = Node(source, tag, parent, start, start + 1, depth, paragraph, is_auxiliary, texts, anchor, heading)
+            if maybe_auxiliary and tag in INLINE and tag != "a" and source.mem_id in maybe_auxiliary:
+                node.is_auxiliary |= _FOR_SCREEN_READERS.search(node.names) is not None
+        self.nodes.append(node)
+        texts.all.append("")
+        return node
+
+    def _add_text(self, text: str, element: Node, href: str | None, *, is_preformatted: bool) -> None:
+        node = self._add_node(element.source, TEXT, element)
+        node.text = self.texts.all[-1] = text = text if text.isspace() else visible(text)
+        if node.is_auxiliary:
+            self.texts.auxiliary.add(node.start)
+        first, *rows = text.split("\n") if is_preformatted else (text,)
+        self._write(first, href, node, element)
+        for row in rows:
+            if len(self.blocks) > MAX_LINES:
+                break
+            self._end_block()
+            self._write(row, href, node, element)
+        self._count_toward(element, node)
+
+    def _enter(self, node: Node, detail: str | None) -> None:
+        if node.depth > MAX_DEPTH:
+            raise CheckError(f"the page nests elements over {MAX_DEPTH:,} deep, which is the limit")
+        if node.tag == "a":
+            node.is_anchor = detail is not None or "href" in node.attributes
+        elif node.tag in _CELLS:
+            self._cells_begun += 1
+        elif node.tag == "input":
+            self._write(visible(detail or ""), None, node, node)
+        else:
+            self._mark_edge(node)
+
+    def _leave(self, node: Node) -> Node:
+        """Gives the element around it."""
+        node.end = len(self.nodes)
+        self._paragraph += not node.is_auxiliary and node.tag not in INLINE
+        self._mark_edge(node)
+        if node.parent:
+            self._count_toward(node.parent, node)
+        return node.parent or node
+
+    def _mark_edge(self, node: Node) -> None:
+        if node.tag in _BLOCKS:
+            self._end_block()
+        elif node.tag in _SET_APART:
+            self._write(" ", None, node, node)
+
+    @staticmethod
+    def _count_toward(outer: Node, node: Node) -> None:
+        if node.size:
+            outer.first_block = outer.first_block if outer.size else node.first_block
+            outer.end_block = node.end_block
+            outer.size += node.size
+            outer.linked += node.linked
+
+    def _write(self, text: str, href: str | None, node: Node, element: Node) -> None:
+        if not text or text.isspace() or len(self.blocks) > MAX_LINES:
             if text and self._pieces:
                 self._pieces.append((" ", None))
             return
@@ -128,25 +225,13 @@ class _Writer:
             self._pieces.append((" | " * self._cells_begun, None))
         self._cells_begun = 0
         self._pieces.append((text, href))
-        self._runs.append((text := " ".join(text.split()), box))
-        box.start = len(self.lines) if box.start < 0 else box.start
-        box.end = len(self.lines) + 1
-        box.size += len(text)
-        box.linked += len(text) if href else 0
+        self._runs.append((text := " ".join(text.split()), element))
+        node.first_block = node.first_block if node.size else len(self.blocks)
+        node.end_block = len(self.blocks) + 1
+        node.size += len(text)
+        node.linked += len(text) if href else 0
 
-    def write_preformatted(self, text: str, href: str | None, box: Box, most: int) -> None:
-        first, *others = text.split("\n")
-        self.write(first, href, box)
-        for row in others:
-            if len(self.lines) > most:
-                return
-            self.end_line()
-            self.write(row, href, box)
-
-    def begin_cell(self) -> None:
-        self._cells_begun += 1
-
-    def end_line(self) -> None:
+    def _end_block(self) -> None:
         if not self._pieces:
             return
         check_cpu_limit()
@@ -157,138 +242,7 @@ class _Writer:
                 start, position = position, position + sum(map(len, text.split()))
                 if href:
                     links.append((start, position, href))
-        line = Line(" ".join("".join(text for text, _ in self._pieces).split()), tuple(links))
-        runs, root, number = tuple(self._runs), self.root, len(self.lines)
-        self.lines.append(PlacedLine(line.text, line.links, runs=runs, root=root, sheet=self._sheet, number=number))
-        self._sheet.append(line)  # the plain line, or a cycle would keep the parsed page alive
+        text, blocks = " ".join("".join(text for text, _ in self._pieces).split()), self.blocks
+        runs, previous = tuple(self._runs), blocks[-1] if blocks else None
+        blocks.append(Block(text, tuple(links), runs=runs, root=self._root, number=len(blocks), previous=previous))
         self._pieces, self._runs = [], []
-
-
-def block_lines(roots: Iterable[LexborNode], most: int = sys.maxsize) -> list[Line]:
-    """Reading ends once there are more than `most`. Raises TooDeepError."""
-    lines: list[Line] = []
-    sheet: list[Line] = []
-    known: dict[int, Surroundings] = {}
-    for root in roots:
-        _walk(root, surroundings_of(root, known), _Writer(root, lines, sheet), most)
-    return lines
-
-
-def _walk(root: LexborNode, surroundings: Surroundings, writer: _Writer, most: int) -> None:
-    """A loop rather than recursion, since pages nest deeper than Python does.
-
-    Whatever this reads of a page, `skeleton` must read too, or a change to it would go untold.
-    """
-    href, preformatted = surroundings.href, surroundings.preformatted or root.tag in ("script", "style")
-    open_elements: list[tuple[Box, str | None, bool]] = []
-    box = writer.root
-    node: LexborNode | None = root
-    while len(writer.lines) <= most:
-        if node is None:
-            box, href, preformatted = open_elements.pop()
-            _mark_edge(box, writer)
-            node, box = box.node, _leave(box)
-        elif (tag := node.tag or "") == "-text" and preformatted:
-            writer.write_preformatted(node.text_content or "", href, box, most)
-        elif tag == "-text":
-            writer.write(node.text_content or "", href, box)
-        elif tag not in UNSEEN or not open_elements:  # a selector may ask for a script or the title
-            box = Box(node, tag, box) if open_elements else writer.root
-            open_elements.append((box, href, preformatted))
-            if len(open_elements) > MAX_DEPTH:
-                raise TooDeepError
-            _enter(box, writer)
-            href = node.attributes.get("href") if tag == "a" else href
-            preformatted = preformatted or tag in _PREFORMATTED
-            node = node.child
-            continue
-        if not open_elements:
-            writer.end_line()
-            return
-        node = node.next
-
-
-def _enter(box: Box, writer: _Writer) -> None:
-    if box.tag in _CELLS:
-        writer.begin_cell()
-    elif box.tag == "input":
-        writer.write(button_label(box.node), None, box)
-    else:
-        _mark_edge(box, writer)
-
-
-def _leave(box: Box) -> Box:
-    """Counts a finished element's text toward the element around it, and gives that one."""
-    outer = box.parent
-    if outer and box.size:
-        outer.start = box.start if outer.start < 0 else outer.start
-        outer.end = box.end
-        outer.size += box.size
-        outer.linked += box.linked
-    return outer or box
-
-
-def _mark_edge(box: Box, writer: _Writer) -> None:
-    if box.tag in _BLOCKS:
-        writer.end_line()
-    elif box.tag in _BOXES:
-        writer.write(" ", None, box)
-
-
-def button_label(node: LexborNode) -> str:
-    """Empty for any other input."""
-    attributes = node.attributes
-    return f" {attributes.get('value') or ''} " if (attributes.get("type") or "").lower() in _BUTTON_INPUTS else ""
-
-
-def surroundings_of(root: LexborNode, known: dict[int, Surroundings]) -> Surroundings:
-    """`known` spares each of many matches the climb to the top of the page."""
-    path, node = [], root.parent
-    while node is not None and node.mem_id not in known:
-        path.append(node)
-        node = node.parent
-    found = Surroundings() if node is None else known[node.mem_id]
-    for node in reversed(path):
-        href = node.attributes.get("href") if node.tag == "a" else found.href
-        found = known[node.mem_id] = Surroundings(href, found.preformatted or node.tag in _PREFORMATTED)
-    return found
-
-
-_BATCH = 200
-"""Bones compared at a time, so that an early difference spares the rest of the walk."""
-
-
-def read_alike(one: Markup, other: Markup) -> bool:
-    """True only if both give the same lines with the same links. False proves nothing."""
-    if one.base != other.base or len(one.nodes) != len(other.nodes):
-        return False
-    return all(ours == theirs for ours, theirs in zip_longest(_bones(one), _bones(other)))
-
-
-def _bones(markup: Markup) -> Iterator[list[object]]:
-    """All that `block_lines` looks at, in its order: texts, the tags around them, links and buttons."""
-    known: dict[int, Surroundings] = {}
-    bones: list[object] = []
-    for root in markup.nodes:
-        bones.append(surroundings_of(root, known))
-        open_elements: list[LexborNode] = []
-        node: LexborNode | None = root
-        while True:
-            if node is None:
-                node = open_elements.pop()
-                bones.append(None)
-                if len(bones) > _BATCH:
-                    yield bones
-                    bones = []
-            elif (tag := node.tag) == "-text":
-                bones.append(node.text_content or "")
-            elif tag not in UNSEEN or not open_elements:
-                detail = node.attributes.get("href") if tag == "a" else button_label(node) if tag == "input" else None
-                bones.append((tag, detail))
-                open_elements.append(node)
-                node = node.child
-                continue
-            if not open_elements:
-                break
-            node = node.next
-    yield bones

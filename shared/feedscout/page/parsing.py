@@ -1,4 +1,4 @@
-"""Parsing HTML within bounds.
+"""Parses HTML within bounds of time and memory.
 
 The parser cannot be stopped. It is quadratic in depth and in a tag's attributes, and it copies unclosed formatting
 into every later paragraph, so 100 kB can cost gigabytes. A page that is large or odd is therefore parsed first in a
@@ -9,8 +9,9 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from itertools import islice
 
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from feedscout.cpu_limit import check_cpu_limit
 from feedscout.errors import CheckError
@@ -81,3 +82,9 @@ def _long_stretches(html: str) -> Iterator[tuple[int, int]]:
         if end - position > _STRETCH:
             yield html.rfind("<", 0, position + 1), end
         position = max(end, position + _STRETCH)
+
+
+def short_text(element: LexborNode, most_nodes: int) -> str:
+    """The text of its first nodes, without a walk of the page. Elements nest, and each would read all of it again."""
+    nodes = islice(element.traverse(include_text=True), most_nodes)
+    return "".join((node.text_content or "")[:4000] for node in nodes if node.is_text_node)

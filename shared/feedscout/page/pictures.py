@@ -1,15 +1,18 @@
-"""What a page embeds, among the parts that its watch's filters keep."""
+"""Finds the pictures and other files that a page embeds."""
 
 import hashlib
 import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from urllib.parse import unquote, urlsplit
 
 from selectolax.lexbor import LexborNode
 
 from feedscout.model.resources import MAX_ADDRESS
-from feedscout.page.content import Markup
+from feedscout.page.nodes import Node
+from feedscout.page.page import Page
 from feedscout.text.address import WEB_SCHEMES, resolve, without_fragment
+from feedscout.text.address_keys import web_link
 from feedscout.text.strings import one_line
 
 INLINE = "data:"
@@ -34,11 +37,11 @@ class Embedded:
     times: int = 1
 
 
-def embedded_in(markup: Markup) -> list[Embedded]:
+def embedded_in(page: Page) -> list[Embedded]:
     """In page order, each address once."""
     found: dict[str, Embedded] = {}
-    for node in (node for root in markup.nodes for node in root.css(_EMBEDDING)):
-        url = None if _is_unseen(node) else _address(node, markup.base)
+    for node in page.css(_EMBEDDING):
+        url = None if _is_unseen(node) else _address(node, page.base)
         if url in found:
             found[url] = replace(found[url], times=found[url].times + 1)
         elif url:
@@ -54,7 +57,7 @@ def _is_unseen(node: LexborNode) -> bool:
 
 
 def _address(node: LexborNode, base: str) -> str | None:
-    written = _written(node).strip()
+    written = next(written_sources(node.tag or "", node.attributes), "")
     if written[:5].lower() == INLINE:
         return INLINE + hashlib.sha256(written.encode(errors="replace")).hexdigest()
     url = without_fragment(resolve(base, written) or "") if written and not written.startswith("#") else ""
@@ -64,16 +67,23 @@ def _address(node: LexborNode, base: str) -> str | None:
     return None if node.tag in ("iframe", "frame") and not _FILE.search(urlsplit(url).path) else url
 
 
-def _written(node: LexborNode) -> str:
-    """Where a script loads the picture later, `src` is a placeholder."""
-    attributes = node.attributes
-    names = (*_LAZY, "poster", "src", "data", *(("href", "xlink:href") if node.tag == "image" else ()))
-    if address := next((value for name in names if (value := attributes.get(name)) and value.strip()), None):
-        return address
-    if choices := (attributes.get("data-srcset") or attributes.get("srcset") or "").split():
-        return choices[0].rstrip(",")
-    background = _BACKGROUND.search(attributes.get("style") or "")
-    return background[1] if background else ""
+def written_sources(tag: str, attributes: Mapping[str, str | None]) -> Iterator[str]:
+    """The addresses that an element gives for its file, the likeliest first.
+
+    Where a script loads the picture later, `src` is a placeholder.
+    """
+    names = (*_LAZY, "poster", "src", "data", *(("href", "xlink:href") if tag == "image" else ()))
+    yield from filter(None, ((attributes.get(name) or "").strip() for name in names))
+    for name in ("data-srcset", "srcset"):
+        yield from (choice.rstrip(",") for choice in (attributes.get(name) or "").split()[:1])
+    if background := _BACKGROUND.search(attributes.get("style") or ""):
+        yield background[1].strip()
+
+
+def picture_of(node: Node, base: str) -> str | None:
+    """The web address of the picture that an element shows."""
+    attributes = node.attributes if node.tag in ("img", "amp-img", "video") else {"style": node.get("style")}
+    return next((link for source in written_sources(node.tag, attributes) if (link := web_link(base, source))), None)
 
 
 def _label(node: LexborNode, url: str) -> str:

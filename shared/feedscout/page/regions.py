@@ -1,77 +1,201 @@
-"""Where a page has its title and its content."""
+"""Tells a page's content from what stands around it: menus, headers, footers, sidebars and teasers.
 
-from collections.abc import Sequence
-from functools import cached_property
+This is the one place that knows those by their tags, roles, names and headings. A name is evidence, never a verdict:
+`sidebar-right` is as often the layout of the whole page.
+"""
 
-from feedscout.page.content import Line
-from feedscout.page.layout import Box, PlacedLine
+import re
+from dataclasses import dataclass
+from itertools import islice, pairwise
+
+from feedscout.page.nodes import HEADINGS, TEXT, Node
+from feedscout.page.page import Page, fact
+from feedscout.text.words import name_words
 
 PAGE_TAGS = ("html", "body")
+FRAME_TAGS = ("nav", "header", "footer", "aside")
+"""For a CSS search, which cannot ask `is_frame`."""
 ARTICLE = 1000
 """Characters of unlinked text from which a page is taken to be about its text."""
+
+CONTENT, DOUBTFUL, FRAME = 1.0, 0.35, 0.1
+"""How likely a node is to be part of what the page is about."""
+
+MENU_NAMES = frozenset(
+    {"nav", "navi", "navbar", "navigation", "menu", "header", "footer", "sidebar", "breadcrumb", "breadcrumbs"}
+    | {f"{place}{kind}" for place in ("sub", "main", "mega", "top", "side") for kind in ("menu", "nav")}
+)
+EDGE_NAMES = MENU_NAMES | {"side", "aside", "secondary", "rail", "widget", "widgets", "right", "bottom", "foot"}
+_POPULAR_NAMES = frozenset({"popular", "trending", "mostread", "mostviewed"})
+_TEASER_NAMES = _POPULAR_NAMES | {
+    *("suggested", "tweets", "recirculation", "alsolike", "moreposts", "morestories", "morearticles"),
+}
+_RELATED_NAME = re.compile(r"related|recommend|similar|upsell|crosssell|readnext|morefrom")
+_DOUBTFUL_NAMES = (MENU_NAMES - {"header"} | _POPULAR_NAMES) | {
+    *("aside", "secondary", "sidebars", "pagination", "pager", "dropdown", "cookie", "cookies", "consent", "modal"),
+    *("toc", "toctree", "comments", "blogroll", "tagcloud", "ranking", "share", "social"),
+}
+_SIDE = re.compile(r"(?<![a-z])side(?:(?![-_]?[a-z])|[-_](?:col|box|panel|area|widget|content))")
+_NOT_ITS_KIND = re.compile(
+    r"(?<!\S)(?:(?:tag|category)-|(?:\S{0,40}[-_])?(?:has|with|no|without|and)[-_]|\S{0,40}[:\[])\S*"
+)
+"""Classes that file a post under a subject, or describe the layout around it."""
+
+_MENU_ROLES = frozenset({"navigation", "menu", "menubar", "search", "toolbar"})
+_EDGE_ROLES = frozenset({"banner", "contentinfo", "complementary", "dialog"})
+_ITEMS = frozenset({"article", "section", "li"})
+_NEAR = 12
+
+_RELATED_HEADING = re.compile(
+    r"\W*(?:related|similar|recommended(?: for you| \w+s)?$|read (?:also|next)|also read|more (?:from|like)"
+    r"|you (?:may|might|could) (?:also|like|be interested)|(?:customers|people) (?:also|who)"
+    r"|frequently bought|most (?:read|popular|viewed)|recently viewed|ähnliche|mehr zum thema|das könnte"
+    r"|meistgelesen|à lire aussi|les plus lus|vous aimerez|\w+ (?:similaires|relacionad[oa]s|correlati)"
+    r"|te puede interesar|lo más leído|leia também|leggi anche|lees ook|zobacz także|читайте также"
+    r"|関連記事|おすすめ|人気記事|相关推荐|관련 기사)",
+    re.IGNORECASE,
+)
+_POPULAR_HEADING = re.compile(r"\W*(?:more stories|popular|trending)", re.IGNORECASE)
+"""Beside an article these are teasers. On a front page they may be the list that it exists for."""
+_REFERENCE_HEADING = re.compile(
+    r"\W*(?:see also|recommended|read more|further reading|more (?:on|in)|you (?:may|might|could)|also (?:of|in)"
+    r"|other products|next steps|references|external links|verwandte|siehe auch|(?:à )?(?:lire|voir) aussi"
+    r"|sur le même|veja também|gerelateerd|zobacz też|похожие|関連|あわせて|相关|相關|관련)",
+    re.IGNORECASE,
+)
+"""What follows is no list of the page's own. But an author may have chosen it, so a change to it may be news."""
 _NEARLY_ALL = 0.85
 
 
+def kind_words(node: Node) -> set[str]:
+    """The words that say what an element is. Neighbours are also joined, so that `most-read` is found as mostread."""
+    if not node.attributes and "-" not in node.tag:
+        return set()
+    written = " ".join(node.get(name)[:400] for name in ("class", "id", "data-testid"))
+    words = name_words(f"{_NOT_ITS_KIND.sub('', written)} {node.tag if '-' in node.tag else ''}")
+    return {*words, *(first + second for first, second in pairwise(words))}
+
+
+def is_navigation(node: Node) -> bool:
+    return node.tag == "nav" or node.get("role") in _MENU_ROLES
+
+
+def is_in_an_item(node: Node) -> bool:
+    """An article, a section or a list's item may have a header, a footer and links of its own."""
+    return any(outer.tag in _ITEMS for outer in islice(node.outward(), _NEAR))
+
+
+def is_frame(node: Node) -> bool:
+    """Its tag or role says that it is part of what the site puts round every page."""
+    if node.tag in ("header", "footer") and not is_in_an_item(node):
+        return True
+    return node.tag in ("aside", "dialog") or node.get("role") in _EDGE_ROLES or is_navigation(node)
+
+
+def names_teasers(words: set[str]) -> bool:
+    return _names_related_pages(words) or not _TEASER_NAMES.isdisjoint(words)
+
+
+def _names_related_pages(words: set[str]) -> bool:
+    return any(map(_RELATED_NAME.match, words))
+
+
+def heads_teasers(text: str) -> bool:
+    """As "You may also like" does."""
+    return len(text) < 60 and bool(_RELATED_HEADING.match(text) or _POPULAR_HEADING.match(text))
+
+
+@dataclass(frozen=True)
 class Landmarks:
-    def __init__(self, lines: Sequence[Line]) -> None:
-        self._lines = [line for line in lines if isinstance(line, PlacedLine)]
+    """Where a page has its title and its content."""
 
-    def is_in_content(self, box: Box) -> bool:
-        return self.content is not None and self.content in box.outward()
+    title: Node | None
+    """The first `h1` that is no link. One that is, is a logo or a teaser."""
+    content: Node | None
+    """The element that says it is the main one. Failing that, the one with the title and nearly all the prose."""
+    is_declared: bool
+    """The page says which is its content."""
+    body: Node
+    """The smallest element with nearly all the prose."""
 
-    @cached_property
-    def around_content(self) -> set[Box]:
-        return set(self.content.outward()) if self.content else set()
+    def is_in_content(self, node: Node) -> bool:
+        return self.content is not None and self.content.holds(node)
 
-    @cached_property
-    def _boxes(self) -> list[Box]:
-        seen: dict[Box, None] = {}
-        for line in self._lines:
-            for box in line.runs[0][1].outward():
-                if box in seen:
-                    break
-                seen[box] = None
-        return list(seen)
+    def holds_content(self, node: Node) -> bool:
+        return self.content is not None and node.holds(self.content)
 
-    @cached_property
-    def title(self) -> Box | None:
-        """A linked `h1` is a logo or a teaser."""
-        return next((box for box in self._boxes if box.tag == "h1" and not box.linked), None)
+    def holds_title(self, node: Node) -> bool:
+        return self.title is not None and node.holds(self.title)
 
-    @cached_property
-    def around_title(self) -> set[Box]:
-        return set(self.title.outward()) if self.title else set()
 
-    @cached_property
-    def body(self) -> Box:
-        """The smallest element with nearly all the prose."""
-        page = self._lines[0].root
-        return min(
-            (box for box in self._boxes if box.prose >= _NEARLY_ALL * page.prose),
-            key=lambda box: box.size,
-            default=page,
-        )
+@fact
+def landmarks_of(page: Page) -> Landmarks:
+    """The page has at least one block."""
+    root = page.blocks[0].root
+    elements = [node for node in page.nodes if node.size and node.tag != TEXT]
+    title = next((node for node in elements if node.tag == "h1" and not node.linked), None)
+    holders = [node for node in reversed(elements) if node.prose >= _NEARLY_ALL * root.prose]
+    body = min(holders, key=lambda node: node.size, default=root)
+    if root.tag not in PAGE_TAGS:
+        return Landmarks(title, None, False, body)
+    named = map(page.node_of, root.source.css("main, [role=main], #main, #content, #main-content"))
+    mains = [node for node in named if node and node.size and node.tag not in PAGE_TAGS]
+    main = max(reversed(mains), key=lambda node: (node.tag == "main", node.size), default=None)
+    if main and (main.prose >= root.prose / 4 or root.prose < ARTICLE):
+        return Landmarks(title, main, True, body)
+    large = (node for node in holders if node.prose >= ARTICLE and node.size >= root.size / 2)
+    holder = min((node for node in large if not title or node.holds(title)), key=lambda node: node.size, default=root)
+    return Landmarks(title, holder if holder.size < root.size else None, False, body)
 
-    @cached_property
-    def declared(self) -> Box | None:
-        page = self._lines[0].root
-        named = {node.mem_id for node in page.node.css("main, [role=main], #main, #content, #main-content")}
-        mains = [box for box in self._boxes if box.node.mem_id in named and box.tag not in PAGE_TAGS]
-        main = max(mains, key=lambda box: (box.tag == "main", box.size), default=None)
-        return main if main and (main.prose >= page.prose / 4 or page.prose < ARTICLE) else None
 
-    @cached_property
-    def content(self) -> Box | None:
-        """The element that says it is the main one. Failing that, the one with the title and nearly all the prose."""
-        page = self._lines[0].root
-        if page.tag not in PAGE_TAGS:
-            return None
-        if self.declared:
-            return self.declared
-        holders = [
-            box
-            for box in self.around_title or self._boxes
-            if box.prose >= max(ARTICLE, _NEARLY_ALL * page.prose) and box.size >= page.size / 2
-        ]
-        holder = min(holders, key=lambda box: box.size, default=page)
-        return holder if holder.size < page.size else None
+@fact
+def content_scores(page: Page) -> list[float]:
+    """CONTENT, DOUBTFUL or FRAME for each node. None scores higher than its parent, and a root is always CONTENT."""
+    scores = [CONTENT] * len(page.nodes)
+    main = next(filter(None, map(page.node_of, page.css("main, [role=main]"))), None)
+    under_teaser_heading: dict[Node, str] = {}
+    for node in page.between(0, len(page.nodes)):
+        if (parent := node.parent) is None:
+            continue
+        score = scores[parent.start]
+        if node.tag in HEADINGS:
+            if node.tag <= under_teaser_heading.get(parent, ""):
+                del under_teaser_heading[parent]
+            if section := _section_of_teasers(node, page):
+                under_teaser_heading[section] = node.tag
+        # What holds the main element is no frame, whatever it is called.
+        if node.tag != TEXT and score > FRAME and not (main and node.holds(main)):
+            score = FRAME if parent in under_teaser_heading else min(score, _own_score(node, page))
+        scores[node.start] = score
+    return scores
+
+
+def _own_score(node: Node, page: Page) -> float:
+    if is_frame(node) and not _may_lead_the_content(node, page):
+        return FRAME
+    if node.tag == "body" or not (words := kind_words(node)):
+        return CONTENT
+    if "seealso" in words or _names_related_pages(words):
+        return FRAME
+    if node.tag == "article" or "hentry" in words:  # a post's classes are its subjects and its layout
+        return CONTENT
+    is_named = not _DOUBTFUL_NAMES.isdisjoint(words) or ("side" in words and _SIDE.search(node.names))
+    return DOUBTFUL if is_named and node.reading_size < 0.6 * page.reading_size() else CONTENT
+
+
+def _may_lead_the_content(node: Node, page: Page) -> bool:
+    """A front page may have its first story in a header, or in a box beside the others."""
+    if node.tag in ("header", "footer") and any(outer.tag == "main" for outer in islice(node.outward(), _NEAR)):
+        return True
+    is_headed = node.tag == "header" and any(child.heading for child in page.children(node))
+    return is_headed or (node.tag == "aside" and "featured" in node.names.split())
+
+
+def _section_of_teasers(heading: Node, page: Page) -> Node | None:
+    """The element in which all after this heading leads to other pages."""
+    size = heading.reading_size
+    if heading.tag == "h1" or size > 50 or any(node.anchor for node in page.inside(heading)):
+        return None
+    if not (_RELATED_HEADING.match(text := page.text_in(heading)) or _REFERENCE_HEADING.match(text)):
+        return None
+    return next((node for node in heading.ancestors() if node.reading_size > size + 20), None)

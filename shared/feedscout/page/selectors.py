@@ -1,4 +1,4 @@
-"""Running a CSS selector within a time limit.
+"""Runs a user's CSS selector within a time limit.
 
 The engine cannot be stopped, and it backtracks: `x div div div div p` takes 17 s on 160 elements. A selector that
 could be slow on this very page is tried first in a process that can be ended.
@@ -87,3 +87,20 @@ def _shape_of(document: LexborHTMLParser) -> _Shape:
         width = max(width, *map(len, families))
         level = [child for family in families for child in family]
     return _Shape(elements, depth, width)
+
+
+def outermost(nodes: list[LexborNode]) -> list[LexborNode]:
+    """Each once, and none that lies inside another, so that no text is read twice."""
+    matches = {node.mem_id: node for node in nodes}
+    covered = dict.fromkeys(matches, True)  # whether an element is, or lies inside, a match
+
+    def is_covered(node: LexborNode | None) -> bool:
+        path = []
+        while node is not None and node.mem_id not in covered:
+            path.append(node.mem_id)
+            node = node.parent
+        answer = node is not None and covered[node.mem_id]
+        covered.update(dict.fromkeys(path, answer))
+        return answer
+
+    return [node for node in matches.values() if not is_covered(node.parent)]

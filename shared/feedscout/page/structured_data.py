@@ -1,14 +1,14 @@
-"""A page's structured data, each syntax brought to the shape of JSON-LD."""
+"""Reads a page's structured data: JSON-LD, microdata, RDFa and Open Graph, each in the shape of JSON-LD."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from typing import Any
 
 from selectolax.lexbor import LexborNode
 
-from feedscout.page.content import Markup
 from feedscout.page.json_data import parse_json_values
+from feedscout.page.page import Page
+from feedscout.page.parsing import short_text
 
 Thing = dict[str, Any]
 
@@ -16,29 +16,29 @@ _MOST_PROPERTIES = 20_000
 _READ = frozenset({"name", "url", "price", "lowPrice", "priceCurrency", "priceType", "availability"})
 
 
-class Shown(str):
+class DisplayText(str):
     """A value that was written for readers, and so in the page's language."""
 
 
-def json_ld(markup: Markup) -> list[Any]:
+def json_ld(page: Page) -> list[Any]:
     found = []
-    for script in _select(markup, "script[type*='ld+json' i]"):
+    for script in page.css("script[type*='ld+json' i]"):
         with suppress(ValueError):  # a broken block must not hide the others
             found += parse_json_values(script.text())
     return found
 
 
-def microdata(markup: Markup) -> list[Thing]:
-    return _items(markup, "itemscope", "itemprop", "itemtype")
+def microdata(page: Page) -> list[Thing]:
+    return _items(page, "itemscope", "itemprop", "itemtype")
 
 
-def rdfa(markup: Markup) -> list[Thing]:
-    return _items(markup, "typeof", "property", "typeof")
+def rdfa(page: Page) -> list[Thing]:
+    return _items(page, "typeof", "property", "typeof")
 
 
-def open_graph(markup: Markup) -> list[Thing]:
+def open_graph(page: Page) -> list[Thing]:
     tags: dict[str, str] = {}
-    for meta in _select(markup, "meta[content]"):
+    for meta in page.css("meta[content]"):
         name = meta.attributes.get("property") or meta.attributes.get("name") or ""
         if name.startswith(("og:", "product:")):
             tags.setdefault(name.removeprefix("og:").removeprefix("product:"), meta.attributes["content"] or "")
@@ -50,16 +50,12 @@ def open_graph(markup: Markup) -> list[Thing]:
     return [{"name": tags.get("title"), "offers": offer}]
 
 
-def _select(markup: Markup, selector: str) -> Iterator[LexborNode]:
-    return (node for root in markup.nodes for node in root.css(selector))
-
-
-def _items(markup: Markup, scope: str, key: str, kind: str) -> list[Thing]:
+def _items(page: Page, scope: str, key: str, kind: str) -> list[Thing]:
     """Properties outside every scope go to one item of their own, as many shops write them so."""
     loose: Thing = {}
     tops: list[Thing] = []
     owners: dict[int, Thing] = {}
-    for node in islice(_select(markup, f":is([{scope}], [{key}])"), _MOST_PROPERTIES):
+    for node in islice(page.css(f":is([{scope}], [{key}])"), _MOST_PROPERTIES):
         attributes, owner = node.attributes, _owner(node.parent, owners, loose)
         names = [
             _local(name) for name in (attributes.get(key) or "").split() if not name.startswith(("og:", "product:"))
@@ -93,6 +89,4 @@ def _local(name: str) -> str:
 
 def _value(node: LexborNode) -> str:
     given = next(filter(None, map(node.attributes.get, ("content", "href", "value", "resource"))), None)
-    # Not all of its text: properties may nest, and each would read the whole page again.
-    pieces = (each.text_content or "" for each in islice(node.traverse(include_text=True), 50) if each.is_text_node)
-    return given or Shown(" ".join("".join(piece[:200] for piece in pieces).split()))
+    return given or DisplayText(" ".join(short_text(node, 50)[:2000].split()))

@@ -24,8 +24,7 @@ from feedscout.model.watch import UserURL
 from feedscout.modules import notices
 from feedscout.modules.review import Fetch, Past, Review, review
 from feedscout.page.pictures import INLINE
-from feedscout.pictures.changes import Gallery, shown_in
-from feedscout.pictures.check import Viewer
+from feedscout.pictures import PictureSource, known_pictures
 from feedscout.pipeline import health
 from feedscout.pipeline.archive import pictures_folder
 from feedscout.pipeline.backend import Backend
@@ -85,8 +84,8 @@ def _compare(backend: Backend, state: WatchState, job: ProcessJob, result: Fetch
     page = replace(snapshot_of(backend, watch.source.key, result.snapshot), fetched_at=result.at)
     with closing(backend.fetcher(watch.typed_hosts, backend.now())) as fetcher:
         image_cache = ImageCache(backend, fetcher, watch.source, result.number)
-        fetch, viewer = linked_pages(backend, fetcher, watch), _viewer(state, job, image_cache)
-        reviewed = _reviewed(watch, page, past, fetch, viewer)
+        fetch, picture_source = linked_pages(backend, fetcher, watch), _picture_source(state, job, image_cache)
+        reviewed = _reviewed(watch, page, past, fetch, picture_source)
     verdict, page, memory = reviewed.verdict, reviewed.past.page, reviewed.past.memory
     if reviewed.resources:
         _copy_pictures(backend, state, memory, image_cache)
@@ -134,9 +133,9 @@ def _past(backend: Backend, state: WatchState) -> Past | None:
     return None
 
 
-def _reviewed(watch: UserURL, page: URLData, past: Past | None, fetch: Fetch, viewer: Viewer) -> Review:
+def _reviewed(watch: UserURL, page: URLData, past: Past | None, fetch: Fetch, picture_source: PictureSource) -> Review:
     try:
-        return review(watch, page, past, fetch, viewer)
+        return review(watch, page, past, fetch, picture_source)
     except (CheckError, PlatformError):
         raise
     except Exception as error:
@@ -150,7 +149,7 @@ def _abridged(ignored: tuple[Ignored, ...]) -> tuple[Ignored, ...]:
     return tuple(Ignored(one_line(each.text, 120), one_line(each.reason, 80)) for each in ignored[:KEPT_IGNORED])
 
 
-def _viewer(state: WatchState, job: ProcessJob, image_cache: ImageCache) -> Viewer:
+def _picture_source(state: WatchState, job: ProcessJob, image_cache: ImageCache) -> PictureSource:
     """Gives the review its pictures as the fetch saw them, though they may have changed while the job waited."""
 
     def resources_at(urls: Sequence[str]) -> list[Resource]:
@@ -158,14 +157,14 @@ def _viewer(state: WatchState, job: ProcessJob, image_cache: ImageCache) -> View
         seen |= {each.url: each for each in image_cache.get([url for url in urls if url not in seen])}
         return [seen[url] for url in urls]
 
-    return Viewer(resources_at, pictures_folder(state.uid))
+    return PictureSource(resources_at, pictures_folder(state.uid))
 
 
 def _copy_pictures(backend: Backend, state: WatchState, memory: Mapping[str, Any], image_cache: ImageCache) -> None:
     """Copies new pictures into the watch's folder at once, since the site will not have them when "before" is shown."""
-    folder, gallery = pictures_folder(state.uid), Gallery.load(memory) or Gallery()
+    folder, known = pictures_folder(state.uid), known_pictures(memory)
     kept = set(backend.bucket.keys(folder))
-    for picture in {each.copy: each for each in gallery.pictures if not each.url.startswith(INLINE)}.values():
+    for picture in {each.copy: each for each in known.pictures if not each.url.startswith(INLINE)}.values():
         key = folder + picture.copy
         if key not in kept and not backend.archive.keep_resource(state.watch.source.key, picture.sha256, key):
             image_cache.forget(picture.sha256)
@@ -173,8 +172,8 @@ def _copy_pictures(backend: Backend, state: WatchState, memory: Mapping[str, Any
 
 def _prune_pictures(backend: Backend, state: WatchState) -> None:
     memory = backend.archive.memory(state.uid, state.baseline) if state.baseline else {}
-    present = (picture.copy for picture in (Gallery.load(memory) or Gallery()).pictures)
-    backend.archive.prune_pictures(state.uid, keep=(*present, *shown_in(memory)))
+    present = (picture.copy for picture in known_pictures(memory).pictures)
+    backend.archive.prune_pictures(state.uid, keep=(*present, *known_pictures(memory).shown))
 
 
 def linked_pages(backend: Backend, fetcher: Fetcher, watch: UserURL) -> Callable[[str], URLData]:

@@ -11,7 +11,7 @@ from feedscout.model.news import Entry
 from feedscout.model.state import PageVersion, WatchState
 from feedscout.model.urldata import URLData
 from feedscout.model.watch import WatchRef, name_of
-from feedscout.modules.base import Memory, Verdict
+from feedscout.modules.base import Verdict
 from feedscout.modules.review import Past, review
 from feedscout.pipeline.archive import edition_key
 from feedscout.pipeline.backend import Backend

@@ -20,7 +20,7 @@ from feedscout.model.urldata import URLData
 from feedscout.model.watch import UserURL
 from feedscout.modules.recipe import file_module
 from feedscout.modules.review import Fetch, Review, review
-from feedscout.pictures.check import Viewer
+from feedscout.pictures import PictureSource
 from feedscout.pipeline.scout import begin_crawl
 
 
@@ -71,7 +71,7 @@ def preview(
 
 
 def first_review(watch: UserURL, page: URLData, fetch_linked: Fetch) -> Review:
-    return review(watch, page, None, fetch_linked, Viewer(_not_downloaded))
+    return review(watch, page, None, fetch_linked, PictureSource(_not_downloaded))
 
 
 @dataclass(frozen=True, kw_only=True)

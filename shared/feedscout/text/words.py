@@ -23,6 +23,7 @@ LETTERS = re.compile(r"[^\W\d_]+")
 _COUNTED = re.compile(rf"[{UNSPACED}]{{1,3}}|{_LETTER}{{2,}}")
 _DENSE_SCRIPT = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 _IDLE_SPACE = re.compile(rf" (?:(?<=[\W{UNSPACED}] )|(?=[\W{UNSPACED}]))(?!(?<=\d[.,:] )\d)")
+_CLAUSE_END = re.compile(r"[·•|()\[\];,]|\s[-–—/]\s|\.\s")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
 _CAPITALISED = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
 _HASH = re.compile(r"(?<![0-9a-z])(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{8,}(?![0-9a-z])", re.IGNORECASE)
@@ -52,6 +53,11 @@ def tight(text: str) -> str:
     They come and go with the indents of a page's markup.
     """
     return _IDLE_SPACE.sub("", text)
+
+
+def clause_around(text: str, start: int, end: int) -> tuple[str, str]:
+    """The words before and after a stretch, as far as the nearest punctuation."""
+    return _CLAUSE_END.split(text[max(0, start - 80) : start])[-1], _CLAUSE_END.split(text[end : end + 80])[0]
 
 
 def split_camel_case(name: str, separator: str) -> str:

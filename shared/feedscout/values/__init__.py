@@ -1,1 +1,1 @@
-"""Values: the one number, price or stock state that a page shows. Pure: no network, clock or storage."""
+"""Reads the one number, price or stock state that a page shows. Start at `finding`."""

@@ -1,14 +1,14 @@
-"""From content to the one value that is followed."""
+"""Finds the value to follow in a page, in what a selector chose, or in JSON."""
 
 from contextlib import suppress
 from dataclasses import replace
 from typing import Literal
 
 from feedscout.errors import CheckError
-from feedscout.page.content import Content, Lines, Markup, Plain
+from feedscout.page.content import Content, Lines, Plain, as_lines, text_lines
 from feedscout.page.figures import figures
 from feedscout.page.json_data import is_scalar, leaves, parse_json
-from feedscout.page.reading import as_lines, text_lines
+from feedscout.page.page import Page
 from feedscout.text.numbers import NO_LANGUAGE, Mark
 from feedscout.text.stock import BEST_FIRST, GONE, named_state, worded_state
 from feedscout.text.strings import one_line
@@ -24,7 +24,7 @@ _ADVICE = "give the value module a `selector`, or narrow the page with a filter"
 
 def read_value(content: Content, kind: Kind, mark: Mark | None) -> Reading:
     """Raises CheckError if the content holds no value of that kind."""
-    if isinstance(content, Markup) and (content.selector is None or all(n.tag == "script" for n in content.nodes)):
+    if isinstance(content, Page) and (content.selector is None or all(n.tag == "script" for n in content.roots)):
         if offer := offer_of(content, mark):
             return _part(offer, kind)
         if content.selector is None and not _is_bare_number(content, mark):
@@ -33,7 +33,7 @@ def read_value(content: Content, kind: Kind, mark: Mark | None) -> Reading:
     return _from_text(text, kind, mark) if text.lines else Reading()
 
 
-def _is_bare_number(page: Markup, mark: Mark | None) -> bool:
+def _is_bare_number(page: Page, mark: Mark | None) -> bool:
     """Some devices answer `21.5` and call it HTML. On any fuller page, a number that we chose would be a guess."""
     text = as_lines(page)
     return len(text.lines) == 1 and [each.amount.text for each in figures(text, mark)] == [text.lines[0].text]
@@ -59,9 +59,9 @@ def _text(content: Content) -> Lines:
             values = [value for (_, value), _ in zip(leaves(data), range(2), strict=False)]
             if len(values) > 1 and not (isinstance(data, list) and all(map(is_scalar, data))):
                 raise CheckError("the JSON holds several values; choose one with a json filter")
-    if isinstance(content, Markup) and not as_lines(content, may_be_empty=True).lines:
+    if isinstance(content, Page) and not as_lines(content, may_be_empty=True).lines:
         names = ("content", "value", "href")
-        given = [next(filter(None, map(node.attributes.get, names)), "") for node in content.nodes]
+        given = [next(filter(None, map(node.attributes.get, names)), "") for node in content.roots]
         if lines := text_lines(given):
             return Lines(lines, content.base, NO_LANGUAGE)
     return as_lines(content)

@@ -1,4 +1,4 @@
-"""The price and stock state of the product that a page is about, from its structured data."""
+"""Reads the price and stock state of the product that a page is about, from its structured data."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -6,9 +6,9 @@ from decimal import Decimal
 from typing import Any
 
 from feedscout.errors import CheckError
-from feedscout.page.content import Markup
 from feedscout.page.json_data import is_number
-from feedscout.page.structured_data import Shown, Thing, json_ld, microdata, open_graph, rdfa
+from feedscout.page.page import Page
+from feedscout.page.structured_data import DisplayText, Thing, json_ld, microdata, open_graph, rdfa
 from feedscout.text.address import resolve, without_fragment
 from feedscout.text.numbers import NO_LANGUAGE, Mark, amounts, plain_number
 from feedscout.text.stock import BEST_FIRST, GONE, named_state
@@ -23,12 +23,12 @@ _PRICED = ("price", "lowPrice", "priceSpecification", "availability")
 _MOST_THINGS = 5000
 
 
-def offer_of(markup: Markup, mark: Mark | None) -> Reading | None:
+def offer_of(page: Page, mark: Mark | None) -> Reading | None:
     """The first syntax that has a price gives it, and the first that has a stock state gives that."""
     found, doubt = Reading(), None
     for syntax in (json_ld, microdata, rdfa, open_graph):
         try:
-            reading = _Data(syntax(markup), markup, mark).reading()
+            reading = _Data(syntax(page), page, mark).reading()
         except CheckError as error:
             doubt = error
             continue
@@ -54,8 +54,8 @@ def _text(thing: Thing, key: str) -> str:
 
 
 class _Data:
-    def __init__(self, tops: list[Any], markup: Markup, mark: Mark | None) -> None:
-        self._markup, self._mark = markup, mark
+    def __init__(self, tops: list[Any], page: Page, mark: Mark | None) -> None:
+        self._page, self._mark = page, mark
         self._by_id: dict[str, Thing] = {}
         self._things = list(self._reached([each for top in tops for each in _all(top)], _TO_THE_SUBJECT))
         self._by_id = {_text(thing, "@id"): thing for thing in self._things if len(thing) > 1}
@@ -65,7 +65,7 @@ class _Data:
         products = [thing for thing in self._things if any(thing.get(key) for key in _TO_OFFERS)]
         products = products or [thing for thing in self._things if any(key in thing for key in _PRICED)]
         if len(products) > 1:
-            heading = " ".join(each.text() for root in self._markup.nodes for each in root.css("h1")[:3])
+            heading = " ".join(each.text() for each in self._page.css("h1")[:3])
             heading = " ".join(heading.casefold().split())
             names = [" ".join(_text(product, "name").casefold().split()) for product in products]
             longest = max((name for name in names if name and name in heading), key=len, default=None)
@@ -88,13 +88,13 @@ class _Data:
                 waiting += [each for key in keys for each in _all(thing.get(key))][::-1]
 
     def _is_here(self, thing: Thing) -> bool:
-        address = _text(thing, "url") and resolve(self._markup.base, _text(thing, "url"))
-        return bool(address) and without_fragment(address or "") == without_fragment(self._markup.base)
+        address = _text(thing, "url") and resolve(self._page.base, _text(thing, "url"))
+        return bool(address) and without_fragment(address or "") == without_fragment(self._page.base)
 
     def _best(self, things: list[Thing]) -> Reading:
         """Of sizes and sellers, the one that the address names, or else the cheapest that can be bought."""
         offers = [thing for thing in things if any(key in thing for key in _PRICED)]
-        named = [offer for offer in offers if "?" in self._markup.base and self._is_here(offer)]
+        named = [offer for offer in offers if "?" in self._page.base and self._is_here(offer)]
         readings = [self._offer(offer) for offer in named or offers]
         priced = [reading for reading in readings if reading.number is not None]
         priced = [reading for reading in priced if reading.state not in GONE] or priced
@@ -125,7 +125,7 @@ class _Data:
             return (number, "") if number.is_finite() and abs(number.adjusted()) < 60 else None
         if not isinstance(value, str):
             return None
-        language = self._markup.language if isinstance(value, Shown) else NO_LANGUAGE
+        language = self._page.language if isinstance(value, DisplayText) else NO_LANGUAGE
         amount = next(amounts(value[:200], language, self._mark), None)
         return (amount.number, amount.currency) if amount else None
 

@@ -1,12 +1,15 @@
-"""What the value module follows."""
+"""The value that a watch follows, and the series of those that it has seen."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
+from feedscout.model.memory import Memory, Slot
 from feedscout.text.money import is_same_currency
+
+MAX_POINTS = 500
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,10 +40,28 @@ class Reading:
         return self.is_same_amount(other) and self.state.casefold() == other.state.casefold()
 
 
-MAX_POINTS = 500
+class _ValueRow(NamedTuple):
+    number: str | None
+    currency: str
+    written: str
+    state: str
 
-_KEY = "value"
-_VERSION = 1
+
+class _PointRow(NamedTuple):
+    at: datetime
+    number: str | None
+    currency: str
+    written: str
+    state: str
+
+
+@dataclass(frozen=True)
+class _StoredSeries:
+    points: tuple[_PointRow, ...] = ()
+    told: _ValueRow | None = None
+
+
+_SLOT = Slot("value", _StoredSeries, "version")
 
 
 @dataclass(frozen=True)
@@ -53,20 +74,19 @@ class Point:
 @dataclass
 class Series:
     points: list[Point] = field(default_factory=list)
+    """Oldest first."""
     told: Reading | None = None
     """The last value that the user heard of, while later ones have been too close to it to tell."""
 
     @classmethod
-    def load(cls, memory: Mapping[str, Any]) -> Self:
-        stored = memory.get(_KEY) or {}
-        if stored.get("version") != _VERSION:
-            return cls()
-        points = [Point(datetime.fromisoformat(at), _reading(*value)) for at, *value in stored["points"]]
-        return cls(points, _reading(*stored["told"]) if stored["told"] else None)
+    def from_memory(cls, memory: Mapping[str, Any]) -> Self:
+        stored = _SLOT.read(memory) or _StoredSeries()
+        points = [Point(row.at, _reading(row)) for row in stored.points]
+        return cls(points, _reading(stored.told) if stored.told else None)
 
-    def dump(self) -> dict[str, Any]:
-        points = [[point.at.isoformat(), *_fields(point.value)] for point in self.points[-MAX_POINTS:]]
-        return {_KEY: {"version": _VERSION, "points": points, "told": _fields(self.told) if self.told else None}}
+    def to_memory(self) -> Memory:
+        points = tuple(_PointRow(point.at, *_row(point.value)) for point in self.points[-MAX_POINTS:])
+        return _SLOT.write(_StoredSeries(points, _row(self.told) if self.told else None))
 
     def add(self, at: datetime, value: Reading) -> None:
         """Only a change is a point, so a steady value costs no write."""
@@ -76,12 +96,13 @@ class Series:
 
 def history(memory: Mapping[str, Any]) -> list[Point]:
     """Oldest first. Plot `point.value.number`, which is None for a state, and label it `str(point.value)`."""
-    return Series.load(memory).points
+    return Series.from_memory(memory).points
 
 
-def _fields(value: Reading) -> list[str | None]:
-    return [None if value.number is None else str(value.number), value.currency, value.written, value.state]
+def _row(value: Reading) -> _ValueRow:
+    return _ValueRow(None if value.number is None else str(value.number), value.currency, value.written, value.state)
 
 
-def _reading(number: str | None, currency: str, written: str, state: str) -> Reading:
-    return Reading(number=None if number is None else Decimal(number), currency=currency, written=written, state=state)
+def _reading(row: _ValueRow | _PointRow) -> Reading:
+    number = None if row.number is None else Decimal(row.number)
+    return Reading(number=number, currency=row.currency, written=row.written, state=row.state)

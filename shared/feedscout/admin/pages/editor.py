@@ -19,7 +19,7 @@ from feedscout.admin.pages.form import (
     without_empty_filters,
 )
 from feedscout.admin.pages.inert import POLICY, inert_page
-from feedscout.admin.pages.picking import Outline
+from feedscout.admin.pages.picking import marks_of, pickable, with_pick
 from feedscout.admin.pages.rendering import page
 from feedscout.admin.pages.widgets import FILTER_LABELS, LOGIN_LABELS, MODULE_LABELS
 from feedscout.admin.routing import Request, Routes, as_html
@@ -63,10 +63,10 @@ def submit_edit(request: Request) -> Response:
 def show_previewed_page(request: Request) -> Response:
     previews = request.member.previews
     shown = previews.page(request.parameters["name"])
-    outline = Outline.of(shown) if shown else None
-    if not (shown and outline):
+    parsed = pickable(shown) if shown else None
+    if not (shown and parsed):
         raise MissingError(_PREVIEW_GONE)
-    html = inert_page(outline, None if request.query["plain"] else lambda urls: previews.linked(shown, urls))
+    html = inert_page(parsed, None if request.query["plain"] else lambda urls: previews.linked(shown, urls))
     return as_html(html, headers={"Content-Security-Policy": POLICY})
 
 
@@ -79,9 +79,9 @@ def _handle_form(request: Request, stored: Document) -> Response:
     try:
         if action in ("keep", "ignore"):
             shown = previews.page(form["shown"])
-            if not (outline := shown and Outline.of(shown)):
+            if not (parsed := shown and pickable(shown)):
                 raise InputError(_PREVIEW_GONE)
-            document["filters"] = outline.with_pick(document["filters"], form["pick"], is_kept=action == "keep")
+            document["filters"] = with_pick(parsed, document["filters"], form["pick"], is_kept=action == "keep")
         if problems:
             raise DocumentError(*problems)
         whole = without_empty_filters(document) | ({"id": editing} if editing else {})
@@ -121,7 +121,7 @@ def _render(
         schedule = {key: document.get(key) for key in ("triggers", "timezone")}
         watch = parse_watch({"url": document.get("url") or "example.org", **schedule}, request.member.user.name)
         timing = timing_of(watch, request.member.backend.now())
-    outline = Outline.of(preview.page) if preview and preview.page else None
+    parsed = pickable(preview.page) if preview and preview.page else None
     errors: dict[str, list[str]] = {}
     for key, message in problems or ():
         errors.setdefault(key, []).append(message)
@@ -148,7 +148,7 @@ def _render(
         preview=preview,
         problem=cause_and_advice(preview.error) if preview and preview.error else None,
         shown=preview.name if preview else request.fields["shown"],
-        marks=outline.marks(document["filters"]) if outline else None,
+        marks=marks_of(parsed, document["filters"]) if parsed else None,
     )
 
 

@@ -1,4 +1,4 @@
-"""A watched page, written out again so that it can be shown: nothing in it runs, loads or leads anywhere.
+"""Writes a watched page out again so that it can be shown: nothing in it runs, loads or leads anywhere.
 
 Only known tags and attributes are written. The frame's sandbox and content policy would each stop a script too.
 """
@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from html import escape
 
 import nh3
-from selectolax.lexbor import LexborNode
 
-from feedscout.admin.pages.picking import Outline
 from feedscout.model.urldata import URLData
+from feedscout.page.nodes import TEXT, Node
+from feedscout.page.page import Page
 from feedscout.text.address import WEB_SCHEMES, resolve
 
 POLICY = (
@@ -45,11 +45,11 @@ html, body { height: auto !important; min-height: 0 !important; opacity: 1 !impo
 """
 
 
-def inert_page(outline: Outline, load: Loader | None) -> str:
+def inert_page(page: Page, load: Loader | None) -> str:
     """With no `load`, the page's own styles are left out, which also shows what they hide."""
-    styles = [_BASE_STYLE, *(_within(_styles(outline, load)) if load else ()), _OWN_STYLE]
+    styles = [_BASE_STYLE, *(_within(_styles(page, load)) if load else ()), _OWN_STYLE]
     head = "".join("<style>" + _laid_flat(style).replace("<", r"\3c ") + "</style>" for style in styles)
-    opening, *rest = _within(_markup(outline, is_styled=load is not None))
+    opening, *rest = _within(_markup(page, is_styled=load is not None))
     return f"<!doctype html>{opening}<head><title>The watched page</title>{head}</head>{''.join(rest)}"
 
 
@@ -61,13 +61,13 @@ def _within(pieces: Iterable[str]) -> Iterator[str]:
         yield piece
 
 
-def _styles(outline: Outline, load: Loader) -> Iterator[str]:
-    links = outline.root.css('link[rel~="stylesheet" i][href]:not([media="print"]):not([rel~="alternate" i])')
-    urls = (resolve(outline.base, link.attributes["href"] or "") for link in links)
+def _styles(page: Page, load: Loader) -> Iterator[str]:
+    links = page.css('link[rel~="stylesheet" i][href]:not([media="print"]):not([rel~="alternate" i])')
+    urls = (resolve(page.base, link.attributes["href"] or "") for link in links)
     for sheet in load([url for url in dict.fromkeys(urls) if url and url.startswith(WEB_SCHEMES)][:MOST_SHEETS]):
         if "css" in (sheet.header("content-type") or ""):
             yield sheet.body.decode("utf-8-sig", errors="replace")
-    yield from (style.text() for style in outline.root.css('style:not([media="print"])'))
+    yield from (style.text() for style in page.css('style:not([media="print"])'))
 
 
 def _laid_flat(css: str) -> str:
@@ -77,32 +77,32 @@ def _laid_flat(css: str) -> str:
     return re.sub(r"@import[^;]{0,2000};|url\((?![\"']?data:image)[^)]{0,2000}\)", "", css, flags=re.IGNORECASE)
 
 
-def _markup(outline: Outline, *, is_styled: bool) -> Iterator[str]:
-    """A loop rather than recursion, since pages nest deeper than Python does."""
-    waiting: list[LexborNode | str] = [outline.root]
-    while waiting:
-        node = waiting.pop()
-        if isinstance(node, str):
-            yield node
-        elif node.is_text_node:
-            yield escape(node.text_content or "")
-        elif (number := outline.numbers.get(node.mem_id)) is not None:
-            tag, attributes = node.tag or "", _attributes(node, number, is_styled=is_styled)
-            if tag in _BLANKED:
-                label = node.attributes.get("alt") or node.attributes.get("placeholder") or ("picture" * (tag == "img"))
-                yield f"<span data-blank{attributes}>{escape(label[:80])}</span>" if label else ""
-            elif tag in _EMPTY:
-                yield f"<{tag}{attributes}>"
-            else:
-                name = tag if tag in _TAGS or _CUSTOM.fullmatch(tag) else "div" if tag in _BLOCKS else "span"
-                yield f"<{name}{attributes}>"
-                waiting += [f"</{name}>", *reversed(list(node.iter(include_text=True)))]
+def _markup(page: Page, *, is_styled: bool) -> Iterator[str]:
+    end_tags: list[tuple[int, str]] = []
+    skip_to = 0
+    for node in page.nodes:
+        while end_tags and end_tags[-1][0] <= node.start:
+            yield end_tags.pop()[1]
+        if node.start < skip_to:
+            continue
+        if (tag := node.tag) == TEXT:
+            yield escape(node.text)
+        elif tag in _BLANKED:
+            skip_to, label = node.end, node.get("alt") or node.get("placeholder") or ("picture" * (tag == "img"))
+            yield (
+                f"<span data-blank{_attributes(node, is_styled=is_styled)}>{escape(label[:80])}</span>" if label else ""
+            )
+        else:
+            name = tag if tag in _TAGS or _CUSTOM.fullmatch(tag) else "div" if tag in _BLOCKS else "span"
+            yield f"<{name}{_attributes(node, is_styled=is_styled)}>"
+            end_tags += [] if tag in _EMPTY else [(node.end, f"</{name}>")]
+    yield from (end_tag for _, end_tag in reversed(end_tags))
 
 
-def _attributes(node: LexborNode, number: int, *, is_styled: bool) -> str:
+def _attributes(node: Node, *, is_styled: bool) -> str:
     kept = {name: value or "" for name, value in node.attributes.items() if name in _ATTRIBUTES}
     if is_styled and (style := node.attributes.get("style")):
         kept["style"] = _laid_flat(style)
     if not is_styled:
         kept.pop("hidden", None)
-    return f' data-n="{number}"' + "".join(f' {name}="{escape(value)}"' for name, value in kept.items())
+    return f' data-n="{node.start}"' + "".join(f' {name}="{escape(value)}"' for name, value in kept.items())

@@ -1,16 +1,33 @@
-"""One side of a comparison, and what has been made of its lines."""
+"""One side of a comparison: its lines, the key by which each is compared, and those that are excused as noise."""
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cached_property
+from typing import NamedTuple
 
-from feedscout.noise.boilerplate import Regions
-from feedscout.noise.downloads import downloads_of, has_offers, offered_by
-from feedscout.noise.spans import Span
-from feedscout.noise.ticking import Ticker, is_singled_out, without
-from feedscout.page.content import Line, Lines
+from feedscout.page.content import Lines
+from feedscout.page.downloads import downloads_of, has_offers, offered_by
+from feedscout.page.nodes import Line
 from feedscout.text.words import tight
+
+_LOOSE_ENDS = " ·•|,;()[]"
+
+
+class Span(NamedTuple):
+    """A volatile stretch of a line: it changes by itself, as a clock does."""
+
+    start: int
+    end: int
+    reason: str
+
+
+def without(text: str, spans: list[Span]) -> str:
+    """A counter appears with the first comment and brings its punctuation along, so that goes too."""
+    if not spans:
+        return text
+    edges = [0, *(edge for span in spans for edge in (span.start, span.end)), len(text)]
+    pieces = (text[start:end].strip(_LOOSE_ENDS) for start, end in zip(edges[::2], edges[1::2], strict=True))
+    return " ".join(piece for piece in pieces if piece)
 
 
 @dataclass(eq=False)
@@ -21,7 +38,7 @@ class Version:
     is_picked: bool = False
     """A filter chose these very lines, so all that they say is wanted."""
     spans: dict[int, list[Span]] = field(default_factory=dict)
-    """What ticks in each line that was looked at."""
+    """What is volatile in each line that was looked at."""
     excused: dict[int, str] = field(default_factory=dict)
     """The lines whose coming or going is no change, and why. An empty reason goes unsaid."""
     known: dict[Hashable, Hashable] = field(default_factory=dict)
@@ -39,27 +56,9 @@ class Version:
             key = self.known[written] = self.key_of(line, line.text)
         return key
 
-    @cached_property
-    def regions(self) -> Regions:
-        return Regions(self.text.lines)
-
     def key_of(self, line: Line, text: str) -> Hashable:
         files = downloads_of(line, self.text.base, may_be_offered=self._has_offers) if line.links else None
         return (tight(text), frozenset(files)) if files else tight(text)
 
-    def open(self, positions: Iterable[int]) -> list[int]:
-        """Those that nothing has explained yet."""
+    def unexcused(self, positions: Iterable[int]) -> list[int]:
         return [n for n in positions if n not in self.excused]
-
-    def mask(self, differing: set[Hashable]) -> None:
-        """A line that stayed is masked too if its like differs, or "2 hours ago" could not pass down a list."""
-        ticker, lines = Ticker(self.fetched, self.is_data), self.text.lines
-        for n, line in enumerate(lines):
-            if self.keys[n] not in differing:
-                continue
-            spans = ticker.spans(line)
-            if spans and not is_singled_out(line, spans):
-                self.spans[n] = spans
-                self.keys[n] = self.key_of(line, without(line.text, spans))
-                if not self.keys[n]:
-                    self.excused.setdefault(n, spans[0].reason)

@@ -1,17 +1,17 @@
-"""Parting the differences between two versions of a text into changes and noise."""
+"""Sorts the differences between two versions of a text into changes and noise, by asking each rule in turn."""
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
 
-from feedscout.diff.sequences import Block, differences
+from feedscout.diff.sequences import Difference, differences
+from feedscout.diff.version import Version
 from feedscout.model.news import Ignored
-from feedscout.noise.ageing import AGED, COUNTDOWN, has_aged, has_counted_down
-from feedscout.noise.flicker import FLICKERS, Flicker
+from feedscout.noise.history import FLICKERS, Flicker
 from feedscout.noise.margins import Margins
 from feedscout.noise.order import Places
-from feedscout.noise.version import Version
-from feedscout.page.content import Line
-from feedscout.page.layout import PlacedLine
+from feedscout.noise.times import AGED, COUNTDOWN, has_aged, has_counted_down
+from feedscout.noise.volatile import mask
+from feedscout.page.nodes import Block, Line
 from feedscout.text.strings import one_line
 from feedscout.text.words import tight
 
@@ -25,48 +25,48 @@ _MOST_LISTED = 50
 _PAIRS = 8
 
 
-def sift(old: Version, new: Version, flicker: Flicker) -> tuple[list[Block], list[Ignored]]:
+def classify(old: Version, new: Version, flicker: Flicker) -> tuple[list[Difference], list[Ignored]]:
     """Where the two differ, and what was ignored. The lines that are noise are left in each one's `excused`."""
     raw = differences(old.keys, new.keys)
     if not raw:
         return [], []
-    differing = {old.keys[n] for n in old.open(_gone(raw))} | {new.keys[n] for n in new.open(_come(raw))}
+    differing = {old.keys[n] for n in old.unexcused(_gone(raw))} | {new.keys[n] for n in new.unexcused(_come(raw))}
     sizes = [len(each.text.lines[n].text) for each in (old, new) for n, key in enumerate(each.keys) if key in differing]
     if len(sizes) > MAX_JUDGED_LINES or sum(sizes) > MAX_JUDGED_CHARACTERS:
         _excuse_moves(old, new, raw)
         return raw, _ignored(old, new, raw, raw)
     if not new.is_picked:
         for version in (old, new):
-            version.mask(differing)
-    blocks = differences(old.keys, new.keys)
-    for block in blocks:
-        _excuse_in_place(old, new, block)
+            mask(version, differing)
+    masked = differences(old.keys, new.keys)
+    for difference in masked:
+        _excuse_in_place(old, new, difference)
     if not new.is_picked:
-        _excuse_margins(old, new, blocks)
-    if not new.is_picked or any(isinstance(line, PlacedLine) for line in new.text.lines):
-        _excuse_moves(old, new, blocks)  # picked values have lost their labels, so their order is all that is left
+        _excuse_margins(old, new, masked)
+    if not new.is_picked or any(isinstance(line, Block) for line in new.text.lines):
+        _excuse_moves(old, new, masked)  # picked values have lost their labels, so their order is all that is left
     if not new.is_picked:
-        _excuse_flicker(old, new, blocks, flicker)
-    return blocks, _ignored(old, new, raw, blocks)
+        _excuse_flicker(old, new, masked, flicker)
+    return masked, _ignored(old, new, raw, masked)
 
 
-def _gone(blocks: list[Block]) -> list[int]:
-    return [n for block in blocks for n in block.old]
+def _gone(found: list[Difference]) -> list[int]:
+    return [n for difference in found for n in difference.old]
 
 
-def _come(blocks: list[Block]) -> list[int]:
-    return [n for block in blocks for n in block.new]
+def _come(found: list[Difference]) -> list[int]:
+    return [n for difference in found for n in difference.new]
 
 
-def _excuse_in_place(old: Version, new: Version, block: Block) -> None:
-    before = [old.text.lines[n] for n in block.old]
-    after = [new.text.lines[n] for n in block.new]
+def _excuse_in_place(old: Version, new: Version, difference: Difference) -> None:
+    before = [old.text.lines[n] for n in difference.old]
+    after = [new.text.lines[n] for n in difference.new]
     if _is_rewrapped(before, after) and not new.is_data:
-        old.excused |= dict.fromkeys(block.old, "")
-        new.excused |= dict.fromkeys(block.new, REWRAPPED)
-    free = list(block.new[:_PAIRS])
-    for i in block.old[:_PAIRS] if not new.is_picked and not new.is_data else ():
-        for j in new.open(free):
+        old.excused |= dict.fromkeys(difference.old, "")
+        new.excused |= dict.fromkeys(difference.new, REWRAPPED)
+    free = list(difference.new[:_PAIRS])
+    for i in difference.old[:_PAIRS] if not new.is_picked and not new.is_data else ():
+        for j in new.unexcused(free):
             if reason := _passing_of_time(old, i, new, j):
                 old.excused[i], new.excused[j] = "", reason
                 break
@@ -83,7 +83,7 @@ def _passing_of_time(old: Version, i: int, new: Version, j: int) -> str | None:
     before, after = old.text.lines[i], new.text.lines[j]
     if max(len(before.text), len(after.text)) > 500 or old.key_of(before, "") != new.key_of(after, ""):
         return None
-    if isinstance(after, PlacedLine) and after.root.height == 1 and after.root.tag != "html" and not old.spans.get(i):
+    if isinstance(after, Block) and after.root.height == 1 and after.root.tag != "html" and not old.spans.get(i):
         return None
     if has_aged(before, old.spans.get(i, []), after, new.spans.get(j, []), old.fetched):
         return AGED
@@ -91,28 +91,28 @@ def _passing_of_time(old: Version, i: int, new: Version, j: int) -> str | None:
     return COUNTDOWN if has_counted_down(before, after, elapsed) else None
 
 
-def _excuse_margins(old: Version, new: Version, blocks: list[Block]) -> None:
+def _excuse_margins(old: Version, new: Version, masked: list[Difference]) -> None:
     """Before moves are looked for: what was ignored in a sidebar is new when it enters the content."""
-    margins = {old: Margins(old.text, old.regions, _gone(blocks)), new: Margins(new.text, new.regions, _come(blocks))}
+    margins = {old: Margins(old.text, _gone(masked)), new: Margins(new.text, _come(masked))}
     for version, other in ((old, new), (new, old)):
-        for n in version.open(margins[version].differing):
+        for n in version.unexcused(margins[version].differing):
             if reason := margins[version].excuse(version.text.lines[n], margins[other]):
                 version.excused[n] = reason
 
 
-def _excuse_flicker(old: Version, new: Version, blocks: list[Block], flicker: Flicker) -> None:
-    moved = {old.keys[n] for n in _gone(blocks)} & {new.keys[n] for n in _come(blocks)}
-    for block in blocks:
-        gone, come = old.open(block.old), new.open(block.new)
+def _excuse_flicker(old: Version, new: Version, masked: list[Difference], flicker: Flicker) -> None:
+    moved = {old.keys[n] for n in _gone(masked)} & {new.keys[n] for n in _come(masked)}
+    for difference in masked:
+        gone, come = old.unexcused(difference.old), new.unexcused(difference.new)
         version, lines = (old, gone) if gone else (new, come)
         is_alone = bool(gone) != bool(come) and moved.isdisjoint(version.keys[n] for n in lines)
-        if is_alone and flicker.excuses([version.text.lines[n] for n in lines], version.regions):
+        if is_alone and flicker.excuses([version.text.lines[n] for n in lines], version.text.page):
             version.excused |= dict.fromkeys(lines, FLICKERS)
 
 
-def _excuse_moves(old: Version, new: Version, blocks: list[Block]) -> None:
+def _excuse_moves(old: Version, new: Version, masked: list[Difference]) -> None:
     gone, come = (
-        _by_key(version, version.open(lines)) for version, lines in ((old, _gone(blocks)), (new, _come(blocks)))
+        _by_key(version, version.unexcused(lines)) for version, lines in ((old, _gone(masked)), (new, _come(masked)))
     )
     moved = gone.keys() & come.keys()
     if not moved:
@@ -138,15 +138,15 @@ def _by_key(version: Version, positions: Iterable[int]) -> dict[Hashable, list[i
 
 
 def _places(version: Version, keys: set[Hashable]) -> dict[Hashable, dict[int, Hashable]]:
-    places = Places(version.text.lines, version.keys, is_data=version.is_data)
-    alike = _by_key(version, version.open(n for n, key in enumerate(version.keys) if key in keys))
+    places = Places(version)
+    alike = _by_key(version, version.unexcused(n for n, key in enumerate(version.keys) if key in keys))
     return {key: {n: places.of(n) for n in positions} for key, positions in alike.items()}
 
 
-def _ignored(old: Version, new: Version, raw: list[Block], blocks: list[Block]) -> list[Ignored]:
-    told = set(new.open(_come(blocks)))
+def _ignored(old: Version, new: Version, raw: list[Difference], masked: list[Difference]) -> list[Ignored]:
+    told = set(new.unexcused(_come(masked)))
     found = [(new.text.lines[n].text, new.spans[n][0].reason) for n in _come(raw) if n in new.spans and n not in told]
-    found += [(new.text.lines[n].text, new.excused.get(n, "")) for n in _come(blocks)]
-    found += [(f"Gone: {old.text.lines[n].text}", old.excused.get(n, "")) for n in _gone(blocks)]
+    found += [(new.text.lines[n].text, new.excused.get(n, "")) for n in _come(masked)]
+    found += [(f"Gone: {old.text.lines[n].text}", old.excused.get(n, "")) for n in _gone(masked)]
     reasons = {text: reason for text, reason in found if reason}
     return [Ignored(one_line(text, 200), reason) for text, reason in list(reasons.items())[:_MOST_LISTED]]

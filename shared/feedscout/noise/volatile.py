@@ -1,14 +1,19 @@
-"""What a server prints about the request, rather than about the subject."""
+"""Finds the parts of a line that change by themselves: times, counters and the tokens of a request."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from datetime import datetime
 
-from feedscout.noise.spans import Span, clause_around, names_of, runs_of
-from feedscout.noise.times import CLOCK
-from feedscout.page.content import Line
-from feedscout.text.words import word_count
+from feedscout.diff.version import Span, Version, without
+from feedscout.noise.counters import counters
+from feedscout.noise.times import CLOCK, RELATIVE, clocks, relative_times
+from feedscout.noise.vocabulary import STAMPED
+from feedscout.page.nodes import Block, Line
+from feedscout.text.words import clause_around, word_count
+
+_LONGEST = 2000
+"""A longer line is prose or data, and nothing in it is a stamp."""
 
 TOKEN = "a token of the request"
 PLACEHOLDER = "a placeholder for what a script loads"
@@ -44,8 +49,45 @@ _SENTENCE_GOES_ON = 4
 """Words after it. "The index is loaded in 30 ms on our test machine" is a claim."""
 
 
-def tokens(line: Line) -> Iterator[Span]:
-    """Only with a label. A bare hash may be a release's checksum or commit."""
+def volatile_spans(line: Line, fetched: datetime | None = None, *, is_data: bool = False) -> list[Span]:
+    """In order, and apart from each other. In JSON, which `is_data`, a count of views is what was asked for."""
+    if len(line.text) > _LONGEST:
+        return []
+    if is_data:
+        return list(_request_fields(line, fetched))
+    found: list[Span] = []
+    for span in sorted([*relative_times(line), *clocks(line, fetched), *counters(line), *_tokens(line)]):
+        if found and span.start < found[-1].end:
+            found[-1] = found[-1]._replace(end=max(span.end, found[-1].end))
+        else:
+            found.append(span)
+    return found
+
+
+def mask(version: Version, keys: set[Hashable]) -> None:
+    """Takes what is volatile out of these keys.
+
+    A line that stayed is masked too if its like differs, or "2 hours ago" could not pass down a list.
+    """
+    for n, line in enumerate(version.text.lines):
+        spans = volatile_spans(line, version.fetched, is_data=version.is_data) if version.keys[n] in keys else []
+        if spans and not _is_singled_out(line, spans):
+            version.spans[n] = spans
+            version.keys[n] = version.key_of(line, without(line.text, spans))
+            if not version.keys[n]:
+                version.excused.setdefault(n, spans[0].reason)
+
+
+def _is_singled_out(line: Line, spans: list[Span]) -> bool:
+    """A selector picked this line alone, and there is little in it but what is volatile. So that is what is watched."""
+    if not (isinstance(line, Block) and line.root.height == 1 and line.root.tag != "html"):
+        return False
+    words = word_count(re.sub(r"(?i)\blast\b", "", STAMPED.sub("", without(line.text, spans))))
+    return words <= (0 if any(span.reason == RELATIVE for span in spans) else 2)
+
+
+def _tokens(line: Line) -> Iterator[Span]:
+    """What a server prints about the request. Only with a label. A bare hash may be a release's checksum or commit."""
     text = line.text
     for pattern, reason in ((_TOKEN, TOKEN), (_RIDDLE, TOKEN), (_COPYRIGHT, COPYRIGHT)):
         for match in pattern.finditer(text):
@@ -53,8 +95,8 @@ def tokens(line: Line) -> Iterator[Span]:
                 yield Span(*match.span(match.lastindex or 0), reason)
     if _PLACEHOLDER.fullmatch(text):
         yield Span(0, len(text), PLACEHOLDER)
-    for start, end, box in runs_of(line):
-        if _is_random(text[start:end]) and {"csrf", "nonce", "token", "trace"}.intersection(names_of(box)[:2]):
+    for start, end, node in line.placed_runs():
+        if _is_random(text[start:end]) and {"csrf", "nonce", "token", "trace"}.intersection(node.name_words()[:2]):
             yield Span(start, end, TOKEN)
 
 
@@ -62,7 +104,7 @@ def _is_random(code: str) -> bool:
     return len(code) >= 8 and code.replace("-", "").isalnum() and len(re.findall(r"\d\D|\D\d", code)) >= 3
 
 
-def request_fields(row: Line, fetched: datetime | None) -> Iterator[Span]:
+def _request_fields(row: Line, fetched: datetime | None) -> Iterator[Span]:
     """The fields in which an API describes its own reply."""
     if field := _FIELD.fullmatch(row.text):
         key = re.sub(r"[\W_]", "", field[1]).lower()

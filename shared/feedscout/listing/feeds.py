@@ -1,7 +1,8 @@
-"""RSS, Atom and JSON Feed as listings."""
+"""Reads RSS, Atom and JSON Feed as listings, also after line filters have chosen among their entries."""
 
 import json
 import re
+from dataclasses import dataclass, field
 from functools import lru_cache
 from html import escape, unescape
 from html.entities import html5
@@ -9,13 +10,15 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from feedscout.cpu_limit import check_cpu_limit, notes
-from feedscout.listing.item import MAX_BOXES, MAX_ITEMS, MAX_SUMMARY, MAX_TITLE, Item, Listing, TooLongError
-from feedscout.page.content import Plain
-from feedscout.page.layout import block_lines
+from feedscout.listing.item import MAX_ITEMS, MAX_NODES_SEARCHED, MAX_SUMMARY, MAX_TITLE, Item, Listing, TooLongError
+from feedscout.page.content import Content, Lines, Plain
+from feedscout.page.nodes import Line
+from feedscout.page.page import Page
 from feedscout.page.parsing import parsed
 from feedscout.text.address import resolve
 from feedscout.text.address_keys import web_link
 from feedscout.text.date_reader import ShownDate
+from feedscout.text.dates import full_date
 from feedscout.text.strings import one_line, printable
 
 if TYPE_CHECKING:
@@ -51,8 +54,8 @@ def _xml_feed(plain: Plain) -> Listing | None:
     root = etree.fromstring(text.encode(), parser)
     if root is None or _name(root) not in ("rss", "feed", "RDF"):
         return None
-    if next(islice(root.iter(), MAX_BOXES, None), None) is not None:
-        raise TooLongError(MAX_BOXES, "elements")
+    if next(islice(root.iter(), MAX_NODES_SEARCHED, None), None) is not None:
+        raise TooLongError(MAX_NODES_SEARCHED, "elements")
     channel = next(iter(_children(root, "channel")), root)
     entries = _children(channel, "item", "entry") or _children(root, "item")
     if not entries and channel is root and _name(root) != "feed":
@@ -199,5 +202,56 @@ def _plain(html: str) -> str:
     known, key = notes(), (_plain, html)
     if key not in known:
         body = parsed(html).body if html else None
-        known[key] = " ".join(line.text for line in block_lines([body] if body else []))
+        known[key] = " ".join(line.text for line in Page([body] if body else [], "").blocks)
     return str(known[key])
+
+
+@dataclass(frozen=True, slots=True)
+class _EntryLine(Line):
+    item: Item = field(kw_only=True, compare=False)
+
+
+class FeedOrText(Plain):
+    """If it is a feed, its lines are its entries."""
+
+    def own_lines(self) -> list[Line] | None:
+        feed = feed_listing(self, is_expected=False)
+        return [_line_of(item) for item in feed.items] if feed else None
+
+
+def entry_by_entry(content: Content) -> Content:
+    """The same, except that a feed's lines are its entries' titles, so that line filters choose whole entries."""
+    return FeedOrText(**vars(content)) if isinstance(content, Plain) else content
+
+
+def _line_of(item: Item) -> Line:
+    """A line always has a word, though an entry may not."""
+    links = ((0, len("".join(item.title.split())), item.link),) if item.link else ()
+    return _EntryLine(item.title or "Untitled", links, item=item)
+
+
+def listing_of_rows(content: Lines, *, is_expected: bool) -> Listing | None:
+    """Unless they come from a feed, lines are a list only to a user who says so. Each is then an item."""
+    if not (is_expected or any(isinstance(line, _EntryLine) for line in content.lines)):
+        return None
+    return Listing([_item_of_line(line, content.base) for line in content.lines], language=content.language)
+
+
+def _item_of_line(line: Line, base: str) -> Item:
+    if isinstance(line, _EntryLine):
+        return line.item
+    title, link = line.text, None
+    if line.links:
+        start, end, href = max(line.links, key=lambda span: span[1] - span[0])
+        spans = [span for span in line.links if span[2] == href]
+        letters = [n for n, character in enumerate(line.text) if not character.isspace()]
+        start, end = spans[0][0], spans[-1][1]
+        title, link = line.text[letters[start] : letters[end - 1] + 1], web_link(base, href)
+    date = full_date(line.text[:MAX_SUMMARY])
+    return Item(
+        title=one_line(title, MAX_TITLE),
+        link=link,
+        date=ShownDate(date.text if date else ""),
+        summary=one_line(line.text, MAX_SUMMARY) if title != line.text else "",
+        text=line.text,
+    )

@@ -1,15 +1,13 @@
-"""Which links lead to files. A new file behind the same words is a change.
+"""Finds the links of a line that lead to files, since a new file behind the same words is a change.
 
-Other links, and the parts of a query that do not name the file, are left out: they carry session and tracking tokens
-far more often than news.
+Other links carry session and tracking tokens far more often than news, so a diff leaves their addresses out.
 """
 
 import re
 from collections.abc import Iterable
 from itertools import islice
 
-from feedscout.page.content import Line
-from feedscout.page.layout import PlacedLine
+from feedscout.page.nodes import Block, Line
 from feedscout.text.address import resolve
 from feedscout.text.address_keys import DOWNLOAD, address_key, names_a_file
 
@@ -53,14 +51,14 @@ def downloads_of(line: Line, base: str, *, may_be_offered: bool = True) -> dict[
 
 def has_offers(lines: Iterable[Line]) -> bool:
     """Few pages have a link with the attribute `download`, and asking once is far quicker than asking each line."""
-    roots = {line.root for line in lines if isinstance(line, PlacedLine)}
-    return any(root.tag != "html" or root.node.css_first("a[download]") for root in roots)
+    roots = {line.root for line in lines if isinstance(line, Block)}
+    return any(root.tag != "html" or root.source.css_first("a[download]") for root in roots)
 
 
 def offered_by(line: Line) -> tuple[str | None, ...]:
     """The links that have the attribute `download`."""
-    runs = line.runs if isinstance(line, PlacedLine) else ()
-    anchors = [box.node.attrs for _, own in runs for box in islice(own.outward(), 3) if box.tag == "a"]
+    runs = line.runs if isinstance(line, Block) else ()
+    anchors = [node.attributes for _, own in runs for node in islice(own.outward(), 3) if node.tag == "a"]
     return tuple(anchor.get("href") for anchor in anchors if "download" in anchor)
 
 

@@ -1,0 +1,188 @@
+"""Decides whether a page exists for its list, or is an article, a product or a status page that only has one."""
+
+import re
+from dataclasses import dataclass
+from itertools import groupby
+
+from feedscout.listing.fields import ParsedRecord
+from feedscout.listing.scoring import ScoredList
+from feedscout.page.links import unlinked_sizes
+from feedscout.page.nodes import Node, paragraphs_of
+from feedscout.page.page import Page
+from feedscout.page.regions import CONTENT, FRAME, content_scores
+from feedscout.text.address_keys import PAGE, address_key
+from feedscout.text.dates import cut_out, full_date
+from feedscout.text.numbers import has_a_price, prices
+from feedscout.text.stock import STOCK_STATEMENT
+from feedscout.text.words import reading_size
+
+_PARAGRAPH = 80
+"""Unlinked text of this size is prose, and anything less a label."""
+_INTRODUCTION = 1000
+"""The most prose that may stand beside a short list of evident items."""
+
+_FILTER = re.compile(r"filter|facet|slider|(?<![a-z])range|refine|shipping|promo|banner")
+_BASKET = re.compile(r"(?<!to[-_])(?<!to)(cart|basket)")
+_COUNT_OF_ITEMS = re.compile(r"^\d+ (\w+ )?(available|verfügbar)", re.IGNORECASE)
+_STATE = (
+    r"operational|degraded( performance)?|(partial|major|minor)( \w+)? (outage|disruption)|under maintenance|"
+    r"(service )?disrupt(ed|ion)|no (known )?(issues|incidents)( reported)?( today)?|good service|"
+    r"(minor|severe) delays|"
+    r"betriebsbereit|in betrieb|störung|opérationnel(le)?|operativo|operacional|работает|正常|稼働中"
+)
+_ENDS_IN_A_STATE = re.compile(rf"(?:{_STATE})\W*$", re.IGNORECASE)
+_ENDS_IN_A_VAGUE_STATE = re.compile(
+    r"\b(outage|up|down|ok|online|offline|healthy|normal|(un)?available)\W*$", re.IGNORECASE
+)
+_OVERALL_STATE = re.compile(r"\W*(all|some) (systems|services)\b", re.IGNORECASE)
+_INCIDENT_STAGE = re.compile(r"\W*(investigating|identified|monitoring|resolved)\s*([-–—:(]|$)", re.IGNORECASE)
+_STATUS = re.compile(r"status|uptime|statut", re.IGNORECASE)
+_ARTICLE_TYPE = re.compile(r'"@type"\s*:\s*\[?\s*"(?:\w*Article|BlogPosting)"')
+
+
+@dataclass(frozen=True)
+class _TextSizes:
+    """The sizes of a page's text. What is further into its frame than the list counts for nothing."""
+
+    listed: int
+    prose: int
+    labels: int
+    rest: list[Node]
+    """The pieces of text that are not in the list."""
+    lead: list[Node]
+    """Those between the page's heading and its list."""
+
+
+def is_listing(page: Page, main: ScoredList, members: list[ParsedRecord]) -> bool:
+    """In doubt it is not: a diff still tells a new item, while a list of items hides any other change within it."""
+    if not _are_items(main, len(members)) or _is_a_table_of_figures(page, main):
+        return False
+    if 2 * sum(_is_a_price_plan(page, each) for each in members[:10]) > len(members):
+        return False
+    sizes = _text_sizes(page, main, members)
+    if _is_a_product(page, sizes.lead) or _is_a_status_page(page, sizes.rest, members):
+        return False
+    if _may_belong_to_an_article(page, main, sizes) and _is_an_article(page, sizes.lead):
+        return False
+    if not _is_evident(main) or len(members) < 3 or main.content_score < CONTENT / 2:
+        return sizes.listed > 2 * sizes.prose + sizes.labels * (0.5 if len(members) >= 10 else 1)
+    introduction = min(_INTRODUCTION, 120 * len(members)) * (0.5 + 0.5 * main.dated) if len(members) >= 5 else 0
+    linked = sum(reading_size(node.text) for node in sizes.rest if node.anchor)  # archives and menus, for the most part
+    return sizes.prose < sizes.listed / 2 + introduction and sizes.labels - 0.8 * linked < 3 * sizes.listed
+
+
+def _may_belong_to_an_article(page: Page, main: ScoredList, sizes: _TextSizes) -> bool:
+    """It follows some text, or stands beside it, or is the text's own paragraphs."""
+    opening = _prose_in(sizes.lead, page)
+    follows = opening >= 2 * _PARAGRAPH and sizes.listed < 5 * sizes.prose
+    return follows or main.content_score < CONTENT / 2 or (not _is_evident(main) and main.described > 0.9)
+
+
+def _prose_in(texts: list[Node], page: Page) -> int:
+    return sum(
+        reading_size(node.text)
+        for node in texts
+        if node.anchor is None and unlinked_sizes(page)[node.paragraph] >= _PARAGRAPH
+    )
+
+
+def _are_items(main: ScoredList, count: int) -> bool:
+    """Two will do only if they have all that an item can have."""
+    is_enough = count >= 3 or (count == 2 and main.dated == main.headed == 1)
+    return is_enough and main.genuine > 0.7 and main.quality > 0.6 and main.content_score > FRAME + 0.1
+
+
+def _is_evident(main: ScoredList) -> bool:
+    """Dates, or headlines with something more, tell items from a collection of links."""
+    return main.dated >= 0.7 or (main.headed >= 0.7 and main.quality >= 2)
+
+
+def _is_a_table_of_figures(page: Page, main: ScoredList) -> bool:
+    """In a league table or a table of rates the links stay, and the figures beside them are the news."""
+
+    def is_figures(parsed: ParsedRecord) -> bool:
+        text = "".join(paragraphs_of([node for node in parsed.nodes if node.anchor is None]))
+        return sum(map(str.isdigit, text)) > sum(map(str.isalpha, text)) and parsed.record.parts[0].tag == "tr"
+
+    sample = main.members[:20]
+    return main.dated < 0.5 and main.worded < 0.6 and 2 * sum(map(is_figures, sample)) > len(sample)
+
+
+def _text_sizes(page: Page, main: ScoredList, members: list[ParsedRecord]) -> _TextSizes:
+    inside = bytearray(len(page.nodes))
+    for each in members:
+        inside[each.record.start : each.record.end] = b"\1" * (each.record.end - each.record.start)
+    floor = CONTENT if main.content_score >= CONTENT / 2 else FRAME + 0.1
+    texts, scores = (node for node in page.nodes if node.text and not node.is_auxiliary), content_scores(page)
+    rest = [node for node in texts if not inside[node.start] and scores[node.start] >= floor]
+    prose = _prose_in(rest, page)
+    ahead = [node for node in rest if node.start < members[0].record.start]
+    heading = max((node.heading.start for node in ahead if node.heading and node.heading.tag == "h1"), default=0)
+    return _TextSizes(
+        listed=sum(page.reading_size(each.record.start, each.record.end) for each in members),
+        prose=prose,
+        labels=sum(reading_size(node.text) for node in rest) - prose,
+        rest=rest,
+        lead=[node for node in ahead if node.start >= heading],
+    )
+
+
+def _is_a_product(page: Page, lead: list[Node]) -> bool:
+    """A price or stock of the page's own, ahead of the list, makes the list its accessories or its variants."""
+    for _, each in groupby(lead, lambda node: node.paragraph):
+        nodes = list(each)
+        line = " ".join(paragraphs_of(nodes))
+        if len(line) < 60 and _states_an_offer(line):
+            around = [node for node in nodes[0].ancestors() if not node.holds(lead[0])]
+            if not any(map(_is_filter_or_basket, around)):
+                return True
+    return False
+
+
+def _states_an_offer(line: str) -> bool:
+    """It has a price or a stock state, and few other words."""
+    rest = STOCK_STATEMENT.sub("", cut_out(line, prices(line)))
+    return rest != line and not _COUNT_OF_ITEMS.search(line) and sum(map(str.isalpha, rest)) <= 16
+
+
+def _is_filter_or_basket(node: Node) -> bool:
+    """A shelf has prices of its own in its filters and its basket. A form named "cart" is a product's buy node."""
+    is_basket = node.tag != "form" and _BASKET.search(node.names)
+    return node.tag in ("a", "label") or bool(is_basket or _FILTER.search(node.names))
+
+
+def _is_a_price_plan(page: Page, parsed: ParsedRecord) -> bool:
+    """A plan has no page of its own: it is a price, a list of features and a button. Any of them may change."""
+    nodes = parsed.nodes
+    is_linked = parsed.title is not None and any(node.anchor for node in parsed.title.nodes)
+    has_features = sum(node.tag == "li" for node in nodes[1:]) >= 2
+    return has_features and not is_linked and not parsed.date and any(map(has_a_price, paragraphs_of(nodes, " ")))
+
+
+def _is_a_status_page(page: Page, rest: list[Node], members: list[ParsedRecord]) -> bool:
+    """Its news is the state of each service, and the progress of incidents that are listed already."""
+    says_so = _STATUS.search(f"{address_key(page.base, PAGE)} {page.title}")
+
+    def is_state(line: str) -> bool:
+        return len(line) < 50 and bool(
+            _ENDS_IN_A_STATE.search(line) or (says_so and _ENDS_IN_A_VAGUE_STATE.search(line))
+        )
+
+    def has_a_state(parsed: ParsedRecord) -> bool:
+        lines = paragraphs_of([node for node in parsed.nodes if node.anchor not in parsed.own], " ")
+        return any(is_state(line) or _INCIDENT_STAGE.match(line) for line in lines)
+
+    states = [line for line in paragraphs_of(rest, " ") if is_state(line) or (says_so and _OVERALL_STATE.match(line))]
+    if len(states) >= (1 if says_so else 2) or any(map(_OVERALL_STATE.match, states)):
+        return True
+    sample = members[:20]
+    return 2 * sum(map(has_a_state, sample)) > len(sample)
+
+
+def _is_an_article(page: Page, lead: list[Node]) -> bool:
+    """An article says when it was published, to readers or to search engines. A list has no date of its own."""
+    document = page.document or page.roots[0]
+    declared = sum(len(_ARTICLE_TYPE.findall(each.text())) for each in document.css('script[type$="ld+json"]'))
+    if declared == 1 or document.css_first('meta[property="article:published_time"]'):
+        return True
+    return any(len(line) < 80 and full_date(line) for line in paragraphs_of(lead, " ")[:6])

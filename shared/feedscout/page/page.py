@@ -1,0 +1,157 @@
+"""The one model of an HTML page. It is parsed once, walked once, and read as nodes and blocks.
+
+Whatever else is known of a page is a function of it, marked with `fact` and worked out when it is first asked for:
+see `regions`, `links`, `pictures` and `structured_data`. The diff, the noise rules, listings, values, healing and the
+search for error pages all read the same `Page`.
+"""
+
+from bisect import bisect_left
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import cached_property, wraps
+from itertools import chain
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from selectolax.lexbor import LexborNode
+
+from feedscout.cpu_limit import check_cpu_limit
+from feedscout.page.layout import Layout, Walk, walk
+from feedscout.page.nodes import TEXT, Block, Node, paragraphs_of
+from feedscout.text.strings import one_line
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class Page:
+    """A whole page, or the parts of one that filters have kept."""
+
+    def __init__(self, roots: Sequence[LexborNode], base: str, language: str = "", selector: str | None = None) -> None:
+        self.roots = list(roots)
+        """In page order. None lies inside another."""
+        self.base = base
+        """What relative links are read against."""
+        self.language = language
+        """The page's language tag in lower case, or empty. It decides what `1.234` means."""
+        self.selector = selector
+        """The one that chose the roots, if any did."""
+        self.facts: dict[Hashable, Any] = {}
+        self._children: dict[Node | None, list[Node]] = {}
+
+    def narrowed(self, roots: Sequence[LexborNode], selector: str | None = None) -> "Page":
+        return Page(roots, self.base, self.language, selector or self.selector)
+
+    def without(self, elements: Sequence[LexborNode]) -> "Page":
+        """Takes the elements, none of which lies in another, out of the parser's tree. That leaves this page empty."""
+        gone, roots = {element.mem_id for element in elements}, {root.mem_id for root in self.roots}
+        rest = self.narrowed([root for root in self.roots if root.mem_id not in gone])
+        # Its nodes would point into freed memory.
+        self.__dict__ = vars(self.narrowed([]))
+        for element in elements:
+            if element.mem_id not in roots:
+                element.decompose()
+        return rest
+
+    # Searches by the parser. They are quick, and need no walk.
+
+    def css(self, selector: str) -> list[LexborNode]:
+        """For a selector of our own. A user's goes through `selectors.select`, which bounds its cost."""
+        return [element for root in self.roots for element in root.css(selector)]
+
+    @property
+    def document(self) -> LexborNode | None:
+        """The `html` element, even if a selector has left it out."""
+        return self.roots[0].parser.root if self.roots else None
+
+    @property
+    def title(self) -> str:
+        title = self.document and self.document.css_first("head > title")
+        return one_line(title.text(), 120) if title else ""
+
+    # The walk and the layout.
+
+    def reads_like(self, other: "Page") -> bool:
+        """True only if both give the same blocks with the same links. False proves nothing."""
+        return self.base == other.base and [each[:2] for each in self._walks] == [each[:2] for each in other._walks]
+
+    @property
+    def nodes(self) -> list[Node]:
+        """In page order. Like all below, it raises CheckError if the page nests too deep."""
+        return self._layout.nodes
+
+    @property
+    def blocks(self) -> list[Block]:
+        return self._layout.blocks
+
+    @cached_property
+    def words(self) -> list[str]:
+        """In lower case, figures included."""
+        return list(chain.from_iterable(self._layout.texts.words))
+
+    def node_of(self, element: LexborNode) -> Node | None:
+        """None for one that shows nothing, such as a script."""
+        return self._by_source.get(element.mem_id)
+
+    def blocks_in(self, node: Node) -> list[Block]:
+        return self.blocks[node.first_block : node.end_block]
+
+    def between(self, start: int, end: int) -> list[Node]:
+        """The nodes of a stretch, apart from the auxiliary ones."""
+        check_cpu_limit()
+        return [node for node in self.nodes[start:end] if not node.is_auxiliary]
+
+    def inside(self, node: Node) -> list[Node]:
+        """The node and all in it, apart from what is auxiliary."""
+        return self.between(node.start, node.end)
+
+    def text_in(self, node: Node) -> str:
+        return " ".join(paragraphs_of(self.inside(node)))
+
+    def reading_size(self, start: int = 0, end: int | None = None) -> int:
+        """Of a stretch of nodes, or of the whole page."""
+        sizes = self._layout.texts.reading_sizes
+        return sizes[-1 if end is None else end] - sizes[start]
+
+    def all_children(self, node: Node | None) -> Iterator[Node]:
+        """Those of None are the roots."""
+        nodes = self.nodes
+        position, end = (node.start + 1, node.end) if node else (0, len(nodes))
+        while position < end:
+            yield nodes[position]
+            position = nodes[position].end
+
+    def children(self, node: Node | None) -> list[Node]:
+        """Apart from the auxiliary ones and mere spaces."""
+        if node not in self._children:
+            shown = (each for each in self.all_children(node) if not each.is_auxiliary)
+            self._children[node] = [each for each in shown if each.tag != TEXT or each.text.strip()]
+        return self._children[node]
+
+    def place(self, node: Node) -> int:
+        """Its position among the `children` of its parent."""
+        return bisect_left(self.children(node.parent), node.start, key=lambda sibling: sibling.start)
+
+    @cached_property
+    def _walks(self) -> list[Walk]:
+        return walk(self.roots)
+
+    @cached_property
+    def _layout(self) -> Layout:
+        return Layout(self._walks)
+
+    @cached_property
+    def _by_source(self) -> dict[int, Node]:
+        return {node.source.mem_id: node for node in self.nodes if node.tag != TEXT}
+
+
+def fact(compute: Callable[Concatenate[Page, P], T]) -> Callable[Concatenate[Page, P], T]:
+    """Makes a function of a page run once for each page. What it gives must not hold the page: see `nodes`."""
+
+    @wraps(compute)
+    def remembered(page: Page, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        key = (compute, *args, *kwargs.items())
+        if key not in page.facts:
+            page.facts[key] = compute(page, *args, **kwargs)
+        found: T = page.facts[key]
+        return found
+
+    return remembered
