@@ -45,6 +45,7 @@ DECLARATIONS = """\
     colour: Annotated[Literal["red", "blue"], WatchKey("The colour of entries.", "recipe")] = "red"
     by_night: Annotated[bool, WatchKey("Ask for the night edition.", "source")] = False
     readers: Annotated[tuple[str, ...], WatchKey("Who reads it.", "neither")] = ()
+    paper: Annotated[Literal["auto"] | dict[str, str], WatchKey("A word, or options.", "neither")] = "auto"
 """
 GIVEN = {"colour": "blue", "by_night": True, "readers": ["ann", "bo"]}
 
@@ -74,6 +75,7 @@ def stored_form(document):
 def observe(home):
     """Runs in a copy of the package that has DECLARATIONS."""
     words = ["add", URL, "--id", "w", "--colour", " Blue", "--by-night", "--readers", "ann,bo"]
+    others = {"paused": True, "paper": {"size": "A4"}}
     plain = parse_watch({"url": URL}, "default")
     with pytest.raises(InputError) as refusal:
         parse_watch({"url": URL, "colour": "green"}, "default")
@@ -85,7 +87,7 @@ def observe(home):
     }
     with Site() as site, closing(LocalWorld(home, site)) as world:
         account, person, program = world.account(), Person(world), Program(world)
-        account.save([watch := account.parse(watch_document(parser(words).parse_args(words)) | {"paused": True})])
+        account.save([watch := account.parse(watch_document(parser(words).parse_args(words)) | others)])
         editor = person.open("/watches/w/edit")
         seen |= {
             "is stored whole": account.watch("w") == world.backend.store.state(watch.ref).get().watch == watch,
@@ -126,6 +128,10 @@ def test_a_new_key_is_in_the_schema(seen):
 def test_a_new_key_has_a_field_in_the_editor(seen):
     assert [seen["form"][name] for name in GIVEN] == ["blue", "on", "ann\r\nbo"]
     assert [seen["after an edit"].get(name) for name in GIVEN] == [None, True, ["ann", "bo"]]
+
+
+def test_the_editor_keeps_a_new_keys_options_that_it_has_no_field_for(seen):
+    assert seen["after an edit"]["paper"] == {"size": "A4"}
 
 
 def test_a_new_key_affects_what_its_declaration_says(seen):

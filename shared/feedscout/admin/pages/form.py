@@ -151,7 +151,7 @@ def _editable(key: str, value: Any) -> Any:
         return None
     if KEY_WIDGETS[key].kind == "check":
         return value if str(value).strip().lower() in _FLAGS else None
-    return value if isinstance(value, Mapping) == (KEY_WIDGETS[key].kind == "pairs") else None
+    return value if key in OTHER_WIDGETS or isinstance(value, Mapping) == (KEY_WIDGETS[key].kind == "pairs") else None
 
 
 def _as_list(value: Any) -> list[Any]:
