@@ -31,6 +31,7 @@ from feedscout.text.strings import composed, key_spelling, one_line, unknown
 
 MAX_DOCUMENT_BYTES = 32_000
 MAX_SCHEDULES = 20
+MAX_TAGS = 10
 
 
 def _is_blank(value: object) -> bool:
@@ -120,6 +121,7 @@ def _selectors_come_first(steps: list[Step]) -> list[Step]:
 
 _Title = Annotated[str, Field(max_length=200), AfterValidator(lambda text: one_line(composed(text), 200))]
 _Tag = Annotated[str, Field(max_length=60), AfterValidator(lambda text: one_line(composed(text), 60))]
+_Tags = Annotated[list[_Tag], BeforeValidator(_listed(",")), Field(max_length=MAX_TAGS)]
 _Trigger = Annotated[str, Field(max_length=300), AfterValidator(_trigger)]
 _Filter = Annotated[Step, BeforeValidator(_step(FILTERS))]
 
@@ -127,7 +129,7 @@ _CHECKED_TYPES: dict[str, Any] = {
     "id": Annotated[str, AfterValidator(checked_name)] | None,
     "url": Annotated[str, AfterValidator(normalise)],
     "title": _Title | None,
-    "tags": Annotated[list[_Tag], BeforeValidator(_listed(",")), Field(max_length=10), AfterValidator(_each_tag_once)],
+    "tags": Annotated[_Tags, AfterValidator(_each_tag_once)],
     "triggers": Annotated[list[_Trigger], BeforeValidator(_listed(None)), Field(min_length=1, max_length=10)],
     "timezone": Annotated[str, Field(max_length=60), AfterValidator(_zone)],
     "headers": Annotated[dict[str, Any], BeforeValidator(checked_headers)],
@@ -159,13 +161,19 @@ WatchDocument = create_model(
 )
 
 
-def parse_watch(document: object, owner: str, *, trusted: bool = False) -> UserURL:
-    """Validates a document. Raises InputError, naming each key that is wrong and why."""
+def with_plain_keys(document: object) -> dict[str, Any]:
+    """The document with each key in its one spelling. Raises InputError if it is no mapping, or a key repeats."""
     if not isinstance(document, Mapping):
         raise InputError("a watch is a mapping with at least a `url`")
     given = {key_spelling(key): value for key, value in document.items()}
     if len(given) < len(document):
         raise InputError("a key is given twice, in two spellings")
+    return given
+
+
+def parse_watch(document: object, owner: str, *, trusted: bool = False) -> UserURL:
+    """Validates a document. Raises InputError, naming each key that is wrong and why."""
+    given = with_plain_keys(document)
     known = list(WATCH_KEYS)
     if strange := [key for key in given if key not in known]:
         raise DocumentError(*((one_line(key, 60), unknown("key", key, known)) for key in strange[:3]))

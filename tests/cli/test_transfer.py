@@ -109,7 +109,7 @@ def test_an_empty_file_holds_no_watches(read, name, text):
         (ONE + '  filters:\n    - drop_lines: "\\d views"', "line 3: .* backslash in single quotes"),
     ],
 )
-def test_a_slip_in_yaml_is_named_with_its_file(read, content, cause):
+def test_a_syntax_error_in_yaml_is_named_with_its_file(read, content, cause):
     with pytest.raises(InputError, match=rf"watches\.yaml: .*{cause}"):
         read(content)
 
@@ -129,7 +129,7 @@ def test_a_slip_in_yaml_is_named_with_its_file(read, content, cause):
         (JSON.encode("cp1252"), "save it as UTF-8"),
     ],
 )
-def test_a_slip_in_json_is_named_with_its_file(read, content, cause):
+def test_a_syntax_error_in_json_is_named_with_its_file(read, content, cause):
     with pytest.raises(InputError, match=rf"watches\.json: .*{cause}"):
         read(content, "watches.json")
 

@@ -11,7 +11,7 @@ from typing import Any
 from lxml import etree
 
 from feedscout.errors import InputError
-from feedscout.importing.filter_chain import FilterChain, TextKind, UntranslatableError
+from feedscout.importing.filter_chain import FilterChain, TextKind
 from feedscout.importing.job import Job, ParsedFile, check_job_count, every, job_from, put_address
 from feedscout.text.strings import one_line, printable
 
@@ -169,7 +169,7 @@ def _fill_from_row(header: list[str], places: dict[str, int], cells: list[str], 
     row = {key: cells[place] for key, place in places.items() if place < len(cells) and cells[place]}
     if any(cells[len(header) :]):
         raise InputError(f"it has more cells than the header; put quotes around a value with a {separator!r}")
-    job.name(row.get("title", ""))
+    job.put_title(row.get("title", ""))
     put_address(job, row.get("url", ""))
     job.tag(re.split("[,;|\t\n]", row.get("tags", "")))
     if "triggers" in row:
@@ -203,11 +203,9 @@ def _put_trigger(job: Job, typed: str, column_unit: str) -> None:
 def _put_filters(job: Job, row: dict[str, str]) -> None:
     chain = FilterChain(job, TextKind.TEXT)
     for key in ("css", "xpath", "remove"):
-        try:
-            if key in row:
+        if key in row:
+            with chain.or_left_out(key):
                 chain.add({"xpath" if key == "css" and row[key].startswith(("/", "(/")) else key: row[key]})
-        except UntranslatableError as error:
-            chain.leave_out(key, error)
     chain.finish()
 
 
@@ -252,7 +250,7 @@ def _outline_address(element: Any) -> str:
 
 
 def _fill_from_outline(outline: Any, job: Job) -> None:
-    job.name(_attribute(outline, "text", "title"))
+    job.put_title(_attribute(outline, "text", "title"))
     if _attribute(outline, "type").lower() == "include":
         raise InputError("it names another OPML file, which is not read; import that one too")
     put_address(job, re.sub(r"(?i)^feed:(?://|(?=http))", "", _outline_address(outline)))

@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from functools import partial
 from itertools import groupby
-from typing import Any
 
 from feedscout.errors import InputError
 from feedscout.importing.changedetection_backup import Backup
-from feedscout.importing.changedetection_filters import Settings, put_rules
+from feedscout.importing.changedetection_filters import Fields, put_rules
 from feedscout.importing.fields import flag, is_set, listed, mapping, number, text, texts, whole_number
 from feedscout.importing.job import NO_BROWSER, Job, ParsedFile, every, job_from, put_address, put_headers, put_method
+from feedscout.model.triggers import LONGEST_INTERVAL
 from feedscout.noise.history import MAX_VERSIONS
 
 MAX_TAGS = 2000
@@ -32,7 +32,7 @@ _DAY = 1440
 """In minutes, as are `_WEEK` and `_MAX_INTERVAL`."""
 _SECONDS = {"weeks": 604_800, "days": 86_400, "hours": 3600, "minutes": 60, "seconds": 1}
 _THEIR_DEFAULT = 3 * 3600
-_MAX_INTERVAL = 366 * _DAY
+_MAX_INTERVAL = LONGEST_INTERVAL.days * _DAY
 _DAY_NAMES = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
 _WEEK = 7 * _DAY
@@ -55,7 +55,7 @@ def _fill(backup: Backup, uuid: str, entry: object, job: Job) -> None:
         raise entry
     watch, application = mapping(entry), mapping(backup.settings.get("application"))
     job.key = uuid
-    job.name(text(watch.get("title")) or text(watch.get("page_title")))
+    job.put_title(text(watch.get("title")) or text(watch.get("page_title")))
     url = text(watch.get("url")).strip()
     if _TEMPLATE.search(url):
         raise InputError(f"its address {_NO_TEMPLATES}")
@@ -75,7 +75,7 @@ def _fill(backup: Backup, uuid: str, entry: object, job: Job) -> None:
     _note_unsupported(job, watch, tags, application)
 
 
-def _tags_of(watch: Settings, url: str, backup: Backup, job: Job) -> list[Settings]:
+def _tags_of(watch: Fields, url: str, backup: Backup, job: Job) -> list[Fields]:
     own = texts(watch.get("tags"))
     if any(uuid not in backup.tags for uuid in own):
         job.note("one of its tags is not in the file, so that tag and its rules were left out")
@@ -84,12 +84,12 @@ def _tags_of(watch: Settings, url: str, backup: Backup, job: Job) -> list[Settin
     ]
 
 
-def _matches_address(tag: Settings, url: str) -> bool:
+def _matches_address(tag: Fields, url: str) -> bool:
     pattern = text(tag.get("url_match_pattern")).strip().lower()[:1000]
     return bool(pattern) and (fnmatchcase(url, pattern) if re.search(r"[*?\[]", pattern) else pattern in url)
 
 
-def _put_request(job: Job, watch: Settings, shared: Settings, header_file: bytes) -> None:
+def _put_request(job: Job, watch: Fields, shared: Fields, header_file: bytes) -> None:
     lines = header_file.decode("utf-8-sig", "replace").splitlines()
     from_file = dict(line.split(":", 1) for line in lines if ":" in line and not line.lstrip().startswith("#"))
     headers = mapping(watch.get("headers")) | shared | from_file
@@ -102,7 +102,7 @@ def _put_request(job: Job, watch: Settings, shared: Settings, header_file: bytes
         raise InputError(f"its body {_NO_TEMPLATES}")
 
 
-def _put_diff(job: Job, watch: Settings, processor: str) -> None:
+def _put_diff(job: Job, watch: Fields, processor: str) -> None:
     added, removed = (flag(watch.get(f"filter_text_{kind}"), default=True) for kind in ("added", "removed"))
     diff = {"only": "additions" if added else "removals"} if added != removed else {}
     if not (added or removed) or (added == removed and not flag(watch.get("filter_text_replaced"), default=True)):
@@ -118,7 +118,7 @@ def _put_diff(job: Job, watch: Settings, processor: str) -> None:
         job.note("its processor is unknown, so the watch compares the page's text")
 
 
-def _put_restock(job: Job, watch: Settings, tags: list[Settings]) -> None:
+def _put_restock(job: Job, watch: Fields, tags: list[Fields]) -> None:
     source = next((tag for tag in tags if flag(tag.get("overrides_watch"))), watch)
     keys = ("restock_diff", "processor_config_restock_diff", "restock_settings")
     given = next((mapping(source[key]) for key in keys if source.get(key)), {})
@@ -138,7 +138,7 @@ def _put_restock(job: Job, watch: Settings, tags: list[Settings]) -> None:
         job.put("each of its price rules", module={"value": options})
 
 
-def _note_unsupported(job: Job, watch: Settings, tags: list[Settings], application: Settings) -> None:
+def _note_unsupported(job: Job, watch: Fields, tags: list[Fields], application: Fields) -> None:
     backend = text(watch.get("fetch_backend"))
     backend = text(application.get("fetch_backend")) if backend in ("", "system") else backend
     if backend not in ("", "html_requests"):
@@ -151,7 +151,7 @@ def _note_unsupported(job: Job, watch: Settings, tags: list[Settings], applicati
             job.note(note)
 
 
-def _put_triggers(job: Job, watch: dict[str, Any], settings: dict[str, Any]) -> None:
+def _put_triggers(job: Job, watch: Fields, settings: Fields) -> None:
     shared = mapping(settings.get("requests"))
     source = shared if flag(watch.get("time_between_check_use_default")) else watch
     seconds = _seconds(source) or _seconds(shared) or _THEIR_DEFAULT
@@ -167,13 +167,13 @@ def _put_triggers(job: Job, watch: dict[str, Any], settings: dict[str, Any]) -> 
         _put_windows(job, limit, minutes, text(limit.get("timezone")).strip() or text(default_zone).strip())
 
 
-def _seconds(source: dict[str, Any]) -> int:
+def _seconds(source: Fields) -> int:
     parts = mapping(source.get("time_between_check"))
     total = sum(whole_number(parts.get(unit)) * size for unit, size in _SECONDS.items())
     return total or whole_number(source.get("minutes_between_check")) * 60
 
 
-def _put_windows(job: Job, limit: dict[str, Any], interval: int, zone: str) -> None:
+def _put_windows(job: Job, limit: Fields, interval: int, zone: str) -> None:
     days = [(place, mapping(limit.get(name))) for place, name in enumerate(_DAY_NAMES)]
     windows = [_window(place, day) for place, day in days if flag(day.get("enabled"))]
     if not (windows and all(windows)):
@@ -187,7 +187,7 @@ def _put_windows(job: Job, limit: dict[str, Any], interval: int, zone: str) -> N
             job.note("it is checked each time that its window opens, which is more often than before")
 
 
-def _window(place: int, day: dict[str, Any]) -> range:
+def _window(place: int, day: Fields) -> range:
     time = re.fullmatch(r"([01]?\d|2[0-3]):([0-5]\d)", text(day.get("start_time")).strip())
     if not time:
         return range(0)

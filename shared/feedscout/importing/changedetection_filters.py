@@ -1,13 +1,14 @@
 """Translates the filters, text rules and conditions of a changedetection.io watch, in the order it applies them."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from decimal import Decimal
 from typing import Any
 
+from feedscout.filters.patterns import MAX_LENGTH
+from feedscout.importing import queries
 from feedscout.importing.fields import flag, listed, mapping, number, text, texts
 from feedscout.importing.filter_chain import (
+    NO_SOURCE,
     FilterChain,
     TextKind,
     UntranslatableError,
@@ -19,18 +20,9 @@ from feedscout.importing.filter_chain import (
     without_groups,
 )
 from feedscout.importing.job import Job
-from feedscout.importing.queries import (
-    css_of,
-    css_steps,
-    gives_text,
-    is_textless,
-    jsonpath_of,
-    path_with_rows,
-    with_rows,
-)
 from feedscout.model.watch import Step
 
-Settings = dict[str, Any]
+Fields = dict[str, Any]
 
 _REGEX = re.compile(r"/(.*)/([a-zA-Z]*)")
 _XPATH = re.compile(r"xpath1?:|(?=/)")
@@ -40,7 +32,7 @@ _EPSILON = Decimal("0.000001")
 """Our bounds leave out the number itself."""
 
 
-def put_rules(job: Job, sources: list[Settings], application: Settings, *, is_source: bool) -> None:
+def put_rules(job: Job, sources: list[Fields], application: Fields, *, is_source: bool) -> None:
     """Gives the job its filters. `sources` are the watch and its tags, whose rules add up."""
 
     def rules(key: str) -> list[str]:
@@ -56,30 +48,22 @@ def put_rules(job: Job, sources: list[Settings], application: Settings, *, is_so
     if chain.text_kind is TextKind.TEXT and not any(map(_QUERY.match, includes)):
         _remove(chain, rules("subtractive_selectors"))
     if includes:
-        with _or_left_out(chain, "its selection"):
+        with chain.or_left_out("its selection"):
             _include(chain, includes, is_source=is_source)
     if is_source:
         chain.text_kind = TextKind.SOURCE if chain.text_kind is TextKind.TEXT else chain.text_kind
-        job.note("it compared HTML source; the watch compares text and links, and no other attributes")
+        job.note(NO_SOURCE)
     chain.drop("a text to ignore", [_pattern(rule) for rule in rules("ignore_text")])
     if phrases := rules("extract_lines_containing"):
-        with _or_left_out(chain, "extract_lines_containing"):
+        with chain.or_left_out("extract_lines_containing"):
             chain.keep([f"(?i){literal(phrase)}" for phrase in phrases])
     if extracts := rules("extract_text"):
-        with _or_left_out(chain, "extract_text"):
+        with chain.or_left_out("extract_text"):
             _extract(chain, [chain.checked_pattern(_pattern(rule)) for rule in extracts])
     for key, name in (("remove_duplicate_lines", "unique"), ("sort_text_alphabetically", "sort")):
         chain.steps += [name] if flag(watch.get(key)) else []
     _put_conditions(chain, rules("trigger_text"), rules("text_should_not_be_present"), watch)
     chain.finish()
-
-
-@contextmanager
-def _or_left_out(chain: FilterChain, what: str) -> Iterator[None]:
-    try:
-        yield
-    except UntranslatableError as error:
-        chain.leave_out(what, error)
 
 
 def _pattern(rule: str) -> str:
@@ -92,16 +76,16 @@ def _path(rule: str) -> str | None:
 
 
 def _selector(rule: str) -> str:
-    return css_of(path) if (path := _path(length_checked(rule))) else rule
+    return queries.css_of(path) if (path := _path(length_checked(rule))) else rule
 
 
 def _remove(chain: FilterChain, rules: list[str]) -> None:
     start = len(chain.steps)
     for rule in rules:
-        with _or_left_out(chain, "a selector to remove"):
-            chain.add({"remove": with_rows(_selector(rule))})
+        with chain.or_left_out("a selector to remove"):
+            chain.add({"remove": queries.with_rows(_selector(rule))})
     joined = ", ".join(mapping(step)["remove"] for step in chain.steps[start:])
-    if 0 < len(joined) <= 1000:
+    if 0 < len(joined) <= MAX_LENGTH:
         chain.steps[start:] = [{"remove": joined}]
 
 
@@ -114,13 +98,13 @@ def _include(chain: FilterChain, rules: list[str], *, is_source: bool) -> None:
         chain.add({"json": " | ".join(_query(chain, rule) for rule in rules)})
         return
     if len(paths) == len(rules):
-        steps: list[Step] = [{"xpath": " | ".join(map(path_with_rows, paths))}]
+        steps: list[Step] = [{"xpath": " | ".join(map(queries.path_with_rows, paths))}]
     else:
-        steps = css_steps(", ".join(map(_selector, rules)))
-    has_no_text = is_source and all(map(is_textless, rules))
+        steps = queries.css_steps(", ".join(map(_selector, rules)))
+    has_no_text = is_source and all(map(queries.is_textless, rules))
     chain.add(*steps, *([{"xpath": "//@*"}] if has_no_text else []))
     chain.text_kind = (
-        TextKind.OTHER if has_no_text else TextKind.RAW if any(map(gives_text, paths)) else chain.text_kind
+        TextKind.OTHER if has_no_text else TextKind.RAW if any(map(queries.gives_text, paths)) else chain.text_kind
     )
 
 
@@ -130,7 +114,7 @@ def _query(chain: FilterChain, rule: str) -> str:
     query = rule[kind.end() :].strip()
     if kind[1] == "json":
         return query if query.startswith("$") else f"${'' if query.startswith(('[', '.')) else '.'}{query}"
-    path, is_whole = jsonpath_of(query)
+    path, is_whole = queries.jsonpath_of(query)
     if not is_whole:
         chain.leave_out("the end of a jq query", f"only its start is understood, and that was kept as {quoted(path)}")
     return path
@@ -143,9 +127,9 @@ def _extract(chain: FilterChain, patterns: list[str]) -> None:
     chain.text_kind = TextKind.RAW
 
 
-def _put_conditions(chain: FilterChain, wanted: list[str], unwanted: list[str], watch: Settings) -> None:
+def _put_conditions(chain: FilterChain, wanted: list[str], unwanted: list[str], watch: Fields) -> None:
     if wanted:
-        with _or_left_out(chain, "trigger_text"):  # any one of them lets a change pass, so it is all or none
+        with chain.or_left_out("trigger_text"):  # any one of them lets a change pass, so it is all or none
             patterns = [chain.line_pattern(_pattern(rule)) for rule in wanted]
             is_plain = not any(map(_REGEX.fullmatch, wanted)) and chain.text_kind is not TextKind.JSON
             chain.add({"if_contains": one_or_all(wanted) if is_plain else {"pattern": one_or_all(patterns)}})
@@ -153,7 +137,7 @@ def _put_conditions(chain: FilterChain, wanted: list[str], unwanted: list[str], 
     phrases = [rule for rule in unwanted if not _REGEX.fullmatch(rule)]
     tests = [one_or_all(phrases)] if phrases else []
     for test in [*tests, *({"pattern": _pattern(rule)} for rule in unwanted if rule not in phrases)]:
-        with _or_left_out(chain, "a text that should not be present"):
+        with chain.or_left_out("a text that should not be present"):
             chain.add(_lacking(test, is_wider=is_wider))
     rows = [mapping(row) for row in listed(watch.get("conditions"))]
     rows = [
@@ -163,7 +147,7 @@ def _put_conditions(chain: FilterChain, wanted: list[str], unwanted: list[str], 
         chain.leave_out("each condition", "any one of them was enough, and here all must hold")
         return
     for row in rows:
-        with _or_left_out(chain, "a condition"):
+        with chain.or_left_out("a condition"):
             chain.add(_condition(chain, text(row["field"]), text(row["operator"]), text(row["value"]), is_wider))
 
 

@@ -4,7 +4,8 @@ A step that cannot be trusted is left out with a note, so the watch may tell mor
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from enum import Enum
 from urllib.parse import urlsplit
 
@@ -12,10 +13,13 @@ from pydantic import ValidationError
 
 from feedscout.errors import InputError
 from feedscout.filters import FILTERS
+from feedscout.filters.patterns import MAX_LENGTH, MAX_LISTED
 from feedscout.importing.job import Job
 from feedscout.model.watch import Step
 from feedscout.modules.recipe import configured
 from feedscout.text.strings import one_line
+
+NO_SOURCE = "it compared HTML source; the watch compares text and links, and no other attributes"
 
 _GROUP_START = re.compile(r"\(\?(?:P?<\w+>|<?[=!]|[a-zA-Z-]*[:)])")
 _CLASS = r"\[\^?\]?(?:\\.|[^\]\\])*\]"
@@ -28,8 +32,6 @@ _MARKUP = rf"""{_SPACING}|[<>="]|href|src|http|\\?/\w|\\\.\(?[a-z]{{2}}|\w\.(?:t
 _PROSE = re.compile(r"(?<![\\\w\[-])[A-Z][a-z]|[a-z] [a-z]")
 _JSON_KEY = re.compile(r'(\(\?i\))?(?:\^\\s[*+])?("?)(\w[\w-]*)"?(?: ?:)? ?')
 
-_MAX_PATTERNS = 100
-_MAX_LENGTH = 1000
 _TEXT_FILE = re.compile(r"\.(?:txt|md|rst|csv|tsv|log|ics|ya?ml|toml|ini|cfg|conf|js|css|pdf)$", re.IGNORECASE)
 
 
@@ -123,14 +125,7 @@ class FilterChain:
 
     def add(self, *steps: Step) -> None:
         """Appends all the steps, or raises UntranslatableError and appends none."""
-        for step in steps:
-            try:
-                configured(FILTERS, step)
-            except ValidationError as error:
-                raise UntranslatableError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
-            except InputError as error:
-                raise UntranslatableError(str(error)) from None
-        self.steps += steps
+        self.steps += [checked_step(step) for step in steps]
 
     def line_pattern(self, pattern: str) -> str:
         """The pattern that finds, line by line, at least what this one found. Raises UntranslatableError."""
@@ -149,37 +144,50 @@ class FilterChain:
     def drop(self, what: str, patterns: Sequence[str]) -> None:
         kept = []
         for pattern in patterns:
-            try:
+            with self.or_left_out(what):
                 _check_single_line(pattern)
                 ours = for_json(pattern, keeps=False) if self.text_kind is TextKind.JSON else None
                 if ours is None and self.text_kind in (TextKind.JSON, TextKind.OTHER):
                     self.checked_pattern(pattern)
-                self.add({"drop_lines": ours or pattern})
-            except UntranslatableError as error:
-                self.leave_out(what, error)
-                continue
-            self.steps.pop()
-            kept.append(ours or pattern)
-            if not ours and not fits(
-                pattern, TextKind.UNKNOWN if self.text_kind is TextKind.SOURCE else self.text_kind
-            ):
-                self.job.note(f"{what} may drop less: {quoted(pattern)} was written for {self.text_kind.value}")
-        starts = range(0, len(kept), _MAX_PATTERNS)
-        self.steps += [{"drop_lines": one_or_all(kept[start : start + _MAX_PATTERNS])} for start in starts]
+                checked_step({"drop_lines": ours or pattern})
+                kept.append(ours or pattern)
+                text_kind = TextKind.UNKNOWN if self.text_kind is TextKind.SOURCE else self.text_kind
+                if not ours and not fits(pattern, text_kind):
+                    self.job.note(f"{what} may drop less: {quoted(pattern)} was written for {self.text_kind.value}")
+        starts = range(0, len(kept), MAX_LISTED)
+        self.steps += [{"drop_lines": one_or_all(kept[start : start + MAX_LISTED])} for start in starts]
 
     def leave_out(self, what: str, why: object) -> None:
         self.job.note(f"{what} was left out, so the watch may tell more: {why}")
         self.is_wider = True
+
+    @contextmanager
+    def or_left_out(self, what: str) -> Iterator[None]:
+        """Turns an UntranslatableError into a note."""
+        try:
+            yield
+        except UntranslatableError as error:
+            self.leave_out(what, error)
 
     def finish(self) -> None:
         if self.steps:
             self.job.put("every filter", filters=self.steps)
 
 
+def checked_step(step: Step) -> Step:
+    try:
+        configured(FILTERS, step)
+    except ValidationError as error:
+        raise UntranslatableError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
+    except InputError as error:
+        raise UntranslatableError(str(error)) from None
+    return step
+
+
 def length_checked(text: str) -> str:
     """Raises UntranslatableError for a text too long for a filter, before time goes into studying it."""
-    if len(text) > _MAX_LENGTH:
-        raise UntranslatableError(f"it has over {_MAX_LENGTH:,} characters")
+    if len(text) > MAX_LENGTH:
+        raise UntranslatableError(f"it has over {MAX_LENGTH:,} characters")
     return text
 
 

@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import partial
 
+from feedscout.document import with_plain_keys
 from feedscout.errors import InputError, Remedy
+from feedscout.importing.fields import typed_mapping
 from feedscout.importing.job import Job, ParsedFile, job_from
 from feedscout.importing.syntax import TITLE_HINT, check_list_size, load_json, load_yaml
 from feedscout.model.credentials import references_in
@@ -22,7 +24,7 @@ def documents_in(data: bytes, *, is_json: bool) -> list[object]:
 
 
 def name_in(document: object) -> str | None:
-    given = {key_spelling(key): value for key, value in document.items()} if isinstance(document, dict) else {}
+    given = typed_mapping(document)
     name = given.get("id") or given.get("url")
     # An address that holds a password is refused, and not repeated either.
     return one_line(name, 60) if isinstance(name, str) and "@" not in name else None
@@ -51,11 +53,7 @@ def _documents(top: object) -> Iterator[object]:
 
 
 def _fill(document: object, job: Job) -> None:
-    if not isinstance(document, Mapping):
-        raise InputError("a watch is a mapping with at least a `url`")
-    job.is_native, job.document = True, {key_spelling(key): value for key, value in document.items()}
-    if len(job.document) < len(document):
-        raise InputError("a key is given twice, in two spellings")
+    job.is_native, job.document = True, with_plain_keys(document)
     for key in KEYS_WITH_VARIABLES:
         if key in job.document:
             job.document[key] = _literal(job.document[key], key)

@@ -1,4 +1,4 @@
-"""Loads YAML and JSON as people type them: values stay text, no tag is followed, and an error names the likely slip."""
+"""Loads YAML and JSON as people type them: values stay text, no tag is followed, and errors name the likely cause."""
 
 import json
 import re

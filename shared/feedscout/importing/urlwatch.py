@@ -64,7 +64,7 @@ def _is_webchanges(given: dict[str, Any]) -> bool:
 
 def _fill(entry: object, is_webchanges: bool, job: Job) -> None:
     given = typed_mapping(entry)
-    job.name(text(given.get("name")))
+    job.put_title(text(given.get("name")))
     if _has_tag(entry):
         raise InputError("it has a tag such as !include, and no other file is read; write the value in its place")
     if not given:

@@ -4,11 +4,14 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from feedscout.importing import queries
 from feedscout.importing.fields import flag, listed, mapping, text, typed_mapping, whole_number
 from feedscout.importing.filter_chain import (
+    NO_SOURCE,
     FilterChain,
     TextKind,
     UntranslatableError,
+    checked_step,
     fits,
     is_anchored_to_text,
     length_checked,
@@ -18,16 +21,6 @@ from feedscout.importing.filter_chain import (
     without_groups,
 )
 from feedscout.importing.job import Job
-from feedscout.importing.queries import (
-    css_of,
-    css_steps,
-    gives_text,
-    is_textless,
-    jsonpath_of,
-    path_of,
-    path_with_rows,
-    with_rows,
-)
 from feedscout.model.watch import Step, name_of
 from feedscout.text.strings import counted, key_spelling
 
@@ -45,17 +38,17 @@ _COMMANDS = ("shellpipe", "execute")
 _ENCODINGS = ("sha1sum", "sha256sum", "hexdump", "base64", "ascii85")
 
 
-def _select(chain: FilterChain, name: str, options: dict[str, Any], *, is_source_kept: bool) -> None:
+def _select(chain: FilterChain, name: str, options: Options, *, is_source_kept: bool) -> None:
     """Translates a filter that chooses elements. Raises UntranslatableError."""
     key = _SELECTOR_OPTIONS[name]
-    given = length_checked(text(options.get(key, options.get(""))))
+    given = length_checked(_option(options, key))
     given = given if key in ("class", "style") else given.strip()  # an attribute is compared with its spaces
     if not given:
         raise UntranslatableError(f"it has no {key}; in YAML, quote a value that begins with #")
     if chain.steps and chain.text_kind not in (TextKind.SOURCE, TextKind.JSON):
         raise UntranslatableError("the filters before it leave no markup")
     if text(options.get("method")).strip().lower() == "xml":
-        _in_xml(chain, given if name == "xpath" else path_of(given), options)
+        _in_xml(chain, given if name == "xpath" else queries.path_of(given), options)
         return
     before, after, is_excluded = _exclusion(chain, name, given, text(options.get("exclude")).strip())
     # With elements that should have gone still there, the first five are other ones.
@@ -64,16 +57,15 @@ def _select(chain: FilterChain, name: str, options: dict[str, Any], *, is_source
     )
     if name == "xpath":
         is_fragment = any(name_of(step) in ("css", "xpath") for step in chain.steps)
-        path = path_with_rows(re.sub(r"^/(?:html)?/body(?=/)", "/selection", given) if is_fragment else given)
+        path = queries.path_with_rows(re.sub(r"^/(?:html)?/body(?=/)", "/selection", given) if is_fragment else given)
         steps: list[Step] = [*before, {"xpath": f"({path}){places}" if places else path}, *after]
     else:
-        steps = [*before, *css_steps(given if name == "css" else _selector(key, given)), *after]
+        steps = [*before, *queries.css_steps(given if name == "css" else _selector(key, given)), *after]
         steps += [{"xpath": f"/selection/*{places}"}] if places else []
-    has_no_text = is_source_kept and key in ("selector", "path", "tag") and is_textless(given)
+    has_no_text = is_source_kept and key in ("selector", "path", "tag") and queries.is_textless(given)
     chain.add(*steps, *([_ATTRIBUTES] if has_no_text else []))
-    chain.text_kind = (
-        TextKind.OTHER if has_no_text else TextKind.RAW if name == "xpath" and gives_text(given) else TextKind.SOURCE
-    )
+    is_text = name == "xpath" and queries.gives_text(given)
+    chain.text_kind = TextKind.OTHER if has_no_text else TextKind.RAW if is_text else TextKind.SOURCE
 
 
 def _selector(key: str, value: str) -> str:
@@ -89,14 +81,14 @@ def _is_paragraph(selector: str) -> bool:
     return bool(re.search(r"(?:^|[\s>+~,])p\s*(?:,|$)", selector))
 
 
-def _in_xml(chain: FilterChain, path: str, options: dict[str, Any]) -> None:
+def _in_xml(chain: FilterChain, path: str, options: Options) -> None:
     if excludes := bool(options.get("exclude")):
         chain.leave_out("exclude", "nothing can be removed from XML")
     places = _position_test(chain, options, are_known=not excludes)
     path = f"({path}){places}" if places else path
     namespaces = {prefix: text(uri) for prefix, uri in mapping(options.get("namespaces")).items()}
     chain.add({"xpath": {"path": path, "namespaces": namespaces} if namespaces else path})
-    chain.text_kind = TextKind.RAW if gives_text(path) else TextKind.OTHER
+    chain.text_kind = TextKind.RAW if queries.gives_text(path) else TextKind.OTHER
 
 
 def _exclusion(chain: FilterChain, name: str, given: str, exclude: str) -> tuple[list[Step], list[Step], bool]:
@@ -104,13 +96,14 @@ def _exclusion(chain: FilterChain, name: str, given: str, exclude: str) -> tuple
     if not exclude:
         return [], [], True
     try:
-        selector = css_of(length_checked(exclude)) if name == "xpath" else with_rows(length_checked(exclude))
-        chain.add({"remove": selector})
-        chain.steps.pop()
+        selector = (
+            queries.css_of(length_checked(exclude)) if name == "xpath" else queries.with_rows(length_checked(exclude))
+        )
+        checked_step({"remove": selector})
         # There, elements are chosen first. Removing first would change what `:nth-child` and `[2]` count.
         if not re.search(r"[:+~]" if name == "css" else r"::|\[(?!@|contains\(@)", given):
             return [{"remove": selector}], [], True
-        if name == "xpath" and gives_text(given):
+        if name == "xpath" and queries.gives_text(given):
             raise UntranslatableError("the path gives text, from which no element can be removed")
     except UntranslatableError as error:
         chain.leave_out("exclude", error)
@@ -121,9 +114,7 @@ def _exclusion(chain: FilterChain, name: str, given: str, exclude: str) -> tuple
     return [], [{"remove": after}], name == "css"  # a path counts its places before this step
 
 
-def _position_test(
-    chain: FilterChain, options: dict[str, Any], *, are_known: bool, are_paragraphs: bool = False
-) -> str:
+def _position_test(chain: FilterChain, options: Options, *, are_known: bool, are_paragraphs: bool = False) -> str:
     """An XPath predicate for `skip` and `maxitems`."""
     if flag(options.get("sort")):
         chain.leave_out("the option sort", "only lines can be sorted")
@@ -170,7 +161,7 @@ def put_filters(job: Job, filters: list[tuple[str, Options]], *, is_webchanges: 
             chain.leave_out(f"{what}, with the {counted(len(later), 'filter')} after it," if later else what, error)
             break
     if chain.text_kind is TextKind.SOURCE:
-        job.note("it compared HTML source; the watch compares text and links, and no other attributes")
+        job.note(NO_SOURCE)
     chain.finish()
 
 
@@ -218,18 +209,15 @@ def _note_other_lines(chain: FilterChain) -> None:
 
 def _substitute(chain: FilterChain, name: str, options: Options) -> None:
     pattern, replacement = _required(options, "pattern"), text(options.get("repl"))
+    is_for_source = chain.text_kind in (TextKind.SOURCE, TextKind.UNKNOWN) and not fits(pattern, TextKind.UNKNOWN)
     if pattern in _TAG_STRIPPERS and not replacement.strip():
         chain.text_kind = TextKind.TEXT
-    elif (
-        chain.text_kind in (TextKind.SOURCE, TextKind.UNKNOWN)
-        and not fits(pattern, TextKind.UNKNOWN)
-        and not replacement
-    ):
+    elif is_for_source and not replacement:
         chain.leave_out(name, f"{quoted(pattern)} was written for {TextKind.SOURCE.value}")
     elif spans_lines(pattern) or is_anchored_to_text(pattern) or chain.text_kind in (TextKind.JSON, TextKind.OTHER):
         raise UntranslatableError(f"{quoted(pattern)} was written for the whole text, and `replace` works line by line")
     else:
-        if chain.text_kind in (TextKind.SOURCE, TextKind.UNKNOWN) and not fits(pattern, TextKind.UNKNOWN):
+        if is_for_source:
             chain.checked_pattern(pattern)
         chain.add({"replace": {"pattern": pattern, "replacement": replacement} if replacement else pattern})
         if re.fullmatch(r"\[?\\s\]?(?:[+*]|\{\d,\})?", pattern):  # there, it also joined the lines
@@ -260,11 +248,8 @@ def _between(chain: FilterChain, name: str, options: Options) -> None:
 
 
 def _by_lines(chain: FilterChain, name: str, options: Options) -> None:
-    if _option(options, "separator") not in ("", "\n") or chain.text_kind in (
-        TextKind.JSON,
-        TextKind.SOURCE,
-        TextKind.OTHER,
-    ):
+    has_other_lines = chain.text_kind in (TextKind.JSON, TextKind.SOURCE, TextKind.OTHER)
+    if has_other_lines or _option(options, "separator") not in ("", "\n"):
         chain.leave_out(name, "it works on other pieces than the lines of the text")
     elif name == "sort":
         chain.add({"sort": "descending"} if flag(options.get("reverse")) else "sort")
@@ -284,7 +269,7 @@ def _strip(chain: FilterChain, name: str, options: Options) -> None:
 
 
 def _jq(chain: FilterChain, name: str, options: Options) -> None:
-    query, is_whole = jsonpath_of(_required(options, "query"))
+    query, is_whole = queries.jsonpath_of(_required(options, "query"))
     if query != "$":
         chain.add({"json": query})
     chain.text_kind = TextKind.JSON

@@ -8,8 +8,7 @@ from typing import Literal
 from feedscout.errors import InputError
 from feedscout.importing.export import opml_of, yaml_of
 from feedscout.importing.formats import read_jobs
-from feedscout.importing.identity import id_for, purpose, says_all_of
-from feedscout.importing.job import Job
+from feedscout.importing.job import Job, content_key, has_settings_of, id_for
 from feedscout.model.watch import UserURL
 from feedscout.service.account import Account, FeedChoice
 from feedscout.text.strings import one_line
@@ -66,7 +65,7 @@ class _ImportPlan:
         self._account, self._trusted = account, trusted
         self._ids = set(account.ids())
         self._stored = {watch.id: watch for watch in account.watches()}
-        self._by_purpose = {purpose(watch): watch.id for watch in reversed(self._stored.values())}
+        self._by_content = {content_key(watch): watch.id for watch in reversed(self._stored.values())}
         self._earlier: dict[str, dict[tuple[object, ...], tuple[str, Job]]] = defaultdict(dict)
         self.new: dict[str, UserURL] = {}
 
@@ -83,26 +82,26 @@ class _ImportPlan:
         is_named = bool(job.document.get("id"))
         stem = watch.id if job.is_native else id_for(watch, job.key)
         siblings = self._earlier[stem]
-        identity = (purpose(watch), job.written, watch.triggers, watch.timezone, watch.paused)
+        identity = (content_key(watch), job.written, watch.triggers, watch.timezone, watch.paused)
         if identity in siblings:
             return self._merge_repeat(job, *siblings[identity])
         watch = replace(watch, id=f"{stem}-{len(siblings) + 1}" if siblings and not is_named else stem)
         if watch.id in self.new or (siblings and is_named):
             raise InputError(f"an earlier watch has the id {watch.id!r} too; give each its own `id`")
-        found = self._existing_id(watch, by_purpose=not (is_named or job.key or siblings))
+        found = self._existing_id(watch, by_content=not (is_named or job.key or siblings))
         siblings[identity] = (found or watch.id, job)
         if found is None:
             self.new[watch.id] = watch
             return ImportedJob(job.label, watch.id, "added", tuple(job.notes))
         stored = self._stored.get(found)
-        is_same = stored is not None and says_all_of(stored, self._account.secrets.with_references(watch, {}))
+        is_same = stored is not None and has_settings_of(stored, self._account.secrets.with_references(watch, {}))
         return ImportedJob(job.label, found, "exists", () if is_same else ("the watch has other settings, which stay",))
 
-    def _existing_id(self, watch: UserURL, *, by_purpose: bool) -> str | None:
+    def _existing_id(self, watch: UserURL, *, by_content: bool) -> str | None:
         if watch.id in self._ids:
             return watch.id
-        if by_purpose and self._by_purpose:
-            return self._by_purpose.get(purpose(self._account.secrets.with_references(watch, {})))
+        if by_content and self._by_content:
+            return self._by_content.get(content_key(self._account.secrets.with_references(watch, {})))
         return None
 
     def _merge_repeat(self, job: Job, watch_id: str, first: Job) -> ImportedJob:

@@ -30,7 +30,7 @@ def documents(content, name="upload"):
 @pytest.mark.parametrize(
     ("text", "kind"), [(CSV, "CSV"), (OPML, "OPML"), (JOBS, "an urlwatch job file"), (OURS, "a feedscout list")]
 )
-def test_the_format_is_told_by_the_content_however_it_was_saved(text, kind, encoding, newline):
+def test_the_format_is_recognised_from_the_content_however_it_was_saved(text, kind, encoding, newline):
     reading = read(text.replace("\n", newline).encode(encoding))
     assert reading.kind == kind
     assert FIRST.items() <= reading.jobs[0].document.items()
@@ -59,7 +59,7 @@ def test_a_table_saved_another_way_reads_the_same(text):
     assert documents(text) == [FIRST | {"triggers": ["every 90m"]}, {"url": B}]
 
 
-def test_a_table_can_choose_and_pause():
+def test_a_table_can_set_selectors_and_pause():
     reading = read(f"site,link,selector,active,schedule,owner\nShop,{B},#main,No,0 8 * * MON,Ann\n")
     expected = {"url": B, "filters": [{"css": "#main"}], "paused": True, "triggers": ["0 8 * * MON"]}
     assert reading.jobs[0].document == expected
@@ -159,7 +159,7 @@ def test_the_settings_of_a_job_are_carried_over(job, expected):
         (f"url: {B}\ndata: {{password: hunter2}}", "its body seems to hold a secret"),
     ],
 )
-def test_each_job_says_what_it_lost(job, cause):
+def test_each_job_notes_what_was_left_out(job, cause):
     good, found = read(f"name: good\nurl: {A}\n---\n{job}").jobs
     said = " ".join([found.label, found.refusal or "", *found.notes])
     assert cause in said

@@ -100,7 +100,7 @@ def test_the_oldest_keys_are_read():
     assert [job.document[key] for key in ("filters", "triggers", "tags")] == [[{"css": "h1"}], ["every 2h"], ["a", "b"]]
 
 
-def test_a_tag_claims_watches_by_address_and_a_header_file_wins():
+def test_a_tag_applies_to_watches_by_address_and_a_header_file_overrides():
     tag = {"title": "Org", "url_match_pattern": "*.ORG/*"}
     job = job_of({"headers": {"X-A": "1"}}, files={"t/tag.json": tag, "w/headers.txt": b"# mine\r\nx-a: 2:3\r\n"})
     assert (job.document["tags"], job.document["headers"]) == (["Org"], {"x-a": "2:3"})
@@ -131,7 +131,7 @@ def test_a_tag_claims_watches_by_address_and_a_header_file_wins():
         ),
     ],
 )
-def test_the_imported_rules_tell_what_they_should(rules, pages, told):
+def test_the_imported_rules_report_the_right_changes(rules, pages, told):
     start = datetime(2027, 1, 1, tzinfo=UTC)
     bodies = [page if page.startswith("{") else f"<p>{page}" for page in pages]
     versions = [
@@ -208,13 +208,13 @@ def test_what_is_left_out_is_named_and_its_secrets_are_not():
         ({"time_between_check": {"seconds": 20}}, "checked every 1m"),
     ],
 )
-def test_a_setting_past_a_limit_costs_a_note(watch, cause):
+def test_a_setting_over_a_limit_is_left_out_with_a_note(watch, cause):
     job = job_of(watch)
     assert cause in job.notes[0]
     assert "filters" not in job.document
 
 
-def test_one_bad_watch_costs_only_itself():
+def test_one_bad_watch_is_refused_and_the_others_are_read():
     files = {"a/watch.json": b"{", "b/watch.json": {"url": URL + "/{% now 'utc' %}"}, "c/watch.json": {"url": URL}}
     broken, template, good = read_jobs("b.zip", archive(files)).jobs
     assert "cannot be read" in broken.refusal
