@@ -11,6 +11,7 @@ import socket
 import subprocess
 import threading
 import time
+from collections import Counter
 from contextlib import ExitStack, closing, contextmanager, suppress
 from http.client import HTTPConnection
 from pathlib import Path
@@ -89,7 +90,7 @@ class MotoStack(Deployment):
     """The table, bucket, parameters, queues and schedules are in moto's server, which all versions share."""
 
     def __init__(self, world, control_plane):
-        self.world, self._runtime = world, None
+        self.world, self._runtime, self.invocations = world, None, Counter()
         world.invoke = self._invoke
         world.add_dead_letter_queues()
         self.environment = {
@@ -158,6 +159,7 @@ class MotoStack(Deployment):
         self.world.settle(lambda: True)
 
     def _invoke(self, function, event):
+        self.invocations[function] += 1
         print(json.dumps([function, event]), file=self._runtime.stdin, flush=True)
         reply = self._runtime.stdout.readline()
         assert reply, f"the {function} function crashed: see the captured stderr"

@@ -31,10 +31,10 @@ CURRENT = Installation(ROOT, Path(sys.executable))
 def install(commit, folder):
     found = subprocess.run(["git", "cat-file", "-e", f"{commit}^{{commit}}"], cwd=ROOT, capture_output=True)
     if found.returncode:
-        pytest.fail(
+        pytest.exit(
             f"The release {commit} is not in this checkout's git history, which the upgrade test installs it from. "
             "In a shallow clone, run `git fetch --unshallow`.",
-            pytrace=False,
+            returncode=pytest.ExitCode.USAGE_ERROR,
         )
     archive, source, environment = folder / "source.tar", folder / "source", folder / "environment"
     pins = source / "shared/requirements.txt"

@@ -21,7 +21,9 @@ from tests.upgrade.watched_site import SECRET, WATCHES, WatchedSite, picture, ti
 
 pytestmark = pytest.mark.upgrade
 
-ACTIVE = [watch_id for watch_id in WATCHES if watch_id != "paused"]
+ON_AWS = ["diff", "text", "auto-shop", "items", "value", "file", "members", "pictures", "healed", "paused", "broken"]
+"""One watch of each kind. The others differ only in how their pages are read, and moto is slow."""
+
 NO_NEWS = {
     "nothing changed": {},
     "a new token": {"token": "e81d07"},
@@ -43,10 +45,11 @@ class Check:
 
 
 class Scenario:
-    """The default user has WATCHES. Ann has one watch, whose last change is still queued on AWS at the upgrade."""
+    """The default user has the watches `ids`. Ann has one, whose last change is queued on AWS at the upgrade."""
 
-    def __init__(self, deployment, site):
+    def __init__(self, deployment, site, ids):
         self.deployment, self.site, self.cli = deployment, site, deployment.cli
+        self.ids, self.active = ids, [watch_id for watch_id in ids if watch_id != "paused"]
 
     def build(self, folder):
         """Returns all that the default user can read afterwards."""
@@ -55,15 +58,16 @@ class Scenario:
             self.tokens = {user: self.cli("--user", user, "token", "create") for user in ("default", "ann")}
             self.cli("secret", "set", "harbour", typed=SECRET)
             self.site.publish(0)
-            for user, ids in {"default": WATCHES, "ann": ["queued"]}.items():
+            for user, ids in {"default": self.ids, "ann": ["queued"]}.items():
                 (folder / "watches.json").write_text(json.dumps([*map(self.site.document, ids)]))
                 self.cli("--user", user, "apply", folder / "watches.json")
                 self.deployment.check(ids, user)
             self.cli("pause", "paused")
-            self.site.publish(0, with_old_content=True)
-            self.deployment.check(["flicker"])
+            if "flicker" in self.ids:
+                self.site.publish(0, with_old_content=True)
+                self.deployment.check(["flicker"])
             self.site.publish(1)
-            for ids in (ACTIVE, ["broken"], ["broken"]):
+            for ids in (self.active, ["broken"], ["broken"]):  # three failures running make it broken
                 self.deployment.check(ids)
             self.tag_feed = self.cli("feed", "--url", "--tag", "port")
             self.user_feed = self.cli("--user", "ann", "feed", "--url", "--all")
@@ -86,6 +90,7 @@ class Scenario:
         api, token, watches = self.deployment.api, self.tokens["default"], self.watches()
         urls = [watch[key] for watch in watches.values() for key in ADDRESSES]
         feeds = {url: self.entries(url) for url in (*urls, self.tag_feed)}
+        assert watches["file"]["download_url"], "the file watch has lost its file"
         of_pictures, of_file = (feeds[watches[watch_id]["feed_url"]].values() for watch_id in ("pictures", "file"))
         pictures = [url for entry in of_pictures for url in re.findall(r'src="([^"]+)"', entry.summary)]
         editions = [each.href for entry in of_file for each in entry.enclosures]
@@ -98,10 +103,12 @@ class Scenario:
             "secrets": api("/api/secrets", token),
         }
 
-    def check(self, ids, since):
+    def check(self, since, resuming=False):
         """`since` is a result of `everything`, whose entries are not new."""
         start = len(self.site.site.requests)
-        self.deployment.check(ids)
+        if resuming:
+            self.cli("resume", "paused")
+        self.deployment.check(self.ids if resuming else self.active)
         check = Check(self.watches(), {}, {}, self.site.site.requests[start:])
         for watch_id, watch in since["watches"].items():
             for entry_id, entry in self.entries(watch["feed_url"]).items():
@@ -112,11 +119,14 @@ class Scenario:
     def check_next_edition(self, since):
         self.site.publish(2)
         self.site.members.sign_out()
-        start = len(self.site.site.requests)
-        self.cli("resume", "paused")
-        check = self.check(WATCHES, since)
-        check.requests = self.site.site.requests[start:]
-        return check
+        return self.check(since, resuming=True)
+
+    def jobs_for_a_new_token(self):
+        """On AWS, how often the process function runs for a page with a new token and for an unchanged text."""
+        self.site.publish(1, token="77a0c4")
+        self.deployment.invocations.clear()
+        self.deployment.check(["diff", "text"])
+        return self.deployment.invocations["process"]
 
     def drift(self):
         return self.cli("doctor", "--dry-run", statuses=(0, 1))
@@ -129,9 +139,10 @@ def release(request, tmp_path_factory):
 
 @pytest.fixture(scope="module", params=["local", "aws"])
 def upgrade(request, release, tmp_path_factory):
-    folder, seen, is_local = tmp_path_factory.mktemp("upgrade"), SimpleNamespace(), request.param == "local"
+    folder, is_local = tmp_path_factory.mktemp("upgrade"), request.param == "local"
+    seen = SimpleNamespace(ids=list(WATCHES) if is_local else ON_AWS)
     with Site() as site, nullcontext(DataFolder(folder / "home")) if is_local else moto_stack() as deployment:
-        scenario = Scenario(deployment, WatchedSite(site))
+        scenario = Scenario(deployment, WatchedSite(site), seen.ids)
         deployment.installation = release
         seen.released = scenario.build(folder)
         if is_local:
@@ -142,10 +153,12 @@ def upgrade(request, release, tmp_path_factory):
             seen.opened, seen.drift = scenario.everything(), [scenario.drift()]
             seen.users = scenario.cli("user", "list")
             seen.watches_of_ann, seen.feed_of_ann = scenario.watches("ann"), scenario.entries(scenario.user_feed)
+            if not is_local:
+                seen.jobs_for_a_new_token = scenario.jobs_for_a_new_token()
             seen.quiet = {}
             for name, variation in NO_NEWS.items():
                 scenario.site.publish(1, **variation)
-                seen.quiet[name] = scenario.check(ACTIVE, seen.released)
+                seen.quiet[name] = scenario.check(seen.released)
             seen.changed = scenario.check_next_edition(seen.released)
             seen.last = scenario.everything()
             seen.drift.append(scenario.drift())
@@ -167,7 +180,7 @@ def without_additions(old, new):
 
 
 def assert_one_right_entry_each(check):
-    found = {watch_id: check.changes.get(watch_id, []) for watch_id in WATCHES}
+    found = {watch_id: check.changes.get(watch_id, []) for watch_id in check.watches}
     wrong = {key: titles for key, titles in found.items() if len(titles) != 1 or WATCHES[key][1] not in titles[0]}
     assert wrong == {}
 
@@ -176,14 +189,19 @@ def test_the_release_left_every_kind_of_state(upgrade):
     """Or the other tests would pass with nothing to compare."""
     watches, histories = upgrade.released["watches"], upgrade.released["histories"]
     statuses = {watch_id: watch["status"] for watch_id, watch in watches.items()}
-    assert statuses == dict.fromkeys(WATCHES, "ok") | {"paused": "paused", "broken": "broken"}
-    listings = {key for key in WATCHES if key.startswith("auto-") and watches[key]["chosen_module"] == "items"}
-    assert listings == {"auto-feed", "auto-listing", "auto-shop"}
+    assert statuses == dict.fromkeys(upgrade.ids, "ok") | {"paused": "paused", "broken": "broken"}
     assert [each["original"] for each in watches["healed"]["healed"]] == ["#notice"]
     assert watches["file"]["parent_url"].endswith("/downloads")
     assert len(histories["value"]["values"]) == len(histories["diff"]["versions"]) == 2
-    assert "Our new app" in str(histories["flicker"]["entries"])
     assert set(upgrade.released["files"].values()) == {tide_table(0), tide_table(1), picture(0), picture(1)}
+
+
+@pytest.mark.parametrize("upgrade", ["local"], indirect=True)
+def test_the_release_told_listings_from_other_pages_and_saw_the_flicker(upgrade):
+    watches = upgrade.released["watches"]
+    listings = {key for key in watches if key.startswith("auto-") and watches[key]["chosen_module"] == "items"}
+    assert listings == {"auto-feed", "auto-listing", "auto-shop"}
+    assert "Our new app" in str(upgrade.released["histories"]["flicker"]["entries"])
 
 
 @pytest.mark.parametrize("part", ["watches", "histories", "feeds", "files", "current file", "secrets"])
@@ -194,7 +212,7 @@ def test_users_read_the_same_at_the_same_addresses(upgrade, part):
 
 def test_users_keep_their_quotas_and_each_old_token_opens_its_own_account(upgrade):
     assert re.search(r"ann +1 of 7", upgrade.users)
-    assert set(upgrade.opened["watches"]) == set(WATCHES)
+    assert set(upgrade.opened["watches"]) == set(upgrade.ids)
     assert set(upgrade.watches_of_ann) == {"queued"}
 
 
@@ -214,12 +232,17 @@ def test_a_page_without_news_gives_no_entry(upgrade, variation):
     assert check.notices == {}
     assert [watch_id for watch_id, watch in check.watches.items() if watch["last_error"]] == ["broken"]
     fetched = {each.path for each in check.requests}
-    assert [watch_id for watch_id in WATCHES if f"/{watch_id}" not in fetched] == ["file", "paused"]
+    assert [watch_id for watch_id in upgrade.ids if f"/{watch_id}" not in fetched] == ["file", "paused"]
 
 
 def test_the_first_check_asks_whether_the_page_that_the_release_saw_has_changed(upgrade):
     conditional = {each.path for each in upgrade.quiet["nothing changed"].requests if each.headers["If-None-Match"]}
-    assert {"/diff", "/items", "/members", "/secret", "/files/tides-2026-02.pdf"} <= conditional
+    assert {"/diff", "/items", "/members", "/files/tides-2026-02.pdf"} <= conditional
+
+
+@pytest.mark.parametrize("upgrade", ["aws"], indirect=True)
+def test_the_hashes_that_the_release_stored_spare_unchanged_pages_a_job(upgrade):
+    assert upgrade.jobs_for_a_new_token == 0
 
 
 def test_the_session_is_reused_and_the_password_is_sent_once_it_has_ended(upgrade):

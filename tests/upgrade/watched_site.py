@@ -56,6 +56,8 @@ FIXED_PRICES = {
 }
 """A release reads some of these whole, some in part and some not at all. To read one better is no change of price."""
 
+WITHDRAWN_GOODS = {"Deck brush": "2 490 HUF", "Signal flag": "CZK 310, in stock", "Cork float": "79 kr."}
+
 RULES = "Boats must keep to the marked channel, and give way to the ferry when it sounds its horn. " * 12
 
 
@@ -85,7 +87,8 @@ class WatchedSite:
             self.site.page(body, f"/{watch_id}", etag=f'"{hashlib.sha256(body.encode()).hexdigest()}"')
 
         ships = [*enumerate(SHIPS)][0 if with_old_content else edition : edition + 4][::-1]
-        goods = [*({"Copper kettle": FORINTS[edition]} | FIXED_PRICES).items()][:: -1 if with_old_content else 1]
+        goods = {"Copper kettle": FORINTS[edition]} | FIXED_PRICES
+        goods |= WITHDRAWN_GOODS if with_old_content or not edition else {}
         day, dates = DAYS[edition], [f"{n + 1} May 2026" for n in range(len(SHIPS))]
         ages = [f"{9 - n + hours} hours ago" for n in range(len(SHIPS))]
         notice = _notice(day)
@@ -99,7 +102,7 @@ class WatchedSite:
         page("items", _arrivals(ships, dates, token))
         page("items-without-links", "".join(f"<li>{ship} docks <i>{ages[n]}</i></li>" for n, ship in ships))
         for watch_id in ("auto-shop", "items-with-prices"):
-            page(watch_id, f"<h1>Shop</h1>{_goods(goods)}")
+            page(watch_id, f"<h1>Shop</h1>{_goods(goods.items())}")
         for watch_id in ("auto-product", "value-of-a-product"):
             page(watch_id, _product(EUROS[edition]))
         page("value", f'<p>A day ticket costs <b id="fare">{FORINTS[edition]}</b></p>')
