@@ -7,6 +7,7 @@ from feedscout.errors import CheckError, MissingError
 from feedscout.feeds.render import with_public_addresses
 from feedscout.filters import FILTERS
 from feedscout.model.files import FileFacts
+from feedscout.model.memory import Memory
 from feedscout.model.news import Entry
 from feedscout.model.state import PageVersion, WatchState
 from feedscout.model.urldata import URLData
