@@ -187,7 +187,7 @@ def test_running_out_of_time_on_the_old_page_fails_the_check_rather_than_startin
         cpu_limit.charge(cpu_limit.CPU_LIMIT)
         cpu_limit.check_cpu_limit()
 
-    monkeypatch.setattr("feedscout.modules.review.cleared", slow)
+    monkeypatch.setattr("feedscout.modules.review.without_cost_check", slow)
     with pytest.raises(CheckError, match="reading the page took over 20 s"):
         checked("<p>Closed</p>", past)
 

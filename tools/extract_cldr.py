@@ -15,7 +15,7 @@ from babel.numbers import get_currency_precision, get_territory_currencies
 from dateparser.data.languages_info import language_order
 from dateparser.languages.loader import default_loader
 
-from feedscout.text.cldr import COMMON_LANGUAGES, COUNT, Table
+from feedscout.text.cldr import COMMON_LANGUAGES, COUNT, CldrData
 from feedscout.text.words import UNSPACED, words_of
 
 UNITS = ("second", "minute", "hour", "day", "week", "month", "year")
@@ -163,12 +163,12 @@ def writes_comma(identifier: str) -> bool:
     return bool(symbols.get("currencyDecimal", symbols["decimal"]) == ",")
 
 
-def table() -> Table:
+def table() -> CldrData:
     codes = sorted({code for territory in get_global("territory_languages") for code in currencies_of(territory)})
     plain = [language for language in LANGUAGES if "-" not in language]
     comma = {language for language in (*plain, "no") if writes_comma(language)}
     point = (each for each in locale_identifiers() if each.partition("_")[0] in comma and not writes_comma(each))
-    return Table(
+    return CldrData(
         months={language: months(language, are_short=False) for language in plain},
         short_months={language: months(language, are_short=True) for language in plain},
         weekdays=weekdays(),

@@ -1,4 +1,4 @@
-"""The production filters, modules and lock, with no network or storage."""
+"""Runs the production filters, modules and file locator, with no network or storage."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import partial
@@ -53,12 +53,7 @@ def locate(
     A page that cannot be read counts as one with no links.
     """
     from feedscout.locator.choice import choose
-    from feedscout.page.links import Link, links_of
+    from feedscout.page.links import readable_links
 
-    def links(data: URLData | None) -> list[Link]:
-        try:
-            return links_of(data) if data else []
-        except CheckError:
-            return []
-
-    return choose(known_url, links(page), before=links(before), is_alive=is_alive, exclude=exclude).url
+    earlier = readable_links(before) if before else []
+    return choose(known_url, readable_links(page), before=earlier, is_alive=is_alive, exclude=exclude).url

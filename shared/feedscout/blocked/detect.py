@@ -1,40 +1,53 @@
 """Refuses a reply that has a good status but is a bot check, an error page, a sign-in page or an empty shell.
 
-To refuse a real page would hide a change, so a page is refused only if it is brief, says or shows what it is
+To refuse a real page would hide a change, so a page is refused only if it is short, says or shows what it is
 instead, and nothing speaks for it.
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from selectolax.lexbor import LexborNode
 
 from feedscout.blocked import vendors
-from feedscout.blocked.error_pages import error_in_headline
 from feedscout.blocked.phrases import (
     BlockedError,
     Cause,
+    ErrorHeadline,
     asks_for_scripts,
-    claims,
     confirms,
+    errors_in_headline,
     is_placeholder,
-    plain,
+    normalised,
     speaks_of_signing_in,
+    speaks_of_state,
 )
-from feedscout.blocked.sign_in import OWN_PASSWORD, asks_to_sign_in
-from feedscout.blocked.summary import A_FEW_WORDS, A_PARAGRAPH, BRIEF, BriefPage, Summary, summary_of
+from feedscout.blocked.summary import (
+    A_FEW_WORDS,
+    A_PARAGRAPH,
+    SHORT_PAGE,
+    STATES,
+    ShortPage,
+    Summary,
+    errors_named_by,
+    summary_of,
+)
 from feedscout.errors import CheckError
 from feedscout.model.urldata import URLData
 from feedscout.page.content import Content, read
 from feedscout.page.nodes import HEADINGS
 from feedscout.page.page import Page
 from feedscout.page.regions import FRAME_TAGS
+from feedscout.text.address_keys import PATH, address_key
 
 _PARKING = re.compile(
     r"sedoparking\.com|parkingcrew\.net|parking-lander|window\.park\s?=|data-adblockkey=|/adsense/domains/caf\.js"
     r"|location\.href\s?=\s?[\"']/lander[\"'?]"
 )
 _FIELDS = "textarea, select, input:not([type=hidden], [type=submit], [type=button], [type=checkbox])"
+_PASSWORD = "input[type=password i]"
+_OWN_PASSWORD = f"{_PASSWORD}:not(:is({', '.join(FRAME_TAGS)}, dialog, [role=dialog], [hidden]) *)"
+_NAME = "input[type=email i], input[autocomplete*=username i], input[name*=user i], input[name*=login i]"
 
 _MANY_LINKS = 30
 _HEADINGS = f"h1, :is({', '.join(sorted(HEADINGS))}):not(:is({', '.join(FRAME_TAGS)}) *)"
@@ -45,15 +58,15 @@ _DATA_TYPES = ("json", "template")
 
 
 def require_real_page(page: URLData, earlier: URLData | None = None, *, asked: str | None = None) -> None:
-    """Raises CheckError if the page is empty, an impostor or a shell. The arguments are those of `screen`."""
-    heed_headers(page)
+    """Raises CheckError if the page is empty, a shell, or sent in place of the real one. Arguments: see `screen`."""
+    refuse_announced_bot_check(page)
     if screen(page, read(page), earlier, asked or page.url):
         raise BlockedError(Cause.SHELL)
 
 
-def heed_headers(page: URLData) -> None:
+def refuse_announced_bot_check(page: URLData) -> None:
     """Raises BlockedError. This comes before reading the body, which such a reply may lack."""
-    if vendor := vendors.announced(page.headers):
+    if vendor := vendors.named_in_headers(page.headers):
         raise BlockedError(Cause.BOT_CHECK, vendor)
 
 
@@ -65,55 +78,172 @@ def screen(page: URLData, content: Content, earlier: URLData | None, asked: str,
     """
     try:
         summary = None if _is_plainly_real(content) else summary_of(content)
-    except CheckError:  # past a limit, so not brief. A filter may yet narrow it.
+    except CheckError:  # past a limit, so not short. A filter may yet narrow it.
         return False
-    if summary is None or summary.size > BRIEF:
+    if summary is None or summary.size > SHORT_PAGE:
         return False
-    brief = BriefPage(page, summary, earlier, asked, sought)
-    for test in _TESTS:
-        if (error := test(brief)) and not brief.keeps_its_content:
-            raise error
+    short = ShortPage(page, summary, earlier, asked, sought)
+    for test in (_runs_a_check, _is_a_bare_captcha, _is_parked, _asks_to_sign_in, _has_an_error_headline):
+        if (refusal := test(short)) and not short.keeps_its_content:
+            raise refusal
     return _is_shell(summary)
 
 
-def _runs_a_check(brief: BriefPage) -> BlockedError | None:
-    """A vendor's machinery on a page that shows nothing else, hides from search engines, or tells us to wait."""
-    summary = brief.summary
-    vendor = vendors.at_work(brief.source, summary.text)
-    if not vendor or (brief.earlier and vendors.at_work(vendors.source_of(brief.earlier.body)) and summary.size):
+def _runs_a_check(short: ShortPage) -> BlockedError | None:
+    """A vendor's challenge on a page that shows nothing else, hides from search engines, or tells us to wait."""
+    summary = short.summary
+    vendor = vendors.running_in(short.source, summary.text)
+    if not vendor or (short.earlier and vendors.running_in(vendors.source_of(short.earlier.body)) and summary.size):
         return None
     is_for_visitors = summary.size and not summary.find("meta[name=robots i][content*=noindex i]")
-    tells = brief.claims or confirms(Cause.BOT_CHECK, summary.text) or asks_for_scripts(summary.text)
-    return BlockedError(Cause.BOT_CHECK, vendor) if tells or not is_for_visitors or brief.is_retitled else None
+    tells = short.errors or confirms(Cause.BOT_CHECK, summary.text) or asks_for_scripts(summary.text)
+    return BlockedError(Cause.BOT_CHECK, vendor) if tells or not is_for_visitors or short.is_retitled else None
 
 
-def _is_a_bare_captcha(brief: BriefPage) -> BlockedError | None:
+def _is_a_bare_captcha(short: ShortPage) -> BlockedError | None:
     """A captcha on a real page guards a form that has something else to fill in."""
-    summary = brief.summary
-    if summary.size > 2 * A_FEW_WORDS or not vendors.has_captcha(brief.source):
+    summary = short.summary
+    if summary.size > 2 * A_FEW_WORDS or not vendors.has_captcha(short.source):
         return None
     if any("captcha" not in str(field.attributes).lower() for field in summary.find(_FIELDS)):
         return None
-    is_new = brief.earlier and not vendors.has_captcha(vendors.source_of(brief.earlier.body))
-    asks = any(claim.cause is Cause.BOT_CHECK for claim in brief.claims) or confirms(Cause.BOT_CHECK, summary.text)
-    if (asks and not summary.is_an_article) or (is_new and brief.is_retitled and summary.find("[data-sitekey]")):
-        return BlockedError(Cause.BOT_CHECK, vendors.behind(Cause.BOT_CHECK, brief.source) or "a captcha")
+    is_new = short.earlier and not vendors.has_captcha(vendors.source_of(short.earlier.body))
+    asks = any(error.cause is Cause.BOT_CHECK for error in short.errors) or confirms(Cause.BOT_CHECK, summary.text)
+    if (asks and not summary.is_an_article) or (is_new and short.is_retitled and summary.find("[data-sitekey]")):
+        return BlockedError(Cause.BOT_CHECK, vendors.author_of(Cause.BOT_CHECK, short.source) or "a captcha")
     return None
 
 
-def _is_parked(brief: BriefPage) -> BlockedError | None:
+def _is_parked(short: ShortPage) -> BlockedError | None:
     """Parking services fill a nearly empty page by a script of their own."""
-    mark = _PARKING.search(brief.source) if brief.summary.size <= A_PARAGRAPH else None
-    return BlockedError(Cause.PARKED) if mark and mark[0] not in brief.summary.text.lower() else None
+    mark = _PARKING.search(short.source) if short.summary.size <= A_PARAGRAPH else None
+    return BlockedError(Cause.PARKED) if mark and mark[0] not in short.summary.text.lower() else None
 
 
-_TESTS: tuple[Callable[[BriefPage], BlockedError | None], ...] = (
-    _runs_a_check,
-    _is_a_bare_captcha,
-    _is_parked,
-    asks_to_sign_in,
-    error_in_headline,
-)
+def _asks_to_sign_in(short: ShortPage) -> BlockedError | None:
+    """Someone may watch a sign-in page for its notices, and many a real page has a sign-in box beside its content."""
+    was_sent = _was_sent_to_sign_in(short)
+    if _has_gained_a_form(short):
+        return BlockedError(Cause.SIGN_IN)
+    if not _is_a_sign_in_page(short.summary, was_sent=was_sent):
+        return None
+    before = short.before
+    if before is None:
+        return BlockedError(Cause.SIGN_IN) if was_sent else None
+    was_the_same = _is_a_sign_in_page(before, was_sent=False) and (_is_headed(before) or not _is_headed(short.summary))
+    return BlockedError(Cause.SIGN_IN) if was_sent or not was_the_same else None
+
+
+def _has_gained_a_form(short: ShortPage) -> bool:
+    """Some sites keep the page's title and headline, and put a form and a plea where its text was."""
+    summary = short.summary
+    if (
+        summary.size > 2 * A_FEW_WORDS
+        or not summary.find(_OWN_PASSWORD)
+        or not speaks_of_signing_in(" ".join(summary.own))
+    ):
+        return False
+    return short.before is not None and not short.before.find(_PASSWORD)
+
+
+def _was_sent_to_sign_in(short: ShortPage) -> bool:
+    """A redirect led from the content's address to one that is for signing in."""
+    asked, got = (address_key(url, PATH) for url in (short.asked, short.page.url))
+    if speaks_of_signing_in(asked) or asked == got:
+        return False
+    return speaks_of_signing_in(got) or _is_headed(short.summary)
+
+
+def _is_a_sign_in_page(summary: Summary, *, was_sent: bool) -> bool:
+    """Without a headline that says so, a form is the point of a page only if there is next to nothing else."""
+    if not was_sent and not _is_headed(summary):
+        return summary.size <= A_FEW_WORDS // 2 and bool(summary.find(_OWN_PASSWORD)) and not _has_content(summary)
+    if summary.find(_PASSWORD):
+        return was_sent or summary.size <= A_PARAGRAPH
+    # Some sites ask for the name first, or only offer to sign in through another site.
+    return summary.size <= A_PARAGRAPH and _is_headed(summary) and (was_sent or bool(summary.find(_NAME)))
+
+
+def _has_content(summary: Summary) -> bool:
+    """A paragraph after a headline, or links in a list. The selector `h1 ~ p` would be quadratic in siblings."""
+    for headline in summary.find("h1")[:5]:
+        node = headline.next
+        while node is not None and node.tag != "p":
+            node = node.next
+        if node is not None:
+            return True
+    return bool(summary.find("ul a, table a"))
+
+
+def _is_headed(summary: Summary) -> bool:
+    """A second heading may be that of a box beside the content, unless the first is just the site's name."""
+    first, second, *_ = *summary.headings, "", ""
+    headlines = (summary.title, first, second if first in summary.title and summary.size <= A_FEW_WORDS else "")
+    return any(len(headline) <= 80 and speaks_of_signing_in(headline) for headline in headlines)
+
+
+def _has_an_error_headline(short: ShortPage) -> BlockedError | None:
+    for error in short.errors:
+        if _is_confirmed(error, short) and not _is_the_news(error, short):
+            vendor = vendors.author_of(error.cause, short.source)
+            return BlockedError(Cause.BOT_CHECK if vendor else error.cause, vendor or f'"{error.headline}"')
+    return None
+
+
+def _is_confirmed(error: ErrorHeadline, short: ShortPage) -> bool:
+    """The more a page says beside a stock headline, the more it takes to believe the headline."""
+    summary = short.summary
+    rest = " ".join(line for line in summary.own if line != error.headline or len(line) > A_FEW_WORDS // 4)
+    is_supported = confirms(error.cause, rest) or sum(other.cause is error.cause for other in set(short.errors)) > 2
+    if not rest and (
+        vendors.author_of(error.cause, short.source) or (error.cause is Cause.BOT_CHECK and not summary.passages)
+    ):
+        is_supported = True
+    if summary.is_an_article and len(rest) > A_PARAGRAPH:
+        return False
+    if short.before is not None:
+        return error.is_certain or (is_supported and len(rest) <= A_PARAGRAPH) or (short.is_retitled and not rest)
+    if summary.is_an_article or (summary.root is None and len(summary.own) > 3):
+        return False
+    if error.is_certain:
+        return len(rest) <= (A_PARAGRAPH if is_supported else A_FEW_WORDS)
+    return is_supported and len(rest) <= A_FEW_WORDS
+
+
+def _is_the_news(error: ErrorHeadline, short: ShortPage) -> bool:
+    """The words are what the page is there to say, or what the user is waiting for."""
+    before, said = short.before, normalised(f"{error.headline} {' '.join(short.summary.headings)}")
+    sought = (normalised(part) for each in short.sought for part in each.removeprefix("(?i)").split("|"))
+    if any(len(words) > 4 and words in said for words in sought):
+        return error.cause is not Cause.BOT_CHECK
+    if before and before.size and any(error.headline == earlier.headline for earlier in errors_named_by(before)):
+        return True
+    if error.cause not in (*STATES, Cause.ERROR, Cause.RATE_LIMIT):
+        return False
+    if _tells_a_state(short.summary):
+        return True
+    # A server's own error page is none of the status page's doing. Its "unavailable" may be.
+    if error.is_certain and error.cause not in STATES:
+        return False
+    return speaks_of_state(short.page.url) or _fills_a_slot(error, short) or bool(before and _told_a_state(before))
+
+
+def _tells_a_state(summary: Summary) -> bool:
+    return any(map(speaks_of_state, (summary.title, *summary.headings)))
+
+
+def _told_a_state(before: Summary) -> bool:
+    return _tells_a_state(before) or (before.size <= A_PARAGRAPH and any(map(speaks_of_state, before.own)))
+
+
+def _fills_a_slot(error: ErrorHeadline, short: ShortPage) -> bool:
+    """The words stand in an element made for a state, or alone in the plain line where a short page has its news."""
+    summary, before = short.summary, short.before
+    slots = summary.find("[id*=status i], [class*=status i], #state, .state, [role=status]")[:20]
+    if any(" ".join(slot.text().split()) == error.headline for slot in slots):
+        return True
+    is_one_line = summary.own == [error.headline] and not summary.find("h1, h2, h3")
+    return is_one_line and before is not None and len(before.own) == 1 and not short.is_retitled
 
 
 def _is_plainly_real(content: Content) -> bool:
@@ -126,9 +256,11 @@ def _is_plainly_real(content: Content) -> bool:
         return False
     root = content.roots[0]
     headings = [text for node in root.css(_HEADINGS)[:4] if (text := " ".join(node.text(separator=" ").split()))]
-    if not headings or any(claims(each) or speaks_of_signing_in(each) for each in (content.title, *headings)):
+    if not headings or any(
+        errors_in_headline(each) or speaks_of_signing_in(each) for each in (content.title, *headings)
+    ):
         return False
-    return not root.css_first(OWN_PASSWORD) and not _has_empty_mount(root)
+    return not root.css_first(_OWN_PASSWORD) and not _has_empty_mount(root)
 
 
 def _is_shell(page: Summary) -> bool:
@@ -142,8 +274,8 @@ def _is_shell(page: Summary) -> bool:
     beyond_frame = [passage.text for passage in said if not passage.is_frame]
     if not beyond_frame:
         headlines = (passage.text for passage in said if passage.tag == "h1" and not passage.is_link)
-        return _noscript_asks_for_scripts(page) or all(plain(text) in plain(page.title) for text in headlines)
-    return _noscript_asks_for_scripts(page) and all(plain(text) in plain(page.title) for text in beyond_frame)
+        return _noscript_asks_for_scripts(page) or all(normalised(text) in normalised(page.title) for text in headlines)
+    return _noscript_asks_for_scripts(page) and all(normalised(text) in normalised(page.title) for text in beyond_frame)
 
 
 def awaits_scripts(selected: Page) -> bool:

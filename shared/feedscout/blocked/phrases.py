@@ -159,51 +159,51 @@ _NEEDS_SCRIPTS = re.compile(
 class ErrorHeadline(NamedTuple):
     cause: Cause
     headline: str
-    is_plain: bool
+    is_certain: bool
     """No real page is likely to have this headline."""
 
 
-def plain(text: str) -> str:
+def normalised(text: str) -> str:
     """Lower case words with one space between, and no apostrophes."""
     return " ".join(re.findall(r"\w+", re.sub("['’]", "", text.lower())))
 
 
-def claims(headline: str) -> list[ErrorHeadline]:
+def errors_in_headline(headline: str) -> list[ErrorHeadline]:
     if len(headline) > 300:
         return []
-    parts = [_APOLOGY.sub("", plain(part)) for part in (headline, *_PARTS.split(headline))]
+    parts = [_APOLOGY.sub("", normalised(part)) for part in (headline, *_PARTS.split(headline))]
     return [
-        ErrorHeadline(cause, headline, is_plain)
-        for is_plain in (True, False)
+        ErrorHeadline(cause, headline, is_certain)
+        for is_certain in (True, False)
         for cause, phrases in _PHRASES.items()
-        if any(_compiled(phrases[not is_plain]).fullmatch(part) for part in parts)
+        if any(_compiled(phrases[not is_certain]).fullmatch(part) for part in parts)
     ]
 
 
 def confirms(cause: Cause, text: str) -> bool:
-    return _compiled(_PHRASES[cause][2]).search(plain(text)) is not None
+    return _compiled(_PHRASES[cause][2]).search(normalised(text)) is not None
 
 
 def speaks_of_state(text: str) -> bool:
     """As a status page does."""
-    return _STATE.search(plain(text)) is not None
+    return _STATE.search(normalised(text)) is not None
 
 
 def speaks_of_the_site(text: str) -> bool:
-    return re.search(r"\b(?:web ?site|site|page|server|we|well|were)\b", plain(text)) is not None
+    return re.search(r"\b(?:web ?site|site|page|server|we|well|were)\b", normalised(text)) is not None
 
 
 def speaks_of_signing_in(text: str) -> bool:
-    return _SIGN_IN.search(plain(text.replace("_", " "))) is not None
+    return _SIGN_IN.search(normalised(text.replace("_", " "))) is not None
 
 
 def asks_for_scripts(text: str) -> bool:
-    return _NEEDS_SCRIPTS.search(plain(text)) is not None
+    return _NEEDS_SCRIPTS.search(normalised(text)) is not None
 
 
 def is_placeholder(line: str) -> bool:
     """Says only that the content is yet to come. A line of signs alone, such as a tick, says something."""
-    words = plain(line) if len(line) <= 300 else ""
+    words = normalised(line) if len(line) <= 300 else ""
     return bool(words and (_PLACEHOLDER.fullmatch(words) or asks_for_scripts(words)))
 
 

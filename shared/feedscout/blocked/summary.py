@@ -1,4 +1,4 @@
-"""Sums up a brief page as its headlines and its own text, beside the last good page and what the watch asked for."""
+"""Sums up a short page as its headlines and its own text, beside the last good page and what the watch asked for."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -8,7 +8,7 @@ from functools import cached_property
 from selectolax.lexbor import LexborNode
 
 from feedscout.blocked import vendors
-from feedscout.blocked.phrases import Cause, ErrorHeadline, claims, plain, speaks_of_the_site
+from feedscout.blocked.phrases import Cause, ErrorHeadline, errors_in_headline, normalised, speaks_of_the_site
 from feedscout.errors import CheckError
 from feedscout.model.urldata import URLData
 from feedscout.page.content import PDF, Content, Plain, read
@@ -16,7 +16,7 @@ from feedscout.page.nodes import HEADINGS, Node
 from feedscout.page.page import Page
 from feedscout.page.regions import FRAME_TAGS
 
-BRIEF = 2000
+SHORT_PAGE = 2000
 """Characters of a page's own text. A page with more has something to say, and is not refused."""
 
 _FAULT_KEYS = frozenset({"error", "errors", "message", "detail", "error_description", "errormessage"})
@@ -82,13 +82,13 @@ def summary_of(content: Content) -> Summary | None:
     if content.media_type.endswith("json"):
         fault = _fault_in(content.text)
         return Summary(passages=[Passage(fault)]) if fault else None
-    rows = (" ".join(row.split()) for row in content.text.strip()[: 2 * BRIEF].splitlines())
+    rows = (" ".join(row.split()) for row in content.text.strip()[: 2 * SHORT_PAGE].splitlines())
     return Summary(passages=[Passage(row) for row in rows if row])
 
 
 def _fault_in(text: str) -> str | None:
     """The message of a JSON reply that holds a message and no data."""
-    if len(text) > BRIEF // 2:
+    if len(text) > SHORT_PAGE // 2:
         return None
     try:
         value = json.loads(text)
@@ -103,10 +103,10 @@ def _fault_in(text: str) -> str | None:
 
 
 def _passages(page: Page) -> Iterator[Passage]:
-    """They end once there are more than BRIEF characters of the page's own."""
+    """They end once there are more than SHORT_PAGE characters of the page's own."""
     size = 0
     for block in page.blocks:
-        if size > BRIEF:
+        if size > SHORT_PAGE:
             return
         runs = [(text, node) for text, node in block.runs if not _is_a_fallback_or_button(node)]
         if not runs:
@@ -123,7 +123,7 @@ def _is_a_fallback_or_button(node: Node) -> bool:
 
 
 @dataclass(frozen=True)
-class BriefPage:
+class ShortPage:
     page: URLData
     summary: Summary
     earlier: URLData | None
@@ -146,12 +146,12 @@ class BriefPage:
             return None
 
     @cached_property
-    def claims(self) -> list[ErrorHeadline]:
-        return claims_of(self.summary)
+    def errors(self) -> list[ErrorHeadline]:
+        return errors_named_by(self.summary)
 
     @cached_property
     def keeps_its_content(self) -> bool:
-        """An impostor takes the place of the content. A page that keeps half of it has only gained a notice."""
+        """An error page takes the place of the content. A page that keeps half of it has only gained a notice."""
         if not self.before or not self.before.size:
             return False
         here = {passage.text for passage in self.summary.passages}
@@ -164,10 +164,12 @@ class BriefPage:
         return self.before is not None and self.before.title != self.summary.title
 
 
-def claims_of(summary: Summary) -> list[ErrorHeadline]:
+def errors_named_by(summary: Summary) -> list[ErrorHeadline]:
     """Under a heading of its own, such as a product's name, "unavailable" is about that thing."""
     first, second, *_ = *summary.headings, "", ""
-    is_subordinate = plain(first) not in ("oops", "sorry") and not speaks_of_the_site(second)
-    lower = [claim for claim in claims(second) if not (is_subordinate and claim.cause in STATES)]
+    is_subordinate = normalised(first) not in ("oops", "sorry") and not speaks_of_the_site(second)
+    lower = [error for error in errors_in_headline(second) if not (is_subordinate and error.cause in STATES)]
     lower = lower if summary.size <= A_PARAGRAPH else []  # further down a full page, it is the title of a section
-    return sorted([*claims(summary.title), *claims(first), *lower], key=lambda claim: not claim.is_plain)
+    return sorted(
+        [*errors_in_headline(summary.title), *errors_in_headline(first), *lower], key=lambda error: not error.is_certain
+    )

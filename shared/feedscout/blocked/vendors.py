@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from feedscout.blocked.phrases import Cause, claims, confirms
+from feedscout.blocked.phrases import Cause, confirms, errors_in_headline
 
 SCANNED_BYTES = 262_144
 
@@ -13,7 +13,7 @@ SCANNED_BYTES = 262_144
 @dataclass(frozen=True)
 class Vendor:
     name: str
-    machinery: tuple[str, ...] = ()
+    markup: tuple[str, ...] = ()
     """Found in the markup of its check, and not on the pages that it lets through."""
     traces: tuple[str, ...] = ()
     """Found on ordinary pages too. They name a check that is known by other means, and never prove one."""
@@ -26,38 +26,38 @@ class Vendor:
 _VENDORS = (
     Vendor(
         "Cloudflare",
-        machinery=("_cf_chl_opt", "cf-browser-verification", "__cf_chl_captcha_tk__", 'data-translate="blocked_why'),
+        markup=("_cf_chl_opt", "cf-browser-verification", "__cf_chl_captcha_tk__", 'data-translate="blocked_why'),
         traces=("/cdn-cgi/challenge-platform/",),
         signatures=("cloudflare ray id", "| cloudflare</title>"),
         headers=("cf-mitigated: challenge",),
     ),
     Vendor(
         "Akamai",
-        machinery=("sec-if-cpt-container", "/_sec/cp_challenge/", "/_sec/verify?provider=interstitial"),
+        markup=("sec-if-cpt-container", "/_sec/cp_challenge/", "/_sec/verify?provider=interstitial"),
         signatures=("errors.edgesuite.net", "errors&#46;edgesuite&#46;net"),
     ),
     Vendor(
         "Imperva",
-        machinery=("incapsula incident id", "_incapsula_resource?cwudnsai", "distil_r_captcha"),
+        markup=("incapsula incident id", "_incapsula_resource?cwudnsai", "distil_r_captcha"),
         traces=("_incapsula_resource", "reeseskipexpirationcheck"),
     ),
     Vendor(
         "DataDome",
-        machinery=("captcha-delivery.com/c.js", "captcha-delivery.com/i.js", "captcha-delivery.com/captcha"),
+        markup=("captcha-delivery.com/c.js", "captcha-delivery.com/i.js", "captcha-delivery.com/captcha"),
         traces=("captcha-delivery.com",),
         headers=("x-dd-b: 1", "x-dd-b: 2"),
     ),
-    Vendor("PerimeterX", machinery=("px-captcha", "perimeterx.com/whywasiblocked"), traces=("_pxappid", "px-cdn.net")),
+    Vendor("PerimeterX", markup=("px-captcha", "perimeterx.com/whywasiblocked"), traces=("_pxappid", "px-cdn.net")),
     Vendor(
         "AWS WAF",
-        machinery=("window.gokuprops",),
+        markup=("window.gokuprops",),
         traces=(".awswaf.com",),
         headers=("x-amzn-waf-action: challenge", "x-amzn-waf-action: captcha"),
     ),
-    Vendor("Anubis", machinery=("anubis_challenge", "/x/cmd/anubis/static/js/"), traces=("/x/cmd/anubis/",)),
+    Vendor("Anubis", markup=("anubis_challenge", "/x/cmd/anubis/static/js/"), traces=("/x/cmd/anubis/",)),
     Vendor("Vercel", traces=("vercel security checkpoint",), headers=("x-vercel-mitigated: challenge",)),
-    Vendor("DDoS-Guard", machinery=("/.well-known/ddos-guard/js-challenge",), traces=("check.ddos-guard.net",)),
-    Vendor("Sucuri", machinery=("sucuri_cloudproxy_js",), signatures=("sucuri website firewall",)),
+    Vendor("DDoS-Guard", markup=("/.well-known/ddos-guard/js-challenge",), traces=("check.ddos-guard.net",)),
+    Vendor("Sucuri", markup=("sucuri_cloudproxy_js",), signatures=("sucuri website firewall",)),
     Vendor("F5", traces=('window["bobcmn"]', "/tspd/"), signatures=("your support id is",)),
     Vendor("Kasada", traces=("window.kpsdk",)),
     Vendor("Radware", traces=("perfdrive.com",)),
@@ -68,7 +68,7 @@ _CAPTCHA = re.compile(
 )
 
 
-def announced(headers: Mapping[str, str]) -> str | None:
+def named_in_headers(headers: Mapping[str, str]) -> str | None:
     """The vendor that says in a header that this reply is its check."""
     sent = {f"{name}: {value.strip()}".lower() for name, value in headers.items()}
     return next((vendor.name for vendor in _VENDORS if sent.intersection(vendor.headers)), None)
@@ -78,14 +78,14 @@ def source_of(body: bytes) -> str:
     return body[:SCANNED_BYTES].decode("latin-1").lower()
 
 
-def at_work(source: str, shown: str = "") -> str | None:
+def running_in(source: str, shown: str = "") -> str | None:
     """The vendor whose check the markup runs. A mark that also stands in the `shown` text is only being quoted."""
     shown = shown.lower()
-    running = (v.name for v in _VENDORS if any(mark in source and mark not in shown for mark in v.machinery))
+    running = (v.name for v in _VENDORS if any(mark in source and mark not in shown for mark in v.markup))
     return next(running, None)
 
 
-def behind(cause: Cause, source: str) -> str | None:
+def author_of(cause: Cause, source: str) -> str | None:
     """The vendor to name for a page that is known to be this."""
 
     def marks(vendor: Vendor) -> tuple[str, ...]:
@@ -107,12 +107,12 @@ def bot_check(headers: Mapping[str, str], body: bytes) -> str | None:
     A vendor's ordinary traces prove nothing, since the site's own 403 or 503 passes through it too.
     """
     source = source_of(body)
-    if vendor := announced(headers) or at_work(source):
+    if vendor := named_in_headers(headers) or running_in(source):
         return Cause.BOT_CHECK.told(vendor)
     headlines = _HEADLINE.findall(body[:SCANNED_BYTES].decode(errors="replace"))[:3]
-    for claim in (claim for headline in headlines for claim in claims(html.unescape(headline))):
-        vendor = behind(claim.cause, source)
-        if vendor or (claim.cause is Cause.BOT_CHECK and (claim.is_plain or _waits_for_a_test(source))):
+    for error in (error for headline in headlines for error in errors_in_headline(html.unescape(headline))):
+        vendor = author_of(error.cause, source)
+        if vendor or (error.cause is Cause.BOT_CHECK and (error.is_certain or _waits_for_a_test(source))):
             return Cause.BOT_CHECK.told(vendor)
     return None
 

@@ -1,6 +1,6 @@
 """Turns the lines that differ into hunks, pairs each removed line with its new wording, and compares words."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
@@ -16,6 +16,14 @@ from feedscout.page.downloads import downloads_of
 from feedscout.page.nodes import Line
 from feedscout.text.address import resolve
 from feedscout.text.words import TOKEN
+
+_SAME_LINE_SIMILARITY = 0.55
+_LOOKAHEAD = 20
+_SHORT_LINE = 60
+_MOST_PAIRED = 2000
+"""Lines of one hunk. No entry has room for more, so the rest are taken in order."""
+_MOST_WORDS = 20_000
+"""In one line. Aligning is quadratic, so a longer one is only trimmed at both ends."""
 
 
 class Word(NamedTuple):
@@ -63,15 +71,6 @@ def _file_words(files: dict[str, str], others: dict[str, str], base: str) -> lis
 
 def _file_name(url: str) -> str:
     return unquote(url.rpartition("/")[2])
-
-
-_SAME_LINE_SIMILARITY = 0.55
-_LOOKAHEAD = 20
-_SHORT_LINE = 60
-_MOST_PAIRED = 2000
-"""Lines of one hunk. No entry has room for more, so the rest are taken in order."""
-_MOST_WORDS = 20_000
-"""In one line. Aligning is quadratic, so a longer one is only trimmed at both ends."""
 
 
 class Stretch(NamedTuple):
@@ -148,11 +147,6 @@ def _side(version: Version, position: int) -> Side:
     return Side(version.text.lines[position], version.text.base, version.spans.get(position, ()))
 
 
-def _differences(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int, int, int, int]]:
-    """(old start, old end, new start, new end) of each stretch that differs."""
-    return [(a.start, a.stop, b.start, b.stop) for a, b in differences(old, new)]
-
-
 def _paired(old: list[Side], new: list[Side]) -> Iterator[Change]:
     """Match each removed line with the added line that is its new wording, if there is one."""
     if len(old) == len(new) == 1 and max(len(old[0].line.text), len(new[0].line.text)) <= _SHORT_LINE:
@@ -179,31 +173,32 @@ def _similarity(a: Side, b: Side) -> float:
 
 def _stretches(old: list[Word], new: list[Word]) -> list[Stretch]:
     a, b = (["\0" if word.is_volatile else word.text for word in words] for words in (old, new))
-    found = _differences(a, b) if max(len(a), len(b)) <= _MOST_WORDS else _between_common_ends(a, b)
+    found = differences(a, b) if max(len(a), len(b)) <= _MOST_WORDS else _between_common_ends(a, b)
     stretches, i, j = [], 0, 0
-    for old_start, old_end, new_start, new_end in _fused(found, b):
-        if new_start > j:
-            stretches.append(Stretch(old[i:old_start], new[j:new_start], False))
-        stretches.append(Stretch(old[old_start:old_end], new[new_start:new_end], True))
-        i, j = old_end, new_end
+    for gone, come in _fused(found, b):
+        if come.start > j:
+            stretches.append(Stretch(old[i : gone.start], new[j : come.start], False))
+        stretches.append(Stretch(old[gone.start : gone.stop], new[come.start : come.stop], True))
+        i, j = gone.stop, come.stop
     if j < len(new):
         stretches.append(Stretch(old[i:], new[j:], False))
     return stretches
 
 
-def _between_common_ends(a: list[str], b: list[str]) -> list[tuple[int, int, int, int]]:
+def _between_common_ends(a: list[str], b: list[str]) -> list[Difference]:
     start = Prefix.similarity(a, b)
     end = Postfix.similarity(a[start:], b[start:])
-    return [(start, len(a) - end, start, len(b) - end)] if a != b else []
+    return [Difference(range(start, len(a) - end), range(start, len(b) - end))] if a != b else []
 
 
-def _fused(found: list[tuple[int, int, int, int]], new: list[str]) -> list[tuple[int, int, int, int]]:
+def _fused(found: list[Difference], new: list[str]) -> list[Difference]:
     """Join changes that only a comma or one tiny word keeps apart, so that a rewrite reads as a phrase."""
     fused = found[:1]
-    for old_start, old_end, new_start, new_end in found[1:]:
-        between = new[fused[-1][3] : new_start]
+    for each in found[1:]:
+        last = fused[-1]
+        between = new[last.new.stop : each.new.start]
         if len(between) == 1 and len(between[0]) <= 3 and between != ["|"]:
-            fused[-1] = (fused[-1][0], old_end, fused[-1][2], new_end)
+            fused[-1] = Difference(range(last.old.start, each.old.stop), range(last.new.start, each.new.stop))
         else:
-            fused.append((old_start, old_end, new_start, new_end))
+            fused.append(each)
     return fused

@@ -7,6 +7,16 @@ from itertools import groupby, takewhile
 from feedscout.diff.changes import Change, Hunk, Side, Stretch, Word, joined
 from feedscout.text.strings import counted, one_line, printable
 
+MAX_ENTRY_BYTES = 60_000
+CONTEXT_WORDS = 12
+
+_MOST_MARKED_WORDS = 1500
+_MOST_CONTEXT_BYTES = 6000
+_CLOSING_NOTE_BYTES = 100
+_LINK_SCHEMES = ("http:", "https:", "mailto:")
+# Readers that drop styles still strike out `del` and underline `ins`.
+_STYLES = {"del": "background:#ffd7d5;color:#82071e", "ins": "background:#ccffd8;color:#055d20"}
+
 _LEAD_WORDS = 5
 _CANDIDATES = 20
 _MOST_ATTACHED = 6
@@ -67,17 +77,6 @@ def _lead(words: list[Word]) -> str:
 
 def _tail(words: list[Word]) -> str:
     return one_line(joined(words[:3]) + ("…" if len(words) > 3 else ""), 30)
-
-
-MAX_ENTRY_BYTES = 60_000
-CONTEXT_WORDS = 12
-
-_MOST_MARKED_WORDS = 1500
-_MOST_CONTEXT_BYTES = 6000
-_CLOSING_NOTE_BYTES = 100
-_LINK_SCHEMES = ("http:", "https:", "mailto:")
-# Readers that drop styles still strike out `del` and underline `ins`.
-_STYLES = {"del": "background:#ffd7d5;color:#82071e", "ins": "background:#ccffd8;color:#055d20"}
 
 
 def diff_html(hunks: list[Hunk]) -> str:

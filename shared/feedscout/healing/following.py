@@ -2,15 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 
 from feedscout.healing.counterpart import counterpart
-from feedscout.healing.overlap import (
-    Overlap,
-    elements_of,
-    identical_elements,
-    matches_of,
-    with_same_words,
-)
+from feedscout.healing.overlap import Overlap, elements_of, identical_elements, matches_of, with_same_words
 from feedscout.healing.selectors import RatedSelector, selectors_for
 from feedscout.page.nodes import Node
 from feedscout.page.page import Page
@@ -88,7 +83,7 @@ def _several(old: Page, chosen: Sequence[Node], new: Page) -> Iterator[str]:
 
 
 def _place(node: Node) -> tuple[str, ...]:
-    return tuple(ancestor.tag for ancestor, _ in zip(node.outward(), range(12), strict=False))[1:]
+    return tuple(ancestor.tag for ancestor in islice(node.ancestors(), 11))
 
 
 def _is_foreign(overlap: Overlap, node: Node) -> bool:

@@ -5,9 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from feedscout.healing.overlap import (
-    worded_children,
-)
+from feedscout.healing.overlap import worded_children
 from feedscout.page.nodes import HEADINGS, Node
 from feedscout.page.page import Page
 

@@ -242,7 +242,7 @@ def _item_of_line(line: Line, base: str) -> Item:
         return line.item
     title, link = line.text, None
     if line.links:
-        start, end, href = max(line.links, key=lambda span: span[1] - span[0])
+        *_, href = max(line.links, key=lambda span: span[1] - span[0])
         spans = [span for span in line.links if span[2] == href]
         letters = [n for n, character in enumerate(line.text) if not character.isspace()]
         start, end = spans[0][0], spans[-1][1]

@@ -146,7 +146,7 @@ def _states_an_offer(line: str) -> bool:
 
 
 def _is_filter_or_basket(node: Node) -> bool:
-    """A shelf has prices of its own in its filters and its basket. A form named "cart" is a product's buy node."""
+    """A shop's list has prices in its filters and its basket. A form named "cart" is a product's buy box."""
     is_basket = node.tag != "form" and _BASKET.search(node.names)
     return node.tag in ("a", "label") or bool(is_basket or _FILTER.search(node.names))
 

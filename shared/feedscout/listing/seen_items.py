@@ -51,18 +51,18 @@ class SeenItems:
         stored = _SLOT.read(memory) or _Stored()
         self._seen = [SeenItem(*each.split(" ", len(SeenItem._fields) - 1)) for each in stored.seen]
         if not stored.has_whole_offers:
-            self._seen = [current._replace(offer=PARTLY_READ + current.offer) for current in self._seen]
+            self._seen = [seen._replace(offer=PARTLY_READ + seen.offer) for seen in self._seen]
         self.unread_pages = stored.unread_pages
         """How far to read whatever the first page shows, because a further page once failed."""
 
     def to_memory(self) -> Memory:
         """The most lately seen come first, so those on the page are never forgotten."""
-        seen = tuple(" ".join(current) for current in self._seen[:REMEMBERED])
-        return _SLOT.write(_Stored(seen, self.unread_pages, has_whole_offers=True))
+        rows = tuple(map(" ".join, self._seen[:REMEMBERED]))
+        return _SLOT.write(_Stored(rows, self.unread_pages, has_whole_offers=True))
 
     def knows_all(self, items: list[Item]) -> bool:
-        told = {(current.key, current.title, current.offer) for current in self._seen if not current.withheld_by}
-        return all((current.key, current.title, current.offer) in told for current in map(_hashes_of, items))
+        told = {(seen.key, seen.title, seen.offer) for seen in self._seen if not seen.withheld_by}
+        return all((seen.key, seen.title, seen.offer) in told for seen in map(_hashes_of, items))
 
     def admit(self, items: list[Item], day_of: Callable[[Item], str], withheld_by: list[str]) -> list[SeenItem | None]:
         """Notes the items of one page. Gives what was known of each, or None if it is new."""
@@ -79,45 +79,45 @@ class SeenItems:
                 known[n] = None
         known = self._by_title(hashed, known)
         latest: dict[tuple[str, str], SeenItem] = {}
-        for n, current in enumerate(hashed):
+        for n, seen in enumerate(hashed):
             earlier = known[n]
-            if current[:2] in latest:  # the page shows it twice
-                known[n] = current
+            if seen[:2] in latest:  # the page shows it twice
+                known[n] = seen
             else:
                 is_told = earlier is not None and not earlier.withheld_by
-                latest[current[:2]] = current._replace(withheld_by="" if is_told else withheld_by[n])
-        # The current of an old address stays, since a site may go back to it.
-        renamed = {each for each, current in zip(known, hashed, strict=True) if each and each.key == current.key}
+                latest[seen[:2]] = seen._replace(withheld_by="" if is_told else withheld_by[n])
+        # An item's old address is kept, since a site may go back to it.
+        renamed = {each for each, seen in zip(known, hashed, strict=True) if each and each.key == seen.key}
         self._seen = [*latest.values(), *(each for each in self._seen if each not in renamed)]
         return known
 
     def _by_key(self, hashed: list[SeenItem]) -> list[SeenItem | None]:
         """A new title on a known link is an edit, unless several items go by that link."""
         earlier: defaultdict[str, dict[str, SeenItem]] = defaultdict(dict)
-        for current in self._seen:
-            earlier[current.key].setdefault(current.title, current)
-        sharers = Counter(key for key, _ in {current[:2] for current in hashed})
+        for seen in self._seen:
+            earlier[seen.key].setdefault(seen.title, seen)
+        sharers = Counter(key for key, _ in {seen[:2] for seen in hashed})
 
-        def find(current: SeenItem) -> SeenItem | None:
-            titles = earlier[current.key]
-            is_edit = len(titles) == 1 and sharers[current.key] == 1
-            return next(iter(titles.values())) if is_edit else titles.get(current.title)
+        def find(seen: SeenItem) -> SeenItem | None:
+            titles = earlier[seen.key]
+            is_edit = len(titles) == 1 and sharers[seen.key] == 1
+            return next(iter(titles.values())) if is_edit else titles.get(seen.title)
 
-        return [find(current) for current in hashed]
+        return [find(seen) for seen in hashed]
 
     def _by_title(self, hashed: list[SeenItem], known: list[SeenItem | None]) -> list[SeenItem | None]:
         """Items whose links have changed, while their titles and dates have not."""
-        present = {current.key for current in hashed}
+        present = {seen.key for seen in hashed}
         gone: defaultdict[str, list[SeenItem]] = defaultdict(list)
-        for current in self._seen:
-            if current.stem and current.key not in present:
-                gone[current.title].append(current)
-        stems = Counter(current.stem for current in hashed)
+        for seen in self._seen:
+            if seen.stem and seen.key not in present:
+                gone[seen.title].append(seen)
+        stems = Counter(seen.stem for seen in hashed)
         moved: dict[int, SeenItem] = {}
-        for n, current in enumerate(hashed):
-            if known[n] is None and current.stem:
-                same_title = gone[current.title]
-                if earlier := next((each for each in same_title[:50] if _may_be_one(each, current)), None):
+        for n, seen in enumerate(hashed):
+            if known[n] is None and seen.stem:
+                same_title = gone[seen.title]
+                if earlier := next((each for each in same_title[:50] if _may_be_one(each, seen)), None):
                     moved[n] = earlier
                     same_title.remove(earlier)
         # One vacancy may follow another of the same name. A redesign or a new session moves most links at once.
@@ -128,18 +128,18 @@ class SeenItems:
         return known
 
 
-def _is_new_edition(earlier: SeenItem, current: SeenItem) -> bool:
+def _is_new_edition(earlier: SeenItem, seen: SeenItem) -> bool:
     """Some sites put each new agenda at the address of the last. It has another title, and is a file or a day apart."""
-    is_later = bool(earlier.day and current.day and earlier.day != current.day)
-    return earlier.title != current.title and (current.series == "file" or is_later)
+    is_later = bool(earlier.day and seen.day and earlier.day != seen.day)
+    return earlier.title != seen.title and (seen.series == "file" or is_later)
 
 
-def _may_be_one(earlier: SeenItem, current: SeenItem) -> bool:
-    if earlier.day and current.day and earlier.day != current.day:
+def _may_be_one(earlier: SeenItem, seen: SeenItem) -> bool:
+    if earlier.day and seen.day and earlier.day != seen.day:
         return False
-    if earlier.stem == current.stem:
+    if earlier.stem == seen.stem:
         return True
-    return earlier.series != current.series and "file" not in (earlier.series, current.series)
+    return earlier.series != seen.series and "file" not in (earlier.series, seen.series)
 
 
 def _hashes_of(item: Item) -> SeenItem:

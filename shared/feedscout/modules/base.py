@@ -24,7 +24,7 @@ class Comparison:
     memory: Memory = field(default_factory=dict)
     fetch: Callable[[str], URLData] | None = None
     """Gets a further page politely, or raises CheckError. None where there is no network."""
-    refine: Callable[[URLData], Content] = read
+    apply_filters: Callable[[URLData], Content] = read
     """Runs the watch's filters over such a page."""
 
 

@@ -104,8 +104,7 @@ class Items(FeedgenModule):
     def _recall(self, old: Content, check: _Check) -> None:
         """What the last page shows under today's settings is not news, so an edit of them is no change."""
         with suppress(CheckError):
-            listing = self._listing(old)
-            self._take(listing, _Check(check.comparison, check.seen))
+            self._take(self._listing(old), _Check(check.comparison, check.seen))
 
     def _take(self, listing: Listing, check: _Check) -> bool:
         """Returns whether the page had any item that the watch had not met."""
@@ -135,14 +134,9 @@ class Items(FeedgenModule):
         ]
         texts = [line for _, line in lines]
         included, excluded = ({lines[k][0] for k in matching(each, texts)} for each in (self.include, self.exclude))
-        return [
-            "it matches `exclude`"
-            if n in excluded
-            else "it does not match `include`"
-            if self.include and n not in included
-            else None
-            for n in range(len(items))
-        ]
+        reasons = {n: "it does not match `include`" for n in range(len(items)) if self.include and n not in included}
+        reasons |= dict.fromkeys(excluded, "it matches `exclude`")
+        return [reasons.get(n) for n in range(len(items))]
 
     def _read_on(self, listing: Listing, check: _Check) -> None:
         """A page that fails is owed: later checks read at least that far, though the pages before it hold no news."""
@@ -156,7 +150,7 @@ class Items(FeedgenModule):
                 break
             visited.add(address)
             try:
-                content = comparison.refine(comparison.fetch(address))
+                content = comparison.apply_filters(comparison.fetch(address))
                 listing = self._listing(content)
                 has_news = self._take(listing, check)
             except CheckError as error:

@@ -30,8 +30,9 @@ class Recipe:
     def of(cls, filters: Sequence[Step], module: Step) -> Self:
         return cls([configured(FILTERS, step) for step in filters], configured(MODULES, module))
 
-    def filtered(self, content: Content) -> Content | Unmet:
-        """May change `content` in place. Raises CheckError if it does not hold what the watch looks for."""
+    def view(self, page: URLData) -> Content | Unmet:
+        """What the filters leave of a page. Raises CheckError if it does not hold what the watch looks for."""
+        content = self.module.read(page)
         for step in self.filters:
             check_cpu_limit()
             result = step.apply(content)
@@ -39,9 +40,6 @@ class Recipe:
                 return result
             content = result
         return content
-
-    def view(self, page: URLData) -> Content | Unmet:
-        return self.filtered(self.module.read(page))
 
 
 def configured(kinds: Mapping[str, type[C]], step: Step) -> C:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from feedscout.blocked.detect import awaits_scripts, heed_headers, require_real_page, screen
+from feedscout.blocked.detect import awaits_scripts, refuse_announced_bot_check, require_real_page, screen
 from feedscout.blocked.phrases import BlockedError, Cause
 from feedscout.cpu_limit import TooSlowError, cpu_limit
 from feedscout.errors import CheckError
@@ -29,7 +29,7 @@ from feedscout.modules.items import Items
 from feedscout.modules.recipe import Recipe
 from feedscout.page.content import Content, Lines, Unmet, as_lines
 from feedscout.page.page import Page
-from feedscout.page.parsing import cleared
+from feedscout.page.parsing import without_cost_check
 from feedscout.page.pictures import embedded_in
 from feedscout.pictures import PictureSource, check_pictures, switched_off
 
@@ -103,7 +103,7 @@ def review(
 
 def _screened(watch: UserURL, page: URLData, past: Past | None, fetch: Fetch | None) -> Review:
     recipe = Recipe.of(watch.filters, watch.module)
-    heed_headers(page)
+    refuse_announced_bot_check(page)
     content = recipe.module.read(page)
     is_shell = screen(page, content, past.page if past else None, watch.url, _sought(recipe.filters))
     if not is_shell:
@@ -128,7 +128,7 @@ def _reviewed(
     if past and old is None:
         old = _as_it_was_read(watch, past)
 
-    def refine(further: URLData) -> Content:
+    def apply_filters(further: URLData) -> Content:
         found = _replaced(recipe, healer.replacements).view(further)
         options.mark(healer, found, healer.replacements)
         return _or_empty(found, further)
@@ -152,7 +152,7 @@ def _reviewed(
             old_at=past.page.fetched_at if past else None,
             memory=memory,
             fetch=partial(_real_page, fetch) if fetch else None,
-            refine=refine,
+            apply_filters=apply_filters,
         )
         verdict = options.replaced(healer).compare(comparison)
     return Review(
@@ -175,13 +175,10 @@ def _even_without_text(content: Content) -> Content:
 
 
 def _sought(filters: Sequence[Filter]) -> list[str]:
+    """The words and patterns that the filters look for."""
     options = [value for step in filters if step.name in _SEEKING for value in step.model_dump().values()]
-    return [
-        each
-        for value in options
-        for each in (value if isinstance(value, list | tuple) else [value])
-        if isinstance(each, str)
-    ]
+    values = [each for value in options for each in (value if isinstance(value, list | tuple) else [value])]
+    return [each for each in values if isinstance(each, str)]
 
 
 def _real_page(fetch: Fetch, url: str) -> URLData:
@@ -191,7 +188,7 @@ def _real_page(fetch: Fetch, url: str) -> URLData:
 
 
 def _unfiltered(recipe: Recipe, past: Past | None) -> Content | None:
-    with suppress(CheckError), cleared():
+    with suppress(CheckError), without_cost_check():
         return recipe.module.read(past.page) if past else None
     return None
 

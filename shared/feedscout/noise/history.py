@@ -22,14 +22,14 @@ _REMEMBERED = 100
 MAX_VERSIONS = 100
 
 
-class _Count(NamedTuple):
+class _LineCount(NamedTuple):
     line_hash: str
     times: int
 
 
 @dataclass(frozen=True)
 class _StoredFlicker:
-    lines: tuple[_Count, ...] = ()
+    lines: tuple[_LineCount, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Flicker:
 
     def to_memory(self) -> Memory:
         """Empty if there is nothing new to store."""
-        lines = tuple(_Count(*each) for each in (self._before | self._seen).items())
+        lines = tuple(_LineCount(*each) for each in (self._before | self._seen).items())
         return _FLICKER.write(_StoredFlicker(lines[-_REMEMBERED:])) if self._seen else {}
 
 

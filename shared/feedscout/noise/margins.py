@@ -213,7 +213,7 @@ def _is_control(line: Block) -> bool:
 
 
 def _sells(node: Node, blocks: Sequence[Block]) -> bool:
-    """In the node beside a product, the buttons and the sizes to choose from are its stock."""
+    """In the box beside a product, the buttons and the sizes to choose from are its stock."""
     lines = blocks[node.first_block : node.end_block] if node.tag == "aside" and node.size <= _CARD else []
     return node.linked < node.size / 2 and any(has_a_price(each.text) for each in lines)
 

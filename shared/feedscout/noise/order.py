@@ -102,9 +102,8 @@ class Places:
         """The order is the content: under a heading such as "Top 10", or in numbered steps."""
         if heading is not None and RANKING.search(self._lines[heading].text[:200]):
             return True
-        is_placed = isinstance(line, Block)
         nodes = islice(line.element.outward(), 4) if isinstance(line, Block) else ()
-        return is_placed and any(node.tag == "ol" and not node.linked for node in nodes)
+        return any(node.tag == "ol" and not node.linked for node in nodes)
 
 
 def _shape(node: Node) -> tuple[str, list[str]]:

@@ -7,18 +7,14 @@ from datetime import datetime, timedelta
 from feedscout.diff.version import Span, without
 from feedscout.noise.vocabulary import STAMPED, names_a_state, names_a_term
 from feedscout.page.nodes import Line, Node
-from feedscout.text.dates import (
-    TIME_OF_DAY,
-    Moment,
-    cut_out,
-    dates_in,
-    moments_in,
-)
+from feedscout.text.dates import TIME_OF_DAY, Moment, cut_out, dates_in, moments_in
 from feedscout.text.durations import SECONDS_IN, ages_in, lengths_in
 from feedscout.text.words import any_word, clause_around, tight, word_count
 
 RELATIVE = "a relative time"
 CLOCK = "a clock"
+AGED = "a recent time that has become a date"
+COUNTDOWN = "a countdown"
 
 _BOUND = re.compile(any_word("than least within since als depuis de") + r"\s*$", re.IGNORECASE)
 _RULE = re.compile(
@@ -39,10 +35,6 @@ _CLOCK_LABEL = re.compile(
 )
 _AGE_NAMES = {"ago", "timeago", "age", "relative", "reltime", "timestamp", "timesince"}
 _STAMP_WORDS = 8
-
-AGED = "a recent time that has become a date"
-COUNTDOWN = "a countdown"
-
 _RUNNING_OUT = re.compile(
     any_word(
         """(?:ends?|closes|closing|starts?|begins|expires|opens)_in order_within left remaining to_go endet noch reste

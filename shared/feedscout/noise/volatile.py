@@ -31,7 +31,7 @@ _TOKEN = re.compile(
         (?:,?\s(?:with\s)?\d{1,4}\squeries)?)""",
     re.IGNORECASE | re.VERBOSE,
 )
-_RIDDLE = re.compile(r"(\d\d?\s?[+×*−-]\s?\d\d?)\s?(?:=\s?\??|\?)\s?\*?$")
+_SUM_CAPTCHA = re.compile(r"(\d\d?\s?[+×*−-]\s?\d\d?)\s?(?:=\s?\??|\?)\s?\*?$")
 _COPYRIGHT = re.compile(r"(?:©|\(c\)|copyright)\s?(?:\d{4}\s?[-–]\s?)?((?:19|20)\d\d)\b", re.IGNORECASE)
 _PLACEHOLDER = re.compile(r"(?:loading|please wait|wird geladen|chargement|cargando)\s?(?:\.\.\.|…)", re.IGNORECASE)
 _FIELD = re.compile(r"(?:[\w@$-]+\.){0,3}([\w@$-]+): (.+)")
@@ -89,7 +89,7 @@ def _is_singled_out(line: Line, spans: list[Span]) -> bool:
 def _tokens(line: Line) -> Iterator[Span]:
     """What a server prints about the request. Only with a label. A bare hash may be a release's checksum or commit."""
     text = line.text
-    for pattern, reason in ((_TOKEN, TOKEN), (_RIDDLE, TOKEN), (_COPYRIGHT, COPYRIGHT)):
+    for pattern, reason in ((_TOKEN, TOKEN), (_SUM_CAPTCHA, TOKEN), (_COPYRIGHT, COPYRIGHT)):
         for match in pattern.finditer(text):
             if reason != TOKEN or word_count(clause_around(text, *match.span())[1]) < _SENTENCE_GOES_ON:
                 yield Span(*match.span(match.lastindex or 0), reason)

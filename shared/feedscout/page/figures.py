@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from feedscout.errors import CheckError
 from feedscout.page.content import Lines
@@ -81,7 +82,7 @@ def _stretches(line: Line, mark: Mark) -> Iterator[tuple[str, bool]]:
 
 
 def _is_struck(node: Node) -> bool:
-    for near, _ in zip(node.outward(), range(_NEAR), strict=False):
+    for near in islice(node.outward(), _NEAR):
         styling = f"{near.get('class')} {near.get('style')}".lower()
         if near.tag in _STRUCK_TAGS or _STRUCK_CLASS.search(styling):
             return True

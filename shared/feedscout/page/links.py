@@ -13,7 +13,7 @@ from selectolax.lexbor import LexborNode
 from feedscout.cpu_limit import check_cpu_limit, cpu_limit
 from feedscout.errors import CheckError
 from feedscout.model.urldata import URLData
-from feedscout.page.content import Content, Plain, read
+from feedscout.page.content import Plain, read
 from feedscout.page.nodes import Node
 from feedscout.page.page import Page, fact
 from feedscout.page.parsing import short_text
@@ -81,12 +81,10 @@ def links_of(page: URLData) -> list[Link]:
     The page may be HTML, or text that holds addresses: JSON, XML, a feed, or the listing of an S3 bucket.
     """
     with cpu_limit():
-        return _links_in(read(page))
+        return _links_in(content) if isinstance(content := read(page), Page | Plain) else []
 
 
-def _links_in(content: Content) -> list[Link]:
-    if not isinstance(content, Page | Plain):
-        return []
+def _links_in(content: Page | Plain) -> list[Link]:
     found = []
     for reference, text in _in_page(content) if isinstance(content, Page) else _in_text(content):
         url = without_fragment(resolve(content.base, reference) or "")

@@ -91,9 +91,6 @@ class Page:
         """None for one that shows nothing, such as a script."""
         return self._by_source.get(element.mem_id)
 
-    def blocks_in(self, node: Node) -> list[Block]:
-        return self.blocks[node.first_block : node.end_block]
-
     def between(self, start: int, end: int) -> list[Node]:
         """The nodes of a stretch, apart from the auxiliary ones."""
         check_cpu_limit()

@@ -33,7 +33,7 @@ _FORMATTING = re.compile(
     r"(>[^<]*+</\1>)?",
     re.IGNORECASE,
 )
-_is_cleared = ContextVar("is_cleared", default=False)
+_is_unchecked = ContextVar("is_cleared", default=False)
 
 
 def parsed(html: str) -> LexborHTMLParser:
@@ -44,20 +44,20 @@ def parsed(html: str) -> LexborHTMLParser:
 
 def refuse_costly_markup(html: str) -> None:
     check_cpu_limit()
-    if _is_cleared.get() or _is_ordinary(html):
+    if _is_unchecked.get() or _is_ordinary(html):
         return
     if run_in_subprocess("parsing the page's HTML", count_nodes, html, MAX_NODES, cap=PARSING) > MAX_NODES:
         raise CheckError(f"the page has over {MAX_NODES:,} elements and texts, which is the limit")
 
 
 @contextmanager
-def cleared() -> Iterator[None]:
+def without_cost_check() -> Iterator[None]:
     """For a page that passed before. On a busier day it might not, and a change from it would go untold."""
-    token = _is_cleared.set(True)
+    token = _is_unchecked.set(True)
     try:
         yield
     finally:
-        _is_cleared.reset(token)
+        _is_unchecked.reset(token)
 
 
 def _is_ordinary(html: str) -> bool:

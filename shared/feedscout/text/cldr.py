@@ -21,7 +21,7 @@ COUNT = "#"
 """Stands for the number in a relative time."""
 
 
-class Table(TypedDict):
+class CldrData(TypedDict):
     """Words are in lower case, and a string of several has spaces between them."""
 
     months: dict[str, list[str]]
@@ -47,6 +47,6 @@ class Table(TypedDict):
 
 
 @cache
-def cldr() -> Table:
-    table: Table = json.loads(files("feedscout.text").joinpath("cldr.json").read_bytes())
-    return table
+def cldr() -> CldrData:
+    data: CldrData = json.loads(files("feedscout.text").joinpath("cldr.json").read_bytes())
+    return data

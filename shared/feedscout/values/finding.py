@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from typing import Literal
 
 from feedscout.errors import CheckError
@@ -56,8 +57,7 @@ def _text(content: Content) -> Lines:
     if isinstance(content, Plain) and content.media_type.endswith("json"):
         with suppress(ValueError):
             data = parse_json(content.text)
-            values = [value for (_, value), _ in zip(leaves(data), range(2), strict=False)]
-            if len(values) > 1 and not (isinstance(data, list) and all(map(is_scalar, data))):
+            if len([*islice(leaves(data), 2)]) > 1 and not (isinstance(data, list) and all(map(is_scalar, data))):
                 raise CheckError("the JSON holds several values; choose one with a json filter")
     if isinstance(content, Page) and not as_lines(content, may_be_empty=True).lines:
         names = ("content", "value", "href")
