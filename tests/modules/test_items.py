@@ -2,6 +2,7 @@
 
 import json
 import random
+from dataclasses import replace
 
 import pytest
 
@@ -256,3 +257,17 @@ def test_line_filters_refine_a_feed():
     feed = FEEDS["application/rss+xml"](FOUR)
     (found,) = news(feed, media_type="application/rss+xml", filters=[{"keep_lines": "ferry"}])
     assert [(entry.title, entry.link) for entry in found] == [(TITLES[1], link(TITLES[1]))]
+
+
+def test_a_price_that_an_earlier_release_could_not_read_is_no_change_and_its_next_change_is_told():
+    def shop(price, titles=TITLES[:5]):
+        return response(site(each(f'<article><h2><a href="{{href}}">{{title}}</a></h2><p>{price}</article>', titles)))
+
+    watch = parse_watch({"url": URL}, "ann")
+    past = review(watch, shop("990 Ft", TITLES[:6]), None).past
+    stored = past.memory["items"]
+    unpriced = {"version": stored["version"], "seen": [row.removesuffix("990 Ft") for row in stored["seen"]]}
+    past = replace(past, page=shop("990 Ft"), memory=past.memory | {"items": unpriced})
+
+    told = [news.title for news in review(watch, shop("890 Ft", TITLES[:6]), past).verdict.news]
+    assert told == [f"{title}: 990 Ft → 890 Ft" for title in TITLES[:5]]

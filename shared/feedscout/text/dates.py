@@ -21,7 +21,7 @@ YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 _YEAR = r"(?P<year>(?:19|20)\d\d|[^\D0-9]{4})(?!\d)"
 _DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th|er|º|°)?(?!\d)"
 _NAME = r"(?P<name>(?:[^\W\d_]|[\u0900-\u0dff]){3,14})(?![^\W\d])"
-_OF = r"[\s.,/-]{1,4}(?:(?:de|del|of)\s)?"
+_OF = r"[\s.,/-]{1,4}(?:(?:de|del|of)\s|d['’])?"
 
 _IN_FIGURES = (
     re.compile(
@@ -38,6 +38,7 @@ _FULL = (
     re.compile(rf"(?<![\d:]){_DAY}(?:{_OF})?{_NAME}{_OF}{_YEAR}"),
     re.compile(rf"(?<!\w){_NAME}[\s.]{{1,3}}{_DAY}[\s.,/]{{1,4}}{_YEAR}"),
     re.compile(rf"(?<!\d){_YEAR}[\s.,/-]{{1,3}}(?:m\. )?{_NAME}[\s./-]{{1,3}}{_DAY}(?!:)"),
+    re.compile(rf"(?<!\d){_YEAR}\.\sgada\s{_DAY}\.\s{_NAME}"),
     re.compile(rf"(?<!\d){_DAY}\s[Tt]háng\s(?P<month>\d\d?)(?:,|\snăm)?\s{_YEAR}"),
     re.compile(rf"(?<![\d:]){_DAY}[-\s]{_NAME}(?:-|,?\s['’])(?P<year>\d\d)(?![\d:])"),
 )
