@@ -1,4 +1,4 @@
-"""Peak memory while a large file passes through, on loopback. docs/files.md has the figures.
+"""Peak memory while a large file passes through, on loopback. docs/measurements.md has the figures.
 
 .venv/bin/python benchmarks/big_file.py [--megabytes N]
 """

@@ -2,7 +2,7 @@
 
     .venv/bin/python benchmarks/spider.py [--sites N] [--first-seed N] [--shape NAME] [--clue NAME]
 
-docs/spider.md has the method and the figures. Seeds below 2000 are for tuning; report only others.
+docs/measurements.md has the method and the figures. Seeds below 2000 are for tuning; report only others.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""Input past a limit is refused in plain words, and docs/limits.md states the limits that the code has."""
+"""Input past a limit is refused in plain words, and docs/reference.md states the limits that the code has."""
 
 import re
 import unicodedata
@@ -41,7 +41,7 @@ STATED = {
     "A followed file": ["model.settings:Settings.max_file_mb", "pipeline.fetch_source:DOWNLOAD_SECONDS"],
     "A site's `Retry-After`": [("model.backoff:LONGEST_RETRY_AFTER", 86400)],
     "A page searched for a sign-in form": ["logins.html_forms:MAX_PAGE_BYTES", "logins.html_forms:_MAX_FORMS"],
-    "Reading its forms": ["logins.html_forms:READING_SECONDS"],
+    "Reading a page's forms": ["logins.html_forms:READING_SECONDS"],
     "Parsing, filters and module together": ["cpu_limit:CPU_LIMIT"],
     "Parsing large or odd HTML": ["page.parsing:PARSING.cpu_seconds", ("page.parsing:PARSING.memory", MIB)],
     "Elements, texts and comments": ["page.parsing:MAX_NODES"],
@@ -83,9 +83,9 @@ STATED = {
     "A value's history": ["values.value:MAX_POINTS"],
     "Entries in a feed": ["model.state:KEPT_ENTRIES"],
     "Embedded files of one watch": ["model.resources:MAX_RESOURCES"],
-    "One file": ["model.resources:MAX_RESOURCE_MB", "pipeline.image_cache:SECONDS_EACH"],
-    "Downloads in one check": ["pipeline.image_cache:LONGEST_ROUND"],
-    "A file's address": ["model.resources:MAX_ADDRESS"],
+    "One embedded file": ["model.resources:MAX_RESOURCE_MB", "pipeline.image_cache:SECONDS_EACH"],
+    "Their downloads in one check": ["pipeline.image_cache:LONGEST_ROUND"],
+    "An embedded file's address": ["model.resources:MAX_ADDRESS"],
     "Requests, with robots.txt, sitemaps and redirects": [File().max_pages],
     "Depth": [File().max_depth],
     "Time": [("fetch.parent_search:LONGEST_SEARCH", 60), "pipeline.scout:SLICE"],
@@ -100,16 +100,25 @@ STATED = {
     "Waiting addresses": ["spider.frontier:MAX_WAITING"],
     "Addresses tried for a file in one check": ["locator.choice:MAX_PROBES"],
     "A link's name, folder path and query": ["locator.names:MAX_LENGTH"],
-    "Links among which twins are sought": ["locator.editions:MAX_COMPARED"],
+    "Links among which siblings are sought": ["locator.editions:MAX_COMPARED"],
     "A watch as JSON": ["document:MAX_DOCUMENT_BYTES"],
     "An address": ["text.address:MAX_URL_LENGTH"],
     "Schedules for a watch's triggers": ["document:MAX_SCHEDULES"],
     "A watch's secrets": ["model.credentials:MAX_SECRET_BYTES"],
+    "A watch list, or imported YAML": ["importing.syntax:MAX_LIST_BYTES"],
+    "Imported OPML, CSV or addresses": ["importing.formats:MAX_TEXT_BYTES"],
+    "An imported archive": [
+        "importing.changedetection_backup:MAX_ARCHIVE_BYTES",
+        "importing.changedetection_backup:MAX_MEMBERS",
+        "importing.changedetection:MAX_TAGS",
+        "importing.changedetection_backup:MAX_UNPACKED_BYTES",
+    ],
+    "Jobs in an imported file": ["importing.job:MAX_JOBS"],
 }
 
 
 def test_the_manual_states_the_limits_that_the_code_has():
-    text = (Path(__file__).parents[1] / "docs/limits.md").read_text().partition("## What awkward input costs")[0]
+    text = (Path(__file__).parents[1] / "docs/reference.md").read_text("utf-8").partition("\n## Limits\n")[2]
     rows = re.findall(r"^\| (?!What \|)(.+?) \| (.+?) \|", text, re.MULTILINE)
     stated = {what: [int(n.replace(",", "")) for n in re.findall(r"\d[\d,]*", limit)] for what, limit in rows}
     assert stated == {what: [constant(each) for each in names] for what, names in STATED.items()}

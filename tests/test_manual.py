@@ -1,4 +1,4 @@
-"""The examples in docs/ are true. A fenced block means what its opening line says:
+"""The manual's examples, tables, links and paths are true. A fenced block means what its opening line says:
 
 html, json, xml, text page   A page. Pages with no `yaml` block between them are versions of one page, oldest first.
                              They stand until the next such run of pages.
@@ -10,11 +10,13 @@ text titles                  A result: the title of each entry that the versions
 text error                   A result: why the check of the last page fails.
 pycon                        A doctest.
 python, toml                 A plug-in, which test_plugins.py installs. So its `yaml plugin` blocks run there.
-sh, console, or no kind      Commands and diagrams. Not run here.
+sh                           Commands. Those of feedscout must parse, and none is run.
+no kind                      A diagram.
 """
 
 import doctest
 import re
+import shlex
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
@@ -26,6 +28,7 @@ import pytest
 import yaml
 
 from feedscout import URLData, replay
+from feedscout.cli.arguments import parser
 from feedscout.cli.transfer import read_watches
 from feedscout.document import WatchDocument, document_of, parse_watch
 from feedscout.errors import CheckError, InputError
@@ -36,7 +39,14 @@ from feedscout.modules.review import review
 from feedscout.page.content import as_lines
 from feedscout.text.numbers import amounts
 
-DOCS = {path.name: path.read_text("utf-8") for path in sorted((Path(__file__).parents[1] / "docs").glob("*.md"))}
+ROOT = Path(__file__).parents[1]
+PACKAGE = ROOT / "shared/feedscout"
+MANUAL = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+DOCS = {path.name: path.read_text("utf-8") for path in MANUAL}
+NOT_IN_THE_REPOSITORY = {
+    *("objects/", "files/", "snapshots/", "downloads/", "resources/", "baselines/", "crawls/", "previews/"),
+    "score.py",
+}
 PAGE_TYPES = {"html": "text/html", "json": "application/json", "xml": "application/xml", "text page": "text/plain"}
 RESULTS = ("text", "text watched", "text titles", "text error")
 URL = "https://example.org/prices"
@@ -107,10 +117,10 @@ def result_of(block, folder):
     return [line.text for line in as_lines(Recipe.of(watch.filters, watch.module).view(pages[-1])).lines]
 
 
-def table_after(words, name="watches.md"):
+def table_after(words, name="reference.md"):
     """The rows of the next table. Each cell is the list of what it has in backticks."""
     rows = re.search(r"(^\|.*\n)+", DOCS[name][DOCS[name].index(words) :], re.MULTILINE)[0].splitlines()[2:]
-    return [[re.findall("`(.*?)`", cell) for cell in row.split("|")[1:-1]] for row in rows]
+    return [[re.findall("`(.*?)`", cell) for cell in re.split(r"(?<!\\)\|", row)[1:-1]] for row in rows]
 
 
 def schedules(trigger):
@@ -118,7 +128,7 @@ def schedules(trigger):
 
 
 def test_every_block_is_of_a_known_kind():
-    known = {*PAGE_TYPES, *RESULTS, "yaml", "yaml plugin", "pycon", "python", "toml", "sh", "console", ""}
+    known = {*PAGE_TYPES, *RESULTS, "yaml", "yaml plugin", "pycon", "python", "toml", "sh", ""}
     assert [block.place for block in BLOCKS if block.kind not in known] == []
 
 
@@ -141,24 +151,33 @@ def test_each_session_prints_what_is_shown(block):
     assert (results.failed, results.attempted) == (0, block.text.count(">>>"))
 
 
+@each("sh")
+def test_each_command_parses(block):
+    for line in re.findall(r"^feedscout ([^>\n]*)", block.text, re.MULTILINE):
+        words = shlex.split(line, comments=True)
+        parser(words).parse_args(words)
+
+
 def test_every_key_has_a_row():
-    assert {row[0][0] for row in table_after("## Keys")} == set(WatchDocument.model_fields)
+    assert {row[0][0] for row in table_after("## Watch keys")} == set(WatchDocument.model_fields)
 
 
 def test_every_filter_has_a_row_with_its_options():
-    rows = {row[0][0]: row[1] for row in table_after("# Filters", "filters.md")}
+    rows = {row[0][0]: row[1] for row in table_after("## Filters")}
     assert rows == {name: list(kind.model_fields) for name, kind in FILTERS.items()}
 
 
-def test_every_module_has_a_row():
-    assert {row[0][0] for row in table_after("## Modules")} == set(MODULES)
+@pytest.mark.parametrize("name", [name for name, kind in MODULES.items() if kind.model_fields])
+def test_every_option_of_a_module_has_a_row(name):
+    assert [option for row in table_after(f"### {name}\n") for option in row[0]] == list(MODULES[name].model_fields)
 
 
-def test_every_option_of_value_has_a_row():
-    assert [row[0][0] for row in table_after("## Options", "values.md")] == list(MODULES["value"].model_fields)
+def test_every_command_has_a_row():
+    commands = re.findall(r"^    (\S+)", parser([]).format_help(), re.MULTILINE)
+    assert {usage.split()[0] for row in table_after("## Commands") for usage in row[0]} == set(commands)
 
 
-@pytest.mark.parametrize(("texts", "languages", "number"), table_after("## Numbers", "values.md"))
+@pytest.mark.parametrize(("texts", "languages", "number"), table_after("## Numbers", "prices.md"))
 def test_numbers_are_read_as_shown(texts, languages, number):
     for text, language in product(texts, languages or ["", "en", "de"]):
         assert [amount.number for amount in amounts(text, language.lower())] == [Decimal(*number)]
@@ -169,12 +188,52 @@ def test_each_example_trigger_is_one_schedule(trigger):
     assert len(schedules(trigger)) == 1
 
 
-@pytest.mark.parametrize(("trigger", "shown"), [(row[0][0], row[1]) for row in table_after("**Splits.**")])
+@pytest.mark.parametrize(("trigger", "shown"), [(row[0][0], row[1]) for row in table_after("several schedules:")])
 def test_triggers_split_as_shown(trigger, shown):
     assert schedules(trigger) == shown
 
 
-@pytest.mark.parametrize("trigger", [row[0][0] for row in table_after("**Refused on save**")])
+@pytest.mark.parametrize("trigger", [row[0][0] for row in table_after("These are refused")])
 def test_the_triggers_shown_as_refused_are_refused(trigger):
     with pytest.raises(InputError, match="triggers, item 1"):
         schedules(trigger)
+
+
+def prose_of(path):
+    return re.sub(r"^```.*?^```$", "", path.read_text("utf-8"), flags=re.MULTILINE | re.DOTALL)
+
+
+def links_of(path):
+    """The file and the anchor of each relative link."""
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose_of(path)):
+        yield (path.parent / file).resolve() if file else path, anchor
+
+
+def anchors_of(path):
+    headings = re.findall(r"^#+ (.*)", prose_of(path), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("path", MANUAL, ids=DOCS)
+def test_every_link_and_anchor_resolves(path):
+    for file, anchor in links_of(path):
+        assert file.exists()
+        assert not anchor or anchor in anchors_of(file), f"{file.name}#{anchor}"
+
+
+def test_the_readme_links_to_every_page():
+    assert set(MANUAL[1:]) <= {file for file, _ in links_of(MANUAL[0])}
+
+
+@pytest.mark.parametrize("name", DOCS)
+def test_every_source_path_exists(name):
+    folders = re.findall(r"`(\w[\w/]*/)`", DOCS[name])
+    files = re.findall(r"[` ](\w[\w/]*\.py|\w+/[\w/]+\.(?:json|txt))\b", DOCS[name])
+    named = {*folders, *files} - NOT_IN_THE_REPOSITORY
+    assert [path for path in named if not ((ROOT / path).exists() or (PACKAGE / path).exists())] == []
+
+
+@pytest.mark.parametrize("name", ["README.md", "contributing.md"])
+def test_the_map_of_the_source_names_every_folder(name):
+    folders = {f"`{path.parent.name}/`" for path in PACKAGE.glob("*/__init__.py")}
+    assert [folder for folder in folders if folder not in DOCS[name]] == []

@@ -72,7 +72,7 @@ def test_the_calls_of_a_file_watchs_check(aws, site, counted):
 def test_the_manual_gives_the_bill_that_the_calls_make(capsys):
     main()
     rows = [line for line in capsys.readouterr().out.splitlines() if line and "Dollars" not in line]
-    assert [row for row in rows if row not in DOCS["cost.md"]] == []
+    assert [row for row in rows if row not in DOCS["measurements.md"]] == []
     assert len(properties("::Alarm")) == ALARMS
 
 

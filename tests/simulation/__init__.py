@@ -1,1 +1,1 @@
-"""A seeded fault simulation of the real pipeline. docs/recovery.md says what it does and how to run it."""
+"""A seeded fault simulation of the real pipeline. docs/contributing.md says what it does and how to run it."""
