@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from feedscout.cli.doctor import doctor
+from feedscout.cli.administration import doctor
 from feedscout.document import parse_watch
 from feedscout.errors import FormatError
 from feedscout.model.messages import CheckRequest

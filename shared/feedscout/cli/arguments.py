@@ -1,23 +1,26 @@
 """Builds the parser of the command line: its commands and their flags."""
 
 import argparse
+from argparse import ArgumentParser
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from pkgutil import resolve_name
 
 from feedscout.feeds.formats import FORMATS
 from feedscout.local.machine import DEFAULT_PORT
 from feedscout.model.version import VERSION
 
+Command = Callable[[str, str], ArgumentParser]
+"""Adds a command, given its name and summary."""
 
-def parser(words: Sequence[str]) -> argparse.ArgumentParser:
-    """The parser for these words. Flags from modules that are slow to import are added only to the commands named."""
+
+def parser(words: Sequence[str]) -> ArgumentParser:
+    """The parser for these words. Flags that need a slow import are added only if their command is among them."""
     # No abbreviations: a later flag would make today's ambiguous.
-    shared = argparse.ArgumentParser(add_help=False, argument_default=argparse.SUPPRESS)
+    shared = ArgumentParser(add_help=False, argument_default=argparse.SUPPRESS)
     shared.add_argument("--stack", metavar="NAME", help="work on this AWS deployment (or set FEEDSCOUT_STACK)")
     shared.add_argument("--user", metavar="NAME", help="whose watches; default: default")
-    top = argparse.ArgumentParser(
+    top = ArgumentParser(
         prog="feedscout",
         description="Paste an address, get a feed that tells you what really changed.",
         parents=[shared],
@@ -25,18 +28,11 @@ def parser(words: Sequence[str]) -> argparse.ArgumentParser:
     )
     top.add_argument("--version", action="version", version=f"feedscout {VERSION}")
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
-
     command = partial(_subcommand, commands, shared)
 
-    def flags(command: argparse.ArgumentParser, function: str, *more: object) -> None:
-        if command.prog.split()[-1] in words:
-            resolve_name(f"feedscout.cli.{function}")(command, *more)
-
     add = command("add", "save a watch, check it once, and print its feed's address")
-    flags(add, "watch_flags:add_watch_arguments")
     preview = command("preview", "show what `add` would watch and publish; saves nothing")
     preview.add_argument("--all", action="store_true", help="print every line, not only the first 40")
-    flags(preview, "watch_flags:add_watch_arguments")
     apply = command("apply", "create or update the watches in a YAML or JSON list; all or nothing")
     apply.add_argument("file", type=Path, metavar="FILE")
     check = command("check", "check now; exit 1 if a check fails")
@@ -57,26 +53,33 @@ def parser(words: Sequence[str]) -> argparse.ArgumentParser:
     _add_feed_choice_arguments(command("rotate", "give a feed a new address; the old one stops working"))
     locate = command("locate", "find a file's parent page and its address now; saves nothing")
     locate.add_argument("url", type=_not_blank, metavar="URL", help="any address that the file has had")
-    flags(locate, "watch_flags:add_search_arguments", "the search")
-    flags(locate, "watch_flags:add_login_arguments")
+    if {"add", "preview", "locate"} & set(words):
+        from feedscout.cli import watch_flags
+
+        watch_flags.add_watch_arguments(add)
+        watch_flags.add_watch_arguments(preview)
+        watch_flags.add_search_arguments(locate, "the search")
+        watch_flags.add_login_arguments(locate)
     pin = command("pin", "tell a file watch which address is its file now, and check it")
     pin.add_argument("id", metavar="ID")
     pin.add_argument("url", type=_not_blank, metavar="URL")
-    flags(command("import", "add the watches in another tool's list or backup"), "transfer:add_import_arguments")
-    flags(command("export", "print the watches as YAML, or their feeds as OPML"), "transfer:add_export_arguments")
-    flags(command("doctor", "find and repair drift in schedules, feeds and queues"), "doctor:add_doctor_arguments")
-    for name, summary in (
-        ("secret", "save, list or remove the secrets that logins and headers refer to"),
-        ("user", "add, list or remove the users of the web app and the API"),
-        ("token", "create, list or revoke API tokens"),
-    ):
-        actions = command(name, summary).add_subparsers(dest="action", required=True, metavar="ACTION")
-        if name in words:
-            action = partial(_subcommand, actions, shared)
-            if name == "secret":
-                _add_secret_arguments(action)
-            else:
-                resolve_name(f"feedscout.cli.users:add_{name}_arguments")(action)
+    _add_transfer_commands(command, words)
+    doctor = command("doctor", "find and repair drift in schedules, feeds and queues").add_mutually_exclusive_group()
+    doctor.add_argument("--dry-run", action="store_true", help="only report")
+    doctor.add_argument("--discard-dead-letters", action="store_true", help="delete them rather than queue them again")
+
+    def actions(name: str, summary: str) -> Command:
+        choices = command(name, summary).add_subparsers(dest="action", required=True, metavar="ACTION")
+        return partial(_subcommand, choices, shared)
+
+    _add_secret_actions(actions("secret", "save, list or remove the secrets that logins and headers refer to"))
+    user = actions("user", "add, list or remove the users of the web app and the API")
+    if "user" in words:
+        _add_user_actions(user)
+    token = actions("token", "create, list or revoke API tokens")
+    token("create", "print a new API token for --user; it is not shown again").add_argument("--label", default="")
+    token("list", "every token, link and session; with --user, that user's")
+    token("revoke", "end a token, link or session").add_argument("id", metavar="ID", help="as `token list` gives it")
     command("sign-in", "print a link that signs --user in to the web app, valid for 15 minutes")
     schema = command("schema", "print the watch's JSON Schema")
     schema.add_argument("--list", action="store_true", help="that of a whole list, as `apply` reads it")
@@ -90,21 +93,44 @@ def parser(words: Sequence[str]) -> argparse.ArgumentParser:
 
 
 def _subcommand(
-    choices: "argparse._SubParsersAction[argparse.ArgumentParser]",
-    shared: argparse.ArgumentParser,
-    name: str,
-    summary: str,
-) -> argparse.ArgumentParser:
+    choices: "argparse._SubParsersAction[ArgumentParser]", shared: ArgumentParser, name: str, summary: str
+) -> ArgumentParser:
     return choices.add_parser(name, help=summary, description=summary, parents=[shared], allow_abbrev=False)
 
 
-def _add_secret_arguments(action: Callable[[str, str], argparse.ArgumentParser]) -> None:
+def _add_transfer_commands(command: Command, words: Sequence[str]) -> None:
+    flag = command("import", "add the watches in another tool's list or backup").add_argument
+    flag("file", type=Path, metavar="FILE")
+    flag("--dry-run", action="store_true", help="print the result, and save nothing")
+    if "import" in words:
+        from feedscout.importing.formats import FORMAT_NAMES
+
+        flag("--format", type=str.lower, choices=FORMAT_NAMES, help="default: told by the content")
+    export = command("export", "print the watches as YAML, or their feeds as OPML")
+    export.add_argument("--format", type=str.lower, choices=["yaml", "opml"], default="yaml", help="default: yaml")
+
+
+def _add_user_actions(action: Command) -> None:
+    from feedscout.service.access import DEFAULT_QUOTA
+
+    add = action("add", "let a user sign in, once they have a link or a token")
+    quota = action("quota", "set how many watches a user may have")
+    action("list", "each user, with their watches and quota")
+    remove = action("remove", "delete a user, with their tokens and secrets")
+    for each in (add, quota, remove):
+        each.add_argument("name", metavar="NAME")
+    add.add_argument("--quota", type=int, default=DEFAULT_QUOTA, metavar="N", help="watches; default: %(default)s")
+    quota.add_argument("quota", type=int, metavar="N")
+    remove.add_argument("--with-watches", action="store_true", help="needed if they have any")
+
+
+def _add_secret_actions(action: Command) -> None:
     action("list", "each secret's name, and the watches that use it")
     for name, summary in (("set", "save a value, typed or from standard input"), ("remove", "delete an unused one")):
         action(name, summary).add_argument("name", metavar="NAME")
 
 
-def _add_feed_choice_arguments(command: argparse.ArgumentParser) -> argparse.ArgumentParser:
+def _add_feed_choice_arguments(command: ArgumentParser) -> ArgumentParser:
     choice = command.add_mutually_exclusive_group(required=True)
     choice.add_argument("id", nargs="?", type=_not_blank, metavar="ID", help="a watch's feed")
     choice.add_argument("--tag", type=_not_blank, help="a tag's feed")

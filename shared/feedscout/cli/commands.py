@@ -12,8 +12,7 @@ from functools import partial
 from getpass import getpass
 from typing import Any
 
-from feedscout.cli.check import check_summary
-from feedscout.cli.printing import say
+from feedscout.cli.printing import report_checks, say
 from feedscout.cli.transfer import export, import_file, read_watches
 from feedscout.cli.watch_flags import watch_document, with_environment
 from feedscout.errors import InputError
@@ -33,17 +32,17 @@ def _parse_trusted(account: Account, document: object) -> UserURL:
 def add(account: Account, arguments: Namespace) -> int:
     watch = _parse_trusted(account, watch_document(arguments))
     account.add(watch)
-    (checked,) = account.check([watch.id])
+    results = account.check([watch.id])
     say(f"Saved {watch.id}: {watch.url} ({', '.join(watch.triggers)})")
     if not watch.timetable.next_after(datetime.now(UTC)):
         say("These triggers will never fire again, so only `feedscout check` checks this watch.")
-    say(check_summary(checked))
+    status = report_checks(results)
     say(f"Feed: {account.feed_url(FeedChoice(watch.id))}")
     if download_url := account.show(watch.id).get("download_url"):
         say(f"The current copy is always at: {download_url}")
     if not arguments.stack:
         say("`feedscout serve` runs the schedule and serves the feed.")
-    return int(checked.error is not None)
+    return status
 
 
 def apply(account: Account, arguments: Namespace) -> int:
@@ -112,9 +111,7 @@ def list_watches(account: Account, arguments: Namespace) -> int:
 
 def pin(account: Account, arguments: Namespace) -> int:
     account.pin(arguments.id, arguments.url, trusted=True)
-    (checked,) = account.check([arguments.id])
-    say(check_summary(checked))
-    return int(checked.error is not None)
+    return report_checks(account.check([arguments.id]))
 
 
 def rotate(account: Account, arguments: Namespace) -> int:
@@ -124,13 +121,13 @@ def rotate(account: Account, arguments: Namespace) -> int:
     return 0
 
 
-def _for_each(action: Callable[[Account, list[str]], None], done: str) -> Callable[[Account, Namespace], int]:
-    def command(account: Account, arguments: Namespace) -> int:
-        action(account, arguments.ids)
-        say("\n".join(f"{watch_id}: {done}" for watch_id in arguments.ids))
-        return 0
-
-    return command
+def pause_resume_or_remove(account: Account, arguments: Namespace) -> int:
+    if arguments.command == "remove":
+        account.remove(arguments.ids)
+    else:
+        account.set_paused(arguments.ids, arguments.command == "pause")
+    say("\n".join(f"{watch_id}: {arguments.command}d" for watch_id in arguments.ids))
+    return 0
 
 
 def secret(account: Account, arguments: Namespace) -> int:
@@ -167,9 +164,7 @@ COMMANDS: dict[str, Callable[[Account, Namespace], int]] = {
     "feed": feed,
     "show": show,
     "list": list_watches,
-    "pause": _for_each(partial(Account.set_paused, paused=True), "paused"),
-    "resume": _for_each(partial(Account.set_paused, paused=False), "resumed"),
-    "remove": _for_each(Account.remove, "removed"),
+    **dict.fromkeys(("pause", "resume", "remove"), pause_resume_or_remove),
     "rotate": rotate,
     "pin": pin,
     "secret": secret,

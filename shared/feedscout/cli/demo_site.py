@@ -70,10 +70,6 @@ def _page(path: str, day: int) -> tuple[str, str | None] | None:
     }.get(path)
 
 
-def _file(path: str, day: int) -> str | None:
-    return f"table,address\n{_files(day)[path]},{path}\n" if path in _files(day) else None
-
-
 def _with_layout(title: str, content: str) -> str:
     return (
         f'<!doctype html><html lang="en"><title>{title}</title><style>{_STYLE}</style><nav>{_MENU}</nav>'
@@ -157,8 +153,8 @@ class _DemoHandler(BaseHTTPRequestHandler):
             self._send(HTTPStatus.FOUND, {"Location": "/login"})
         elif path == "/berths/plan.png":
             self._send(HTTPStatus.OK, {"Content-Type": "image/png"}, _berth_plan(day // 2 % 4))
-        elif table := _file(path, day):
-            self._send(HTTPStatus.OK, {"Content-Type": "text/csv"}, table.encode())
+        elif name := _files(day).get(path):
+            self._send(HTTPStatus.OK, {"Content-Type": "text/csv"}, f"table,address\n{name},{path}\n".encode())
         elif page := _page(path, day):
             html = _with_layout(page[0], page[1] or "Back soon").encode()
             status = HTTPStatus.OK if page[1] else HTTPStatus.SERVICE_UNAVAILABLE

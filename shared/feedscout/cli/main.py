@@ -11,19 +11,20 @@ import os
 import sqlite3
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
 
 from platformdirs import user_data_path
 
 from feedscout.cli.arguments import parser
+from feedscout.cli.printing import report_checks
 from feedscout.errors import FormatError, InputError, PlatformError, Remedy, advising
 from feedscout.local.machine import Machine
 from feedscout.model.settings import Settings
 from feedscout.model.watch import DEFAULT_OWNER, checked_name
+from feedscout.service.checks import WatchIndex
 from feedscout.service.platform import Platform
 from feedscout.text.strings import printable
 
@@ -41,12 +42,10 @@ ADVICE = {
 }
 """What the command line advises for each remedy that an error may name."""
 
-
 ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 """The garbage collector's threshold. Reading a page makes many objects and no cycles, so the default wastes time."""
 
-_WITHOUT_DATA = {"demo": "cli.demo:demo", "locate": "cli.preview:locate", "preview": "cli.preview:print_preview"}
-_OF_ALL_USERS = {"doctor": "cli.doctor:doctor", "user": "cli.users:user", "token": "cli.users:token"}
+_WITHOUT_DATA = {"demo": "serve:demo", "locate": "preview:locate", "preview": "preview:print_preview"}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -78,19 +77,21 @@ def _fail(error: Exception, status: int) -> int:
 
 
 def _run(arguments: Namespace) -> int:
-    command, owner = arguments.command, checked_name(getattr(arguments, "user", DEFAULT_OWNER))
+    command, arguments.owner = arguments.command, checked_name(getattr(arguments, "user", DEFAULT_OWNER))
     if command == "schema":
         from feedscout.schema import DIALECT, list_schema, watch_schema
 
         print(json.dumps({"$schema": DIALECT} | (list_schema() if arguments.list else watch_schema()), indent=2))
         return 0
     if command in _WITHOUT_DATA and not getattr(arguments, "stack", "").strip():
-        return int(_imported(_WITHOUT_DATA[command])(arguments, Settings.from_environment(os.environ)))
+        return int(
+            resolve_name(f"feedscout.cli.{_WITHOUT_DATA[command]}")(arguments, Settings.from_environment(os.environ))
+        )
     arguments.stack = getattr(arguments, "stack", os.environ.get("FEEDSCOUT_STACK", "")).strip()
-    return _on_stack(arguments, owner) if arguments.stack else _on_this_machine(arguments, owner)
+    return _on_stack(arguments) if arguments.stack else _on_this_machine(arguments)
 
 
-def _on_this_machine(arguments: Namespace, owner: str) -> int:
+def _on_this_machine(arguments: Namespace) -> int:
     home = Path(os.environ.get("FEEDSCOUT_HOME") or user_data_path("feedscout")).expanduser()
     settings = Settings.from_environment(os.environ)
     if home.is_file():
@@ -98,13 +99,13 @@ def _on_this_machine(arguments: Namespace, owner: str) -> int:
     try:
         with closing(Machine(home, settings)) as machine:
             if arguments.command == "serve":
-                return int(_imported("cli.serve:serve")(machine, owner, arguments))
-            return _on_platform(machine, owner, arguments, machine.backend.feed_base)
+                return int(resolve_name("feedscout.cli.serve:serve")(machine, arguments))
+            return _on_platform(machine, arguments, machine.backend.feed_base())
     except sqlite3.Error as error:
         raise PlatformError(f"the database in {home}: {error}") from error
 
 
-def _on_stack(arguments: Namespace, owner: str) -> int:
+def _on_stack(arguments: Namespace) -> int:
     if arguments.command in (*_WITHOUT_DATA, "serve"):
         raise InputError(f"`{arguments.command}` runs on this machine; leave out --stack and FEEDSCOUT_STACK")
     from botocore.exceptions import BotoCoreError, ClientError
@@ -113,22 +114,19 @@ def _on_stack(arguments: Namespace, owner: str) -> int:
 
     try:
         stack = Stack(arguments.stack)
-        return _on_platform(stack, owner, arguments, lambda: stack.admin_url)
+        return _on_platform(stack, arguments, stack.admin_url)
     except (BotoCoreError, ClientError) as error:
         raise PlatformError(f"AWS: {error}") from error
 
 
-def _on_platform(platform: Platform, owner: str, arguments: Namespace, admin_url: Callable[[], str]) -> int:
-    command = arguments.command
-    if command == "sign-in":
-        return int(_imported("cli.users:sign_in")(platform, arguments, admin_url()))
-    if command in _OF_ALL_USERS:
-        return int(_imported(_OF_ALL_USERS[command])(platform, arguments))
-    if command == "check":
-        return int(_imported("cli.check:check")(_imported("service.checks:WatchIndex")(platform, owner), arguments))
-    account = _imported("service.account:Account")(platform, owner)
-    return int(_imported("cli.commands:COMMANDS")[command](account, arguments))
+def _on_platform(platform: Platform, arguments: Namespace, admin_url: str) -> int:
+    if arguments.command == "check":
+        return report_checks(WatchIndex(platform, arguments.owner).check(arguments.ids))
+    if arguments.command == "sign-in":
+        return int(resolve_name("feedscout.cli.administration:sign_in")(platform, arguments.owner, admin_url))
+    if arguments.command in ("doctor", "token", "user"):
+        return int(resolve_name(f"feedscout.cli.administration:{arguments.command}")(platform, arguments))
+    from feedscout.cli.commands import COMMANDS
+    from feedscout.service.account import Account
 
-
-def _imported(name: str) -> Any:
-    return resolve_name(f"feedscout.{name}")
+    return COMMANDS[arguments.command](Account(platform, arguments.owner), arguments)

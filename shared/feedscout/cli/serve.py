@@ -1,52 +1,83 @@
-"""`feedscout serve`: runs the timer loop and the HTTP server, until a signal ends them."""
+"""`feedscout serve` and `demo`: run the timer loop and the HTTP server, until a signal ends them."""
 
 import signal
 import socketserver
+import tempfile
 import threading
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import replace
 from datetime import timedelta
+from pathlib import Path
 from wsgiref.types import StartResponse, WSGIEnvironment
 
 from filelock import FileLock, Timeout
 
 from feedscout.admin.app import handle
-from feedscout.cli.printing import say
-from feedscout.cli.users import link
+from feedscout.cli.administration import link
+from feedscout.cli.demo_site import WATCHES, DemoSite
+from feedscout.cli.printing import report_checks, say
 from feedscout.errors import InputError, MissingError
 from feedscout.local import loop
 from feedscout.local.machine import Machine
 from feedscout.local.server import FeedServer
+from feedscout.model.settings import Rule, Settings
+from feedscout.model.watch import DEFAULT_OWNER
 from feedscout.service.access import Access
 from feedscout.service.account import Account, FeedChoice
-from feedscout.text.address import normalise
+from feedscout.text.address import host_of, normalise
 
 _MOST_LISTED = 10
+_DEMO_DAY_SECONDS = 10
+_DEMO_DAYS_AT_START = 4
 
 
-def serve(machine: Machine, owner: str, arguments: Namespace) -> int:
-    account, host, port, base_url = Account(machine, owner), arguments.host, arguments.port, arguments.base_url
-    with stop_signal() as stop, feed_server(machine, host, port, base_url), sign_in_link(machine, account) as link:
+def serve(machine: Machine, arguments: Namespace) -> int:
+    owner, host, port = arguments.owner, arguments.host, arguments.port
+    with _stop_signal() as stop, _web_server(machine, owner, host, port, arguments.base_url) as sign_in:
         machine.drain(None)
-        announce(machine, account, link)
+        _announce(machine, Account(machine, owner), sign_in)
         loop.run(machine, stop)
     return 0
 
 
-@contextmanager
-def sign_in_link(machine: Machine, account: Account) -> Iterator[str]:
-    """Gives a sign-in link. It ends with the server, or after a day, since a service's output is often logged."""
-    access = Access(machine.backend)
-    grant, key = access.issue(account.owner, "link", "printed by serve", timedelta(days=1))
-    try:
-        yield link(machine.backend.feed_base(), key)
-    finally:
-        with suppress(MissingError):
-            access.revoke(grant.id)
+def demo(arguments: Namespace, given: Settings) -> int:
+    """Serves feeds of a small built-in site, from a temporary data folder."""
+    site = DemoSite()
+    host = host_of(site.url)
+    settings = replace(
+        given, rules=(Rule(pattern=host, period=0), *given.rules), allow_hosts=given.allow_hosts | {host}
+    )
+    with (
+        _stop_signal() as stop,
+        running(site),
+        tempfile.TemporaryDirectory(prefix="feedscout-demo-") as home,
+        closing(Machine(Path(home), settings)) as machine,
+        _web_server(machine, DEFAULT_OWNER, "127.0.0.1", arguments.port) as sign_in,
+        ExitStack() as stack,
+    ):
+        account = Account(machine, DEFAULT_OWNER)
+        account.save([account.parse(watch | {"url": site.url + watch["url"]}, trusted=True) for watch in WATCHES])
+        for site.day in range(_DEMO_DAYS_AT_START):
+            account.check([])
+        say(f"The demo site, {site.url}/, changes every {_DEMO_DAY_SECONDS} seconds. Nothing is kept when you stop.")
+        _announce(machine, account, sign_in)
+        # Triggers fire once a minute at most, which is too slow to watch.
+        stack.enter_context(ThreadPoolExecutor(1)).submit(loop.run, machine, stop)
+        stack.callback(stop.set)
+        while not stop.wait(_DEMO_DAY_SECONDS):
+            site.day += 1
+            # Only the demo site's: a real site that was added in the web app keeps to its own triggers.
+            own = [watch.id for watch in account.watches() if watch.url.startswith(f"{site.url}/") and not watch.paused]
+            for checked in account.check(own) if own else ():
+                if checked.news or checked.error:
+                    report_checks([checked])
+    return 0
 
 
-def announce(machine: Machine, account: Account, sign_in: str) -> None:
+def _announce(machine: Machine, account: Account, sign_in: str) -> None:
     say(f"Serving on {machine.backend.feed_base()} (Ctrl-C stops)")
     ids = account.ids()
     statuses = [status for status in map(account.show, ids[:_MOST_LISTED]) if status["feed_url"]]
@@ -60,7 +91,11 @@ def announce(machine: Machine, account: Account, sign_in: str) -> None:
 
 
 @contextmanager
-def feed_server(machine: Machine, host: str, port: int, base_url: str | None = None) -> Iterator[None]:
+def _web_server(machine: Machine, owner: str, host: str, port: int, base_url: str | None = None) -> Iterator[str]:
+    """Serves the feeds and the web app, and gives a link that signs `owner` in.
+
+    The link ends with the server, or after a day, since a service's output is often logged.
+    """
     base_url = base_url and normalise(base_url).rstrip("/")
 
     def admin(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
@@ -77,7 +112,13 @@ def feed_server(machine: Machine, host: str, port: int, base_url: str | None = N
         stack.enter_context(running(server))
         name = "127.0.0.1" if host in ("", "0.0.0.0") else f"[{host}]" if ":" in host else host
         machine.move_feeds(base_url or f"http://{name}:{server.server_address[1]}")
-        yield
+        access = Access(machine.backend)
+        grant, key = access.issue(owner, "link", "printed by serve", timedelta(days=1))
+        try:
+            yield link(machine.backend.feed_base(), key)
+        finally:
+            with suppress(MissingError):
+                access.revoke(grant.id)
 
 
 @contextmanager
@@ -91,7 +132,7 @@ def running(server: socketserver.BaseServer) -> Iterator[None]:
 
 
 @contextmanager
-def stop_signal() -> Iterator[threading.Event]:
+def _stop_signal() -> Iterator[threading.Event]:
     """Gives an event that SIGINT or SIGTERM sets, so that running checks can finish.
 
     A second signal ends the process, which loses nothing either.

@@ -1,7 +1,7 @@
 """`feedscout import` and `export`, and the reading of a watch list for `apply`."""
 
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
@@ -9,25 +9,13 @@ from pathlib import Path
 from feedscout.cli.printing import say
 from feedscout.errors import InputError
 from feedscout.importing.changedetection_backup import MAX_ARCHIVE_BYTES
-from feedscout.importing.formats import FORMAT_NAMES
 from feedscout.importing.native import documents_in, name_in
 from feedscout.importing.syntax import MAX_LIST_BYTES
 from feedscout.model.watch import UserURL
 from feedscout.service.account import Account
 from feedscout.service.transfer import export_opml, export_yaml, import_watches
 
-_EXPORTS = {"yaml": export_yaml, "opml": export_opml}
 _MAX_ERRORS = 10
-
-
-def add_import_arguments(command: ArgumentParser) -> None:
-    command.add_argument("file", type=Path, metavar="FILE")
-    command.add_argument("--dry-run", action="store_true", help="print the result, and save nothing")
-    command.add_argument("--format", type=str.lower, choices=FORMAT_NAMES, help="default: told by the content")
-
-
-def add_export_arguments(command: ArgumentParser) -> None:
-    command.add_argument("--format", type=str.lower, choices=list(_EXPORTS), default="yaml", help="default: yaml")
 
 
 def import_file(account: Account, arguments: Namespace) -> int:
@@ -50,7 +38,7 @@ def import_file(account: Account, arguments: Namespace) -> int:
 
 
 def export(account: Account, arguments: Namespace) -> int:
-    sys.stdout.buffer.write(_EXPORTS[arguments.format](account))
+    sys.stdout.buffer.write(export_opml(account) if arguments.format == "opml" else export_yaml(account))
     return 0
 
 

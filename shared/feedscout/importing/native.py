@@ -9,7 +9,7 @@ from feedscout.errors import InputError, Remedy
 from feedscout.importing.fields import typed_mapping
 from feedscout.importing.job import Job, ParsedFile, job_from
 from feedscout.importing.syntax import TITLE_HINT, check_list_size, load_json, load_yaml
-from feedscout.model.credentials import references_in
+from feedscout.model.credentials import Hidden, references_in
 from feedscout.text.strings import key_spelling, one_line
 
 VARIABLE = re.compile(r"\$(\$?)\{([A-Za-z_]\w*)\}", re.ASCII)
@@ -56,20 +56,30 @@ def _fill(document: object, job: Job) -> None:
     job.is_native, job.document = True, with_plain_keys(document)
     for key in KEYS_WITH_VARIABLES:
         if key in job.document:
-            job.document[key] = _literal(job.document[key], key)
+            job.document[key] = with_variables(job.document[key], key, None)
             for name in references_in({key: job.document[key]}):
                 # The file may be a stranger's, and this is the one way for it to reach into the vault.
                 job.note(f"it uses your secret {one_line(name, 64)}")
 
 
-def _literal(value: object, key: str) -> object:
-    def unescaped(found: re.Match[str]) -> str:
-        if not found[1]:
-            raise InputError(
-                f"{key}: an import reads no environment variable; write {{secret: NAME}}", Remedy.READ_ENVIRONMENT
-            )
-        return found[0][1:]
+def with_variables(value: object, key: str, environment: Mapping[str, str] | None) -> object:
+    """Expands `${NAME}` and unescapes `$${NAME}` in the value of a key. An import has no `environment`."""
+
+    def replacement(found: re.Match[str]) -> str:
+        is_escaped, name = found.groups()
+        if is_escaped:
+            return found[0][1:]
+        if environment is None:
+            problem = "an import reads no environment variable; write {secret: NAME}"
+            raise InputError(f"{key}: {problem}", Remedy.READ_ENVIRONMENT)
+        if not environment.get(name):
+            problem = "empty" if name in environment else "not set"
+            raise InputError(f"{key}: the environment variable {name} is {problem}")
+        return environment[name]
 
     if isinstance(value, Mapping):
-        return {name: _literal(part, key) for name, part in value.items()}
-    return VARIABLE.sub(unescaped, value) if isinstance(value, str) else value
+        return {name: with_variables(part, key, environment) for name, part in value.items()}
+    if not isinstance(value, str):
+        return value
+    text = VARIABLE.sub(replacement, value)
+    return Hidden(text) if any(not escape for escape, _ in VARIABLE.findall(value)) else text
