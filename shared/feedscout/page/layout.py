@@ -167,10 +167,12 @@ class Layout:
         return node
 
     def _add_text(self, text: str, element: Node, href: str | None, *, is_preformatted: bool) -> None:
-        node = self._add_node(element.source, TEXT, element)
-        node.text = self.texts.all[-1] = text = text if text.isspace() else visible(text)
+        node, is_space = self._add_node(element.source, TEXT, element), text.isspace()
+        node.text = self.texts.all[-1] = text = text if is_space else visible(text)
         if node.is_auxiliary:
             self.texts.auxiliary.add(node.start)
+        if is_space and not self._pieces:  # the indents between blocks, which are most of a page's texts
+            return
         first, *rows = text.split("\n") if is_preformatted else (text,)
         self._write(first, href, node, element)
         for row in rows:
@@ -178,7 +180,8 @@ class Layout:
                 break
             self._end_block()
             self._write(row, href, node, element)
-        self._count_toward(element, node)
+        if node.size:
+            self._count_toward(element, node)
 
     def _enter(self, node: Node, detail: str | None) -> None:
         if node.depth > MAX_DEPTH:
@@ -197,11 +200,13 @@ class Layout:
         node.end = len(self.nodes)
         self._paragraph += not node.is_auxiliary and node.tag not in INLINE
         self._mark_edge(node)
-        if node.parent:
+        if node.parent and node.size:
             self._count_toward(node.parent, node)
         return node.parent or node
 
     def _mark_edge(self, node: Node) -> None:
+        if not self._pieces:
+            return
         if node.tag in _BLOCKS:
             self._end_block()
         elif node.tag in _SET_APART:
@@ -209,11 +214,10 @@ class Layout:
 
     @staticmethod
     def _count_toward(outer: Node, node: Node) -> None:
-        if node.size:
-            outer.first_block = outer.first_block if outer.size else node.first_block
-            outer.end_block = node.end_block
-            outer.size += node.size
-            outer.linked += node.linked
+        outer.first_block = outer.first_block if outer.size else node.first_block
+        outer.end_block = node.end_block
+        outer.size += node.size
+        outer.linked += node.linked
 
     def _write(self, text: str, href: str | None, node: Node, element: Node) -> None:
         if not text or text.isspace() or len(self.blocks) > MAX_LINES:
