@@ -101,14 +101,17 @@ def test_a_check_may_be_killed_while_it_waits_for_the_site(cli, site, home):
 
 def test_the_disk_may_fill_at_any_point_of_a_check(cli, site, home):
     """RLIMIT_FSIZE makes the kernel refuse writes, to SQLite's log and to objects, a little later each time."""
+    stops = set()
     for level in count(1):
         site.page(f"<p>Level {level}")
-        status = status_of(started("check", most_bytes=(level - 1) * 20_000))
-        cli("check")
+        site.requests.clear()
+        status = status_of(started("check", most_bytes=(level - 1) * 8_000))
         if status == 0:
             break
         assert status == 1
-    assert level > 5
+        stops.add("after publishing" if len(told(cli)) == level else "after fetching" if site.requests else "at once")
+        cli("check")
+    assert stops == {"at once", "after fetching", "after publishing"}
     assert told(cli) == told(cli, "--all") == levels(level)
     assert cli("doctor", "--dry-run") == "No drift.\n"
 
