@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Iterable
 from typing import Any
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
@@ -28,7 +29,7 @@ def handler(event: dict[str, Any], context: LambdaContext) -> dict[str, Any]:
         requests = [CheckRequest(WatchRef(event.get("owner", DEFAULT_OWNER), event["watch"]), "manual")]
     else:
         raise InputError('invoke this function with {"watch": "ID"}, and "owner" for another user\'s watch')
-    return {"reports": [to_record(report) for report in _counted(fetch(backend, requests, LAST_START))]}
+    return {"reports": [to_record(report) for report in _check(requests)]}
 
 
 def _failed_messages(messages: list[dict[str, Any]]) -> list[str]:
@@ -40,15 +41,12 @@ def _failed_messages(messages: list[dict[str, Any]]) -> list[str]:
         except (ValueError, TypeError, AttributeError, FormatError):
             logger.exception("unreadable message")
             failed.append(message["messageId"])
-    crashed = {
-        report.watch
-        for report in _counted(fetch(backend, requests.values(), LAST_START))
-        if report.outcome == "crashed"
-    }
+    crashed = {report.watch for report in _check(requests.values()) if report.outcome == "crashed"}
     return failed + [name for name, request in requests.items() if request.watch in crashed]
 
 
-def _counted(reports: list[Report]) -> list[Report]:
+def _check(requests: Iterable[CheckRequest]) -> list[Report]:
+    reports = fetch(backend, requests, LAST_START)
     count("Checks", sum(report.outcome in ("fetched", "reused", "queued") for report in reports))
     count("Faults", sum(report.outcome == "crashed" for report in reports))
     for report in (report for report in reports if report.outcome != "fetched"):  # a line costs as much as a write

@@ -60,9 +60,8 @@ class EventBridgeScheduler:
             if watch := owners.get(name.partition("-")[0] + "-") or self._owner_of(name):
                 owners[_prefix(watch)], schedules = watch, found.get(watch, Schedules())
                 if "-every-" in name:
-                    found[watch] = replace(
-                        schedules, triggers=schedules.triggers | {name if is_enabled else "disabled"}
-                    )
+                    trigger = name if is_enabled else "disabled"
+                    found[watch] = replace(schedules, triggers=schedules.triggers | {trigger})
                 else:
                     found[watch] = replace(schedules, has_one_off=schedules.has_one_off or is_enabled)
         return found

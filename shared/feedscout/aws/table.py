@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from boto3.dynamodb.types import TypeDeserializer, TypeSerializer
 
@@ -18,7 +18,6 @@ from feedscout.pipeline.ports import ConflictError, Key, Record, Row
 if TYPE_CHECKING:
     from mypy_boto3_dynamodb import DynamoDBClient
 
-T = TypeVar("T")
 Item = dict[str, Any]
 
 _MOST_KEYS = 100
@@ -43,7 +42,9 @@ class DynamoTable:
         return _row(item) if item else None
 
     def get_many(self, keys: Iterable[Key]) -> list[Row]:
-        return [row for chunk in _chunks(list(set(keys))) for row in self._get_chunk(chunk)]
+        unique = list(set(keys))
+        chunks = (unique[start : start + _MOST_KEYS] for start in range(0, len(unique), _MOST_KEYS))
+        return [row for chunk in chunks for row in self._get_chunk(chunk)]
 
     def _get_chunk(self, keys: Sequence[Key]) -> Iterator[Row]:
         wanted: Any = {self.name: {"Keys": [_key(key) for key in keys], "ConsistentRead": True}}
@@ -122,10 +123,6 @@ def _transactions(items: Iterable[Item]) -> Iterator[list[Item]]:
         room -= size
     if chunk:
         yield chunk
-
-
-def _chunks(items: Sequence[T]) -> Iterator[Sequence[T]]:
-    return (items[start : start + _MOST_KEYS] for start in range(0, len(items), _MOST_KEYS))
 
 
 def _key(key: Key) -> Item:

@@ -6,7 +6,7 @@ from feedscout.cli.printing import say
 from feedscout.errors import InputError
 from feedscout.local.machine import Machine
 from feedscout.model.watch import checked_name
-from feedscout.service.access import LINK_LIFE, Access, erase_user
+from feedscout.service.access import LINK_LIFE, Access
 from feedscout.service.account import Account
 from feedscout.service.doctor import examine, repair
 from feedscout.service.platform import Platform
@@ -28,9 +28,10 @@ def user(platform: Platform, arguments: Namespace) -> int:
         access.set_quota(name, arguments.quota)
         say(f"{name} may have {arguments.quota:,} watches.")
     else:
-        if (ids := Account(platform, access.user(name).name).ids()) and not arguments.with_watches:
+        account = Account(platform, access.user(name).name)
+        if (ids := account.ids()) and not arguments.with_watches:
             raise InputError(f"{name} has {len(ids):,} watches; --with-watches removes them too")
-        erase_user(platform, name)
+        access.erase_user(account)
         say(f"Removed {name}.")
     return 0
 

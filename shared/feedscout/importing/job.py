@@ -1,22 +1,16 @@
-"""A job is one entry of an imported file, as a watch document with notes on what could not be carried over.
+"""A job is one entry of an imported file, as a watch document with notes on what could not be carried over."""
 
-Every format's reader fills jobs, and sets their address, headers and method through the functions here. The last
-three functions tell whether a job is a watch that the user already has.
-"""
-
-import json
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import unquote
 
-from feedscout.document import MAX_TAGS, default_id, parse_watch
+from feedscout.document import MAX_TAGS, parse_watch
 from feedscout.errors import InputError
 from feedscout.importing.fields import text
-from feedscout.model.headers import MAX_HEADERS, checked_headers, is_secret, plain_headers
-from feedscout.model.records import fingerprint
-from feedscout.model.watch import DEFAULT_OWNER, WATCH_KEYS, UserURL
+from feedscout.model.headers import MAX_HEADERS, checked_headers, is_secret
+from feedscout.model.watch import DEFAULT_OWNER
 from feedscout.text.address import normalise
 from feedscout.text.strings import counted, one_line
 
@@ -163,25 +157,3 @@ def every(minutes: int) -> str:
     """The trigger for an interval, in the largest unit that divides it."""
     size, unit = next((size, unit) for size, unit in ((1440, "d"), (60, "h"), (1, "m")) if minutes % size == 0)
     return f"every {minutes // size}{unit}"
-
-
-def id_for(watch: UserURL, key: str) -> str:
-    """An id that is the same on each import, so that a watch is known again however it has been edited since.
-
-    It is never the id that `add` gives, which another watch of the address may have. No secret goes into it.
-    """
-    what = [key] if key else [watch.url, watch.method, plain_headers(watch.headers), watch.filters, watch.module]
-    body = [] if key or watch.body is None else [fingerprint(watch.body)[:2]]  # too little to guess a password by
-    return f"{default_id(watch.url).rpartition('-')[0]}-{fingerprint(what, body)[:8]}".lstrip("-")
-
-
-def content_key(watch: UserURL) -> str:
-    """A key for what a watch asks for, and what it makes of the reply. Its name and its times do not count."""
-    values = [getattr(watch, key.name) for key in WATCH_KEYS.values() if key.affects != "neither"]
-    return json.dumps(values, sort_keys=True)
-
-
-def has_settings_of(stored: UserURL, given: UserURL) -> bool:
-    """Whether `stored` has the settings of `given`. It may have more tags, from a repeat further down the file."""
-    alike = replace(given, id=stored.id, tags=stored.tags, trusted=stored.trusted)
-    return alike == stored and {*given.tags} <= {*stored.tags}

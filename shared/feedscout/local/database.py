@@ -62,7 +62,7 @@ class Database:
                 raise
 
     def _prepare(self, path: Path) -> None:
-        ((version,),) = self.run("PRAGMA user_version")
+        version = self.value("PRAGMA user_version")
         if version > SCHEMA_VERSION:
             raise FormatError(
                 f"{path} has format {version}, and this release reads {SCHEMA_VERSION}; upgrade feedscout"
@@ -74,6 +74,10 @@ class Database:
     def run(self, statement: str, parameters: Sequence[object] = ()) -> list[Any]:
         with self._lock:
             return self._connection.execute(statement, parameters).fetchall()
+
+    def value(self, statement: str, parameters: Sequence[object] = ()) -> Any:
+        """The first column of the first row, or None if there is no row."""
+        return next((row[0] for row in self.run(statement, parameters)), None)
 
     def change(self, statement: str, parameters: Mapping[str, object], *, waits: bool) -> bool:
         """Runs a write, and returns whether it changed a row.
@@ -132,7 +136,8 @@ class SqliteTable:
     def put_all(self, records: Mapping[Key, Record]) -> None:
         with self.database.transaction():
             for key, record in records.items():
-                self._write(key, record)
+                row = [*key, json.dumps(record), secrets.token_hex(8)]
+                self.database.run("INSERT OR REPLACE INTO items VALUES (?, ?, ?, ?)", row)
 
     def delete(self, keys: Iterable[Key]) -> None:
         if doomed := list(keys):
@@ -144,10 +149,6 @@ class SqliteTable:
         with self.database.transaction():
             self.database.run("DELETE FROM items WHERE pk = ? AND sk = ? AND revision = ?", [*key, revision])
             return self.get(key) is None
-
-    def _write(self, key: Key, record: Record) -> None:
-        revision = secrets.token_hex(8)
-        self.database.run("INSERT OR REPLACE INTO items VALUES (?, ?, ?, ?)", [*key, json.dumps(record), revision])
 
     def _select(self, condition: str, *values: str) -> list[Row]:
         found = self.database.run(f"SELECT pk, sk, record, revision FROM items WHERE {condition}", values)

@@ -51,7 +51,7 @@ class Machine:
             dead_letters=SqliteDeadLetters(self._database),
             scheduler=self.timers,
             settings=settings,
-            feed_base=lambda: self._setting("feed_base") or f"http://127.0.0.1:{DEFAULT_PORT}",
+            feed_base=lambda: self._address("feed_base"),
             snapshot_grace=SNAPSHOT_GRACE,
             is_local=True,
             oldest_job=self._oldest_job,
@@ -118,19 +118,15 @@ class Machine:
             return False
         return True
 
-    def watches(self) -> list[WatchRef]:
-        """Lists the watches of every user."""
-        return sorted(watch_of(key) for key in self._table.keys(USER) if key.sk.startswith(DOCUMENT))
-
     def move_feeds(self, base: str) -> None:
         """Writes every feed again if the server's address has changed, since feeds name their own address."""
         self._set("feed_base", base)
-        if base == (self._setting("published_base") or f"http://127.0.0.1:{DEFAULT_PORT}"):
+        if base == self._address("published_base"):
             return
         from feedscout.pipeline.publish import publish, publish_collections
 
         self._set("published_base", "moving")
-        for watch in self.watches():
+        for watch in sorted(watch_of(key) for key in self._table.keys(USER) if key.sk.startswith(DOCUMENT)):
             publish(replace(self.backend, publish_jobs=self._publish_jobs), watch)
         for owner in {key.pk.removeprefix(USER) for key in self._table.keys(USER)}:
             publish_collections(self.backend, owner)
@@ -139,10 +135,9 @@ class Machine:
     def _oldest_job(self) -> datetime | None:
         return datetime.fromisoformat(at) if (at := self._jobs.oldest("$.result.at")) else None
 
-    def _setting(self, name: str) -> str | None:
-        return next(
-            (value for (value,) in self._database.run("SELECT value FROM settings WHERE name = ?", [name])), None
-        )
+    def _address(self, setting: str) -> str:
+        stored = self._database.value("SELECT value FROM settings WHERE name = ?", [setting])
+        return str(stored or f"http://127.0.0.1:{DEFAULT_PORT}")
 
     def _set(self, name: str, value: str) -> None:
         self._database.run("INSERT OR REPLACE INTO settings VALUES (?, ?)", [name, value])

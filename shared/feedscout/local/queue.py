@@ -49,7 +49,8 @@ class SqliteQueue:
         SELECT json_extract(body, ?) AS value FROM messages
         WHERE +queue = ? AND NOT {_DEAD} AND json_valid(body) AND value IS NOT NULL ORDER BY id LIMIT 1
         """
-        return next((value for (value,) in self.database.run(statement, [path, self.name])), None)
+        value: str | None = self.database.value(statement, [path, self.name])
+        return value
 
     def drain(self, handle: Handler, now: datetime | None, until: Callable[[], bool] = bool) -> None:
         """Tries each message once. With no `now`, failed ones are tried without their wait. One drain at a time."""

@@ -14,6 +14,7 @@ from feedscout.pipeline.ports import Schedules
 
 _TRIGGERS = "triggers"
 _WATCH = "owner = ? AND watch = ?"
+_NAMED = f"{_WATCH} AND name = ?"
 
 
 @dataclass(frozen=True)
@@ -28,24 +29,25 @@ class Timer:
     def request(self) -> CheckRequest:
         return CheckRequest(self.watch, "trigger" if self.timetable else "retry")
 
+    @property
+    def key(self) -> list[object]:
+        return [self.watch.owner, self.watch.id, self.name, self.due]
+
 
 @dataclass(frozen=True)
 class SqliteScheduler:
     database: Database
 
     def set(self, watch: UserURL, now: datetime) -> None:
-        key, timetable = [watch.owner, watch.id, _TRIGGERS], _timetable(watch)
+        key, host, timetable = [watch.owner, watch.id, _TRIGGERS], watch.source.host, _timetable(watch)
         with self.database.transaction():
             # An edit must not swallow a trigger that is due and has not run yet.
-            overdue = self.database.run(
-                f"SELECT due FROM timers WHERE {_WATCH} AND name = ? AND due <= ?", [*key, now.timestamp()]
-            )
-            self.database.run(f"DELETE FROM timers WHERE {_WATCH} AND name = ?", key)
+            query = f"SELECT due FROM timers WHERE {_NAMED} AND due <= ?"
+            overdue = self.database.value(query, [*key, now.timestamp()])
+            self.database.run(f"DELETE FROM timers WHERE {_NAMED}", key)
             following = watch.timetable.next_after(now)
-            if due := (overdue[0][0] if overdue else following and following.timestamp()):
-                self.database.run(
-                    "INSERT INTO timers VALUES (?, ?, ?, ?, ?, ?)", [*key, watch.source.host, due, timetable]
-                )
+            if due := overdue or (following and following.timestamp()):
+                self.database.run("INSERT INTO timers VALUES (?, ?, ?, ?, ?, ?)", [*key, host, due, timetable])
 
     def once(self, watch: UserURL, at: datetime) -> None:
         values = [watch.owner, watch.id, at.isoformat(), watch.source.host, at.timestamp()]
@@ -58,39 +60,32 @@ class SqliteScheduler:
         found: dict[WatchRef, Schedules] = {}
         for owner, name, timetable in self.database.run("SELECT owner, watch, timetable FROM timers"):
             schedules = found.get(watch := WatchRef(owner, name), Schedules())
-            found[watch] = (
-                replace(schedules, triggers=frozenset([timetable]))
-                if timetable
-                else replace(schedules, has_one_off=True)
-            )
+            if timetable:
+                found[watch] = replace(schedules, triggers=frozenset([timetable]))
+            else:
+                found[watch] = replace(schedules, has_one_off=True)
         return found
 
     def triggers_of(self, watch: UserURL, now: datetime) -> frozenset[str]:
         return frozenset([_timetable(watch)] if watch.timetable.next_after(now) else [])
 
     def due(self, now: datetime) -> list[Timer]:
-        """The timers that are due.
-
-        One stays so until it is `done`, so a crash repeats a check rather than losing it.
-        """
+        """The timers that are due. One stays so until it is `done`, so a crash repeats a check and loses none."""
         found = self.database.run("SELECT * FROM timers WHERE due <= ? ORDER BY due", [now.timestamp()])
         return [Timer(WatchRef(owner, watch), *rest) for owner, watch, *rest in found]
 
     def done(self, timer: Timer, began: datetime) -> None:
         """Moves a timer to its next time. One check stands for all the triggers missed while the machine was off."""
         with self.database.transaction():
-            key = [timer.watch.owner, timer.watch.id, timer.name, timer.due]
-            found = self.database.run(f"SELECT timetable FROM timers WHERE {_WATCH} AND name = ? AND due = ?", key)
-            timetable = found[0][0] if found else None  # read again, as the watch may have been edited meanwhile
+            # Read again, as the watch may have been edited meanwhile.
+            timetable = self.database.value(f"SELECT timetable FROM timers WHERE {_NAMED} AND due = ?", timer.key)
             self.move(timer, from_record(Timetable, json.loads(timetable)).next_after(began) if timetable else None)
 
     def move(self, timer: Timer, to: datetime | None) -> None:
-        which = f"{_WATCH} AND name = ? AND due = ?"
-        key = [timer.watch.owner, timer.watch.id, timer.name, timer.due]
         if to:
-            self.database.run(f"UPDATE timers SET due = ? WHERE {which}", [to.timestamp(), *key])
+            self.database.run(f"UPDATE timers SET due = ? WHERE {_NAMED} AND due = ?", [to.timestamp(), *timer.key])
         else:
-            self.database.run(f"DELETE FROM timers WHERE {which}", key)
+            self.database.run(f"DELETE FROM timers WHERE {_NAMED} AND due = ?", timer.key)
 
 
 def _timetable(watch: UserURL) -> str:

@@ -16,7 +16,6 @@ from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.ports import Key
 from feedscout.pipeline.store import Cell
 from feedscout.service.account import Account
-from feedscout.service.platform import Platform
 from feedscout.service.request_limits import forget_limits
 from feedscout.service.user_previews import forget_previews
 from feedscout.text.strings import one_line
@@ -80,7 +79,19 @@ class Access:
         user = replace(self.user(name), quota=_checked_quota(quota))
         self._user(name).update(lambda _: user)
 
-    def forget(self, name: str) -> None:
+    def erase_user(self, account: Account) -> None:
+        """Deletes a user and all that they own. Their keys go first and their row last, so it can be run again."""
+        backend, name = self._backend, account.owner
+        self._table.delete(self._grant(grant.id).key for grant in self._grants() if grant.owner == name)
+        account.remove(account.ids())
+        for secret in account.secrets.users():
+            account.secrets.remove(secret)
+        for cell in (backend.store.collection(name, tag) for tag in (None, *backend.store.tags(name))):
+            if collection := cell.get():
+                backend.bucket.delete(form.path(collection.feed_token) for form in FORMATS.values())
+                cell.delete()
+        forget_previews(backend, name)
+        forget_limits(backend, name)
         self._user(name).delete()
 
     def issue(
@@ -136,9 +147,6 @@ class Access:
             raise MissingError("there is no token with that id", Remedy.LIST_TOKENS)
         self._table.delete(self._grant(name).key for name in revoked)
 
-    def revoke_all(self, owner: str) -> None:
-        self._table.delete(self._grant(grant.id).key for grant in self._grants() if grant.owner == owner)
-
     def _is_current(self, grant: Grant) -> bool:
         return grant.expires is None or self._backend.now() < grant.expires
 
@@ -150,22 +158,6 @@ class Access:
 
     def _user(self, name: str) -> Cell[User]:
         return Cell(self._table, Key(_PARTITION, f"user#{name}"), User)
-
-
-def erase_user(platform: Platform, name: str) -> None:
-    """Deletes a user and all that they own. Their keys go first and their row last, so it can be run again."""
-    backend, access, account = platform.backend, Access(platform.backend), Account(platform, name)
-    access.revoke_all(name)
-    account.remove(account.ids())
-    for secret in account.secrets.users():
-        account.secrets.remove(secret)
-    for cell in (backend.store.collection(name, tag) for tag in (None, *backend.store.tags(name))):
-        if collection := cell.get():
-            backend.bucket.delete(form.path(collection.feed_token) for form in FORMATS.values())
-            cell.delete()
-    forget_previews(backend, name)
-    forget_limits(backend, name)
-    access.forget(name)
 
 
 def _hashed(key: str) -> str:

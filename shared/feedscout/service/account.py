@@ -1,5 +1,6 @@
 """Saves, shows and removes one user's watches, and manages their feeds and secrets."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -133,7 +134,7 @@ class Account(WatchIndex):
 
     def _feed_token(self, choice: FeedChoice) -> str:
         if choice.watch:
-            state = self._store.state(watch_of(self._document(choice.watch).key)).get()
+            state = self._store.state(self.ref(choice.watch)).get()
             if state is None:
                 raise InputError(f"the watch {choice.watch!r} has no feed", Remedy.SHOW_WATCH)
             return state.feed_token
@@ -187,7 +188,7 @@ class Secrets:
         name = checked_secret_name(name)
         if name.startswith(AUTO):
             raise InputError(f"names that begin with {AUTO} are feedscout's own; edit the watch, or choose another")
-        if not value or len(value.encode(errors="replace")) > MAX_SECRET_BYTES or not _is_text(value):
+        if not value or len(value.encode(errors="replace")) > MAX_SECRET_BYTES or re.search("[\0\ud800-\udfff]", value):
             raise InputError(f"a secret is text of 1 to {MAX_SECRET_BYTES:,} bytes")
         self._secret_store.set_secret(self._owner, name, value)
         return users_of_secrets(self._backend, self._owner).get(name, [])
@@ -226,7 +227,3 @@ class Secrets:
         for name, value in values.items():
             if self._secret_store.secret(self._owner, name) != value:  # SSM allows far more reads than writes
                 self._secret_store.set_secret(self._owner, name, value)
-
-
-def _is_text(value: str) -> bool:
-    return not any(character == "\0" or "\ud800" <= character <= "\udfff" for character in value)

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from functools import partial
-from typing import Self
 
 from feedscout.errors import FormatError
 from feedscout.feeds.formats import FORMATS, download_path
@@ -16,7 +15,7 @@ from feedscout.model.watch import WatchRef
 from feedscout.pipeline.archive import SOURCE_FOLDERS, WATCH_FOLDERS, folders_of
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.cleanup import drop_unused_login, drop_unused_source
-from feedscout.pipeline.ports import Key, Schedules, Table
+from feedscout.pipeline.ports import Key, Schedules
 from feedscout.pipeline.publish import collection_feed, publish_collection, watch_feed
 from feedscout.pipeline.store import USER, document_key
 from feedscout.pipeline.sync import FIRST_CHECK_AFTER, sync
@@ -30,39 +29,35 @@ _LONGEST_STEP = timedelta(hours=1)
 _PAUSE_SECONDS = 2
 
 
-@dataclass(frozen=True)
-class TableScan:
-    """What the table holds, for all users."""
+class _Inventory:
+    """What is stored, for all users."""
 
-    keys: list[Key]
-    watches: list[WatchRef]
-    """Those that have a row of any kind."""
-    states: dict[WatchRef, WatchState]
-    """Those of half-removed watches too."""
-    collections: dict[tuple[str, str | None], Collection]
-    """By owner and tag."""
+    def __init__(self, backend: Backend) -> None:
+        """Raises FormatError for a later release's rows, whose objects would look like orphans."""
+        self.folders: dict[str, list[str]] = defaultdict(list)
+        for key in (key for top in ("feeds/", *WATCH_FOLDERS, *SOURCE_FOLDERS) for key in backend.bucket.keys(top)):
+            self.folders["/".join(key.split("/")[:2]) + "/"].append(key)
+        self.news: dict[str, list[Key]] = defaultdict(list)
+        for entry in backend.table.keys("news#"):
+            self.news[entry.pk.removeprefix("news#")].append(entry)
+        self.logins = backend.secret_store.login_hashes()
 
-    @classmethod
-    def of(cls, table: Table) -> Self:
-        """Reads the table. Raises FormatError for a later release's rows, whose objects would look like orphans."""
-        keys = table.keys()
-        users = [key for key in keys if key.pk.startswith(USER)]
-        rows = table.get_many(key for key in users if key.sk.startswith(("state#", "feed#")))
-        rows.sort(key=lambda row: row.key)
-        return cls(
-            keys=keys,
-            watches=sorted({_watch(key) for key in users if key.sk.startswith(_WATCH_ROWS)}),
-            states={
-                _watch(row.key): from_record(WatchState, row.record) for row in rows if row.key.sk.startswith("state#")
-            },
-            collections={
-                (row.key.pk.removeprefix(USER), row.key.sk.partition("#tag#")[2] or None): from_record(
-                    Collection, row.record
-                )
-                for row in rows
-                if row.key.sk.startswith("feed#")
-            },
-        )
+        # The owners are read last, so that nothing of a watch that is added meanwhile looks like an orphan.
+        self.keys = backend.table.keys()
+        users = [key for key in self.keys if key.pk.startswith(USER)]
+        self.watches = sorted({_watch(key) for key in users if key.sk.startswith(_WATCH_ROWS)})
+        """Those that have a row of any kind."""
+        self.states: dict[WatchRef, WatchState] = {}
+        """Those of half-removed watches too."""
+        self.collections: dict[tuple[str, str | None], Collection] = {}
+        """By owner and tag."""
+        rows = backend.table.get_many(key for key in users if key.sk.startswith(("state#", "feed#")))
+        for row in sorted(rows, key=lambda row: row.key):
+            if row.key.sk.startswith("state#"):
+                self.states[_watch(row.key)] = from_record(WatchState, row.record)
+            else:
+                owner, tag = row.key.pk.removeprefix(USER), row.key.sk.partition("#tag#")[2]
+                self.collections[owner, tag or None] = from_record(Collection, row.record)
 
 
 def _watch(key: Key) -> WatchRef:
@@ -76,18 +71,21 @@ class Drift:
     subject: str
     problem: str
     repair: Callable[[], object] = field(compare=False, repr=False)
+    remains: bool = True
+    error: str | None = None
+    """Why the repair failed."""
 
 
-def _watch_drift(backend: Backend, scan: TableScan) -> Iterator[Drift]:
-    schedules = backend.scheduler.list_schedules(scan.watches)
-    for watch in sorted({*scan.watches, *schedules}):
+def _watch_drift(backend: Backend, stored: _Inventory) -> Iterator[Drift]:
+    schedules = backend.scheduler.list_schedules(stored.watches)
+    for watch in sorted({*stored.watches, *schedules}):
         if problems := list(_problems(backend, watch, schedules.get(watch, Schedules()))):
             yield Drift(f"watch {watch}", "; ".join(problems), partial(_repair_watch, backend, watch))
 
 
-def _collection_drift(backend: Backend, scan: TableScan) -> Iterator[Drift]:
-    uids = {state.uid for state in scan.states.values()}
-    for (owner, tag), collection in scan.collections.items():
+def _collection_drift(backend: Backend, stored: _Inventory) -> Iterator[Drift]:
+    uids = {state.uid for state in stored.states.values()}
+    for (owner, tag), collection in stored.collections.items():
         strays = {path.partition("/")[0] for path in collection.entries} - uids
         if strays or not _is_published(backend, collection, collection_feed(backend, collection, tag)):
             subject = f"tag {owner}/{tag}" if tag else f"user {owner}"
@@ -184,52 +182,36 @@ def _repair_collection(backend: Backend, owner: str, tag: str | None) -> None:
     publish_collection(backend, owner, tag)
 
 
-class OrphanFinder:
-    """Lists what is stored, to find what no watch owns.
+def _orphans(backend: Backend, stored: _Inventory) -> Iterator[Drift]:
+    states = stored.states.values()
+    uids = {state.uid for state in states}
+    owned = {folder for uid in uids for folder in folders_of(uid)}
+    owned |= {f"feeds/{each.feed_token}/" for each in states}
+    owned |= {f"feeds/{each.feed_token}/" for each in stored.collections.values()}
+    for folder, keys in stored.folders.items():
+        if folder not in owned and not folder.startswith(SOURCE_FOLDERS):
+            # Shortened, as a feed's folder is its secret.
+            yield Drift(f"folder {folder[:-25]}…", "no watch or feed owns it", partial(backend.bucket.delete, keys))
+    for uid in sorted(stored.news.keys() - uids):
+        yield Drift(f"entries {uid[:8]}…", "their watch is gone", partial(backend.table.delete, stored.news[uid]))
 
-    Make it before the table scan, so that nothing of a watch that is added in between looks like an orphan.
-    """
 
-    def __init__(self, backend: Backend) -> None:
-        self._backend = backend
-        self._folders: dict[str, list[str]] = defaultdict(list)
-        for key in (key for top in ("feeds/", *WATCH_FOLDERS, *SOURCE_FOLDERS) for key in backend.bucket.keys(top)):
-            self._folders["/".join(key.split("/")[:2]) + "/"].append(key)
-        self._news: dict[str, list[Key]] = defaultdict(list)
-        for entry in backend.table.keys("news#"):
-            self._news[entry.pk.removeprefix("news#")].append(entry)
-        self._logins = backend.secret_store.login_hashes()
-
-    def orphans(self, scan: TableScan) -> Iterator[Drift]:
-        backend, states = self._backend, scan.states.values()
-        uids = {state.uid for state in states}
-        owned = {folder for uid in uids for folder in folders_of(uid)}
-        owned |= {f"feeds/{each.feed_token}/" for each in states}
-        owned |= {f"feeds/{each.feed_token}/" for each in scan.collections.values()}
-        for folder, keys in self._folders.items():
-            if folder not in owned and not folder.startswith(SOURCE_FOLDERS):
-                # Shortened, as a feed's folder is its secret.
-                yield Drift(f"folder {folder[:-25]}…", "no watch or feed owns it", partial(backend.bucket.delete, keys))
-        for uid in sorted(self._news.keys() - uids):
-            yield Drift(f"entries {uid[:8]}…", "their watch is gone", partial(backend.table.delete, self._news[uid]))
-        yield from self._unused(scan)
-
-    def _unused(self, scan: TableScan) -> Iterator[Drift]:
-        followers: dict[str, list[WatchRef]] = {name: [] for name in self._logins}
-        followers |= {folder.split("/")[1]: [] for folder in self._folders if folder.startswith(SOURCE_FOLDERS)}
-        for key in scan.keys:
-            if key.pk.startswith("source#"):
-                watches = followers.setdefault(key.pk.removeprefix("source#"), [])
-                if key.sk.startswith("follower#"):
-                    owner, _, watch_id = key.sk.split("#", 2)[2].partition("/")
-                    watches.append(WatchRef(owner, watch_id))
-        used = {name for state in scan.states.values() for name in (*state.sources, state.watch.login_hash)}
-        for name, watches in sorted(followers.items()):
-            strays = [watch for watch in watches if _is_stray(self._backend, name, watch)]
-            if strays or not (watches or name in used):
-                subject = f"{'login' if name in self._logins else 'source'} {name[:8]}…"
-                problem = "it lists a watch that has left it" if strays else "no watch uses it"
-                yield Drift(subject, problem, partial(_release, self._backend, name, strays, is_used=name in used))
+def _unused_sources_and_logins(backend: Backend, stored: _Inventory) -> Iterator[Drift]:
+    followers: dict[str, list[WatchRef]] = {name: [] for name in stored.logins}
+    followers |= {folder.split("/")[1]: [] for folder in stored.folders if folder.startswith(SOURCE_FOLDERS)}
+    for key in stored.keys:
+        if key.pk.startswith("source#"):
+            watches = followers.setdefault(key.pk.removeprefix("source#"), [])
+            if key.sk.startswith("follower#"):
+                owner, _, watch_id = key.sk.split("#", 2)[2].partition("/")
+                watches.append(WatchRef(owner, watch_id))
+    used = {name for state in stored.states.values() for name in (*state.sources, state.watch.login_hash)}
+    for name, watches in sorted(followers.items()):
+        strays = [watch for watch in watches if _is_stray(backend, name, watch)]
+        if strays or not (watches or name in used):
+            subject = f"{'login' if name in stored.logins else 'source'} {name[:8]}…"
+            problem = "it lists a watch that has left it" if strays else "no watch uses it"
+            yield Drift(subject, problem, partial(_release, backend, name, strays, is_used=name in used))
 
 
 def _is_stray(backend: Backend, name: str, watch: WatchRef) -> bool:
@@ -253,25 +235,16 @@ def _release(backend: Backend, name: str, strays: list[WatchRef], *, is_used: bo
         drop_unused_login(backend, name)
 
 
-@dataclass(frozen=True)
-class Finding:
-    subject: str
-    problem: str
-    remains: bool
-    error: str | None = None
-    """Why the repair failed."""
-
-
-def examine(backend: Backend) -> list[Finding]:
+def examine(backend: Backend) -> list[Drift]:
     """Reports drift and changes nothing. Work under way looks like drift, so a second look must find it too."""
     if not (first := _find_drift(backend)):
         return []
     backend.sleep(_PAUSE_SECONDS)
     second = set(_find_drift(backend))
-    return [Finding(each.subject, each.problem, remains=True) for each in first if each in second]
+    return [each for each in first if each in second]
 
 
-def repair(platform: Platform, *, discard_dead_letters: bool = False) -> list[Finding]:
+def repair(platform: Platform, *, discard_dead_letters: bool = False) -> list[Drift]:
     """Repairs all drift, and reports what it found and whether it remains."""
     backend, errors = platform.backend, dict[Drift, str]()
     found = _find_drift(backend, discard_dead_letters)
@@ -286,13 +259,13 @@ def repair(platform: Platform, *, discard_dead_letters: bool = False) -> list[Fi
             errors[drift] = f"{type(error).__name__}: {error}"
     platform.settle(lambda: True)
     left = {each.subject for each in examine(backend)}
-    return [Finding(each.subject, each.problem, each.subject in left, errors.get(each)) for each in found]
+    return [replace(each, remains=each.subject in left, error=errors.get(each)) for each in found]
 
 
 def _find_drift(backend: Backend, discard: bool = False) -> list[Drift]:
-    finder = OrphanFinder(backend)
-    scan, letters = TableScan.of(backend.table), backend.dead_letters
-    found = [*_watch_drift(backend, scan), *_collection_drift(backend, scan), *finder.orphans(scan)]
+    stored, letters = _Inventory(backend), backend.dead_letters
+    finders = (_watch_drift, _collection_drift, _orphans, _unused_sources_and_logins)
+    found = [drift for find in finders for drift in find(backend, stored)]
     if counts := letters.count():
         problem = ", ".join(f"{count} from {stage}" for stage, count in counts.items())
         found.append(Drift("dead letters", problem, letters.discard if discard else letters.redrive))

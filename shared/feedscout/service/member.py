@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from itertools import count
 from typing import Any
 
-from feedscout.document import default_id, document_of
+from feedscout.document import default_id, document_of, with_plain_keys
 from feedscout.errors import DocumentError, InputError, MissingError, TakenError
 from feedscout.model.credentials import AUTO
 from feedscout.model.watch import UserURL
@@ -44,12 +45,9 @@ class Member:
         except InputError as error:
             problems = error.problems if isinstance(error, DocumentError) else [("", str(error))]
             raise DocumentError(*((key or _key_in(message), message) for key, message in problems)) from None
-        old = (self._stored(editing) or self._last_valid(editing)) if editing else None
-        return (
-            replace(watch, trusted=True)
-            if old and old.trusted and _request_targets(old) == _request_targets(watch)
-            else watch
-        )
+        old = self._running_settings(editing) if editing else None
+        stays_trusted = old and old.trusted and _request_targets(old) == _request_targets(watch)
+        return replace(watch, trusted=True) if stays_trusted else watch
 
     def document(self, watch_id: str) -> dict[str, Any]:
         """The document to edit. An invalid one comes as it was written: in any shape, and with any secret in it."""
@@ -62,28 +60,21 @@ class Member:
     def create(self, document: object) -> str:
         """Saves a new watch and returns its id. A second watch of an address gets a numbered id, unless it has one."""
         watch = self.parse(document)
-        is_named = isinstance(document, Mapping) and any(
-            key_spelling(key) == "id" and document[key] for key in document
-        )
+        is_named = bool(with_plain_keys(document).get("id"))
         with watch_lock(self.backend, watch.ref):
-            return self._create(watch, is_named=is_named)
-
-    def _create(self, watch: UserURL, *, is_named: bool) -> str:
-        being_created = locked_ids(self.backend, self.user.name) - {
-            watch.id
-        }  # first, so that none is missed between the two
-        ids = set(self.account.ids())
-        if watch.id in ids and (is_named or self._is_stored(watch)):
-            raise TakenError(f"you have this watch already, as {watch.id!r}")
-        if len(ids | being_created) >= self.user.quota:
-            raise QuotaError(f"your quota is {self.user.quota:,} watches; remove one, or ask the operator for more")
-        for number in range(2, len(ids) + 2):
-            if watch.id not in ids:
-                break
-            if self._is_stored(watch):
+            # The locks are read before the ids, so that a watch that is created in between is not missed.
+            being_created = locked_ids(self.backend, self.user.name) - {watch.id}
+            ids = set(self.account.ids())
+            if watch.id in ids and (is_named or self._is_stored(watch)):
                 raise TakenError(f"you have this watch already, as {watch.id!r}")
-            watch = replace(watch, id=f"{default_id(watch.url)}-{number}")
-        self.account.save([watch])
+            if len(ids | being_created) >= self.user.quota:
+                raise QuotaError(f"your quota is {self.user.quota:,} watches; remove one, or ask the operator for more")
+            numbers = count(2)
+            while watch.id in ids:
+                if self._is_stored(watch):
+                    raise TakenError(f"you have this watch already, as {watch.id!r}")
+                watch = replace(watch, id=f"{default_id(watch.url)}-{next(numbers)}")
+            self.account.save([watch])
         return watch.id
 
     def change(self, watch_id: str, document: object) -> None:
@@ -141,8 +132,10 @@ class Member:
         except InputError:
             return None
 
-    def _last_valid(self, watch_id: str) -> UserURL | None:
-        """The settings that the watch runs with while its document is invalid."""
+    def _running_settings(self, watch_id: str) -> UserURL | None:
+        """The stored watch or, while its document is invalid, the last valid one."""
+        if watch := self._stored(watch_id):
+            return watch
         state = self.backend.store.state(self.account.ref(watch_id)).get()
         return state.watch if state else None
 

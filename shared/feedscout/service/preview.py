@@ -1,7 +1,7 @@
 """Shows what a watch would see and say, from one fetch. It stores nothing."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -71,7 +71,8 @@ def preview(
 
 
 def first_review(watch: UserURL, page: URLData, fetch_linked: Fetch) -> Review:
-    return review(watch, page, None, fetch_linked, PictureSource(_not_downloaded))
+    """Reviews the page as a first check does, except that its pictures are listed and not downloaded."""
+    return review(watch, page, None, fetch_linked, PictureSource(lambda urls: [Resource(url) for url in urls]))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -116,8 +117,3 @@ def find_file(
             return Found(requests=search.crawl.requests, ending=search.ending)
         page = fetch_page(fetcher, source.leading_to(parent))
         return Found(requests=search.crawl.requests, parent=parent, choice=search.choice_on(page))
-
-
-def _not_downloaded(urls: Sequence[str]) -> list[Resource]:
-    """Lists a preview's pictures without downloading any."""
-    return [Resource(url) for url in urls]

@@ -10,8 +10,7 @@ from feedscout.feeds.formats import FORMATS, download_path
 from feedscout.model.backoff import BROKEN_AFTER
 from feedscout.model.file_state import FileState, FileTarget
 from feedscout.model.records import from_record
-from feedscout.model.source import RateLimit, SourceState
-from feedscout.model.state import Receipt, WatchState
+from feedscout.model.state import WatchState
 from feedscout.model.watch import WatchRef, name_of
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.store import Cell, watch_of
@@ -25,57 +24,47 @@ T = TypeVar("T")
 def statuses_of(backend: Backend, watches: Sequence[WatchRef]) -> list[dict[str, Any]]:
     """Each watch's settings and health as one flat object."""
     store = backend.store
-    states, receipts = store.states(watches), _read_cells({watch: store.receipt(watch) for watch in watches})
-    sources = _read_cells({watch: store.source(state.watch.source.key) for watch, state in states.items()})
-    rate_limits = _read_cells({watch: store.rate_limit(state.watch.source.host) for watch, state in states.items()})
-    base, now = backend.feed_base(), backend.now()
-    return [
-        _status(watch, states.get(watch), receipts.get(watch), sources.get(watch), rate_limits.get(watch), base, now)
-        for watch in watches
-    ]
+    states, base, now = store.states(watches), backend.feed_base(), backend.now()
+    receipts = _read_cells(backend, {watch: store.receipt(watch) for watch in watches})
+    sources = _read_cells(backend, {watch: store.source(each.watch.source.key) for watch, each in states.items()})
+    holds = _read_cells(backend, {watch: store.rate_limit(each.watch.source.host) for watch, each in states.items()})
+
+    def status(watch: WatchRef) -> dict[str, Any]:
+        state, source, hold = states.get(watch), sources.get(watch), holds.get(watch)
+        invalid = receipts[watch].error if watch in receipts else None
+        if state is None:
+            health = {"feed_url": None, "error_count": 0, "last_error": invalid, "disabled_before": None}
+            name = "invalid" if invalid else "new"
+            return {"id": watch.id, "url": None, "status": name, **health, "invalid": invalid}
+        return {
+            **document_of(state.watch),
+            "status": "invalid" if invalid else _status_name(state),
+            "feed_url": FORMATS["rss"].url(base, state.feed_token),
+            "atom_url": FORMATS["atom"].url(base, state.feed_token),
+            "json_url": FORMATS["json"].url(base, state.feed_token),
+            "error_count": state.error_count,
+            "last_error": state.last_error,
+            "disabled_before": _iso(state.disabled_before),
+            "host_held_until": _iso(hold.until if hold and hold.until > now else None),
+            "last_fetch": _iso(source.latest.at if source and source.latest else None),
+            "last_change": _iso(state.last_change),
+            "next_check": _iso(state.next_check(now)),
+            "invalid": invalid,
+            "chosen_module": state.chosen or name_of(state.watch.module),
+            "ignored": [asdict(each) for each in state.ignored],
+            "healed": [asdict(each) for each in state.healed],
+            "embedded_resources": [asdict(each) for each in state.resources],
+            "ignored_at": _iso(state.ignored_at),
+            **(_file_status(state, base) if state.watch.source.is_file else {}),
+        }
+
+    return list(map(status, watches))
 
 
-def _read_cells(cells: Mapping[WatchRef, Cell[T]]) -> dict[WatchRef, T]:
+def _read_cells(backend: Backend, cells: Mapping[WatchRef, Cell[T]]) -> dict[WatchRef, T]:
     """Reads the cells in batches, rather than with a call for each."""
-    table = next((cell.table for cell in cells.values()), None)
-    found = {row.key: row.record for row in table.get_many(cell.key for cell in cells.values())} if table else {}
+    found = {row.key: row.record for row in backend.table.get_many(cell.key for cell in cells.values())}
     return {watch: from_record(cell.kind, found[cell.key]) for watch, cell in cells.items() if cell.key in found}
-
-
-def _status(
-    watch: WatchRef,
-    state: WatchState | None,
-    receipt: Receipt | None,
-    source: SourceState | None,
-    rate_limit: RateLimit | None,
-    base: str,
-    now: datetime,
-) -> dict[str, Any]:
-    invalid = receipt.error if receipt else None
-    if state is None:
-        health = {"feed_url": None, "error_count": 0, "last_error": invalid, "disabled_before": None}
-        return {"id": watch.id, "url": None, "status": "invalid" if invalid else "new", **health, "invalid": invalid}
-    return {
-        **document_of(state.watch),
-        "status": "invalid" if invalid else _status_name(state),
-        "feed_url": FORMATS["rss"].url(base, state.feed_token),
-        "atom_url": FORMATS["atom"].url(base, state.feed_token),
-        "json_url": FORMATS["json"].url(base, state.feed_token),
-        "error_count": state.error_count,
-        "last_error": state.last_error,
-        "disabled_before": _iso(state.disabled_before),
-        "host_held_until": _iso(rate_limit.until if rate_limit and rate_limit.until > now else None),
-        "last_fetch": _iso(source.latest.at if source and source.latest else None),
-        "last_change": _iso(state.last_change),
-        "next_check": _iso(state.next_check(now)),
-        "invalid": invalid,
-        "chosen_module": state.chosen or name_of(state.watch.module),
-        "ignored": [asdict(each) for each in state.ignored],
-        "healed": [asdict(each) for each in state.healed],
-        "embedded_resources": [asdict(each) for each in state.resources],
-        "ignored_at": _iso(state.ignored_at),
-        **(_file_status(state, base) if state.watch.source.is_file else {}),
-    }
 
 
 def _file_status(state: WatchState, base: str) -> dict[str, Any]:

@@ -1,15 +1,19 @@
 """Imports watches from a file into an account, and exports them."""
 
+import json
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from feedscout.document import default_id
 from feedscout.errors import InputError
 from feedscout.importing.export import opml_of, yaml_of
 from feedscout.importing.formats import read_jobs
-from feedscout.importing.job import Job, content_key, has_settings_of, id_for
-from feedscout.model.watch import UserURL
+from feedscout.importing.job import Job
+from feedscout.model.headers import plain_headers
+from feedscout.model.records import fingerprint
+from feedscout.model.watch import WATCH_KEYS, UserURL
 from feedscout.service.account import Account, FeedChoice
 from feedscout.text.strings import one_line
 
@@ -50,9 +54,9 @@ def import_watches(
         raise InputError(f"{one_line(name, 200)}: {error}") from None
     plan = _ImportPlan(account, trusted)
     jobs = tuple(map(plan.take, reading.jobs))
-    if room is not None and len(plan.new) > max(room, 0):
+    if room is not None and len(plan.new) > room:
         wanted = "1 watch" if len(plan.new) == 1 else f"{len(plan.new):,} watches"
-        raise InputError(f"this would add {wanted}, and there is room for {max(room, 0):,}; nothing was saved")
+        raise InputError(f"this would add {wanted}, and there is room for {room:,}; nothing was saved")
     if plan.new and not dry_run:
         account.save(list(plan.new.values()))
     return ImportReport(reading.kind, jobs, tuple(reading.notes))
@@ -65,7 +69,7 @@ class _ImportPlan:
         self._account, self._trusted = account, trusted
         self._ids = set(account.ids())
         self._stored = {watch.id: watch for watch in account.watches()}
-        self._by_content = {content_key(watch): watch.id for watch in reversed(self._stored.values())}
+        self._by_content = {_content_key(watch): watch.id for watch in reversed(self._stored.values())}
         self._earlier: dict[str, dict[tuple[object, ...], tuple[str, Job]]] = defaultdict(dict)
         self.new: dict[str, UserURL] = {}
 
@@ -80,9 +84,9 @@ class _ImportPlan:
 
     def _with_id(self, job: Job, watch: UserURL) -> ImportedJob:
         is_named = bool(job.document.get("id"))
-        stem = watch.id if job.is_native else id_for(watch, job.key)
+        stem = watch.id if job.is_native else _id_for(watch, job.key)
         siblings = self._earlier[stem]
-        identity = (content_key(watch), job.written, watch.triggers, watch.timezone, watch.paused)
+        identity = (_content_key(watch), job.written, watch.triggers, watch.timezone, watch.paused)
         if identity in siblings:
             return self._merge_repeat(job, *siblings[identity])
         watch = replace(watch, id=f"{stem}-{len(siblings) + 1}" if siblings and not is_named else stem)
@@ -94,14 +98,14 @@ class _ImportPlan:
             self.new[watch.id] = watch
             return ImportedJob(job.label, watch.id, "added", tuple(job.notes))
         stored = self._stored.get(found)
-        is_same = stored is not None and has_settings_of(stored, self._account.secrets.with_references(watch, {}))
+        is_same = stored is not None and _has_settings_of(stored, self._account.secrets.with_references(watch, {}))
         return ImportedJob(job.label, found, "exists", () if is_same else ("the watch has other settings, which stay",))
 
     def _existing_id(self, watch: UserURL, *, by_content: bool) -> str | None:
         if watch.id in self._ids:
             return watch.id
         if by_content and self._by_content:
-            return self._by_content.get(content_key(self._account.secrets.with_references(watch, {})))
+            return self._by_content.get(_content_key(self._account.secrets.with_references(watch, {})))
         return None
 
     def _merge_repeat(self, job: Job, watch_id: str, first: Job) -> ImportedJob:
@@ -112,6 +116,28 @@ class _ImportPlan:
             self.new[watch_id] = replace(watch, tags=tuple(both.document["tags"]))
             job.notes += both.notes
         return ImportedJob(job.label, watch_id, "exists", (f"it gives the same watch as {first.place}", *job.notes))
+
+
+def _id_for(watch: UserURL, key: str) -> str:
+    """An id that is the same on each import, so that a watch is known again however it has been edited since.
+
+    It is never the id that `add` gives, which another watch of the address may have. No secret goes into it.
+    """
+    what = [key] if key else [watch.url, watch.method, plain_headers(watch.headers), watch.filters, watch.module]
+    body = [] if key or watch.body is None else [fingerprint(watch.body)[:2]]  # too little to guess a password by
+    return f"{default_id(watch.url).rpartition('-')[0]}-{fingerprint(what, body)[:8]}".lstrip("-")
+
+
+def _content_key(watch: UserURL) -> str:
+    """A key for what a watch asks for, and what it makes of the reply. Its name and its times do not count."""
+    values = [getattr(watch, key.name) for key in WATCH_KEYS.values() if key.affects != "neither"]
+    return json.dumps(values, sort_keys=True)
+
+
+def _has_settings_of(stored: UserURL, given: UserURL) -> bool:
+    """Whether `stored` has the settings of `given`. It may have more tags, from a repeat further down the file."""
+    alike = replace(given, id=stored.id, tags=stored.tags, trusted=stored.trusted)
+    return alike == stored and {*given.tags} <= {*stored.tags}
 
 
 def export_yaml(account: Account) -> bytes:

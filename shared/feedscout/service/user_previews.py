@@ -97,22 +97,14 @@ class UserPreviews:
         count_fetches(backend, self._account.owner, 1)
         login_hash, suffix = self._hashes(watch, credentials)
         refusals = partial(_without_refused_logins, backend, watch.owner, login_hash)
+        settings, now, make_fetcher = backend.settings, backend.now, backend.make_fetcher
         name = page = None
         try:
             if watch.source.is_file:
                 with refusals(), respecting_rate_limits(backend, watch.url):
-                    found = find_file(
-                        watch,
-                        credentials,
-                        backend.settings,
-                        backend.now,
-                        within=SEARCH_TIME,
-                        make_fetcher=backend.make_fetcher,
-                    )
+                    found = find_file(watch, credentials, settings, now, within=SEARCH_TIME, make_fetcher=make_fetcher)
                 return PreviewResult(file=found)
-            fetcher, source = preview_fetcher(
-                watch, credentials, backend.settings, backend.now, watch.typed_hosts, backend.make_fetcher
-            )
+            fetcher, source = preview_fetcher(watch, credentials, settings, now, watch.typed_hosts, make_fetcher)
             with closing(fetcher):
                 kept = self._kept_page(source, suffix, shown)
                 with nullcontext() if kept else refusals():
@@ -179,10 +171,8 @@ class UserPreviews:
     def _recent_snapshot(self, source: Source) -> URLData | None:
         """The page that a check fetched within the minimum period, which holds for a preview too."""
         backend = self._backend
-        state = backend.store.source(source.key).get()
-        if not (
-            state and state.latest and state.min_period_end(backend.settings.period_for(source.url), backend.now())
-        ):
+        state, period = backend.store.source(source.key).get(), backend.settings.period_for(source.url)
+        if not (state and state.latest and state.min_period_end(period, backend.now())):
             return None
         if state.latest.snapshot is None:
             raise CheckError(state.latest.error)
