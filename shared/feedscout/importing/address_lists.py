@@ -12,7 +12,7 @@ from lxml import etree
 
 from feedscout.errors import InputError
 from feedscout.importing.filter_chain import FilterChain, TextKind
-from feedscout.importing.job import Job, ParsedFile, check_job_count, every, job_from, put_address
+from feedscout.importing.job import Job, ParsedFile, check_job_count, every, job_from
 from feedscout.text.strings import one_line, printable
 
 _BULLET = re.compile(r"^(?:[-*•+]|\d{1,5}[.)])\s+")
@@ -46,7 +46,7 @@ _FLAGS = {"true yes y on 1 x wahr vrai verdadero": True, "false no n off 0 falsc
 _AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);)(\w+;)?")
 
 
-def is_address(text: str) -> bool:
+def _is_address(text: str) -> bool:
     return len(text) < 10_000 and bool(_ADDRESS.match(text) or _BARE.fullmatch(text))
 
 
@@ -67,7 +67,7 @@ def read_addresses(text: str) -> ParsedFile:
 
 def _addresses_in(line: str) -> list[str]:
     words = [word.strip("\"'") for word in re.split(r"[,;]?\s+", line.rstrip(",;"))]
-    if "://" not in line and all(map(is_address, words)):
+    if "://" not in line and all(map(_is_address, words)):
         return words
     found = []
     for run in _ADDRESS.finditer(line):
@@ -82,7 +82,7 @@ def _addresses_in(line: str) -> list[str]:
 
 
 def _fill_from_line(address: str, has_words: bool, job: Job) -> None:
-    put_address(job, address)
+    job.put_address(address)
     if re.search("[,;|]", address):
         job.note("the comma, semicolon or bar was read as part of the address; columns need a header row with `url`")
     elif has_words:
@@ -95,11 +95,12 @@ def has_header(text: str) -> bool:
 
 def read_table(text: str) -> ParsedFile:
     separator, header_line = _layout(text) or (max(_SEPARATORS, key=partial(_addresses_found, text)), 0)
-    rows = [(line, cells) for line, cells in _rows(text, separator) if line >= header_line and _is_data_row(cells)]
+    filled = ((line, cells) for line, cells in _rows(text, separator) if any(cells))
+    rows = [(line, cells) for line, cells in filled if line >= header_line and not cells[0].startswith("```")]
     check_job_count(len(rows) - 1)
     if not header_line:
         found = [(line, address) for line, cells in rows for address in _address_cells(cells)]
-        jobs = [job_from(f"line {line}", partial(put_address, typed=address)) for line, address in found]
+        jobs = [job_from(f"line {line}", partial(Job.put_address, typed=address)) for line, address in found]
         notes = ["no row names a `url` column, so only the addresses were read"]
         return ParsedFile("CSV", jobs, notes if any(len(cells) > 1 for _, cells in rows) else [])
     header = rows[0][1]
@@ -108,10 +109,6 @@ def read_table(text: str) -> ParsedFile:
     body = [(line, cells) for line, cells in rows if cells != header]
     jobs = [job_from(f"line {line}", partial(_fill_from_row, header, places, cells, separator)) for line, cells in body]
     return ParsedFile("CSV", jobs, [f"these columns were not read: {', '.join(unread[:20])}"] if unread else [])
-
-
-def _is_data_row(cells: list[str]) -> bool:
-    return any(cells) and not cells[0].startswith("```")
 
 
 def _rows(text: str, separator: str, *, is_sample: bool = False) -> Iterator[tuple[int, list[str]]]:
@@ -141,7 +138,7 @@ def _layout(text: str) -> tuple[str, int] | None:
 
 def _address_cells(cells: list[str]) -> list[str]:
     """The cells that are addresses. A bare `example.org` may be a title, so it counts only if none has a scheme."""
-    found = [cell for cell in cells if is_address(cell)]
+    found = [cell for cell in cells if _is_address(cell)]
     return [cell for cell in found if "://" in cell] or found[:1]
 
 
@@ -170,7 +167,7 @@ def _fill_from_row(header: list[str], places: dict[str, int], cells: list[str], 
     if any(cells[len(header) :]):
         raise InputError(f"it has more cells than the header; put quotes around a value with a {separator!r}")
     job.put_title(row.get("title", ""))
-    put_address(job, row.get("url", ""))
+    job.put_address(row.get("url", ""))
     job.tag(re.split("[,;|\t\n]", row.get("tags", "")))
     if "triggers" in row:
         _put_trigger(job, row["triggers"], _name_and_unit(header[places["triggers"]])[1])
@@ -221,13 +218,10 @@ def read_opml(text: str) -> ParsedFile:
         raise InputError(f"line {error.lineno}: this is not valid OPML: {error.msg.split(', line')[0]}") from None
     if _tag_name(root) != "opml":
         raise InputError("this is XML, but not OPML; to watch a feed, add its address")
-    outlines = [
-        element for element in root.iter(etree.Element) if _tag_name(element) == "outline" and _outline_address(element)
-    ]
+    outlines = [each for each in root.iter(etree.Element) if _tag_name(each) == "outline" and _outline_address(each)]
     check_job_count(len(outlines))
-    return ParsedFile(
-        "OPML", [job_from(f"line {each.sourceline}", partial(_fill_from_outline, each)) for each in outlines]
-    )
+    jobs = [job_from(f"line {each.sourceline}", partial(_fill_from_outline, each)) for each in outlines]
+    return ParsedFile("OPML", jobs)
 
 
 def _escaped(found: re.Match[str]) -> str:
@@ -253,7 +247,7 @@ def _fill_from_outline(outline: Any, job: Job) -> None:
     job.put_title(_attribute(outline, "text", "title"))
     if _attribute(outline, "type").lower() == "include":
         raise InputError("it names another OPML file, which is not read; import that one too")
-    put_address(job, re.sub(r"(?i)^feed:(?://|(?=http))", "", _outline_address(outline)))
+    job.put_address(re.sub(r"(?i)^feed:(?://|(?=http))", "", _outline_address(outline)))
     folders = [each for each in outline.iterancestors() if _tag_name(each) == "outline" and not _outline_address(each)]
     job.tag(_attribute(folder, "text", "title") for folder in reversed(folders))
     job.tag(re.split("[,/]", _attribute(outline, "category")))

@@ -11,7 +11,7 @@ from feedscout.errors import InputError
 from feedscout.importing.changedetection_backup import Backup
 from feedscout.importing.changedetection_filters import Fields, put_rules
 from feedscout.importing.fields import flag, is_set, listed, mapping, number, text, texts, whole_number
-from feedscout.importing.job import NO_BROWSER, Job, ParsedFile, every, job_from, put_address, put_headers, put_method
+from feedscout.importing.job import NO_BROWSER, Job, ParsedFile, every, job_from
 from feedscout.model.triggers import LONGEST_INTERVAL
 from feedscout.noise.history import MAX_VERSIONS
 
@@ -30,12 +30,11 @@ _LEFT_OUT = {
 
 _DAY = 1440
 """In minutes, as are `_WEEK` and `_MAX_INTERVAL`."""
+_WEEK = 7 * _DAY
 _SECONDS = {"weeks": 604_800, "days": 86_400, "hours": 3600, "minutes": 60, "seconds": 1}
 _THEIR_DEFAULT = 3 * 3600
 _MAX_INTERVAL = LONGEST_INTERVAL.days * _DAY
 _DAY_NAMES = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-
-_WEEK = 7 * _DAY
 _CRON_DAYS = tuple(name[:3].upper() for name in _DAY_NAMES)
 
 
@@ -59,7 +58,7 @@ def _fill(backup: Backup, uuid: str, entry: object, job: Job) -> None:
     url = text(watch.get("url")).strip()
     if _TEMPLATE.search(url):
         raise InputError(f"its address {_NO_TEMPLATES}")
-    put_address(job, url.removeprefix("source:"))
+    job.put_address(url.removeprefix("source:"))
     tags = _tags_of(watch, url, backup, job)
     job.tag([*(text(tag.get("title")) for tag in tags), *text(watch.get("tag")).split(",")])
     if flag(watch.get("paused")) or flag(application.get("all_paused")):
@@ -96,21 +95,19 @@ def _put_request(job: Job, watch: Fields, shared: Fields, header_file: bytes) ->
     plain = {name: value for name, value in headers.items() if not _TEMPLATE.search(text(value))}
     if len(plain) < len(headers):
         job.note("a header was left out: it is a Jinja template, which is never run")
-    put_headers(job, plain)
-    put_method(job, text(watch.get("method")), text(watch.get("body")))
+    job.put_headers(plain)
+    job.put_method(text(watch.get("method")), text(watch.get("body")))
     if _TEMPLATE.search(job.document.get("body") or ""):
         raise InputError(f"its body {_NO_TEMPLATES}")
 
 
 def _put_diff(job: Job, watch: Fields, processor: str) -> None:
     added, removed = (flag(watch.get(f"filter_text_{kind}"), default=True) for kind in ("added", "removed"))
-    diff = {"only": "additions" if added else "removals"} if added != removed else {}
     if not (added or removed) or (added == removed and not flag(watch.get("filter_text_replaced"), default=True)):
         job.note("its choice of replaced lines was left out, so the watch may tell more")
-    if flag(watch.get("check_unique_lines")):
-        diff["ignore_versions"] = str(MAX_VERSIONS)
+    if is_unique := flag(watch.get("check_unique_lines")):
         job.note("check_unique_lines became ignore_versions, which knows whole versions and may tell more")
-    job.document["module"] = {"diff": diff} if diff else "diff"
+    job.put_diff(additions=added, removals=removed, ignore_versions=MAX_VERSIONS if is_unique else 0)
     if processor == "image_ssim_diff":
         job.document["check_embedded_resources"] = True
         job.note("it compared screenshots; the watch compares the page's text and pictures")
@@ -178,9 +175,9 @@ def _put_windows(job: Job, limit: Fields, interval: int, zone: str) -> None:
     windows = [_window(place, day) for place, day in days if flag(day.get("enabled"))]
     if not (windows and all(windows)):
         job.note("its time window was left out, since it is empty or unreadable")
-    elif not _covers_the_week(windows) and job.put(
-        "its time window", triggers=cron_for(interval, windows), timezone=zone
-    ):
+        return
+    is_whole_week = len({minute % _WEEK for window in windows for minute in window}) == _WEEK
+    if not is_whole_week and job.put("its time window", triggers=cron_for(interval, windows), timezone=zone):
         if not zone:
             job.note("its time window names no zone, and was read as UTC")
         if interval > _DAY:
@@ -192,13 +189,8 @@ def _window(place: int, day: Fields) -> range:
     if not time:
         return range(0)
     start, duration = place * _DAY + int(time[1]) * 60 + int(time[2]), mapping(day.get("duration"))
-    return range(
-        start, start + min(whole_number(duration.get("hours")) * 60 + whole_number(duration.get("minutes")), 2 * _DAY)
-    )
-
-
-def _covers_the_week(windows: Iterable[range]) -> bool:
-    return len({minute % _WEEK for window in windows for minute in window}) == _WEEK
+    length = whole_number(duration.get("hours")) * 60 + whole_number(duration.get("minutes"))
+    return range(start, start + min(length, 2 * _DAY))
 
 
 def cron_for(interval: int, windows: Iterable[range]) -> list[str]:

@@ -12,12 +12,11 @@ from feedscout.importing.filter_chain import (
     FilterChain,
     TextKind,
     UntranslatableError,
+    any_of,
     length_checked,
     literal,
     one_or_all,
     quoted,
-    scoped,
-    without_groups,
 )
 from feedscout.importing.job import Job
 from feedscout.model.watch import Step
@@ -27,6 +26,7 @@ Fields = dict[str, Any]
 _REGEX = re.compile(r"/(.*)/([a-zA-Z]*)")
 _XPATH = re.compile(r"xpath1?:|(?=/)")
 _QUERY = re.compile(r"(json|jq|jqraw):")
+_CONDITION_KEYS = ("field", "operator", "value")
 _MAX_RULES = 300
 _EPSILON = Decimal("0.000001")
 """Our bounds leave out the number itself."""
@@ -59,7 +59,9 @@ def put_rules(job: Job, sources: list[Fields], application: Fields, *, is_source
             chain.keep([f"(?i){literal(phrase)}" for phrase in phrases])
     if extracts := rules("extract_text"):
         with chain.or_left_out("extract_text"):
-            _extract(chain, [chain.checked_pattern(_pattern(rule)) for rule in extracts])
+            patterns = [chain.checked_pattern(_pattern(rule)) for rule in extracts]
+            chain.add({"extract": patterns[0] if len(patterns) == 1 else any_of(patterns)})
+            chain.text_kind = TextKind.RAW
     for key, name in (("remove_duplicate_lines", "unique"), ("sort_text_alphabetically", "sort")):
         chain.steps += [name] if flag(watch.get(key)) else []
     _put_conditions(chain, rules("trigger_text"), rules("text_should_not_be_present"), watch)
@@ -102,10 +104,8 @@ def _include(chain: FilterChain, rules: list[str], *, is_source: bool) -> None:
     else:
         steps = queries.css_steps(", ".join(map(_selector, rules)))
     has_no_text = is_source and all(map(queries.is_textless, rules))
-    chain.add(*steps, *([{"xpath": "//@*"}] if has_no_text else []))
-    chain.text_kind = (
-        TextKind.OTHER if has_no_text else TextKind.RAW if any(map(queries.gives_text, paths)) else chain.text_kind
-    )
+    is_text = any(map(queries.gives_text, paths))
+    chain.select(steps, TextKind.RAW if is_text else chain.text_kind, has_no_text=has_no_text)
 
 
 def _query(chain: FilterChain, rule: str) -> str:
@@ -120,13 +120,6 @@ def _query(chain: FilterChain, rule: str) -> str:
     return path
 
 
-def _extract(chain: FilterChain, patterns: list[str]) -> None:
-    # (?p) takes the longest of the alternatives that match at one place.
-    several = "(?p)" + "|".join(scoped(without_groups(pattern)) for pattern in patterns)
-    chain.add({"extract": patterns[0] if len(patterns) == 1 else several})
-    chain.text_kind = TextKind.RAW
-
-
 def _put_conditions(chain: FilterChain, wanted: list[str], unwanted: list[str], watch: Fields) -> None:
     if wanted:
         with chain.or_left_out("trigger_text"):  # any one of them lets a change pass, so it is all or none
@@ -139,16 +132,14 @@ def _put_conditions(chain: FilterChain, wanted: list[str], unwanted: list[str], 
     for test in [*tests, *({"pattern": _pattern(rule)} for rule in unwanted if rule not in phrases)]:
         with chain.or_left_out("a text that should not be present"):
             chain.add(_lacking(test, is_wider=is_wider))
-    rows = [mapping(row) for row in listed(watch.get("conditions"))]
-    rows = [
-        row for row in rows if all(text(row.get(key)) not in ("", "None") for key in ("field", "operator", "value"))
-    ]
+    given = ([text(mapping(row).get(key)) for key in _CONDITION_KEYS] for row in listed(watch.get("conditions")))
+    rows = [row for row in given if "" not in row and "None" not in row]
     if len(rows) > 1 and text(watch.get("conditions_match_logic")).upper() == "ANY":
         chain.leave_out("each condition", "any one of them was enough, and here all must hold")
         return
-    for row in rows:
+    for subject, operator, value in rows:
         with chain.or_left_out("a condition"):
-            chain.add(_condition(chain, text(row["field"]), text(row["operator"]), text(row["value"]), is_wider))
+            chain.add(_condition(chain, subject, operator, value, is_wider))
 
 
 def _lacking(test: object, *, is_wider: bool) -> Step:

@@ -1,7 +1,7 @@
 """Writes watches as a YAML list that `apply` reads back unchanged, and their feeds as OPML."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import yaml
@@ -42,9 +42,8 @@ def yaml_of(watches: Sequence[UserURL], invalid: Sequence[str] = ()) -> bytes:
     """The YAML list of watches as they are stored, with a reference in the place of each secret."""
     comments = "".join(f"# {one_line(watch_id, 64)} is invalid, and was left out.\n" for watch_id in invalid)
     documents = [_document(watch) for watch in watches]
-    return (
-        comments + yaml.dump(documents, None, _Dumper, allow_unicode=True, sort_keys=False, width=sys.maxsize)
-    ).encode()
+    listed = yaml.dump(documents, None, _Dumper, allow_unicode=True, sort_keys=False, width=sys.maxsize)
+    return (comments + listed).encode()
 
 
 def _document(watch: UserURL) -> dict[str, Any]:
@@ -71,14 +70,12 @@ def opml_of(feeds: Sequence[tuple[UserURL, str]]) -> bytes:
     etree.SubElement(etree.SubElement(root, "head"), "title").text = "feedscout"
     body = etree.SubElement(root, "body")
     names = {tag.casefold(): tag for watch, _ in reversed(feeds) for tag in watch.tags}
-    folders = {key: _outline(body, names[key], {}) for key in sorted(names)}
+    folders = {key: _outline(body, names[key]) for key in sorted(names)}
     for watch, feed_url in feeds:
         for parent in [folders[tag.casefold()] for tag in watch.tags] or [body]:
-            _outline(parent, watch.title or watch.id, {"type": "rss", "xmlUrl": feed_url, "htmlUrl": watch.url})
+            _outline(parent, watch.title or watch.id, type="rss", xmlUrl=feed_url, htmlUrl=watch.url)
     return etree.tostring(root, encoding="UTF-8", xml_declaration=True, pretty_print=True)
 
 
-def _outline(parent: Any, title: str, attributes: Mapping[str, str]) -> Any:
-    return etree.SubElement(
-        parent, "outline", {"text": one_line(title, 200), "title": one_line(title, 200), **attributes}
-    )
+def _outline(parent: Any, title: str, **attributes: str) -> Any:
+    return etree.SubElement(parent, "outline", dict.fromkeys(("text", "title"), one_line(title, 200)) | attributes)

@@ -65,7 +65,7 @@ def fits(pattern: str, text_kind: TextKind) -> bool:
     return text_kind is not TextKind.SOURCE or bool(_PROSE.search(bare))
 
 
-def for_json(pattern: str, *, keeps: bool) -> str | None:
+def _for_json(pattern: str, *, keeps: bool) -> str | None:
     """Rewrites a pattern that is one word or key for our JSON lines, or gives None.
 
     A line here has its whole path, and the word may be a parent's.
@@ -78,19 +78,19 @@ def for_json(pattern: str, *, keeps: bool) -> str | None:
     return rf"{flags}(?:^|\.){word}: " if quote else rf"{flags}^\S*{word}[\w-]*: |: .*{word}"
 
 
-def flags_of(pattern: str) -> str:
+def _flags_of(pattern: str) -> str:
     return found[1] if (found := _FLAGS.match(pattern)) else ""
 
 
 def spans_lines(pattern: str) -> bool:
     pattern = re.sub(r"\[\^[^\]]*\]", "", pattern)
-    return bool(re.search(r"\\n|\n|\[\\s\\S\]|\[\\S\\s\]", pattern)) or ("s" in flags_of(pattern) and "." in pattern)
+    return bool(re.search(r"\\n|\n|\[\\s\\S\]|\[\\S\\s\]", pattern)) or ("s" in _flags_of(pattern) and "." in pattern)
 
 
 def is_anchored_to_text(pattern: str) -> bool:
     """Whether it can take out any text at the start or end of the whole text, which here would be of each line."""
     code = re.sub(r"\\[^AZwWdDS]", "", pattern)
-    anchors = r"\\[AZ]" if "m" in flags_of(pattern) else r"\\[AZ]|(?<!\[)\^|\$"
+    anchors = r"\\[AZ]" if "m" in _flags_of(pattern) else r"\\[AZ]|(?<!\[)\^|\$"
     return bool(re.search(anchors, code) and re.search(r"\.|\[|\\[wWdDS]", code))
 
 
@@ -99,10 +99,10 @@ def without_groups(pattern: str) -> str:
     return _TOKEN.sub(lambda token: "(?:" if token[0].startswith("(") else token[0], pattern)
 
 
-def scoped(pattern: str) -> str:
-    """Confines its flags to itself, so that it can be one of several alternatives."""
-    flags = flags_of(pattern)
-    return f"(?{flags}:{pattern[len(flags) + 3 if flags else 0 :]})"
+def any_of(patterns: list[str]) -> str:
+    """One pattern, with no groups, for the longest match of any of them. The flags of each stay its own."""
+    flagged = ((_flags_of(pattern), without_groups(pattern)) for pattern in patterns)
+    return "(?p)" + "|".join(f"(?{flags}:{pattern[len(flags) + 3 if flags else 0 :]})" for flags, pattern in flagged)
 
 
 def literal(phrase: str) -> str:
@@ -127,10 +127,15 @@ class FilterChain:
         """Appends all the steps, or raises UntranslatableError and appends none."""
         self.steps += [checked_step(step) for step in steps]
 
+    def select(self, steps: list[Step], gives: TextKind, *, has_no_text: bool) -> None:
+        """Adds steps that choose elements. Those with no text, such as `img`, are watched for their attributes."""
+        self.add(*steps, *([{"xpath": "//@*"}] if has_no_text else []))
+        self.text_kind = TextKind.OTHER if has_no_text else gives
+
     def line_pattern(self, pattern: str) -> str:
         """The pattern that finds, line by line, at least what this one found. Raises UntranslatableError."""
         _check_single_line(pattern)
-        return (self.text_kind is TextKind.JSON and for_json(pattern, keeps=True)) or self.checked_pattern(pattern)
+        return (self.text_kind is TextKind.JSON and _for_json(pattern, keeps=True)) or self.checked_pattern(pattern)
 
     def checked_pattern(self, pattern: str) -> str:
         if not fits(length_checked(pattern), self.text_kind):
@@ -146,7 +151,7 @@ class FilterChain:
         for pattern in patterns:
             with self.or_left_out(what):
                 _check_single_line(pattern)
-                ours = for_json(pattern, keeps=False) if self.text_kind is TextKind.JSON else None
+                ours = _for_json(pattern, keeps=False) if self.text_kind is TextKind.JSON else None
                 if ours is None and self.text_kind in (TextKind.JSON, TextKind.OTHER):
                     self.checked_pattern(pattern)
                 checked_step({"drop_lines": ours or pattern})

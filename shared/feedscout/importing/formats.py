@@ -31,7 +31,7 @@ _YAML = re.compile(
 )
 _MARKUP = re.compile(r"\s*<(?![a-z]+://)|[^<]{0,500}<(?:\?xml|opml)", re.IGNORECASE)
 _CHANGEDETECTION_KEYS = {"watching", "settings", "uuid", "time_between_check"}
-_OUR_KEYS, _THEIR_KEYS = {*WATCH_KEYS, "watches"}, urlwatch.KEYS
+_OUR_WORDS, _THEIR_WORDS = {*WATCH_KEYS, "watches", *FILTERS}, {*urlwatch.KEYS, *urlwatch_filters.NAMES}
 
 
 def read_jobs(name: str, data: bytes, format_name: str | None = None) -> ParsedFile:
@@ -114,6 +114,5 @@ def _are_native(tops: list[Any]) -> bool:
     for entry in (typed_mapping(entry) for top in tops for entry in listed(top)):
         steps = urlwatch_filters.filters_in(entry.get("filters"))
         words = {*entry, *(name for name, _ in steps)}
-        ours, theirs = {*_OUR_KEYS, *FILTERS}, {*_THEIR_KEYS, *urlwatch_filters.NAMES}
-        lead += bool(words & ours - theirs) - bool(words & theirs - ours)
+        lead += bool(words & _OUR_WORDS - _THEIR_WORDS) - bool(words & _THEIR_WORDS - _OUR_WORDS)
     return lead > 0 or (lead == 0 and not all(isinstance(top, dict | None) for top in tops))

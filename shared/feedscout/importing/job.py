@@ -11,6 +11,7 @@ from feedscout.errors import InputError
 from feedscout.importing.fields import text
 from feedscout.model.headers import MAX_HEADERS, checked_headers, is_secret
 from feedscout.model.watch import DEFAULT_OWNER
+from feedscout.noise.history import MAX_VERSIONS
 from feedscout.text.address import normalise
 from feedscout.text.strings import counted, one_line
 
@@ -42,10 +43,10 @@ class Job:
         name = next((name for name in names if isinstance(name, str) and name.strip()), self.place)
         return one_line(_without_secrets(name[:1000]), 120)
 
-    def note(self, text: str) -> None:
-        text = one_line(text, 500) if len(self.notes) < _MAX_NOTES else "and more"
-        if text not in self.notes:
-            self.notes.append(text)
+    def note(self, note: str) -> None:
+        note = one_line(note, 500) if len(self.notes) < _MAX_NOTES else "and more"
+        if note not in self.notes:
+            self.notes.append(note)
 
     def put(self, what: str, **settings: object) -> bool:
         """Sets keys of the document if they are valid. If not, adds a note and returns False: the job goes on."""
@@ -60,6 +61,62 @@ class Job:
     def put_title(self, title: str) -> None:
         if title := one_line(title, 200):
             self.document["title"] = title
+
+    def put_address(self, typed: str) -> None:
+        typed = typed.strip()
+        if not typed:
+            raise InputError("it has no address")
+        if typed.lower().startswith("file:"):
+            raise InputError("it reads a local file, and feedscout watches only the web")
+        if user := _USER.match(typed[:4000]):
+            typed = user[1] + typed[user.end() :]
+            if user[2]:
+                self.document["login"] = {"basic": {"username": unquote(user[2]), "password": unquote(user[3] or "")}}
+            self.note("the user name and password in its address became a basic login")
+        self.document["url"] = normalise(typed)
+
+    def put_headers(self, *layers: Mapping[str, object]) -> None:
+        """Merges headers, a later layer winning. Only text is taken, since `{secret: NAME}` would read a secret."""
+        merged = {name.strip().lower(): (name, value) for layer in layers for name, value in layer.items()}
+        if "login" in self.document:
+            merged.pop("authorization", None)  # as in the other tools, where the address wins
+        headers: dict[str, object] = {}
+        for name, value in merged.values():
+            try:
+                if isinstance(value, dict | list):
+                    raise InputError("its value is not text")
+                if len(headers) == MAX_HEADERS:
+                    raise InputError(f"a watch has at most {MAX_HEADERS}")
+                if value is not None:
+                    headers |= checked_headers({name: text(value)})
+            except InputError as error:
+                # A forgotten colon puts the value into the name.
+                self.note(f"a header was left out: {error if ' ' not in name.strip() else 'its name has a space'}")
+        if headers:
+            self.document["headers"] = headers
+
+    def put_method(self, method: str, body: str) -> None:
+        method = method.strip().upper() or "GET"
+        if method == "HEAD":
+            self.note("HEAD became GET")
+        elif method not in ("GET", "POST", "PUT"):
+            raise InputError("its method is not GET, POST or PUT")
+        if method in ("GET", "HEAD"):
+            if body:
+                self.note("its body was left out, since a GET request has none")
+            return
+        self.document |= {"method": method, "body": body or None}
+        if any(map(is_secret, re.findall(r"""([\w.-]{1,60})["']?\s{0,9}[=:]""", body[:16_000]))):
+            self.note(
+                "its body seems to hold a secret, and a body is stored and exported as it is; consider a form login"
+            )
+
+    def put_diff(self, *, additions: bool, removals: bool, ignore_versions: int) -> None:
+        """Sets the diff module, since `auto` would not tell that an item has left a list."""
+        options = {"only": "additions" if additions else "removals"} if additions != removals else {}
+        if ignore_versions > 0:
+            options["ignore_versions"] = str(min(ignore_versions, MAX_VERSIONS))
+        self.document["module"] = {"diff": options} if options else "diff"
 
     def tag(self, names: Iterable[str]) -> None:
         spellings: dict[str, str] = {}
@@ -101,56 +158,6 @@ def _without_secrets(name: str) -> str:
     """Takes passwords and keys out of a label, since a title is often the address itself."""
     name = re.sub(r"(?:^|(?<=://))[^\s/:@]*:(?!//|\d+/)\S*@|(?<=://)[^\s/]*@", "", name)
     return re.sub(r"([?&#;][^=&\s]+=)[^&\s]+", lambda pair: f"{pair[1]}…" if is_secret(pair[1]) else pair[0], name)
-
-
-def put_address(job: Job, typed: str) -> None:
-    typed = typed.strip()
-    if not typed:
-        raise InputError("it has no address")
-    if typed.lower().startswith("file:"):
-        raise InputError("it reads a local file, and feedscout watches only the web")
-    if user := _USER.match(typed[:4000]):
-        typed = user[1] + typed[user.end() :]
-        if user[2]:
-            job.document["login"] = {"basic": {"username": unquote(user[2]), "password": unquote(user[3] or "")}}
-        job.note("the user name and password in its address became a basic login")
-    job.document["url"] = normalise(typed)
-
-
-def put_headers(job: Job, *layers: Mapping[str, object]) -> None:
-    """Merges headers, a later layer winning. Only text is taken, since `{secret: NAME}` would read a secret."""
-    merged = {name.strip().lower(): (name, value) for layer in layers for name, value in layer.items()}
-    if "login" in job.document:
-        merged.pop("authorization", None)  # as in the other tools, where the address wins
-    headers: dict[str, object] = {}
-    for name, value in merged.values():
-        try:
-            if isinstance(value, dict | list):
-                raise InputError("its value is not text")
-            if len(headers) == MAX_HEADERS:
-                raise InputError(f"a watch has at most {MAX_HEADERS}")
-            if value is not None:
-                headers |= checked_headers({name: text(value)})
-        except InputError as error:
-            # A forgotten colon puts the value into the name.
-            job.note(f"a header was left out: {error if ' ' not in name.strip() else 'its name has a space'}")
-    if headers:
-        job.document["headers"] = headers
-
-
-def put_method(job: Job, method: str, body: str) -> None:
-    method = method.strip().upper() or "GET"
-    if method == "HEAD":
-        job.note("HEAD became GET")
-    elif method not in ("GET", "POST", "PUT"):
-        raise InputError("its method is not GET, POST or PUT")
-    if method in ("GET", "HEAD"):
-        if body:
-            job.note("its body was left out, since a GET request has none")
-        return
-    job.document |= {"method": method, "body": body or None}
-    if any(map(is_secret, re.findall(r"""([\w.-]{1,60})["']?\s{0,9}[=:]""", body[:16_000]))):
-        job.note("its body seems to hold a secret, and a body is stored and exported as it is; consider a form login")
 
 
 def every(minutes: int) -> str:

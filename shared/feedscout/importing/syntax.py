@@ -69,7 +69,7 @@ class _Loader(yaml.SafeLoader):
             self._values += 1
             if self._values > _MAX_VALUES:
                 raise InputError(f"it holds over {_MAX_VALUES:,} values, aliases written out, which is the limit")
-            self.inspect(current := waiting.pop())
+            self.check(current := waiting.pop())
             if isinstance(current, yaml.MappingNode):
                 names = [key.value for key, _ in current.value if isinstance(key, yaml.ScalarNode)]
                 _check_unique_keys(names, f"line {current.start_mark.line + 1}: ")
@@ -78,12 +78,8 @@ class _Loader(yaml.SafeLoader):
                 waiting += current.value
         return super().construct_document(node)
 
-    def inspect(self, node: yaml.Node) -> None:
-        raise NotImplementedError
-
-
-class _NativeLoader(_Loader):
-    def inspect(self, node: yaml.Node) -> None:
+    def check(self, node: yaml.Node) -> None:
+        """Refuses what our own lists may not hold."""
         is_typed = isinstance(node, yaml.ScalarNode) and node.tag in _TYPED and _TYPED[node.tag].fullmatch(node.value)
         if node.tag not in _DATA_TAGS and not is_typed:
             raise InputError(f"line {node.start_mark.line + 1}: a value that begins with ! needs quotes")
@@ -94,7 +90,7 @@ class _NativeLoader(_Loader):
 class _ForeignLoader(_Loader):
     """Loads another tool's file, where a tag costs one job and not the whole list."""
 
-    def inspect(self, node: yaml.Node) -> None:
+    def check(self, node: yaml.Node) -> None:
         if node.tag not in _DATA_TAGS:
             node.tag = f"{TAG}str" if node.tag in _TYPED and isinstance(node, yaml.ScalarNode) else "!unread"
 
@@ -130,7 +126,7 @@ def load_yaml(data: bytes, *, is_own: bool = True) -> list[Any]:
     """Each document in the file. Raises InputError."""
     check_list_size(data)
     with _explained():
-        return list(yaml.load_all(data, _NativeLoader if is_own else _ForeignLoader))
+        return list(yaml.load_all(data, _Loader if is_own else _ForeignLoader))
 
 
 def load_json(data: bytes) -> Any:

@@ -8,19 +8,9 @@ from urllib.parse import urlencode
 
 from feedscout.errors import InputError
 from feedscout.importing.fields import flag, is_set, listed, mapping, text, texts, typed_mapping, whole_number
-from feedscout.importing.job import (
-    NO_BROWSER,
-    Job,
-    ParsedFile,
-    check_job_count,
-    job_from,
-    put_address,
-    put_headers,
-    put_method,
-)
+from feedscout.importing.job import NO_BROWSER, Job, ParsedFile, check_job_count, job_from
 from feedscout.importing.syntax import TaggedValue, Unquoted
 from feedscout.importing.urlwatch_filters import filters_in, put_filters
-from feedscout.noise.history import MAX_VERSIONS
 
 _WEBCHANGES_KEYS = {"filters", "diff_filters", "use_browser", "additions_only", "deletions_only", "differ", "note"}
 _WEBCHANGES_FILTERS = {"keep_lines_containing", "delete_lines_containing", "between", "execute", "remove_repeated"}
@@ -71,7 +61,7 @@ def _fill(entry: object, is_webchanges: bool, job: Job) -> None:
         raise InputError("a job is a mapping with at least a `url`")
     if "command" in given:
         raise InputError("it runs a command, which feedscout never does")
-    put_address(job, _with_params(text(given.get("url") or given.get("navigate")), given.get("params")))
+    job.put_address(_with_params(text(given.get("url") or given.get("navigate")), given.get("params")))
     if "navigate" in given or is_set(given.get("use_browser")) or text(given.get("kind")).lower() == "browser":
         job.note(NO_BROWSER)
     job.tag(tag for each in texts(given.get("tags")) for tag in each.split(","))
@@ -123,12 +113,11 @@ def _put_request(job: Job, given: dict[str, Any]) -> None:
     implied["Cookie"] = "; ".join(pairs) or text(given.get("cookies")) or None
     if given.get("headers") and not isinstance(given["headers"], dict):
         job.note("its headers were left out, since they are not `Name: value` pairs")
-    put_headers(job, implied, mapping(given.get("headers")))
-    put_method(job, text(given.get("method")) or ("GET" if data is None else "POST"), body)
+    job.put_headers(implied, mapping(given.get("headers")))
+    job.put_method(text(given.get("method")) or ("GET" if data is None else "POST"), body)
 
 
 def _put_module(job: Job, given: dict[str, Any]) -> None:
-    """Sets the diff module and its options. `auto` would not tell that an item has left a list."""
     sides = {side for side, key in (("+", "additions_only"), ("-", "deletions_only")) if flag(given.get(key))}
     for name, options in filters_in(given.get("diff_filters") or given.get("diff_filter")):
         side = _ONE_SIDE.fullmatch(text(options.get("re", options.get(""))))
@@ -136,10 +125,8 @@ def _put_module(job: Job, given: dict[str, Any]) -> None:
             sides.add(side[1] or side[2] or side[3])
         else:
             job.note("a diff filter was left out, so the watch may tell more: only additions or removals can be chosen")
-    diff = {"only": "additions" if "+" in sides else "removals"} if len(sides) == 1 else {}
-    if (versions := whole_number(given.get("compared_versions"))) > 1:
-        diff["ignore_versions"] = str(min(versions - 1, MAX_VERSIONS))
-    job.document["module"] = {"diff": diff} if diff else "diff"
+    older_versions = whole_number(given.get("compared_versions")) - 1
+    job.put_diff(additions="+" in sides, removals="-" in sides, ignore_versions=older_versions)
 
 
 def _note_unsupported(job: Job, given: dict[str, Any]) -> None:

@@ -28,12 +28,12 @@ _SELECTOR_OPTIONS = {"css": "selector", "xpath": "path"} | {
     f"element_by_{key}": key for key in ("id", "class", "style", "tag")
 }
 _SELECTORS = tuple(_SELECTOR_OPTIONS)
-_ATTRIBUTES: Step = {"xpath": "//@*"}
 
 Options = dict[str, Any]
 """A value with no name stands under the empty one."""
 
 _TAG_STRIPPERS = ("<[^>]*>", "<[^>]+>", "<.*?>", "<[^<]+?>", "<[^<]+>")
+_TEXT_BY_METHOD = {"re": TextKind.TEXT, "strip_tags": TextKind.TEXT, "bs4": TextKind.OTHER}
 _COMMANDS = ("shellpipe", "execute")
 _ENCODINGS = ("sha1sum", "sha256sum", "hexdump", "base64", "ascii85")
 
@@ -51,10 +51,9 @@ def _select(chain: FilterChain, name: str, options: Options, *, is_source_kept: 
         _in_xml(chain, given if name == "xpath" else queries.path_of(given), options)
         return
     before, after, is_excluded = _exclusion(chain, name, given, text(options.get("exclude")).strip())
+    are_paragraphs = name == "css" and bool(re.search(r"(?:^|[\s>+~,])p\s*(?:,|$)", given))
     # With elements that should have gone still there, the first five are other ones.
-    places = _position_test(
-        chain, options, are_known=is_excluded, are_paragraphs=name == "css" and _is_paragraph(given)
-    )
+    places = _position_test(chain, options, are_known=is_excluded, are_paragraphs=are_paragraphs)
     if name == "xpath":
         is_fragment = any(name_of(step) in ("css", "xpath") for step in chain.steps)
         path = queries.path_with_rows(re.sub(r"^/(?:html)?/body(?=/)", "/selection", given) if is_fragment else given)
@@ -63,9 +62,8 @@ def _select(chain: FilterChain, name: str, options: Options, *, is_source_kept: 
         steps = [*before, *queries.css_steps(given if name == "css" else _selector(key, given)), *after]
         steps += [{"xpath": f"/selection/*{places}"}] if places else []
     has_no_text = is_source_kept and key in ("selector", "path", "tag") and queries.is_textless(given)
-    chain.add(*steps, *([_ATTRIBUTES] if has_no_text else []))
     is_text = name == "xpath" and queries.gives_text(given)
-    chain.text_kind = TextKind.OTHER if has_no_text else TextKind.RAW if is_text else TextKind.SOURCE
+    chain.select(steps, TextKind.RAW if is_text else TextKind.SOURCE, has_no_text=has_no_text)
 
 
 def _selector(key: str, value: str) -> str:
@@ -75,10 +73,6 @@ def _selector(key: str, value: str) -> str:
         return f"#{value}"
     escaped = re.sub(r'["\\]', r"\\\g<0>", value)
     return f'[{key}="{escaped}"]'  # the whole attribute, as there, and not one class of several
-
-
-def _is_paragraph(selector: str) -> bool:
-    return bool(re.search(r"(?:^|[\s>+~,])p\s*(?:,|$)", selector))
 
 
 def _in_xml(chain: FilterChain, path: str, options: Options) -> None:
@@ -96,9 +90,8 @@ def _exclusion(chain: FilterChain, name: str, given: str, exclude: str) -> tuple
     if not exclude:
         return [], [], True
     try:
-        selector = (
-            queries.css_of(length_checked(exclude)) if name == "xpath" else queries.with_rows(length_checked(exclude))
-        )
+        length_checked(exclude)
+        selector = queries.css_of(exclude) if name == "xpath" else queries.with_rows(exclude)
         checked_step({"remove": selector})
         # There, elements are chosen first. Removing first would change what `:nth-child` and `[2]` count.
         if not re.search(r"[:+~]" if name == "css" else r"::|\[(?!@|contains\(@)", given):
@@ -153,7 +146,8 @@ def put_filters(job: Job, filters: list[tuple[str, Options]], *, is_webchanges: 
             elif name in _LINE_FILTERS and set(later) & set(_SELECTORS):
                 _skip_before_selector(chain, what, name, options)
             elif name == "html2text":
-                _to_text(chain, _option(options, "method") or ("html2text" if is_webchanges else "re"))
+                method = _option(options, "method") or ("html2text" if is_webchanges else "re")
+                chain.text_kind = _TEXT_BY_METHOD.get(method.strip().lower(), TextKind.MARKDOWN)
             else:
                 _TRANSLATIONS.get(name, _unknown)(chain, name, options)
         except UntranslatableError as error:
@@ -182,23 +176,13 @@ def _skip_before_selector(chain: FilterChain, what: str, name: str, options: Opt
     chain.leave_out(what, why)
 
 
-def _to_text(chain: FilterChain, method: str) -> None:
-    kinds = {"re": TextKind.TEXT, "strip_tags": TextKind.TEXT, "bs4": TextKind.OTHER}
-    chain.text_kind = kinds.get(method.strip().lower(), TextKind.MARKDOWN)
-
-
-def _line_pattern(name: str, options: Options) -> str:
+def _grep(chain: FilterChain, name: str, options: Options) -> None:
     is_phrase = name.endswith("containing") and "re" not in options
-    return literal(_required(options, "text")) if is_phrase else _required(options, "re")
-
-
-def _keep(chain: FilterChain, name: str, options: Options) -> None:
-    chain.keep([_line_pattern(name, options)])
-    _note_other_lines(chain)
-
-
-def _drop(chain: FilterChain, name: str, options: Options) -> None:
-    chain.drop(name, [_line_pattern(name, options)])
+    pattern = literal(_required(options, "text")) if is_phrase else _required(options, "re")
+    if name in ("grep", "keep_lines_containing"):
+        chain.keep([pattern])
+    else:
+        chain.drop(name, [pattern])
     _note_other_lines(chain)
 
 
@@ -295,8 +279,7 @@ def _unknown(chain: FilterChain, name: str, options: Options) -> None:
 
 
 _LINE_FILTERS: dict[str, Callable[[FilterChain, str, Options], None]] = {
-    **dict.fromkeys(("grep", "keep_lines_containing"), _keep),
-    **dict.fromkeys(("grepi", "delete_lines_containing"), _drop),
+    **dict.fromkeys(("grep", "grepi", "keep_lines_containing", "delete_lines_containing"), _grep),
     **dict.fromkeys(("sort", "remove_duplicate_lines", "remove_repeated"), _by_lines),
     "re.sub": _substitute,
     "re.findall": _find_all,
