@@ -18,8 +18,7 @@ from feedscout.admin.pages.form import (
     widgets_of,
     without_empty_filters,
 )
-from feedscout.admin.pages.inert import POLICY, inert_page
-from feedscout.admin.pages.picking import marks_of, pickable, with_pick
+from feedscout.admin.pages.picker import POLICY, inert_page, marks_of, pickable, with_pick
 from feedscout.admin.pages.rendering import page
 from feedscout.admin.pages.widgets import FILTER_LABELS, LOGIN_LABELS, MODULE_LABELS
 from feedscout.admin.routing import Request, Routes, as_html
@@ -121,6 +120,9 @@ def _render(
         schedule = {key: document.get(key) for key in ("triggers", "timezone")}
         watch = parse_watch({"url": document.get("url") or "example.org", **schedule}, request.member.user.name)
         timing = timing_of(watch, request.member.backend.now())
+    module_help = None
+    with suppress(InputError):  # it may be a plugin's, or unknown
+        module_help = MODULES[name_of(module)].__doc__
     parsed = pickable(preview.page) if preview and preview.page else None
     errors: dict[str, list[str]] = {}
     for key, message in problems or ():
@@ -135,8 +137,7 @@ def _render(
         module=module,
         login=login,
         has_secrets=login or any(references_in(document.get("headers"))),
-        modules={name: kind.__doc__ for name, kind in MODULES.items()}
-        | {name_of(module): _module_help(name_of(module))},
+        modules={name: kind.__doc__ for name, kind in MODULES.items()} | {name_of(module): module_help},
         filters={name: kind.__doc__ for name, kind in FILTERS.items()},
         labels={"modules": MODULE_LABELS, "filters": FILTER_LABELS, "logins": LOGIN_LABELS},
         name_of=name_of,
@@ -150,9 +151,3 @@ def _render(
         shown=preview.name if preview else request.fields["shown"],
         marks=marks_of(parsed, document["filters"]) if parsed else None,
     )
-
-
-def _module_help(module: str) -> str | None:
-    with suppress(InputError):
-        return MODULES[module].__doc__
-    return None

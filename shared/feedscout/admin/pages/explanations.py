@@ -31,6 +31,7 @@ _ADVICE = {
 }
 _GENERAL_ADVICE = "Open the page yourself to see whether it works. Under Edit, the preview shows what feedscout gets."
 _TIMES_SHOWN = 3
+_UNITS = ((1440, "day"), (60, "hour"), (1, "minute"))
 
 
 def cause_and_advice(error: str) -> tuple[str, str]:
@@ -65,15 +66,11 @@ def timing_of(watch: UserURL, now: datetime, disabled_before: datetime | None = 
 
 def _in_words(trigger: Cron | Interval, now: datetime) -> str:
     if isinstance(trigger, Interval):
-        size, unit = next(
-            each for each in ((1440, "day"), (60, "hour"), (1, "minute")) if trigger.minutes % each[0] == 0
-        )
+        size, unit = next((size, unit) for size, unit in _UNITS if trigger.minutes % size == 0)
         return f"Every {counted(trigger.minutes // size, unit).removeprefix('1 ')}"
     words = CronSim(trigger.unix, now).explain()
-    if trigger.nearest_weekday:
-        words = (
-            f"{words.removesuffix(' every day')}, on the weekday nearest to day {trigger.nearest_weekday} of the month"
-        )
+    if day := trigger.nearest_weekday:
+        words = f"{words.removesuffix(' every day')}, on the weekday nearest to day {day} of the month"
     if trigger.years != Cron("").years:
         years = sorted(trigger.years)
         is_run = len(years) > 2 and years[-1] - years[0] < len(years)

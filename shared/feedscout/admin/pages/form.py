@@ -9,6 +9,7 @@ from feedscout.admin.routing import Fields
 from feedscout.document import WatchDocument
 from feedscout.errors import DocumentError, InputError
 from feedscout.filters import FILTERS
+from feedscout.importing.fields import listed
 from feedscout.logins import LOGINS
 from feedscout.model.watch import WATCH_KEYS, Step, name_of
 from feedscout.modules import MODULES
@@ -136,14 +137,14 @@ def draft_of(written: Document) -> tuple[Document, list[str]]:
         if value is not None and (editable := _editable(key, value)) is not None:
             draft[key] = editable
     lost = [key for key, value in written.items() if value is not None and key not in draft]
-    if len(draft["filters"]) < len(_as_list(written.get("filters") or [])):
+    if len(draft["filters"]) < len(listed(written.get("filters") or [])):
         lost.append("some filters")
     return draft, lost
 
 
 def _editable(key: str, value: Any) -> Any:
     if key == "filters":
-        return list(filter(None, map(_editable_step, _as_list(value))))
+        return list(filter(None, map(_editable_step, listed(value))))
     if key in ("module", "login"):
         step = _editable_step(value)
         return step if step and (key == "module" or name_of(step) in LOGINS) else None
@@ -152,10 +153,6 @@ def _editable(key: str, value: Any) -> Any:
     if KEY_WIDGETS[key].kind == "check":
         return value if str(value).strip().lower() in _FLAGS else None
     return value if key in OTHER_WIDGETS or isinstance(value, Mapping) == (KEY_WIDGETS[key].kind == "pairs") else None
-
-
-def _as_list(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
 
 
 def _editable_step(value: Any) -> Step | None:

@@ -46,44 +46,37 @@ _ASSET_TYPES = {
 routes = Routes("anyone")
 
 
+def _sentence(text: str) -> str:
+    """Capitalises the text, unless it begins with a name."""
+    first = text.partition(" ")[0]
+    return text if first == "feedscout" or "." in first else text[:1].upper() + text[1:]
+
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("feedscout.admin"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_TEMPLATES.filters.update(moment=moment, bytes=byte_size, counted=counted, line=one_line, sentence=_sentence)
+
+
 def page(request: Request, template: str, status: HTTPStatus = HTTPStatus.OK, **values: object) -> Response:
     query, backend = Fields(request.args), request.platform.backend  # unchecked, since this renders errors too
     number = int(query["n"]) if query["n"].isascii() and query["n"].isdecimal() and len(query["n"]) < 7 else 1
-    text = (
-        _environment()
-        .get_template(template)
-        .render(
-            url=request.url_for,
-            asset=lambda name: request.url_for("static", name, v=_asset_version(name)),
-            user=request.caller and request.caller.user,
-            csrf=request.csrf,
-            done=_NOTICES.get(query["done"], "").format("1 watch" if number == 1 else f"{number:,} watches"),
-            when=partial(_relative_time, backend.now()),
-            cleaned=partial(_sanitised, f"{backend.feed_base()}/files/"),
-            **values,
-        )
+    text = _TEMPLATES.get_template(template).render(
+        url=request.url_for,
+        asset=lambda name: request.url_for("static", name, v=_asset_version(name)),
+        user=request.caller and request.caller.user,
+        csrf=request.csrf,
+        done=_NOTICES.get(query["done"], "").format("1 watch" if number == 1 else f"{number:,} watches"),
+        when=partial(_relative_time, backend.now()),
+        cleaned=partial(_sanitised, f"{backend.feed_base()}/files/"),
+        **values,
     )
     return as_html(printable(text), status)
-
-
-@cache
-def _environment() -> Environment:
-    environment = Environment(
-        loader=PackageLoader("feedscout.admin"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        auto_reload=False,
-    )
-    environment.filters |= {"moment": moment, "bytes": byte_size, "counted": counted, "line": one_line}
-    environment.filters["sentence"] = lambda text: text if _begins_with_a_name(text) else text[:1].upper() + text[1:]
-    return environment
-
-
-def _begins_with_a_name(text: str) -> bool:
-    first = text.partition(" ")[0]
-    return first == "feedscout" or "." in first
 
 
 def _relative_time(now: datetime, time: datetime | str) -> Markup:

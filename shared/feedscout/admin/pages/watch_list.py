@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from math import ceil
 from typing import Any
 
 from werkzeug import Response
@@ -33,8 +34,8 @@ def show_list(request: Request) -> Response:
     everything = summaries_of(member.backend, member.user.name)
     found = [each for each in everything if each.matches(query["q"], query["tag"], _VIEWS.get(query["view"], ()))]
     found.sort(key=_ORDERS.get(query["order"], _ORDERS[""]))
-    pages = [str(number + 1) for number in range(max(-(-len(found) // PAGE_SIZE), 1))]
-    number = int(query["page"]) if query["page"] in pages else 1
+    pages = ceil(len(found) / PAGE_SIZE) or 1
+    number = int(query["page"]) if query["page"] in map(str, range(1, pages + 1)) else 1
     spellings = {tag.casefold(): tag for each in everything for tag in each.tags}
     feed_url = None
     with suppress(MissingError):
@@ -48,7 +49,7 @@ def show_list(request: Request) -> Response:
         counts={view: sum(each.matches("", "", statuses) for each in everything) for view, statuses in _VIEWS.items()},
         tags=sorted(Counter(spellings[tag.casefold()] for each in everything for tag in each.tags).items()),
         number=number,
-        pages=len(pages),
+        pages=pages,
         place=place,
         here=lambda **changes: request.url_for(**place | {"page": None} | changes),
         feed_url=feed_url,

@@ -1,15 +1,24 @@
-"""Writes a watched page out again so that it can be shown: nothing in it runs, loads or leads anywhere.
+"""The editor's element picker: shows a copy of the watched page, and turns a click in it into a filter.
 
-Only known tags and attributes are written. The frame's sandbox and content policy would each stop a script too.
+Nothing in the copy runs, loads or leads anywhere, since only known tags and attributes are written. The frame's
+sandbox and content policy would each stop a script too.
 """
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from html import escape
+from itertools import islice
 
 import nh3
+from selectolax.lexbor import LexborNode, SelectolaxError
 
+from feedscout.admin.pages.form import texts_of
+from feedscout.errors import CheckError, InputError
+from feedscout.healing.selectors import selectors_for
 from feedscout.model.urldata import URLData
+from feedscout.model.watch import Step, name_of
+from feedscout.page.content import read
 from feedscout.page.nodes import TEXT, Node
 from feedscout.page.page import Page
 from feedscout.text.address import WEB_SCHEMES, resolve
@@ -20,13 +29,13 @@ POLICY = (
 MOST_SHEETS = 6
 MOST_BYTES = 2_000_000
 """Of the markup, and again of the styles. In base64, both fit a Lambda's reply."""
+_MOST_TRIES = 200
+_MOST_MARKS = 500
 
 Loader = Callable[[Sequence[str]], Iterable[URLData]]
 
-_TAGS = (nh3.ALLOWED_TAGS | {"html", "body", "main", "section", "address", "button", "label", "tfoot", "dialog"}) - {
-    "area",
-    "map",
-}
+_TAGS = nh3.ALLOWED_TAGS - {"area", "map"}
+_TAGS |= {"html", "body", "main", "section", "address", "button", "label", "tfoot", "dialog"}
 _EMPTY = frozenset({"br", "col", "hr", "wbr"})
 _BLANKED = frozenset({"img", "svg", "video", "canvas", "object", "embed", "audio", "input", "select", "textarea"})
 _BLOCKS = frozenset({"form", "fieldset", "menu", "noscript", "search", "marquee", "xmp", "listing", "plaintext"})
@@ -45,15 +54,64 @@ html, body { height: auto !important; min-height: 0 !important; opacity: 1 !impo
 """
 
 
+def pickable(response: URLData) -> Page | None:
+    """The parsed page, or None unless it is readable HTML. The copy numbers each element by its place in `nodes`."""
+    with suppress(CheckError):
+        if isinstance(page := read(response), Page) and page.nodes:
+            return page
+    return None
+
+
+def with_pick(page: Page, filters: list[Step], number: str, *, is_kept: bool) -> list[Step]:
+    """Adds the picked element to the leading `css` or `remove`, since those see the page as it was shown."""
+    is_a_node = number.isascii() and number.isdecimal() and len(number) < 9 and 0 < int(number) < len(page.nodes)
+    if not is_a_node or page.nodes[int(number)].tag == TEXT:
+        raise InputError("click a part of the page first")
+    selector, name = _selector(page, page.nodes[int(number)]), "css" if is_kept else "remove"
+    place = int(not is_kept and bool(filters) and name_of(filters[0]) == "css")
+    is_there = place < len(filters) and name_of(filters[place]) == name
+    old = texts_of("filter", filters[place])["selector"] if is_there else ""
+    joined = old if selector in old.split(", ") else ", ".join(filter(None, (old, selector)))
+    return [*filters[:place], {name: joined}, *filters[place + is_there :]]
+
+
+def marks_of(page: Page, filters: list[Step]) -> dict[str, list[int]]:
+    """The numbers of the elements that the filters keep and remove."""
+    found: dict[str, list[int]] = {"css": [], "remove": []}
+    for step in filters:
+        if name_of(step) in found and (selector := texts_of("filter", step)["selector"]):
+            nodes = filter(None, map(page.node_of, _matches(page, selector)))
+            found[name_of(step)] += islice((node.start for node in nodes if node.parent), _MOST_MARKS)
+    return found
+
+
+def _selector(page: Page, node: Node) -> str:
+    """The most stable selector that matches this element alone: one that took more could hide a change."""
+    for _, selector in selectors_for(page, node, by_position=True)[:_MOST_TRIES]:
+        if {match.mem_id for match in _matches(page, selector)} == {node.source.mem_id}:
+            return selector
+    if node.parent is None:
+        return "html"
+    siblings = [each.mem_id for each in node.parent.source.iter() if each.is_element_node]
+    return f"{_selector(page, node.parent)} > :nth-child({siblings.index(node.source.mem_id) + 1})"
+
+
+def _matches(page: Page, selector: str) -> list[LexborNode]:
+    try:
+        return page.css(selector)
+    except SelectolaxError:
+        return []
+
+
 def inert_page(page: Page, load: Loader | None) -> str:
-    """With no `load`, the page's own styles are left out, which also shows what they hide."""
-    styles = [_BASE_STYLE, *(_within(_styles(page, load)) if load else ()), _OWN_STYLE]
-    head = "".join("<style>" + _laid_flat(style).replace("<", r"\3c ") + "</style>" for style in styles)
-    opening, *rest = _within(_markup(page, is_styled=load is not None))
+    """Writes the copy. With no `load`, the page's own styles are left out, which also shows what they hide."""
+    styles = [_BASE_STYLE, *(_up_to_limit(_styles(page, load)) if load else ()), _OWN_STYLE]
+    head = "".join("<style>" + _static_css(style).replace("<", r"\3c ") + "</style>" for style in styles)
+    opening, *rest = _up_to_limit(_markup(page, is_styled=load is not None))
     return f"<!doctype html>{opening}<head><title>The watched page</title>{head}</head>{''.join(rest)}"
 
 
-def _within(pieces: Iterable[str]) -> Iterator[str]:
+def _up_to_limit(pieces: Iterable[str]) -> Iterator[str]:
     size = 0
     for piece in pieces:
         if (size := size + len(piece.encode(errors="replace"))) > MOST_BYTES:
@@ -70,8 +128,8 @@ def _styles(page: Page, load: Loader) -> Iterator[str]:
     yield from (style.text() for style in page.css('style:not([media="print"])'))
 
 
-def _laid_flat(css: str) -> str:
-    """The frame is as tall as the page, so nothing may cling to the window or be measured by it."""
+def _static_css(css: str) -> str:
+    """Takes out fixed positions and viewport heights, since the frame is as tall as the page, and all that loads."""
     css = re.sub(r"position\s{0,9}:\s{0,9}(fixed|sticky)", "position:relative", css, flags=re.IGNORECASE)
     css = re.sub(r"(?<![\w.\\\[-])(\d{1,3})[dsl]?vh\b", lambda found: f"{int(found[1]) * 7}px", css)
     return re.sub(r"@import[^;]{0,2000};|url\((?![\"']?data:image)[^)]{0,2000}\)", "", css, flags=re.IGNORECASE)
@@ -102,7 +160,7 @@ def _markup(page: Page, *, is_styled: bool) -> Iterator[str]:
 def _attributes(node: Node, *, is_styled: bool) -> str:
     kept = {name: value or "" for name, value in node.attributes.items() if name in _ATTRIBUTES}
     if is_styled and (style := node.attributes.get("style")):
-        kept["style"] = _laid_flat(style)
+        kept["style"] = _static_css(style)
     if not is_styled:
         kept.pop("hidden", None)
     return f' data-n="{node.start}"' + "".join(f' {name}="{escape(value)}"' for name, value in kept.items())
