@@ -72,7 +72,10 @@ def parser(words: Sequence[str]) -> ArgumentParser:
         choices = command(name, summary).add_subparsers(dest="action", required=True, metavar="ACTION")
         return partial(_subcommand, choices, shared)
 
-    _add_secret_actions(actions("secret", "save, list or remove the secrets that logins and headers refer to"))
+    secret = actions("secret", "save, list or remove the secrets that logins and headers refer to")
+    secret("list", "each secret's name, and the watches that use it")
+    secret("set", "save a value, typed or from standard input").add_argument("name", metavar="NAME")
+    secret("remove", "delete an unused one").add_argument("name", metavar="NAME")
     user = actions("user", "add, list or remove the users of the web app and the API")
     if "user" in words:
         _add_user_actions(user)
@@ -122,12 +125,6 @@ def _add_user_actions(action: Command) -> None:
     add.add_argument("--quota", type=int, default=DEFAULT_QUOTA, metavar="N", help="watches; default: %(default)s")
     quota.add_argument("quota", type=int, metavar="N")
     remove.add_argument("--with-watches", action="store_true", help="needed if they have any")
-
-
-def _add_secret_actions(action: Command) -> None:
-    action("list", "each secret's name, and the watches that use it")
-    for name, summary in (("set", "save a value, typed or from standard input"), ("remove", "delete an unused one")):
-        action(name, summary).add_argument("name", metavar="NAME")
 
 
 def _add_feed_choice_arguments(command: ArgumentParser) -> ArgumentParser:

@@ -19,6 +19,7 @@ from feedscout.errors import InputError
 from feedscout.model.credentials import MAX_SECRET_BYTES, checked_secret_name
 from feedscout.model.watch import UserURL
 from feedscout.service.account import Account, FeedChoice
+from feedscout.service.platform import Platform
 from feedscout.text.strings import moment
 
 _TIMES = ("disabled_before", "host_held_until", "last_fetch", "last_change", "next_check", "ignored_at")
@@ -158,7 +159,7 @@ def _read_secret() -> str:
         raise InputError("the secret is not UTF-8 text") from None
 
 
-COMMANDS: dict[str, Callable[[Account, Namespace], int]] = {
+_COMMANDS: dict[str, Callable[[Account, Namespace], int]] = {
     "add": add,
     "apply": apply,
     "feed": feed,
@@ -171,3 +172,7 @@ COMMANDS: dict[str, Callable[[Account, Namespace], int]] = {
     "import": import_file,
     "export": export,
 }
+
+
+def run(platform: Platform, arguments: Namespace) -> int:
+    return _COMMANDS[arguments.command](Account(platform, arguments.owner), arguments)

@@ -84,9 +84,7 @@ def _run(arguments: Namespace) -> int:
         print(json.dumps({"$schema": DIALECT} | (list_schema() if arguments.list else watch_schema()), indent=2))
         return 0
     if command in _WITHOUT_DATA and not getattr(arguments, "stack", "").strip():
-        return int(
-            resolve_name(f"feedscout.cli.{_WITHOUT_DATA[command]}")(arguments, Settings.from_environment(os.environ))
-        )
+        return _call(_WITHOUT_DATA[command], arguments, Settings.from_environment(os.environ))
     arguments.stack = getattr(arguments, "stack", os.environ.get("FEEDSCOUT_STACK", "")).strip()
     return _on_stack(arguments) if arguments.stack else _on_this_machine(arguments)
 
@@ -99,7 +97,7 @@ def _on_this_machine(arguments: Namespace) -> int:
     try:
         with closing(Machine(home, settings)) as machine:
             if arguments.command == "serve":
-                return int(resolve_name("feedscout.cli.serve:serve")(machine, arguments))
+                return _call("serve:serve", machine, arguments)
             return _on_platform(machine, arguments, machine.backend.feed_base())
     except sqlite3.Error as error:
         raise PlatformError(f"the database in {home}: {error}") from error
@@ -123,10 +121,12 @@ def _on_platform(platform: Platform, arguments: Namespace, admin_url: str) -> in
     if arguments.command == "check":
         return report_checks(WatchIndex(platform, arguments.owner).check(arguments.ids))
     if arguments.command == "sign-in":
-        return int(resolve_name("feedscout.cli.administration:sign_in")(platform, arguments.owner, admin_url))
+        return _call("administration:sign_in", platform, arguments.owner, admin_url)
     if arguments.command in ("doctor", "token", "user"):
-        return int(resolve_name(f"feedscout.cli.administration:{arguments.command}")(platform, arguments))
-    from feedscout.cli.commands import COMMANDS
-    from feedscout.service.account import Account
+        return _call(f"administration:{arguments.command}", platform, arguments)
+    return _call("commands:run", platform, arguments)
 
-    return COMMANDS[arguments.command](Account(platform, arguments.owner), arguments)
+
+def _call(function: str, *arguments: object) -> int:
+    """Imports and calls a command's `module:function`."""
+    return int(resolve_name(f"feedscout.cli.{function}")(*arguments))

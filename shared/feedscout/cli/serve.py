@@ -47,9 +47,8 @@ def demo(arguments: Namespace, given: Settings) -> int:
     """Serves feeds of a small built-in site, from a temporary data folder."""
     site = DemoSite()
     host = host_of(site.url)
-    settings = replace(
-        given, rules=(Rule(pattern=host, period=0), *given.rules), allow_hosts=given.allow_hosts | {host}
-    )
+    no_minimum_period = Rule(pattern=host, period=0)
+    settings = replace(given, rules=(no_minimum_period, *given.rules), allow_hosts=given.allow_hosts | {host})
     with (
         _stop_signal() as stop,
         running(site),

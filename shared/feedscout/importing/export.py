@@ -47,18 +47,17 @@ def yaml_of(watches: Sequence[UserURL], invalid: Sequence[str] = ()) -> bytes:
 
 
 def _document(watch: UserURL) -> dict[str, Any]:
-    return {
-        key: _exact(value, has_variables=key in KEYS_WITH_VARIABLES) if isinstance(value, dict | list) else value
-        for key, value in document_of(watch).items()
-        if getattr(watch, key) != WATCH_KEYS[key].default
-    }
+    given = {key: value for key, value in document_of(watch).items() if getattr(watch, key) != WATCH_KEYS[key].default}
+    nested = (key for key in given if isinstance(given[key], dict | list))
+    return given | {key: _tagged_and_escaped(given[key], has_variables=key in KEYS_WITH_VARIABLES) for key in nested}
 
 
-def _exact(value: object, *, has_variables: bool) -> object:
+def _tagged_and_escaped(value: object, *, has_variables: bool) -> object:
+    """Marks numbers and booleans for a YAML tag, and escapes `${NAME}`, so that the value reads back unchanged."""
     if isinstance(value, dict):
-        return {key: _exact(part, has_variables=has_variables) for key, part in value.items()}
+        return {key: _tagged_and_escaped(part, has_variables=has_variables) for key, part in value.items()}
     if isinstance(value, list | tuple):
-        return [_exact(part, has_variables=has_variables) for part in value]
+        return [_tagged_and_escaped(part, has_variables=has_variables) for part in value]
     if isinstance(value, str) and has_variables:
         return VARIABLE.sub(r"$\g<0>", value)
     return _Option(value) if isinstance(value, int | float) else value

@@ -47,19 +47,22 @@ class TextKind(Enum):
     OTHER = "text that was broken into other lines"
 
 
-_SIGNS = {
+_NOT_IN_OUR_LINES = {
     TextKind.UNKNOWN: _MARKUP,
     TextKind.SOURCE: _MARKUP,
     TextKind.TEXT: rf"{_SPACING}|{_DATA}",
     TextKind.MARKDOWN: rf"{_SPACING}|{_DATA}|\\[*\[\]|]|#|http|\^[->]|\\?/\w|\\\.\(?[a-z]{{2}}",
     TextKind.RAW: _SPACING,
 }
+"""What a pattern may look for in each kind of text, and would not find in ours."""
 
 
 def fits(pattern: str, text_kind: TextKind) -> bool:
     """Whether the pattern finds in our lines what it found in that kind of text."""
     bare = _GROUP_START.sub("(", pattern).replace("\\ ", " ")
-    if text_kind not in _SIGNS or re.search(_SIGNS[text_kind], re.sub(r"\[\^[^\]]*\]", ".", bare)):
+    if text_kind not in _NOT_IN_OUR_LINES or re.search(
+        _NOT_IN_OUR_LINES[text_kind], re.sub(r"\[\^[^\]]*\]", ".", bare)
+    ):
         return False
     # In a page's source, `price` may well be meant for a class name. `Price` and `per month` are for readers.
     return text_kind is not TextKind.SOURCE or bool(_PROSE.search(bare))

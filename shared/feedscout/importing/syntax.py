@@ -125,15 +125,15 @@ def _check_unique_keys(names: list[str], place: str) -> None:
 def load_yaml(data: bytes, *, is_own: bool = True) -> list[Any]:
     """Each document in the file. Raises InputError."""
     check_list_size(data)
-    with _explained():
+    with _as_input_errors():
         return list(yaml.load_all(data, _Loader if is_own else _ForeignLoader))
 
 
 def load_json(data: bytes) -> Any:
     """The file's value. Raises InputError."""
-    with _explained():
+    with _as_input_errors():
         # Numbers stay as typed, as they do in YAML: the id 1.10 is not 1.1.
-        return json.loads(data, object_pairs_hook=_mapping, parse_float=str)
+        return json.loads(data, object_pairs_hook=_with_unique_keys, parse_float=str)
 
 
 def check_list_size(data: bytes) -> None:
@@ -142,7 +142,7 @@ def check_list_size(data: bytes) -> None:
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def _as_input_errors() -> Iterator[None]:
     try:
         yield
     except (UnicodeDecodeError, yaml.reader.ReaderError) as error:
@@ -187,6 +187,6 @@ def _hint(hints: dict[str, str], text: str, position: int) -> str | None:
     return next((hint for pattern, hint in hints.items() if re.search(pattern, line)), None)
 
 
-def _mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _with_unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     _check_unique_keys([name for name, _ in pairs], "")
     return dict(pairs)

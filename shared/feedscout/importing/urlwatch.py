@@ -80,7 +80,7 @@ def _has_tag(value: object) -> bool:
     return isinstance(value, TaggedValue) or any(map(_has_tag, parts))
 
 
-def _form(value: object) -> str:
+def _form_encoded(value: object) -> str:
     if not isinstance(value, dict | list):
         return text(value)
     pairs = value.items() if isinstance(value, dict) else [each for each in map(listed, value) if len(each) == 2]
@@ -88,23 +88,23 @@ def _form(value: object) -> str:
 
 
 def _with_params(url: str, params: object) -> str:
-    if not (url and (query := _form(params))):
+    if not (url and (query := _form_encoded(params))):
         return url
     address, mark, fragment = url.strip().partition("#")
     return f"{address}{'&' if '?' in address else '?'}{query}{mark}{fragment}"
 
 
-def _typed(value: object) -> object:
+def _with_json_types(value: object) -> object:
     if isinstance(value, dict):
-        return {str(key): _typed(part) for key, part in value.items()}
+        return {str(key): _with_json_types(part) for key, part in value.items()}
     if isinstance(value, list):
-        return list(map(_typed, value))
+        return list(map(_with_json_types, value))
     return json.loads(value.lower()) if isinstance(value, Unquoted) and _JSON_SCALAR.fullmatch(value) else value
 
 
 def _put_request(job: Job, given: dict[str, Any]) -> None:
     data, is_json = given.get("data"), flag(given.get("data_as_json"))
-    body = json.dumps(_typed(data)) if is_json and isinstance(data, dict | list) else _form(data)
+    body = json.dumps(_with_json_types(data)) if is_json and isinstance(data, dict | list) else _form_encoded(data)
     implied = {"User-Agent": given.get("useragent")}
     # feedscout would take the type from the look of the body.
     if body and is_json != body.lstrip().startswith(("{", "[")):

@@ -22,7 +22,7 @@ from feedscout.pipeline.sync import FIRST_CHECK_AFTER, sync
 from feedscout.service.platform import Platform
 
 _WATCH_ROWS = ("watch#", "state#", "receipt#", "claim#")
-_UNDER_WAY = timedelta(hours=1)
+_MAY_BE_QUEUED = timedelta(hours=1)
 """A one-off check that fired this recently may still be in a queue."""
 _LONGEST_STEP = timedelta(hours=1)
 """The scout follows a source before its step commits, so one that it took up this recently may be in use."""
@@ -118,7 +118,7 @@ def _schedule_problems(backend: Backend, state: WatchState, schedules: Schedules
         return
     if schedules.triggers != backend.scheduler.triggers_of(state.watch, now):
         yield "its schedules are missing or out of date"
-    if state.retry_at and not schedules.has_one_off and not now - _UNDER_WAY < state.retry_at <= now:
+    if state.retry_at and not schedules.has_one_off and not now - _MAY_BE_QUEUED < state.retry_at <= now:
         yield "a one-off check is owed, but not scheduled"
 
 
