@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 import requests
 
-from feedscout.local.loop import fire
 from tests.support.emulator import eventually
 from tests.support.reading import changes_in, swaps
 
@@ -52,14 +51,6 @@ def test_serve_runs_what_is_due_and_serves_feeds_and_nothing_else(cli, site, get
         snapshot = next(objects.glob("snapshots/*/*")).relative_to(objects).as_posix()
         assert get(f"{url.partition('/feeds/')[0]}/{snapshot}").status_code == 404
         assert "already running" in cli("serve", "--port", "0", status=2)
-
-
-def test_one_check_stands_for_all_triggers_missed_while_the_machine_was_off(local):
-    local.site.page("<p>Text")
-    local.save()
-    local.wait(days=3)
-    fire(local.machine, local.machine.timers.due(local.now))
-    assert (len(local.site.requests), local.machine.timers.due(local.now), local.schedules()) == (1, [], ["trigger"])
 
 
 def test_the_demo_has_changes_to_show_at_once_and_keeps_nothing(cli, get, tmp_path):

@@ -1,0 +1,27 @@
+"""Schedules in EventBridge Scheduler."""
+
+from feedscout.aws.queue import group_id
+
+
+def triggers(aws):
+    return [found for found in aws.schedule_details() if "-every-" in found["Name"]]
+
+
+def test_each_trigger_is_a_schedule_that_sends_to_the_group_of_its_host(aws):
+    aws.save(triggers=["0 8 1 * MON", "every 6h"], timezone="Europe/Budapest")
+    assert sorted((found["ScheduleExpression"], found["ScheduleExpressionTimezone"]) for found in triggers(aws)) == [
+        ("cron(0 8 1 * ? *)", "Europe/Budapest"),
+        ("cron(0 8 ? * MON *)", "Europe/Budapest"),
+        ("rate(360 minutes)", "UTC"),
+    ]
+    for found in aws.schedule_details():
+        assert found["Target"]["SqsParameters"] == {"MessageGroupId": group_id(aws.site.host)}
+        assert "<aws.scheduler.scheduled-time>" in found["Target"]["Input"]
+
+
+def test_an_edit_leaves_alone_the_schedules_that_it_does_not_change(aws):
+    aws.save(triggers=["every 6h", "0 8 * * *"])
+    before = triggers(aws)
+    aws.save(triggers=["every 6h", "0 9 * * *"])
+    kept = [found["ScheduleExpression"] for found in triggers(aws) if found["Name"] in {f["Name"] for f in before}]
+    assert (kept, len(triggers(aws))) == (["rate(360 minutes)"], 2)
