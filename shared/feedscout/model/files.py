@@ -39,10 +39,6 @@ class FileFacts:
     sha256: str
 
 
-def attachment_key(folder: str, facts: FileFacts) -> str:
-    return f"{folder}{facts.sha256[:16]}-{facts.name}"
-
-
 def attachment_headers(key: str) -> tuple[str, str]:
     """The type and disposition that a stored file is served with, so that none can run as a page on our domain."""
     name = key.rpartition("/")[2].partition("-")[2]

@@ -50,13 +50,13 @@ class Entry:
     news: News
 
 
-def entry_key(number: int, edition: int, position: int, news: News) -> str:
-    """Sorts a watch's entries, and several watches' too, with the last found greatest and page order descending."""
-    return f"{number:014}-{edition:09}-{999_999 - position:06}-{fingerprint(news.title, news.html)[:8]}"
+def entry_key(number: int, feed_version: int, position: int, news: News) -> str:
+    """A key that sorts entries, even of several watches. Descending, it gives the newest first, in page order."""
+    return f"{number:014}-{feed_version:09}-{999_999 - position:06}-{fingerprint(news.title, news.html)[:8]}"
 
 
 def staged_in(key: str) -> int:
-    """The edition of the watch's state that an entry was computed from."""
+    """The `feed_version` of the state that an entry was computed from."""
     return int(key.split("-")[1])
 
 

@@ -1,6 +1,5 @@
 """A source, which is what is fetched, and what is known about it. Watches with one source share a fetch."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -12,7 +11,6 @@ from feedscout.text.address import host_of
 
 _CLOCK_SKEW = timedelta(minutes=1)
 _MOST_ABANDONED = 10
-_MOST_PENDING = 200
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -128,9 +126,6 @@ class SourceState:
         # Numbers follow the clock so that they keep rising even if this record is deleted and made again.
         abandoned = (*self.abandoned, self.claimed)[-_MOST_ABANDONED:] if self.unfinished else self.abandoned
         return replace(self, claimed=max(self.claimed + 1, number_at(now)), claimed_at=now, abandoned=abandoned)
-
-    def with_pending(self, recipients: Iterable[Recipient]) -> Self:
-        return replace(self, pending=tuple(recipients)[:_MOST_PENDING])
 
     def record(self, result: FetchResult, copy: StoredCopy | None) -> Self:
         if self.latest and self.latest.number >= result.number:

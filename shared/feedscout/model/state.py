@@ -1,6 +1,7 @@
 """What the pipeline remembers about a watch and about the feeds that mix watches."""
 
 import secrets
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -113,23 +114,14 @@ class WatchState:
         return self.watch.title or self.page_title or self.watch.id
 
     @property
-    def kept_pages(self) -> tuple[Baseline | PageVersion, ...]:
-        return (*filter(None, (self.baseline, self.previous)), *self.versions)
-
-    @property
     def has_baseline(self) -> bool:
         return self.baseline is not None and self.baseline.subject == self.watch.source.subject
 
     @property
     def has_begun(self) -> bool:
         """Whether a check of the present address has succeeded."""
-        if self.watch.source.is_file:
-            return (
-                self.file_state is not None
-                and self.file_state.target.url == self.watch.source.url
-                and bool(self.file_state.locks)
-            )
-        return self.has_baseline
+        source, file = self.watch.source, self.file_state
+        return bool(file and file.target.url == source.url and file.locks) if source.is_file else self.has_baseline
 
     @property
     def sources(self) -> tuple[str, ...]:
@@ -207,6 +199,11 @@ class Collection:
     entries: tuple[str, ...] = ()
     """`uid/key` of each entry, newest first."""
     has_files: bool = False
+
+
+def without(names: Iterable[str], removed: Iterable[str]) -> tuple[str, ...]:
+    """A set difference in the form of the `stale_` fields: sorted, so that equal sets make equal states."""
+    return tuple(sorted({*names} - {*removed}))
 
 
 def new_token() -> str:

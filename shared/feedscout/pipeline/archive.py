@@ -5,15 +5,15 @@ thousands of snapshots of a source that it shares with a busier watch.
 """
 
 import json
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from feedscout.model.files import FileFacts, attachment_key
+from feedscout.model.files import FileFacts
 from feedscout.model.records import FORMAT, compressed, decompressed, fingerprint, require_known_format
 from feedscout.model.source import number_at
-from feedscout.model.state import Baseline, PageVersion
+from feedscout.model.state import Baseline, PageVersion, WatchState
 from feedscout.model.urldata import URLData, pack, unpack
 from feedscout.pipeline.ports import Bucket
 
@@ -39,43 +39,16 @@ class Archive:
         oldest_needed = max((key for key in keys if key <= horizon and key not in unsure), default="")
         self.bucket.delete(key for key in keys if key < oldest_needed)
 
+    def prune(self, folder: str, keep: Container[str] = ()) -> None:
+        self.bucket.delete(key for key in self.bucket.keys(folder) if key not in keep)
+
     def keys_of_source(self, source: str) -> list[str]:
         return [key for folder in SOURCE_FOLDERS for key in self.bucket.keys(f"{folder}{source}/")]
 
-    def save_resource(self, source: str, sha256: str, data: bytes) -> None:
-        self.bucket.put(f"resources/{source}/{sha256}", data, "application/octet-stream")
-
-    def keep_resource(self, source: str, sha256: str, copy: str) -> bool:
-        return self.bucket.copy_as_attachment(copy, f"resources/{source}/{sha256}")
-
-    def delete_resources(self, source: str, hashes: Iterable[str]) -> None:
-        self.bucket.delete(f"resources/{source}/{sha256}" for sha256 in hashes)
-
-    def prune_pictures(self, uid: str, keep: Iterable[str]) -> None:
-        self._prune(pictures_folder(uid), {pictures_folder(uid) + name for name in keep})
-
-    def save_download(self, source: str, number: int, chunks: Iterable[bytes]) -> None:
-        self.bucket.upload(_download_key(source, number), chunks)
-
-    def keep_download(self, source: str, number: int, edition: str) -> bool:
-        return self.bucket.copy_as_attachment(edition, _download_key(source, number))
-
     def prune_downloads(self, source: str, current: int) -> None:
         """Deletes older downloads at once: files are large, and no queued message names one."""
-        horizon = _download_key(source, current)
+        horizon = download_key(source, current)
         self.bucket.delete(key for key in self.bucket.keys(f"downloads/{source}/") if key < horizon)
-
-    def prune_editions(self, uid: str, keep: Iterable[FileFacts]) -> None:
-        self._prune(_editions_folder(uid), {edition_key(uid, facts) for facts in keep})
-
-    def crawl(self, uid: str, number: int) -> bytes | None:
-        return self.bucket.get(f"crawls/{uid}/{number}")
-
-    def save_crawl(self, uid: str, number: int, progress: bytes) -> None:
-        self.bucket.put(f"crawls/{uid}/{number}", progress)
-
-    def delete_crawls(self, uid: str) -> None:
-        self._prune(f"crawls/{uid}/")
 
     def save_baseline(self, uid: str, baseline: Baseline, page: URLData) -> None:
         self.bucket.put(_baseline_key(uid, baseline), pack(page))
@@ -83,12 +56,18 @@ class Archive:
     def baseline(self, uid: str, baseline: Baseline | PageVersion) -> URLData | None:
         return self._page(_baseline_key(uid, baseline))
 
+    def current_baseline(self, state: WatchState) -> URLData | None:
+        """The page that the watch last processed, unless its address has been edited since."""
+        return self.baseline(state.uid, state.baseline) if state.baseline and state.has_baseline else None
+
     def baseline_keys(self, uid: str) -> list[str]:
         return self.bucket.keys(f"baselines/{uid}/")
 
-    def delete_baselines(self, uid: str, keys: Iterable[str], keep: Sequence[Baseline | PageVersion]) -> None:
-        kept = {_baseline_key(uid, each) for each in keep}
-        kept |= {_memory_key(uid, each) for each in keep if isinstance(each, Baseline)}
+    def delete_baselines(self, keys: Iterable[str], state: WatchState) -> None:
+        """Deletes those of these pages and memories that the state does not name."""
+        baselines = [each for each in (state.baseline, state.previous) if each]
+        kept = {key(state.uid, each) for each in baselines for key in (_baseline_key, _memory_key)}
+        kept |= {_baseline_key(state.uid, each) for each in state.versions}
         self.bucket.delete(key for key in keys if key not in kept)
 
     def save_memory(self, uid: str, baseline: Baseline, memory: dict[str, Any]) -> None:
@@ -101,9 +80,6 @@ class Archive:
         require_known_format(record)
         return dict(record.get("memory", {}))
 
-    def _prune(self, folder: str, kept: Container[str] = ()) -> None:
-        self.bucket.delete(key for key in self.bucket.keys(folder) if key not in kept)
-
     def _page(self, key: str) -> URLData | None:
         data = self.bucket.get(key)
         return None if data is None else unpack(data)
@@ -111,26 +87,31 @@ class Archive:
 
 def folders_of(uid: str) -> tuple[str, ...]:
     """The folders that hold a watch's own objects, but for its feeds."""
-    return f"baselines/{uid}/", f"crawls/{uid}/", _editions_folder(uid), pictures_folder(uid)
+    return f"baselines/{uid}/", crawls_folder(uid), editions_folder(uid), pictures_folder(uid)
 
 
 def edition_key(uid: str, facts: FileFacts) -> str:
-    return attachment_key(_editions_folder(uid), facts)
+    return f"{editions_folder(uid)}{facts.sha256[:16]}-{facts.name}"
+
+
+def crawls_folder(uid: str) -> str:
+    return f"crawls/{uid}/"
 
 
 def pictures_folder(uid: str) -> str:
     return f"files/{fingerprint('pictures', uid)}/"
 
 
-def _editions_folder(uid: str) -> str:
-    """A public folder, as hard to guess as a feed's.
-
-    It gives away no feed token, since tags' feeds name editions too.
-    """
+def editions_folder(uid: str) -> str:
+    """A public folder, as hard to guess as a feed's. It holds no feed token, since tags' feeds name editions too."""
     return f"files/{fingerprint('editions', uid)}/"
 
 
-def _download_key(source: str, number: int) -> str:
+def resource_key(source: str, sha256: str) -> str:
+    return f"resources/{source}/{sha256}"
+
+
+def download_key(source: str, number: int) -> str:
     return f"downloads/{source}/{number:014}"
 
 

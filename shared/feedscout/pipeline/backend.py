@@ -14,10 +14,6 @@ from feedscout.pipeline.secret_store import SecretStore
 from feedscout.pipeline.store import Store
 
 
-def _now() -> datetime:
-    return datetime.now(UTC)
-
-
 @dataclass(frozen=True, kw_only=True)
 class Backend:
     table: Table
@@ -39,7 +35,7 @@ class Backend:
     publish_jobs: Queue | None = None
     """Takes the owners and tags whose feeds are out of date, so that a run of changes writes each once."""
     make_fetcher: FetcherFactory = DEFAULT_FETCHER
-    now: Callable[[], datetime] = _now
+    now: Callable[[], datetime] = lambda: datetime.now(UTC)
     sleep: Callable[[float], None] = time.sleep
 
     @property

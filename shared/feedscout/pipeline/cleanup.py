@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from feedscout.model.credentials import references_in
-from feedscout.model.state import WatchState
+from feedscout.model.state import WatchState, without
 from feedscout.model.watch import WatchRef
 from feedscout.pipeline.archive import folders_of
 from feedscout.pipeline.backend import Backend
@@ -43,7 +43,7 @@ def remove(backend: Backend, watch: WatchRef, is_wanted: Callable[[], bool] = la
 def delete_history(backend: Backend, uid: str) -> None:
     backend.store.delete_entries(uid, backend.store.entries_of(uid))
     for folder in folders_of(uid):
-        backend.bucket.delete(backend.bucket.keys(folder))
+        backend.archive.prune(folder)
 
 
 def prune_baselines(backend: Backend, state: WatchState) -> None:
@@ -54,12 +54,12 @@ def prune_baselines(backend: Backend, state: WatchState) -> None:
     """
     keys, latest = backend.archive.baseline_keys(state.uid), backend.store.state(state.watch.ref).get()
     if latest and latest.uid == state.uid and latest.watch.source.is_file == state.watch.source.is_file:
-        backend.archive.delete_baselines(state.uid, keys, keep=latest.kept_pages)
+        backend.archive.delete_baselines(keys, latest)
 
 
 def leave_stale_sources(backend: Backend, state: WatchState) -> None:
     def without_them(latest: WatchState | None) -> WatchState | None:
-        return latest and replace(latest, stale_sources=tuple(sorted({*latest.stale_sources} - {*state.stale_sources})))
+        return latest and replace(latest, stale_sources=without(latest.stale_sources, state.stale_sources))
 
     for source in state.stale_sources:
         leave_source(backend, source, state.watch.ref)
@@ -92,8 +92,8 @@ def release_stale_secrets(backend: Backend, state: WatchState) -> None:
     def without_them(latest: WatchState | None) -> WatchState | None:
         return latest and replace(
             latest,
-            stale_logins=tuple(sorted({*latest.stale_logins} - {*state.stale_logins})),
-            stale_secrets=tuple(sorted({*latest.stale_secrets} - {*state.stale_secrets})),
+            stale_logins=without(latest.stale_logins, state.stale_logins),
+            stale_secrets=without(latest.stale_secrets, state.stale_secrets),
         )
 
     if state.stale_logins or state.stale_secrets:

@@ -63,7 +63,13 @@ def commit_check(
         read.append(old)
         result = check(old)
         is_repeat |= result is Skip.ALREADY_DONE
-        return None if isinstance(result, Skip) else _prepare(backend, old, result)
+        if isinstance(result, Skip):
+            return None
+        new = _stage_news(backend, result)
+        if new.retry_at and new.retry_at != old.retry_at and not new.watch.paused:
+            # Before the commit: a one-off check that is not due is ignored, but one that was never scheduled is lost.
+            backend.scheduler.once(new.watch, new.retry_at)
+        return new
 
     # A slice of a crawl changes no state, but stores its progress. Only the write shows that the watch still exists.
     state = backend.store.state(watch).update(checked, even_if_equal=True)
@@ -87,15 +93,6 @@ def _run_owed_work(backend: Backend, watch: WatchRef, state: WatchState | None, 
         publish(backend, watch)
 
 
-def _prepare(backend: Backend, old: WatchState, result: CheckResult) -> WatchState:
-    """Stores what must exist before the commit, and returns the state to write."""
-    state = _stage_news(backend, result)
-    if state.retry_at and state.retry_at != old.retry_at and not state.watch.paused:
-        # Before the commit: a one-off check that is not due is ignored, but one that was never scheduled is lost.
-        backend.scheduler.once(state.watch, state.retry_at)
-    return state
-
-
 def _stage_news(backend: Backend, result: CheckResult) -> WatchState:
     """Stores the entries under keys that a repeat would choose again, and returns a state that names them."""
     state, news, fetch = result.state, result.news, result.fetch
@@ -103,11 +100,8 @@ def _stage_news(backend: Backend, result: CheckResult) -> WatchState:
         return state
     assert fetch, "news comes from a fetch"
     keys = [entry_key(fetch.number, state.feed_version, position, item) for position, item in enumerate(news)]
-    entries = {
-        key: Entry(id=stable_id(state.uid, key), origin=state.name, news=item)
-        for key, item in zip(keys, news, strict=True)
-    }
-    backend.store.stage_entries(state.uid, entries)
+    for key, item in zip(keys, news, strict=True):  # one by one: a transaction would double the price and gain nothing
+        backend.store.stage_entry(state.uid, key, Entry(id=stable_id(state.uid, key), origin=state.name, news=item))
     is_change = any(STATUS not in item.categories for item in news)
     return replace(
         state,

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cache
 
@@ -27,12 +26,6 @@ _EARLY = timedelta(seconds=5)
 """How far the scheduler's clock may run ahead of ours."""
 
 
-@dataclass(frozen=True)
-class _Due:
-    state: WatchState
-    is_manual: bool
-
-
 def fetch(
     backend: Backend,
     requests: Iterable[CheckRequest],
@@ -47,21 +40,21 @@ def fetch(
     for request in requests:
         causes[request.watch].add(request.cause)
     states, began = states or backend.store.states(causes), backend.now()
+    manual = {watch for watch in causes if "manual" in causes[watch]}
     reports: dict[WatchRef, Report] = {}
-    hosts: dict[str, dict[str, list[_Due]]] = defaultdict(lambda: defaultdict(list))
+    hosts: dict[str, dict[str, list[WatchState]]] = defaultdict(lambda: defaultdict(list))
     for watch, its_causes in causes.items():
         if reason := _reason_to_skip(states.get(watch), its_causes, began):
             reports[watch] = Report(watch=watch, outcome="skipped", note=reason)
         elif states[watch].watch.source.is_file:
-            cause: SpiderCause = "manual" if "manual" in its_causes else "scheduled"
-            number = start_spider_job(backend, states[watch], cause, began)
+            number = _start_spider_job(backend, states[watch], "manual" if watch in manual else "scheduled", began)
             reports[watch] = Report(watch=watch, outcome="queued", awaits=number)
         else:
             source = states[watch].watch.source
-            hosts[source.host][source.key].append(_Due(states[watch], "manual" in its_causes))
+            hosts[source.host][source.key].append(states[watch])
     with ThreadPoolExecutor(PARALLEL_HOSTS) as pool:
         for done in (pool.map if len(hosts) > 1 else map)(
-            lambda sources: list(_check_host(backend, sources.values(), began, allowed)), hosts.values()
+            lambda sources: list(_check_host(backend, sources.values(), manual, began, allowed)), hosts.values()
         ):
             reports.update((report.watch, report) for report in done)
     return [reports[watch] for watch in causes]
@@ -82,7 +75,7 @@ def _reason_to_skip(state: WatchState | None, causes: set[Cause], now: datetime)
 
 
 def _check_host(
-    backend: Backend, sources: Iterable[list[_Due]], began: datetime, allowed: timedelta
+    backend: Backend, sources: Iterable[list[WatchState]], manual: set[WatchRef], began: datetime, allowed: timedelta
 ) -> Iterator[Report]:
     with ExitStack() as stack:
 
@@ -91,18 +84,17 @@ def _check_host(
             return stack.enter_context(closing(backend.fetcher(typed_hosts, began, is_manual=is_manual)))
 
         for due in sources:
-            watch, is_manual = due[0].state.watch, any(each.is_manual for each in due)
+            watch, is_manual = due[0].watch, any(state.watch.ref in manual for state in due)
             source, fetcher = watch.source, fetcher_for(watch.typed_hosts, is_manual)
             try:
                 if backend.now() - began > allowed:
                     raise PlatformError("the batch ran out of time")
-                states = [each.state for each in due]
-                fetched = fetch_source(backend, fetcher, source, began if is_manual else None, due=states)
-                reports = list(_queue_jobs(backend, fetcher, states, fetched))
+                fetched = fetch_source(backend, fetcher, source, began if is_manual else None, due=due)
+                reports = list(_queue_jobs(backend, fetcher, due, fetched))
                 second_round(backend, fetcher, source, fetched, {report.watch for report in reports}, began)
             except Exception as error:
                 log.exception("could not check %s", watch.ref)
-                reports = [Report(watch=each.state.watch.ref, outcome="crashed", note=str(error)) for each in due]
+                reports = [Report(watch=state.watch.ref, outcome="crashed", note=str(error)) for state in due]
             yield from reports
 
 
@@ -131,7 +123,7 @@ def send_spider_job(backend: Backend, watch: UserURL, job: SpiderJob) -> None:
     backend.spider_jobs.send(watch.source.host, to_record(job))
 
 
-def start_spider_job(backend: Backend, state: WatchState, cause: SpiderCause, since: datetime) -> int:
+def _start_spider_job(backend: Backend, state: WatchState, cause: SpiderCause, since: datetime) -> int:
     """Queues a check of a file watch, and returns its number."""
     job = SpiderJob(watch=state.watch.ref, cause=cause, since=since, number=state.spider_job_number(since))
     send_spider_job(backend, state.watch, job)
@@ -174,6 +166,6 @@ def second_round(
     states = [state for state in backend.store.states(others).values() if not state.watch.paused]
     for state in states:
         if state.watch.source.is_file and fetched.outcome == "fetched" and latest.snapshot == latest.number:
-            start_spider_job(backend, state, "shared", since)
+            _start_spider_job(backend, state, "shared", since)
     pages = [state for state in states if state.watch.source.key == source.key and not source.is_file]
     _send_result(backend, fetcher, pages, fetched)

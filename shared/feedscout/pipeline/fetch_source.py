@@ -19,9 +19,10 @@ from feedscout.model.source import FetchResult, Recipient, Source, SourceState, 
 from feedscout.model.state import WatchState
 from feedscout.model.urldata import URLData, digest
 from feedscout.model.watch import WatchRef
+from feedscout.pipeline.archive import download_key
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.ports import ConflictError
-from feedscout.pipeline.rate_limits import WAITERS_GO_FIRST, note_waiter, record_rate_limit
+from feedscout.pipeline.rate_limits import WAITERS_GO_FIRST, record_rate_limit
 from feedscout.text.strings import moment, one_line
 
 log = logging.getLogger(__name__)
@@ -30,6 +31,7 @@ _SHORT_WAIT = timedelta(seconds=5)
 """A trigger this early waits. Otherwise jitter would cost a watch that runs at the minimum period every other check."""
 _POLL_SECONDS = 0.25
 _POLLS = 40
+_MOST_PENDING = 200
 DOWNLOAD_SECONDS = 600
 """With the scout's other requests, this fits the spider function's time."""
 LONGEST_UNSTORED = timedelta(days=1)
@@ -104,7 +106,7 @@ def _reason_to_wait(
     limit, is_failing = backend.store.rate_limit(source.host).get(), bool(latest and latest.error)
     if limit and now < limit.until and (limit.asked or manual_since is None or limit.since >= manual_since):
         if not is_failing and not limit.has_waiters:
-            note_waiter(backend, source.host)
+            backend.store.rate_limit(source.host).update(lambda old: old and replace(old, has_waiters=True))
         note = f"the host answered 429, so it rests until {moment(limit.until)}"
         wait = _asked_to_wait(state, limit.until) if limit.asked else SourceFetch("postponed", state, note, limit.until)
         return replace(wait, is_next_in_line=not is_failing)
@@ -116,10 +118,7 @@ def _reason_to_wait(
 
 
 def _may_reuse(fetched: SourceFetch, due: Sequence[WatchState]) -> bool:
-    """Whether the stored page will do for these watches.
-
-    Its scripts may be out of date, and a watch that reads them would later tell that as a change.
-    """
+    """Whether the stored page will do. Its scripts may be old, and a watch that reads them would later see a change."""
     is_behind = fetched.source.copy is not None and fetched.source.copy.skipped_digest is not None
     return not is_behind or all(state.watch.reads_only_text for state in due)
 
@@ -218,7 +217,7 @@ class _Request:
                     raise _UnchangedError
 
             with suppress(_UnchangedError):
-                self.backend.archive.save_download(self.source.key, number, chunks())
+                self.backend.bucket.upload(download_key(self.source.key, number), chunks())
                 return StoredCopy(snapshot=number, digest=file.facts.sha256, validators=validators, file=file.facts)
         assert copy, "only a copy that we hold can be unchanged"
         return replace(copy, validators=validators)
@@ -250,12 +249,13 @@ class _Request:
         """
         latest, states = recorded.latest, {state.watch.ref: state for state in self.due}
         if latest is None or latest.error or self.source.is_file:
-            return recorded.with_pending(())
+            return replace(recorded, pending=())
         if latest.number == recorded.same_since:
-            eager = self._states(self.backend.store.followers(self.source.key, always_refresh=True))
-            states |= {state.watch.ref: state for state in eager if not state.watch.paused}
+            others = self._states(self.backend.store.followers(self.source.key, always_refresh=True))
+            states |= {state.watch.ref: state for state in others if not state.watch.paused}
         behind = (state for state in states.values() if self._is_behind(state, recorded))
-        return recorded.with_pending(Recipient(state.watch.owner, state.watch.id, state.uid) for state in behind)
+        pending = tuple(Recipient(state.watch.owner, state.watch.id, state.uid) for state in behind)
+        return replace(recorded, pending=pending[:_MOST_PENDING])
 
     def resend_pending_jobs(self, stored: SourceState) -> None:
         """Queues the jobs of `stored.latest` before it is replaced. One that is thus sent twice does no harm."""

@@ -23,10 +23,10 @@ def failed(state: WatchState, result: FetchResult, error: str, now: datetime) ->
     count = state.error_count + (not is_repeat)
     until = max(now + wait_after(count, state.watch.timetable, now), result.retry_after or result.held_until or now)
     news = [notices.broken(state.watch.url, result.at, count, error)] if count == BROKEN_AFTER and not is_repeat else []
-    ailing = replace(
+    failing = replace(
         state, error_count=count, last_error=error, disabled_before=until, handled=_handled(state, result.number)
     )
-    return postponed(ailing, until), news
+    return postponed(failing, until), news
 
 
 def postponed(state: WatchState, until: datetime, *, is_next_in_line: bool = False) -> WatchState:

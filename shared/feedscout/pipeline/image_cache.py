@@ -10,6 +10,7 @@ from feedscout.fetch.fetcher import Fetcher, Purpose
 from feedscout.model.files import media_type_of, require_file
 from feedscout.model.resources import MAX_RESOURCE_MB, PIXEL, CachedResource, Resource, ResourceCache, kind_of
 from feedscout.model.source import Source
+from feedscout.pipeline.archive import resource_key
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.rate_limits import RateLimitedError, respecting_rate_limits
 from feedscout.text.strings import one_line
@@ -24,6 +25,7 @@ class ImageCache:
 
     def __init__(self, backend: Backend, fetcher: Fetcher, source: Source, fetch: int) -> None:
         self._backend, self._fetcher, self._source, self._fetch = backend, fetcher, source, fetch
+        self._cell = backend.store.resource_cache(source.key)
         self._cache: ResourceCache | None = None
         self._end: datetime | None = None
 
@@ -32,7 +34,7 @@ class ImageCache:
         if not urls:
             return ()
         with platform_faults():
-            self._cache = self._cache or self._backend.store.resource_cache(self._source.key).get() or ResourceCache()
+            self._cache = self._cache or self._cell.get() or ResourceCache()
             entries = {url: CachedResource(resource=Resource(url)) for url in urls}
             entries |= {entry.resource.url: entry for entry in self._cache.entries if entry.resource.url in entries}
             stale = sorted((each for each in entries.values() if each.fetch < self._fetch), key=lambda each: each.fetch)
@@ -43,8 +45,7 @@ class ImageCache:
 
     def forget(self, sha256: str) -> None:
         """Makes the next check download a file whose bytes are gone from the bucket. A 304 would not bring them."""
-        entries = (self._backend.store.resource_cache(self._source.key).get() or ResourceCache()).entries
-        gone = [entry for entry in entries if entry.resource.sha256 == sha256]
+        gone = [entry for entry in (self._cell.get() or ResourceCache()).entries if entry.resource.sha256 == sha256]
         self._save([replace(entry, validators=None, is_stored=False) for entry in gone])
 
     def _refreshed(self, entry: CachedResource) -> CachedResource | None:
@@ -63,20 +64,20 @@ class ImageCache:
             return replace(entry.failed(one_line(str(error), 120)), fetch=self._fetch)
         sha256, kind = new.resource.sha256, new.resource.kind
         if data and sha256 and kind != PIXEL and not (entry.is_stored and sha256 == entry.resource.sha256):
-            backend.archive.save_resource(self._source.key, sha256, data)
+            backend.bucket.put(resource_key(self._source.key, sha256), data, "application/octet-stream")
         return replace(new, fetch=self._fetch)
 
     def _save(self, entries: list[CachedResource]) -> None:
         dropped: set[str] = set()
 
         def including(old: ResourceCache | None) -> ResourceCache:
+            nonlocal dropped
             new = (old or ResourceCache()).including(entries)
-            dropped.clear()
-            dropped.update((old or ResourceCache()).hashes - new.hashes)
+            dropped = (old or ResourceCache()).hashes - new.hashes
             return new
 
-        self._cache = self._backend.store.resource_cache(self._source.key).update(including)
-        self._backend.archive.delete_resources(self._source.key, dropped)
+        self._cache = self._cell.update(including)
+        self._backend.bucket.delete(resource_key(self._source.key, sha256) for sha256 in dropped)
 
 
 def _download(fetcher: Fetcher, page: Source, entry: CachedResource) -> tuple[CachedResource, bytes | None]:

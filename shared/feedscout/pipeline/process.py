@@ -4,7 +4,7 @@ The queue runs one job of a watch at a time.
 """
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
@@ -26,10 +26,10 @@ from feedscout.modules.review import Fetch, Past, Review, review
 from feedscout.page.pictures import INLINE
 from feedscout.pictures import PictureSource, known_pictures
 from feedscout.pipeline import health
-from feedscout.pipeline.archive import pictures_folder
+from feedscout.pipeline.archive import pictures_folder, resource_key
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.cleanup import drop_unused_source, prune_baselines
-from feedscout.pipeline.commit import CheckResult, Commit, Skip, commit_check
+from feedscout.pipeline.commit import CheckResult, Skip, commit_check
 from feedscout.pipeline.fetch_source import snapshot_of
 from feedscout.pipeline.image_cache import ImageCache
 from feedscout.pipeline.rate_limits import respecting_rate_limits
@@ -45,10 +45,12 @@ def process(backend: Backend, job: ProcessJob, *, is_redelivery: bool = False) -
         drop_unused_source(backend, job.source)  # the fetch may have stored things after the watch had left
     if commit is None:
         return None
-    state = commit.state
-    if job.result:
-        _clean_up(backend, commit)
-    elif state.retry_at and state.retry_at <= backend.now() and not state.watch.paused:
+    state, before = commit.state, commit.before
+    if job.result and (commit.is_repeat or state.baseline != before.baseline):
+        prune_baselines(backend, state)
+        if state.resources or before.resources:
+            _prune_pictures(backend, state)
+    if not job.result and state.retry_at and state.retry_at <= backend.now() and not state.watch.paused:
         backend.scheduler.once(state.watch, state.retry_at)  # the first may have fired before the commit
     return state
 
@@ -66,20 +68,12 @@ def _check(backend: Backend, job: ProcessJob, state: WatchState) -> CheckResult 
         return CheckResult(*health.failed(state, result, one_line(str(error), 300), backend.now()), result)
 
 
-def _clean_up(backend: Backend, commit: Commit) -> None:
-    """Deletes the baselines and pictures that the committed state does not need."""
-    state, before = commit.state, commit.before
-    if commit.is_repeat or state.baseline != before.baseline:
-        prune_baselines(backend, state)
-        if state.resources or before.resources:
-            _prune_pictures(backend, state)
-
-
 def _compare(backend: Backend, state: WatchState, job: ProcessJob, result: FetchResult) -> CheckResult:
     """Reviews the fetched page against the baseline, and stores it as the next one. Raises CheckError."""
     if result.snapshot is None:
         raise CheckError(result.error)
-    watch, past = state.watch, _past(backend, state)
+    watch, old, old_page = state.watch, state.baseline, backend.archive.current_baseline(state)
+    past = Past(old_page, old.filters, backend.archive.memory(state.uid, old)) if old and old_page else None
     # The snapshot is older than the fetch if the page went back to it, or answered 304.
     page = replace(snapshot_of(backend, watch.source.key, result.snapshot), fetched_at=result.at)
     with closing(backend.fetcher(watch.typed_hosts, backend.now())) as fetcher:
@@ -96,11 +90,8 @@ def _compare(backend: Backend, state: WatchState, job: ProcessJob, result: Fetch
         filters=reviewed.past.filters,
         memory=fingerprint(memory) if memory else None,
     )
-    old, previous = state.baseline, state.previous
-    if past is None or old is None or (old.source, old.snapshot) != (baseline.source, baseline.snapshot):
-        backend.archive.save_baseline(state.uid, baseline, page)
-        previous = old
-    elif page.resources != past.page.resources:
+    is_same_page = past and old and (old.source, old.snapshot) == (baseline.source, baseline.snapshot)
+    if not is_same_page or (past and page.resources != past.page.resources):
         backend.archive.save_baseline(state.uid, baseline, page)
     if memory and (past is None or past.memory != memory):
         backend.archive.save_memory(state.uid, baseline, memory)
@@ -110,27 +101,21 @@ def _compare(backend: Backend, state: WatchState, job: ProcessJob, result: Fetch
     if (reviewed.is_first or verdict.news) and all(each.snapshot != result.snapshot for each in state.versions):
         versions = (PageVersion(baseline.source, result.snapshot, result.at), *state.versions)
         healthy = replace(healthy, versions=versions[:KEPT_VERSIONS])
-    if verdict.ignored:
-        healthy = replace(healthy, ignored=_abridged(verdict.ignored), ignored_at=result.at)
+    if verdict.ignored:  # shortened, since every check reads the state
+        ignored = (Ignored(one_line(each.text, 120), one_line(each.reason, 80)) for each in verdict.ignored)
+        healthy = replace(healthy, ignored=tuple(ignored)[:KEPT_IGNORED], ignored_at=result.at)
     # The feed keeps its first name, since page titles carry counters and headlines.
     title = reviewed.title if past is None else state.page_title
     healthy = replace(
         healthy,
         baseline=baseline,
-        previous=previous,
+        previous=state.previous if is_same_page else old,
         page_title=title,
         chosen=verdict.chosen or (state.chosen if past and state.has_handled(0) else None),
         healed=tuple(Healed(one_line(h.selector, 300), one_line(h.original, 300), h.step) for h in reviewed.healed),
         resources=reviewed.resources,
     )
     return CheckResult(healthy, verdict.news + reviewed.notices + news, result)
-
-
-def _past(backend: Backend, state: WatchState) -> Past | None:
-    baseline = state.baseline
-    if baseline and state.has_baseline and (page := backend.archive.baseline(state.uid, baseline)):
-        return Past(page, baseline.filters, backend.archive.memory(state.uid, baseline))
-    return None
 
 
 def _reviewed(watch: UserURL, page: URLData, past: Past | None, fetch: Fetch, picture_source: PictureSource) -> Review:
@@ -142,11 +127,6 @@ def _reviewed(watch: UserURL, page: URLData, past: Past | None, fetch: Fetch, pi
         # The same page would fail the same way on every delivery. In the feed, the user at least hears of it.
         log.exception("unexpected error while reading the page of %s", watch.ref)
         raise CheckError(f"feedscout could not read this page ({type(error).__name__})") from error
-
-
-def _abridged(ignored: tuple[Ignored, ...]) -> tuple[Ignored, ...]:
-    """Shortens what was ignored. Every check reads the state, so it must stay small."""
-    return tuple(Ignored(one_line(each.text, 120), one_line(each.reason, 80)) for each in ignored[:KEPT_IGNORED])
 
 
 def _picture_source(state: WatchState, job: ProcessJob, image_cache: ImageCache) -> PictureSource:
@@ -165,18 +145,18 @@ def _copy_pictures(backend: Backend, state: WatchState, memory: Mapping[str, Any
     folder, known = pictures_folder(state.uid), known_pictures(memory)
     kept = set(backend.bucket.keys(folder))
     for picture in {each.copy: each for each in known.pictures if not each.url.startswith(INLINE)}.values():
-        key = folder + picture.copy
-        if key not in kept and not backend.archive.keep_resource(state.watch.source.key, picture.sha256, key):
+        key, original = folder + picture.copy, resource_key(state.watch.source.key, picture.sha256)
+        if key not in kept and not backend.bucket.copy_as_attachment(key, original):
             image_cache.forget(picture.sha256)
 
 
 def _prune_pictures(backend: Backend, state: WatchState) -> None:
-    memory = backend.archive.memory(state.uid, state.baseline) if state.baseline else {}
-    present = (picture.copy for picture in known_pictures(memory).pictures)
-    backend.archive.prune_pictures(state.uid, keep=(*present, *known_pictures(memory).shown))
+    folder = pictures_folder(state.uid)
+    known = known_pictures(backend.archive.memory(state.uid, state.baseline) if state.baseline else {})
+    backend.archive.prune(folder, {folder + name for name in (*(each.copy for each in known.pictures), *known.shown)})
 
 
-def linked_pages(backend: Backend, fetcher: Fetcher, watch: UserURL) -> Callable[[str], URLData]:
+def linked_pages(backend: Backend, fetcher: Fetcher, watch: UserURL) -> Fetch:
     """Gives a module its way to fetch linked pages, within the hosts' rate limits."""
     pages = LinkedPages(fetcher, backend.settings, watch.source, backend.now, backend.sleep)
 

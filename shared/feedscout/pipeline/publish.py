@@ -88,15 +88,14 @@ def _own_feed(backend: Backend, state: WatchState) -> Feed | None:
 
 
 def watch_feed(state: WatchState, stored: Mapping[str, Entry]) -> Feed:
+    editions = state.file_state.editions if state.file_state else ()
     return Feed(
         id=stable_id(state.uid),
         title=state.name,
         description=f"Changes to {state.watch.url}",
         link=state.watch.url,
         entries=tuple(stored[key] for key in state.entries if key in stored),
-        current_file=edition_key(state.uid, state.file_state.editions[0])
-        if state.file_state and state.file_state.editions
-        else None,
+        current_file=edition_key(state.uid, editions[0]) if editions else None,
     )
 
 
@@ -155,20 +154,20 @@ def current_feed_url(backend: Backend, ref: WatchRef) -> str | None:
 
 
 def rotate_watch(backend: Backend, watch: WatchRef) -> None:
-    if (old := backend.store.state(watch).get()) and old.retired_tokens:
-        publish(backend, watch)  # ends an earlier rotation, or each failed try would leave the next more to delete
-    backend.store.state(watch).update(lambda state: state and _rotated(state))
-    publish(backend, watch)
+    _rotate(backend.store.state(watch), lambda: publish(backend, watch))
     backend.store.receipt(watch).update(lambda old: old and replace(old, feed_url=current_feed_url(backend, watch)))
 
 
 def rotate_collection(backend: Backend, owner: str, tag: str | None) -> None:
-    if (old := backend.store.collection(owner, tag).get()) and old.retired_tokens:
-        publish_collection(backend, owner, tag)
-    backend.store.collection(owner, tag).update(lambda collection: collection and _rotated(collection))
-    publish_collection(backend, owner, tag)
+    _rotate(backend.store.collection(owner, tag), lambda: publish_collection(backend, owner, tag))
 
 
-def _rotated(feed: T) -> T:
-    retired = (*feed.retired_tokens, feed.feed_token)
-    return replace(feed, feed_token=new_token(), retired_tokens=retired, feed_version=feed.feed_version + 1)
+def _rotate(cell: Cell[T], write_files: Callable[[], None]) -> None:
+    def rotated(feed: T) -> T:
+        retired = (*feed.retired_tokens, feed.feed_token)
+        return replace(feed, feed_token=new_token(), retired_tokens=retired, feed_version=feed.feed_version + 1)
+
+    if (old := cell.get()) and old.retired_tokens:
+        write_files()  # ends an earlier rotation, or each failed try would leave the next more to delete
+    cell.update(lambda feed: feed and rotated(feed))
+    write_files()

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from datetime import timedelta
 
 from feedscout.errors import CheckError, platform_faults
@@ -41,13 +40,7 @@ def respecting_rate_limits(backend: Backend, url: str) -> Iterator[None]:
 def record_rate_limit(backend: Backend, hosts: set[str], rate_limit: StatusError) -> None:
     now, asked = backend.now(), rate_limit.retry_after
     limit = RateLimit(since=now, until=asked or now + DEFAULT_RATE_LIMIT, asked=asked is not None)
-    for host in hosts:
-        backend.store.rate_limit(host).update(lambda old: old if old and _outranks(old, limit) else limit)
-
-
-def note_waiter(backend: Backend, host: str) -> None:
-    backend.store.rate_limit(host).update(lambda limit: limit and replace(limit, has_waiters=True))
-
-
-def _outranks(old: RateLimit, new: RateLimit) -> bool:
-    return old.asked and old.until > new.until
+    for host in hosts:  # a later end that the site itself named stands
+        backend.store.rate_limit(host).update(
+            lambda old: old if old and old.asked and old.until > limit.until else limit
+        )

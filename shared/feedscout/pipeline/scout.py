@@ -24,6 +24,7 @@ from feedscout.model.state import WatchState
 from feedscout.model.urldata import URLData
 from feedscout.modules.file import File
 from feedscout.page.links import Link, links_of
+from feedscout.pipeline.archive import crawls_folder
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.fetch_source import SourceFetch, fetch_source, snapshot_of
 from feedscout.pipeline.rate_limits import record_rate_limit
@@ -89,7 +90,7 @@ class Scout:
             page = snapshot_of(self._backend, source.key, result.snapshot)
             report = self._choose_among(links_of(page))
             if report.is_lost:  # a bot check has no link to the file either, and is no cause for a crawl
-                require_real_page(page, _earlier_page(self._backend, self._state))
+                require_real_page(page, self._backend.archive.current_baseline(self._state))
             return replace(report, parent=page)
         except CheckError as error:
             return ScoutReport(error=f"the parent page {file.parent}: {error}")
@@ -125,10 +126,10 @@ class Scout:
     def _is_alive(self, url: str) -> bool:
         """Whether the address gives the file. The request is the download itself, so a usual check makes only one."""
         report, file = self._try_file(url), self._file
-        # A stale link may lead to a host that is no more, and in the end that may be true of the lock's host too.
-        is_near = host_of(url) in {host_of(known) for known in (file.parent, file.lock) if known}
-        is_hopeless = url == file.lock and self._state.error_count >= BROKEN_AFTER
-        if report.error and not report.is_lost and is_near and not is_hopeless:
+        # A stale link may lead to a host that no longer exists. After enough failures, so may the lock.
+        is_known_host = host_of(url) in {host_of(known) for known in (file.parent, file.lock) if known}
+        is_broken_lock = url == file.lock and self._state.error_count >= BROKEN_AFTER
+        if report.error and not report.is_lost and is_known_host and not is_broken_lock:
             raise _TemporaryFailureError(report)
         return report.error is None
 
@@ -150,13 +151,9 @@ class Scout:
         return fetched.source.latest
 
 
-def _earlier_page(backend: Backend, state: WatchState) -> URLData | None:
-    """The parent page when the lock was last confirmed."""
-    return backend.archive.baseline(state.uid, state.baseline) if state.baseline and state.has_baseline else None
-
-
 def _earlier_links(backend: Backend, state: WatchState) -> Sequence[Link] | None:
-    if page := _earlier_page(backend, state):
+    """The links of the parent page when the lock was last confirmed."""
+    if page := backend.archive.current_baseline(state):
         with suppress(CheckError):
             return links_of(page)
     return None
@@ -192,41 +189,36 @@ def crawl_slice(backend: Backend, fetcher: Fetcher, state: WatchState, options: 
         before=_earlier_links(backend, state) if file.lock else None,
         pattern=file.target.pattern,
     )
-    number = file.crawls.running or 0
-    if saved := backend.archive.crawl(state.uid, number):
+    key = f"{crawls_folder(state.uid)}{file.crawls.running}"
+    if saved := backend.bucket.get(key):
         line, _, packed = saved.partition(b"\n")
         crawl, progress = Crawl.unpack(packed), from_record(SearchProgress, json.loads(line))
     else:
         crawl, progress = begin_crawl(file, options), SearchProgress()
     search = ParentSearch(fetcher, backend.settings, wanted, crawl, progress)
-    try:
-        _search_for_a_slice(backend, search)
-    except PostponedError:
-        backend.archive.save_crawl(state.uid, number, _packed(search))
-        raise
+    wait = _search_for_a_slice(backend, search)
     if search.next_url:
-        backend.archive.save_crawl(state.uid, number, _packed(search))
+        backend.bucket.put(key, json.dumps(to_record(search.progress)).encode() + b"\n" + crawl.pack())
+    if wait:
+        raise wait
     return search
 
 
-def _packed(search: ParentSearch) -> bytes:
-    return json.dumps(to_record(search.progress)).encode() + b"\n" + search.crawl.pack()
-
-
-def _search_for_a_slice(backend: Backend, search: ParentSearch) -> None:
-    end, free = backend.now() + SLICE, set[str]()
+def _search_for_a_slice(backend: Backend, search: ParentSearch) -> PostponedError | None:
+    """Makes requests until the slice or the search ends, or until a rate limit says to wait."""
+    end, unlimited = backend.now() + SLICE, set[str]()
     while (url := search.next_url) and (began := backend.now()) < end:
-        if (host := host_of(url)) not in free:
+        if (host := host_of(url)) not in unlimited:
             limit = backend.store.rate_limit(host).get()
             if limit and began < limit.until:
-                raise PostponedError(
-                    f"{host} answered 429, so the spider waits until {moment(limit.until)}", limit.until
-                )
-            free.add(host)
+                note = f"{host} answered 429, so the spider waits until {moment(limit.until)}"
+                return PostponedError(note, limit.until)
+            unlimited.add(host)
         backend.sleep(search.delay)
         try:
             search.step(url)
         except StatusError as error:
             record_rate_limit(backend, {host}, error)
-            free.clear()
+            unlimited.clear()
         search.spend((backend.now() - began).total_seconds())
+    return None

@@ -18,14 +18,14 @@ from feedscout.model.messages import SpiderJob
 from feedscout.model.news import Enclosure
 from feedscout.model.records import to_record
 from feedscout.model.source import FetchResult
-from feedscout.model.state import Baseline, WatchState
+from feedscout.model.state import Baseline, WatchState, without
 from feedscout.model.watch import WatchRef
 from feedscout.modules import notices
 from feedscout.modules.base import Comparison
 from feedscout.modules.recipe import file_module
 from feedscout.page.content import Opaque
 from feedscout.pipeline import health
-from feedscout.pipeline.archive import edition_key
+from feedscout.pipeline.archive import crawls_folder, download_key, edition_key, editions_folder
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.cleanup import leave_source, leave_stale_sources, prune_baselines
 from feedscout.pipeline.commit import CheckResult, Commit, Skip, commit_check
@@ -48,7 +48,7 @@ def run_spider_job(backend: Backend, job: SpiderJob, *, is_redelivery: bool = Fa
             return Skip.NOTHING_TO_DO
         if step:  # a step can take minutes, so it is queued again rather than repeated here
             had_conflict = True
-            return _noting_sources(state, step.state)
+            return _with_stale_sources(state, step.state)
         if state.is_past(job.number):
             return Skip.ALREADY_DONE
         if state.watch.paused and job.cause != "manual":
@@ -68,9 +68,9 @@ def run_spider_job(backend: Backend, job: SpiderJob, *, is_redelivery: bool = Fa
     return commit.state
 
 
-def _noting_sources(state: WatchState, lost: WatchState) -> CheckResult | Skip:
+def _with_stale_sources(state: WatchState, lost: WatchState) -> CheckResult | Skip:
     """Marks the sources of a step whose commit failed as stale, so that the watch leaves those that it does not use."""
-    stale = tuple(sorted({*state.stale_sources, *lost.sources} - {*state.sources}))
+    stale = without(state.stale_sources + lost.sources, state.sources)
     is_new = state.uid == lost.uid and stale != state.stale_sources
     return CheckResult(replace(state, stale_sources=stale)) if is_new else Skip.NOTHING_TO_DO
 
@@ -84,11 +84,11 @@ def _clean_up(backend: Backend, commit: Commit) -> None:
     if old is None or (old.target, old.locks, old.sources) != (file.target, file.locks, file.sources):
         _update_claim_and_sources(backend, state.watch.ref, file.sources)
     if old is None or old.editions != file.editions:
-        backend.archive.prune_editions(state.uid, keep=file.editions)
+        backend.archive.prune(editions_folder(state.uid), {edition_key(state.uid, facts) for facts in file.editions})
     if commit.is_repeat or commit.before.baseline != state.baseline:
         prune_baselines(backend, state)
     if not file.crawls.running and (old is None or old.crawls != file.crawls):
-        backend.archive.delete_crawls(state.uid)
+        backend.archive.prune(crawls_folder(state.uid))
     leave_stale_sources(backend, state)
 
 
@@ -140,7 +140,7 @@ class _Step:
         assert state.file_state, "every step leaves one"
         if state.file_state.is_held or state.error_count:  # what a failed check did not reach is still in use
             sources = tuple(dict.fromkeys(sources + file.sources))[:_MOST_SOURCES]
-        stale = tuple(sorted({*state.stale_sources, *file.sources} - set(sources)))
+        stale = without(state.stale_sources + file.sources, sources)
         state = replace(state, file_state=replace(state.file_state, sources=sources), stale_sources=stale)
         return replace(result, state=state)
 
@@ -212,7 +212,7 @@ class _Step:
         old, new = _content(editions[0], "") if editions else None, _content(facts, source.url)
         if news := self._options.compare(Comparison(old=old, new=new, link=source.url, at=fetch.at)).news:
             key = edition_key(self._state.uid, facts)
-            if not backend.archive.keep_download(source.key, copy.snapshot, key):
+            if not backend.bucket.copy_as_attachment(key, download_key(source.key, copy.snapshot)):
                 forget_missing_copy(backend, source.key, copy.snapshot)
             news = [replace(item, enclosure=Enclosure(key, facts.size, facts.media_type)) for item in news]
             editions = tuple(dict.fromkeys((facts, *editions)))

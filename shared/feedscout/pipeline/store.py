@@ -1,6 +1,6 @@
 """The table's layout: which record lives under which key."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Generic, TypeVar
@@ -148,9 +148,8 @@ class Store:
         timed, always = _follower_keys(source, watch.ref)
         return self.table.get(always if watch.always_refresh else timed) is not None
 
-    def stage_entries(self, uid: str, entries: Mapping[str, Entry]) -> None:
-        for key, entry in entries.items():  # one by one: a transaction would double the price and gain nothing
-            self.table.put_all({Key(f"news#{uid}", key): to_record(entry)})
+    def stage_entry(self, uid: str, key: str, entry: Entry) -> None:
+        self.table.put_all({Key(f"news#{uid}", key): to_record(entry)})
 
     def entries_of(self, uid: str) -> dict[str, Entry]:
         """Reads a watch's entries, staged ones too."""

@@ -14,7 +14,7 @@ from feedscout.errors import FormatError, InputError, advising
 from feedscout.logins.secrets import credentials_of, replace_secrets
 from feedscout.model.credentials import AUTO, Credentials, Value
 from feedscout.model.records import FORMAT, fingerprint, require_known_format
-from feedscout.model.state import Receipt, WatchState, new_token
+from feedscout.model.state import Receipt, WatchState, new_token, without
 from feedscout.model.watch import UserURL, WatchRef, checked_name
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.cleanup import leave_stale_sources, release_stale_secrets, remove
@@ -66,19 +66,16 @@ def _sync_once(backend: Backend, ref: WatchRef, row: Row | None) -> Receipt | No
 def _save_state(
     backend: Backend, watch: UserURL, credentials: Credentials | None, is_latest: Callable[[], bool]
 ) -> WatchState | None:
-    """Writes the watch into its state.
-
-    Its next check may come at once, so its new source and login are stored first.
-    """
+    """Writes the watch into its state. A check may come at once, so its new source and login are stored first."""
     cell = backend.store.state(watch.ref)
 
     def with_stale(old: WatchState | None) -> WatchState | None:
         """Lists the new source and login as stale, which is what they are if the write never comes."""
         if old is None or old.removed or old.watch.source == watch.source:
             return None
-        sources = {*old.stale_sources} if watch.source.is_file else {*old.stale_sources, watch.source.key}
-        logins = {*old.stale_logins, watch.login_hash} - {old.watch.login_hash, ""}
-        return replace(old, stale_sources=tuple(sorted(sources - {*old.sources})), stale_logins=tuple(sorted(logins)))
+        sources = without(old.stale_sources + (() if watch.source.is_file else (watch.source.key,)), old.sources)
+        logins = without((*old.stale_logins, watch.login_hash), (old.watch.login_hash, ""))
+        return replace(old, stale_sources=sources, stale_logins=logins)
 
     def edited(old: WatchState | None) -> WatchState | None:
         return _edited(old, watch, backend.now()) if is_latest() and not (old and old.removed) else None
@@ -123,21 +120,17 @@ def _edited(old: WatchState | None, watch: UserURL, now: datetime) -> WatchState
     elif old.watch == watch:
         return old
     else:
+        # A secret that the user named stays, since an edit may be undone.
+        unnamed = [name for name in old.watch.secret_names if name.startswith(AUTO)]
         state = replace(
             old,
             watch=watch,
             feed_version=old.feed_version + 1,
-            stale_tags=tuple(sorted({*old.stale_tags, *old.watch.tags} - set(watch.tags))),
-            stale_logins=tuple(sorted({*old.stale_logins, old.watch.login_hash} - {watch.login_hash, ""})),
-            # One that the user named stays, since an edit may be undone.
-            stale_secrets=tuple(
-                sorted(
-                    {*old.stale_secrets, *(n for n in old.watch.secret_names if n.startswith(AUTO))}
-                    - watch.secret_names
-                )
-            ),
+            stale_tags=without(old.stale_tags + old.watch.tags, watch.tags),
+            stale_logins=without((*old.stale_logins, old.watch.login_hash), (watch.login_hash, "")),
+            stale_secrets=without((*old.stale_secrets, *unnamed), watch.secret_names),
         )
-        state = replace(state, stale_sources=tuple(sorted({*old.stale_sources, *old.sources} - {*state.sources})))
+        state = replace(state, stale_sources=without(old.stale_sources + old.sources, state.sources))
     has_new_target = watch.source.is_file and not state.has_handled(0)
     if state.has_begun and not has_new_target and not state.error_count and not state.retry_at:
         return state
@@ -175,9 +168,8 @@ def _only_reference(place: str, value: Value) -> Value:
 def with_login(backend: Backend, watch: UserURL) -> tuple[UserURL, Credentials | None]:
     """The watch with its login's hash. Raises InputError if a secret is missing or of no use."""
     credentials = credentials_of(watch, partial(backend.secret_store.secret, watch.owner))
-    return (
-        replace(watch, login_hash=backend.secret_store.login_hash(credentials)) if credentials else watch
-    ), credentials
+    login_hash = backend.secret_store.login_hash(credentials) if credentials else watch.login_hash
+    return replace(watch, login_hash=login_hash), credentials
 
 
 def add_login(backend: Backend, watch: UserURL, credentials: Credentials | None) -> None:
