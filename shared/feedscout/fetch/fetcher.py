@@ -48,7 +48,7 @@ class StatusError(CheckError):
 
 
 def means_gone(error: Exception) -> bool:
-    """Whether what was asked for is not at its address, as against a fault that may pass."""
+    """Whether what was asked for is not at its address, as opposed to a fault that may pass."""
     return isinstance(error, GoneError) or (isinstance(error, StatusError) and error.is_gone)
 
 
@@ -68,13 +68,9 @@ class FileStream(Protocol):
     """Looked up by lower-case names."""
     head: bytes
     """At least the first 4 KB of the body, or all of it."""
-
-    @property
-    def validators(self) -> Validators | None: ...
-
-    @property
-    def has_marked_end(self) -> bool:
-        """Whether a lost connection can be told from the end of the body."""
+    validators: Validators | None
+    has_marked_end: bool
+    """Whether a lost connection can be told from the end of the body."""
 
     def chunks(self, megabytes: float, refusal: str) -> Iterator[bytes]:
         """Yields the whole body. Raises CheckError with the message `refusal` if it is larger than `megabytes`."""

@@ -89,10 +89,11 @@ class HttpFetcher:
             yield self._signed_in(source, purpose, request)
 
     def crawl(self, source: Source, wanted_types: re.Pattern[str], cut_at: int | None = None) -> URLData | str | None:
-
         def request(session: _Session | None) -> URLData | str | None:
-            exchange = _Exchange(self._transport, self._now, session.auth if session else None, self._crawl_cookies)
-            with self._transport.within(self._settings.timeout), exchange.hop(source, None) as found:
+            with (
+                self._transport.within(self._settings.timeout),
+                self._hop(source, None, session, self._crawl_cookies) as found,
+            ):
                 if isinstance(found, HttpStream):
                     is_wanted = wanted_types.search(found.headers.get("content-type", ""))
                     return self._checked_page(source, Purpose.CRAWL, found, session, cut_at) if is_wanted else None
@@ -116,12 +117,8 @@ class HttpFetcher:
     def _browse(self, source: Source, session: _Session, step: Source) -> URLData:
         """Makes one request of a sign-in. Only a form's request has headers of its own."""
         hop = replace(step, headers=source.linking_to(step.url).headers | step.headers)
-        exchange = _Exchange(self._transport, self._now, session.auth)
         try:
-            with (
-                self._transport.within(self._settings.timeout),
-                exchange.followed(hop, None, has_secret_body=True) as stream,
-            ):
+            with self._opened(hop, None, self._settings.timeout, session, has_secret_body=True) as stream:
                 assert stream, "the request was not conditional"
                 return self._page(stream, self._body(stream))
         except StatusError as error:
@@ -132,14 +129,6 @@ class HttpFetcher:
                 # The form was taken, and the page that it leads to is broken. The watched page will tell.
                 return URLData(url=error.url, body=b"", fetched_at=self._now())
             raise
-
-    @contextmanager
-    def _opened(
-        self, source: Source, known: Validators | None, seconds: float, session: _Session | None
-    ) -> Iterator[HttpStream | None]:
-        exchange = _Exchange(self._transport, self._now, session.auth if session else None)
-        with self._transport.within(seconds), exchange.followed(source, known) as stream:
-            yield stream
 
     def _checked_page(
         self, source: Source, purpose: Purpose, stream: HttpStream, session: _Session | None, cut_at: int | None
@@ -159,44 +148,39 @@ class HttpFetcher:
         headers = {name: value for name, value in stream.headers.items() if name.lower() != "set-cookie"}
         return URLData(url=stream.url, body=body, headers=headers, fetched_at=self._now())
 
-
-class _Exchange:
-    """Makes the requests for one address. Each must be made `within` a deadline of the transport."""
-
-    def __init__(
-        self,
-        transport: Transport,
-        now: Callable[[], datetime],
-        auth: HttpAuth | None,
-        cookies: RequestsCookieJar | None = None,
-    ) -> None:
-        self._transport, self._now, self._auth = transport, now, auth
-        self._cookies = cookie_jar() if cookies is None else cookies
-
     @contextmanager
-    def followed(
-        self, source: Source, known: Validators | None, *, has_secret_body: bool = False
+    def _opened(
+        self,
+        source: Source,
+        known: Validators | None,
+        seconds: float,
+        session: _Session | None,
+        *,
+        has_secret_body: bool = False,
     ) -> Iterator[HttpStream | None]:
         """Follows redirects, and gives the last reply, or None if it has not been modified."""
-        hop = source
-        for _ in range(MAX_REDIRECTS + 1):
-            if has_secret_body and hop.body is not None and not (self._auth and self._auth.covers(hop.url)):
-                raise CheckError(f"the site would pass the password on to {hop.host}")
-            with self.hop(hop, known) as outcome:
-                if not isinstance(outcome, Source):
-                    yield outcome
-                    return
-            hop = outcome
+        hop, cookies = source, cookie_jar()
+        with self._transport.within(seconds):
+            for _ in range(MAX_REDIRECTS + 1):
+                if has_secret_body and hop.body is not None and not (session and session.auth.covers(hop.url)):
+                    raise CheckError(f"the site would pass the password on to {hop.host}")
+                with self._hop(hop, known, session, cookies) as outcome:
+                    if not isinstance(outcome, Source):
+                        yield outcome
+                        return
+                hop = outcome
         raise CheckError(f"the site redirected more than {MAX_REDIRECTS} times")
 
     @contextmanager
-    def hop(self, hop: Source, known: Validators | None) -> Iterator[HttpStream | Source | None]:
+    def _hop(
+        self, hop: Source, known: Validators | None, session: _Session | None, cookies: RequestsCookieJar
+    ) -> Iterator[HttpStream | Source | None]:
         """Makes one request, and gives the reply, the request that a redirect asks for, or None for "not modified"."""
         # An ETag means something only to the address that gave it.
         known = known if known and hop.method == "GET" and known.address == fingerprint(hop.url) else None
         site_errors = partial(self._site_errors, hop)
         with site_errors():
-            response = self._sent(hop, known)
+            response = self._sent(hop, known, session.auth if session else None, cookies)
         with closing(response):
             if response.status_code == HTTPStatus.PARTIAL_CONTENT and "range" not in response.request.headers:
                 raise CheckError(
@@ -216,10 +200,16 @@ class _Exchange:
             else:
                 raise status_error(response, self._now(), body)
 
-    def _sent(self, hop: Source, known: Validators | None, authorization: str | None = None) -> requests.Response:
-        auth = self._auth
-        own = auth.jar_for(hop.url) if auth else None
-        cookies = self._cookies if own is None else own
+    def _sent(
+        self,
+        hop: Source,
+        known: Validators | None,
+        auth: HttpAuth | None,
+        cookies: RequestsCookieJar,
+        authorization: str | None = None,
+    ) -> requests.Response:
+        if auth and (own := auth.jar_for(hop.url)) is not None:
+            cookies = own
         request = prepared(auth.with_headers(hop) if auth else hop, cookies, known)
         if authorization:
             request.headers["Authorization"] = authorization
@@ -228,7 +218,7 @@ class _Exchange:
         if auth and not authorization and (digest_answer := auth.digest_answer(request, response)):
             with closing(response):
                 _drained(response)
-            return self._sent(hop, known, digest_answer)
+            return self._sent(hop, known, auth, cookies, digest_answer)
         return response
 
     @contextmanager

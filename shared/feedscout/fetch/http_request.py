@@ -88,7 +88,7 @@ def redirected(hop: Source, target: str, *, keeps_method: bool) -> Source:
     if not url.startswith(WEB_SCHEMES):
         raise CheckError(f"the site redirected to the scheme {url.partition(':')[0][:20]}:, which is not allowed")
     url = without_fragment(url)
-    if hop.url.startswith("https:") and url.startswith("http:"):  # a secure page's address is not told in the clear
+    if hop.url.startswith("https:") and url.startswith("http:"):  # a secure page's address is not sent in the clear
         hop = replace(hop, headers={name: value for name, value in hop.headers.items() if name.lower() != "referer"})
     return hop.leading_to(url, is_file=hop.is_file) if keeps_method else hop.linking_to(url)
 
@@ -110,20 +110,15 @@ class HttpAuth:
     def with_headers(self, hop: Source) -> Source:
         if not is_same_origin(self.origin, hop.url):
             return hop
-        headers = hop.headers | self._headers | self.login.headers()
-        cookies = [
-            value
-            for part in (self._headers, self.login.headers())
-            for name, value in part.items()
-            if name.lower() == "cookie"
-        ]
-        others = {name: value for name, value in headers.items() if name.lower() != "cookie"}
+        secret = (*self._headers.items(), *self.login.headers().items())
+        cookies = [value for name, value in secret if name.lower() == "cookie"]
+        others = {name: value for name, value in (*hop.headers.items(), *secret) if name.lower() != "cookie"}
         return replace(hop, headers=others | ({"Cookie": "; ".join(cookies)} if cookies else {}))
 
     def jar_for(self, url: str) -> RequestsCookieJar | None:
         """The session's jar, unless the address is another port or scheme of the host. Cookies ignore both."""
-        is_neighbour = urlsplit(url).hostname in self._hosts and not self.covers(url)
-        return self._jar if self.login.keeps_cookies and not is_neighbour else None
+        is_other_origin_of_host = urlsplit(url).hostname in self._hosts and not self.covers(url)
+        return self._jar if self.login.keeps_cookies and not is_other_origin_of_host else None
 
     @property
     def cookies(self) -> tuple[Cookie, ...]:
@@ -141,10 +136,8 @@ class HttpAuth:
 
     def digest_answer(self, request: requests.PreparedRequest, response: requests.Response) -> str | None:
         """The Authorization header for a Digest challenge."""
-        url = request.url or ""
-        if not (
-            isinstance(self.login, DigestLogin) and response.status_code == HTTPStatus.UNAUTHORIZED and self.covers(url)
-        ):
+        url, is_challenge = request.url or "", response.status_code == HTTPStatus.UNAUTHORIZED
+        if not (isinstance(self.login, DigestLogin) and is_challenge and self.covers(url)):
             return None
         digest = HTTPDigestAuth(self.login.username, self.login.password)
         digest.init_per_thread_state()

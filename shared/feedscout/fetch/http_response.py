@@ -37,6 +37,8 @@ class HttpStream:
         """`site_errors` turns a network error into a CheckError."""
         self._response, self.url = response, response.url
         self.headers: Mapping[str, str] = response.headers
+        self.validators = validators_of(response)
+        self.has_marked_end: bool = response.raw.chunked or response.raw.length_remaining is not None
         self._site_errors = site_errors
         # Some servers call a .gz file's own compression its encoding. Browsers save it as it is.
         self._is_encoded = "content-encoding" in response.headers and not (
@@ -46,14 +48,6 @@ class HttpStream:
         self.head = b""
         while len(self.head) < HEAD_BYTES and (chunk := self._next()):
             self.head += chunk
-
-    @property
-    def validators(self) -> Validators | None:
-        return validators_of(self._response)
-
-    @property
-    def has_marked_end(self) -> bool:
-        return self._response.raw.chunked or self._response.raw.length_remaining is not None
 
     def chunks(self, megabytes: float, refusal: str) -> Iterator[bytes]:
         """Yields the body. The limit counts after decompression."""
@@ -156,16 +150,12 @@ def why_no_reply(error: BaseException, host: str) -> str:
                 return f"timed out: {host} stopped answering"
             case DecodeError():
                 return f"{host} sent a reply that cannot be decompressed"
-            case _ if _is_cut_off(cause):
-                return f"{host} closed the connection before the reply was complete"
+        # urllib3 has no class for a chunked body that lacks its last chunk.
+        is_unfinished = isinstance(cause, ProtocolError) and "ended prematurely" in str(cause)
+        if is_unfinished or isinstance(cause, IncompleteRead | ConnectionError):
+            return f"{host} closed the connection before the reply was complete"
     reason = next((cause.strerror for cause in causes if isinstance(cause, OSError) and cause.strerror), None)
     return f"{host} could not be reached: {reason.lower()}" if reason else f"{host} sent no valid HTTP reply"
-
-
-def _is_cut_off(error: BaseException) -> bool:
-    """Whether the reply ended early. urllib3 has no class for a chunked body that lacks its last chunk."""
-    is_unfinished = isinstance(error, ProtocolError) and "ended prematurely" in str(error)
-    return is_unfinished or isinstance(error, IncompleteRead | ConnectionError)
 
 
 def _date(text: str) -> datetime | None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
+from functools import cache
 
 from feedscout.cpu_limit import cpu_limit
 from feedscout.errors import CheckError, LoginError
@@ -39,7 +40,7 @@ class SearchProgress:
     found_at: int = 0
     """The crawl's count of requests at the time."""
     is_guess: bool = False
-    """The link only has the form of the file's address. That does, if no other on the site has it too."""
+    """The link only has the form of the file's address. That is enough, unless another link on the site has it too."""
     is_ambiguous: bool = field(default=False, metadata=stored_as("is_muddled"))
     """Another link had that form too, so guesses are of no use."""
     seconds: float = 0
@@ -62,7 +63,7 @@ class ParentSearch:
     ) -> None:
         self._fetcher, self._settings, self._wanted = fetcher, settings, wanted
         self.crawl, self.progress = crawl, progress
-        self._probed: dict[str, bool] = {}
+        self._is_alive = cache(self._probe)
 
     @property
     def next_url(self) -> str | None:
@@ -123,17 +124,14 @@ class ParentSearch:
         links, wanted = links_of(page), self._wanted
         known_url, exclude = known_and_excluded(wanted.claim, wanted.others, {link.url for link in links})
         return choose(
-            known_url,
-            links,
-            before=wanted.before,
-            is_alive=self._is_alive,
-            exclude=exclude,
-            pattern=wanted.pattern,
+            known_url, links, before=wanted.before, is_alive=self._is_alive, exclude=exclude, pattern=wanted.pattern
         )
 
     def _consider(self, page: URLData) -> None:
-        links, best = links_of(page), self.progress
-        is_guess = self._gives_only_a_guess(links)
+        """Makes this page the parent, if it has the file and is better than the best so far."""
+        links, best, wanted = links_of(page), self.progress, self._wanted
+        known_url = wanted.claim.locks[0] if wanted.claim.locks else wanted.claim.given
+        is_guess = wanted.pattern is None and matches_only_by_template(known_url, links, wanted.before or ())
         if is_guess and (best.is_ambiguous or (best.parent and not best.is_guess)):
             return
         choice = self.choice_on(page)
@@ -148,23 +146,13 @@ class ParentSearch:
         text = next((link.text for link in links if link.url == choice.url), "")
         if choice.url and best.file_url and not best.is_guess:
             pair = [Link(best.file_url, best.link_text), Link(choice.url, text)]
-            if choose(best.file_url, pair, pattern=self._wanted.pattern).url in (None, best.file_url):
+            if choose(best.file_url, pair, pattern=wanted.pattern).url in (None, best.file_url):
                 return
         self.progress = replace(
             best, parent=page.url, file_url=choice.url, link_text=text, found_at=self.crawl.requests, is_guess=is_guess
         )
 
-    def _gives_only_a_guess(self, links: Sequence[Link]) -> bool:
-        wanted = self._wanted
-        known_url = wanted.claim.locks[0] if wanted.claim.locks else wanted.claim.given
-        return wanted.pattern is None and matches_only_by_template(known_url, links, wanted.before or ())
-
-    def _is_alive(self, url: str) -> bool:
-        if url not in self._probed:
-            self._probed[url] = not self._is_gone(url)
-        return self._probed[url]
-
-    def _is_gone(self, url: str) -> bool:
+    def _probe(self, url: str) -> bool:
         """Reads the beginning of a file to see whether it is there. Not by HEAD, which many servers get wrong."""
         file = self._wanted.source.leading_to(url, is_file=True)
         try:
@@ -173,5 +161,5 @@ class ParentSearch:
                     Download(stream, url)
         except CheckError as error:
             # After a fault that may pass, the page is the parent all the same, and the scout will tell of the fault.
-            return means_gone(error)
-        return False
+            return not means_gone(error)
+        return True

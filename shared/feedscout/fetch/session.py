@@ -25,12 +25,12 @@ T = TypeVar("T")
 _WAIT_AFTER_CRASH = timedelta(minutes=10)
 """How long a sign-in whose worker died blocks the next. Each redelivery would otherwise send the password again."""
 _MAYBE_SIGNED_OUT = (404, 419, 440)
-"""Statuses that may mean an ended session: some sites tell a stranger 404, and the others are Laravel's and IIS's."""
+"""Statuses that may mean an ended session: some sites answer 404 when signed out; 419 is Laravel's, 440 IIS's."""
 _NAME_LENGTH = 10
 
 
 class SignedOutError(CheckError):
-    """The reply is a sign-in page, or the page as a stranger sees it."""
+    """The reply is a sign-in page, or the page as a signed-out visitor sees it."""
 
 
 @dataclass(frozen=True)
@@ -91,9 +91,8 @@ class LoginSession(Generic[A]):
                 elif not (self._may_mean_signed_out(source, purpose, error) and self._renewed(purpose, browse)):
                     raise
         if purpose is Purpose.WATCHED and self.auth.covers(source.url):
-            appearance = (
-                self._appearance or _last_appearance(self._session, source.url) or _Appearance()
-            )  # a 304 shows nothing
+            # A 304 shows no page, so the last appearance stands.
+            appearance = self._appearance or _last_appearance(self._session, source.url) or _Appearance()
             self._save(_with_appearance(self._session, source.url, appearance))
         return result
 

@@ -69,7 +69,10 @@ def login_status_of(page: URLData, leads_to_sign_in: Callable[[str], bool]) -> L
         if forms := [form for form in forms_of(page, FieldNames()) if form.password]:
             is_sign_in = any(form.username or leads_to_sign_in(form.action) for form in forms)
             return LoginStatus.OUT if is_sign_in and not offers_sign_out(page) else LoginStatus.DOUBTFUL
-    return LoginStatus.DOUBTFUL if _links_to(page, leads_to_sign_in) and not offers_sign_out(page) else LoginStatus.IN
+    # A page's public version often has no form, only a link to one.
+    hrefs = {unescape(href.decode("latin-1")) for href in _HREF.findall(page.body)}
+    has_link = any(leads_to_sign_in(resolve(page.url, href) or "") for href in hrefs if _SIGN_IN.search(href))
+    return LoginStatus.DOUBTFUL if has_link and not offers_sign_out(page) else LoginStatus.IN
 
 
 def signed_out_clues(page: URLData, asked_for: str) -> frozenset[SignedOutClue]:
@@ -81,9 +84,3 @@ def signed_out_clues(page: URLData, asked_for: str) -> frozenset[SignedOutClue]:
         SignedOutClue.HINT: _HINT.search(page.body) is not None,
     }
     return frozenset(sign for sign, is_there in signs.items() if is_there)
-
-
-def _links_to(page: URLData, leads_to_sign_in: Callable[[str], bool]) -> bool:
-    """Whether the page links to a sign-in page. Its public version often has no form, only such a link."""
-    hrefs = {unescape(href.decode("latin-1")) for href in _HREF.findall(page.body)}
-    return any(leads_to_sign_in(resolve(page.url, href) or "") for href in hrefs if _SIGN_IN.search(href))

@@ -89,10 +89,7 @@ class FormLogin(LoginModule):
         return bool(self.signed_in)
 
     def leads_to_sign_in(self, url: str) -> bool:
-        """Also true of the form's own address.
-
-        Its parameters count (index.php?page=login), but not `next` and the like.
-        """
+        """Also true of the form's own address. Its parameters count (?page=login), but not `next` and the like."""
         own, other = urlsplit(self.url), urlsplit(url)
         needed = {pair for pair in parse_qsl(own.query) if not pair[0].lower().startswith(_RETURN_PARAMETERS)}
         is_same_path = (own.netloc, own.path.rstrip("/")) == (other.netloc, other.path.partition(";")[0].rstrip("/"))
@@ -178,8 +175,8 @@ class FormLogin(LoginModule):
 
     def _shows_proof(self, page: URLData) -> bool:
         _, text = decoded(page.header("content-type"), page.body, page.url)
-        return _plain(self.signed_in or "") in _plain(unescape(text))
+        return _folded(self.signed_in or "") in _folded(unescape(text))
 
 
-def _plain(text: str) -> str:
+def _folded(text: str) -> str:
     return " ".join(text.split()).casefold()

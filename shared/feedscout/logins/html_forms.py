@@ -33,7 +33,7 @@ _LIKELY_CODE = re.compile(r"(?<![a-z])(code|token|pin)(?![a-z])|verif|passcode|a
 
 warnings.filterwarnings("ignore", category=UnusualUsageWarning)
 _NOT_TYPED = {"hidden", "checkbox", "radio", "submit", "image", "button", "reset", "file"}
-_OUT_OF_SIGHT = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden|left\s*:\s*-\d{3}", re.IGNORECASE)
+_HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden|left\s*:\s*-\d{3}", re.IGNORECASE)
 _REMEMBER = re.compile(r"remember|stay|keep|persist", re.IGNORECASE)
 
 
@@ -87,17 +87,16 @@ def _forms_of(page: URLData, names: FieldNames) -> list[PageForm]:
     # It rejects a whole page for a `<![` that it does not know. To a browser, each begins a comment.
     soup = _TimeLimitedSoup(text.replace("<![", "<! ["), "html.parser")
     base = resolve(page.url, _attribute(soup.find("base"), "href")) or page.url
-    chosen = (
-        [tag for match in soup.select(names.form, limit=_MAX_FORMS) for tag in _forms_at(match)] if names.form else []
-    )
+    chosen: list[Tag] = []
+    for match in soup.select(names.form, limit=_MAX_FORMS) if names.form else ():
+        chosen += [match] if match.name == "form" else match.find_all("form", limit=_MAX_FORMS)
     outside = soup.find_all(_CONTROLS, attrs={"form": True})
     forms = []
     for form in chosen or soup.find_all("form", limit=_MAX_FORMS):
         controls = [tag for tag in form.find_all(_CONTROLS) if not tag.has_attr("form")]
         controls += [tag for tag in outside if tag["form"] == form.get("id")]
-        forms.append(
-            _read(form, [tag for tag in controls if not tag.has_attr("disabled")], names, page, base, encoding)
-        )
+        enabled = [tag for tag in controls if not tag.has_attr("disabled")]
+        forms.append(_read(form, enabled, names, page, base, encoding))
     return sorted(forms, key=lambda form: (form.score < 0, not form.password, -form.score))
 
 
@@ -107,10 +106,6 @@ def checked_selector(selector: str) -> str:
     except (SelectorSyntaxError, NotImplementedError):
         raise InputError("this is not a CSS selector") from None
     return selector
-
-
-def _forms_at(match: Tag) -> list[Tag]:
-    return [match] if match.name == "form" else list(match.find_all("form", limit=_MAX_FORMS))
 
 
 def _read(form: Tag, controls: list[Tag], names: FieldNames, page: URLData, base: str, encoding: str) -> PageForm:
@@ -197,13 +192,13 @@ def _sent_by(tag: Tag, button: Tag | None) -> list[tuple[str, str]]:
 
 
 def _is_typed_in(tag: Tag) -> bool:
-    """Whether a person would type in this field. One out of sight is a trap for robots, or a decoy for autofill."""
-    is_trap = tag.get("tabindex") == "-1" or any(
-        box.has_attr("hidden") or _OUT_OF_SIGHT.search(_attribute(box, "style"))
+    """Whether a person would type in this field. A hidden one is a honeypot for robots, or a decoy for autofill."""
+    is_honeypot = tag.get("tabindex") == "-1" or any(
+        box.has_attr("hidden") or _HIDDEN_STYLE.search(_attribute(box, "style"))
         for box in (tag, tag.parent)
         if box and box.name != "form"
     )
-    return _kind_of(tag) not in _NOT_TYPED and bool(_attribute(tag, "name")) and not is_trap
+    return _kind_of(tag) not in _NOT_TYPED and bool(_attribute(tag, "name")) and not is_honeypot
 
 
 def _kind_of(tag: Tag) -> str:

@@ -40,10 +40,7 @@ def replace_secrets(watch: UserURL, replacer: Replacer) -> UserURL:
 
 
 def credentials_of(watch: UserURL, look_up: Callable[[str], str | None]) -> Credentials | None:
-    """Fills in a watch's login and secret headers, if it has any.
-
-    Raises InputError for a missing or unusable secret.
-    """
+    """Fills in a watch's login and secret headers, if any. Raises InputError for a missing or unusable secret."""
 
     def filled_in(place: str, value: Value) -> str:
         found = value if isinstance(value, str) else look_up(value["secret"])
