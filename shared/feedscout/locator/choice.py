@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cmp_to_key
+from functools import cache, cmp_to_key
 from heapq import nlargest
 from random import Random
 
@@ -20,6 +20,13 @@ MAX_CANDIDATES = 100
 """Only so many of the best links are checked against every sibling."""
 
 _EXCLUDED = "Another of your watches is locked on it."
+_REASONS = {
+    Similarity.PATTERN: "It is the newest link that matches the pattern",
+    Similarity.SAME_NAME: "It has the file's name",
+    Similarity.SAME_TEXT: "It has the text of the file's link",
+    Similarity.REWORDED: "It has nearly the file's name",
+    Similarity.SAME_TEMPLATE: "It is the only link of its kind that could stand for the file",
+}
 
 
 @dataclass(frozen=True)
@@ -91,7 +98,7 @@ class _Ranking:
     def __init__(self, page: ParentPage) -> None:
         self._page, self._known = page, page.known
         self.rejected: dict[FileLink, str] = {}
-        self._evidence_cache: dict[FileLink, tuple[float, ...]] = {}
+        self._evidence = cache(self._find_evidence)
 
     def by_similarity(self) -> list[_CandidateLink]:
         page, siblings = self._page, SiblingCheck(self._page)
@@ -152,17 +159,8 @@ class _Ranking:
 
     def reason_for(self, candidate: _CandidateLink) -> str:
         """Why the candidate was chosen, as a sentence for the user."""
-        if candidate.similarity == Similarity.PATTERN:
-            return "It is the newest link that matches the pattern."
-        if candidate.similarity == Similarity.SAME_TEMPLATE:
-            return "It is the only link of its kind that could stand for the file."
-        reason = {
-            Similarity.SAME_NAME: "It has the file's name",
-            Similarity.SAME_TEXT: "It has the text of the file's link",
-            Similarity.REWORDED: "It has nearly the file's name",
-        }[candidate.similarity]
-        order = self._page.age_order(self._known, candidate.link)
-        if order and order.is_newer:
+        reason, order = _REASONS[candidate.similarity], self._page.age_order(self._known, candidate.link)
+        if order and order.is_newer and candidate.similarity not in (Similarity.PATTERN, Similarity.SAME_TEMPLATE):
             return f"{reason}, with a later {order.basis.removeprefix('likely ')}."
         return f"{reason}."
 
@@ -202,13 +200,9 @@ class _Ranking:
             candidates = Random(0).sample(candidates, len(candidates))
         return nlargest(MAX_CANDIDATES, candidates, key=cmp_to_key(self.compare))
 
-    def _evidence(self, link: FileLink) -> tuple[float, ...]:
+    def _find_evidence(self, link: FileLink) -> tuple[float, ...]:
         """A sort key apart from age. The folder is first: a later file in the next folder may only share the name."""
-        if link not in self._evidence_cache:
-            page = self._page
-            evidence = not self._has_swapped_folder(link), has_same_text(page, link), page.is_added(link)
-            self._evidence_cache[link] = evidence
-        return self._evidence_cache[link]
+        return not self._has_swapped_folder(link), has_same_text(self._page, link), self._page.is_added(link)
 
     def _tie_break(self, link: FileLink) -> tuple[float, ...]:
         """A sort key for links of one age, which prefers the one written most like the known one."""
@@ -252,9 +246,8 @@ class _Prober:
                 continue
             equals = (each.link for each in eligible[position + 1 :] if self._ranking.compare(best, each) <= 0)
             # A link that could not be tried may be alive.
-            if tied := next(
-                (link for link in equals if self._working_url(link, budget) or link not in self._dead), None
-            ):
+            alive = (link for link in equals if self._working_url(link, budget) or link not in self._dead)
+            if tied := next(alive, None):
                 pair = [(link, "It fits as well as another.") for link in (best.link, tied)]
                 return self._choice(None, "Two or more links fit equally well.", pair, is_tie=True)
             others = [(each.link, "Another link is newer or fits better.") for each in ranked if each is not best]

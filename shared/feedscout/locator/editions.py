@@ -2,9 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from heapq import nlargest
 from itertools import zip_longest
 from typing import Any, Literal
@@ -66,11 +66,10 @@ class ParentPage:
     def __init__(
         self, known_url: str, links: Sequence[Link], before: Sequence[Link] | None, exclude: Collection[str]
     ) -> None:
-        parsed: dict[str, ParsedAddress] = {}
-        address = ParsedAddress(known_url)
-        self.now = _by_address(links, parsed)
+        address, parse = ParsedAddress(known_url), cache(ParsedAddress)
+        self.now = _by_address(links, parse)
         """The links on the page now, apart from the known one."""
-        earlier = _by_address(before or (), parsed)
+        earlier = _by_address(before or (), parse)
         self.known_now: FileLink | None = self.now.pop(address.key, None)
         """The link to the known address, if the page still has one."""
         self.known = earlier.pop(address.key, self.known_now or FileLink(address))
@@ -145,10 +144,10 @@ class ParentPage:
         return likeliest_style(date for date in dates if date)
 
 
-def _by_address(links: Iterable[Link], parsed: dict[str, ParsedAddress]) -> dict[str, FileLink]:
+def _by_address(links: Iterable[Link], parse: Callable[[str], ParsedAddress]) -> dict[str, FileLink]:
     found: dict[str, FileLink] = {}
     for link in links:
-        address = parsed.get(link.url) or parsed.setdefault(link.url, ParsedAddress(link.url))
+        address = parse(link.url)
         group = found.get(address.key) or found.setdefault(address.key, FileLink(address))
         group.texts.append(link.text)
         if link.url not in group.urls and len(group.urls) < 3:

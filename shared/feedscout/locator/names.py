@@ -11,7 +11,6 @@ from feedscout.locator.vocabulary import (
     GENERIC,
     LABELS,
     LANGUAGES,
-    PAGE_FORMATS,
     PROGRAM_FORMATS,
     SCRIPT_FORMATS,
     STOP_WORDS,
@@ -251,10 +250,6 @@ class ParsedAddress:
     @property
     def is_program(self) -> bool:
         return self.format in PROGRAM_FORMATS
-
-    @property
-    def is_page(self) -> bool:
-        return self.format in PAGE_FORMATS
 
     @cached_property
     def name(self) -> ParsedText:

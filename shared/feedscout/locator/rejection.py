@@ -5,7 +5,7 @@ rest of the page to tell the file from the similar files beside it.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from heapq import nlargest
 
@@ -16,6 +16,7 @@ from feedscout.locator.vocabulary import (
     ALTERNATIVES,
     CHECKSUM_FORMATS,
     LANGUAGES,
+    PAGE_FORMATS,
     REGIONS,
     RELATED_FILES,
     STOP_WORDS,
@@ -53,7 +54,7 @@ def _format(known: ParsedAddress, link: ParsedAddress) -> str | None:
         return None
     if link.format in CHECKSUM_FORMATS:
         return "It is a checksum or signature."
-    if link.is_page:
+    if link.format in PAGE_FORMATS:
         return "It is a web page."
     return f"It is in another format ({link.format})." if link.format and known.format else None
 
@@ -88,10 +89,13 @@ def _bare_bits(address: ParsedAddress) -> str:
     return {"32": "x86", "64": "x64"}[bits[1]] if bits else ""
 
 
-def _meanings_in(address: ParsedAddress, meanings: Mapping[str, str]) -> set[str]:
+def _meanings(words: Iterable[str], table: Mapping[str, str]) -> set[str]:
+    return {table[word] for word in words if word in table}
+
+
+def _meanings_in(address: ParsedAddress, table: Mapping[str, str]) -> set[str]:
     """What the listed words in the name mean, or failing any, those in the folders and parameters."""
-    named = {meanings[word] for word in address.name.words if word in meanings}
-    return named or {meanings[word] for word in address.folder.words + address.query.words if word in meanings}
+    return _meanings(address.name.words, table) or _meanings(address.folder.words + address.query.words, table)
 
 
 def _system(known: ParsedAddress, link: ParsedAddress) -> str | None:
@@ -109,7 +113,7 @@ def _address_languages(address: ParsedAddress) -> set[str]:
     named = {word for word in words if len(word) > 3} | {*words[:1], *words[-2:]}
     parts = re.split("[/=&]", f"{address.folder.text}/{address.query.text}")
     elsewhere = {re.sub(r"[-_ ][a-z]{2}$", "", part) for part in parts}
-    return {LANGUAGES[word] for word in named | elsewhere if word in LANGUAGES}
+    return _meanings(named | elsewhere, LANGUAGES)
 
 
 def _language(known: ParsedAddress, link: ParsedAddress) -> str | None:
@@ -129,17 +133,14 @@ def _region(known: ParsedAddress, link: ParsedAddress) -> str | None:
 
 def _related_file(known: ParsedAddress, link: ParsedAddress) -> str | None:
     """Rejects sources, symbols and notes, which are named after the file that they come with."""
-    changed = word_differences(known.name, link.name)
-    lost, gained = ({RELATED_FILES[word] for word in words if word in RELATED_FILES} for words in changed)
+    lost, gained = (_meanings(words, RELATED_FILES) for words in word_differences(known.name, link.name))
     return f"It is another kind of file: only one of the two says “{min(lost ^ gained)}”." if lost ^ gained else None
 
 
 def _packaging(known: ParsedAddress, link: ParsedAddress) -> str | None:
     """Rejects other packaging, such as a portable copy for an installer, or a zipped shapefile for a zipped CSV."""
-    for meanings in ALTERNATIVES:
-        ours, theirs = (
-            {meanings[word] for word in address.name.words if word in meanings} for address in (known, link)
-        )
+    for table in ALTERNATIVES:
+        ours, theirs = _meanings(known.name.words, table), _meanings(link.name.words, table)
         if ours and theirs and not ours & theirs:
             return f"It is packed another way ({min(theirs)})."
     return None

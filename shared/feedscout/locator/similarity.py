@@ -109,12 +109,8 @@ def _is_next_release(page: ParentPage, link: FileLink) -> bool:
 def _has_same_folder_id(page: ParentPage, link: FileLink) -> bool:
     """Whether both are in one UUID folder, which a catalogue keeps when a file is uploaded under another name."""
     a, b = page.known.address, link.address
-    return (
-        bool(a.folder_id)
-        and a.folder_id == b.folder_id
-        and a.format == b.format
-        and word_overlap(a.name, b.name) >= 0.4
-    )
+    is_same_folder = bool(a.folder_id) and a.folder_id == b.folder_id
+    return is_same_folder and a.format == b.format and word_overlap(a.name, b.name) >= 0.4
 
 
 def closeness(known: FileLink, link: FileLink) -> tuple[float, ...]:

@@ -71,7 +71,7 @@ class _StoredCrawl:
     frontier: dict[str, Any]
     counts: LinkCounts = field(metadata=stored_as("usage"))
     robots: dict[str, Any]
-    current: Sequence[Any] | None = field(metadata=stored_as("stop"))
+    current: QueuedUrl | None = field(metadata=stored_as("stop"))
 
 
 class Crawl:
@@ -101,7 +101,7 @@ class Crawl:
             starts = [without_fragment(normalise(start))]
         else:
             starts = list(dict.fromkeys([*(f"{origin_of(hint)}/" for hint in hints), *home_pages_of(known_url)]))
-        frontier = Frontier()
+        frontier = Frontier({})
         if known_url not in starts:
             frontier.mark_done(known_url)
         progress = _CrawlProgress(known_url, pattern, list(dict.fromkeys(map(domain_of, starts))))
@@ -211,9 +211,9 @@ class Crawl:
     @classmethod
     def unpack(cls, data: bytes) -> "Crawl":
         stored = from_record(_StoredCrawl, json.loads(gzip.decompress(data)))
-        crawl = cls(stored.progress, stored.bounds, Frontier.restore(stored.frontier), stored.counts)
+        crawl = cls(stored.progress, stored.bounds, Frontier(stored.frontier), stored.counts)
         crawl._robots = {origin: Robots(**each) for origin, each in stored.robots.items()}
-        crawl._current = QueuedUrl(*stored.current) if stored.current else None
+        crawl._current = stored.current
         return crawl
 
     def _count_request(self) -> QueuedUrl:

@@ -3,7 +3,7 @@
 import heapq
 import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from enum import StrEnum
 from functools import partial
 from typing import Any, NamedTuple
@@ -62,15 +62,18 @@ class Frontier:
     Ties go to the address found first, so the order depends on nothing that `record` leaves out.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, record: Mapping[str, Any]) -> None:
+        """Resumes from what `record` gave. An empty record makes an empty frontier."""
         self._waiting: dict[str, tuple[int, QueuedUrl]] = {}
         self._heaps: dict[PageGroups, list[tuple[float, int, str]]] = {}
-        self._done: set[str] = set()
-        self._folder_visits: Counter[str] = Counter()
-        self._section_visits: Counter[str] = Counter()
-        self._level_visits: Counter[str] = Counter()
-        self._level_new_texts: Counter[str] = Counter()
+        self._done: set[str] = set(record.get("done", ()))
+        self._folder_visits = Counter[str](record.get("families"))
+        self._section_visits = Counter[str](record.get("sections"))
+        self._level_visits = Counter[str](record.get("levels"))
+        self._level_new_texts = Counter[str](record.get("novelty"))
         self._serial = 0
+        for entry in record.get("waiting", ()):
+            self.push(QueuedUrl(*entry))
 
     def is_done(self, key: str) -> bool:
         return key in self._done
@@ -131,21 +134,9 @@ class Frontier:
             self.push(entry)
 
     def record(self) -> dict[str, Any]:
-        waiting = [entry for _, entry in self._waiting.values()]
-        return {"waiting": waiting, "done": sorted(self._done), **self._counters_by_stored_name()}
-
-    @classmethod
-    def restore(cls, record: dict[str, Any]) -> "Frontier":
-        frontier = cls()
-        frontier._done.update(record["done"])
-        for name, counter in frontier._counters_by_stored_name().items():
-            counter.update(record[name])
-        for entry in record["waiting"]:
-            frontier.push(QueuedUrl(*entry))
-        return frontier
-
-    def _counters_by_stored_name(self) -> dict[str, Counter[str]]:
         return {
+            "waiting": [entry for _, entry in self._waiting.values()],
+            "done": sorted(self._done),
             "families": self._folder_visits,
             "sections": self._section_visits,
             "levels": self._level_visits,
@@ -196,9 +187,8 @@ class UrlCollector:
         """
         for position, url in enumerate(folders_of(file_url)):
             if self.accepts(url):
-                is_named = any(
-                    word.isalpha() and word not in STORAGE_FOLDERS for word in link_words(url.split("/")[-2])
-                )
+                words = link_words(url.split("/")[-2])
+                is_named = any(word.isalpha() and word not in STORAGE_FOLDERS for word in words)
                 self._add(QueuedUrl(url, (_FOLDER_PRIORITY if is_named else 1.0) - position / 2, depth=1))
 
     def add_links(self, page: QueuedUrl, links: Sequence[Link]) -> int:
@@ -211,7 +201,8 @@ class UrlCollector:
                 continue
             if self.accepts(url := without_session(link.url)):
                 found.setdefault(key, (url, []))[1].append(self._scorer.features(Link(url, link.text)))
-        new_texts = self._scorer.count(features[0] for key, (_, features) in found.items() if not self._is_linked(key))
+        linked = {key for key in found if (old := self._frontier.waiting(key)) and old.inlinks}
+        new_texts = self._scorer.count(features[0] for key, (_, features) in found.items() if key not in linked)
         inherited = _INHERITED_SHARE * page.score + self._scorer.page_bonus(links)
         for key, (url, features) in found.items():
             old = self._frontier.waiting(key)
@@ -248,10 +239,6 @@ class UrlCollector:
             features = self._scorer.features(Link(guess))
             if not all(map(str.isdigit, features.keywords)) and self.accepts(guess):
                 self._add_page(guess, self._scorer.score(features), depth, clicks=depth, inlinks=0)
-
-    def _is_linked(self, key: str) -> bool:
-        old = self._frontier.waiting(key)
-        return old is not None and old.inlinks > 0
 
     def _add_page(self, url: str, score: float, depth: int, *, clicks: int, inlinks: int) -> None:
         priority = score - _CLICK_PENALTY * clicks - (0.0 if domain_of(url) in self._domains else _SUBDOMAIN_PENALTY)

@@ -73,7 +73,10 @@ def file_extension(url: str) -> str | None:
 
 def is_crawlable(url: str) -> bool:
     """Whether the address may be a page: not a file, an action such as signing out, or an endless path."""
-    return len(url) <= MAX_LENGTH and not (file_extension(url) or _is_action(url) or _is_endless(url))
+    if len(url) > MAX_LENGTH or file_extension(url):
+        return False
+    parts = urlsplit(url.lower())
+    return not (_ACTION_PATH.search(parts.path) or _ACTION_QUERY.search(parts.query) or _is_endless(url))
 
 
 def is_calendar(url: str) -> bool:
@@ -92,11 +95,6 @@ def groups_of(url: str) -> PageGroups:
         return PageGroups(section, f"{section} calendar", "calendar")
     mark = "?" if parts.query else ""
     return PageGroups(section, "/".join([parts.netloc, *folders]) + mark, f"{len(folders)}{mark}")
-
-
-def _is_action(url: str) -> bool:
-    parts = urlsplit(url.lower())
-    return bool(_ACTION_PATH.search(parts.path) or _ACTION_QUERY.search(parts.query))
 
 
 def _is_endless(url: str) -> bool:
