@@ -6,10 +6,10 @@ The keys are declared in `model.watch`, which the fetch function can import with
 import json
 import re
 import zoneinfo
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, partial
 from typing import Annotated, Any, get_origin
 from urllib.parse import unquote
 
@@ -38,24 +38,13 @@ def _is_blank(value: object) -> bool:
     return value is None or (isinstance(value, str) and not value.strip())
 
 
-def _listed(separator: str | None) -> Callable[[object], object]:
-    def listed(value: object) -> object:
-        if isinstance(value, str):
-            value = value.split(separator) if separator else [value]
-        elif isinstance(value, Mapping):
-            value = [value]
-        return [item for item in value if not _is_blank(item)] if isinstance(value, list | tuple) else value
-
-    return listed
-
-
-def _trimmed(value: object) -> object:
-    return value.strip() if isinstance(value, str) else value
-
-
-def _spelt_as_one_of(choices: tuple[str, ...]) -> Callable[[object], object]:
-    spellings = {choice.lower(): choice for choice in choices}
-    return lambda value: spellings.get(value.strip().lower(), value) if isinstance(value, str) else value
+def _listed(value: object, separator: str | None = None) -> object:
+    """Takes one text or mapping for a list, and drops blank items."""
+    if isinstance(value, str):
+        value = value.split(separator) if separator else [value]
+    elif isinstance(value, Mapping):
+        value = [value]
+    return [item for item in value if not _is_blank(item)] if isinstance(value, list | tuple) else value
 
 
 def _each_tag_once(tags: list[str]) -> list[str]:
@@ -84,30 +73,27 @@ def _zone(name: str) -> str:
     return found
 
 
-def _step(kinds: Mapping[str, type[Configurable]]) -> Callable[[object], Step]:
-    def checked(value: object) -> Step:
-        if isinstance(value, Mapping) and len(value) == 1:
-            ((name, options),) = value.items()
-            if isinstance(options, Mapping):
-                options = {key_spelling(option): setting for option, setting in options.items()}
-            step: Step = {key_spelling(name): options}
-        elif isinstance(value, str):
-            name = step = key_spelling(value)
-        else:
-            raise InputError("write a name, or one `name: options` pair; each filter is its own list item")
-        try:
-            configured(kinds, step)
-        except ValidationError as error:
-            first = error.errors()[0]
-            reason, remedy = (
-                ("it has no value", Remedy.QUOTE_YAML) if first["input"] is None else (_reason(first), None)
-            )
-            is_spelt_out = isinstance(step, dict) and isinstance(step[key_spelling(name)], dict)
-            option = f"{first['loc'][0]}: " if is_spelt_out and first["loc"] else ""
-            raise InputError(f"{key_spelling(name)}: {option}{reason}", remedy) from None
-        return step
-
-    return checked
+def _step(kinds: Mapping[str, type[Configurable]], value: object) -> Step:
+    """Validates a filter or a module, and gives it with its name and options in their one spelling."""
+    if isinstance(value, Mapping) and len(value) == 1:
+        ((name, options),) = value.items()
+    elif isinstance(value, str):
+        name, options = value, None
+    else:
+        raise InputError("write a name, or one `name: options` pair; each filter is its own list item")
+    name = key_spelling(name)
+    if isinstance(options, Mapping):
+        options = {key_spelling(option): setting for option, setting in options.items()}
+    step: Step = name if isinstance(value, str) else {name: options}
+    try:
+        configured(kinds, step)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = f"{name}: {first['loc'][0]}" if isinstance(options, dict) and first["loc"] else name
+        if first["input"] is None:
+            raise InputError(f"{place}: it has no value", Remedy.QUOTE_YAML) from None
+        raise InputError(f"{place}: {_reason(first)}") from None
+    return step
 
 
 def _selectors_come_first(steps: list[Step]) -> list[Step]:
@@ -121,31 +107,36 @@ def _selectors_come_first(steps: list[Step]) -> list[Step]:
 
 _Title = Annotated[str, Field(max_length=200), AfterValidator(lambda text: one_line(composed(text), 200))]
 _Tag = Annotated[str, Field(max_length=60), AfterValidator(lambda text: one_line(composed(text), 60))]
-_Tags = Annotated[list[_Tag], BeforeValidator(_listed(",")), Field(max_length=MAX_TAGS)]
+_Tags = Annotated[list[_Tag], BeforeValidator(lambda value: _listed(value, ",")), Field(max_length=MAX_TAGS)]
 _Trigger = Annotated[str, Field(max_length=300), AfterValidator(_trigger)]
-_Filter = Annotated[Step, BeforeValidator(_step(FILTERS))]
+_Filter = Annotated[Step, BeforeValidator(partial(_step, FILTERS))]
 
 _CHECKED_TYPES: dict[str, Any] = {
     "id": Annotated[str, AfterValidator(checked_name)] | None,
     "url": Annotated[str, AfterValidator(normalise)],
     "title": _Title | None,
     "tags": Annotated[_Tags, AfterValidator(_each_tag_once)],
-    "triggers": Annotated[list[_Trigger], BeforeValidator(_listed(None)), Field(min_length=1, max_length=10)],
+    "triggers": Annotated[list[_Trigger], BeforeValidator(_listed), Field(min_length=1, max_length=10)],
     "timezone": Annotated[str, Field(max_length=60), AfterValidator(_zone)],
     "headers": Annotated[dict[str, Any], BeforeValidator(checked_headers)],
     "body": Annotated[str, Field(max_length=16_000)] | None,
     "login": Annotated[Login | None, BeforeValidator(checked_login)],
     "filters": Annotated[
-        list[_Filter], BeforeValidator(_listed(None)), Field(max_length=30), AfterValidator(_selectors_come_first)
+        list[_Filter], BeforeValidator(_listed), Field(max_length=30), AfterValidator(_selectors_come_first)
     ],
-    "module": Annotated[Step, BeforeValidator(_step(MODULES))],
+    "module": Annotated[Step, BeforeValidator(partial(_step, MODULES))],
 }
 """For the keys whose declared type does not say enough about which values are valid."""
 
 
 def _model_field(key: WatchKey) -> Any:
-    is_list = get_origin(key.type) is tuple
-    tidy = _spelt_as_one_of(key.choices) if key.choices else _listed(",") if is_list else _trimmed
+    def tidy(value: object) -> object:
+        if get_origin(key.type) is tuple:
+            return _listed(value, ",")
+        if isinstance(value, str) and key.choices:
+            return next((choice for choice in key.choices if choice.lower() == value.strip().lower()), value)
+        return value.strip() if isinstance(value, str) else value
+
     kind = _CHECKED_TYPES.get(key.name) or Annotated[key.type, BeforeValidator(tidy)]
     return kind, ... if key.name == "url" else _as_json(key.default)
 
@@ -175,8 +166,8 @@ def parse_watch(document: object, owner: str, *, trusted: bool = False) -> UserU
     """Validates a document. Raises InputError, naming each key that is wrong and why."""
     given = with_plain_keys(document)
     known = list(WATCH_KEYS)
-    if strange := [key for key in given if key not in known]:
-        raise DocumentError(*((one_line(key, 60), unknown("key", key, known)) for key in strange[:3]))
+    if unknown_keys := [key for key in given if key not in known]:
+        raise DocumentError(*((one_line(key, 60), unknown("key", key, known)) for key in unknown_keys[:3]))
     try:
         valid = WatchDocument.model_validate({key: value for key, value in given.items() if not _is_blank(value)})
     except ValidationError as error:
@@ -237,12 +228,9 @@ def default_id(url: str) -> str:
 
 
 def _problem(error: Mapping[str, Any]) -> tuple[str, str]:
-    return str(next(iter(error["loc"]), "")), _place(error["loc"]) + _reason(error)
-
-
-def _place(location: tuple[int | str, ...]) -> str:
-    path = [f"item {part + 1}" if isinstance(part, int) else part for part in location[:2]]
-    return f"{', '.join(path)}: " if path else ""
+    """The key that one of pydantic's errors is about, and a message that says where and why."""
+    path = [f"item {part + 1}" if isinstance(part, int) else part for part in error["loc"][:2]]
+    return (str(error["loc"][0]), f"{', '.join(path)}: {_reason(error)}") if path else ("", _reason(error))
 
 
 def _reason(error: Mapping[str, Any]) -> str:

@@ -12,6 +12,9 @@ from feedscout.errors import CheckError, InputError
 from feedscout.page.content import Content, Unmet
 from feedscout.text.strings import key_spelling, one_line, unknown
 
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
+
 
 class Configurable(BaseModel, ABC):
     """A step that a watch names. Its fields are its options, and its docstring is its help.
@@ -36,9 +39,6 @@ class Filter(Configurable):
     def apply(self, content: Content) -> Content | Unmet:
         """May change `content` in place. Raises CheckError if the page cannot be filtered."""
 
-
-if TYPE_CHECKING:
-    from importlib.metadata import EntryPoint
 
 C = TypeVar("C", bound=Configurable)
 
@@ -75,7 +75,7 @@ class Registry(dict[str, type[C]]):
             return type(kind.__name__, (kind,), {"name": name, "__module__": kind.__module__, "__doc__": kind.__doc__})
 
     def _entry_points(self) -> list["EntryPoint"]:
-        """Package by package, so that one with damaged metadata hides no other's plugins."""
+        """Reads entry points package by package, so that one with damaged metadata hides no other's plugins."""
         from importlib.metadata import distributions
 
         points: list[EntryPoint] = []
@@ -89,7 +89,7 @@ class Registry(dict[str, type[C]]):
 def blamed_on(
     plugin: str, failure: type[CheckError] = CheckError, unless: type[Exception] = CheckError
 ) -> Iterator[None]:
-    """Whatever a plugin's code raises fails only the watch that uses it."""
+    """Turns whatever a plugin's code raises into `failure`, so that it fails only the watch that uses the plugin."""
     try:
         yield
     except unless:

@@ -16,7 +16,7 @@ _QUOTES = str.maketrans("‘’“”", "''\"\"")
 
 
 def _folded(text: str) -> str:
-    """Without what a person who types a phrase from a page does not reproduce."""
+    """Normalises case, spaces and quotes, which a user who types a phrase from a page does not reproduce."""
     return " ".join(visible(text).translate(_QUOTES).casefold().split())
 
 

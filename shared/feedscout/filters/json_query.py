@@ -1,7 +1,6 @@
 """The filter that queries JSON."""
 
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from typing import Annotated, Any
 
@@ -86,22 +85,17 @@ class Json(Filter):
 
 
 def _documents(content: Page | Plain | Lines) -> list[Any]:
+    if isinstance(content, Page):
+        texts = [each.text() for node in content.roots for each in node.css(_JSON_SCRIPTS) or [node]]
+    else:
+        texts = [content.text if isinstance(content, Plain) else "\n".join(line.text for line in content.lines)]
     documents = []
-    for text in _texts(content):
+    for text in texts:
         with suppress(ValueError):  # one of a page's scripts may be broken, and not the one that is meant
             documents += parse_json_values(text)
     if not documents:
         raise CheckError("the json filter needs JSON, but this is not JSON and holds no script of that type")
     return documents
-
-
-def _texts(content: Page | Plain | Lines) -> Iterator[str]:
-    if isinstance(content, Plain):
-        yield content.text
-    elif isinstance(content, Lines):
-        yield "\n".join(line.text for line in content.lines)
-    else:
-        yield from (each.text() for node in content.roots for each in node.css(_JSON_SCRIPTS) or [node])
 
 
 def _content(answer: Any, base: str, language: str) -> Plain | Lines:

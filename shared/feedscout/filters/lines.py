@@ -1,12 +1,12 @@
-"""Filters that choose and order whole lines."""
+"""Filters that choose, order and rewrite lines."""
 
-import dataclasses
 import re
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
+from itertools import accumulate, islice
 from typing import Annotated, ClassVar, Literal, Self
 
 import regex
@@ -68,7 +68,7 @@ class Sort(Filter):
 
 
 def _natural(line: Line) -> tuple[object, ...]:
-    """Ties are broken to the end, or the page's order would show through."""
+    """A natural sort key. It breaks every tie, so that the page's own order cannot affect the result."""
     parts = _DIGITS.split(_ACCENT.sub("", unicodedata.normalize("NFD", line.text[:_SORTED_BY])).casefold())
     return [Decimal(part) if n % 2 else part for n, part in enumerate(parts)], line.text, line.links
 
@@ -97,8 +97,8 @@ Edit = tuple[int, int, str]
 OptionalText = Annotated[Text, AfterValidator(composed), BeforeValidator(lambda value: "" if value is None else value)]
 
 
-class _Room:
-    """What a filter may still write. A short pattern can multiply a page."""
+class _OutputLimit:
+    """Limits the characters and lines that a filter gives, since a short pattern can multiply a page."""
 
     def __init__(self, name: str) -> None:
         self._name, self._characters = name, MAX_CHARACTERS
@@ -110,11 +110,9 @@ class _Room:
         return text
 
     def lines(self, lines: Iterable[Line]) -> list[Line]:
-        kept = []
-        for line in lines:
-            kept.append(line)
-            if len(kept) > MAX_LINES:
-                raise CheckError(f"{self._name} gives over {MAX_LINES:,} lines, which is the limit")
+        kept = list(islice(lines, MAX_LINES + 1))
+        if len(kept) > MAX_LINES:
+            raise CheckError(f"{self._name} gives over {MAX_LINES:,} lines, which is the limit")
         return kept
 
 
@@ -127,13 +125,13 @@ class Extract(Filter):
     pattern: Pattern
 
     def apply(self, content: Content) -> Lines:
-        text, budget, room = as_lines(content), Budget(), _Room(self.name)
+        text, budget, limit = as_lines(content), Budget(), _OutputLimit(self.name)
         with budget.spent_on(self.pattern, regex.MULTILINE) as compiled:
             matches = compiled.finditer("\n".join(line.text for line in text.lines), timeout=budget.left())
             groups = range(1, compiled.groups + 1) or [0]
-            rows = (" ".join(room.take(match[group] or "") for group in groups) for match in matches)
-            lines = room.lines(line for row in rows for line in text_lines([row]))
-        return dataclasses.replace(text, lines=lines, is_picked=True)
+            rows = (" ".join(limit.take(match[group] or "") for group in groups) for match in matches)
+            lines = limit.lines(line for row in rows for line in text_lines([row]))
+        return replace(text, lines=lines, is_picked=True)
 
 
 class Replace(Filter):
@@ -158,22 +156,22 @@ class Replace(Filter):
         return self
 
     def apply(self, content: Content) -> Lines:
-        text, budget, room = as_lines(content), Budget(), _Room(self.name)
+        text, budget, limit = as_lines(content), Budget(), _OutputLimit(self.name)
         template = _template(self.replacement, self.pattern)
 
         def filled(match: regex.Match[str]) -> str:
             budget.left()
-            return "".join(room.take(part if isinstance(part, str) else match[part] or "") for part in template)
+            return "".join(limit.take(part if isinstance(part, str) else match[part] or "") for part in template)
 
         with budget.spent_on(self.pattern) as compiled:
             found = (compiled.finditer(line.text, timeout=budget.left()) for line in text.lines)
             edits = [sorted((*match.span(), filled(match)) for match in matches) for matches in found]
-        lines = room.lines(new for line, own in zip(text.lines, edits, strict=True) for new in _edited(line, own))
-        return dataclasses.replace(text, lines=lines)
+        lines = limit.lines(new for line, own in zip(text.lines, edits, strict=True) for new in _edited(line, own))
+        return replace(text, lines=lines)
 
 
 def _template(replacement: str, pattern: str) -> list[str | int]:
-    """Texts, and the numbers of groups. `regex` would find a slip in it only when the pattern matches."""
+    """Parses a replacement into texts and group numbers. `regex` would find an error in it only on a match."""
     compiled = regex.compile(pattern)
     parts: list[str | int] = []
     end = 0
@@ -203,7 +201,7 @@ class Strip(Filter):
 
     def apply(self, content: Content) -> Lines:
         text = as_lines(content)
-        return dataclasses.replace(text, lines=[new for line in text.lines for new in _edited(line, self._ends(line))])
+        return replace(text, lines=[new for line in text.lines for new in _edited(line, self._ends(line))])
 
     def _ends(self, line: Line) -> list[Edit]:
         size, chars = len(line.text), self.chars + " "
@@ -213,7 +211,7 @@ class Strip(Filter):
 
 
 def _edited(line: Line, edits: list[Edit]) -> Iterator[Line]:
-    """Links stay on their words, or a new file behind an edited line would be no change."""
+    """Applies the edits. Links stay on their words, or a new file behind an edited line would be no change."""
     if not edits:
         yield line
         return
@@ -224,7 +222,7 @@ def _edited(line: Line, edits: list[Edit]) -> Iterator[Line]:
     pieces.append((line.text[end:],) * 2)
     links, offset = _moved_links(line, pieces)[::-1], 0
     for row in "".join(new for _, new in pieces).split("\n"):
-        size, own = _ink(row), []
+        size, own = _length_without_spaces(row), []
         while links and links[-1][0] < offset + size:
             start, stop, href = links.pop()
             own.append((start - offset, min(stop - offset, size), href))
@@ -235,10 +233,8 @@ def _edited(line: Line, edits: list[Edit]) -> Iterator[Line]:
 def _moved_links(line: Line, pieces: Sequence[tuple[str, ...]]) -> list[tuple[int, int, str]]:
     if not line.links:
         return []
-    olds, news = [0], [0]
-    for old, new in pieces:
-        olds.append(olds[-1] + _ink(old))
-        news.append(news[-1] + _ink(new))
+    olds = [0, *accumulate(_length_without_spaces(old) for old, _ in pieces)]
+    news = [0, *accumulate(_length_without_spaces(new) for _, new in pieces)]
 
     def moved(position: int) -> int:
         piece = bisect_right(olds, position) - 1
@@ -248,6 +244,6 @@ def _moved_links(line: Line, pieces: Sequence[tuple[str, ...]]) -> list[tuple[in
     return [span for span in spans if span[0] < span[1]]
 
 
-def _ink(text: str) -> int:
-    """Characters that are not spaces, which is how a line places its links."""
+def _length_without_spaces(text: str) -> int:
+    """The unit in which a line gives the positions of its links."""
     return sum(map(len, text.split()))

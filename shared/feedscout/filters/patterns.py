@@ -32,7 +32,7 @@ def refuse_costly(pattern: str) -> None:
         raise ValueError(f"{pattern!r} repeats more than {MAX_REPEATS:,} times")
 
 
-def _affordable(pattern: str) -> str:
+def _valid_pattern(pattern: str) -> str:
     pattern = unicodedata.normalize("NFC", pattern)  # as the lines are
     refuse_costly(pattern)
     try:
@@ -42,7 +42,7 @@ def _affordable(pattern: str) -> str:
     return pattern
 
 
-def _selective(pattern: str) -> str:
+def _selective_pattern(pattern: str) -> str:
     if not pattern.strip():
         raise ValueError("a blank pattern would match nearly every line")
     try:
@@ -55,8 +55,8 @@ def _selective(pattern: str) -> str:
 
 
 def _matches_every_line(compiled: regex.Pattern[str]) -> bool:
-    """Catches the slips, which match nothing at all and so are found everywhere: `Visitors|`, `x*`."""
-    if _NEGATION.search(compiled.pattern):  # `^(?!.*Price)` matches nothing at all too, but only in some lines
+    """Catches typos that match the empty string, and so are found everywhere: `Visitors|`, `x*`."""
+    if _NEGATION.search(compiled.pattern):  # `^(?!.*Price)` matches the empty string too, but only in some lines
         return False
     return bool(_ANYTHING.fullmatch(compiled.pattern)) or all(
         any(not match[0] for match in compiled.finditer(line, timeout=TIME_LIMIT)) for line in ("a", "0", "?")
@@ -64,7 +64,7 @@ def _matches_every_line(compiled: regex.Pattern[str]) -> bool:
 
 
 def _unrolled_size(pattern: str) -> int:
-    """Compiling writes counted repeats out and has no timeout: `(a{1000}){1000}` takes 250 MB."""
+    """The size with counted repeats written out. Compiling has no timeout: `(a{1000}){1000}` takes 250 MB."""
     groups, last = [0], 0
     for token in _SYNTAX.finditer(pattern):
         if token[0] == "(":
@@ -90,8 +90,8 @@ def listed(value: object) -> object:
 
 
 Text = Annotated[str, Field(max_length=MAX_LENGTH), BeforeValidator(_as_text)]
-AnyPattern = Annotated[Text, AfterValidator(_affordable)]
-Pattern = Annotated[AnyPattern, AfterValidator(_selective)]
+AnyPattern = Annotated[Text, AfterValidator(_valid_pattern)]
+Pattern = Annotated[AnyPattern, AfterValidator(_selective_pattern)]
 """One that tells some lines from others."""
 
 

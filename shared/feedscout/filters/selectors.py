@@ -45,7 +45,7 @@ class Css(Filter):
 
     def apply(self, content: Content) -> Page:
         page = as_page(content)
-        nodes = _outermost_matches(page, self.selector)
+        nodes = outermost(select(page.roots, self.selector))
         if not nodes:
             raise CheckError(f"nothing found: the selector {self.selector!r} matches nothing on the page")
         return page.narrowed(nodes, self.selector)
@@ -61,16 +61,12 @@ class Remove(Filter):
 
     @property
     def reads_only_text(self) -> bool:  # type: ignore[override]
-        """True for a selector of tags, classes and ids. Attributes and positions can depend on hidden page."""
+        """True for a selector of tags, classes and ids. Attributes and positions can depend on hidden markup."""
         return re.fullmatch(r"[\w\s.#,>-]+", self.selector) is not None
 
     def apply(self, content: Content) -> Page:
         page = as_page(content)
-        return page.without(_outermost_matches(page, self.selector))
-
-
-def _outermost_matches(page: Page, selector: str) -> list[LexborNode]:
-    return outermost(select(page.roots, selector))
+        return page.without(outermost(select(page.roots, self.selector)))
 
 
 _LITERAL = re.compile(r"""'[^']*'|"[^"]*\"""")
@@ -88,12 +84,12 @@ _CALLABLE = frozenset(
 
 
 def _valid_path(path: str) -> str:
-    """lxml finds an unknown function only when a page makes it call one."""
+    """Validates an XPath. lxml itself finds an unknown function only when a page makes it call one."""
     from lxml import etree
 
     code = _LITERAL.sub("''", path)
-    if strange := [name for name in _CALL.findall(code) if name not in _CALLABLE]:
-        raise ValueError(f"{strange[0]}() is not a function of XPath 1.0, and a path can read nothing but the page")
+    if unknown := [name for name in _CALL.findall(code) if name not in _CALLABLE]:
+        raise ValueError(f"{unknown[0]}() is not a function of XPath 1.0, and a path can read nothing but the page")
     if "$" in code:
         raise ValueError(f"{path!r} has a variable, and none is defined")
     try:
@@ -121,7 +117,7 @@ class XPath(Filter):
             texts = run_in_subprocess(what, search_xml, content.text, self.path, self.namespaces, MAX_CHARACTERS)
             return self._plain(texts, content)
         page = as_page(content)
-        rows, nodes = _copied(page)
+        rows, nodes = _as_rows(page)
         found = run_in_subprocess(what, search_html, rows, self.path)
         chosen = outermost([node for each in found if isinstance(each, int) for node in nodes[each]])
         if chosen and all(isinstance(each, int) for each in found):
@@ -143,8 +139,8 @@ class XPath(Filter):
         return Plain("\n".join(lines), TEXT, source.base, language, is_picked=True)
 
 
-def _copied(page: Page) -> tuple[list[Row], dict[int, list[LexborNode]]]:
-    """The rows, and what each element's row stands for. Parts that an earlier filter chose get one root."""
+def _as_rows(page: Page) -> tuple[list[Row], dict[int, list[LexborNode]]]:
+    """Copies the tree into rows, and maps each element's row to its nodes. Selected parts get one root."""
     rows: list[Row] = []
     nodes: dict[int, list[LexborNode]] = {}
     if [node.tag for node in page.roots] != ["html"]:

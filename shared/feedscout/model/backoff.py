@@ -6,7 +6,7 @@ from feedscout.model.records import fingerprint
 from feedscout.model.triggers import Timetable
 
 BROKEN_AFTER = 3
-"""Failures running before the feed says so."""
+"""Consecutive failures before the feed says that the watch is broken."""
 
 LONGEST_FIRST_WAIT = timedelta(minutes=30)
 LONGEST_WAIT = timedelta(hours=6)

@@ -14,7 +14,7 @@ MAX_SECRET_BYTES = 7000
 FIRST_HOLD = timedelta(hours=6)
 LONGEST_HOLD = timedelta(hours=24)
 MANUAL_TRIES = 3
-"""After this many refusals running, a manual check waits too. Many sites lock an account at five."""
+"""After this many consecutive refusals, a manual check waits too. Many sites lock an account at five."""
 _KEPT_PAGES = 100
 
 Reference = dict[str, str]

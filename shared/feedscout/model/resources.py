@@ -14,7 +14,7 @@ MAX_RESOURCES = 50
 MAX_RESOURCE_MB = 5
 MAX_ADDRESS = 1000
 MISSING_AFTER = 3
-"""Failed downloads running before a watch hears of it."""
+"""Consecutive failed downloads before a watch reports the file as missing."""
 _MOST_CACHED = 150
 
 _SIGNATURES = {
@@ -61,8 +61,8 @@ class CachedResource:
 
     def failed(self, error: str) -> Self:
         failures = min(self.failures + 1, MISSING_AFTER)
-        told = (self.resource.error or error) if failures == MISSING_AFTER else None
-        return replace(self, resource=replace(self.resource, error=told), failures=failures)
+        reported = (self.resource.error or error) if failures == MISSING_AFTER else None
+        return replace(self, resource=replace(self.resource, error=reported), failures=failures)
 
 
 @dataclass(frozen=True)
@@ -76,9 +76,8 @@ class ResourceCache:
         return {sha256 for entry in self.entries for sha256 in (entry.resource.sha256, entry.earlier) if sha256}
 
     def including(self, entries: Iterable[CachedResource]) -> "ResourceCache":
-        latest = {
-            entry.resource.url: entry for entry in sorted((*self.entries, *entries), key=lambda entry: entry.fetch)
-        }
+        oldest_first = sorted((*self.entries, *entries), key=lambda entry: entry.fetch)
+        latest = {entry.resource.url: entry for entry in oldest_first}
         return ResourceCache(tuple(sorted(latest.values(), key=lambda entry: -entry.fetch)[:_MOST_CACHED]))
 
 

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from fnmatch import fnmatchcase
@@ -103,12 +104,8 @@ def _rule(text: str) -> Rule:
 
 def _allowed_host(text: str) -> str:
     """Validates `host`, or `host:port` to allow one port only."""
-    match = re.fullmatch(
-        r"(\[[^\]]+\]|[^:/*]+)(:\d+)?", f"[{text}]" if text.count(":") > 1 and "[" not in text else text
-    )
-    try:
-        if match:
+    bracketed = f"[{text}]" if text.count(":") > 1 and "[" not in text else text
+    if match := re.fullmatch(r"(\[[^\]]+\]|[^:/*]+)(:\d+)?", bracketed):
+        with suppress(InputError):
             return normalise(f"http://{match[1]}/").removeprefix("http://").removesuffix("/") + (match[2] or "")
-    except InputError:
-        pass
     raise InputError(f"FEEDSCOUT_ALLOW_HOSTS: {text!r} is not a host name or IP address, with or without a port")

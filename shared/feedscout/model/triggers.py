@@ -170,8 +170,7 @@ def _parse_unix(text: str) -> Cron:
         )
     minute, hour, day, month, weekday = fields
     # 7 is Sunday too, so 7-2 runs from Sunday to Tuesday.
-    weekday = _unwrap(re.sub(r"(?<![^,])7-(?!7)", "0-", weekday), range(7), _WEEKDAYS)
-    return _checked(Cron(" ".join([*_time_and_month(minute, hour, day, month), weekday])))
+    return _checked(Cron(_unix_line(minute, hour, day, month, re.sub(r"(?<![^,])7-(?!7)", "0-", weekday))))
 
 
 def _parse_aws(text: str) -> Cron:
@@ -187,7 +186,7 @@ def _parse_aws(text: str) -> Cron:
     nearest = re.fullmatch(r"([1-9]|[12]\d|3[01])W", day)
     weekday = re.sub(r"(?<![#\d])\d+", _unix_weekday, {"?": "*", "L": "SAT"}.get(weekday, weekday))
     day = "*" if nearest or day == "?" else day
-    unix = " ".join([*_time_and_month(minute, hour, day, month), _unwrap(weekday, range(7), _WEEKDAYS)])
+    unix = _unix_line(minute, hour, day, month, weekday)
     return _checked(Cron(unix, _years(year), int(nearest[1]) if nearest else None))
 
 
@@ -205,13 +204,9 @@ def _unix_weekday(number: re.Match[str]) -> str:
     return str(int(number[0]) - 1)
 
 
-def _time_and_month(minute: str, hour: str, day: str, month: str) -> list[str]:
-    return [
-        _unwrap(minute, _MINUTES),
-        _unwrap(hour, _HOURS),
-        _unwrap(day, _DAYS),
-        _unwrap(month, range(1, 13), _MONTHS),
-    ]
+def _unix_line(minute: str, hour: str, day: str, month: str, weekday: str) -> str:
+    numbered = _unwrap(minute, _MINUTES), _unwrap(hour, _HOURS), _unwrap(day, _DAYS)
+    return " ".join([*numbered, _unwrap(month, _MONTH_NUMBERS, _MONTHS), _unwrap(weekday, range(7), _WEEKDAYS)])
 
 
 def _unwrap(field: str, values: range, names: tuple[str, ...] = ()) -> str:

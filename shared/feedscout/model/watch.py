@@ -126,9 +126,7 @@ class UserURL:
 
     @property
     def secret_names(self) -> frozenset[str]:
-        return frozenset(
-            (*references_in(self.login), *(name for value in self.headers.values() for name in references_in(value)))
-        )
+        return frozenset(name for part in (self.login, *self.headers.values()) for name in references_in(part))
 
     @cached_property
     def recipe(self) -> str:
