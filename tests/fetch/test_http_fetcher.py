@@ -149,3 +149,27 @@ def test_certificates_are_verified(tmp_path):
         assert fetch(url, settings={"ca_bundle": str(tmp_path / "ca.pem")}).page.body == b"Text"
         with pytest.raises(CheckError, match=r"certificate of .* is not valid"):
             fetch(url)
+
+
+def test_interim_replies_are_passed_over(site):
+    def hint(handler):
+        handler.wfile.write(b"HTTP/1.1 103 Early Hints\r\nLink: </a.css>\r\n\r\nHTTP/1.1 102 Processing\r\n\r\n")
+        handler.reply("The page")
+
+    site.routes["/"] = hint
+    assert fetch(site.url).page.body == b"The page"
+
+
+def test_a_part_is_no_page_unless_it_was_asked_for(site):
+    url = site.serve("/", "The be", 206, content_range="bytes 0-5/900")
+    with pytest.raises(CheckError, match="only a part"):
+        fetch(url)
+    assert fetch(url, headers={"Range": "bytes=0-5"}).page.body == b"The be"
+
+
+def test_gzip_shows_whether_a_reply_with_no_length_is_whole(site):
+    text = "".join(f"<p>Line {n}" for n in range(2000)).encode()
+    headers = {"content_encoding": "gzip", "content_length": None, "connection": "close"}
+    assert fetch(site.serve("/", gzip.compress(text), **headers)).page.body == text
+    with pytest.raises(CheckError, match="before the reply was complete"):
+        fetch(site.serve("/", gzip.compress(text)[:2000], **headers))

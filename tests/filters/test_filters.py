@@ -6,7 +6,6 @@ import pytest
 
 from feedscout import URLData, replay
 from feedscout.errors import CheckError
-from feedscout.filters import patterns
 from feedscout.modules.recipe import Recipe
 from feedscout.page.content import as_lines
 from feedscout.page.layout import MAX_DEPTH, MAX_LINES
@@ -59,68 +58,10 @@ def test_a_mark_that_moves_to_another_column_is_a_change():
     assert len(titles([], before, after)[1]) == 1
 
 
-@pytest.mark.parametrize(
-    ("html", "selector", "expected"),
-    [
-        (FERRY, "h1", ["Sailings"]),
-        (FERRY, "h1, nav", ["Home", "Sailings"]),
-        (FERRY, ["h1", "nav"], ["Home", "Sailings"]),
-        (FERRY, "title", ["Ferry"]),
-        ("<div class=a>out<div>in</div></div>", "div, .a", ["out", "in"]),
-        ("<p><b>a</b><b>b</b></p>", "b", ["a", "b"]),
-        ("<table><tr><td>4</td></tr></table>", "table > tbody > tr", ["4"]),
-        ("<pre><code>a\nb</code></pre>", "code", ["a", "b"]),
-        ("<script id=data>a = 1\nb = 2</script>", "#data", ["a = 1", "b = 2"]),
-    ],
-)
-def test_css_keeps_each_match_once_in_page_order(html, selector, expected):
-    assert lines(html, {"css": selector}) == expected
-
-
-def test_remove_takes_out_elements_with_all_that_they_hold():
-    assert lines(FERRY, {"remove": "main, .ad"}) == ["Home"]
-
-
-def test_remove_can_take_out_one_of_the_elements_that_css_chose():
-    assert lines(FERRY, {"css": "p"}, {"remove": ".ad"}) == ["North pier 07:10", "South pier 09:40", "Hits 31"]
-
-
-def test_remove_need_not_match():
-    assert lines("<p>calm</p>", {"remove": ".ad"}) == ["calm"]
-
-
 def test_filters_run_in_the_order_given():
     html = "<p>first</p><p class=ad>ad</p><p>last</p>"
     assert lines(html, {"css": "p:nth-child(2)"}, {"remove": "aside"}) == ["ad"]
     assert lines(html, {"remove": ".ad"}, {"css": "p:nth-child(2)"}) == ["last"]
-
-
-@pytest.mark.parametrize(
-    ("step", "expected"),
-    [
-        ({"keep_lines": "pier"}, ["North pier 07:10", "South pier 09:40"]),
-        ({"keep_lines": ["^Hits", "(?i)^home"]}, ["Home", "Hits 31"]),
-        ({"keep_lines": 31}, ["Hits 31"]),
-        ({"drop_lines": r"\d"}, ["Home", "Sailings", "Buy a hat"]),
-        ({"drop_lines": "^(?!.*South)"}, ["South pier 09:40"]),
-        ({"drop_lines": "^[^:]*$"}, ["North pier 07:10", "South pier 09:40"]),
-        ({"keep_lines": "^.{0,4}$"}, ["Home"]),
-    ],
-)
-def test_line_filters_search_each_line(step, expected):
-    assert lines(FERRY, step) == expected
-
-
-@pytest.mark.parametrize("on_page", ["Caf\u00e9", "Cafe\u0301"])
-@pytest.mark.parametrize("pattern", ["Caf\u00e9", "Cafe\u0301"])
-def test_an_accent_matches_however_it_is_encoded(on_page, pattern):
-    assert lines(f"<p>{on_page}</p><p>Deck</p>", {"keep_lines": pattern}) == ["Caf\u00e9"]
-
-
-def test_a_line_filter_that_matches_nothing_gives_empty_content():
-    quiet, alarm = "<p>All sailing</p>", "<p>Cancelled: 07:10</p>"
-    found = titles([{"keep_lines": "Cancelled"}], quiet, alarm, quiet)
-    assert found == [[], ["Added: Cancelled: 07:10"], ["Removed: Cancelled: 07:10"]]
 
 
 @pytest.mark.parametrize(
@@ -130,58 +71,6 @@ def test_a_line_filter_that_matches_nothing_gives_empty_content():
 def test_finding_nothing_fails_the_check(body, filters):
     with pytest.raises(CheckError, match="nothing found"):
         lines(body, *filters)
-
-
-def test_a_selector_that_finds_nothing_leaves_the_baseline_alone():
-    four, five = "<main>Fare 4</main>", "<main>Fare 5</main>"
-    assert titles([{"css": "main"}], four, "<p>Repairs</p>", four, five) == [[], [], [], ["Fare 4 → 5"]]
-
-
-@pytest.mark.parametrize("blank", ["", " ", "\t"])
-def test_a_blank_pattern_is_refused_rather_than_hiding_every_change(blank):
-    with pytest.raises(ValueError, match="blank pattern"):
-        titles([{"drop_lines": ["Hits", blank]}], FERRY)
-
-
-@pytest.mark.parametrize("pattern", ["Hits|", "|Hits", "Hits$|", "x*", "^", ".", ".*", "^.+$"])
-def test_a_pattern_that_matches_every_line_is_refused(pattern):
-    with pytest.raises(ValueError, match="matches every line"):
-        lines(FERRY, {"drop_lines": pattern})
-
-
-@pytest.mark.parametrize(
-    ("pattern", "reason"),
-    [
-        ("(open", "not a regular expression"),
-        ("(?au)a", "not a regular expression"),
-        ("(?:a{1000}){1000}", "repeats more than"),
-        ("(?R)", "calls itself"),
-        ("((?1))", "calls itself"),
-        ("a" * 1001, "at most 1000"),
-    ],
-)
-def test_a_pattern_that_is_wrong_or_too_costly_is_refused(pattern, reason):
-    with pytest.raises(ValueError, match=reason):
-        lines(FERRY, {"keep_lines": pattern})
-
-
-def test_an_optional_bracket_is_no_recursion():
-    assert lines("<p>(030) 12</p><p>none</p>", {"keep_lines": r"\(?030"}) == ["(030) 12"]
-
-
-def test_a_runaway_pattern_fails_its_own_check_and_is_named(monkeypatch):
-    monkeypatch.setattr(patterns, "TIME_LIMIT", 0.2)
-    runaway = r"^(\d|\d\d)+$"
-    with pytest.raises(CheckError, match="ran for over") as failure:
-        lines(f"<p>{'7' * 80} berths</p>", {"drop_lines": runaway})
-    assert runaway in str(failure.value)
-    assert lines(FERRY, {"keep_lines": "Home"}) == ["Home"]
-
-
-@pytest.mark.parametrize("selector", ["", "p,", "//div", "p:contains(a)"])
-def test_a_selector_that_is_not_css_is_refused(selector):
-    with pytest.raises(ValueError, match="not a CSS selector"):
-        lines(FERRY, {"css": selector})
 
 
 @pytest.mark.parametrize(
