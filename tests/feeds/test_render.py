@@ -1,6 +1,7 @@
 """Feeds are valid whatever they hold."""
 
 import json
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from html import escape
 from xml.etree import ElementTree
@@ -12,7 +13,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from feedscout.feeds.formats import FORMATS
 from feedscout.feeds.render import Feed, as_web_page, render, with_public_addresses
-from feedscout.model.news import OWN_FILE, Entry, News
+from feedscout.model.news import OWN_FILE, FeedEntry, News
 from tests.support.reading import parsed
 
 NOON = datetime(2030, 1, 1, 12, tzinfo=UTC)
@@ -22,7 +23,7 @@ TEXT = st.text(st.one_of(st.characters(), st.sampled_from("<>&]\"'\x00\x0b\ufffe
 
 def entry(title, at=NOON, name="urn:x"):
     news = News(title=title, link="https://example.org/?a=1&b=2", published=at, html=f"<p>{escape(title)}</p>")
-    return Entry(id=name, origin=title, news=news)
+    return FeedEntry(id=name, origin=title, news=news)
 
 
 def feed(*entries, title="Harbour", link="https://example.org/"):
@@ -79,3 +80,13 @@ def test_text_that_looks_like_markup_stays_text():
 def test_the_base_of_a_kept_files_address_is_escaped():
     html = with_public_addresses(f'<img src="{OWN_FILE}files/a.png">', "https://example.org/a&copy")
     assert html == '<img src="https://example.org/a&amp;copy/files/a.png">'
+
+
+def test_addresses_in_feeds_are_valid_uris():
+    given, valid = "http://[::1]/a|b%20c?d[]=5%&e={f}#g#h", "http://[::1]/a%7Cb%20c?d%5B%5D=5%25&e=%7Bf%7D#g%23h"
+    whole = feed(replace(entry("Fares"), news=replace(entry("Fares").news, link=given)), link=given)
+    rss, atom = (ElementTree.fromstring(render(whole, form, *PLACE)) for form in ("rss", "atom"))
+    document = json.loads(render(whole, "json", *PLACE))
+    assert {rss.findtext("channel/link"), rss.findtext("channel/item/link"), document["home_page_url"]} == {valid}
+    assert {atom.find("{*}entry/{*}link").get("href"), document["items"][0]["url"]} == {valid}
+    assert rss.find("channel/item/guid").get("isPermaLink") == "false"

@@ -193,3 +193,8 @@ def test_a_format_can_be_chosen():
 def test_a_file_that_cannot_be_read_is_refused_with_the_cause(content, cause):
     with pytest.raises(InputError, match=cause):
         read(content)
+
+
+def test_an_empty_json_file_is_said_to_be_empty():
+    with pytest.raises(InputError, match="it is empty"):
+        read(" \r\n", "watches.json")

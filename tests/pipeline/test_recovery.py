@@ -139,7 +139,7 @@ def test_checks_run_beside_serve_and_each_other(cli, site, home):
 
 
 def test_a_backup_made_while_checks_run_restores_in_another_folder(cli, site, home, tmp_path, monkeypatch):
-    """The steps of docs/recovery.md, with a change between them."""
+    """The steps of docs/running.md, with a change between them."""
     cli("add", site.page("<p>Inside", "/inside"), "--id", "keyed", "--header", "Authorization: Bearer dummy-token")
     site.page("<p>Level 1")
     cli("check")

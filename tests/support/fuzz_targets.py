@@ -19,7 +19,7 @@ from feedscout.logins.detect import is_sign_in_url, login_status_of
 from feedscout.logins.html_forms import FieldNames, forms_of
 from feedscout.model.files import attachment_headers, file_name, media_type_of, require_file
 from feedscout.model.headers import checked_headers
-from feedscout.model.news import Entry
+from feedscout.model.news import FeedEntry
 from feedscout.model.triggers import Timetable
 from feedscout.page.content import as_lines, read
 from feedscout.spider.crawl import Crawl
@@ -57,7 +57,7 @@ def replayed(text, media_type, module="auto"):
     """Whatever news comes of it must make a feed, too."""
     pages = [page(part, media_type, n) for n, part in enumerate(text.split(CUT)[:3])]
     found = [news for each in replay({"url": SITE, "module": module}, pages) for news in each]
-    if entries := tuple(Entry(id=f"urn:x:{n}", origin="", news=news) for n, news in enumerate(found[:5])):
+    if entries := tuple(FeedEntry(id=f"urn:x:{n}", origin="", news=news) for n, news in enumerate(found[:5])):
         feed = Feed(id="urn:x", title="Title", description="About", link=SITE, entries=entries)
         etree.fromstring(render(feed, "rss", SITE, "token"))
         json.loads(render(feed, "json", SITE, "token"))

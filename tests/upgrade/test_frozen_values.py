@@ -17,7 +17,7 @@ from feedscout.model.content_hash import content_hash
 from feedscout.model.credentials import Credentials, Session
 from feedscout.model.file_state import FileClaim
 from feedscout.model.messages import CheckRequest, ProcessJob, Report, SpiderJob
-from feedscout.model.news import Entry, entry_key, stable_id
+from feedscout.model.news import FeedEntry, entry_key, stable_id
 from feedscout.model.records import from_record, to_record
 from feedscout.model.resources import Resource, ResourceCache
 from feedscout.model.source import RateLimit, SourceState
@@ -39,7 +39,7 @@ RECORDS = {
     "pictures of a source": ResourceCache,
     "hold": RateLimit,
     "claim": FileClaim,
-    "entry": Entry,
+    "entry": FeedEntry,
     "credentials": Credentials,
     "session": Session,
     "check request": CheckRequest,

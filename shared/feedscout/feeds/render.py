@@ -13,7 +13,7 @@ from feedgen.feed import FeedGenerator
 from feedgen.util import xml_elem
 
 from feedscout.feeds.formats import FORMATS, download_path
-from feedscout.model.news import OWN_FILE, Enclosure, Entry
+from feedscout.model.news import OWN_FILE, Enclosure, FeedEntry
 from feedscout.text.strings import moment, one_line, printable
 
 _GENERATOR = "feedscout"
@@ -43,7 +43,7 @@ class Feed:
     description: str
     link: str | None
     """The watched page. A feed that mixes watches has none, and names the watch in each title instead."""
-    entries: tuple[Entry, ...]
+    entries: tuple[FeedEntry, ...]
     current_file: str | None = None
     """The key of a file watch's newest edition."""
 
@@ -70,7 +70,7 @@ def with_public_addresses(html: str, base: str) -> str:
     return html.replace(f'="{OWN_FILE}files/', f'="{escape(base)}/files/')
 
 
-def _cleaned(entry: Entry, base: str, *, named: bool) -> Entry:
+def _cleaned(entry: FeedEntry, base: str, *, named: bool) -> FeedEntry:
     """The entry as it is published. One character that XML forbids, in one entry, would cost the whole feed."""
     news = entry.news
     title = f"{one_line(entry.origin, 60)}: {news.title}" if named else news.title

@@ -35,6 +35,10 @@ class Filter(Configurable):
     is_condition: ClassVar[bool] = False
     """It passes the content on unchanged, or holds all of it back."""
 
+    def sought_words(self) -> list[str]:
+        """The texts and patterns that it looks for. A page with one as its headline is not refused as an error page."""
+        return []
+
     @abstractmethod
     def apply(self, content: Content) -> Content | Unmet:
         """May change `content` in place. Raises CheckError if the page cannot be filtered."""

@@ -42,6 +42,9 @@ class _TextCondition(Filter):
             raise ValueError("give a text or a pattern to look for")
         return self
 
+    def sought_words(self) -> list[str]:
+        return self.text + self.pattern
+
     def _found(self, content: Content) -> str | None:
         lines = [line.text for line in as_lines(content).lines]
         whole = _folded(" ".join(lines))

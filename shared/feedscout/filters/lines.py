@@ -46,6 +46,9 @@ class KeepLines(_LineFilter):
     name = "keep_lines"
     keeps_matches = True
 
+    def sought_words(self) -> list[str]:
+        return self.patterns
+
 
 class DropLines(_LineFilter):
     """Take out the lines in which a regular expression is found."""

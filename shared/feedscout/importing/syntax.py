@@ -159,6 +159,8 @@ def _as_input_errors() -> Iterator[None]:
 
 def _json_problem(error: json.JSONDecodeError) -> str:
     before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if not error.doc.strip():
+        return "it is empty"
     if re.match(r",\s*[\]}]", after) or (before.endswith(",") and after.startswith(("]", "}"))):
         return "take out the comma before the closing bracket"
     if hint := _hint(_JSON_HINTS, error.doc, error.pos):

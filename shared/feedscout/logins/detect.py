@@ -6,19 +6,13 @@ from enum import Enum, StrEnum, auto
 from html import unescape
 from urllib.parse import urlsplit
 
+from feedscout.logins.vocabulary import SIGN_IN_WORDS, SIGN_OUT_WORDS
 from feedscout.model.urldata import URLData
 from feedscout.text.address import resolve
 
-SIGN_IN_WORDS = (
-    r"(?<![a-z])(?:(?:log|sign)[-_ ]?(?:in|on)|anmeld(?:en|ung)|connexion|iniciar[-_ ]sesi.n|inloggen|accedi)(?![a-z])"
-)
-_SIGN_OUT_WORDS = (
-    r"(?<![a-z])(?:(?:log|sign)[-_ ]?(?:out|off)|abmelden|ausloggen|d(?:e|é)connexion|cerrar[-_ ]sesi|uitloggen|wyloguj"
-    r"|kijelentkez|Выйти|Выход|ログアウト|退出登录|로그아웃)"
-)
 _SIGN_OUT = re.compile(
-    rf"<(?:a|form|button)\s[^<>]{{0,500}}?{_SIGN_OUT_WORDS}"
-    rf"|>\s{{0,99}}(?:Se )?{_SIGN_OUT_WORDS}[^<>]{{0,40}}</".encode(),
+    rf"<(?:a|form|button)\s[^<>]{{0,500}}?{SIGN_OUT_WORDS}"
+    rf"|>\s{{0,99}}(?:Se )?{SIGN_OUT_WORDS}[^<>]{{0,40}}</".encode(),
     re.IGNORECASE,
 )
 _PASSWORD_FIELD = re.compile(rb"type\s{0,9}=\s{0,9}[\"']?password", re.IGNORECASE)

@@ -10,7 +10,7 @@ from soupsieve import SelectorSyntaxError
 
 from feedscout.cpu_limit import check_cpu_limit, cpu_limit
 from feedscout.errors import InputError
-from feedscout.logins.detect import SIGN_IN_WORDS
+from feedscout.logins.vocabulary import SIGN_IN_WORDS
 from feedscout.model.urldata import URLData
 from feedscout.text.address import resolve
 from feedscout.text.strings import decoded

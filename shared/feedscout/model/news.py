@@ -41,7 +41,7 @@ class Ignored:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Entry:
+class FeedEntry:
     """News as it is stored. Nothing in it ever changes."""
 
     id: str

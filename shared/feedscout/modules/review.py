@@ -3,7 +3,7 @@
 The pipeline, `replay` and `preview` all come through here.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -12,7 +12,6 @@ from feedscout.blocked.detect import awaits_scripts, refuse_announced_bot_check,
 from feedscout.blocked.phrases import BlockedError, Cause
 from feedscout.cpu_limit import TooSlowError, cpu_limit
 from feedscout.errors import CheckError
-from feedscout.filters.base import Filter
 from feedscout.filters.selectors import Remove
 from feedscout.healing.healer import Healer, SelectorOptions, replaced, written_in
 from feedscout.healing.replacements import Replacement, Replacements
@@ -34,8 +33,6 @@ from feedscout.page.pictures import embedded_in
 from feedscout.pictures import PictureSource, check_pictures, switched_off
 
 Fetch = Callable[[str], URLData]
-
-_SEEKING = ("keep_lines", "if_contains", "if_lacks")
 
 
 @dataclass(frozen=True)
@@ -105,7 +102,8 @@ def _screened(watch: UserURL, page: URLData, past: Past | None, fetch: Fetch | N
     recipe = Recipe.of(watch.filters, watch.module)
     refuse_announced_bot_check(page)
     content = recipe.module.read(page)
-    is_shell = screen(page, content, past.page if past else None, watch.url, _sought(recipe.filters))
+    sought = [words for step in recipe.filters for words in step.sought_words()]
+    is_shell = screen(page, content, past.page if past else None, watch.url, sought)
     if not is_shell:
         return _reviewed(watch, recipe, page, content, past, fetch)
     # A shell shows nothing, but it may carry the data that the watch is after.
@@ -172,13 +170,6 @@ def _even_without_text(content: Content) -> Content:
     if isinstance(content, Page) and not (lines := as_lines(content, may_be_empty=True)).lines and embedded_in(content):
         return lines
     return content
-
-
-def _sought(filters: Sequence[Filter]) -> list[str]:
-    """The words and patterns that the filters look for."""
-    options = [value for step in filters if step.name in _SEEKING for value in step.model_dump().values()]
-    values = [each for value in options for each in (value if isinstance(value, list | tuple) else [value])]
-    return [each for each in values if isinstance(each, str)]
 
 
 def _real_page(fetch: Fetch, url: str) -> URLData:

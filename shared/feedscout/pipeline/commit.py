@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from feedscout.model.news import STATUS, Entry, News, entry_key, stable_id
+from feedscout.model.news import STATUS, FeedEntry, News, entry_key, stable_id
 from feedscout.model.source import FetchResult
 from feedscout.model.state import KEPT_ENTRIES, WatchState
 from feedscout.model.watch import WatchRef
@@ -101,7 +101,7 @@ def _stage_news(backend: Backend, result: CheckResult) -> WatchState:
     assert fetch, "news comes from a fetch"
     keys = [entry_key(fetch.number, state.feed_version, position, item) for position, item in enumerate(news)]
     for key, item in zip(keys, news, strict=True):  # one by one: a transaction would double the price and gain nothing
-        backend.store.stage_entry(state.uid, key, Entry(id=stable_id(state.uid, key), origin=state.name, news=item))
+        backend.store.stage_entry(state.uid, key, FeedEntry(id=stable_id(state.uid, key), origin=state.name, news=item))
     is_change = any(STATUS not in item.categories for item in news)
     return replace(
         state,

@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from feedscout.feeds.formats import FORMATS, download_path
 from feedscout.feeds.render import Feed, render
-from feedscout.model.news import Entry, stable_id, staged_in
+from feedscout.model.news import FeedEntry, stable_id, staged_in
 from feedscout.model.state import KEPT_ENTRIES, Collection, WatchState, new_token
 from feedscout.model.watch import WatchRef
 from feedscout.pipeline.archive import edition_key
@@ -87,7 +87,7 @@ def _own_feed(backend: Backend, state: WatchState) -> Feed | None:
     return watch_feed(state, stored)
 
 
-def watch_feed(state: WatchState, stored: Mapping[str, Entry]) -> Feed:
+def watch_feed(state: WatchState, stored: Mapping[str, FeedEntry]) -> Feed:
     editions = state.file_state.editions if state.file_state else ()
     return Feed(
         id=stable_id(state.uid),

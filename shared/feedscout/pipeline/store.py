@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Generic, TypeVar
 
 from feedscout.model.file_state import FileClaim
-from feedscout.model.news import Entry
+from feedscout.model.news import FeedEntry
 from feedscout.model.records import from_record, to_record
 from feedscout.model.resources import ResourceCache
 from feedscout.model.source import RateLimit, SourceState
@@ -148,18 +148,18 @@ class Store:
         timed, always = _follower_keys(source, watch.ref)
         return self.table.get(always if watch.always_refresh else timed) is not None
 
-    def stage_entry(self, uid: str, key: str, entry: Entry) -> None:
+    def stage_entry(self, uid: str, key: str, entry: FeedEntry) -> None:
         self.table.put_all({Key(f"news#{uid}", key): to_record(entry)})
 
-    def entries_of(self, uid: str) -> dict[str, Entry]:
+    def entries_of(self, uid: str) -> dict[str, FeedEntry]:
         """Reads a watch's entries, staged ones too."""
-        return {row.key.sk: from_record(Entry, row.record) for row in self.table.query(f"news#{uid}")}
+        return {row.key.sk: from_record(FeedEntry, row.record) for row in self.table.query(f"news#{uid}")}
 
-    def entries(self, paths: Iterable[str]) -> list[Entry]:
+    def entries(self, paths: Iterable[str]) -> list[FeedEntry]:
         """Reads those that still exist, in the order of their `uid/key` paths."""
         keys = [Key(*f"news#{path}".split("/")) for path in paths]
         found = {row.key: row.record for row in self.table.get_many(keys)}
-        return [from_record(Entry, found[key]) for key in keys if key in found]
+        return [from_record(FeedEntry, found[key]) for key in keys if key in found]
 
     def delete_entries(self, uid: str, keys: Iterable[str]) -> None:
         self.table.delete(Key(f"news#{uid}", key) for key in keys)

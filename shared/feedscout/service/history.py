@@ -8,7 +8,7 @@ from feedscout.feeds.render import with_public_addresses
 from feedscout.filters import FILTERS
 from feedscout.model.files import FileFacts
 from feedscout.model.memory import Memory
-from feedscout.model.news import Entry
+from feedscout.model.news import FeedEntry
 from feedscout.model.state import PageVersion, WatchState
 from feedscout.model.urldata import URLData
 from feedscout.model.watch import WatchRef, name_of
@@ -31,7 +31,7 @@ class WatchHistory:
             raise MissingError(f"the watch {watch.id!r} has no history, as it has never been valid")
         return cls(backend, state)
 
-    def entries(self, after: str, limit: int) -> tuple[list[Entry], str | None]:
+    def entries(self, after: str, limit: int) -> tuple[list[FeedEntry], str | None]:
         """A page of the entries older than the key `after`, if given. Also the next page's `after`, if there is one."""
         keys, base = [key for key in self.state.entries if not after or key < after], self.backend.feed_base()
         entries = [
