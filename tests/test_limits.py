@@ -47,11 +47,11 @@ STATED = {
     "Elements, texts and comments": ["page.parsing:MAX_NODES"],
     "Nesting of the elements that are read": ["page.layout:MAX_DEPTH"],
     "Lines, after each filter": ["page.layout:MAX_LINES"],
-    "Links in the text that is read": ["page.content:MAX_LINKED"],
+    "Links in the text that is read": ["page.content_types:MAX_LINKED"],
     "JSON": ["page.json_data:MAX_DEPTH", "page.json_data:MAX_VALUES"],
     "Characters that JSON, `xpath`, `extract` or `replace` give": ["page.json_data:MAX_CHARACTERS"],
-    "Characters in which numbers are looked for": ["page.figures:MAX_CHARACTERS"],
-    "Pages of a PDF": ["page.content:MAX_PDF_PAGES"],
+    "Characters in which numbers are looked for": ["page.amounts:MAX_CHARACTERS"],
+    "Pages of a PDF": ["page.content_types:MAX_PDF_PAGES"],
     "A selector, query, pattern or text": ["filters.patterns:MAX_LENGTH", "filters.patterns:MAX_LISTED"],
     "A pattern's counted repeats, multiplied": ["filters.patterns:MAX_REPEATS"],
     "One filter's patterns on one page": ["filters.patterns:TIME_LIMIT"],
@@ -193,7 +193,7 @@ def test_running_out_of_time_on_the_old_page_fails_the_check_rather_than_startin
     past = checked("<p>Open</p>").past
 
     def slow(*_):
-        cpu_limit.charge(cpu_limit.CPU_LIMIT)
+        cpu_limit.add_cpu_time(cpu_limit.CPU_LIMIT)
         cpu_limit.check_cpu_limit()
 
     monkeypatch.setattr("feedscout.modules.review.without_cost_check", slow)
@@ -216,7 +216,7 @@ def test_a_page_past_a_size_limit_is_refused(text, media_type, module, message):
 
 
 def test_a_text_with_too_many_links_is_refused(monkeypatch):
-    monkeypatch.setattr("feedscout.page.content.MAX_LINKED", 10)
+    monkeypatch.setattr("feedscout.page.content_types.MAX_LINKED", 10)
     with pytest.raises(CheckError, match="over 10 links"):
         checked(numbered("<a href={}.pdf>x</a>", 11), module="diff")
 

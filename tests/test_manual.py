@@ -36,7 +36,7 @@ from feedscout.filters import FILTERS
 from feedscout.modules import MODULES
 from feedscout.modules.recipe import Recipe
 from feedscout.modules.review import review
-from feedscout.page.content import as_lines
+from feedscout.page.content_types import as_lines
 from feedscout.text.numbers import amounts
 
 ROOT = Path(__file__).parents[1]

@@ -1,4 +1,4 @@
-"""Paste an address, get a feed that tells you what really changed.
+"""Exports the library: `replay`, `locate`, and the types that they take and give.
 
 The names below, and those in `feedscout.plugin`, are the library's public surface. Every other submodule is internal.
 """

@@ -1,4 +1,4 @@
-"""The processor time that one check may take, as a backstop behind the limits on size.
+"""Limits the processor time of one check, since the limits on size miss some slow pages.
 
 Every loop that a page can make long calls `check_cpu_limit`. Waiting for the network costs nothing.
 """
@@ -29,7 +29,7 @@ class _Allowance:
     cpu_end: float
     next_look: float = 0
     """Asking for processor time is slow, and it cannot pass faster than the clock."""
-    notes: dict[object, Any] = field(default_factory=dict)
+    cache: dict[object, Any] = field(default_factory=dict)
 
 
 _current = ContextVar[_Allowance | None]("allowance", default=None)
@@ -55,13 +55,13 @@ def check_cpu_limit() -> None:
         current.next_look = now + left
 
 
-def charge(seconds: float) -> None:
+def add_cpu_time(seconds: float) -> None:
     """For work that another process did."""
     if current := _current.get():
         current.cpu_end -= seconds
         current.next_look -= seconds
 
 
-def notes() -> dict[object, Any]:
+def check_cache() -> dict[object, Any]:
     """Measurements that need not be made twice in one check."""
-    return current.notes if (current := _current.get()) else {}
+    return current.cache if (current := _current.get()) else {}

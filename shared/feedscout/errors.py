@@ -1,4 +1,4 @@
-"""The errors whose messages are written for users, and the remedies that front ends put into words.
+"""Defines the errors whose messages are written for users, and the remedies that front ends put into words.
 
 The core names no command, route or button. An error names a `Remedy`, and the front end that is running has given
 its words for each with `advising`. They are part of `str(error)`, so they survive wherever the message is quoted:

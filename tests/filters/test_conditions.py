@@ -4,7 +4,7 @@ import pytest
 
 from feedscout import replay
 from feedscout.modules.recipe import Recipe
-from feedscout.page.content import Unmet
+from feedscout.page.content_types import Unmet
 from tests.filters.test_filters import FERRY, URL, page, titles
 
 

@@ -7,7 +7,7 @@ import pytest
 from feedscout import URLData, replay
 from feedscout.errors import CheckError
 from feedscout.modules.recipe import Recipe
-from feedscout.page.content import as_lines
+from feedscout.page.content_types import as_lines
 from feedscout.page.layout import MAX_DEPTH, MAX_LINES
 
 URL = "https://example.org/ferry"

@@ -8,7 +8,7 @@ import pytest
 from feedscout import URLData
 from feedscout.document import parse_watch
 from feedscout.errors import CheckError
-from feedscout.modules.review import Past, review
+from feedscout.modules.review import PreviousCheck, review
 from feedscout.page.selectors import alternatives
 from tests.support.reading import swaps
 
@@ -39,7 +39,9 @@ class Watch:
     def sees(self, content):
         self.now += timedelta(hours=1)
         reviewed = review(self.watch, URLData(url=URL, body=site(content).encode(), fetched_at=self.now), self.past)
-        self.past = Past(reviewed.past.page, reviewed.past.filters, json.loads(json.dumps(reviewed.past.memory)))
+        self.past = PreviousCheck(
+            reviewed.past.page, reviewed.past.filters, json.loads(json.dumps(reviewed.past.memory))
+        )
         return reviewed
 
 

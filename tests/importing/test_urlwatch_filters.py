@@ -14,7 +14,7 @@ from urlwatch.jobs import UrlJob
 from feedscout import URLData
 from feedscout.importing.formats import read_jobs
 from feedscout.modules.recipe import Recipe
-from feedscout.page.content import as_lines
+from feedscout.page.content_types import as_lines
 
 SHOP = """<!doctype html>
 <html><head><title>Corner shop</title><meta name="release" content="4.2"></head>

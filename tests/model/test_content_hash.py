@@ -10,7 +10,7 @@ from feedscout import URLData
 from feedscout.document import parse_watch
 from feedscout.model.content_hash import content_hash
 from feedscout.model.watch import DEFAULT_OWNER, WatchRef
-from feedscout.page.content import as_lines, read
+from feedscout.page.content_types import as_lines, read
 from feedscout.page.pictures import embedded_in
 from tests.support.reading import swaps
 

@@ -3,7 +3,7 @@
 import pytest
 
 from feedscout.listing.pagination import next_page
-from feedscout.page.content import read
+from feedscout.page.content_types import read
 from tests.support.listings import SENTENCE, TITLES, URL, cards, response, slug
 from tests.support.listings import site as page
 

@@ -11,7 +11,7 @@ from feedscout.document import parse_watch
 from feedscout.errors import CheckError, FormatError, InputError
 from feedscout.listing import seen_items
 from feedscout.listing.item import MAX_ITEMS
-from feedscout.modules.review import Past, review
+from feedscout.modules.review import PreviousCheck, review
 from tests.support.listings import NOW, SENTENCE, TITLES, URL, cards, each, link, news, response, site, slug, titles
 
 FOUR, FIFTH = TITLES[:4], TITLES[4]
@@ -185,14 +185,14 @@ def test_memory_is_bounded_and_keeps_the_latest(monkeypatch):
     past = None
     for some in (FOUR, TITLES[4:], FOUR):
         reviewed = review(watch(), response(site(cards(some))), past)
-        past = Past(reviewed.past.page, (), json.loads(json.dumps(reviewed.past.memory)))
+        past = PreviousCheck(reviewed.past.page, (), json.loads(json.dumps(reviewed.past.memory)))
     assert [entry.title for entry in reviewed.verdict.news] == FOUR[2:]
     assert len(past.memory["items"]["seen"]) == 6
 
 
 def test_memory_from_a_later_release_is_refused():
     with pytest.raises(FormatError, match="upgrade feedscout"):
-        review(watch(), response(FIRST), Past(response(FIRST), (), {"items": {"version": 2}}))
+        review(watch(), response(FIRST), PreviousCheck(response(FIRST), (), {"items": {"version": 2}}))
 
 
 RSS = """<?xml version="1.0"?><rss version="2.0"><channel><title>Harbour</title>{}</channel></rss>"""

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from feedscout import replay
-from feedscout.page.content import as_lines, read
+from feedscout.page.content_types import as_lines, read
 from tests.support.fuzz_targets import SITE, mutated, page
 
 PAGE = (

@@ -7,8 +7,8 @@ import pytest
 
 from feedscout.errors import CheckError
 from feedscout.modules.file import File
-from feedscout.page import content, json_data
-from feedscout.page.content import Opaque, read
+from feedscout.page import content_types, json_data
+from feedscout.page.content_types import Opaque, read
 from tests.filters.test_filters import lines, page
 from tests.support.pdfs import pdf
 
@@ -107,7 +107,7 @@ def test_a_pdf_with_no_text_to_read_falls_to_its_hash(body):
 
 
 def test_a_pdf_with_too_many_pages_falls_to_its_hash(monkeypatch):
-    monkeypatch.setattr(content, "MAX_PDF_PAGES", 2)
+    monkeypatch.setattr(content_types, "MAX_PDF_PAGES", 2)
     assert rows(pdf("a", "b"), PDF) == ["a", "b"]
     assert isinstance(read(page(pdf("a", "b", "c"), PDF)), Opaque)
 

@@ -6,10 +6,10 @@ import pytest
 
 from feedscout import replay
 from feedscout.page import page as page_module
-from feedscout.page.content import read
+from feedscout.page.content_types import read
+from feedscout.page.main_content import BOILERPLATE, CONTENT, DOUBTFUL, content_scores, landmarks_of
 from feedscout.page.nodes import Node
 from feedscout.page.page import Page, fact
-from feedscout.page.regions import CONTENT, DOUBTFUL, FRAME, content_scores, landmarks_of
 from tests.support.listings import SENTENCE, TITLES, URL, cards, response, site
 
 
@@ -67,7 +67,7 @@ def test_regions_tell_the_content_from_what_stands_around_it():
     related = f"<section><h2>You may also like</h2>{cards()}</section>"
     page = page_of(site(f"<p>{SENTENCE * 12}</p><div class=share>Tell a friend</div>{related}"))
     scores = {each: content_scores(page)[node(page, each).start] for each in ("p", ".share", "article", "nav")}
-    assert scores == {"p": CONTENT, ".share": DOUBTFUL, "article": FRAME, "nav": FRAME}
+    assert scores == {"p": CONTENT, ".share": DOUBTFUL, "article": BOILERPLATE, "nav": BOILERPLATE}
     assert (landmarks_of(page).title, landmarks_of(page).content) == (node(page, "h1"), node(page, "main"))
 
 

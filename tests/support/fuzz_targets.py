@@ -21,7 +21,7 @@ from feedscout.model.files import attachment_headers, file_name, media_type_of, 
 from feedscout.model.headers import checked_headers
 from feedscout.model.news import FeedEntry
 from feedscout.model.triggers import Timetable
-from feedscout.page.content import as_lines, read
+from feedscout.page.content_types import as_lines, read
 from feedscout.spider.crawl import Crawl
 from feedscout.spider.robots import Robots
 from feedscout.spider.sitemaps import read_sitemap

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 from feedscout import URLData, replay
 from feedscout.listing import find_listing
-from feedscout.page.content import read
+from feedscout.page.content_types import read
 
 URL = "https://harbour.example/news/"
 NOW = datetime(2026, 9, 1, 12, tzinfo=UTC)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from feedscout.text.words import link_words, name_words, tight, word_count, words_of
+from feedscout.text.words import link_words, name_words, without_spacing, word_count, words_of
 
 
 @pytest.mark.parametrize(
@@ -23,9 +23,9 @@ def test_words_are_counted_as_a_reader_would(text, count):
 
 
 def test_only_spaces_that_change_no_word_are_taken_out():
-    assert tight("Fare ( adult ) : 4") == tight("Fare(adult): 4")
-    assert tight("now here") != tight("nowhere")
-    assert tight("1, 200") != tight("1,200")
+    assert without_spacing("Fare ( adult ) : 4") == without_spacing("Fare(adult): 4")
+    assert without_spacing("now here") != without_spacing("nowhere")
+    assert without_spacing("1, 200") != without_spacing("1,200")
 
 
 def test_a_generated_name_has_no_words_of_its_own():

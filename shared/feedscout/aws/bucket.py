@@ -1,4 +1,4 @@
-"""The bucket, in S3."""
+"""Implements `ports.Bucket`, which holds snapshots, feeds and files, on S3."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The FIFO queues and their dead letters, in SQS."""
+"""Implements the FIFO queues and their dead letters on SQS."""
 
 import json
 import secrets

@@ -1,4 +1,4 @@
-"""The scheduler, in EventBridge Scheduler: one schedule for each trigger, and one for each one-off check."""
+"""Implements `ports.Scheduler` on EventBridge Scheduler: a schedule for each trigger and each one-off check."""
 
 import json
 import math

@@ -1,4 +1,4 @@
-"""The table, in DynamoDB. A record's fields are the item's attributes, so a person can write one by hand."""
+"""Implements `ports.Table` on DynamoDB. A record's fields are attributes, so a person can write an item by hand."""
 
 import json
 import secrets

@@ -1,4 +1,4 @@
-"""The vault, in SSM SecureString parameters."""
+"""Implements `ports.Vault`, which holds secrets, on SSM SecureString parameters."""
 
 from collections.abc import Iterable
 from contextlib import suppress

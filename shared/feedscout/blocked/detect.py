@@ -1,7 +1,6 @@
-"""Refuses a reply that has a good status but is a bot check, an error page, a sign-in page or an empty shell.
+"""Detects bot checks, error pages, sign-in pages and empty JavaScript shells that come with a good status.
 
-To refuse a real page would hide a change, so a page is refused only if it is short, says or shows what it is
-instead, and nothing speaks for it.
+To refuse a real page would hide a change, so only a short page with clear signs of being one of those is refused.
 """
 
 import re
@@ -34,10 +33,10 @@ from feedscout.blocked.summary import (
 )
 from feedscout.errors import CheckError
 from feedscout.model.urldata import URLData
-from feedscout.page.content import Content, read
+from feedscout.page.content_types import Content, read
+from feedscout.page.main_content import BOILERPLATE_TAGS
 from feedscout.page.nodes import HEADINGS
 from feedscout.page.page import Page
-from feedscout.page.regions import FRAME_TAGS
 from feedscout.text.address_keys import PATH, address_key
 
 _PARKING = re.compile(
@@ -46,11 +45,11 @@ _PARKING = re.compile(
 )
 _FIELDS = "textarea, select, input:not([type=hidden], [type=submit], [type=button], [type=checkbox])"
 _PASSWORD = "input[type=password i]"
-_OWN_PASSWORD = f"{_PASSWORD}:not(:is({', '.join(FRAME_TAGS)}, dialog, [role=dialog], [hidden]) *)"
+_OWN_PASSWORD = f"{_PASSWORD}:not(:is({', '.join(BOILERPLATE_TAGS)}, dialog, [role=dialog], [hidden]) *)"
 _NAME = "input[type=email i], input[autocomplete*=username i], input[name*=user i], input[name*=login i]"
 
 _MANY_LINKS = 30
-_HEADINGS = f"h1, :is({', '.join(sorted(HEADINGS))}):not(:is({', '.join(FRAME_TAGS)}) *)"
+_HEADINGS = f"h1, :is({', '.join(sorted(HEADINGS))}):not(:is({', '.join(BOILERPLATE_TAGS)}) *)"
 
 _MOUNTS = "#root, #app, #__next, #__nuxt, #___gatsby, #q-app, #react-root, app-root, [ng-view], [ui-view]"
 _MEDIA = ":is(img, video, iframe):not(noscript *)"
@@ -110,7 +109,7 @@ def _is_a_bare_captcha(short: ShortPage) -> BlockedError | None:
     is_new = short.earlier and not vendors.has_captcha(vendors.source_of(short.earlier.body))
     asks = any(error.cause is Cause.BOT_CHECK for error in short.errors) or confirms(Cause.BOT_CHECK, summary.text)
     if (asks and not summary.is_an_article) or (is_new and short.is_retitled and summary.find("[data-sitekey]")):
-        return BlockedError(Cause.BOT_CHECK, vendors.author_of(Cause.BOT_CHECK, short.source) or "a captcha")
+        return BlockedError(Cause.BOT_CHECK, vendors.vendor_of(Cause.BOT_CHECK, short.source) or "a captcha")
     return None
 
 
@@ -185,7 +184,7 @@ def _is_headed(summary: Summary) -> bool:
 def _has_an_error_headline(short: ShortPage) -> BlockedError | None:
     for error in short.errors:
         if _is_confirmed(error, short) and not _is_the_news(error, short):
-            vendor = vendors.author_of(error.cause, short.source)
+            vendor = vendors.vendor_of(error.cause, short.source)
             return BlockedError(Cause.BOT_CHECK if vendor else error.cause, vendor or f'"{error.headline}"')
     return None
 
@@ -196,7 +195,7 @@ def _is_confirmed(error: ErrorHeadline, short: ShortPage) -> bool:
     rest = " ".join(line for line in summary.own if line != error.headline or len(line) > A_FEW_WORDS // 4)
     is_supported = confirms(error.cause, rest) or sum(other.cause is error.cause for other in set(short.errors)) > 2
     if not rest and (
-        vendors.author_of(error.cause, short.source) or (error.cause is Cause.BOT_CHECK and not summary.passages)
+        vendors.vendor_of(error.cause, short.source) or (error.cause is Cause.BOT_CHECK and not summary.passages)
     ):
         is_supported = True
     if summary.is_an_article and len(rest) > A_PARAGRAPH:
@@ -249,7 +248,7 @@ def _fills_a_slot(error: ErrorHeadline, short: ShortPage) -> bool:
 def _is_plainly_real(content: Content) -> bool:
     """A page with many links is the site's own work, and no vendor's.
 
-    Where the site itself sends something else in its usual frame, that has a headline that says so, a form to sign
+    Where the site itself sends something else inside its usual menus, that has a headline that says so, a form to sign
     in, or an empty place for scripts to fill. A page with few links is quick to read anyway.
     """
     if not isinstance(content, Page) or len(content.css("a")) < _MANY_LINKS:
@@ -271,11 +270,13 @@ def _is_shell(page: Summary) -> bool:
         is_a_picture = not page.passages and page.find(_MEDIA)  # a webcam or a comic needs no words
         return not said and not is_a_picture
     # Text beside an empty mount may be all that a short page has to say, unless it is just the site's name.
-    beyond_frame = [passage.text for passage in said if not passage.is_frame]
-    if not beyond_frame:
+    beyond_boilerplate = [passage.text for passage in said if not passage.is_boilerplate]
+    if not beyond_boilerplate:
         headlines = (passage.text for passage in said if passage.tag == "h1" and not passage.is_link)
         return _noscript_asks_for_scripts(page) or all(normalised(text) in normalised(page.title) for text in headlines)
-    return _noscript_asks_for_scripts(page) and all(normalised(text) in normalised(page.title) for text in beyond_frame)
+    return _noscript_asks_for_scripts(page) and all(
+        normalised(text) in normalised(page.title) for text in beyond_boilerplate
+    )
 
 
 def awaits_scripts(selected: Page) -> bool:

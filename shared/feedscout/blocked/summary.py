@@ -11,10 +11,10 @@ from feedscout.blocked import vendors
 from feedscout.blocked.phrases import Cause, ErrorHeadline, errors_in_headline, normalised, speaks_of_the_site
 from feedscout.errors import CheckError
 from feedscout.model.urldata import URLData
-from feedscout.page.content import PDF, Content, Plain, read
+from feedscout.page.content_types import PDF, Content, Plain, read
+from feedscout.page.main_content import BOILERPLATE_TAGS
 from feedscout.page.nodes import HEADINGS, Node
 from feedscout.page.page import Page
-from feedscout.page.regions import FRAME_TAGS
 
 SHORT_PAGE = 2000
 """Characters of a page's own text. A page with more has something to say, and is not refused."""
@@ -32,7 +32,7 @@ STATES = (Cause.UNAVAILABLE, Cause.MAINTENANCE)
 class Passage:
     text: str
     tag: str = "p"
-    is_frame: bool = False
+    is_boilerplate: bool = False
     """In a menu, header or footer."""
     is_link: bool = False
 
@@ -45,7 +45,7 @@ class Summary:
 
     @cached_property
     def own(self) -> list[str]:
-        return [passage.text for passage in self.passages if not passage.is_frame and not passage.is_link]
+        return [passage.text for passage in self.passages if not passage.is_boilerplate and not passage.is_link]
 
     @cached_property
     def size(self) -> int:
@@ -58,7 +58,7 @@ class Summary:
         One that is a link is the headline of some other page.
         """
         headings = (p for p in self.passages if p.tag in HEADINGS and not p.is_link)
-        found = [p.text for p in headings if p.tag == "h1" or not p.is_frame]
+        found = [p.text for p in headings if p.tag == "h1" or not p.is_boilerplate]
         return found[:2] or self.own[:1]
 
     @property
@@ -113,9 +113,9 @@ def _passages(page: Page) -> Iterator[Passage]:
             continue
         text = block.text if len(runs) == len(block.runs) else " ".join(text for text, _ in runs)
         first, is_link = runs[0][1], all(node.anchor for _, node in runs)
-        is_frame = any(node.tag in FRAME_TAGS for node in first.outward())
-        size += 0 if is_frame or is_link else len(text)
-        yield Passage(text, first.heading.tag if first.heading else "p", is_frame, is_link)
+        is_boilerplate = any(node.tag in BOILERPLATE_TAGS for node in first.outward())
+        size += 0 if is_boilerplate or is_link else len(text)
+        yield Passage(text, first.heading.tag if first.heading else "p", is_boilerplate, is_link)
 
 
 def _is_a_fallback_or_button(node: Node) -> bool:

@@ -85,7 +85,7 @@ def running_in(source: str, shown: str = "") -> str | None:
     return next(running, None)
 
 
-def author_of(cause: Cause, source: str) -> str | None:
+def vendor_of(cause: Cause, source: str) -> str | None:
     """The vendor to name for a page that is known to be this."""
 
     def marks(vendor: Vendor) -> tuple[str, ...]:
@@ -111,7 +111,7 @@ def bot_check(headers: Mapping[str, str], body: bytes) -> str | None:
         return Cause.BOT_CHECK.told(vendor)
     headlines = _HEADLINE.findall(body[:SCANNED_BYTES].decode(errors="replace"))[:3]
     for error in (error for headline in headlines for error in errors_in_headline(html.unescape(headline))):
-        vendor = author_of(error.cause, source)
+        vendor = vendor_of(error.cause, source)
         if vendor or (error.cause is Cause.BOT_CHECK and (error.is_certain or _waits_for_a_test(source))):
             return Cause.BOT_CHECK.told(vendor)
     return None

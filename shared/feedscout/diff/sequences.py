@@ -1,4 +1,4 @@
-"""Finds where two sequences differ, in time that stays in step with their length."""
+"""Finds where two sequences differ, in roughly linear time."""
 
 from bisect import bisect
 from collections import Counter

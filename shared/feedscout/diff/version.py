@@ -1,14 +1,14 @@
-"""One side of a comparison: its lines, the key by which each is compared, and those that are excused as noise."""
+"""Defines one side of a comparison: its lines, the key by which each is compared, and those ignored as noise."""
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
-from feedscout.page.content import Lines
-from feedscout.page.downloads import downloads_of, has_offers, offered_by
+from feedscout.page.content_types import Lines
+from feedscout.page.downloads import downloads_of, has_download_attributes, marked_as_downloads
 from feedscout.page.nodes import Line
-from feedscout.text.words import tight
+from feedscout.text.words import without_spacing
 
 _LOOSE_ENDS = " ·•|,;()[]"
 
@@ -45,20 +45,20 @@ class Version:
     """The keys of the lines met so far. Two versions share it, since most of their lines are the same."""
 
     def __post_init__(self) -> None:
-        self._has_offers = has_offers(self.text.lines)
+        self._has_download_attributes = has_download_attributes(self.text.lines)
         self.keys = [self._key(line) for line in self.text.lines]
 
     def _key(self, line: Line) -> Hashable:
-        offered = offered_by(line) if self._has_offers and line.links else ()
-        written = (line.text, line.links, self.text.base, offered) if line.links else line.text
+        marked = marked_as_downloads(line) if self._has_download_attributes and line.links else ()
+        written = (line.text, line.links, self.text.base, marked) if line.links else line.text
         key = self.known.get(written)
         if key is None:
             key = self.known[written] = self.key_of(line, line.text)
         return key
 
     def key_of(self, line: Line, text: str) -> Hashable:
-        files = downloads_of(line, self.text.base, may_be_offered=self._has_offers) if line.links else None
-        return (tight(text), frozenset(files)) if files else tight(text)
+        files = downloads_of(line, self.text.base, may_be_marked=self._has_download_attributes) if line.links else None
+        return (without_spacing(text), frozenset(files)) if files else without_spacing(text)
 
     def unexcused(self, positions: Iterable[int]) -> list[int]:
         return [n for n in positions if n not in self.excused]

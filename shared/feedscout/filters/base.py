@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, ClassVar, TypeVar
 from pydantic import BaseModel, ConfigDict
 
 from feedscout.errors import CheckError, InputError
-from feedscout.page.content import Content, Unmet
+from feedscout.page.content_types import Content, Unmet
 from feedscout.text.strings import key_spelling, one_line, unknown
 
 if TYPE_CHECKING:
@@ -72,7 +72,7 @@ class Registry(dict[str, type[C]]):
         if len(offers) > 1:
             raise UnavailableError(f"the plugin {name} is both {' and '.join(sorted(offers))}; uninstall one")
         (point,) = offers.values()
-        with blamed_on(name, UnavailableError, unless=UnavailableError):
+        with catching_plugin_errors(name, UnavailableError, unless=UnavailableError):
             kind = point.load()
             if not (isinstance(kind, type) and issubclass(kind, self._base)) or inspect.isabstract(kind):
                 raise TypeError(f"{point.value} is not a complete subclass of feedscout.plugin.{self._base.__name__}")
@@ -90,7 +90,7 @@ class Registry(dict[str, type[C]]):
 
 
 @contextmanager
-def blamed_on(
+def catching_plugin_errors(
     plugin: str, failure: type[CheckError] = CheckError, unless: type[Exception] = CheckError
 ) -> Iterator[None]:
     """Turns whatever a plugin's code raises into `failure`, so that it fails only the watch that uses the plugin."""

@@ -7,8 +7,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from feedscout.filters.base import Filter
 from feedscout.filters.patterns import MAX_LISTED, Pattern, Text, listed, matching
-from feedscout.page.content import Content, Unmet, as_lines
-from feedscout.page.figures import figures
+from feedscout.page.amounts import figures
+from feedscout.page.content_types import Content, Unmet, as_lines
 from feedscout.text.numbers import Mark, plain_number
 from feedscout.text.strings import visible
 

@@ -10,8 +10,8 @@ from pydantic import AfterValidator, Field
 from feedscout.errors import CheckError
 from feedscout.filters.base import Filter
 from feedscout.filters.patterns import MAX_LENGTH, refuse_costly
-from feedscout.page.content import JSON, TEXT, Content, Lines, Plain, as_lines
-from feedscout.page.json_data import MAX_CHARACTERS, MAX_DEPTH, parse_json_values, spelt
+from feedscout.page.content_types import JSON, TEXT, Content, Lines, Plain, as_lines
+from feedscout.page.json_data import MAX_CHARACTERS, MAX_DEPTH, canonical_json, parse_json_values
 from feedscout.page.page import Page
 from feedscout.subprocesses.json_query import search_json
 from feedscout.subprocesses.runner import run_in_subprocess
@@ -102,6 +102,6 @@ def _content(answer: Any, base: str, language: str) -> Plain | Lines:
     """Strings are text, without quotes or places, so that later filters can work on them."""
     strings = answer if isinstance(answer, list) else [answer]
     if not all(isinstance(each, str) for each in strings):
-        return Plain(spelt(answer), JSON, base, NO_LANGUAGE, is_picked=True)
+        return Plain(canonical_json(answer), JSON, base, NO_LANGUAGE, is_picked=True)
     text = "\n".join(strings)
     return Plain(text, TEXT, base, language, is_picked=True) if text.strip() else Lines([], base, is_picked=True)

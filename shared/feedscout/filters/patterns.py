@@ -1,4 +1,4 @@
-"""Users' regular expressions, with bounds on what they may cost."""
+"""Compiles and runs users' regular expressions, with bounds on what they may cost."""
 
 import time
 import unicodedata

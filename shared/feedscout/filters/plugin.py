@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from feedscout.errors import CheckError
-from feedscout.filters.base import Filter, blamed_on
-from feedscout.page.content import Content, Lines, Plain, as_lines, text_lines
+from feedscout.filters.base import Filter, catching_plugin_errors
+from feedscout.page.content_types import Content, Lines, Plain, as_lines, text_lines
 from feedscout.page.layout import MAX_LINES
 from feedscout.page.nodes import Line
 from feedscout.page.page import Page
@@ -45,7 +45,7 @@ class TextFilter(Filter):
 
     def apply(self, content: Content) -> Lines:
         page, text = page_text(content)
-        with blamed_on(self.name):
+        with catching_plugin_errors(self.name):
             given = self.lines(page)
             rows = [given] if isinstance(given, str) else list(islice(given, MAX_LINES + 1))
             lines = text_lines(piece for row in rows for piece in row.splitlines())

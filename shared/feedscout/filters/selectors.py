@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 from feedscout.errors import CheckError
 from feedscout.filters.base import Filter
 from feedscout.filters.patterns import MAX_LENGTH
-from feedscout.page.content import TEXT, Content, Plain, as_lines, as_page
+from feedscout.page.content_types import TEXT, Content, Plain, as_lines, as_page
 from feedscout.page.json_data import MAX_CHARACTERS
 from feedscout.page.page import Page
 from feedscout.page.selectors import outermost, select

@@ -12,9 +12,9 @@ from feedscout.healing.overlap import (
     worded_children,
     words_in,
 )
+from feedscout.page.main_content import BOILERPLATE_TAGS, PAGE_TAGS
 from feedscout.page.nodes import HEADINGS, INLINE, Node
 from feedscout.page.page import Page
-from feedscout.page.regions import FRAME_TAGS, PAGE_TAGS
 
 _CONTAINERS = frozenset({"div", "section", "article", "main", "aside", "form", "body"})
 _NEIGHBOURS = 4
@@ -121,7 +121,7 @@ def _has_a_like_sibling(page: Page, node: Node) -> bool:
 def _adds_only_new_text(overlap: Overlap, node: Node, parent: Node) -> bool:
     """Words that stood outside the selection before, or a menu, show that the parent is more than the content."""
     others = (other for other in worded_children(overlap.new, parent) if other is not node)
-    if parent.tag in PAGE_TAGS or any(other.tag in FRAME_TAGS for other in others):
+    if parent.tag in PAGE_TAGS or any(other.tag in BOILERPLATE_TAGS for other in others):
         return False
     return overlap.foreign(parent) == overlap.foreign(node)
 
@@ -130,7 +130,7 @@ def _is_beside_new_text(overlap: Overlap, node: Node) -> bool:
     """With its container gone, nothing tells whether new text next to the content belongs to it."""
     siblings = worded_children(overlap.new, node.parent)
     beside = (other for other in siblings if other.first_word == node.end_word or other.end_word == node.first_word)
-    return any(other.tag not in (*FRAME_TAGS, *HEADINGS) and not overlap.foreign(other) for other in beside)
+    return any(other.tag not in (*BOILERPLATE_TAGS, *HEADINGS) and not overlap.foreign(other) for other in beside)
 
 
 def _headings(page: Page) -> list[Node]:

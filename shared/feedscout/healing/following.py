@@ -1,4 +1,4 @@
-"""Finds a new selector for what an old one chose, unless the element has changed its state rather than its name."""
+"""Finds a replacement selector, unless the old one failed because its element's state changed, as to sold out."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence

@@ -18,7 +18,7 @@ from feedscout.filters.selectors import Css, Remove, XPath
 from feedscout.healing.following import follow, has_changed_state, is_a_new_name, is_out_of_sight
 from feedscout.healing.overlap import outermost_nodes
 from feedscout.healing.replacements import Replacement, Replacements
-from feedscout.page.content import Content, Plain, Unmet, as_lines
+from feedscout.page.content_types import Content, Plain, Unmet, as_lines
 from feedscout.page.page import Page
 from feedscout.page.selectors import alternatives, outermost, select
 

@@ -9,7 +9,7 @@ from feedscout.errors import InputError, Remedy
 from feedscout.importing.fields import typed_mapping
 from feedscout.importing.job import Job, ParsedFile, job_from
 from feedscout.importing.syntax import TITLE_HINT, check_list_size, load_json, load_yaml
-from feedscout.model.credentials import Hidden, references_in
+from feedscout.model.credentials import SecretText, references_in
 from feedscout.text.strings import key_spelling, one_line
 
 VARIABLE = re.compile(r"\$(\$?)\{([A-Za-z_]\w*)\}", re.ASCII)
@@ -82,4 +82,4 @@ def with_variables(value: object, key: str, environment: Mapping[str, str] | Non
     if not isinstance(value, str):
         return value
     text = VARIABLE.sub(replacement, value)
-    return Hidden(text) if any(not escape for escape, _ in VARIABLE.findall(value)) else text
+    return SecretText(text) if any(not escape for escape, _ in VARIABLE.findall(value)) else text

@@ -7,7 +7,7 @@ best, and `page_kind` asks whether the page exists for it.
 from feedscout.listing.detection import main_list
 from feedscout.listing.feeds import feed_listing, listing_of_rows
 from feedscout.listing.item import Item, Listing, TooLongError
-from feedscout.page.content import Content, Lines, Plain
+from feedscout.page.content_types import Content, Lines, Plain
 from feedscout.page.page import Page
 
 __all__ = ["Item", "Listing", "find_listing"]

@@ -9,9 +9,9 @@ from feedscout.listing.records import groups_of, lone_record, records_of, requir
 from feedscout.listing.scoring import ScoredList, leads_to_an_index, scored
 from feedscout.listing.titles import is_generic_link_text
 from feedscout.page.links import targets_of
+from feedscout.page.main_content import CONTENT, DOUBTFUL, content_scores
 from feedscout.page.nodes import Node
 from feedscout.page.page import Page, fact
-from feedscout.page.regions import CONTENT, DOUBTFUL, content_scores
 from feedscout.text.address_keys import ITEM, PAGE, address_key, template_of
 
 _MOST_SCORED = 24

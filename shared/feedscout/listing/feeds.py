@@ -9,9 +9,9 @@ from html.entities import html5
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from feedscout.cpu_limit import check_cpu_limit, notes
+from feedscout.cpu_limit import check_cache, check_cpu_limit
 from feedscout.listing.item import MAX_ITEMS, MAX_NODES_SEARCHED, MAX_SUMMARY, MAX_TITLE, Item, Listing, TooLongError
-from feedscout.page.content import Content, Lines, Plain
+from feedscout.page.content_types import Content, Lines, Plain
 from feedscout.page.nodes import Line
 from feedscout.page.page import Page
 from feedscout.page.parsing import parsed
@@ -199,7 +199,7 @@ def _item(
 
 def _plain(html: str) -> str:
     """Most entries are in the old feed too, and are read once."""
-    known, key = notes(), (_plain, html)
+    known, key = check_cache(), (_plain, html)
     if key not in known:
         body = parsed(html).body if html else None
         known[key] = " ".join(line.text for line in Page([body] if body else [], "").blocks)

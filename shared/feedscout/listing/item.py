@@ -1,4 +1,4 @@
-"""The items of a listing, and the price and stock that each states."""
+"""Defines a listing and its items, and reads the price and stock that an item states."""
 
 import re
 from collections.abc import Iterable

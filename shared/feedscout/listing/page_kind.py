@@ -7,9 +7,9 @@ from itertools import groupby
 from feedscout.listing.fields import ParsedRecord
 from feedscout.listing.scoring import ScoredList
 from feedscout.page.links import unlinked_sizes
+from feedscout.page.main_content import BOILERPLATE, CONTENT, content_scores
 from feedscout.page.nodes import Node, paragraphs_of
 from feedscout.page.page import Page
-from feedscout.page.regions import CONTENT, FRAME, content_scores
 from feedscout.text.address_keys import PAGE, address_key
 from feedscout.text.dates import cut_out, full_date
 from feedscout.text.numbers import has_a_price, prices
@@ -42,7 +42,7 @@ _ARTICLE_TYPE = re.compile(r'"@type"\s*:\s*\[?\s*"(?:\w*Article|BlogPosting)"')
 
 @dataclass(frozen=True)
 class _TextSizes:
-    """The sizes of a page's text. What is further into its frame than the list counts for nothing."""
+    """The sizes of a page's text. What is more surely boilerplate than the list is not counted."""
 
     listed: int
     prose: int
@@ -89,7 +89,7 @@ def _prose_in(texts: list[Node], page: Page) -> int:
 def _are_items(main: ScoredList, count: int) -> bool:
     """Two will do only if they have all that an item can have."""
     is_enough = count >= 3 or (count == 2 and main.dated == main.headed == 1)
-    return is_enough and main.genuine > 0.7 and main.quality > 0.6 and main.content_score > FRAME + 0.1
+    return is_enough and main.genuine > 0.7 and main.quality > 0.6 and main.content_score > BOILERPLATE + 0.1
 
 
 def _is_evident(main: ScoredList) -> bool:
@@ -112,7 +112,7 @@ def _text_sizes(page: Page, main: ScoredList, members: list[ParsedRecord]) -> _T
     inside = bytearray(len(page.nodes))
     for each in members:
         inside[each.record.start : each.record.end] = b"\1" * (each.record.end - each.record.start)
-    floor = CONTENT if main.content_score >= CONTENT / 2 else FRAME + 0.1
+    floor = CONTENT if main.content_score >= CONTENT / 2 else BOILERPLATE + 0.1
     texts, scores = (node for node in page.nodes if node.text and not node.is_auxiliary), content_scores(page)
     rest = [node for node in texts if not inside[node.start] and scores[node.start] >= floor]
     prose = _prose_in(rest, page)

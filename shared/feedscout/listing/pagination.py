@@ -4,7 +4,7 @@ import re
 
 from selectolax.lexbor import LexborNode
 
-from feedscout.page.content import Content
+from feedscout.page.content_types import Content
 from feedscout.page.page import Page
 from feedscout.text.address import host_of, without_fragment
 from feedscout.text.address_keys import PAGE, address_key, web_link

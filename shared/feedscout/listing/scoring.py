@@ -9,9 +9,9 @@ from statistics import fmean
 from feedscout.listing.fields import ParsedRecord, date_of
 from feedscout.listing.titles import is_generic_link_text
 from feedscout.page.links import targets_of, unlinked_sizes
+from feedscout.page.main_content import content_scores
 from feedscout.page.nodes import Node
 from feedscout.page.page import Page
-from feedscout.page.regions import content_scores
 from feedscout.text.address_keys import template_of
 from feedscout.text.words import reading_size
 

@@ -10,7 +10,7 @@ from feedscout.listing.item import MAX_ITEMS, PARTLY_READ, Item
 from feedscout.model.memory import Memory, Slot
 from feedscout.model.records import fingerprint
 from feedscout.text.address_keys import ITEM, ITEM_WITHOUT_TOKENS, address_key, web_link
-from feedscout.text.dates import cut_out, dating_ages
+from feedscout.text.dates import cut_out, publication_ages
 
 REMEMBERED = 2 * MAX_ITEMS
 
@@ -146,7 +146,7 @@ def _hashes_of(item: Item) -> SeenItem:
     title = _hash(_words(item.title))
     if item.link is None or not item.is_link_its_own:
         text = item.text or item.title
-        return SeenItem(_hash(item.guid or _words(_COUNTER.sub("", cut_out(text, dating_ages(text))))), title)
+        return SeenItem(_hash(item.guid or _words(_COUNTER.sub("", cut_out(text, publication_ages(text))))), title)
     stem = address_key(item.link, ITEM_WITHOUT_TOKENS)
     series = "file" if _DOWNLOAD.search(stem) else _hash(re.sub(r"\d+", "", stem.partition("?")[0]))
     key = _hash(_guid_name(item.guid) if item.guid else address_key(item.link, ITEM))

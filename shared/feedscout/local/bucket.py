@@ -1,4 +1,4 @@
-"""The bucket, as files in a folder."""
+"""Implements `ports.Bucket`, which holds snapshots, feeds and files, on a folder."""
 
 import os
 import tempfile

@@ -1,4 +1,4 @@
-"""The SQLite file that the queues and the timers share, and the table in it."""
+"""Opens the SQLite file that the queues and timers share, and implements `ports.Table` in it."""
 
 import json
 import secrets

@@ -1,4 +1,4 @@
-"""The FIFO queues and their dead letters, in SQLite."""
+"""Implements the FIFO queues and their dead letters on SQLite."""
 
 import json
 import logging

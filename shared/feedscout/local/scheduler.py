@@ -1,4 +1,4 @@
-"""The scheduler, in SQLite: when each watch is next due."""
+"""Implements `ports.Scheduler` on SQLite, by storing when each watch is next due."""
 
 import json
 from collections.abc import Iterable

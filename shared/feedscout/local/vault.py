@@ -1,4 +1,4 @@
-"""The vault, in a file that only its owner can read."""
+"""Implements `ports.Vault`, which holds secrets, on a file that only its owner can read."""
 
 import json
 from collections.abc import Iterable, Iterator

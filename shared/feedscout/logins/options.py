@@ -89,6 +89,6 @@ def _checked_option(option: str, value: object, *, is_secret: bool) -> Any:
     if option in _PLAIN_ONLY:
         if not isinstance(checked, str):
             raise InputError("this cannot be a secret")
-        plain = "".join(checked.strip())  # no longer Hidden
+        plain = "".join(checked.strip())  # no longer SecretText
         return checked_selector(plain) if option == "selector" else plain
     return checked if is_secret else trimmed(checked)

@@ -7,7 +7,7 @@ from typing import Any
 
 from feedscout.errors import InputError, Remedy
 from feedscout.logins import login_of, module_of, options_of
-from feedscout.model.credentials import MAX_SECRET_BYTES, Credentials, Hidden, Value
+from feedscout.model.credentials import MAX_SECRET_BYTES, Credentials, SecretText, Value
 from feedscout.model.headers import checked_headers, is_secret, plain_headers
 from feedscout.model.records import to_record
 from feedscout.model.watch import UserURL
@@ -21,7 +21,7 @@ def replace_secrets(watch: UserURL, replacer: Replacer) -> UserURL:
     """Replaces each reference, and each value that must not stay in the open, by what `replacer` returns."""
 
     def each(place: str, value: Any, is_hidden: bool) -> Any:
-        return replacer(place, value) if is_hidden or isinstance(value, Hidden | dict) else value
+        return replacer(place, value) if is_hidden or isinstance(value, SecretText | dict) else value
 
     plain = plain_headers(watch.headers)
     headers = {name: each(f"headers: {name}", value, name not in plain) for name, value in watch.headers.items()}

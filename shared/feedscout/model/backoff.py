@@ -1,4 +1,4 @@
-"""How long a failing watch waits, and when it gets a check beside its triggers."""
+"""Works out how long a failing watch waits, and when it gets a check beside its triggers."""
 
 from datetime import datetime, timedelta
 

@@ -1,4 +1,4 @@
-"""A hash of a page without the tokens that many sites put into every load, made without a parser.
+"""Hashes a page without the tokens that many sites put into every load, and without a parser.
 
 It leaves out only comments, scripts, hidden inputs, nonces and CSRF `meta` tags, none of which is text or a link. To be
 sure that something is one of those, it splits the page into tags as the HTML standard does. From the first place where

@@ -1,4 +1,4 @@
-"""Secrets: how a watch refers to them, and what the vault holds for a login."""
+"""Defines how a watch refers to a secret, and what the vault holds for a login."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -24,7 +24,7 @@ AUTO = "auto-"
 """Begins the name of a secret that was written out in a watch, and put away when that was saved."""
 
 
-class Hidden(str):
+class SecretText(str):
     """Text that is kept as a secret wherever it stands, because it came from an environment variable."""
 
 

@@ -1,4 +1,4 @@
-"""What a file watch remembers: where its file is, how it was found, and the editions that are kept."""
+"""Defines a file watch's state: where its file is, how it was found, and the editions that are kept."""
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta

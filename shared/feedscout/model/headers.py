@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from feedscout.errors import InputError
-from feedscout.model.credentials import Hidden, Value, checked_value, trimmed
+from feedscout.model.credentials import SecretText, Value, checked_value, trimmed
 
 MAX_HEADERS = 30
 
@@ -52,5 +52,5 @@ def plain_headers(headers: Mapping[str, Value]) -> dict[str, str]:
     return {
         name: value
         for name, value in headers.items()
-        if isinstance(value, str) and not (isinstance(value, Hidden) or (value and is_secret(name)))
+        if isinstance(value, str) and not (isinstance(value, SecretText) or (value and is_secret(name)))
     }

@@ -1,4 +1,4 @@
-"""Feed entries."""
+"""Defines feed entries: `News` as a module makes it, and `FeedEntry` as it is stored."""
 
 from dataclasses import dataclass
 from datetime import datetime

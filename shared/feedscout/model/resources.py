@@ -1,4 +1,4 @@
-"""The pictures and other files that a page embeds."""
+"""Defines what is known of the pictures and other files that a page embeds."""
 
 import re
 import struct

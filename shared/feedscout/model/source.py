@@ -1,4 +1,4 @@
-"""A source, which is what is fetched, and what is known about it. Watches with one source share a fetch."""
+"""Defines a source, the request that a watch makes, and its stored state. Watches of one source share a fetch."""
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta

@@ -1,4 +1,4 @@
-"""What the pipeline remembers about a watch and about the feeds that mix watches."""
+"""Defines the stored state of a watch, and of the feeds that mix watches."""
 
 import secrets
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""One fetched response."""
+"""Defines `URLData`, one fetched response."""
 
 import hashlib
 import json

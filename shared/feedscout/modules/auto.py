@@ -15,7 +15,7 @@ from feedscout.modules.base import Comparison, FeedgenModule, Verdict
 from feedscout.modules.diff import Diff, described, text_of, versions_of
 from feedscout.modules.items import Items
 from feedscout.noise.listings import excuse_list, lines_in
-from feedscout.page.content import Content, Lines, Plain
+from feedscout.page.content_types import Content, Lines, Plain
 from feedscout.page.nodes import Line
 from feedscout.page.page import Page
 

@@ -10,7 +10,7 @@ from feedscout.filters.base import Configurable
 from feedscout.model.memory import Memory
 from feedscout.model.news import Ignored, News
 from feedscout.model.urldata import URLData
-from feedscout.page.content import Content, read
+from feedscout.page.content_types import Content, read
 
 
 @dataclass(frozen=True, kw_only=True)

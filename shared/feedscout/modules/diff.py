@@ -18,7 +18,7 @@ from feedscout.modules.base import Comparison, FeedgenModule, Verdict
 from feedscout.noise.classify import classify
 from feedscout.noise.history import MAX_VERSIONS, Flicker, note_change, version_hash
 from feedscout.noise.icons import excuse_icons_of_other_rows, icons_in, with_icons
-from feedscout.page.content import Content, Lines, Opaque, Plain, as_lines
+from feedscout.page.content_types import Content, Lines, Opaque, Plain, as_lines
 from feedscout.page.page import Page
 from feedscout.text.strings import counted, one_line
 

@@ -12,7 +12,7 @@ from feedscout.model.files import HEAD_BYTES, file_name, media_type_of, require_
 from feedscout.model.news import News
 from feedscout.model.urldata import URLData
 from feedscout.modules.base import Comparison, FeedgenModule, Verdict
-from feedscout.page.content import Opaque
+from feedscout.page.content_types import Opaque
 from feedscout.text.address import normalise, resolve, without_fragment
 from feedscout.text.strings import byte_size, counted
 

@@ -22,7 +22,7 @@ from feedscout.model.news import Ignored, News
 from feedscout.model.records import fingerprint
 from feedscout.model.urldata import URLData
 from feedscout.modules.base import Comparison, FeedgenModule, Verdict
-from feedscout.page.content import Content, as_page, read
+from feedscout.page.content_types import Content, as_page, read
 from feedscout.text.date_reader import DateReader
 from feedscout.text.strings import counted
 

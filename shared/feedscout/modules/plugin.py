@@ -10,7 +10,7 @@ from itertools import islice
 from typing import Any
 
 from feedscout.errors import CheckError
-from feedscout.filters.base import blamed_on
+from feedscout.filters.base import catching_plugin_errors
 from feedscout.filters.plugin import PageText, page_text
 from feedscout.listing.entry import safe_html
 from feedscout.model.news import News
@@ -45,7 +45,7 @@ class Module(FeedgenModule):
             old = page_text(comparison.old)[0] if comparison.old else None
         key = f"plugin:{self.name}"
         memory = copy.deepcopy(comparison.memory.get(key, {}))
-        with blamed_on(self.name):
+        with catching_plugin_errors(self.name):
             entries = list(islice(self.entries(old, new, memory), MAX_ENTRIES + 1))
             stored = json.dumps(memory, allow_nan=False)
             self._within("entries", len(entries), MAX_ENTRIES)

@@ -9,13 +9,13 @@ from pydantic import ValidationError
 from feedscout.cpu_limit import check_cpu_limit
 from feedscout.errors import InputError
 from feedscout.filters import FILTERS
-from feedscout.filters.base import Configurable, Filter, UnavailableError, blamed_on
+from feedscout.filters.base import Configurable, Filter, UnavailableError, catching_plugin_errors
 from feedscout.model.urldata import URLData
 from feedscout.model.watch import Step, UserURL
 from feedscout.modules import MODULES
 from feedscout.modules.base import FeedgenModule
 from feedscout.modules.file import File
-from feedscout.page.content import Content, Unmet
+from feedscout.page.content_types import Content, Unmet
 from feedscout.text.strings import unknown
 
 C = TypeVar("C", bound=Configurable)
@@ -56,7 +56,7 @@ def configured(kinds: Mapping[str, type[C]], step: Step) -> C:
         raise InputError(unknown("option", str(strange[0]), list(kind.model_fields)))
     if name in kinds:
         return kind.model_validate(options)
-    with blamed_on(name, UnavailableError, unless=ValidationError):
+    with catching_plugin_errors(name, UnavailableError, unless=ValidationError):
         return kind.model_validate(options)
 
 

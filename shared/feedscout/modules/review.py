@@ -26,7 +26,7 @@ from feedscout.modules.base import Comparison, Verdict
 from feedscout.modules.diff import Diff
 from feedscout.modules.items import Items
 from feedscout.modules.recipe import Recipe
-from feedscout.page.content import Content, Lines, Unmet, as_lines
+from feedscout.page.content_types import Content, Lines, Unmet, as_lines
 from feedscout.page.page import Page
 from feedscout.page.parsing import without_cost_check
 from feedscout.page.pictures import embedded_in
@@ -36,7 +36,7 @@ Fetch = Callable[[str], URLData]
 
 
 @dataclass(frozen=True)
-class Past:
+class PreviousCheck:
     """What a good check leaves for the next."""
 
     page: URLData
@@ -48,7 +48,7 @@ class Past:
 @dataclass(frozen=True, kw_only=True)
 class Review:
     verdict: Verdict
-    past: Past
+    past: PreviousCheck
     title: str | None
     is_first: bool
     """There was nothing to compare with."""
@@ -65,7 +65,7 @@ class Review:
 def review(
     watch: UserURL,
     page: URLData,
-    past: Past | None,
+    past: PreviousCheck | None,
     fetch: Fetch | None = None,
     picture_source: PictureSource | None = None,
 ) -> Review:
@@ -98,7 +98,7 @@ def review(
     )
 
 
-def _screened(watch: UserURL, page: URLData, past: Past | None, fetch: Fetch | None) -> Review:
+def _screened(watch: UserURL, page: URLData, past: PreviousCheck | None, fetch: Fetch | None) -> Review:
     recipe = Recipe.of(watch.filters, watch.module)
     refuse_announced_bot_check(page)
     content = recipe.module.read(page)
@@ -116,7 +116,7 @@ def _screened(watch: UserURL, page: URLData, past: Past | None, fetch: Fetch | N
 
 
 def _reviewed(
-    watch: UserURL, recipe: Recipe, page: URLData, content: Content, past: Past | None, fetch: Fetch | None
+    watch: UserURL, recipe: Recipe, page: URLData, content: Content, past: PreviousCheck | None, fetch: Fetch | None
 ) -> Review:
     memory, title = past.memory if past else {}, (content.title or None) if isinstance(content, Page) else None
     options = SelectorOptions(recipe.module, recipe.module.selectors)
@@ -155,7 +155,7 @@ def _reviewed(
         verdict = options.replaced(healer).compare(comparison)
     return Review(
         verdict=verdict,
-        past=Past(page, watch.filters, healer.replacements.into(memory | verdict.memory)),
+        past=PreviousCheck(page, watch.filters, healer.replacements.into(memory | verdict.memory)),
         title=title,
         is_first=old is None,
         is_met=not isinstance(new, Unmet),
@@ -178,13 +178,13 @@ def _real_page(fetch: Fetch, url: str) -> URLData:
     return page
 
 
-def _unfiltered(recipe: Recipe, past: Past | None) -> Content | None:
+def _unfiltered(recipe: Recipe, past: PreviousCheck | None) -> Content | None:
     with suppress(CheckError), without_cost_check():
         return recipe.module.read(past.page) if past else None
     return None
 
 
-def _as_it_was_read(watch: UserURL, past: Past) -> Content | Unmet | None:
+def _as_it_was_read(watch: UserURL, past: PreviousCheck) -> Content | Unmet | None:
     """A selector that was edited after a redesign finds nothing in the old page. The filters of that time do."""
     try:
         return _replaced(Recipe.of(past.filters, watch.module), Replacements.from_memory(past.memory)).view(past.page)

@@ -13,7 +13,7 @@ from feedscout.filters.conditions import Bound
 from feedscout.filters.selectors import Css, Selector
 from feedscout.model.news import Ignored, News
 from feedscout.modules.base import Comparison, FeedgenModule, Verdict
-from feedscout.page.content import Content, Lines
+from feedscout.page.content_types import Content, Lines
 from feedscout.text.numbers import Mark, plain_number
 from feedscout.text.strings import one_line
 from feedscout.values.finding import Kind, read_value

@@ -1,6 +1,6 @@
-"""Says what kind of boilerplate a block stands in: a menu, a cookie banner, an advert, teasers.
+"""Labels a block as a menu, a cookie banner, an advert, teasers or other boilerplate.
 
-That is evidence, never a verdict. `margins` decides which changes there are noise.
+`boilerplate_changes` decides which changes there are noise.
 """
 
 import re
@@ -8,22 +8,22 @@ from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
-from feedscout.page.nodes import Block, Line, Node
-from feedscout.page.page import Page, fact
-from feedscout.page.regions import (
+from feedscout.page.main_content import (
     ARTICLE,
     EDGE_NAMES,
     MENU_NAMES,
     PAGE_TAGS,
     Landmarks,
     heads_teasers,
-    is_frame,
+    is_boilerplate,
     is_in_an_item,
     is_navigation,
     kind_words,
     landmarks_of,
     names_teasers,
 )
+from feedscout.page.nodes import Block, Line, Node
+from feedscout.page.page import Page, fact
 from feedscout.text.words import any_word, word_count
 
 
@@ -185,7 +185,11 @@ class _Classifier:
             is_links = node.tag == "footer" and node.linked > 0.8 * node.size
             return Kind.MENU if is_links and not is_in_an_item(node) else None
         is_a_list = node.linked >= node.size / 2 and node.height >= 3 and not self._marks.holds_title(node)
-        return Kind.MENU if is_frame(node) or (is_a_list and names & MENU_NAMES and not is_in_an_item(node)) else None
+        return (
+            Kind.MENU
+            if is_boilerplate(node) or (is_a_list and names & MENU_NAMES and not is_in_an_item(node))
+            else None
+        )
 
     def _is_margin(self, node: Node, parent: Node) -> bool:
         """Beside a text, any link is a way elsewhere. A front page's lead story may stand outside its main element."""

@@ -6,14 +6,14 @@ from collections.abc import Hashable, Iterable
 from feedscout.diff.sequences import Difference, differences
 from feedscout.diff.version import Version
 from feedscout.model.news import Ignored
+from feedscout.noise.boilerplate_changes import BoilerplateChanges
 from feedscout.noise.history import FLICKERS, Flicker
-from feedscout.noise.margins import Margins
 from feedscout.noise.order import Places
 from feedscout.noise.times import AGED, COUNTDOWN, has_aged, has_counted_down
 from feedscout.noise.volatile import mask
 from feedscout.page.nodes import Block, Line
 from feedscout.text.strings import one_line
-from feedscout.text.words import tight
+from feedscout.text.words import without_spacing
 
 MOVED = "only its place changed"
 REWRAPPED = "only the line breaks changed"
@@ -42,7 +42,7 @@ def classify(old: Version, new: Version, flicker: Flicker) -> tuple[list[Differe
     for difference in masked:
         _excuse_in_place(old, new, difference)
     if not new.is_picked:
-        _excuse_margins(old, new, masked)
+        _excuse_boilerplate(old, new, masked)
     if not new.is_picked or any(isinstance(line, Block) for line in new.text.lines):
         _excuse_moves(old, new, masked)  # picked values have lost their labels, so their order is all that is left
     if not new.is_picked:
@@ -74,7 +74,7 @@ def _excuse_in_place(old: Version, new: Version, difference: Difference) -> None
 
 def _is_rewrapped(before: list[Line], after: list[Line]) -> bool:
     """The same words and links in the same order."""
-    texts = [tight(" ".join(line.text for line in lines)) for lines in (before, after)]
+    texts = [without_spacing(" ".join(line.text for line in lines)) for lines in (before, after)]
     links = [[href for line in lines for _, _, href in line.links] for lines in (before, after)]
     return texts[0] == texts[1] and links[0] == links[1]
 
@@ -91,12 +91,12 @@ def _passing_of_time(old: Version, i: int, new: Version, j: int) -> str | None:
     return COUNTDOWN if has_counted_down(before, after, elapsed) else None
 
 
-def _excuse_margins(old: Version, new: Version, masked: list[Difference]) -> None:
+def _excuse_boilerplate(old: Version, new: Version, masked: list[Difference]) -> None:
     """Before moves are looked for: what was ignored in a sidebar is new when it enters the content."""
-    margins = {old: Margins(old.text, _gone(masked)), new: Margins(new.text, _come(masked))}
+    changes = {old: BoilerplateChanges(old.text, _gone(masked)), new: BoilerplateChanges(new.text, _come(masked))}
     for version, other in ((old, new), (new, old)):
-        for n in version.unexcused(margins[version].differing):
-            if reason := margins[version].excuse(version.text.lines[n], margins[other]):
+        for n in version.unexcused(changes[version].differing):
+            if reason := changes[version].excuse(version.text.lines[n], changes[other]):
                 version.excused[n] = reason
 
 

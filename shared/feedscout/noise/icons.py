@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborNode
 
 from feedscout.diff.version import Version
 from feedscout.noise.vocabulary import names_a_state
-from feedscout.page.content import Lines
+from feedscout.page.content_types import Lines
 from feedscout.page.downloads import downloads_of
 from feedscout.page.nodes import Line, Node
 from feedscout.page.page import Page, fact

@@ -1,6 +1,6 @@
-"""Excuses the differences on a listing that its entries already cover, so that a diff tells only the rest.
+"""Ignores the differences on a listing that its item entries already cover, so that none is told twice.
 
-The rest is what changed outside the list, and real edits of the items that it already had.
+The diff then tells what changed outside the list, and real edits of the items that it already had.
 """
 
 import re
@@ -20,7 +20,7 @@ from feedscout.text.address import resolve
 from feedscout.text.dates import TIME_OF_DAY, cut_out, full_date, is_moment, moments_in
 from feedscout.text.durations import Duration, lengths_in
 from feedscout.text.numbers import has_a_price
-from feedscout.text.words import any_word, clause_around, tight, word_count
+from feedscout.text.words import any_word, clause_around, without_spacing, word_count
 
 DETAIL = "a detail of an item that was already told"
 FOLLOWS_LIST = "it follows from the list"
@@ -60,17 +60,19 @@ def excuse_list(
     was, now = ({item.link: item for item in each.items} if each else {} for each in (before, after))
     known = [(was[link], now[link]) for link in was.keys() & now.keys() if link not in told]
     earlier_lines = {line for item in was.values() for line in item.text.split("\n")}
-    details = {tight(line) for _, item in known for line in item.text.split("\n") if line not in earlier_lines}
+    details = {
+        without_spacing(line) for _, item in known for line in item.text.split("\n") if line not in earlier_lines
+    }
     listed = {old: lines_in(before), new: lines_in(after)}
     unmoved = {a for a, b in zip(was, now, strict=False) if a == b}
     differing = {version: _lines_that_differ(version, other, listed) for version, other in ((old, new), (new, old))}
     facts = {text for version, lines in listed.items() for n in lines for text in _facts(version.text.lines[n])}
     edits = _edited_lines(known, unmoved, facts)
-    reported = {*map(tight, edits)} | _with_other_files(old, new, listed, told)
+    reported = {*map(without_spacing, edits)} | _with_other_files(old, new, listed, told)
     for version, lines in listed.items():
         reported |= _holding(edits, differing[version], version.text.base, was.keys() ^ now.keys())
         for n in lines:
-            if (text := tight(version.text.lines[n].text)) not in reported:
+            if (text := without_spacing(version.text.lines[n].text)) not in reported:
                 version.excused[n] = DETAIL if version is new and text in details else ""
     if was.keys() != now.keys():
         growth = {len(now) - len(was), len(now.keys() - was.keys())}
@@ -104,7 +106,7 @@ def _holding(edits: set[str], lines: list[Line], base: str, other_items: Collect
         whole = _letters(line.text)
         holds = not own.isdisjoint(pieces) or any(piece in whole for piece in long)
         if holds and not any(resolve(base, href) in other_items for _, _, href in line.links):
-            found.add(tight(line.text))
+            found.add(without_spacing(line.text))
     return found
 
 
@@ -121,7 +123,7 @@ def _with_other_files(old: Version, new: Version, listed: dict[Version, list[int
             line = version.text.lines[n]
             if files := downloads_of(line, version.text.base):
                 is_told = any(resolve(version.text.base, href) in told for href in files.values())
-                found[tight(line.text)] += [] if is_told else [frozenset(files)]
+                found[without_spacing(line.text)] += [] if is_told else [frozenset(files)]
     return {
         text
         for text, files in after.items()
@@ -282,7 +284,7 @@ def _lasting(text: str) -> str:
     text = _FRESH.sub("", _untimed(text))
     text = cut_out(text, moments_in(text))
     text = cut_out(text, [length for length in lengths_in(text) if not _is_a_span_of_time(length, text)])
-    return tight(re.sub(r"^\d+\.\s", "", text).strip()) if word_count(text) or _CODE.search(text) else ""
+    return without_spacing(re.sub(r"^\d+\.\s", "", text).strip()) if word_count(text) or _CODE.search(text) else ""
 
 
 def _is_a_span_of_time(length: Duration, text: str) -> bool:

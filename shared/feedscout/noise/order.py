@@ -1,4 +1,4 @@
-"""Works out where a line belongs. A line that moves is only reordered if it still belongs to the same things.
+"""Tells a harmless reordering from a line that moved under another heading, label or card.
 
 "API / up / Web / down" and "API / down / Web / up" have the same lines.
 """

@@ -9,7 +9,7 @@ from feedscout.noise.vocabulary import STAMPED, names_a_state, names_a_term
 from feedscout.page.nodes import Line, Node
 from feedscout.text.dates import TIME_OF_DAY, Moment, cut_out, dates_in, moments_in
 from feedscout.text.durations import SECONDS_IN, ages_in, lengths_in
-from feedscout.text.words import any_word, clause_around, tight, word_count
+from feedscout.text.words import any_word, clause_around, without_spacing, word_count
 
 RELATIVE = "a relative time"
 CLOCK = "a clock"
@@ -159,12 +159,12 @@ def has_aged(old: Line, old_spans: list[Span], new: Line, new_spans: list[Span],
         return False
     before, after = without(old.text, old_spans), without(new.text, new_spans)
     kept = [moment.text for moment in moments_in(before) if not TIME_OF_DAY.match(moment.text)]
-    return _undated(before) == _undated(after) != tight(after) and all(moment in after for moment in kept)
+    return _undated(before) == _undated(after) != without_spacing(after) and all(moment in after for moment in kept)
 
 
 def _undated(text: str) -> str:
     undated = without(text, [Span(moment.start, moment.end, AGED) for moment in moments_in(text)])
-    return tight(re.sub(r"\b(?:on|at|am|um|le|el)\b", "", undated).strip(" ."))
+    return without_spacing(re.sub(r"\b(?:on|at|am|um|le|el)\b", "", undated).strip(" ."))
 
 
 def _is_the_same_moment(old: Line, new: Line, then: datetime | None) -> bool:

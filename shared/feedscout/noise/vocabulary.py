@@ -1,4 +1,4 @@
-"""Lists the words that mark a fact which someone may be waiting for. They only ever turn noise into a change."""
+"""Lists the words for states, stock, deadlines, warnings and rankings. A change beside one is less often noise."""
 
 import re
 

@@ -24,7 +24,7 @@ _DELIVERY = re.compile(
     re.IGNORECASE,
 )
 _ASKS_FOR_A_FILE = re.compile(r"(?:^|&)(?:(?:download|dl)(?:=true|=1)?|(?:export|action)=download)(?:&|$)", re.I)
-_OFFER = re.compile(
+_DOWNLOAD_WORD = re.compile(
     r"\W*(?:download|herunterladen|télécharger|descargar|scarica|baixar|скачать|ダウンロード|下载)", re.I
 )
 _DESCRIBED = re.compile(r"[(\[](?:PDF|DOCX?|XLSX?|CSV|ZIP)\b|\d ?[KM]i?[Bo][)\]]|^(?:PDF|CSV|ZIP)$")
@@ -33,29 +33,31 @@ _VERSIONED = re.compile(r"[-_]v?\d{1,4}(?:\.\d{1,4}){1,3}\.(?!html?$|php$|aspx?$
 """A file of any kind that has a version in its name."""
 
 
-def downloads_of(line: Line, base: str, *, may_be_offered: bool = True) -> dict[str, str]:
+def downloads_of(line: Line, base: str, *, may_be_marked: bool = True) -> dict[str, str]:
     """The files that a line links to: each one's lasting address, and the link as it was written."""
     found: dict[str, str] = {}
     if not line.links:
         return found
-    hrefs, offered = dict.fromkeys(href for _, _, href in line.links), offered_by(line) if may_be_offered else ()
-    is_said = len(hrefs) == 1 and ((len(line.text) < 60 and _OFFER.match(line.text)) or _DESCRIBED.search(line.text))
+    hrefs, marked = dict.fromkeys(href for _, _, href in line.links), marked_as_downloads(line) if may_be_marked else ()
+    is_said = len(hrefs) == 1 and (
+        (len(line.text) < 60 and _DOWNLOAD_WORD.match(line.text)) or _DESCRIBED.search(line.text)
+    )
     for href in hrefs:
         path, _, query = href.strip().partition("#")[0].partition("?")
         path = path.partition(";")[0].replace("/index.php/", "/")  # PHP sites answer at both
-        is_a_file = is_said or href in offered or _is_a_file(path, query)
+        is_a_file = is_said or href in marked or _is_a_file(path, query)
         if is_a_file and (lasting := address_key(f"{path}?{query}", DOWNLOAD)) and (url := resolve(base, lasting)):
             found[url] = href
     return found
 
 
-def has_offers(lines: Iterable[Line]) -> bool:
+def has_download_attributes(lines: Iterable[Line]) -> bool:
     """Few pages have a link with the attribute `download`, and asking once is far quicker than asking each line."""
     roots = {line.root for line in lines if isinstance(line, Block)}
     return any(root.tag != "html" or root.source.css_first("a[download]") for root in roots)
 
 
-def offered_by(line: Line) -> tuple[str | None, ...]:
+def marked_as_downloads(line: Line) -> tuple[str | None, ...]:
     """The links that have the attribute `download`."""
     runs = line.runs if isinstance(line, Block) else ()
     anchors = [node.attributes for _, own in runs for node in islice(own.outward(), 3) if node.tag == "a"]

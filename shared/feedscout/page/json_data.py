@@ -77,12 +77,12 @@ def is_number(value: object) -> bool:
     return isinstance(value, int | float | Decimal) and not isinstance(value, bool)
 
 
-def spelt(value: Any) -> str:
+def canonical_json(value: Any) -> str:
     """As JSON, in the one spelling that all equal values share: 4.50 is 4.5, and keys are sorted."""
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{spelt(key)}: {spelt(value[key])}" for key in sorted(value)) + "}"
+        return "{" + ", ".join(f"{canonical_json(key)}: {canonical_json(value[key])}" for key in sorted(value)) + "}"
     if isinstance(value, list):
-        return "[" + ", ".join(map(spelt, value)) + "]"
+        return "[" + ", ".join(map(canonical_json, value)) + "]"
     if is_number(value) and (number := Decimal(str(value))).is_finite():
         return plain_number(number)
     return json.dumps(value, ensure_ascii=False)
@@ -94,7 +94,7 @@ def json_rows(data: Any) -> list[str]:
         return data.splitlines()
     rows, size = [], 0
     for path, value in leaves(data):
-        rows.append(f"{path}: {spelt(value)}" if path else spelt(value))
+        rows.append(f"{path}: {canonical_json(value)}" if path else canonical_json(value))
         size += len(rows[-1])
         if len(rows) > MAX_VALUES or size > MAX_CHARACTERS:
             limit = f"{MAX_VALUES:,} values" if len(rows) > MAX_VALUES else f"{MAX_CHARACTERS:,} characters with paths"
@@ -110,7 +110,7 @@ def leaves(data: Any, path: str = "", depth: int = 0) -> Iterator[tuple[str, Any
         raise CheckError(_TOO_DEEP)
     elif isinstance(data, dict):
         for key in sorted(data):
-            step = key if _PLAIN_KEY.fullmatch(key) else spelt(key)
+            step = key if _PLAIN_KEY.fullmatch(key) else canonical_json(key)
             yield from leaves(data[key], f"{path}.{step}" if path else step, depth + 1)
     else:
         for label, item in zip(_labels(data), data, strict=True):

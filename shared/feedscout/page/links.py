@@ -13,7 +13,7 @@ from selectolax.lexbor import LexborNode
 from feedscout.cpu_limit import check_cpu_limit, cpu_limit
 from feedscout.errors import CheckError
 from feedscout.model.urldata import URLData
-from feedscout.page.content import Plain, read
+from feedscout.page.content_types import Plain, read
 from feedscout.page.nodes import Node
 from feedscout.page.page import Page, fact
 from feedscout.page.parsing import short_text

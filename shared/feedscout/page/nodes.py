@@ -1,4 +1,4 @@
-"""The parts that a page is read as: nodes, which are its elements and texts, and blocks, which are its lines.
+"""Defines the parts of a page: nodes, which are its elements and texts, and blocks, which are its lines.
 
 Neither refers back to its page or down to its children. So there is no cycle, and the parser's memory, which Python's
 collector cannot see, is freed as soon as a check ends.

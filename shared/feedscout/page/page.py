@@ -1,8 +1,8 @@
-"""The one model of an HTML page. It is parsed once, walked once, and read as nodes and blocks.
+"""Defines `Page`, the one model of an HTML page. It is parsed once, walked once, and read as nodes and blocks.
 
 Whatever else is known of a page is a function of it, marked with `fact` and worked out when it is first asked for:
-see `regions`, `links`, `pictures` and `structured_data`. The diff, the noise rules, listings, values, healing and the
-search for error pages all read the same `Page`.
+see `main_content`, `links`, `pictures` and `structured_data`. The diff, the noise rules, listings, values, healing and
+the search for error pages all read the same `Page`.
 """
 
 from bisect import bisect_left

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from feedscout.cpu_limit import check_cpu_limit, notes
+from feedscout.cpu_limit import check_cache, check_cpu_limit
 from feedscout.subprocesses.runner import Cap, run_in_subprocess
 from feedscout.subprocesses.trial_runs import count_matches
 
@@ -57,7 +57,7 @@ def alternatives(selector: str) -> list[str]:
 
 def _refuse_slow(document: LexborHTMLParser, selector: str) -> None:
     check_cpu_limit()
-    known = notes()
+    known = check_cache()
     if (id(document), selector) in known:
         return
     parts = alternatives(_LITERAL.sub("x", selector).lower())

@@ -1,4 +1,4 @@
-"""Stores the result of a check, of a page or of a file, and then runs the work that the commit owes.
+"""Stores the result of a check, of a page or of a file, and then runs what must follow, such as publishing feeds.
 
 Entries, baselines and editions are stored first, where nothing shows them. One conditional write of the watch's state
 then makes them all real. Whatever must follow is recorded in that state, so a worker may die at any point and the
@@ -83,7 +83,7 @@ def commit_check(
 
 
 def _run_owed_work(backend: Backend, watch: WatchRef, state: WatchState | None, *, is_repeat: bool) -> None:
-    """Does what must follow a commit. Every check passes here, even one that had nothing to commit.
+    """Does what must follow a commit, such as publishing. Even a check with nothing to commit passes here.
 
     Each piece of work must be safe to repeat, and must find what it owes in the stored state, never in the check's
     result: the commit may have been made by a worker that died.

@@ -91,7 +91,9 @@ def _check_host(
                     raise PlatformError("the batch ran out of time")
                 fetched = fetch_source(backend, fetcher, source, began if is_manual else None, due=due)
                 reports = list(_queue_jobs(backend, fetcher, due, fetched))
-                second_round(backend, fetcher, source, fetched, {report.watch for report in reports}, began)
+                queue_always_refresh_watches(
+                    backend, fetcher, source, fetched, {report.watch for report in reports}, began
+                )
             except Exception as error:
                 log.exception("could not check %s", watch.ref)
                 reports = [Report(watch=state.watch.ref, outcome="crashed", note=str(error)) for state in due]
@@ -152,7 +154,7 @@ def _send_result(
     return sent
 
 
-def second_round(
+def queue_always_refresh_watches(
     backend: Backend, fetcher: Fetcher, source: Source, fetched: SourceFetch, served: set[WatchRef], since: datetime
 ) -> None:
     """Passes a fetch on to the source's other watches that have `always_refresh`.

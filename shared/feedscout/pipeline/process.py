@@ -22,7 +22,7 @@ from feedscout.model.state import KEPT_IGNORED, KEPT_VERSIONS, Baseline, Healed,
 from feedscout.model.urldata import URLData
 from feedscout.model.watch import UserURL
 from feedscout.modules import notices
-from feedscout.modules.review import Fetch, Past, Review, review
+from feedscout.modules.review import Fetch, PreviousCheck, Review, review
 from feedscout.page.pictures import INLINE
 from feedscout.pictures import PictureSource, known_pictures
 from feedscout.pipeline import health
@@ -73,7 +73,7 @@ def _compare(backend: Backend, state: WatchState, job: ProcessJob, result: Fetch
     if result.snapshot is None:
         raise CheckError(result.error)
     watch, old, old_page = state.watch, state.baseline, backend.archive.current_baseline(state)
-    past = Past(old_page, old.filters, backend.archive.memory(state.uid, old)) if old and old_page else None
+    past = PreviousCheck(old_page, old.filters, backend.archive.memory(state.uid, old)) if old and old_page else None
     # The snapshot is older than the fetch if the page went back to it, or answered 304.
     page = replace(snapshot_of(backend, watch.source.key, result.snapshot), fetched_at=result.at)
     with closing(backend.fetcher(watch.typed_hosts, backend.now())) as fetcher:
@@ -118,7 +118,9 @@ def _compare(backend: Backend, state: WatchState, job: ProcessJob, result: Fetch
     return CheckResult(healthy, verdict.news + reviewed.notices + news, result)
 
 
-def _reviewed(watch: UserURL, page: URLData, past: Past | None, fetch: Fetch, picture_source: PictureSource) -> Review:
+def _reviewed(
+    watch: UserURL, page: URLData, past: PreviousCheck | None, fetch: Fetch, picture_source: PictureSource
+) -> Review:
     try:
         return review(watch, page, past, fetch, picture_source)
     except (CheckError, PlatformError):

@@ -23,13 +23,13 @@ from feedscout.model.watch import WatchRef
 from feedscout.modules import notices
 from feedscout.modules.base import Comparison
 from feedscout.modules.recipe import file_module
-from feedscout.page.content import Opaque
+from feedscout.page.content_types import Opaque
 from feedscout.pipeline import health
 from feedscout.pipeline.archive import crawls_folder, download_key, edition_key, editions_folder
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.cleanup import leave_source, leave_stale_sources, prune_baselines
 from feedscout.pipeline.commit import CheckResult, Commit, Skip, commit_check
-from feedscout.pipeline.fetch import second_round, send_spider_job
+from feedscout.pipeline.fetch import queue_always_refresh_watches, send_spider_job
 from feedscout.pipeline.fetch_source import forget_missing_copy
 from feedscout.pipeline.scout import PostponedError, Scout, ScoutReport, crawl_slice
 from feedscout.text.strings import one_line
@@ -135,7 +135,7 @@ class _Step:
             except PostponedError as wait:
                 result = self._postponed(wait)
             for source, fetched in scout.fetches.values() if job.cause != "shared" else ():
-                second_round(backend, fetcher, source, fetched, {job.watch}, job.since)
+                queue_always_refresh_watches(backend, fetcher, source, fetched, {job.watch}, job.since)
         state, sources = result.state, tuple(scout.fetches)
         assert state.file_state, "every step leaves one"
         if state.file_state.is_held or state.error_count:  # what a failed check did not reach is still in use

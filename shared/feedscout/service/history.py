@@ -13,7 +13,7 @@ from feedscout.model.state import PageVersion, WatchState
 from feedscout.model.urldata import URLData
 from feedscout.model.watch import WatchRef, name_of
 from feedscout.modules.base import Verdict
-from feedscout.modules.review import Past, review
+from feedscout.modules.review import PreviousCheck, review
 from feedscout.pipeline.archive import edition_key
 from feedscout.pipeline.backend import Backend
 from feedscout.values.value import Point, history
@@ -57,7 +57,7 @@ class WatchHistory:
         watch = self.state.watch
         filters = tuple(step for step in watch.filters if not FILTERS[name_of(step)].is_condition)
         as_diff = replace(watch, filters=filters, module={"diff": {"strict": strict}}, check_embedded_resources=False)
-        reviewed = review(as_diff, self._page(new), Past(self._page(old), filters, self._memory()))
+        reviewed = review(as_diff, self._page(new), PreviousCheck(self._page(old), filters, self._memory()))
         if reviewed.is_first:
             raise CheckError("the watch's filters find nothing in the first of the two versions")
         return reviewed.verdict

@@ -1,4 +1,4 @@
-"""Does what a signed-in user asks. Unlike the operator, they have a quota and a rate, and reach no private host."""
+"""Applies quotas, rate limits and the ban on private hosts to what a signed-in user asks."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace

@@ -11,7 +11,7 @@ import sys
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar, TypeVarTuple
 
-from feedscout.cpu_limit import TooSlowError, charge, check_cpu_limit
+from feedscout.cpu_limit import TooSlowError, add_cpu_time, check_cpu_limit
 from feedscout.errors import CheckError
 from feedscout.subprocesses import main
 from feedscout.text.strings import one_line
@@ -44,10 +44,10 @@ def run_in_subprocess(what: str, job: Callable[[*A], R], *arguments: *A, cap: Ca
     try:
         done = subprocess.run(command, input=call, capture_output=True, timeout=seconds, check=False)
     except subprocess.TimeoutExpired:
-        charge(seconds)
+        add_cpu_time(seconds)
         raise TooSlowError(f"{what} ran for over {seconds:g} s, which is the limit") from None
     if is_metered and done.returncode == -signal.SIGPROF:
-        charge(cap.cpu_seconds)
+        add_cpu_time(cap.cpu_seconds)
         raise TooSlowError(f"{what} ran for over {cap.cpu_seconds:g} s, which is the limit")
     if done.returncode:
         last_line = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
@@ -55,7 +55,7 @@ def run_in_subprocess(what: str, job: Callable[[*A], R], *arguments: *A, cap: Ca
         raise CheckError(f"{what} failed: {one_line(cause, 200)}")
     outcome: tuple[R, str | None, float] = pickle.loads(done.stdout)
     result, refusal, spent = outcome
-    charge(spent)
+    add_cpu_time(spent)
     if refusal is not None:
         raise CheckError(f"{what} failed: {one_line(refusal, 200)}")
     return result

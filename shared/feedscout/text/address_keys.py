@@ -1,7 +1,8 @@
 """Says when two addresses mean the same thing. Each `Strictness` names what may differ for one purpose.
 
-Item keys and a page's remembered versions are hashes of these keys, so ITEM, ITEM_WITHOUT_TOKENS, DOWNLOAD and
-`web_link` are part of the stored format.
+A new tracking parameter goes in `_TRACKING`. Item keys and a page's remembered versions are hashes of these keys, so
+ITEM, ITEM_WITHOUT_TOKENS, DOWNLOAD and `web_link` are part of the stored format: after a change to one, an item that
+was seen before and is not on the last page may be told again.
 """
 
 import re

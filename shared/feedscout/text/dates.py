@@ -129,13 +129,13 @@ def full_date(text: str) -> WrittenDate | None:
 def partial_date(text: str) -> WrittenDate | None:
     """The first date that needs the time of the check, or lacks its day."""
     text = text[:_MOST_READ]
-    if age := next(iter(dating_ages(text)), None):
+    if age := next(iter(publication_ages(text)), None):
         return WrittenDate(age.start, age.end, text[age.start : age.end], age=age)
     shapes = (*_YEARLESS, _DAYLESS) if _DIGIT.search(text) else ()
     return next((date for shape in shapes for date in _first(shape, text)), None)
 
 
-def dating_ages(text: str) -> list[Duration]:
+def publication_ages(text: str) -> list[Duration]:
     """The ages that say when something was published. "Today" does at the end of a text or before its hour."""
 
     def dates(age: Duration) -> bool:

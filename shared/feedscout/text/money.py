@@ -7,14 +7,14 @@ import regex
 
 from feedscout.text.cldr import cldr
 
-_AS_SHOPS_WRITE = (
+_EXTRA_SPELLINGS = (
     {"RM": "MYR", "Rs": "INR LKR MUR NPR PKR", "TL": "TRY", "Fr.": "CHF", "SFr.": "CHF", "Kr": "DKK ISK NOK SEK"}
     | {"lei": "MDL RON", "грн": "UAH", "руб": "BYN RUB", "円": "JPY", "元": "CNY TWD", "원": "KRW", "￥": "CNY"}
     | {"KD": "KWD", "BD": "BHD", "AU$": "AUD", "C$": "CAD", "S$": "SGD", "BTC": "BTC"}
     | dict.fromkeys(("eur", "euro", "euros", "Euro", "Euros"), "EUR")
     | dict.fromkeys(("dollar", "dollars"), "AUD CAD HKD NZD SGD USD")
 )
-"""Beside CLDR's symbols."""
+"""Spellings that shops use and CLDR lacks, with the ISO codes that each may stand for. Add a new one here."""
 
 _ALSO_WORDS = frozenset(
     {"ALL", "AMD", "BAM", "BOB", "CUP", "GEL", "MAD", "MOP", "PEN", "SOS", "TOP", "den", "B/", "S/"}
@@ -29,7 +29,7 @@ def currency_pattern() -> str:
     """
     symbols = {*_symbols(), *cldr()["currency_digits"]}
     signs = {each for each in symbols if regex.search(r"\p{Sc}|[円元원]", each)}
-    sure = {*_AS_SHOPS_WRITE, *cldr()["home_symbols"].split()}
+    sure = {*_EXTRA_SPELLINGS, *cldr()["home_symbols"].split()}
     doubtful = {each for each in symbols - signs - sure if len(each) <= 2 or each in _ALSO_WORDS}
     has_a_mark = r"(?:(?<=\d[.,]\d{2,3}\ ?)|(?=\S{2,3}\ ?\d++[.,]\d\d))"
     return (
@@ -59,7 +59,7 @@ def decimals_of(currency: str) -> int | None:
 @cache
 def _symbols() -> dict[str, frozenset[str]]:
     found: dict[str, frozenset[str]] = {}
-    for symbol, codes in (*cldr()["currency_symbols"].items(), *_AS_SHOPS_WRITE.items()):
+    for symbol, codes in (*cldr()["currency_symbols"].items(), *_EXTRA_SPELLINGS.items()):
         for spelling in (symbol, "$") if symbol.endswith("$") else (symbol,):
             found[spelling] = found.get(spelling, frozenset()) | frozenset(codes.split())
     return found

@@ -47,7 +47,7 @@ def reading_size(text: str) -> int:
     return len(text) if text.isascii() else len(text) + 3 * len(_DENSE_SCRIPT.findall(text)) // 2
 
 
-def tight(text: str) -> str:
+def without_spacing(text: str) -> str:
     """The text without the spaces that change no word: those beside punctuation or in an unspaced script.
 
     They come and go with the indents of a page's markup.

@@ -6,8 +6,8 @@ from itertools import islice
 from typing import Literal
 
 from feedscout.errors import CheckError
-from feedscout.page.content import Content, Lines, Plain, as_lines, text_lines
-from feedscout.page.figures import figures
+from feedscout.page.amounts import figures
+from feedscout.page.content_types import Content, Lines, Plain, as_lines, text_lines
 from feedscout.page.json_data import is_scalar, leaves, parse_json
 from feedscout.page.page import Page
 from feedscout.text.numbers import NO_LANGUAGE, Mark

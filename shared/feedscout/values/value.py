@@ -1,4 +1,4 @@
-"""The value that a watch follows, and the series of those that it has seen."""
+"""Defines the value that a watch follows, and keeps the series of those that it has seen."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

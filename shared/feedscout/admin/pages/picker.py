@@ -18,7 +18,7 @@ from feedscout.errors import CheckError, InputError
 from feedscout.healing.selectors import selectors_for
 from feedscout.model.urldata import URLData
 from feedscout.model.watch import Step, name_of
-from feedscout.page.content import read
+from feedscout.page.content_types import read
 from feedscout.page.nodes import TEXT, Node
 from feedscout.page.page import Page
 from feedscout.text.address import WEB_SCHEMES, resolve

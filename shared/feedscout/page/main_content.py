@@ -1,7 +1,7 @@
-"""Tells a page's content from what stands around it: menus, headers, footers, sidebars and teasers.
+"""Tells a page's main content from its boilerplate: menus, headers, footers, sidebars and teasers.
 
-This is the one place that knows those by their tags, roles, names and headings. A name is evidence, never a verdict:
-`sidebar-right` is as often the layout of the whole page.
+This is the one place that knows those by their tags, roles, names and headings. A class name alone never decides,
+since `sidebar-right` is as often the layout of the whole page.
 """
 
 import re
@@ -13,12 +13,12 @@ from feedscout.page.page import Page, fact
 from feedscout.text.words import name_words
 
 PAGE_TAGS = ("html", "body")
-FRAME_TAGS = ("nav", "header", "footer", "aside")
-"""For a CSS search, which cannot ask `is_frame`."""
+BOILERPLATE_TAGS = ("nav", "header", "footer", "aside")
+"""For a CSS search, which cannot ask `is_boilerplate`."""
 ARTICLE = 1000
 """Characters of unlinked text from which a page is taken to be about its text."""
 
-CONTENT, DOUBTFUL, FRAME = 1.0, 0.35, 0.1
+CONTENT, DOUBTFUL, BOILERPLATE = 1.0, 0.35, 0.1
 """How likely a node is to be part of what the page is about."""
 
 MENU_NAMES = frozenset(
@@ -85,7 +85,7 @@ def is_in_an_item(node: Node) -> bool:
     return any(outer.tag in _ITEMS for outer in islice(node.outward(), _NEAR))
 
 
-def is_frame(node: Node) -> bool:
+def is_boilerplate(node: Node) -> bool:
     """Its tag or role says that it is part of what the site puts round every page."""
     if node.tag in ("header", "footer") and not is_in_an_item(node):
         return True
@@ -150,7 +150,7 @@ def landmarks_of(page: Page) -> Landmarks:
 
 @fact
 def content_scores(page: Page) -> list[float]:
-    """CONTENT, DOUBTFUL or FRAME for each node. None scores higher than its parent, and a root is always CONTENT."""
+    """CONTENT, DOUBTFUL or BOILERPLATE for each node. None scores higher than its parent, and a root is CONTENT."""
     scores = [CONTENT] * len(page.nodes)
     main = next(filter(None, map(page.node_of, page.css("main, [role=main]"))), None)
     under_teaser_heading: dict[Node, str] = {}
@@ -163,20 +163,20 @@ def content_scores(page: Page) -> list[float]:
                 del under_teaser_heading[parent]
             if section := _section_of_teasers(node, page):
                 under_teaser_heading[section] = node.tag
-        # What holds the main element is no frame, whatever it is called.
-        if node.tag != TEXT and score > FRAME and not (main and node.holds(main)):
-            score = FRAME if parent in under_teaser_heading else min(score, _own_score(node, page))
+        # What holds the main element is no boilerplate, whatever it is called.
+        if node.tag != TEXT and score > BOILERPLATE and not (main and node.holds(main)):
+            score = BOILERPLATE if parent in under_teaser_heading else min(score, _own_score(node, page))
         scores[node.start] = score
     return scores
 
 
 def _own_score(node: Node, page: Page) -> float:
-    if is_frame(node) and not _may_lead_the_content(node, page):
-        return FRAME
+    if is_boilerplate(node) and not _may_lead_the_content(node, page):
+        return BOILERPLATE
     if node.tag == "body" or not (words := kind_words(node)):
         return CONTENT
     if "seealso" in words or _names_related_pages(words):
-        return FRAME
+        return BOILERPLATE
     if node.tag == "article" or "hentry" in words:  # a post's classes are its subjects and its layout
         return CONTENT
     is_named = not _DOUBTFUL_NAMES.isdisjoint(words) or ("side" in words and _SIDE.search(node.names))

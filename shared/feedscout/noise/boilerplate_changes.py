@@ -1,6 +1,6 @@
-"""Decides which differences in the boilerplate are noise.
+"""Decides which changes in the boilerplate are noise.
 
-Rotation replaces a thing whole, while an editor changes a word.
+A block that is replaced whole is probably a rotating advert or teaser. One with a few words changed was edited.
 """
 
 import re
@@ -15,7 +15,7 @@ from rapidfuzz.distance import Indel
 
 from feedscout.noise.boilerplate import Kind, Region, region_of
 from feedscout.noise.vocabulary import WARNING, counts_stock, is_all_clear, names_a_state, states_in
-from feedscout.page.content import Lines
+from feedscout.page.content_types import Lines
 from feedscout.page.downloads import downloads_of
 from feedscout.page.nodes import Block, Line, Node
 from feedscout.text.numbers import has_a_price
@@ -32,7 +32,7 @@ _STATED = re.compile(r"(?:\b(?:v|version |release )|[^\W\d]: )(\d[\d.,]*+)(?!:)"
 
 
 @dataclass
-class Margins:
+class BoilerplateChanges:
     """One version of a page, with the positions of the lines that the other version lacks."""
 
     text: Lines
@@ -40,7 +40,7 @@ class Margins:
     _turned: dict[Node, bool] = field(default_factory=dict)
     _whole: dict[Node, bool] = field(default_factory=dict)
 
-    def excuse(self, line: Line, other: "Margins") -> str | None:
+    def excuse(self, line: Line, other: "BoilerplateChanges") -> str | None:
         """Why it does not matter that this line is here and not in `other`."""
         region = region_of(line, self.text.page)
         if region is None or not isinstance(line, Block):
@@ -64,7 +64,7 @@ class Margins:
             is_noise = self._is_navigation(line, region, other)
         return str(region.kind) if is_noise else None
 
-    def _is_navigation(self, line: Block, region: Region, other: "Margins") -> bool:
+    def _is_navigation(self, line: Block, region: Region, other: "BoilerplateChanges") -> bool:
         """Links, controls and teasers. Other text is read as content wherever it stands."""
         is_link = line.is_mostly_link
         earlier = other.by_links.get(line.link_paths)
@@ -105,7 +105,7 @@ class Margins:
                 return headlines[0] in self._numbers and not line.is_mostly_link
         return False
 
-    def _rotates(self, node: Node, other: "Margins") -> bool:
+    def _rotates(self, node: Node, other: "BoilerplateChanges") -> bool:
         """Within the content, a list of related links that only grew or shrank was edited."""
         if other.has_lost_teasers:
             return True
@@ -123,7 +123,7 @@ class Margins:
             )
         return self._turned[node]
 
-    def _is_edit_or_fact(self, line: Block, other: "Margins") -> bool:
+    def _is_edit_or_fact(self, line: Block, other: "BoilerplateChanges") -> bool:
         """A slot named `ads` or `promo` may hold a real figure, and a bare one says too little to be a slogan."""
         if line.links:
             earlier = other.by_links.get(line.link_paths)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from feedscout.errors import CheckError
-from feedscout.page.content import Lines
+from feedscout.page.content_types import Lines
 from feedscout.page.nodes import Block, Line, Node
 from feedscout.text.dates import Located, dates_in, partial_date
 from feedscout.text.durations import ages_in

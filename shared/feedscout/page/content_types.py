@@ -1,4 +1,4 @@
-"""The forms that a response takes on its way through the filters, and the steps from one form to the next.
+"""Defines the types of content that pass between filters, and converts a response and each type to the next.
 
 HTML is a `Page`. Other text is `Plain`, what a line filter leaves is `Lines`, and any other file is `Opaque`.
 """
