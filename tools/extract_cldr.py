@@ -61,7 +61,7 @@ def months(language: str, *, are_short: bool) -> list[str]:
 def weekdays() -> str:
     names = [name for language in COMMON_LANGUAGES for name in locale(language).days["format"]["wide"].values()]
     english = [name for day in Locale("en").days["format"]["wide"].values() for name in supplement("en")[day.lower()]]
-    return joined(single_words([*names, *english]))
+    return joined(single_words([*names, *english, "thur", "thurs"]))
 
 
 def units() -> dict[str, str]:
@@ -99,6 +99,11 @@ def colloquial(language: str, unit: str) -> Iterator[str]:
                 yield f"{COUNT} {name} {ago}"
 
 
+def has_one_letter_unit(pattern: str) -> bool:
+    """Such a phrase may mean anything in another language: Romansh "avant 3 h" is an age, and French is a deadline."""
+    return re.search(rf"{COUNT} [a-z]\b", pattern) is not None
+
+
 def ages() -> dict[str, list[str]]:
     """Without any phrase that is a plain length or the future in some language. The first language to have one wins."""
     taken = {each for language in LANGUAGES for unit in UNITS for each in patterns(language, unit, "future")}
@@ -108,6 +113,7 @@ def ages() -> dict[str, list[str]]:
         for unit in UNITS:
             new = {*patterns(language, unit, "past"), *colloquial(language, unit)}
             new |= {re.sub(r"(?<=\w) (?=전)", "", each) for each in new}  # Korean is also written without this space
+            new = {each for each in new if language in COMMON_LANGUAGES or not has_one_letter_unit(each)}
             found[unit] += sorted(new - taken)
             taken |= new
     return found

@@ -362,3 +362,15 @@ def test_an_error_that_only_passed_through_a_vendor_is_no_bot_check():
 def test_naming_a_refusal_loads_no_parser():
     code = "import sys, feedscout.blocked.vendors; sys.exit('selectolax' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.mark.parametrize("row", ["<td>Boiler<td>Service unavailable", "<td>Name<td>Not found<td>Found"])
+def test_a_cell_within_a_table_is_not_the_pages_headline(row):
+    before, now = (page(f"<title>Plant</title><table><tr>{each}<tr><td>Pump<td>OK</table>") for each in ("<td>OK", row))
+    assert require_real_page(now, before) is None
+
+
+def test_an_error_page_made_of_custom_elements_is_refused():
+    error = page("<app-title>Page not found</app-title><app-text>We could not find what you wanted</app-text>")
+    with pytest.raises(BlockedError, match="not found"):
+        require_real_page(error)

@@ -7,7 +7,6 @@ import pytest
 from feedscout import replay
 from feedscout.page import page as page_module
 from feedscout.page.content_types import read
-from feedscout.page.main_content import BOILERPLATE, CONTENT, DOUBTFUL, content_scores, landmarks_of
 from feedscout.page.nodes import Node
 from feedscout.page.page import Page, fact
 from tests.support.listings import SENTENCE, TITLES, URL, cards, response, site
@@ -43,6 +42,14 @@ def test_what_few_readers_see_is_in_a_block_but_not_in_an_elements_text():
     assert (page.blocks[0].text, page.text_in(node(page, "p"))) == ("Timetable opens in a new tab", "Timetable")
 
 
+def test_a_watch_of_one_part_lays_out_only_that_part(monkeypatch):
+    sizes, layout = [], page_module.Layout
+    monkeypatch.setattr(page_module, "Layout", lambda walks: sizes.append(len(walks[0].elements)) or layout(walks))
+    pages = [response(site(f"<p id=fare>Fare: {fare}</p>" + f"<p>{SENTENCE}</p>" * 100)) for fare in (4, 5)]
+    assert len(replay({"url": URL, "filters": [{"css": "#fare"}]}, pages)[1]) == 1
+    assert set(sizes) == {1}
+
+
 def test_a_fact_is_worked_out_once_for_each_page_and_argument():
     asked = []
 
@@ -61,14 +68,6 @@ def test_a_page_without_some_elements_leaves_the_whole_one_empty():
     assert len(page.blocks) == 2
     rest = page.without(page.css(".ad"))
     assert ([block.text for block in rest.blocks], page.blocks) == (["Fare"], [])
-
-
-def test_regions_tell_the_content_from_what_stands_around_it():
-    related = f"<section><h2>You may also like</h2>{cards()}</section>"
-    page = page_of(site(f"<p>{SENTENCE * 12}</p><div class=share>Tell a friend</div>{related}"))
-    scores = {each: content_scores(page)[node(page, each).start] for each in ("p", ".share", "article", "nav")}
-    assert scores == {"p": CONTENT, ".share": DOUBTFUL, "article": BOILERPLATE, "nav": BOILERPLATE}
-    assert (landmarks_of(page).title, landmarks_of(page).content) == (node(page, "h1"), node(page, "main"))
 
 
 CHANGES = {

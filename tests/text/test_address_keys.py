@@ -38,6 +38,7 @@ def test_each_strictness_overlooks_only_what_it_names(other, same_for):
     ("href", "link"),
     [
         ("b;jsessionid=1A?z=1&utm_medium=x&a=2#top", "https://example.org/a/b?z=1&a=2#top"),
+        ("/(X(1)S(abc))/b", "https://example.org/(X(1)S(abc))/b"),
         ("mailto:ann@example.org", None),
         ("javascript:go()", None),
         ("#", None),

@@ -10,7 +10,7 @@ from feedscout.text.cldr import COMMON_LANGUAGES
 from feedscout.text.date_reader import DateReader, ShownDate
 from feedscout.text.dates import dates_in, is_only_date
 from feedscout.text.durations import ages_in, lengths_in
-from tests.support.listings import NOW, URL, each, news, response, site
+from tests.support.listings import NOW, SENTENCE, URL, each, news, response, site
 
 LANGUAGES = [*COMMON_LANGUAGES, "bg", "hr", "sk", "sl", "lt", "lv", "et", "ca"]
 
@@ -84,3 +84,66 @@ def test_every_date_of_a_text_is_found_once():
 )
 def test_a_date_may_have_its_weekday_and_hour_beside_it(text, is_date):
     assert is_only_date(text) is is_date
+
+
+def told(old, new, hours=1):
+    pages = [
+        response(site(f"<p>{SENTENCE}</p><p>{text}</p>"), at=NOW + timedelta(hours=n * hours))
+        for n, text in enumerate((old, new))
+    ]
+    return len(replay({"url": URL, "module": "diff"}, pages)[1])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("Commandez avant {}h", "Avant {} h", "Pre-{} M", "الإلغاء قبل {} ساعات", "Đặt vé {} ngày trước khởi hành"),
+        *("취소는 {}일 전까지", "<span class=min-age>{} ani</span>", "<span class=age>{} years</span>"),
+    ],
+)
+def test_a_deadline_or_a_persons_age_is_never_taken_for_the_age_of_a_post(text):
+    assert told(text.format(3), text.format(5)) == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(
+            "Frissítve: {} perce",
+            "{} napja",
+            "{} wks ago",
+            "{} yrs ago",
+            "hace {} dias",
+            "hace {} hrs",
+            "{} días atrás",
+        ),
+        *("il y a {} sec", "vor {} Mon.", "{} Tage ago", "hace {} hours", "{} days temu", "Anna {} päivää sitten"),
+        *('<time datetime="2026-08-01">{}w</time>', "<span class=timeago>{} ч</span>"),
+    ],
+)
+def test_an_abbreviated_or_half_translated_age_is_noise(text):
+    assert told(text.format(3), text.format(5)) == 0
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "hours"),
+    [
+        ("a few moments ago", "2 minutes ago", 1),
+        ("2 hours ago", "Thurs, Sep 1", 1),
+        ("Ends in 2d : 05h : 10m", "Ends in 2d : 04h : 10m", 1),
+        ("Heute ist 1.9.26", "Heute ist 2.9.26", 24),
+    ],
+)
+def test_what_time_alone_changes_is_noise(old, new, hours):
+    assert told(old, new, hours) == 0
+
+
+def test_an_item_without_a_link_is_the_same_item_when_it_ages():
+    pages = [site(each(f"<p class=row>{{title}} · {n} wks ago</p>")) for n in (3, 4)]
+    assert list(map(len, news(*pages, item=".row"))) == [5, 0]
+
+
+@pytest.mark.parametrize("text", ["Version 1.10.", "2.10. Safety rules", "Inscription avant 18h"])
+def test_an_item_takes_no_date_from_a_version_a_section_or_a_deadline(text):
+    items = each(f'<article><h2><a href="{{href}}">{{title}}</a></h2><p>{text}</p></article>')
+    assert {entry.published for entry in news(site(items))[0]} == {NOW}

@@ -29,6 +29,7 @@ from feedscout.blocked.summary import (
     ShortPage,
     Summary,
     errors_named_by,
+    has_much_text,
     summary_of,
 )
 from feedscout.errors import CheckError
@@ -76,7 +77,7 @@ def screen(page: URLData, content: Content, earlier: URLData | None, asked: str,
     `sought` the words that the watch looks for.
     """
     try:
-        summary = None if _is_plainly_real(content) else summary_of(content)
+        summary = None if _is_plainly_real(content) or has_much_text(content) else summary_of(content)
     except CheckError:  # past a limit, so not short. A filter may yet narrow it.
         return False
     if summary is None or summary.size > SHORT_PAGE:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import groupby
 
 from selectolax.lexbor import LexborNode
 
@@ -12,13 +13,16 @@ from feedscout.blocked.phrases import Cause, ErrorHeadline, errors_in_headline, 
 from feedscout.errors import CheckError
 from feedscout.model.urldata import URLData
 from feedscout.page.content_types import PDF, Content, Plain, read
+from feedscout.page.layout import UNSEEN
 from feedscout.page.main_content import BOILERPLATE_TAGS
-from feedscout.page.nodes import HEADINGS, Node
+from feedscout.page.nodes import HEADINGS, Node, paragraphs_of
 from feedscout.page.page import Page
+from feedscout.page.selectors import outermost
 
 SHORT_PAGE = 2000
 """Characters of a page's own text. A page with more has something to say, and is not refused."""
 
+_NOT_OWN_TEXT = f":is({', '.join([*BOILERPLATE_TAGS, *sorted(UNSEEN)])}, a, noscript)"
 _FAULT_KEYS = frozenset({"error", "errors", "message", "detail", "error_description", "errormessage"})
 _ENVELOPE_KEYS = frozenset({"code", "status", "statuscode", "success", "ok", "type", "title", "documentation_url"})
 
@@ -102,24 +106,33 @@ def _fault_in(text: str) -> str | None:
     return None
 
 
+def has_much_text(content: Content) -> bool:
+    """True only if the page is not short. It asks the parser, so a watch of one part need not lay the whole out."""
+    if not isinstance(content, Page):
+        return False
+    whole, others = (
+        sum(len("".join(each.text().split())) for each in elements)
+        for elements in (content.roots, outermost(content.css(_NOT_OWN_TEXT)))
+    )
+    return whole - others > SHORT_PAGE
+
+
 def _passages(page: Page) -> Iterator[Passage]:
-    """They end once there are more than SHORT_PAGE characters of the page's own."""
-    size = 0
-    for block in page.blocks:
+    """A paragraph or a cell at a time, until there are more than SHORT_PAGE characters of the page's own."""
+    size, texts = 0, (node for node in page.nodes if node.text and not _is_a_fallback(node))
+    for _, each in groupby(texts, lambda node: (node.paragraph, node.is_auxiliary and node.parent)):
+        nodes = list(each)
         if size > SHORT_PAGE:
             return
-        runs = [(text, node) for text, node in block.runs if not _is_a_fallback_or_button(node)]
-        if not runs:
-            continue
-        text = block.text if len(runs) == len(block.runs) else " ".join(text for text, _ in runs)
-        first, is_link = runs[0][1], all(node.anchor for _, node in runs)
-        is_boilerplate = any(node.tag in BOILERPLATE_TAGS for node in first.outward())
-        size += 0 if is_boilerplate or is_link else len(text)
-        yield Passage(text, first.heading.tag if first.heading else "p", is_boilerplate, is_link)
+        if worded := [node for node in nodes if not node.text.isspace()]:
+            first, text, is_link = worded[0], " ".join(paragraphs_of(nodes)), all(node.anchor for node in worded)
+            is_boilerplate = any(node.tag in BOILERPLATE_TAGS for node in first.outward())
+            size += 0 if is_boilerplate or is_link else len(text)
+            yield Passage(text, first.heading.tag if first.heading else "p", is_boilerplate, is_link)
 
 
-def _is_a_fallback_or_button(node: Node) -> bool:
-    return node.tag == "input" or (node.is_auxiliary and any(each.tag == "noscript" for each in node.outward()))
+def _is_a_fallback(node: Node) -> bool:
+    return node.is_auxiliary and any(each.tag == "noscript" for each in node.outward())
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from feedscout.page.nodes import Node
 from feedscout.text.date_reader import ShownDate
 from feedscout.text.dates import cut_out
 from feedscout.text.durations import lengths_in
+from feedscout.text.money import may_state_a_price
 from feedscout.text.numbers import prices
 from feedscout.text.stock import STOCK_STATEMENT
 from feedscout.text.strings import one_line
@@ -25,6 +26,8 @@ PARTLY_READ = "~"
 
 _LONGEST_LINE = 80
 """In a longer line, an amount is part of a story."""
+_LABEL = 20
+"""A line this short with a currency is a price, even if its amount cannot be read."""
 
 
 class TooLongError(CheckError):
@@ -69,10 +72,17 @@ class Listing:
 def offer_in(lines: Iterable[str]) -> str:
     """The prices and stock that an item's short lines state, as they are written."""
     short = [line for line in lines if len(line) <= _LONGEST_LINE]
-    found = [price.text for line in short for price in prices(line)]
-    stated = (match[0] for line in short for match in STOCK_STATEMENT.finditer(line))
-    found += [statement for statement in stated if not lengths_in(statement)]  # "3 days left" is no stock
+    priced = {line: prices(line) for line in short}
+    found = [price.text for each in priced.values() for price in each]
+    found += [line for line, each in priced.items() if not each and len(line) <= _LABEL and may_state_a_price(line)]
+    stated = (match[0] for line, each in priced.items() for match in STOCK_STATEMENT.finditer(cut_out(line, each, "|")))
+    found += [statement for statement in stated if not _is_time_left(statement)]
     return one_line(", ".join(dict.fromkeys(found)), 80)
+
+
+def _is_time_left(statement: str) -> bool:
+    """As "3 days left" is. In "3 M left" and "3 m left", the letter is a size or a length."""
+    return bool(lengths_in(statement)) and not re.search(r"(?i)\d [ms] ", statement)
 
 
 def is_same_offer(earlier: str, offer: str) -> bool:

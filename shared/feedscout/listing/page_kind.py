@@ -12,7 +12,7 @@ from feedscout.page.nodes import Node, paragraphs_of
 from feedscout.page.page import Page
 from feedscout.text.address_keys import PAGE, address_key
 from feedscout.text.dates import cut_out, full_date
-from feedscout.text.numbers import has_a_price, prices
+from feedscout.text.numbers import prices
 from feedscout.text.stock import STOCK_STATEMENT
 from feedscout.text.words import reading_size
 
@@ -156,7 +156,7 @@ def _is_a_price_plan(page: Page, parsed: ParsedRecord) -> bool:
     nodes = parsed.nodes
     is_linked = parsed.title is not None and any(node.anchor for node in parsed.title.nodes)
     has_features = sum(node.tag == "li" for node in nodes[1:]) >= 2
-    return has_features and not is_linked and not parsed.date and any(map(has_a_price, paragraphs_of(nodes, " ")))
+    return has_features and not is_linked and not parsed.date and any(map(prices, paragraphs_of(nodes, " ")))
 
 
 def _is_a_status_page(page: Page, rest: list[Node], members: list[ParsedRecord]) -> bool:

@@ -18,7 +18,7 @@ from feedscout.noise.vocabulary import WARNING, counts_stock, is_all_clear, name
 from feedscout.page.content_types import Lines
 from feedscout.page.downloads import downloads_of
 from feedscout.page.nodes import Block, Line, Node
-from feedscout.text.numbers import has_a_price
+from feedscout.text.money import may_state_a_price
 from feedscout.text.words import word_count
 
 _EDIT_SIMILARITY = 0.75
@@ -54,7 +54,7 @@ class BoilerplateChanges:
         elif region.kind is Kind.NOTICE:
             is_noise = is_all_clear(line.text) and line.is_mostly_link and line.link_paths not in other.by_links
         elif region.kind is Kind.PROMPT:
-            is_fact = names_a_state(line.text) or has_a_price(line.text)
+            is_fact = names_a_state(line.text) or may_state_a_price(line.text)
             is_noise = self._has_turned_over(region.node) and not is_fact and not other.has_draft_of(line)
         elif region.kind is Kind.ROTATOR:
             is_noise = self._has_turned_over(region.node) and not self._is_edit_or_fact(line, other)
@@ -92,8 +92,8 @@ class BoilerplateChanges:
             is_teaser = len(line.text) < _CARD / 2 and not line.link_paths <= other.paths
             return is_teaser and not other.has_draft_of(line)
         if _is_control(line):
-            return not (has_a_price(line.text) or _sells(region.node, self._blocks))
-        return not has_a_price(line.text) and _is_menu_label(line, region)
+            return not (may_state_a_price(line.text) or _sells(region.node, self._blocks))
+        return not may_state_a_price(line.text) and _is_menu_label(line, region)
 
     def _is_in_a_new_card(self, line: Block, region: Region) -> bool:
         """A blurb, a date or a price that came or went together with the headline that it belongs to."""
@@ -189,7 +189,7 @@ def _figureless(text: str) -> str:
 def _changes_a_fact(text: str, earlier: str) -> bool:
     """The same link gives another price, stock count or state."""
     if _figureless(text) == _figureless(earlier):
-        return text != earlier and (has_a_price(text) or names_a_state(text) or counts_stock(text))
+        return text != earlier and (may_state_a_price(text) or names_a_state(text) or counts_stock(text))
     return max(word_count(text), word_count(earlier)) <= _LABEL_WORDS and states_in(text) != states_in(earlier)
 
 
@@ -215,7 +215,7 @@ def _is_control(line: Block) -> bool:
 def _sells(node: Node, blocks: Sequence[Block]) -> bool:
     """In the box beside a product, the buttons and the sizes to choose from are its stock."""
     lines = blocks[node.first_block : node.end_block] if node.tag == "aside" and node.size <= _CARD else []
-    return node.linked < node.size / 2 and any(has_a_price(each.text) for each in lines)
+    return node.linked < node.size / 2 and any(may_state_a_price(each.text) for each in lines)
 
 
 def _is_menu_label(line: Line, region: Region) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from feedscout.diff.version import Span
 from feedscout.page.nodes import Block, Line, Node
-from feedscout.text.numbers import has_a_price
+from feedscout.text.money import may_state_a_price
 from feedscout.text.words import any_word, clause_around, name_words, word_count
 
 COUNTER = "a counter of views or reactions"
@@ -91,7 +91,7 @@ def _stands_apart(line: Line, match: re.Match[str]) -> bool:
     """A counter is a label. In "5,000 visitors came" or "10,000 views per month" the figure is the news."""
     before, after = (_COUNTED.sub("", part) for part in clause_around(line.text, *match.span()))
     rest = _OF_THE_SITE.sub("", f"{before} {after}")
-    if _ALLOWANCE.search(rest) or has_a_price(rest) or _is_in_a_price_plan(line):
+    if _ALLOWANCE.search(rest) or may_state_a_price(rest) or _is_in_a_price_plan(line):
         return False
     if match["crowd"] or match["label"]:
         return not word_count(rest) and not line.is_table_row
@@ -115,9 +115,8 @@ def _is_in_a_price_plan(line: Line) -> bool:
     features = next((node for node in nodes if node.tag == "ul" and not node.linked), None)
     first = _two_blocks_above(features, line) if features and isinstance(line, Block) else []
     is_round = bool(re.search(r"\d0\b|\dk\b", line.text, re.IGNORECASE))
-    return (is_round and any(has_a_price(each.text) for each in first)) or bool(
-        re.search(r"[$€£¥].*(?:/|per\s)(?:mo|y)", line.text_above)
-    )
+    is_under_a_fee = may_state_a_price(line.text_above) and re.search(r"(?:/|per\s)(?:mo|y)", line.text_above)
+    return bool(is_under_a_fee or (is_round and any(may_state_a_price(each.text) for each in first)))
 
 
 def _two_blocks_above(node: Node, inner: Block) -> list[Block]:

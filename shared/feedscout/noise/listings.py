@@ -19,7 +19,7 @@ from feedscout.page.nodes import Block, Line
 from feedscout.text.address import resolve
 from feedscout.text.dates import TIME_OF_DAY, cut_out, full_date, is_moment, moments_in
 from feedscout.text.durations import Duration, lengths_in
-from feedscout.text.numbers import has_a_price
+from feedscout.text.money import may_state_a_price
 from feedscout.text.words import any_word, clause_around, without_spacing, word_count
 
 DETAIL = "a detail of an item that was already told"
@@ -163,7 +163,7 @@ def _pattern(text: str) -> str:
 
 def _counts_the_list(line: Line, counterpart: str, growth: set[int]) -> bool:
     """Such as "12 jobs" or "Berlin (3)". Under a label, as in "Places left: 3", a figure may be about anything."""
-    if word_count(line.text) > _LABEL_WORDS or has_a_price(line.text):
+    if word_count(line.text) > _LABEL_WORDS or may_state_a_price(line.text):
         return False
     if _TALLY.search(line.text) or (line.links and re.search(r"\(\d+\)$", line.text)):
         return True
@@ -180,7 +180,7 @@ def _counts_the_list(line: Line, counterpart: str, growth: set[int]) -> bool:
 
 def _is_pager(line: Line) -> bool:
     is_paged = bool(line.links) or line.text.lower().startswith(("page", "seite"))
-    return is_paged and bool(_PAGER.fullmatch(line.text)) and not has_a_price(line.text)
+    return is_paged and bool(_PAGER.fullmatch(line.text)) and not may_state_a_price(line.text)
 
 
 def _is_a_date(text: str) -> bool:

@@ -12,7 +12,7 @@ from feedscout.diff.version import Version
 from feedscout.noise.vocabulary import RANKING, states_in
 from feedscout.page.nodes import HEADINGS, Block, Line, Node
 from feedscout.text.dates import is_moment
-from feedscout.text.numbers import has_a_price
+from feedscout.text.money import may_state_a_price
 from feedscout.text.words import word_count
 
 _HEADINGS = HEADINGS | {"caption", "legend", "summary"}
@@ -127,5 +127,7 @@ def _heading_of(line: Line) -> tuple[str, float]:
 
 def _is_value(text: str) -> bool:
     words = word_count(text[:200])
-    is_figure = bool(re.search(r"\d", text)) and (words == 0 or text[0].isdigit() or ":" in text or has_a_price(text))
+    is_figure = bool(re.search(r"\d", text)) and (
+        words == 0 or text[0].isdigit() or ":" in text or may_state_a_price(text)
+    )
     return words <= _VALUE_WORDS and (words == 0 or is_figure or bool(states_in(text)))

@@ -8,7 +8,7 @@ from feedscout.diff.version import Span, without
 from feedscout.noise.vocabulary import STAMPED, names_a_state, names_a_term
 from feedscout.page.nodes import Line, Node
 from feedscout.text.dates import TIME_OF_DAY, Moment, cut_out, dates_in, moments_in
-from feedscout.text.durations import SECONDS_IN, ages_in, lengths_in
+from feedscout.text.durations import SECONDS_IN, Duration, ages_in, lengths_in
 from feedscout.text.words import any_word, clause_around, without_spacing, word_count
 
 RELATIVE = "a relative time"
@@ -46,17 +46,29 @@ _RUNNING_OUT = re.compile(
 
 def relative_times(line: Line) -> Iterator[Span]:
     text, own = line.text, {(start, end): node for start, end, node in line.placed_runs()}
-    for start, end, *_, is_named in ages_in(text):
-        before, after = clause_around(text, start, end)
-        stands_alone = (start, end) in own and not word_count(after) and not _BOUND.search(before)
-        if _dates_a_post(before, after, line) if is_named else (stands_alone or _is_stamp(before, after, text)):
+    lengths = lengths_in(text, loosely=True)
+    dotted = {length.end for length in lengths if text.startswith(".", length.end)}  # as in "vor 2 Min."
+    for age in ages_in(text):
+        start, end = age.start, age.end + (age.end in dotted)
+        if _is_an_age_that_ticks(age, *clause_around(text, start, end), line, is_apart=(start, end) in own):
             yield Span(start, end, RELATIVE)
-    for start, end, *_ in lengths_in(text):
+    for length in lengths:
+        start, end = length.start, length.end + (length.end in dotted)
         before, after = clause_around(text, start, end)
-        node = own.get((start, end)) or own.get((start, end + 1))
-        is_age = node and any(_AGE_NAMES.intersection(each.name_words()) or _is_dated(each) for each in node.wrappers())
-        if is_age or (not after.strip(" .") and STAMPED.fullmatch(before.strip(": "))):
+        names = _AGE_NAMES - {"age"} if length.unit == "year" else _AGE_NAMES  # that is a person's age
+        nodes = own[start, end].wrappers() if (start, end) in own else []
+        is_age = any(names.intersection(each.name_words()) or _is_dated(each) for each in nodes)
+        if is_age or (not after.strip() and STAMPED.fullmatch(before.strip(": "))):
             yield Span(start, end, RELATIVE)
+
+
+def _is_an_age_that_ticks(age: Duration, before: str, after: str, line: Line, *, is_apart: bool) -> bool:
+    """`is_apart`: it has an element to itself."""
+    if age.is_named:
+        return _dates_a_post(before, after, line)
+    if age.may_mean_before:
+        return not word_count(STAMPED.sub("", f"{before} {after}"))
+    return (is_apart and not word_count(after) and not _BOUND.search(before)) or _is_stamp(before, after, line.text)
 
 
 def _is_dated(node: Node) -> bool:
@@ -86,11 +98,11 @@ def clocks(line: Line, fetched: datetime | None) -> Iterator[Span]:
     text = line.text
     for start, end, node in line.placed_runs():
         run = text[start:end]
-        if len(run) < 60 and (run.isdigit() or TIME_OF_DAY.search(run) or lengths_in(run)):
+        if len(run) < 60 and (run.isdigit() or TIME_OF_DAY.search(run) or lengths_in(run, loosely=True)):
             names = {name for outer in node.wrappers(slack=50) for name in outer.name_words()}
             if "countdown" in names and not dates_in(run):
                 yield Span(start, end, CLOCK)
-    for moment in moments_in(text):
+    for moment in moments_in(text, loosely=True):
         before, after = clause_around(text, moment.start, moment.end)
         label = before if word_count(before) else line.text_above
         if word_count(f"{before} {after}") > _STAMP_WORDS or names_a_term(label):
@@ -163,7 +175,7 @@ def has_aged(old: Line, old_spans: list[Span], new: Line, new_spans: list[Span],
 
 
 def _undated(text: str) -> str:
-    undated = without(text, [Span(moment.start, moment.end, AGED) for moment in moments_in(text)])
+    undated = without(text, [Span(moment.start, moment.end, AGED) for moment in moments_in(text, loosely=True)])
     return without_spacing(re.sub(r"\b(?:on|at|am|um|le|el)\b", "", undated).strip(" ."))
 
 

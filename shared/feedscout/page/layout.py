@@ -17,10 +17,9 @@ from feedscout.text.strings import visible
 MAX_DEPTH = 3000
 MAX_LINES = 100_000
 
-_UNSEEN = frozenset(
-    {"head", "script", "style", "template", "title", "desc", "iframe", "noembed", "noframes", "-comment"}
-)
+UNSEEN = frozenset({"head", "script", "style", "template", "title", "desc", "iframe", "noembed", "noframes"})
 """Elements hidden by CSS or `hidden` are not among them: tabs and accordions hold real content."""
+_SKIPPED = UNSEEN | {"-comment"}
 _AUXILIARY = frozenset({"svg", "select", "textarea", "noscript", "rt"})
 _FOR_SCREEN_READERS = re.compile(r"sr-only|visually-?hidden|screen-?reader|element-invisible|material-(icons|symbols)")
 _MAYBE_FOR_SCREEN_READERS = ", ".join(
@@ -77,7 +76,7 @@ def _steps(root: LexborNode) -> tuple[list[Step], list[LexborNode]]:
             steps.append(None)
         elif (tag := node.tag or "") == TEXT:
             steps.append(node.text_content or "")
-        elif tag not in _UNSEEN or not open_elements:  # a selector may ask for a script or the title
+        elif tag not in _SKIPPED or not open_elements:  # a selector may ask for a script or the title
             detail = node.attributes.get("href") if tag == "a" else _button_label(node) if tag == "input" else None
             steps.append((tag, detail))
             elements.append(node)

@@ -28,16 +28,18 @@ MENU_NAMES = frozenset(
 EDGE_NAMES = MENU_NAMES | {"side", "aside", "secondary", "rail", "widget", "widgets", "right", "bottom", "foot"}
 _POPULAR_NAMES = frozenset({"popular", "trending", "mostread", "mostviewed"})
 _TEASER_NAMES = _POPULAR_NAMES | {
-    *("suggested", "tweets", "recirculation", "alsolike", "moreposts", "morestories", "morearticles"),
+    *("related", "recommend", "recommended", "recommendations", "similar", "upsell", "upsells", "crosssell"),
+    *("readnext", "suggested", "tweets", "recirculation", "alsolike", "moreposts", "morestories", "morearticles"),
 }
-_RELATED_NAME = re.compile(r"related|recommend|similar|upsell|crosssell|readnext|morefrom")
+_RELATED_NAME = re.compile(r"related|recommend|similar|upsell|crosssell|readnext|morefrom|seealso")
+"""Enough to rank a list below others, but not to ignore a change: a `recommendation` may be the page's advice."""
 _DOUBTFUL_NAMES = (MENU_NAMES - {"header"} | _POPULAR_NAMES) | {
     *("aside", "secondary", "sidebars", "pagination", "pager", "dropdown", "cookie", "cookies", "consent", "modal"),
     *("toc", "toctree", "comments", "blogroll", "tagcloud", "ranking", "share", "social"),
 }
-_SIDE = re.compile(r"(?<![a-z])side(?:(?![-_]?[a-z])|[-_](?:col|box|panel|area|widget|content))")
+_SIDE = re.compile(r"(?<![a-z])side(?:(?![-_]?[a-z])|-?bar|[-_](?:col|box|panel|area|widget|content))")
 _NOT_ITS_KIND = re.compile(
-    r"(?<!\S)(?:(?:tag|category)-|(?:\S{0,40}[-_])?(?:has|with|no|without|and)[-_]|\S{0,40}[:\[])\S*"
+    r"(?<!\S)(?:(?:tag|category)[-_]|(?:\S{0,40}[-_])?(?:has|with|no|without|and)[-_]|\S{0,40}[:\[])\S*"
 )
 """Classes that file a post under a subject, or describe the layout around it."""
 
@@ -48,14 +50,18 @@ _NEAR = 12
 
 _RELATED_HEADING = re.compile(
     r"\W*(?:related|similar|recommended(?: for you| \w+s)?$|read (?:also|next)|also read|more (?:from|like)"
-    r"|you (?:may|might|could) (?:also|like|be interested)|(?:customers|people) (?:also|who)"
-    r"|frequently bought|most (?:read|popular|viewed)|recently viewed|ähnliche|mehr zum thema|das könnte"
-    r"|meistgelesen|à lire aussi|les plus lus|vous aimerez|\w+ (?:similaires|relacionad[oa]s|correlati)"
-    r"|te puede interesar|lo más leído|leia também|leggi anche|lees ook|zobacz także|читайте также"
-    r"|関連記事|おすすめ|人気記事|相关推荐|관련 기사)",
+    r"|you (?:may|might|could) (?:also|like|be interested)|customers (?:also|who)"
+    r"|frequently bought|most (?:read|popular)|ähnliche|mehr zum thema|das könnte"
+    r"|meistgelesen|à lire aussi|vous aimerez|\w+ (?:similaires|relacionad[oa]s|correlati)"
+    r"|te puede interesar|leia também|leggi anche|lees ook|zobacz także|читайте также"
+    r"|関連記事|おすすめ|相关推荐|관련 기사)",
     re.IGNORECASE,
 )
-_POPULAR_HEADING = re.compile(r"\W*(?:more stories|popular|trending)", re.IGNORECASE)
+_POPULAR_HEADING = re.compile(
+    r"\W*(?:more stories|popular|trending|(?:most|recently) viewed|people (?:also|who)|les plus lus"
+    r"|lo más leído|人気記事)",
+    re.IGNORECASE,
+)
 """Beside an article these are teasers. On a front page they may be the list that it exists for."""
 _REFERENCE_HEADING = re.compile(
     r"\W*(?:see also|recommended|read more|further reading|more (?:on|in)|you (?:may|might|could)|also (?:of|in)"
@@ -93,11 +99,7 @@ def is_boilerplate(node: Node) -> bool:
 
 
 def names_teasers(words: set[str]) -> bool:
-    return _names_related_pages(words) or not _TEASER_NAMES.isdisjoint(words)
-
-
-def _names_related_pages(words: set[str]) -> bool:
-    return any(map(_RELATED_NAME.match, words))
+    return not _TEASER_NAMES.isdisjoint(words)
 
 
 def heads_teasers(text: str) -> bool:
@@ -175,11 +177,12 @@ def _own_score(node: Node, page: Page) -> float:
         return BOILERPLATE
     if node.tag == "body" or not (words := kind_words(node)):
         return CONTENT
-    if "seealso" in words or _names_related_pages(words):
+    if any(map(_RELATED_NAME.search, words)):
         return BOILERPLATE
     if node.tag == "article" or "hentry" in words:  # a post's classes are its subjects and its layout
         return CONTENT
-    is_named = not _DOUBTFUL_NAMES.isdisjoint(words) or ("side" in words and _SIDE.search(node.names))
+    is_a_side = any(word.startswith("side") for word in words) and _SIDE.search(node.names)
+    is_named = is_a_side or not _DOUBTFUL_NAMES.isdisjoint(words)
     return DOUBTFUL if is_named and node.reading_size < 0.6 * page.reading_size() else CONTENT
 
 

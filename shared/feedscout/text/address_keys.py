@@ -43,6 +43,8 @@ _NAMING = re.compile(
 )
 """A longer version number is the time of the request, put there to defeat caches."""
 _SESSION_IN_PATH = re.compile(r";(jsessionid|phpsessid|sid)=[^/?#]*|/\((?:[A-Z]\(\w+\))+\)", re.IGNORECASE)
+_PLAIN_SESSION_IN_PATH = re.compile(r";(jsessionid|phpsessid|sid)=[^/?#]*|/\(S\(\w+\)\)", re.IGNORECASE)
+"""All that `web_link` takes out. Stored item keys depend on it."""
 _INDEX = re.compile(r"(/index\.(html?|php))?/*$")
 
 
@@ -119,12 +121,16 @@ def address_key(url: str, strictness: Strictness) -> str:
     return f"{host.removeprefix('www.')}{path}?{'&'.join(sorted(map(unquote_plus, pairs)))}#{fragment}"
 
 
-def without_session(url: str, counts: Callable[[str], bool] = _is_needed) -> str:
+def without_session(url: str) -> str:
     """The address to ask for: without session ids and campaign tags, and otherwise as it was written."""
+    return _trimmed(url, _is_needed, _SESSION_IN_PATH)
+
+
+def _trimmed(url: str, counts: Callable[[str], bool], session_in_path: re.Pattern[str]) -> str:
     rest, mark, fragment = url.partition("#")
     path, _, query = rest.partition("?")
     query = "&".join(filter(counts, query.split("&")))
-    return f"{_SESSION_IN_PATH.sub('', path)}{'?' if query else ''}{query}{mark}{fragment}"
+    return f"{session_in_path.sub('', path)}{'?' if query else ''}{query}{mark}{fragment}"
 
 
 def web_link(base: str, href: str | None) -> str | None:
@@ -132,7 +138,7 @@ def web_link(base: str, href: str | None) -> str | None:
     link = resolve(base, href) if href and href.strip() not in ("", "#", "#!") else None
     if link is None or not link.startswith(WEB_SCHEMES) or len(link) > MAX_URL_LENGTH:
         return None
-    return without_session(link, _is_content)
+    return _trimmed(link, _is_content, _PLAIN_SESSION_IN_PATH)
 
 
 def template_of(link: str) -> tuple[object, ...]:

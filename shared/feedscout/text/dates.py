@@ -47,14 +47,16 @@ _YEARLESS = (
     re.compile(rf"(?<!\w){_NAME}[\s.]{{1,3}}{_DAY}(?![:.,]\d)"),
     re.compile(r"(?<!\d)(?P<month>\d\d?)\s?[月월]\s?(?P<day>\d\d?)\s?[日일]"),
     re.compile(r"^[\[(]?(?P<month>[01]\d)-(?P<day>[0-3]\d)[\])]?(?= \d\d:|$)"),
-    re.compile(r"(?<![\d.])(?P<day>[0-3]?\d)\.(?P<month>[01]\d)\.(?=[\s,]|$)"),
 )
+_DOTTED = re.compile(r"(?<![\d.])(?P<day>[0-3]?\d)\.(?P<month>[01]\d)\.(?=[\s,]|$)")
+"""As 3.10., which is no item's date, since it may be the number of a section."""
+_LIKE_A_VERSION = re.compile(r"(?<![\d.])(?P<day>\d\d?)\.(?P<month>\d\d?)\.(?P<year>\d\d)?(?![\d.])")
 _DAYLESS = re.compile(rf"(?<!\w){_NAME}{_OF}{_YEAR}")
 _IN_ADDRESS = re.compile(r"(?<![\da-z])((?:19|20)\d\d)([/-]?)(0[1-9]|1[0-2])\2(0[1-9]|[12]\d|3[01])(?![\da-z])")
 
-_ALSO_ENGLISH = frozenset({"ago", "gen", "mag", "out", "set"})
-"""Short month names of other languages. In "5 out of 10" and "Gen 5" they are not months."""
-_LANGUAGES_ABBREVIATED = COMMON_LANGUAGES[:8]
+_ALSO_WORDS = frozenset({"ago", "des", "gen", "mag", "out", "set"})
+"""Short month names. In "5 out of 10" and "Gen 5" they are not months."""
+_LANGUAGES_ABBREVIATED = (*COMMON_LANGUAGES[:8], "nb")
 
 _ZONE = re.compile(r"\s?(?:Z|UTC|GMT|Uhr|[+-]\d\d:?\d\d)\b", re.IGNORECASE)
 _JOINT = re.compile(r"T|\.?,?\s(?:(?:at|um|à|[-–|])\s)?", re.IGNORECASE)
@@ -145,14 +147,15 @@ def publication_ages(text: str) -> list[Duration]:
     return [age for age in ages_in(text) if not age.is_named or dates(age)]
 
 
-def dates_in(text: str) -> list[WrittenDate]:
-    """Every date that has a day and a month, in order."""
-    return _apart(date for shape in (*_FULL, *_YEARLESS) for date in _each(shape, text)) if _DIGIT.search(text) else []
+def dates_in(text: str, *, loosely: bool = False) -> list[WrittenDate]:
+    """Every date that has a day and a month, in order. Read `loosely`, 1.9.26 is one too."""
+    shapes = (*_FULL, *_YEARLESS, _LIKE_A_VERSION if loosely else _DOTTED)
+    return _apart(date for shape in shapes for date in _each(shape, text)) if _DIGIT.search(text) else []
 
 
 def dates_in_figures(text: str) -> list[WrittenDate]:
-    """Those that could be taken for numbers."""
-    return _apart(date for shape in _IN_FIGURES for date in _each(shape, text))
+    """Those that could be taken for numbers. With a short year, 10-12-14 may as well be three sizes."""
+    return _apart(date for shape in _IN_FIGURES for date in _each(shape, text) if len(date.year) == 4)
 
 
 def date_in_address(url: str) -> str:
@@ -162,9 +165,9 @@ def date_in_address(url: str) -> str:
 
 
 @lru_cache(maxsize=512)
-def moments_in(text: str) -> tuple[Moment, ...]:
+def moments_in(text: str, *, loosely: bool = False) -> tuple[Moment, ...]:
     """In order, and apart from each other."""
-    parts = [Moment(date.start, date.end, "", has_date=True) for date in dates_in(text)]
+    parts = [Moment(date.start, date.end, "", has_date=True) for date in dates_in(text, loosely=loosely)]
     parts += [Moment(*word.span(), "", has_weekday=True) for word in WORD.finditer(text) if is_weekday(word[0])]
     parts += [Moment(t.start(), (_ZONE.match(text, t.end()) or t).end(), "") for t in TIME_OF_DAY.finditer(text)]
     found: list[Moment] = []
@@ -190,10 +193,10 @@ def is_only_date(text: str) -> bool:
     return sum(map(len, others)) <= 3
 
 
-def cut_out(text: str, found: Iterable[Located]) -> str:
+def cut_out(text: str, found: Iterable[Located], joint: str = "") -> str:
     """The text without stretches that are in order and apart."""
     edges = [0, *(edge for each in found for edge in (each.start, each.end)), len(text)]
-    return "".join(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+    return joint.join(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
 
 
 def _first(shape: re.Pattern[str], text: str) -> list[WrittenDate]:
@@ -222,7 +225,7 @@ def _is_valid(date: WrittenDate, text: str) -> bool:
         return date.day <= 31 and 1 <= date.month <= 12
     if date.day and len(date.year) == 4:
         return bool(month_number(date.month_name))
-    if date.month_name.casefold() in _ALSO_ENGLISH and not date.year:
+    if date.month_name.casefold() in _ALSO_WORDS and not date.year:
         return date.text[0].isdigit() and not re.match(r" [^\W\d]{2}", text[date.end : date.end + 3])
     return _has_likely_month(date)
 

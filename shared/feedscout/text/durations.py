@@ -28,8 +28,24 @@ _JUST_NOW = (
     *("just now", "moments ago", "a moment ago", "gerade eben", "soeben", "à l'instant", "il y a quelques instants"),
     *("ahora mismo", "zojuist", "przed chwilą", "только что", "たった今", "刚刚", "방금"),
 )
+_AGO_AFTER = ("ago", "fa", "geleden", "temu", "sedan", "siden", "sitten", "lalu", "önce", "atrás", "назад", "тому")
+_AGO_BEFORE = ("vor", "il y a", "hace", "há", "před", "acum")
+"""These go with a unit of any language, since a theme is often half translated."""
+_UNITS_THAT_MEAN_AGO = {"másodperce": "second", "perce": "minute", "órája": "hour", "napja": "day", "hete": "week"}
+_UNITS_THAT_MEAN_AGO |= {"hónapja": "month"}
+_LOOSE_UNITS = {
+    "second": "moment moments momento momentos instant instants instante instantes",
+    "minute": "mn",
+    "hour": "hs hod timer ч",
+    "week": "w wks",
+    "month": "mos mth mths mon",
+    "year": "yrs",
+}
+"""Units only where something else shows that a time is meant."""
 
-_DEADLINE_ENDINGS = ("まで", "迄", "から", "より")
+_UNIT = "@"
+"""Stands for any unit in a phrase."""
+_DEADLINE_ENDINGS = ("まで", "迄", "から", "より", "까지")
 """After 3日前, these make it "until three days before"."""
 _FOREIGN_SIGN = re.compile(r"[·•|()\[\];:/+=!?]")
 _MOST_PARTS = 4
@@ -45,6 +61,8 @@ class Duration(NamedTuple):
     """The finest that it names."""
     is_named: bool = False
     """It is a day or period by name, such as "yesterday". Those are also ordinary words."""
+    may_mean_before: bool = False
+    """Many languages say "3 days ago" and "3 days before departure" with the same words."""
 
     def before(self, moment: datetime) -> datetime:
         """Months and years go by the calendar."""
@@ -54,19 +72,28 @@ class Duration(NamedTuple):
         return moment.replace(year=year, month=month + 1, day=min(moment.day, 28))
 
 
+class _Meaning(NamedTuple):
+    unit: str = ""
+    """Empty if the phrase takes any."""
+    number: int = 1
+    """For a phrase that has none."""
+    is_named: bool = False
+    may_mean_before: bool = False
+
+
 @dataclass
 class _Phrases:
     """A tree of phrases, a word to a level."""
 
     following: dict[str, "_Phrases"] = field(default_factory=dict)
-    meaning: tuple[int, str, bool] | None = None
-    """Of the phrase that ends here: its count unless it has a number, its unit, and whether it is a name."""
+    meaning: _Meaning | None = None
+    """Of the phrase that ends here."""
 
-    def add(self, words: list[str], count: int, unit: str, *, is_named: bool = False) -> None:
+    def add(self, words: list[str], meaning: _Meaning) -> None:
         branch = self
         for word in words:
             branch = branch.following.setdefault(word, _Phrases())
-        branch.meaning = branch.meaning or (count, unit, is_named)
+        branch.meaning = branch.meaning or meaning
 
 
 class _Count(NamedTuple):
@@ -75,23 +102,24 @@ class _Count(NamedTuple):
     number: int
     earlier_seconds: int = 0
     """Of the parts before it, as in "1 day, 3 hours"."""
+    unit: str = ""
 
 
 @lru_cache(maxsize=512)
 def ages_in(text: str) -> tuple[Duration, ...]:
     """In order, and apart from each other."""
-    found = _Text(text).matches(_ages())
+    found = _Text(text, _units(loosely=True)).matches(_ages())
     return tuple(age for age in found if not text.startswith(_DEADLINE_ENDINGS, age.end))
 
 
-def lengths_in(text: str) -> tuple[Duration, ...]:
-    """In order, and apart from each other. The length within an age is one too."""
-    return tuple(_Text(text).matches(_lengths()))
+def lengths_in(text: str, *, loosely: bool = False) -> tuple[Duration, ...]:
+    """In order, and apart from each other. The length within an age is one too. Read `loosely`, "3w" is one."""
+    return tuple(_Text(text, _units(loosely=loosely)).matches(_lengths()))
 
 
 class _Text:
-    def __init__(self, text: str) -> None:
-        self._text = text
+    def __init__(self, text: str, units: dict[str, str]) -> None:
+        self._text, self._units = text, units
         self._found = list(WORD.finditer(text))
         self._words = [*(word[0].casefold() for word in self._found), "", "", ""]  # so that looking ahead is safe
 
@@ -106,7 +134,7 @@ class _Text:
 
     def _continued(
         self, phrases: _Phrases, position: int, count: _Count | None
-    ) -> Iterator[tuple[int, tuple[int, str, bool] | None, _Count | None]]:
+    ) -> Iterator[tuple[int, _Meaning | None, _Count | None]]:
         """Each way in which the words from here on finish a phrase."""
         if phrases.meaning:
             yield position, phrases.meaning, count
@@ -114,6 +142,8 @@ class _Text:
             yield from self._continued(branch, position + 1, count)
         if (branch := phrases.following.get(COUNT)) and (found := self._count(position)):
             yield from self._continued(branch, found.end, found)
+        if (branch := phrases.following.get(_UNIT)) and count and (unit := self._units.get(self._words[position])):
+            yield from self._continued(branch, position + 1, count._replace(unit=unit))
 
     def _count(self, position: int) -> _Count | None:
         """A number with what may lead up to it: "about 3", "a few", "1 day and 3"."""
@@ -125,29 +155,34 @@ class _Text:
             return None
         count = _Count(start + 1, int(words[start]) if words[start].isdecimal() else 1)
         for _ in range(_MOST_PARTS - 1):
-            unit, following = _units().get(words[count.end]), count.end + 1 + (words[count.end + 1] in _AND)
-            finer = unit and self._is_number(following) and _units().get(words[following + 1])
-            if not (unit and finer and SECONDS_IN[finer] < SECONDS_IN[unit]):
+            unit, following = self._units.get(words[count.end]), count.end + 1 + (words[count.end + 1] in _AND)
+            finer = unit and self._is_number(following) and self._units.get(words[following + 1])
+            if not (unit and finer and SECONDS_IN[finer] < SECONDS_IN[unit]) or self._is_parted(count.end, following):
                 break
             count = _Count(
                 following + 1, int(words[following]), count.earlier_seconds + count.number * SECONDS_IN[unit]
             )
         return count
 
+    def _is_parted(self, first: int, last: int) -> bool:
+        """Whether a sign between these words shows that they are not one phrase."""
+        return bool(_FOREIGN_SIGN.search(self._text, self._found[first].start(), self._found[last].end()))
+
     def _is_number(self, position: int) -> bool:
         return self._words[position].isdecimal() and len(self._words[position]) <= 4
 
-    def _duration(self, first: int, end: int, meaning: tuple[int, str, bool], count: _Count | None) -> Duration | None:
+    def _duration(self, first: int, end: int, meaning: _Meaning, count: _Count | None) -> Duration | None:
         start, stop = self._found[first].start(), self._found[end - 1].end()
-        number, unit, is_named = meaning
+        unit = meaning.unit or (count.unit if count else "")
         is_part_of_a_code = self._words[first].isdecimal() and re.match(
             "[A-Za-z]", self._text[max(start - 1, 0) : start]
         )
         is_a_year = unit == "year" and count is not None and count.number > 999
-        if is_part_of_a_code or is_a_year or _FOREIGN_SIGN.search(self._text, start, stop):
+        if is_part_of_a_code or is_a_year or self._is_parted(first, end - 1):
             return None
-        seconds = count.earlier_seconds + count.number * SECONDS_IN[unit] if count else number * SECONDS_IN[unit]
-        return Duration(start, stop, seconds, unit, is_named)
+        count = count or _Count(end, meaning.number)
+        seconds = count.earlier_seconds + count.number * SECONDS_IN[unit]
+        return Duration(start, stop, seconds, unit, meaning.is_named, meaning.may_mean_before)
 
 
 def _end(match: tuple[int, object, object]) -> int:
@@ -165,15 +200,15 @@ def _count_starts() -> frozenset[str]:
 
 
 @cache
-def _units() -> dict[str, str]:
-    return {name: unit for unit, names in cldr()["units"].items() for name in names.split()}
+def _units(*, loosely: bool) -> dict[str, str]:
+    by_unit = [*(_LOOSE_UNITS.items() if loosely else ()), *cldr()["units"].items()]
+    return {name: unit for unit, names in by_unit for name in names.split()}
 
 
 @cache
 def _lengths() -> _Phrases:
     phrases = _Phrases()
-    for name, unit in _units().items():
-        phrases.add([COUNT, name], 0, unit)
+    phrases.add([COUNT, _UNIT], _Meaning())
     return phrases
 
 
@@ -183,10 +218,18 @@ def _ages() -> _Phrases:
     for name, names in cldr()["named_ages"].items():
         count, unit = name.split()
         for each in names:
-            phrases.add(each.split(), int(count), unit, is_named=True)
+            phrases.add(each.split(), _Meaning(unit, int(count), is_named=True))
+    for each in _JUST_NOW:
+        phrases.add(words_of(each), _Meaning("second", 0))
+    for name, unit in _UNITS_THAT_MEAN_AGO.items():
+        phrases.add([COUNT, name], _Meaning(unit))
+    for ago in _AGO_AFTER:
+        phrases.add([COUNT, _UNIT, ago], _Meaning())
+    for ago in _AGO_BEFORE:
+        phrases.add([*ago.split(), COUNT, _UNIT], _Meaning())
+    starts = tuple(f"{ago} " for ago in _AGO_BEFORE)
     for unit, ages in cldr()["ages"].items():
         for each in ages:
-            phrases.add(each.split(), 1, unit)
-    for each in _JUST_NOW:
-        phrases.add(words_of(each), 0, "second")
+            is_sure = each.startswith(starts) or each.endswith((*_AGO_AFTER, "前", "전"))
+            phrases.add(each.split(), _Meaning(unit, may_mean_before=not is_sure))
     return phrases

@@ -6,37 +6,46 @@ from functools import cache
 import regex
 
 from feedscout.text.cldr import cldr
+from feedscout.text.words import word_set
 
 _EXTRA_SPELLINGS = (
     {"RM": "MYR", "Rs": "INR LKR MUR NPR PKR", "TL": "TRY", "Fr.": "CHF", "SFr.": "CHF", "Kr": "DKK ISK NOK SEK"}
-    | {"lei": "MDL RON", "грн": "UAH", "руб": "BYN RUB", "円": "JPY", "元": "CNY TWD", "원": "KRW", "￥": "CNY"}
-    | {"KD": "KWD", "BD": "BHD", "AU$": "AUD", "C$": "CAD", "S$": "SGD", "BTC": "BTC"}
+    | {"lei": "MDL RON", "лв": "BGN", "грн": "UAH", "руб": "BYN RUB", "KD": "KWD", "BD": "BHD", "BTC": "BTC"}
+    | {"円": "JPY", "元": "CNY TWD", "원": "KRW", "￥": "CNY", "AU$": "AUD", "C$": "CAD", "S$": "SGD", "$": "HKD"}
     | dict.fromkeys(("eur", "euro", "euros", "Euro", "Euros"), "EUR")
     | dict.fromkeys(("dollar", "dollars"), "AUD CAD HKD NZD SGD USD")
 )
 """Spellings that shops use and CLDR lacks, with the ISO codes that each may stand for. Add a new one here."""
 
-_ALSO_WORDS = frozenset(
-    {"ALL", "AMD", "BAM", "BOB", "CUP", "GEL", "MAD", "MOP", "PEN", "SOS", "TOP", "den", "B/", "S/"}
+_WELL_KNOWN = word_set(
+    """AED ARS AUD BGN BHD BRL CAD CHF CLP CNY COP CZK DKK EGP EUR GBP HKD HUF IDR ILS INR IQD ISK JOD JPY KRW KWD LYD
+    MXN MYR NGN NOK NZD OMR PHP PLN RON RSD RUB SAR SEK SGD THB TND TRY TWD UAH USD VND ZAR"""
 )
+"""Beside a number, any other code is more often a unit or a brand: 12 AWG, 25 KGS, NAD 3020."""
+_SIGN = r"\p{Sc}|[円元원]"
+_FULL_STOP = r"(?:\.(?=\ ?\d)|(?<=[Kk]r|Rs|лв|руб)\.)?"
 
 
 @cache
 def currency_pattern() -> str:
-    """A `regex` pattern for a currency beside a number.
-
-    One that may be a word or a unit, as in "TOP 10" or "10 KM", counts only if the number has cents or groups.
-    """
-    symbols = {*_symbols(), *cldr()["currency_digits"]}
-    signs = {each for each in symbols if regex.search(r"\p{Sc}|[円元원]", each)}
-    sure = {*_EXTRA_SPELLINGS, *cldr()["home_symbols"].split()}
-    doubtful = {each for each in symbols - signs - sure if len(each) <= 2 or each in _ALSO_WORDS}
-    has_a_mark = r"(?:(?<=\d[.,]\d{2,3}\ ?)|(?=\S{2,3}\ ?\d++[.,]\d\d))"
+    """A `regex` pattern for a currency beside a number. A doubtful one needs a number with cents or groups."""
+    signs = [each for each in _symbols() if len(each) > 1 and regex.search(_SIGN, each)]
+    doubtful = [each for each in {*_symbols(), *cldr()["currency_digits"]} if len(each) > 1 and is_doubtful(each)]
+    has_a_mark = r"(?:(?<=\d[.,]\d{2,3}\ ?)|(?=\S{2,6}\ ?\d++[.,]\d\d))"
     return (
-        rf"(?<!\p{{L}})(?:{_any_of(each for each in signs if len(each) > 1)})|\p{{Sc}}|[円元원]"
-        rf"|(?<!\p{{L}})(?:{_any_of(symbols - signs - doubtful)}"
-        rf"|{has_a_mark}(?:{_any_of(each for each in doubtful if len(each) > 1)}))(?:(?<!\p{{Lu}})\.)?(?!\p{{L}})"
+        rf"(?<!\p{{L}})(?:{_any_of(signs)})|{_SIGN}"
+        rf"|(?<!\p{{L}})(?:{_any_of(_sure_words())}|{has_a_mark}(?:{_any_of(doubtful)})){_FULL_STOP}(?!\p{{L}})"
     )
+
+
+def is_doubtful(currency: str) -> bool:
+    """Whether it may as well be a word or a unit, as in "TOP 10" or "10 KM"."""
+    return _sure_words().isdisjoint((currency, currency.rstrip("."))) and not regex.search(_SIGN, currency)
+
+
+def may_state_a_price(text: str) -> bool:
+    """Whether a currency, in any letter case, stands beside a digit. For where a missed price is the worse mistake."""
+    return _loose_price().search(text) is not None
 
 
 def codes_of(currency: str) -> frozenset[str]:
@@ -60,9 +69,20 @@ def decimals_of(currency: str) -> int | None:
 def _symbols() -> dict[str, frozenset[str]]:
     found: dict[str, frozenset[str]] = {}
     for symbol, codes in (*cldr()["currency_symbols"].items(), *_EXTRA_SPELLINGS.items()):
-        for spelling in (symbol, "$") if symbol.endswith("$") else (symbol,):
-            found[spelling] = found.get(spelling, frozenset()) | frozenset(codes.split())
+        found[symbol] = found.get(symbol, frozenset()) | word_set(codes)
     return found
+
+
+@cache
+def _sure_words() -> frozenset[str]:
+    spellings = {*_EXTRA_SPELLINGS, *_WELL_KNOWN, *cldr()["home_symbols"].split()}
+    return frozenset(each for each in spellings if not regex.search(_SIGN, each))
+
+
+@cache
+def _loose_price() -> regex.Pattern[str]:
+    currency = rf"(?:{_SIGN}|(?<!\p{{L}})(?:{_any_of(_sure_words())})(?!\p{{L}}))"
+    return regex.compile(rf"\d(?:,-)?\s?{currency}|(?=\d)(?<={currency}\.?\s?)", regex.IGNORECASE)
 
 
 def _any_of(words: Iterable[str]) -> str:

@@ -13,9 +13,9 @@ from feedscout.text.strings import without_accents
 MONTHS = {
     without_accents(name): number
     for name, number in (likely_months() | {"maerz": 3}).items()
-    if name not in ("out", "set") and without_accents(name).isascii()
+    if name not in ("des", "out", "set") and without_accents(name).isascii()
 }
-"""In lower case and without accents, as a name is read. The Portuguese "out" and "set" are more often English."""
+"""In lower case and without accents, as a name is read. "des", "out" and "set" are more often other words."""
 WINTER = 12
 _SEASON_NAMES = {
     3: "spring fruhling fruehling fruhjahr fruehjahr printemps primavera lente voorjaar",

@@ -11,7 +11,7 @@ import regex
 
 from feedscout.text.cldr import cldr
 from feedscout.text.dates import dates_in_figures
-from feedscout.text.money import currency_pattern, decimals_of
+from feedscout.text.money import currency_pattern, decimals_of, is_doubtful
 
 Mark = Literal[".", ","]
 
@@ -22,6 +22,8 @@ _SCALES = {"k": 3, "K": 3, "M": 6, "bn": 9, "万": 4, "萬": 4, "만": 4, "億":
 _SCALES |= {" million": 6, " billion": 9, " Mio": 6, " Mrd": 9}
 _GROUPED = regex.compile(r"[1-9]\d{0,2}(?:_\d{3})+|[1-9]\d?(?:_\d\d)+_\d{3}")
 """In threes, or in lakhs and crores."""
+_SLASHED = regex.compile(r"(?<!\d)\d\d?/\d\d?/\d{2,4}(?!\d)")
+"""If 45/60/90 is no date, its first figure is still no value."""
 _PLAIN_FORMS = str.maketrans("．，", ".,")
 _MOST_DIGITS = 60
 
@@ -52,7 +54,7 @@ def amounts(text: str, language: str = "", mark: Mark | None = None) -> Iterator
     """The numbers in a text. Dates, times of day and versions are none. `mark` overrules the language."""
     if not any(map(str.isdigit, text)):
         return
-    plain = list(text.translate(_PLAIN_FORMS))
+    plain = list(_SLASHED.sub(lambda match: "_" * len(match[0]), text).translate(_PLAIN_FORMS))
     for date in dates_in_figures(text):
         plain[date.start : date.end] = "_" * len(date.text)
     for match in _amount_pattern().finditer("".join(plain)):
@@ -66,12 +68,9 @@ def amounts(text: str, language: str = "", mark: Mark | None = None) -> Iterator
 
 
 def prices(text: str) -> list[Amount]:
-    """The numbers that have a currency."""
-    return [amount for amount in amounts(text) if amount.currency]
-
-
-def has_a_price(text: str) -> bool:
-    return any(amount.currency for amount in amounts(text))
+    """The numbers that have a currency. Beside a sure one, the doubtful ones are left out."""
+    found = [amount for amount in amounts(text) if amount.currency]
+    return [amount for amount in found if not is_doubtful(amount.currency)] or found
 
 
 def plain_number(number: Decimal) -> str:

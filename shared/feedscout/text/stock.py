@@ -49,7 +49,8 @@ _PHRASES = {
     IN_STOCK: _words(_AVAILABLE, _STOCKED_UNSPACED),
 }
 STOCK_STATEMENT = _words(
-    rf"(?:\d{{1,5}} |(?:{_NOT}|low|back) )?(?:{_SOLD_OUT}|{_STOCKED}|low stock)(?:(?<=stock)(?:: ?\d+| \(\d+\)))?"
+    rf"(?:\d{{1,5}} |(?:{_NOT})(?: mehr| longer)? |(?:low|back) )?(?:{_SOLD_OUT}|{_STOCKED}|low stock)"
+    r"(?:(?<=stock)(?:: ?\d+| \(\d+\)))?"
     r"|(?:only )?\d{1,5} (?:\w+ )?(?:left|available|remaining)|(?:not |currently )?(?:un)?available$"
     r"|(?:pre|back)-?order",
     f"{_SOLD_OUT_UNSPACED}|{_STOCKED_UNSPACED}",

@@ -10,6 +10,7 @@ from feedscout.page.amounts import figures
 from feedscout.page.content_types import Content, Lines, Plain, as_lines, text_lines
 from feedscout.page.json_data import is_scalar, leaves, parse_json
 from feedscout.page.page import Page
+from feedscout.text.money import is_doubtful
 from feedscout.text.numbers import NO_LANGUAGE, Mark
 from feedscout.text.stock import BEST_FIRST, GONE, named_state, worded_state
 from feedscout.text.strings import one_line
@@ -77,7 +78,7 @@ def _from_text(text: Lines, kind: Kind, mark: Mark | None) -> Reading:
     state = _state(words) if len(words) <= 10 * MAX_STATE else None
     found = [] if kind == "stock" else figures(text, mark)
     current = [each.amount for each in found if not each.is_aside] or [each.amount for each in found]
-    prices = [amount for amount in current if amount.currency and kind != "number"]
+    prices = [each for each in current if each.currency and not is_doubtful(each.currency) and kind != "number"]
     is_count_for_price = kind == "price" and not prices and state in GONE
     if current and not is_count_for_price:
         amount = (prices or current)[0]
