@@ -23,6 +23,7 @@ class Remedy(Enum):
     LIST_TOKENS = auto()
     QUOTE_YAML = auto()
     READ_ENVIRONMENT = auto()
+    REFER_TO_SECRET = auto()
     SAVE_SECRET = auto()
     SHOW_WATCH = auto()
 
@@ -40,10 +41,15 @@ def advising(advice: Mapping[Remedy, str]) -> Iterator[None]:
         _advice.reset(token)
 
 
+def advised(message: str, remedy: Remedy | None, subject: str = "") -> str:
+    """The message with the running front end's advice, if it has any for this remedy."""
+    advice = _advice.get({}).get(remedy) if remedy else None
+    return f"{message}; {advice.format(subject)}" if advice else message
+
+
 class _AdvisedError(Exception):
     def __init__(self, message: str, remedy: Remedy | None = None, subject: str = "") -> None:
-        advice = _advice.get({}).get(remedy) if remedy else None
-        super().__init__(f"{message}; {advice.format(subject)}" if advice else message)
+        super().__init__(advised(message, remedy, subject))
         self.remedy = remedy
 
 

@@ -10,6 +10,8 @@ import feedscout
 from feedscout.cli.main import ADVICE
 from feedscout.document import parse_watch
 from feedscout.errors import DocumentError, Remedy, advising
+from feedscout.model.watch import WatchRef
+from feedscout.pipeline.store import document_key
 
 EMPTY_SELECTOR = {"url": "https://example.org/", "filters": [{"css": None}]}
 
@@ -36,3 +38,15 @@ def test_no_message_of_the_core_names_a_command_or_a_flag():
     package = Path(feedscout.__file__).parent
     core = [path for path in package.rglob("*.py") if path.relative_to(package).parts[0] not in ("cli", "admin")]
     assert [text for path in core for text in texts(path) if re.search(r"`feedscout |[\s`]--[a-z]", text)] == []
+
+
+@pytest.mark.parametrize(
+    ("bearer", "remedy"), [("plain", Remedy.REFER_TO_SECRET), ({"secret": "missing"}, Remedy.SAVE_SECRET)]
+)
+def test_a_stored_refusal_gets_the_advice_of_whoever_shows_it(world, bearer, remedy):
+    item = {"url": "https://example.org/", "login": {"bearer": bearer}}
+    world.backend.table.put_all({document_key(WatchRef("default", "w")): item})
+    world.settle(lambda: True)
+    neutral = world.show()["invalid"]
+    with advising(ADVICE):
+        assert world.show()["invalid"] == f"{neutral}; {ADVICE[remedy]}"

@@ -73,3 +73,13 @@ def test_no_request_is_logged(send, feed, capfd, caplog):
     caplog.set_level("INFO")
     statuses = [send("GET", path)[0].status for path in (feed, f"{feed}x", "/sign-in?key=marker")]
     assert (statuses, tuple(capfd.readouterr()), caplog.text) == ([200, 404, 401], ("", ""), "")
+
+
+@pytest.mark.parametrize("name", ["if_modified_since", "if_range"])
+def test_an_absurd_date_is_ignored(send, feed, local, name):
+    reply, body = send("GET", feed, range="bytes=2-4" * (name == "if_range"), **{name: f"1 Jan {'9' * 30} 00:00 GMT"})
+    assert (reply.status, body) == (200, local.feed())
+
+
+def test_a_target_that_is_no_address_is_refused(send):
+    assert send("GET", "http://[x/", host="localhost")[0].status == 400

@@ -309,3 +309,8 @@ def test_one_new_release_is_found_in_an_archive_of_thousands():
     assert lock("kit-29.99.zip", before, before) == "kit-29.99.zip"
     assert lock("kit-29.99.zip", [*before, "kit-30.0.zip"], before) == "kit-30.0.zip"
     assert lock("kit-0.1.zip", before) == "kit-29.99.zip"
+
+
+def test_two_files_that_differ_only_in_a_session_id_stay_apart():
+    parent = page("minutes.pdf?session_id=11|Planning committee", "minutes.pdf?session_id=12|Budget committee")
+    assert locate(f"{SITE}minutes.pdf?session_id=12", parent, before=parent) == f"{SITE}minutes.pdf?session_id=12"

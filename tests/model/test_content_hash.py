@@ -126,6 +126,8 @@ def test_new_tokens_are_not_stored_for_a_state_that_lacks_reads_only_text(local)
     cell = local.backend.store.state(WatchRef(DEFAULT_OWNER, "w"))
     cell.update(lambda state: replace(state, watch=replace(state.watch, reads_only_text=None)))
     assert [load(local, "a"), load(local, "b")] == [1, 1]
+    local.configure(min_period=60)
+    assert local.fire() == ["reused"]
 
 
 @pytest.mark.parametrize(

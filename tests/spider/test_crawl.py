@@ -332,3 +332,8 @@ def test_a_crawl_that_an_earlier_release_stored_resumes_and_is_stored_the_same_w
 def test_progress_from_a_later_release_is_refused():
     with pytest.raises(FormatError):
         Crawl.unpack(gzip.compress(b'{"format": 999}'))
+
+
+def test_a_short_session_id_is_part_of_a_pages_address():
+    site = {"/": page("/meeting?session_id=12"), "/meeting?session_id=12": page("/rates-2026-09.pdf")}
+    assert walk(site, Crawl.begin(FILE))[1] == f"{SITE}/meeting?session_id=12"

@@ -17,6 +17,8 @@ LOOSE = "FILE ITEM ITEM_WITHOUT_TOKENS PAGE PATH"
         ("https://www.example.org/files/map?size=2&id=7", " ".join(STRICTNESSES)),
         ("http://example.org/files//map/?id=7&size=2", LOOSE),
         (f"{URL}&utm_source=mail", f"{LOOSE} REQUEST DOWNLOAD"),
+        (f"{URL}&session_id=12", "ITEM ITEM_WITHOUT_TOKENS PAGE DOWNLOAD PATH"),
+        (f"{URL}&session_id=0123456789abcdef", "REQUEST ITEM ITEM_WITHOUT_TOKENS PAGE DOWNLOAD PATH"),
         (f"{URL}&mc_cid=1", "ITEM ITEM_WITHOUT_TOKENS PAGE DOWNLOAD PATH"),
         (f"{URL}&ref=home", "ITEM_WITHOUT_TOKENS DOWNLOAD PATH"),
         (f"{URL}&t=1767225600", "ITEM_WITHOUT_TOKENS PICTURE DOWNLOAD PATH"),

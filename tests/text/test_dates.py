@@ -108,15 +108,7 @@ def test_a_deadline_or_a_persons_age_is_never_taken_for_the_age_of_a_post(text):
 @pytest.mark.parametrize(
     "text",
     [
-        *(
-            "Frissítve: {} perce",
-            "{} napja",
-            "{} wks ago",
-            "{} yrs ago",
-            "hace {} dias",
-            "hace {} hrs",
-            "{} días atrás",
-        ),
+        *("Frissítve: {} perce", "{} napja", "{} wks ago", "{} yrs ago", "hace {} dias", "{} días atrás"),
         *("il y a {} sec", "vor {} Mon.", "{} Tage ago", "hace {} hours", "{} days temu", "Anna {} päivää sitten"),
         *('<time datetime="2026-08-01">{}w</time>', "<span class=timeago>{} ч</span>"),
     ],

@@ -45,6 +45,7 @@ _STATUSES: dict[type[Exception], HTTPStatus] = {
     PlatformError: HTTPStatus.SERVICE_UNAVAILABLE,
 }
 _ADVICE = {
+    Remedy.REFER_TO_SECRET: "saving the watch here stores it as one",
     Remedy.SAVE_SECRET: "give the value itself, or save it with PUT /api/secrets/NAME",
     Remedy.SHOW_WATCH: "it has never been valid",
 }

@@ -37,6 +37,7 @@ ADVICE = {
     Remedy.LIST_TOKENS: "see `feedscout token list`",
     Remedy.QUOTE_YAML: "in YAML, quote a value that begins with #",
     Remedy.READ_ENVIRONMENT: "`feedscout apply` reads them",
+    Remedy.REFER_TO_SECRET: "save it with `feedscout secret set NAME`",
     Remedy.SAVE_SECRET: "`feedscout secret set NAME` saves one",
     Remedy.SHOW_WATCH: "`feedscout show` says why",
 }

@@ -12,6 +12,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from http import HTTPStatus
 from typing import BinaryIO
+from urllib.parse import urlsplit
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from werkzeug import Request, Response
@@ -43,8 +44,22 @@ _MISSING = b"There is no such feed or file. A watch's page in the web app gives 
 class _QuietHandler(WSGIRequestHandler):
     timeout = 30
 
+    def run_wsgi(self) -> None:
+        try:
+            urlsplit(self.path)
+        except ValueError:
+            self.send_error(HTTPStatus.BAD_REQUEST)
+        else:
+            super().run_wsgi()
+
+    def handle_expect_100(self) -> bool:
+        """Werkzeug sends "100 Continue" itself."""
+        return True
+
     def log(self, *_: object, **__: object) -> None:
         """Logs no request, since paths are secrets."""
+
+    log_request = log
 
 
 class FeedServer(ThreadedWSGIServer):
@@ -113,9 +128,10 @@ def _conditional(
     headers = _SECURITY_HEADERS | {"Cache-Control": caching, "Content-Length": str(size)}
     response = Response(wrap_file(request.environ, body, _CHUNK_BYTES), headers=headers, content_type=media_type)
     response.set_etag(hashlib.sha256(version).hexdigest()[:32])
+    request.environ.pop("HTTP_IF_MODIFIED_SINCE", None)  # no date is sent, and Werkzeug fails on an absurd one
     # Werkzeug would put a range before the ETag, and refuses several ranges. A server may always ignore them.
     if response.make_conditional(request).status_code == HTTPStatus.OK:
-        with suppress(RequestedRangeNotSatisfiable):
+        with suppress(RequestedRangeNotSatisfiable, OverflowError):
             response.make_conditional(request, accept_ranges=True, complete_length=size)
     del response.headers["Date"]  # the server adds its own
     return response

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from feedscout.errors import Remedy, advised
 from feedscout.model.file_state import FileClaim, FileState
 from feedscout.model.news import Ignored
 from feedscout.model.records import stored_as
@@ -186,6 +187,13 @@ class Receipt:
     """The fingerprint of the document that this answers."""
     feed_url: str | None = None
     error: str | None = None
+    remedy: str | None = None
+    """The name of the error's `Remedy`, since the front end that will show it is not known yet."""
+
+    @property
+    def refusal(self) -> str | None:
+        """The error, with the running front end's advice."""
+        return self.error and advised(self.error, Remedy.__members__.get(self.remedy or ""))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -76,7 +76,7 @@ def fetch_source(
         elif period_end and not manual_since and period_end - now <= _SHORT_WAIT:
             backend.sleep((period_end - now).total_seconds())
         elif instead := _reason_to_wait(backend, source, state, period_end, manual_since):
-            return instead if _may_reuse(instead, due) else replace(instead, outcome="postponed")
+            return instead if _may_reuse(backend, instead, due) else replace(instead, outcome="postponed")
         else:
             request = _Request(backend, fetcher, source, due)
             request.resend_pending_jobs(state)
@@ -117,10 +117,14 @@ def _reason_to_wait(
     return reused
 
 
-def _may_reuse(fetched: SourceFetch, due: Sequence[WatchState]) -> bool:
+def _may_reuse(backend: Backend, fetched: SourceFetch, due: Sequence[WatchState]) -> bool:
     """Whether the stored page will do. Its scripts may be old, and a watch that reads them would later see a change."""
-    is_behind = fetched.source.copy is not None and fetched.source.copy.skipped_digest is not None
-    return not is_behind or all(state.watch.reads_only_text for state in due)
+    if fetched.source.copy is None or fetched.source.copy.skipped_digest is None:
+        return True
+    return all(
+        backend.store.is_read_only_as_text(watch.source.key) if watch.reads_only_text is None else watch.reads_only_text
+        for watch in (state.watch for state in due)
+    )
 
 
 def _asked_to_wait(state: SourceState, until: datetime) -> SourceFetch:

@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any
 
 from feedscout.document import parse_watch, stored_document
-from feedscout.errors import FormatError, InputError, advising
+from feedscout.errors import FormatError, InputError, Remedy, advising
 from feedscout.logins.secrets import credentials_of, replace_secrets
 from feedscout.model.credentials import AUTO, Credentials, Value
 from feedscout.model.records import FORMAT, fingerprint, require_known_format
@@ -43,7 +43,7 @@ def _sync_once(backend: Backend, ref: WatchRef, row: Row | None) -> Receipt | No
     def is_latest() -> bool:
         return backend.table.get(document_key(ref)) == row
 
-    store, error = backend.store, None
+    store, error, remedy = backend.store, None, None
     if row is None:
         remove(backend, ref, is_latest)
         store.receipt(ref).delete()
@@ -53,13 +53,13 @@ def _sync_once(backend: Backend, ref: WatchRef, row: Row | None) -> Receipt | No
     try:
         watch, credentials = with_login(backend, watch_in(row, is_local=backend.is_local))
     except (InputError, FormatError) as refusal:
-        error = one_line(str(refusal), 1000)
+        error, remedy = one_line(str(refusal), 1000), refusal.remedy if isinstance(refusal, InputError) else None
         state = store.state(ref).get()
     else:
         state = _save_state(backend, watch, credentials, is_latest)
     if state and not state.removed:
         _apply_state(backend, state)
-    answer = Receipt(document=fingerprint(row.record), error=error)
+    answer = Receipt(document=fingerprint(row.record), error=error, remedy=remedy.name if remedy else None)
     return store.receipt(ref).update(lambda _: replace(answer, feed_url=current_feed_url(backend, ref)))
 
 
@@ -160,7 +160,7 @@ def watch_in(row: Row, *, is_local: bool) -> UserURL:
 def _only_reference(place: str, value: Value) -> Value:
     if isinstance(value, str) and value:
         raise InputError(
-            f"{place}: the table is no place for a secret; save it by name, and write {{secret: NAME}} here"
+            f"{place}: the table is no place for a secret, only for {{secret: NAME}}", Remedy.REFER_TO_SECRET
         )
     return value
 

@@ -85,7 +85,7 @@ class Account(WatchIndex):
         self._write({row.key: row.record | {"paused": paused} for row in rows})
         for watch in (watch_of(row.key) for row in rows):
             if (receipt := self._store.receipt(watch).get()) and receipt.error:
-                raise InputError(f"the watch {watch.id!r} is invalid, so nothing changed: {receipt.error}")
+                raise InputError(f"the watch {watch.id!r} is invalid, so nothing changed: {receipt.refusal}")
 
     def pin(self, watch_id: str, url: str, *, trusted: bool = False) -> None:
         """Tells a file watch that this address is its file now."""

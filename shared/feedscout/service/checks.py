@@ -61,7 +61,7 @@ def _result_of(store: Store, report: Report, before: WatchState | None, after: W
     watch = report.watch
     if after is None or report.outcome == "crashed":
         receipt = store.receipt(watch).get()
-        return Checked(watch.id, (receipt and receipt.error) or report.note or "it was removed", None, False, [])
+        return Checked(watch.id, (receipt and receipt.refusal) or report.note or "it was removed", None, False, [])
     known = set(before.entries if before else ())
     fresh = [f"{after.uid}/{key}" for key in after.entries if key not in known]
     is_held, note = report.outcome == "postponed", report.note

@@ -31,7 +31,7 @@ def statuses_of(backend: Backend, watches: Sequence[WatchRef]) -> list[dict[str,
 
     def status(watch: WatchRef) -> dict[str, Any]:
         state, source, hold = states.get(watch), sources.get(watch), holds.get(watch)
-        invalid = receipts[watch].error if watch in receipts else None
+        invalid = receipts[watch].refusal if watch in receipts else None
         if state is None:
             health = {"feed_url": None, "error_count": 0, "last_error": invalid, "disabled_before": None}
             name = "invalid" if invalid else "new"

@@ -12,11 +12,10 @@ from urllib.parse import unquote, unquote_plus, urlsplit
 
 from feedscout.text.address import MAX_URL_LENGTH, WEB_SCHEMES, resolve
 
-_CAMPAIGN_OR_SESSION = re.compile(
-    r"utm_\w+|fbclid|gclid|phpsessid|jsessionid|aspsessionid\w*|sess(ion)?[_-]?(id|key|token)|cfid|cftoken|oscsid|"
-    r"zenid|_?csrf\w*",
-    re.IGNORECASE,
-)
+_CAMPAIGN = re.compile(r"utm_\w+|fbclid|gclid", re.IGNORECASE)
+_SESSION = re.compile(r"phpsessid|jsessionid|aspsessionid\w*|cfid|cftoken", re.IGNORECASE)
+_LIKELY_SESSION = re.compile(r"sess(ion)?[_-]?(id|key|token)|oscsid|zenid|_?csrf\w*", re.IGNORECASE)
+"""A council's `session_id` names one of its meetings."""
 _TRACKING = re.compile(
     r"(pk|mtm|matomo|hsa|at|itm|ns|wt|mc|ga|vero|oly|_hs)[_.]\w+|\w*clid|[gw]braid|_ga|_gl|_hs(enc|mi)|igshid|mkt_tok|"
     r"xtor|ncid|ocid|[ic]cmp|intcmp|cmpid|icid|spm|scm|trk|tracking_?id|ref_(src|url)|srsltid|x-(amz|goog)-[\w-]+",
@@ -29,7 +28,7 @@ _DOUBTFUL = re.compile(
 )
 """Trackers on some sites, and on others the very thing that names the item."""
 _RANDOM = re.compile(r"(?=[a-z]*\d)[a-z\d]{10,}|(?=\d*[a-z]+\d+[a-z])[a-z\d]{6,}|[\da-f-]{36}", re.IGNORECASE)
-_LONG_SESSION = re.compile(r"(?:s|\w*sid|sess|session)=[\w-]{16,}|(?:msclkid|_ga)=.*", re.IGNORECASE)
+_LONG_SESSION = re.compile(r"(?:s|\w*sid|sess|session(?:[-_]?id)?)=[\w-]{16,}|(?:msclkid|_ga)=.*", re.IGNORECASE)
 """A short `sid` is as likely to be the number of a story or a section."""
 _SIGNATURE = re.compile(
     r"x-(amz|goog)-.*|s(ig|ignature|e|t|p|v|r)|expires|(access_?)?token|key-pair-id|policy|(la_)?hash|\w*sessi\w*id",
@@ -57,16 +56,20 @@ class Strictness:
     counts_fragment: Callable[[str], bool] = lambda fragment: False
 
 
+def _is_named_by_none(pair: str, *names: re.Pattern[str]) -> bool:
+    return not any(each.fullmatch(pair.partition("=")[0]) for each in names)
+
+
 def _is_content(pair: str) -> bool:
-    return not _CAMPAIGN_OR_SESSION.fullmatch(pair.partition("=")[0])
+    return _is_named_by_none(pair, _CAMPAIGN, _SESSION, _LIKELY_SESSION)
 
 
 def _is_needed(pair: str) -> bool:
-    return _is_content(pair) and not _LONG_SESSION.fullmatch(pair)
+    return _is_named_by_none(pair, _CAMPAIGN, _SESSION) and not _LONG_SESSION.fullmatch(pair)
 
 
 def _is_untracked(pair: str) -> bool:
-    return _is_content(pair) and not _TRACKING.fullmatch(pair.partition("=")[0])
+    return _is_content(pair) and _is_named_by_none(pair, _TRACKING)
 
 
 def _is_no_token(pair: str) -> bool:
@@ -91,8 +94,8 @@ def is_signature(pair: str) -> bool:
 
 REQUEST = Strictness(_is_needed, is_literal=True)
 """The server would send the same. A crawl asks for each once."""
-FILE = Strictness(_is_content)
-"""One edition of a file. A new signature counts, since the old one stops working."""
+FILE = Strictness(lambda pair: _is_named_by_none(pair, _CAMPAIGN))
+"""One edition of a file. A new signature or session counts, since the old one stops working."""
 ITEM = Strictness(_is_untracked, counts_fragment=lambda fragment: "=" not in fragment or _is_untracked(fragment))
 """One item of a listing. Its link may point into a page."""
 ITEM_WITHOUT_TOKENS = Strictness(_is_no_token, counts_fragment=lambda part: "=" not in part or _is_no_token(part))
