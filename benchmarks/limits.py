@@ -29,7 +29,7 @@ from feedscout.spider.crawl import Crawl
 
 MEMORY_CAP = 2 * 1024**3
 CPU_CAP = 30
-"""Seconds for a case, which is two checks."""
+"""Seconds for one check. It is above the product's own limit, so a check that meets it has missed that limit."""
 SITE = "https://example.org/"
 FILE = f"{SITE}files/rates-7.pdf"
 
@@ -42,6 +42,10 @@ def response(body: bytes, media_type: str) -> URLData:
 def cpu() -> float:
     helpers = resource.getrusage(resource.RUSAGE_CHILDREN)
     return time.process_time() + helpers.ru_utime + helpers.ru_stime
+
+
+def cap_next_check() -> None:
+    resource.setrlimit(resource.RLIMIT_CPU, (round(time.process_time()) + CPU_CAP, 3 * CPU_CAP))
 
 
 def crawl(use: str, page: URLData) -> str:
@@ -76,6 +80,7 @@ def run(shape: Shape, use: str) -> tuple[float, str]:
             watch = parse_watch({"url": SITE, "module": use, "filters": shape.filters}, "owner")
             past = review(watch, page, None).past
             first, start = cpu() - start, cpu()
+            cap_next_check()
             verdict = review(watch, replace(page, body=page.body.replace(b"MARK", b"Other")), past).verdict
             outcome = f"{verdict.found}; {len(verdict.news)} new"
     except CheckError as error:
@@ -85,7 +90,7 @@ def run(shape: Shape, use: str) -> tuple[float, str]:
 
 def capped(name: str, use: str, results: Connection) -> None:
     resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
-    resource.setrlimit(resource.RLIMIT_CPU, (CPU_CAP, CPU_CAP + 1))
+    cap_next_check()
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     seconds, outcome = run(SHAPES[name], use)
     peak = max(resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
