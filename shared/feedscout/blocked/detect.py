@@ -35,7 +35,7 @@ from feedscout.blocked.summary import (
 from feedscout.errors import CheckError
 from feedscout.model.urldata import URLData
 from feedscout.page.content_types import Content, read
-from feedscout.page.main_content import BOILERPLATE_TAGS
+from feedscout.page.main_content import BOILERPLATE_TAGS, PAGE_TAGS
 from feedscout.page.nodes import HEADINGS
 from feedscout.page.page import Page
 from feedscout.text.address_keys import PATH, address_key
@@ -283,7 +283,7 @@ def _is_shell(page: Summary) -> bool:
 def awaits_scripts(selected: Page) -> bool:
     """What a selector chose in a shell is the whole of it, or the place where the content will be drawn."""
     texts = (node.text(separator=" ").strip() for node in selected.roots)
-    return any(node.tag in ("html", "body") for node in selected.roots) or all(map(is_placeholder, texts))
+    return any(node.tag in PAGE_TAGS for node in selected.roots) or all(map(is_placeholder, texts))
 
 
 def _has_empty_mount(root: LexborNode) -> bool:

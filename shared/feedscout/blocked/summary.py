@@ -18,6 +18,7 @@ from feedscout.page.main_content import BOILERPLATE_TAGS
 from feedscout.page.nodes import HEADINGS, Node, paragraphs_of
 from feedscout.page.page import Page
 from feedscout.page.selectors import outermost
+from feedscout.text.strings import length_without_spaces
 
 SHORT_PAGE = 2000
 """Characters of a page's own text. A page with more has something to say, and is not refused."""
@@ -111,7 +112,7 @@ def has_much_text(content: Content) -> bool:
     if not isinstance(content, Page):
         return False
     whole, others = (
-        sum(len("".join(each.text().split())) for each in elements)
+        sum(length_without_spaces(each.text()) for each in elements)
         for elements in (content.roots, outermost(content.css(_NOT_OWN_TEXT)))
     )
     return whole - others > SHORT_PAGE

@@ -19,7 +19,7 @@ from feedscout.page.content_types import Content, Lines, as_lines, text_lines
 from feedscout.page.json_data import MAX_CHARACTERS
 from feedscout.page.layout import MAX_LINES
 from feedscout.page.nodes import Line
-from feedscout.text.strings import composed
+from feedscout.text.strings import composed, length_without_spaces
 
 _DIGITS = re.compile(r"(\d+)")
 _ACCENT = re.compile("[\u0300-\u036f]")
@@ -225,7 +225,7 @@ def _edited(line: Line, edits: list[Edit]) -> Iterator[Line]:
     pieces.append((line.text[end:],) * 2)
     links, offset = _moved_links(line, pieces)[::-1], 0
     for row in "".join(new for _, new in pieces).split("\n"):
-        size, own = _length_without_spaces(row), []
+        size, own = length_without_spaces(row), []
         while links and links[-1][0] < offset + size:
             start, stop, href = links.pop()
             own.append((start - offset, min(stop - offset, size), href))
@@ -236,8 +236,8 @@ def _edited(line: Line, edits: list[Edit]) -> Iterator[Line]:
 def _moved_links(line: Line, pieces: Sequence[tuple[str, ...]]) -> list[tuple[int, int, str]]:
     if not line.links:
         return []
-    olds = [0, *accumulate(_length_without_spaces(old) for old, _ in pieces)]
-    news = [0, *accumulate(_length_without_spaces(new) for _, new in pieces)]
+    olds = [0, *accumulate(length_without_spaces(old) for old, _ in pieces)]
+    news = [0, *accumulate(length_without_spaces(new) for _, new in pieces)]
 
     def moved(position: int) -> int:
         piece = bisect_right(olds, position) - 1
@@ -245,8 +245,3 @@ def _moved_links(line: Line, pieces: Sequence[tuple[str, ...]]) -> list[tuple[in
 
     spans = ((moved(start), moved(end), href) for start, end, href in line.links)
     return [span for span in spans if span[0] < span[1]]
-
-
-def _length_without_spaces(text: str) -> int:
-    """The unit in which a line gives the positions of its links."""
-    return sum(map(len, text.split()))

@@ -14,7 +14,7 @@ from feedscout.healing.overlap import (
 )
 from feedscout.page.main_content import BOILERPLATE_TAGS, PAGE_TAGS
 from feedscout.page.nodes import HEADINGS, INLINE, Node
-from feedscout.page.page import Page
+from feedscout.page.page import Page, fact
 
 _CONTAINERS = frozenset({"div", "section", "article", "main", "aside", "form", "body"})
 _NEIGHBOURS = 4
@@ -133,6 +133,7 @@ def _is_beside_new_text(overlap: Overlap, node: Node) -> bool:
     return any(other.tag not in (*BOILERPLATE_TAGS, *HEADINGS) and not overlap.foreign(other) for other in beside)
 
 
+@fact
 def _headings(page: Page) -> list[Node]:
     return [node for node in elements_of(page) if node.tag in HEADINGS and node.word_count]
 

@@ -7,6 +7,7 @@ from itertools import islice
 from feedscout.healing.counterpart import counterpart
 from feedscout.healing.overlap import Overlap, elements_of, identical_elements, matches_of, with_same_words
 from feedscout.healing.selectors import RatedSelector, selectors_for
+from feedscout.page.main_content import PAGE_TAGS
 from feedscout.page.nodes import Node
 from feedscout.page.page import Page
 
@@ -93,9 +94,7 @@ def _is_foreign(overlap: Overlap, node: Node) -> bool:
 def _candidates(new: Page, pairs: Sequence[tuple[Node, Node]], *, by_position: bool) -> list[RatedSelector]:
     """Of elements with the same words, the one most like the old is the likeliest to get the later ones."""
     found = {
-        RatedSelector(
-            cost + 0.3 * level + (wrapper.tag != node.tag) * 0.2 + (wrapper.tag in ("html", "body")) * 8, selector
-        )
+        RatedSelector(cost + 0.3 * level + (wrapper.tag != node.tag) * 0.2 + (wrapper.tag in PAGE_TAGS) * 8, selector)
         for node, match in pairs
         for level, wrapper in enumerate(with_same_words(match)[:_WRAPPERS])
         for cost, selector in selectors_for(new, wrapper, by_position=by_position)

@@ -61,6 +61,14 @@ def _phrases(page: Page, length: int) -> list[tuple[int, Phrase]]:
     return [*enumerate(zip(*(page.words[skip:] for skip in range(length)), strict=False)), *sorted(short)]
 
 
+def _owners(page: Page, nodes: Sequence[Node]) -> list[Node | None]:
+    """For each word of the page, the one of these elements that holds it."""
+    owners: list[Node | None] = [None] * len(page.words)
+    for node in nodes:
+        owners[node.first_word : node.end_word] = [node] * node.word_count
+    return owners
+
+
 class _Coverage:
     """Counts, for any element, the words in it that some phrases cover."""
 
@@ -84,9 +92,7 @@ class Overlap:
     def __init__(self, old: Page, chosen: Sequence[Node], new: Page) -> None:
         self.old, self.chosen, self.new = old, chosen, new
         length = 2 if sum(node.word_count for node in chosen) < _FEW_WORDS else 3
-        owners: list[Node | None] = [None] * len(old.words)
-        for node in chosen:
-            owners[node.first_word : node.end_word] = [node] * node.word_count
+        owners = _owners(old, chosen)
         inside, outside, everywhere = [], set(), Counter[Phrase]()
         for start, phrase in _phrases(old, length):
             everywhere[phrase] += 1
@@ -113,9 +119,7 @@ class Overlap:
         """The distinctive phrases that stand in these elements of the new page, or anywhere on it."""
         if nodes is None:
             return set(self._counts)
-        owners: list[Node | None] = [None] * len(self.new.words)
-        for node in nodes:
-            owners[node.first_word : node.end_word] = [node] * node.word_count
+        owners = _owners(self.new, nodes)
         return {
             phrase for start, phrase in self._now if (held := owners[start]) and start + len(phrase) <= held.end_word
         }

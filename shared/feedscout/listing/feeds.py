@@ -19,7 +19,7 @@ from feedscout.text.address import resolve
 from feedscout.text.address_keys import web_link
 from feedscout.text.date_reader import ShownDate
 from feedscout.text.dates import full_date
-from feedscout.text.strings import one_line, printable
+from feedscout.text.strings import length_without_spaces, one_line, printable
 
 if TYPE_CHECKING:
     from lxml.etree import _Element as Element
@@ -226,7 +226,7 @@ def entry_by_entry(content: Content) -> Content:
 
 def _line_of(item: Item) -> Line:
     """A line always has a word, though an entry may not."""
-    links = ((0, len("".join(item.title.split())), item.link),) if item.link else ()
+    links = ((0, length_without_spaces(item.title), item.link),) if item.link else ()
     return _EntryLine(item.title or "Untitled", links, item=item)
 
 

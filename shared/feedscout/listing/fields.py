@@ -56,7 +56,6 @@ def parse_records(page: Page, records: list[Record]) -> list[ParsedRecord]:
 def item_of(page: Page, parsed: ParsedRecord) -> Item:
     anchor, nodes = parsed.record.anchor, parsed.nodes
     link = targets_of(page)[anchor].url if anchor else None
-    in_title = set(parsed.title.nodes) if parsed.title else set()
     return Item(
         title=one_line(parsed.title.text if parsed.title else link or "", MAX_TITLE),
         link=link,
@@ -64,8 +63,13 @@ def item_of(page: Page, parsed: ParsedRecord) -> Item:
         summary=one_line(_summary_in(nodes, parsed.title, page), MAX_SUMMARY),
         picture=_picture_in(nodes, page.base),
         text="\n".join(paragraphs_of(nodes)),
-        offer=offer_in(paragraphs_of([node for node in nodes if node not in in_title], " ")),
+        offer=offer_in(paragraphs_of(_outside(parsed.title, nodes), " ")),
     )
+
+
+def _outside(title: Title | None, nodes: list[Node]) -> list[Node]:
+    in_title = set(title.nodes) if title else set()
+    return [node for node in nodes if node not in in_title]
 
 
 def _own_links(record: Record, nodes: list[Node], page: Page) -> list[Node]:
@@ -84,8 +88,7 @@ def _date_in(nodes: list[Node], title: Title | None, page: Page) -> ShownDate:
     for node in named:
         if stamp := stamp_of(node):
             return ShownDate(page.text_in(node)[:80], stamp)
-    in_title = set(title.nodes) if title else set()
-    lines = paragraphs_of([node for node in nodes if node not in in_title], " ")
+    lines = paragraphs_of(_outside(title, nodes), " ")
     short = [line for line in lines if reading_size(line) < _PROSE][:30]
     labelled = [" ".join(paragraphs_of(page.inside(node), " ")) for node in named[:5] if node.reading_size < _PROSE]
     openings = [line[:40] for line in lines[:3] if reading_size(line) >= _PROSE]
@@ -143,12 +146,11 @@ def _date_headings(page: Page) -> list[Node]:
 
 def _summary_in(nodes: list[Node], title: Title | None, page: Page) -> str:
     """Its sentences, or, if it has none, its particulars: a place, a price, a file's size."""
-    in_title = set(title.nodes) if title else set()
     anchors = {node.anchor: page.children(node.anchor) for node in nodes if node.anchor and node.text.strip()}
     prompts = {
         a for a, only in anchors.items() if len(only) == 1 and is_generic_link_text(only[0].text.strip() or "picture")
     }
-    lines = paragraphs_of([node for node in nodes if node not in in_title and node.anchor not in prompts])
+    lines = paragraphs_of([node for node in _outside(title, nodes) if node.anchor not in prompts])
     if sentences := [line for line in lines if reading_size(line) >= 80]:
         return " ".join(sentences)
     return " · ".join(line.strip(" -–—|·:") for line in lines if any(map(str.isalnum, line)) and not is_only_date(line))

@@ -83,7 +83,7 @@ def _passing_of_time(old: Version, i: int, new: Version, j: int) -> str | None:
     before, after = old.text.lines[i], new.text.lines[j]
     if max(len(before.text), len(after.text)) > 500 or old.key_of(before, "") != new.key_of(after, ""):
         return None
-    if isinstance(after, Block) and after.root.height == 1 and after.root.tag != "html" and not old.spans.get(i):
+    if after.is_selected_alone and not old.spans.get(i):
         return None
     if has_aged(before, old.spans.get(i, []), after, new.spans.get(j, []), old.fetched):
         return AGED

@@ -9,7 +9,7 @@ from feedscout.diff.version import Span, Version, without
 from feedscout.noise.counters import counters
 from feedscout.noise.times import CLOCK, RELATIVE, clocks, relative_times
 from feedscout.noise.vocabulary import STAMPED
-from feedscout.page.nodes import Block, Line
+from feedscout.page.nodes import Line
 from feedscout.text.words import clause_around, word_count
 
 _LONGEST = 2000
@@ -80,7 +80,7 @@ def mask(version: Version, keys: set[Hashable]) -> None:
 
 def _is_singled_out(line: Line, spans: list[Span]) -> bool:
     """A selector picked this line alone, and there is little in it but what is volatile. So that is what is watched."""
-    if not (isinstance(line, Block) and line.root.height == 1 and line.root.tag != "html"):
+    if not line.is_selected_alone:
         return False
     words = word_count(re.sub(r"(?i)\blast\b", "", STAMPED.sub("", without(line.text, spans))))
     return words <= (0 if any(span.reason == RELATIVE for span in spans) else 2)

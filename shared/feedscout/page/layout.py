@@ -12,7 +12,7 @@ from selectolax.lexbor import LexborNode
 from feedscout.cpu_limit import check_cpu_limit
 from feedscout.errors import CheckError
 from feedscout.page.nodes import INLINE, TEXT, Block, Node, Texts
-from feedscout.text.strings import visible
+from feedscout.text.strings import length_without_spaces, visible
 
 MAX_DEPTH = 3000
 MAX_LINES = 100_000
@@ -242,7 +242,7 @@ class Layout:
         if any(href for _, href in self._pieces):
             position = 0
             for text, href in self._pieces:
-                start, position = position, position + sum(map(len, text.split()))
+                start, position = position, position + length_without_spaces(text)
                 if href:
                     links.append((start, position, href))
         text, blocks = " ".join("".join(text for text, _ in self._pieces).split()), self.blocks

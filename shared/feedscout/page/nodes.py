@@ -198,6 +198,11 @@ class Line:
         return False
 
     @property
+    def is_selected_alone(self) -> bool:
+        """A selector chose an element that holds this line and no other."""
+        return False
+
+    @property
     def link_paths(self) -> frozenset[str]:
         """Where its links lead, without the queries in which tokens travel."""
         return frozenset(address_key(href.partition(";")[0], PATH) for _, _, href in self.links)
@@ -241,6 +246,10 @@ class Block(Line):
     @property
     def is_table_row(self) -> bool:
         return self.element.tag == "tr"
+
+    @property
+    def is_selected_alone(self) -> bool:
+        return self.root.height == 1 and self.root.tag != "html"
 
     def placed_runs(self) -> Iterator[tuple[int, int, Node]]:
         end = 0

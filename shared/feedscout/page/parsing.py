@@ -33,7 +33,7 @@ _FORMATTING = re.compile(
     r"(>[^<]*+</\1>)?",
     re.IGNORECASE,
 )
-_is_unchecked = ContextVar("is_cleared", default=False)
+_is_unchecked = ContextVar("is_unchecked", default=False)
 
 
 def parsed(html: str) -> LexborHTMLParser:

@@ -15,7 +15,7 @@ from feedscout.model.headers import plain_headers
 from feedscout.model.records import fingerprint
 from feedscout.model.watch import WATCH_KEYS, UserURL
 from feedscout.service.account import Account, FeedChoice
-from feedscout.text.strings import one_line
+from feedscout.text.strings import counted, one_line
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def import_watches(
     plan = _ImportPlan(account, trusted)
     jobs = tuple(map(plan.take, reading.jobs))
     if room is not None and len(plan.new) > room:
-        wanted = "1 watch" if len(plan.new) == 1 else f"{len(plan.new):,} watches"
+        wanted = counted(len(plan.new), "watch", "watches")
         raise InputError(f"this would add {wanted}, and there is room for {room:,}; nothing was saved")
     if plan.new and not dry_run:
         account.save(list(plan.new.values()))

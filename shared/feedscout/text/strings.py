@@ -55,8 +55,13 @@ def unknown(what: str, name: str, known: list[str]) -> str:
     return f"unknown {what} {name[:60]!r}; {advice if known else 'there are none'}"
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
+def length_without_spaces(text: str) -> int:
+    """The unit in which a line gives the positions of its links."""
+    return sum(map(len, text.split()))
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def byte_size(size: int) -> str:

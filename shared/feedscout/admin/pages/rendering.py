@@ -71,7 +71,7 @@ def page(request: Request, template: str, status: HTTPStatus = HTTPStatus.OK, **
         asset=lambda name: request.url_for("static", name, v=_asset_version(name)),
         user=request.caller and request.caller.user,
         csrf=request.csrf,
-        done=_NOTICES.get(query["done"], "").format("1 watch" if number == 1 else f"{number:,} watches"),
+        done=_NOTICES.get(query["done"], "").format(counted(number, "watch", "watches")),
         when=partial(_relative_time, backend.now()),
         cleaned=partial(_sanitised, f"{backend.feed_base()}/files/"),
         **values,
