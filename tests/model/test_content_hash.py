@@ -10,8 +10,9 @@ from feedscout import URLData
 from feedscout.document import parse_watch
 from feedscout.model.content_hash import content_hash
 from feedscout.model.watch import DEFAULT_OWNER, WatchRef
-from feedscout.page.content_types import as_lines, read
+from feedscout.page.content_types import read
 from feedscout.page.pictures import embedded_in
+from tests.support.fuzz_targets import as_read
 from tests.support.reading import swaps
 
 TOKENS = [
@@ -23,6 +24,16 @@ TOKENS = [
     '<meta name="csrf-token" content="@">',
     '<style nonce="@">p { color: red }</style>',
     "<svg><title>Icon</title><path/></svg><script>@</script>",
+    "<svg/><svg><svg><!-- a --></svg></svg\n><math><mi>x</mi></math><!-- @ -->",
+    "<input type=hidden name=@ value=1>",
+    '<div data-build="@" class=a></div>',
+    "<div data-@ DATA-ID='@>'\nwire:key=@ _ngcontent-@></div>",
+    '<a href=/a onclick="count(@)" ping=/@ jsaction=@>Link</a>',
+    '<img src="/a.png" data-view="@"/>',
+    '<form action="/find;session=@"><input data-id=@ name=q></form>',
+    '<p style="--wait: @; width: 15px; margin: 0; border: none">',
+    '<link href="/site.css?v=@" rel="stylesheet" integrity="@"><script src="/site.js?v=@"></script>',
+    '<iframe src="/map" data-id="@"></iframe>',
 ]
 TRAPS = [
     "<input type=submit value=@>",
@@ -42,12 +53,36 @@ TRAPS = [
     "<script-x>@</script-x><script></script>",
     '<script type="application/ld+json">{"price": "@"}</script>',
     "<?php <!-- ?>@ -->",
+    '<pre>a data-id="@"</pre>',
+    '<pre>&lt;p data-id="@"&gt;</pre>',
+    '<textarea><p data-id="@"></textarea>',
+    '<!-- a --> data-id="@">',
+    '<script></script> style="@">',
+    """<a title='<p data-id="@">'>Link</a>""",
+    '<a href= data-id="@">Link</a>',
+    '<p data-id="a>b"c="d"href="@">',
+    '<p><b data-id="@"><b data-id="one"><b data-id="one"><b data-id="one"><p>',
+    '<link rel=next rel=stylesheet href="/@">',
+    '<link rel="stylesheet next" href="/@">',
+    '<link rel=stylesheet itemprop=availability href="/@">',
+    """<link title=' rel="icon" ' href="/@">""",
+    '<link rel=icon style="background: url(/@.png)">',
+    '<p style="background: URL(/@.png)">',
+    '<p style="background: ur&#108;(/@.png)">',
+]
+READ_ATTRIBUTES = [
+    *("href", "class", "id", "role", "hidden", "aria-label", "alt", "title", "download", "type", "value", "disabled"),
+    *("selected", "lang", "datetime", "rel", "itemprop", "content", "data-testid", "DATA-TESTID", "xml:lang"),
+    *("src", "srcset", "data-src", "data-srcset", "data-lazy-src", "data-original", "poster", "data", "xlink:href"),
+    *("width", "height"),
 ]
 _TAGS = ("script", "svg", "math", "textarea", "title", "style", "xmp", "select", "table", "td", "template", "noscript")
 PIECES = [
     *(f"<{slash}{tag}>" for tag in (*_TAGS, "foreignObject", "desc", "iframe", "p") for slash in ("", "/")),
     *("<!--", "-->", "--!>", "<svg/>", "<![CDATA[", "]]>", "<", ">", "</", "'", '"', " ", "=", "/", "word", "@"),
     *("<a href=", "<img src=", "<input type=hidden value=", "<input value="),
+    *("<p", "<b", "<img", "<a href=a", "<svg", " data-id=", ' data-id="@"', ' style="@"', " src=@", " class=", "\n"),
+    *("<link rel=icon", "</script", ' style="background: url(@)"'),
 ]
 
 
@@ -74,14 +109,43 @@ def test_what_only_looks_like_a_token_counts(markup):
     assert not has_one_content_hash(markup)
 
 
+@pytest.mark.parametrize("name", READ_ATTRIBUTES)
+@pytest.mark.parametrize("tag", ["a", "base", "img", "input", "meta", "iframe", "svg"])
+def test_an_attribute_that_a_watch_reads_counts(tag, name):
+    assert not has_one_content_hash(f'<{tag} data-id=1 {name}="@" onload=a()></{tag}>')
+
+
+@pytest.mark.parametrize("style", ["display: none", "VISIBILITY :hidden", "width:1px", "height: 0", "width:\xa00"])
+def test_a_style_that_hides_a_picture_counts(style):
+    shown, hidden = (versions(f'<img src=/a.png style="{each}">')[0] for each in ("color: red", style))
+    assert len(embedded_in(read(shown))) > len(embedded_in(read(hidden)))
+    assert content_hash(shown) != content_hash(hidden)
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "is_same"),
+    [
+        ("<p class=a>", "<p data-new class=a onclick=b()>", True),
+        ("<a href=a/>", '<a href=a data-id="1"/>', False),
+        ("<a href=ab>", '<a href=a data-id="1"b>', False),
+        ("<a title =b>", '<a title data-id="1" =b>', False),
+        ('<p style="background: url(a)">', '<p style="" style="background: url(a)">', False),
+        ('<p data-id=a">', '<p data-id=">', False),
+        ("&amp;", "&am<!---->p;", False),
+    ],
+)
+def test_an_attribute_may_come_and_go_unless_that_changes_its_neighbours(one, other, is_same):
+    assert (content_hash(versions(one)[0]) == content_hash(versions(other)[0])) is is_same
+
+
 def test_pages_with_one_content_hash_read_alike_however_their_markup_is_mangled():
     chance, alike = random.Random(1), 0
     for _ in range(3000):
         pieces = chance.choices(PIECES, k=chance.randint(1, 7))
         pieces.insert(chance.randint(0, len(pieces)), chance.choice(TOKENS))
         if has_one_content_hash(markup := "".join(pieces)):
-            first, second = (read(page) for page in versions(markup))
-            assert (as_lines(first), embedded_in(first)) == (as_lines(second), embedded_in(second)), markup
+            first, second = versions(markup)
+            assert as_read(first) == as_read(second), markup
             alike += 1
     assert alike > 500
 
@@ -111,6 +175,14 @@ def test_new_tokens_are_not_stored_but_a_change_among_them_is(world):
     world.save(filters=[{"remove": ".advert"}, {"drop_lines": "x"}])
     assert [load(world, "a"), load(world, "b"), load(world, "c", 3), load(world, "d", 3)] == [1, 1, 2, 2]
     assert swaps(world.changes()) == [("2", "3")]
+
+
+def test_a_page_on_which_only_unread_attributes_differ_is_not_stored(local):
+    local.save()
+    for build in range(3):
+        local.site.page(f'<p data-build={build} style="order: {build}">Fare 2')
+        local.fire()
+    assert len(local.objects("snapshots/")) == 1
 
 
 def test_a_watch_that_may_read_hidden_markup_gets_every_version_whoever_fetches(world):

@@ -9,6 +9,7 @@ from datetime import UTC, datetime, timedelta
 
 import requests
 from lxml import etree
+from selectolax.lexbor import LexborHTMLParser
 
 from feedscout import URLData, locate, replay
 from feedscout.document import parse_watch
@@ -17,11 +18,13 @@ from feedscout.feeds.render import Feed, render
 from feedscout.fetch import http_response
 from feedscout.logins.detect import is_sign_in_url, login_status_of
 from feedscout.logins.html_forms import FieldNames, forms_of
+from feedscout.model.content_hash import content_hash
 from feedscout.model.files import attachment_headers, file_name, media_type_of, require_file
 from feedscout.model.headers import checked_headers
 from feedscout.model.news import FeedEntry
 from feedscout.model.triggers import Timetable
 from feedscout.page.content_types import as_lines, read
+from feedscout.page.pictures import embedded_in
 from feedscout.spider.crawl import Crawl
 from feedscout.spider.robots import Robots
 from feedscout.spider.sitemaps import read_sitemap
@@ -213,6 +216,32 @@ def pages(text):
     replayed(text, "text/html")
     one, other = (read(page(part, "application/xhtml+xml")) for part in (text.split(CUT) * 2)[:2])
     assert not one.reads_like(other) or as_lines(one) == as_lines(other)
+
+
+_READ_ATTRIBUTES = ("href", "class", "id", "role", "hidden", "aria-label", "alt", "title", "rel", "data-testid")
+
+
+def as_read(response):
+    """A page's text, links, pictures and elements, as the real parser finds them."""
+    content = read(response)
+    tree = LexborHTMLParser(response.body.decode())
+    elements = [
+        (node.tag, node.parent.tag, [node.attributes.get(name, False) for name in _READ_ATTRIBUTES])
+        for node in tree.css(":not(script, link)")
+    ]
+    return as_lines(content, may_be_empty=True), embedded_in(content), elements
+
+
+@target(
+    '<p data-id="¦" style="top: ¦" class=a>b<!-- ¦ --><a href=c onclick=¦ title="d">e</a><img src=f data-x=\'¦\' />',
+    "<svg><title>a</title></svg><script>¦</script><textarea data-id=¦>b</textarea><link rel=icon href=¦><b>c</b>",
+    '<input type=hidden value=¦><meta name=csrf content="¦"><style nonce=¦>a</style><pre x-y=¦>b</pre>',
+)
+def content_hashes(text):
+    """Each cut is a word that differs between two loads, or is missing from one."""
+    one, *others = (page("<!doctype html><p>Fares" + text.replace(CUT, word)) for word in ("one", "two", ""))
+    for other in others:
+        assert content_hash(one) is None or content_hash(one) != content_hash(other) or as_read(one) == as_read(other)
 
 
 @target(

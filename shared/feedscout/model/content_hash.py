@@ -1,43 +1,110 @@
 """Hashes a page without the tokens that many sites put into every load, and without a parser.
 
-It leaves out only comments, scripts, hidden inputs, nonces and CSRF `meta` tags, none of which is text or a link. To be
-sure that something is one of those, it splits the page into tags as the HTML standard does. From the first place where
-that would take a parser's knowledge, the rest of the page counts whole.
+It leaves out comments, scripts, hidden inputs, CSRF `meta` tags, links to stylesheets, and the attributes that only
+scripts and stylesheets read. None of those is text, a link or a picture. To be sure that something is one of them, it
+splits the page into tags as the HTML standard does. From the first place where that would take a parser's knowledge,
+the rest of the page counts whole.
+
+One regular expression does the splitting, since a page has thousands of tags and Python is slow for each.
 """
 
 import hashlib
 import re
-from collections.abc import Iterator
+from functools import cache
 
 from feedscout.model.urldata import URLData
 
-_SPACE = rb"\t\n\f\r "
-_NAME = rb"[^%b/>][^%b/>=]*+" % (_SPACE, _SPACE)
-_EQUALS = rb"[%b]*+=[%b]*+" % (_SPACE, _SPACE)
-_VALUE = rb"""(?:"[^"]*+"|'[^']*+'|[^%b>]*+)""" % _SPACE
-_ATTRIBUTES = rb"(?:[%b/]++|%b(?:%b%b)?+)*+" % (_SPACE, _NAME, _EQUALS, _VALUE)
-_NAME_ENDS = rb"(?=[%b/>])" % _SPACE
+_SPACE = r"\t\n\f\r "
+_NAME = rf"[^{_SPACE}/>][^{_SPACE}/>=]*+"
+_TAG_NAME = rf"/?[A-Za-z][^{_SPACE}/>]*+"
+_NAME_ENDS = rf"(?=[{_SPACE}/>])"
+_EQUALS = rf"[{_SPACE}]*+=[{_SPACE}]*+"
+_VALUE = rf"""(?:"[^"]*+"|'[^']*+'|(?!["'])[^{_SPACE}>]*+)"""
+_ATTRIBUTE = rf"""{_NAME}(?>="[^"]*+"|{_EQUALS}{_VALUE}|(?!{_EQUALS}))"""
+_ATTRIBUTES = rf"(?:[{_SPACE}/]*+{_ATTRIBUTE})*+[{_SPACE}/]*+"
+_TEXT = r"[^<]*+(?:<(?:(?![A-Za-z/!?])|!(?i:doctype)[^>]*+>)[^<]*+)*+"
+_COMMENT = r"<!--(?>-?(?=>)|.*?--!?(?=>))"
 
-_RAW = (b"script", b"style", b"textarea", b"title", b"xmp", b"iframe", b"noembed", b"noframes", b"plaintext")
-_FOREIGN = (b"svg", b"math")
-_NOTED = rb"(?i:%b)%b" % (b"|".join((*_RAW, *_FOREIGN, b"/svg", b"/math", b"input", b"meta", b"link")), _NAME_ENDS)
-_NEXT = re.compile(
-    rb"(?:[^<]++|<(?!%b)/?[A-Za-z][^%b/>]*+%b>|<(?![A-Za-z/!?])|<!(?i:doctype)[^>]*+>)*+"
-    % (_NOTED, _SPACE, _ATTRIBUTES)
-    + rb"(?P<token><!--(?:-?>|.*?--!?>)|<(?P<tag>%b)(?P<attributes>%b)>)" % (_NOTED, _ATTRIBUTES),
-    re.DOTALL,
+_RAW = "script|style|textarea|title|xmp|iframe|noembed|noframes"
+"""The elements that hold text up to their end tag, whatever it looks like."""
+_MAY_HOLD_TOKEN = "input|meta|link"
+_FORMATTING = "b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u"
+"""All their attributes count, since the parser compares them to decide which unclosed ones to open again."""
+_COMMON = "div|a|li|span|p|td|tr|ul|img|br|option|h[1-6]|button|section|label|source"
+
+_READ_COMPOUNDS = "aria-|http-equiv|xlink:|xml:|data-(?:test|qa|component|src|lazy-src|original)"
+_UNREAD = rf"(?=(?i:(?!{_READ_COMPOUNDS})(?:[a-z]*+[-_:@]|on|js|nonce|integrity|ping|action|tabindex)))"
+"""Before a name that no text-only watch reads: a handler, say, or a compound like `data-id` or `wire:key`."""
+_STYLE_WITHOUT_PICTURE = (
+    r'style="(?:[^"(:&\x1c-\x1f\x80-\xff]++|(?<![lL])\(|(?<![htyHTY\s]):'
+    r'|:(?!\s*+(?i:none|hidden|[01](?![\d.%]))))*+"'
 )
-_ATTRIBUTE = re.compile(rb"(%b)(?:%b(%b))?+" % (_NAME, _EQUALS, _VALUE))
-_ENDS = {tag: re.compile(rb"</(?i:%b)%b" % (tag, _NAME_ENDS)) for tag in _RAW if tag != b"plaintext"}
+"""It has no `url(`, hides no picture by `display`, `visibility` or size, and is spelt in plain ASCII."""
+
+
+def _foreign(tag: str, *nested: str) -> str:
+    """An `svg` or `math` element, up to its last `>`. It fails where the parser might take tags for text or back."""
+    inside = (
+        rf"<(?!(?i:/?svg|/?math|plaintext|{_RAW}){_NAME_ENDS}){_TAG_NAME}{_ATTRIBUTES}",
+        *(rf"<(?i:{raw}){_NAME_ENDS}{_ATTRIBUTES}>[^<]*+</(?i:{raw})[{_SPACE}]*+" for raw in ("title", "style")),
+        _COMMENT,
+        *nested,
+    )
+    content = rf"[{_SPACE}/]*+>[^<]*+(?:(?:{'|'.join(inside)})>[^<]*+)*+</(?i:{tag})[{_SPACE}]*+"
+    return rf"<(?i:{tag}){_NAME_ENDS}(?:[{_SPACE}/]*+{_ATTRIBUTE})*+(?:[{_SPACE}]*+/|{content})(?=>)"
+
+
+_OPENINGS = (
+    rf"<(?i:{_FORMATTING}){_NAME_ENDS}{_ATTRIBUTES}",
+    rf"<(?!(?i:{_RAW}|{_MAY_HOLD_TOKEN}|plaintext|svg|math){_NAME_ENDS}){_TAG_NAME}",
+    _foreign("svg", _foreign("svg")),
+    _foreign("math"),
+)
+_KEPT = (
+    r">[^<]*+</[a-z][a-z1-6]*+(?=>)",
+    rf'>[^<]*+<(?:{_COMMON})(?: class="[^"]*+"|(?=[ >]))',
+    r' (?:href|class|id|title|src|alt|rel|target|type|width|height|role|aria-[a-z]++|value|name)="[^"]*+"',
+    rf">{_TEXT}(?:{'|'.join(_OPENINGS)})",
+    rf"(?![{_SPACE}]++(?:{_UNREAD}|{_STYLE_WITHOUT_PICTURE}))[{_SPACE}/]*+{_ATTRIBUTE}",
+    rf"[{_SPACE}/]++(?=>)",
+)
+"""Each begins and ends inside a tag, between attributes. The first three only do the commonest cases faster."""
+
+_UNREAD_ATTRIBUTES = rf"(?:[{_SPACE}]++{_UNREAD}{_ATTRIBUTE})++"
+_RAW_END = rf"/(?i:(?P=raw)){_NAME_ENDS}"
+_RAW_TEXT = rf"[^<]*+(?:<(?!!--|{_RAW_END})[^<]*+)*+(?:<(?!{_RAW_END}|(?i:script))[^<]*+)*+"
+"""It stops short at a `<script` after a `<!--`, which may prolong a script past its end tag."""
+_STOPS = (
+    # Attributes leave no mark, unless what follows them could then join what came before.
+    rf"{_UNREAD_ATTRIBUTES}(?=[{_SPACE}]*+>|[{_SPACE}]++[A-Za-z])",
+    rf"<(?P<tag>(?i:(?P<raw>{_RAW})|{_MAY_HOLD_TOKEN})){_NAME_ENDS}(?P<attributes>{_ATTRIBUTES})"
+    rf"(?(raw)>(?P<text>{_RAW_TEXT})<{_RAW_END}[{_SPACE}]*+)(?=>)",
+    rf"(?=[{_SPACE}]*+(?P<mark>style=|.))(?:{_UNREAD_ATTRIBUTES}|[{_SPACE}]++{_STYLE_WITHOUT_PICTURE}|{_COMMENT})",
+    r"(?P<rest>.*)",
+)
+_PIECE = f"(?P<kept>(?:{'|'.join(_KEPT)})*+(?:>{_TEXT})?+)(?:{'|'.join(_STOPS)})"
+"""A stretch that counts, and then something that is left out, wholly or in part."""
+
 _BEGINNING = re.compile(
     rb"(?:\xef\xbb\xbf)?\s*+(?:<!--.{0,2000}?-->\s*+)?<(?:!doctype\s+html|html)", re.IGNORECASE | re.DOTALL
 )
-_NESTED_SCRIPT = re.compile(rb"<(?i:script)")
-_TOKEN_NAME = re.compile(rb"csrf|xsrf|token|nonce")
+_TOKEN_WORDS = (b"csrf", b"xsrf", b"token", b"nonce")
+_ASSET_RELATIONS = "stylesheet|preload|modulepreload|prefetch|manifest|icon|shortcut icon|apple-touch-icon"
+_BESIDE_RELATION = rf"(?:[{_SPACE}]++(?!rel|style|itemprop|property){_ATTRIBUTE})*+"
+_ASSET_LINK = rf"""{_BESIDE_RELATION}[{_SPACE}]++rel=(["']?)(?:{_ASSET_RELATIONS})\1{_BESIDE_RELATION}[{_SPACE}/]*+"""
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[bytes]:
+    """Compiles on first use, since a run of unchanged checks needs none of them."""
+    return re.compile(pattern.encode(), re.DOTALL)
 
 
 def content_hash(page: URLData) -> str | None:
-    """A hash that is equal only for pages with the same text and links. None unless it is HTML in an ASCII superset."""
+    """A hash that is equal only for pages with the same text, links and pictures.
+
+    None unless it is HTML in an ASCII superset.
+    """
     body, content_type = page.body, page.header("content-type") or ""
     if (
         not (content_type.lower().startswith("text/html") and _BEGINNING.match(body))
@@ -45,58 +112,28 @@ def content_hash(page: URLData) -> str | None:
         or b"\x1b" in body
     ):
         return None
-    hashed, view, kept_from = hashlib.sha256(ascii((content_type, page.url)).encode()), memoryview(body), 0
-    for start, end, stand_in in _hidden(body):
-        hashed.update(view[kept_from:start])
-        hashed.update(b"\0%b\0" % stand_in)
-        kept_from = end
-    hashed.update(view[kept_from:])
-    return hashed.hexdigest()[:32]
+    # No page that comes here has a NUL, so none can spell a mark or a stand-in.
+    pieces, is_after_tag = [ascii((content_type, page.url)).encode()], True
+    for kept, tag, _, attributes, text, mark, rest in _compiled(_PIECE).findall(b">" + body):
+        stand_in = _stand_in(tag.lower(), attributes, text) if tag else mark and b"\0%b\0" % mark
+        pieces += kept[1:] if is_after_tag else kept, stand_in or rest  # a stand-in covers its tag's `>` too
+        is_after_tag = tag
+    return hashlib.sha256(b"".join(pieces)).hexdigest()[:32]
 
 
-def _hidden(body: bytes) -> Iterator[tuple[int, int, bytes]]:
-    """Each stretch to leave out, and what counts in its place."""
-    position, foreign = 0, list[bytes]()
-    while found := _NEXT.match(body, position):
-        (start, position), tag = found.span("token"), (found["tag"] or b"").lower()
-        if not tag:
-            yield start, position, b"comment"
-        elif tag in _FOREIGN:
-            foreign.append(b"/" + tag)
-        elif foreign[-1:] == [tag]:
-            foreign.pop()
-        elif tag in _RAW:
-            if (end := _end_of_raw_text(body, tag, position, is_foreign=bool(foreign))) is None:
-                return
-            if not foreign and tag == b"script" and b"ld+json" not in found["attributes"].lower():
-                yield start, end, tag
-            elif stand_in := _without_token(tag, found["attributes"]):
-                yield start, position, stand_in
-            position = end
-        elif stand_in := _without_token(tag, found["attributes"]):
-            yield start, position, stand_in
-
-
-def _end_of_raw_text(body: bytes, tag: bytes, start: int, *, is_foreign: bool) -> int | None:
-    """Where a raw text element ends, or None where a parser might end it elsewhere.
-
-    SVG has tags inside these elements, and `<!--<script>` prolongs a script.
-    """
-    if not (end := tag in _ENDS and _ENDS[tag].search(body, start)):
-        return None
-    comment = body.find(b"<!--", start, end.start()) if tag == b"script" else -1
-    is_prolonged = comment >= 0 and _NESTED_SCRIPT.search(body, comment, end.start())
-    return None if is_prolonged or (is_foreign and body.find(b"<", start, end.start()) >= 0) else end.start()
-
-
-def _without_token(tag: bytes, attributes: bytes) -> bytes | None:
+def _stand_in(tag: bytes, attributes: bytes, text: bytes) -> bytes:
+    """What counts in place of a raw text element, or of a tag that may hold a token."""
     lower = attributes.lower()
-    if not (b"hidden" in lower or _TOKEN_NAME.search(lower)):
-        return None
-    pairs = [(name.lower(), value) for name, value in _ATTRIBUTE.findall(attributes)]
+    if tag == b"script" and b"ld+json" not in lower:
+        return b"\0script\0</script>"
+    if tag == b"link" and _compiled(_ASSET_LINK).fullmatch(lower):
+        return b"\0link\0"
+    if tag == b"meta" and not any(map(lower.count, _TOKEN_WORDS)):
+        return b"<meta%b>" % attributes
+    found = _compiled(f"({_NAME})(?:{_EQUALS}({_VALUE}))?+").findall(attributes)
+    pairs = [(name.lower(), value) for name, value in found if not _compiled(_UNREAD).match(name)]
     first = {name: value.strip(b"\"'").lower() for name, value in reversed(pairs)}
-    dropped = {b"nonce"}
-    dropped |= {b"value"} if tag == b"input" and first.get(b"type") == b"hidden" else set()
-    dropped |= {b"content"} if tag == b"meta" and _TOKEN_NAME.search(first.get(b"name", b"")) else set()
+    dropped = {b"name", b"value"} if tag == b"input" and first.get(b"type") == b"hidden" else set()
+    dropped |= {b"content"} if tag == b"meta" and any(map(first.get(b"name", b"").count, _TOKEN_WORDS)) else set()
     kept = [(name, None if name in dropped else value) for name, value in pairs]
-    return ascii((tag, kept, attributes.endswith(b"/"))).encode()
+    return b"\0%b\0%b" % (ascii((tag, kept, attributes.endswith(b"/"))).encode(), text and text + b"\0")
