@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from feedscout.feeds.formats import FORMATS, download_path
-from feedscout.feeds.render import Feed, render
+from feedscout.feeds.render import Feed, render_all
 from feedscout.model.news import FeedEntry, stable_id, staged_in
 from feedscout.model.state import KEPT_ENTRIES, Collection, WatchState, new_token
 from feedscout.model.watch import WatchRef
@@ -111,8 +111,8 @@ def _write_until_current(backend: Backend, cell: Cell[T], feed_of: Callable[[T],
             base = backend.feed_base()
             if feed.current_file:
                 backend.bucket.link(download_path(token), feed.current_file)
-            for name, form in FORMATS.items():
-                backend.bucket.put(form.path(token), render(feed, name, base, token), form.media_type)
+            for name, data in render_all(feed, base, token).items():
+                backend.bucket.put(FORMATS[name].path(token), data, FORMATS[name].media_type)
         _delete_files(backend, written.retired_tokens if feed else (*written.retired_tokens, token))
         value = cell.get()
         if value is None or value.feed_token != token:
