@@ -26,6 +26,7 @@ TOKENS = [
     "<svg><title>Icon</title><path/></svg><script>@</script>",
     "<svg/><svg><svg><!-- a --></svg></svg\n><math><mi>x</mi></math><!-- @ -->",
     "<input type=hidden name=@ value=1>",
+    "<![if !IE]><?php a ?></ b></><!-- @ -->",
     '<div data-build="@" class=a></div>',
     "<div data-@ DATA-ID='@>'\nwire:key=@ _ngcontent-@></div>",
     '<a href=/a onclick="count(@)" ping=/@ jsaction=@>Link</a>',
@@ -82,7 +83,7 @@ PIECES = [
     *("<!--", "-->", "--!>", "<svg/>", "<![CDATA[", "]]>", "<", ">", "</", "'", '"', " ", "=", "/", "word", "@"),
     *("<a href=", "<img src=", "<input type=hidden value=", "<input value="),
     *("<p", "<b", "<img", "<a href=a", "<svg", " data-id=", ' data-id="@"', ' style="@"', " src=@", " class=", "\n"),
-    *("<link rel=icon", "</script", ' style="background: url(@)"'),
+    *("<link rel=icon", "</script", "<!", "<?", ' style="background: url(@)"'),
 ]
 
 
