@@ -24,6 +24,7 @@ FORMAT = 1
 T = TypeVar("T")
 
 _PLAIN = frozenset({str, int, float, bool, NoneType, dict})
+_canonical_json = json.JSONEncoder(sort_keys=True, default=str).encode
 
 
 def stored_as(name: str) -> dict[str, str]:
@@ -51,23 +52,20 @@ def require_known_format(record: Mapping[str, Any]) -> None:
 
 
 def _encode(value: Any) -> Any:
-    kind = type(value)
-    if kind in _PLAIN:
-        return value
+    kind: Any = type(value)
+    if names := stored_names(kind):
+        values = vars(value)
+        return {key: item if type(item := values[name]) in _PLAIN else _encode(item) for key, name in names}
     if isinstance(value, tuple):
         return [item if type(item) in _PLAIN else _encode(item) for item in value]
-    if isinstance(value, datetime):
-        return value.isoformat()
-    if not is_dataclass(kind):
-        return value
-    values = vars(value)
-    return {key: item if type(item := values[name]) in _PLAIN else _encode(item) for key, name in stored_names(kind)}
+    return value.isoformat() if isinstance(value, datetime) else value
 
 
 @cache
 def stored_names(kind: Any) -> tuple[tuple[str, str], ...]:
-    """Each field's key in a record, and its name in the class."""
-    return tuple((field.metadata.get("stored_as", field.name), field.name) for field in fields(kind))
+    """Each field's key in a record, and its name in the class. Only a dataclass has any."""
+    declared = fields(kind) if is_dataclass(kind) else ()
+    return tuple((field.metadata.get("stored_as", field.name), field.name) for field in declared)
 
 
 @cache
@@ -86,24 +84,27 @@ def _decoder(kind: Any) -> Callable[[Any], Any] | None:
         return datetime.fromisoformat
     if not (isinstance(kind, type) and is_dataclass(kind)):
         return None
-    hints = get_type_hints(kind)
-    parts = [(key, name, _decoder(hints[name])) for key, name in stored_names(kind)]
+    hints, names = get_type_hints(kind), stored_names(kind)
+    parts = [(name, part) for _, name in names if (part := _decoder(hints[name]))]
+    only_sets_fields = not hasattr(kind, "__post_init__") and not hasattr(kind, "__slots__")
 
     def decode(record: Mapping[str, Any]) -> Any:
-        return kind(
-            **{
-                name: part(record[key]) if part and record[key] is not None else record[key]
-                for key, name, part in parts
-                if key in record
-            }
-        )
+        values = {name: record[key] for key, name in names if key in record}
+        for name, part in parts:
+            if (stored := values.get(name)) is not None:
+                values[name] = part(stored)
+        if not only_sets_fields or len(values) < len(names):
+            return kind(**values)
+        value = object.__new__(kind)  # as pickle does: the `__init__` of a frozen class takes several times as long
+        vars(value).update(values)
+        return value
 
     return decode
 
 
 def fingerprint(*parts: object) -> str:
     """128 bits over JSON values. Stored keys depend on this, so it can never change."""
-    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:32]
+    return hashlib.sha256(_canonical_json(parts).encode()).hexdigest()[:32]
 
 
 if sys.version_info >= (3, 14):
