@@ -6,6 +6,7 @@ import subprocess
 import sys
 from collections import Counter
 from functools import partial
+from pathlib import Path
 
 import pytest
 from botocore.client import BaseClient
@@ -95,6 +96,31 @@ def test_on_one_machine_a_run_of_changes_writes_the_users_feed_once(local, site,
     assert (len(local.changes(None)), written.count("rss.xml")) == (3, 4)
 
 
+def test_on_one_machine_a_change_waits_for_the_database_only_to_queue_and_to_commit(local, site):
+    local.save()
+    for fare in (1, 2):
+        site.page(f"<p>Fare {fare}")
+        statements = []
+        local.machine._database._connection.set_trace_callback(statements.append)
+        local.fire()
+    waits, flushed = True, []
+    for statement in statements:
+        waits = "FULL" in statement if statement.startswith("PRAGMA") else waits
+        flushed += [statement] if waits and statement.startswith(("INSERT", "UPDATE", "DELETE")) else []
+    job, *commits, collection_job = flushed
+    assert ("'process'" in job, "'publish'" in collection_job) == (True, True)
+    assert {"'state#w'" in each for each in commits} == {True}
+
+
+def test_a_changed_check_on_one_machine_loads_nothing_that_validates_documents(cli, site):
+    cli("add", site.page("<p>Fare 2"))
+    site.page("<p>Fare 3")
+    script = "import sys; from feedscout.cli.main import main; main(['check']); print(*sys.modules)"
+    printed = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert "1 change" in printed
+    assert {"feedscout.document", "bs4"}.isdisjoint(printed.split())
+
+
 def test_a_command_fails_while_the_users_feed_cannot_be_written(local, site, monkeypatch):
     def full(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
@@ -109,6 +135,6 @@ def test_a_command_fails_while_the_users_feed_cannot_be_written(local, site, mon
     assert b"Now watching" in local.feed(None)
 
 
-def _noting(written, path, *arguments):
-    written.append(path.name)
-    write_whole(path, *arguments)
+def _noting(written, files, drafts):
+    written.extend(Path(path).name for path in files)
+    write_whole(files, drafts)

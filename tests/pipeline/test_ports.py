@@ -1,5 +1,6 @@
 """What the pipeline relies on from a table, a bucket and a scheduler."""
 
+import errno
 from datetime import timedelta
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import pytest
 
 from feedscout.document import parse_watch
 from feedscout.local import queue
-from feedscout.pipeline.ports import ConflictError, Key
+from feedscout.pipeline.ports import ConflictError, Key, Object
 
 KEY = Key("a", "b")
 
@@ -47,6 +48,34 @@ def test_objects_are_replaced_listed_by_folder_and_deleted(world):
     assert [bucket.get(key) for key in bucket.keys("a/1/")] == [b"", b"new"]
     bucket.delete(["a/1/x", "a/1/y", "a/1/never"])
     assert (bucket.get("a/1/y"), bucket.keys("a/1/"), bucket.get("a/10/z")) == (None, [], b"other")
+
+
+def test_several_objects_are_stored_together(world):
+    bucket = world.backend.bucket
+    bucket.put("a/x", b"old")
+    bucket.put_many([Object(key, key.encode(), "text/plain") for key in ("a/x", "a/y", "b/c/z")])
+    assert [bucket.get(key) for key in (*bucket.keys("a/"), *bucket.keys("b/"))] == [b"a/x", b"a/y", b"b/c/z"]
+
+
+def test_a_copy_outlives_its_original_and_may_be_made_again(world):
+    bucket = world.backend.bucket
+    bucket.put("a/x", b"page")
+    assert [bucket.copy(key, "a/x") for key in ("b/1", "b/2", "b/2")] == [True] * 3
+    bucket.put("b/2", b"other")
+    assert (bucket.copy("b/3", "a/x"), bucket.get("a/x")) == (True, b"page")
+    bucket.delete(["a/x"])
+    assert (bucket.copy("b/4", "a/x"), bucket.copy("b/1", "a/x")) == (False, False)
+    assert [bucket.get(key) for key in bucket.keys("b/")] == [b"page", b"other", b"page"]
+
+
+def test_a_copy_is_made_on_a_file_system_without_links(local, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.EPERM, "Operation not permitted")
+
+    monkeypatch.setattr("os.link", refuse)
+    bucket = local.backend.bucket
+    bucket.put("a/x", b"page")
+    assert (bucket.copy("a/y", "a/x"), bucket.get("a/y")) == (True, b"page")
 
 
 def test_new_triggers_replace_the_old_and_leave_one_off_checks(world):

@@ -27,14 +27,14 @@ def run_command(home, arguments, last_step, most_bytes):
     steps = count()
 
     def mortal(call):
-        def step(*arguments):
+        def step(*arguments, **options):
             if next(steps) == last_step:
                 os.kill(os.getpid(), signal.SIGKILL)
-            return call(*arguments)
+            return call(*arguments, **options)
 
         return step
 
-    Database.run, os.fsync = mortal(Database.run), mortal(os.fsync)
+    Database.run, Database.change, os.fsync = mortal(Database.run), mortal(Database.change), mortal(os.fsync)
     os.environ.update(FEEDSCOUT_HOME=home, FEEDSCOUT_MIN_PERIOD="0")
     sys.stdout = sys.stderr = open(os.devnull, "w")  # noqa: PTH123, SIM115
     if most_bytes is not None:

@@ -2,6 +2,7 @@
 
 import errno
 from dataclasses import replace
+from functools import partial
 
 from greenlet import getcurrent, greenlet
 
@@ -88,11 +89,13 @@ class _Port:
     def __getattr__(self, method):
         name, real = f"{self._name}.{method}", getattr(self._port, method)
 
-        def call(*arguments):
+        def call(*arguments, **options):
+            if method == "put_many":  # on AWS each is a call of its own
+                return [self.put(*each) for each in arguments[0]]
             if method in ("delete", "get_many"):
                 arguments = (list(arguments[0]),)
             if method != "delete":
-                return self._worker.call(name, real, arguments)
+                return self._worker.call(name, partial(real, **options), arguments)
             for key in arguments[0]:  # on AWS each is a call of its own
                 self._worker.call(name, real, ([key],))
             return None

@@ -26,6 +26,9 @@ class _Spy:
         self._name, self._port, self._listener = name, port, listener
 
     def __getattr__(self, method):
+        if method == "put_many":  # on AWS each is a call of its own
+            return lambda objects: [self.put(*each) for each in objects]
+
         def call(*arguments, **options):
             self._listener(f"{self._name}.{method}")
             return getattr(self._port, method)(*arguments, **options)

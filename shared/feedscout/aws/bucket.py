@@ -11,6 +11,7 @@ from botocore.exceptions import ClientError
 from feedscout.aws.clients import Clients
 from feedscout.feeds.formats import CACHE_CONTROL
 from feedscout.model.files import attachment_headers
+from feedscout.pipeline.ports import Object
 
 if TYPE_CHECKING:
     from mypy_boto3_s3 import S3Client
@@ -39,6 +40,13 @@ class S3Bucket:
             Bucket=self.name, Key=key, Body=data, ContentType=media_type, CacheControl=CACHE_CONTROL
         )
 
+    def put_many(self, objects: Iterable[Object]) -> None:
+        for each in objects:
+            self.put(*each)
+
+    def copy(self, key: str, original: str) -> bool:
+        return self._copy(key, original)
+
     def upload(self, key: str, chunks: Iterable[bytes]) -> None:
         parts = _parts(chunks)
         first = next(parts)
@@ -58,7 +66,7 @@ class S3Bucket:
             raise
 
     def copy_as_attachment(self, key: str, original: str) -> bool:
-        return self._copy(key, original, attachment=key)
+        return self._copy(key, original, **_as_attachment(key))
 
     def link(self, key: str, attachment: str) -> None:
         """Copies the object unless that is done already, since CloudFront serves only what the bucket holds."""
@@ -68,21 +76,16 @@ class S3Bucket:
         except ClientError as error:
             if error.response["Error"]["Code"] != "404":
                 raise
-        self._copy(key, attachment, attachment=attachment)
+        self._copy(key, attachment, **_as_attachment(attachment))
 
-    def _copy(self, key: str, original: str, *, attachment: str) -> bool:
-        media_type, disposition = attachment_headers(attachment)
+    def _copy(self, key: str, original: str, **headers: Any) -> bool:
         try:
             self._client.copy_object(
                 Bucket=self.name,
                 Key=key,
                 CopySource={"Bucket": self.name, "Key": original},
                 ChecksumAlgorithm="CRC32",
-                MetadataDirective="REPLACE",
-                Metadata={"edition": quote(attachment)},
-                ContentType=media_type,
-                ContentDisposition=disposition,
-                CacheControl=CACHE_CONTROL,
+                **headers,
             )
         except self._client.exceptions.NoSuchKey:
             return False
@@ -95,6 +98,17 @@ class S3Bucket:
     def delete(self, keys: Iterable[str]) -> None:
         for key in keys:
             self._client.delete_object(Bucket=self.name, Key=key)
+
+
+def _as_attachment(key: str) -> dict[str, Any]:
+    media_type, disposition = attachment_headers(key)
+    return {
+        "MetadataDirective": "REPLACE",
+        "Metadata": {"edition": quote(key)},
+        "ContentType": media_type,
+        "ContentDisposition": disposition,
+        "CacheControl": CACHE_CONTROL,
+    }
 
 
 def _parts(chunks: Iterable[bytes]) -> Iterator[bytes]:

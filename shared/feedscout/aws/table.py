@@ -65,7 +65,7 @@ class DynamoTable:
         )
         return [_row(item) for page in pages for item in page["Items"]]
 
-    def swap(self, key: Key, record: Record, revision: str | None) -> str:
+    def swap(self, key: Key, record: Record, revision: str | None, *, is_repeatable: bool = False) -> str:
         item = _item(key, record)
         try:
             self._client.put_item(

@@ -3,6 +3,7 @@
 A command's module is imported only when it runs. Importing them all takes longer than 300 unchanged checks.
 """
 
+import atexit
 import gc
 import io
 import json
@@ -53,6 +54,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = sys.argv[1:] if argv is None else argv
     arguments = parser(words).parse_args(words)
     gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # or Python searches all its modules for cycles as it exits, which takes 0.1 s
     logging.basicConfig(format="feedscout: %(message)s", level=logging.WARNING)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # pages hold characters that a terminal may lack

@@ -14,6 +14,7 @@ from filelock import FileLock
 
 from feedscout.errors import FormatError
 from feedscout.pipeline.ports import ConflictError, Key, Record, Row
+from feedscout.pipeline.store import NEWS
 
 SCHEMA_VERSION = 1
 
@@ -79,10 +80,10 @@ class Database:
         """The first column of the first row, or None if there is no row."""
         return next((row[0] for row in self.run(statement, parameters)), None)
 
-    def change(self, statement: str, parameters: Mapping[str, object], *, waits: bool) -> bool:
+    def change(self, statement: str, parameters: Mapping[str, object] | Sequence[object], *, waits: bool) -> bool:
         """Runs a write, and returns whether it changed a row.
 
-        Unless it `waits` for the disk, a power cut may lose it.
+        Unless it `waits` for the disk, a power cut may lose it, with all later writes, until one of them does wait.
         """
         with self._lock:
             if waits:
@@ -109,19 +110,22 @@ class SqliteTable:
     database: Database
 
     def get(self, key: Key) -> Row | None:
-        return next(iter(self._select("pk = ? AND sk = ?", *key)), None)
+        found = self.database.run("SELECT record, revision FROM items WHERE pk = ? AND sk = ?", key)
+        return Row(key, json.loads(found[0][0]), found[0][1]) if found else None
 
     def get_many(self, keys: Iterable[Key]) -> list[Row]:
         return [row for key in set(keys) if (row := self.get(key))]
 
     def query(self, pk: str, prefix: str = "") -> list[Row]:
-        return self._select("pk = ? AND sk >= ? AND sk < ? ORDER BY sk", pk, prefix, prefix + "\U0010ffff")
+        statement = "SELECT sk, record, revision FROM items WHERE pk = ? AND sk >= ? AND sk < ? ORDER BY sk"
+        found = self.database.run(statement, [pk, prefix, prefix + "\U0010ffff"])
+        return [Row(Key(pk, sk), json.loads(record), revision) for sk, record, revision in found]
 
     def keys(self, prefix: str = "") -> list[Key]:
         statement = "SELECT pk, sk FROM items WHERE pk >= ? AND pk < ? ORDER BY pk, sk"
         return [Key(*key) for key in self.database.run(statement, [prefix, prefix + "\U0010ffff"])]
 
-    def swap(self, key: Key, record: Record, revision: str | None) -> str:
+    def swap(self, key: Key, record: Record, revision: str | None, *, is_repeatable: bool = False) -> str:
         new = secrets.token_hex(8)
         change = "UPDATE items SET record = :record, revision = :new WHERE pk = :pk AND sk = :sk AND revision = :old"
         addition = (
@@ -129,15 +133,20 @@ class SqliteTable:
             "ON CONFLICT (pk, sk) DO UPDATE SET record = :record, revision = :new WHERE revision IS :old"
         )
         values = {"pk": key.pk, "sk": key.sk, "record": json.dumps(record), "new": new, "old": revision}
-        if not self.database.change(change if revision else addition, values, waits=not _is_page_check(key, record)):
+        waits = not (is_repeatable or _is_page_check(key, record))
+        if not self.database.change(change if revision else addition, values, waits=waits):
             raise ConflictError(str(key))
         return new
 
     def put_all(self, records: Mapping[Key, Record]) -> None:
+        statement = "INSERT OR REPLACE INTO items VALUES (?, ?, ?, ?)"
+        rows = [(*key, json.dumps(record), secrets.token_hex(8)) for key, record in records.items()]
+        if len(rows) == 1 and rows[0][0].startswith(NEWS):  # only staged: the commit that names it flushes it too
+            self.database.change(statement, rows[0], waits=False)
+            return
         with self.database.transaction():
-            for key, record in records.items():
-                row = [*key, json.dumps(record), secrets.token_hex(8)]
-                self.database.run("INSERT OR REPLACE INTO items VALUES (?, ?, ?, ?)", row)
+            for row in rows:
+                self.database.run(statement, row)
 
     def delete(self, keys: Iterable[Key]) -> None:
         if doomed := list(keys):
@@ -149,10 +158,6 @@ class SqliteTable:
         with self.database.transaction():
             self.database.run("DELETE FROM items WHERE pk = ? AND sk = ? AND revision = ?", [*key, revision])
             return self.get(key) is None
-
-    def _select(self, condition: str, *values: str) -> list[Row]:
-        found = self.database.run(f"SELECT pk, sk, record, revision FROM items WHERE {condition}", values)
-        return [Row(Key(pk, sk), json.loads(record), revision) for pk, sk, record, revision in found]
 
 
 def _is_page_check(key: Key, record: Record) -> bool:

@@ -87,7 +87,6 @@ class Machine:
         # Imported here, because an unchanged check needs no parser.
         from feedscout.pipeline.process import process
         from feedscout.pipeline.publish import publish_collection
-        from feedscout.pipeline.sync import sync
 
         backend, numbers = replace(self.backend, publish_jobs=self._publish_jobs), count(1)
 
@@ -99,7 +98,10 @@ class Machine:
             if next(numbers) % _JOBS_BETWEEN_PUBLISHING == 0:
                 publish_collections()
 
-        self._saved.drain(lambda key, _: sync(backend, watch_of(Key(**key))), now)
+        if not self._saved.is_empty():
+            from feedscout.pipeline.sync import sync  # it validates documents, which a check need not
+
+            self._saved.drain(lambda key, _: sync(backend, watch_of(Key(**key))), now)
         self._jobs.drain(run, now)
         publish_collections()
 

@@ -58,7 +58,7 @@ class SqliteQueue:
         while not until() and (found := run(_NEXT, [self.name, last, now.timestamp() if now else float("inf")])):
             ((last, group, body, attempts, not_before),) = found
             # Counted first, so that a message that kills the process cannot do so for ever.
-            run("UPDATE messages SET attempts = attempts + 1 WHERE id = ?", [last])
+            self.database.change("UPDATE messages SET attempts = attempts + 1 WHERE id = ?", [last], waits=False)
             try:
                 handle(json.loads(body), bool(attempts or not_before))
             except Exception as error:
@@ -66,8 +66,8 @@ class SqliteQueue:
                 wait = now.timestamp() + _RETRY_SECONDS * (attempts + 1) if now else 1
                 attempts = 0 if _is_transient(error) else attempts + 1
                 run("UPDATE messages SET attempts = ?, not_before = ? WHERE id = ?", [attempts, wait, last])
-            else:
-                run("DELETE FROM messages WHERE id = ?", [last])
+            else:  # if a power cut undoes this, the message is only delivered again
+                self.database.change("DELETE FROM messages WHERE id = ?", [last], waits=False)
 
 
 class MergingQueue(SqliteQueue):

@@ -53,4 +53,5 @@ class FileVault:
             new = dict(old)
             yield new
             if new != old:
-                write_whole(self.path, [json.dumps({"format": FORMAT, "secrets": new}).encode()], self.path.parent)
+                data = json.dumps({"format": FORMAT, "secrets": new}).encode()
+                write_whole({str(self.path): [data]}, self.path.parent)

@@ -90,7 +90,7 @@ def _run_owed_work(backend: Backend, watch: WatchRef, state: WatchState | None, 
     """
     # A repeat publishes regardless: the worker that died may have overwritten a later worker's files.
     if is_repeat or (state and state.published < state.feed_version):
-        publish(backend, watch)
+        publish(backend, watch, state)
 
 
 def _stage_news(backend: Backend, result: CheckResult) -> WatchState:

@@ -86,7 +86,8 @@ def fetch_source(
                 revision = cell.swap(claimed, revision)
             except ConflictError:
                 continue
-            backend.sleep(delay.total_seconds())
+            if delay:
+                backend.sleep(delay.total_seconds())
             return SourceFetch("fetched", request.run(claimed, revision))
     return SourceFetch("postponed", state, "another check of this page has not finished", period_end or now)
 

@@ -23,6 +23,12 @@ class Row:
     """New with every write. None for a row that a user put into the table directly."""
 
 
+class Object(NamedTuple):
+    key: str
+    data: bytes
+    media_type: str
+
+
 class ConflictError(Exception):
     """Someone else wrote the row first."""
 
@@ -38,8 +44,11 @@ class Table(Protocol):
     def query(self, pk: str, prefix: str = "") -> list[Row]:
         """Reads a partition's rows whose sort keys begin with `prefix`, in order."""
 
-    def swap(self, key: Key, record: Record, revision: str | None) -> str:
-        """Writes if the row is still at `revision`, and returns the new one. Raises ConflictError otherwise."""
+    def swap(self, key: Key, record: Record, revision: str | None, *, is_repeatable: bool = False) -> str:
+        """Writes if the row is still at `revision`, and returns the new one. Raises ConflictError otherwise.
+
+        A write `is_repeatable` if the pipeline would make it again, were a power cut to lose it and all later ones.
+        """
 
     def put_all(self, records: Mapping[Key, Record]) -> None:
         """Writes unconditionally. Up to 100 rows of up to 3 MB in all are written all or not at all."""
@@ -58,6 +67,12 @@ class Bucket(Protocol):
 
     def put(self, key: str, data: bytes, media_type: str = "application/zstd") -> None:
         """Stores an object. Readers see the old one or the new one, whole."""
+
+    def put_many(self, objects: Iterable[Object]) -> None:
+        """Like `put` for each in turn."""
+
+    def copy(self, key: str, original: str) -> bool:
+        """Copies an object that never changes. False if the original is gone."""
 
     def upload(self, key: str, chunks: Iterable[bytes]) -> None:
         """Like `put`, in bounded memory. If `chunks` raises, nothing is stored."""

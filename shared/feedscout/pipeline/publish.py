@@ -16,7 +16,7 @@ from feedscout.model.state import KEPT_ENTRIES, Collection, WatchState, new_toke
 from feedscout.model.watch import WatchRef
 from feedscout.pipeline.archive import edition_key
 from feedscout.pipeline.backend import Backend
-from feedscout.pipeline.ports import ConflictError
+from feedscout.pipeline.ports import ConflictError, Object
 from feedscout.pipeline.store import Cell
 
 T = TypeVar("T", WatchState, Collection)
@@ -24,10 +24,13 @@ T = TypeVar("T", WatchState, Collection)
 _ROUNDS = 25
 
 
-def publish(backend: Backend, watch: WatchRef) -> None:
-    """Brings the watch's own feed, its tags' feeds and its owner's feed up to date."""
+def publish(backend: Backend, watch: WatchRef, known: WatchState | None = None) -> None:
+    """Brings the watch's own feed, its tags' feeds and its owner's feed up to date.
+
+    `known` is a committed state that the caller has at hand, and saves a read.
+    """
     cell = backend.store.state(watch)
-    state = _write_until_current(backend, cell, lambda state: _own_feed(backend, state))
+    state, revision = _write_until_current(backend, cell, known or cell.get(), lambda state: _own_feed(backend, state))
     if state is None:
         return
     for tag in dict.fromkeys((None, *map(str.casefold, state.watch.tags + state.stale_tags))):
@@ -43,7 +46,7 @@ def publish(backend: Backend, watch: WatchRef) -> None:
             return None
         return replace(latest, published=state.feed_version, retired_tokens=())
 
-    cell.update(mark)
+    cell.for_repeatable_writes().update(mark, known=(state, revision))
 
 
 def publish_collections(backend: Backend, owner: str) -> None:
@@ -57,7 +60,7 @@ def publish_collections(backend: Backend, owner: str) -> None:
 
 def publish_collection(backend: Backend, owner: str, tag: str | None) -> None:
     cell = backend.store.collection(owner, tag)
-    written = _write_until_current(backend, cell, lambda collection: collection_feed(backend, collection, tag))
+    written, _ = _write_until_current(backend, cell, cell.get(), lambda each: collection_feed(backend, each, tag))
     if written and (written.retired_tokens or not written.has_files):
 
         def mark(latest: Collection | None) -> Collection | None:
@@ -99,26 +102,29 @@ def watch_feed(state: WatchState, stored: Mapping[str, FeedEntry]) -> Feed:
     )
 
 
-def _write_until_current(backend: Backend, cell: Cell[T], feed_of: Callable[[T], Feed | None]) -> T | None:
-    """Writes a feed's files until its row stops changing. Returns what was written, if the row still exists."""
-    value: T | None = cell.get()
+def _write_until_current(
+    backend: Backend, cell: Cell[T], value: T | None, feed_of: Callable[[T], Feed | None]
+) -> tuple[T | None, str | None]:
+    """Writes a feed's files, first from `value`, until its row stops changing. Returns the row as it was last read."""
     for _ in range(_ROUNDS):
         if value is None:
-            return None
+            return None, None
         written: T = value
         feed, token = feed_of(written), written.feed_token
         if feed:
             base = backend.feed_base()
             if feed.current_file:
                 backend.bucket.link(download_path(token), feed.current_file)
-            for name, data in render_all(feed, base, token).items():
-                backend.bucket.put(FORMATS[name].path(token), data, FORMATS[name].media_type)
+            files = render_all(feed, base, token)
+            backend.bucket.put_many(
+                [Object(form.path(token), files[name], form.media_type) for name, form in FORMATS.items()]
+            )
         _delete_files(backend, written.retired_tokens if feed else (*written.retired_tokens, token))
-        value = cell.get()
+        value, revision = cell.read()
         if value is None or value.feed_token != token:
             _delete_files(backend, [token])
         elif value.feed_version == written.feed_version:
-            return value
+            return value, revision
     raise ConflictError(f"{cell.key} keeps changing")
 
 
@@ -144,7 +150,7 @@ def _merge_into_collection(backend: Backend, state: WatchState, tag: str | None)
         # Taking out always writes, even if nothing was listed: a worker with an older state may be about to list it.
         return replace(collection, entries=newest, feed_version=collection.feed_version + 1)
 
-    merged = backend.store.collection(state.watch.owner, tag).update(merge)
+    merged = backend.store.collection(state.watch.owner, tag).for_repeatable_writes().update(merge)
     return bool(state.entries) or not (merged and merged.has_files)
 
 

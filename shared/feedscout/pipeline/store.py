@@ -18,6 +18,7 @@ T = TypeVar("T")
 
 USER, DOCUMENT = "user#", "watch#"
 """The key prefixes of watch documents. The table's stream passes nothing else on."""
+NEWS = "news#"
 _ATTEMPTS = 25
 
 
@@ -28,6 +29,11 @@ class Cell(Generic[T]):
     table: Table
     key: Key
     kind: type[T]
+    is_repeatable: bool = False
+    """Of its writes, as `Table.swap` means it."""
+
+    def for_repeatable_writes(self) -> "Cell[T]":
+        return Cell(self.table, self.key, self.kind, is_repeatable=True)
 
     def read(self) -> tuple[T | None, str | None]:
         """The value and its revision."""
@@ -38,15 +44,22 @@ class Cell(Generic[T]):
         return self.read()[0]
 
     def swap(self, value: T, revision: str | None) -> str:
-        return self.table.swap(self.key, to_record(value), revision)
+        return self.table.swap(self.key, to_record(value), revision, is_repeatable=self.is_repeatable)
 
-    def update(self, change: Callable[[T | None], T | None], *, even_if_equal: bool = False) -> T | None:
+    def update(
+        self,
+        change: Callable[[T | None], T | None],
+        *,
+        even_if_equal: bool = False,
+        known: tuple[T | None, str | None] | None = None,
+    ) -> T | None:
         """Applies `change` by a conditional write, and again whenever another writer came between.
 
         If `change` returns None, the row stays as it is. Returns the row's value afterwards.
+        `known` is what an earlier `read` gave, and saves the first.
         """
-        for _ in range(_ATTEMPTS):
-            old, revision = self.read()
+        for attempt in range(_ATTEMPTS):
+            old, revision = known if known and not attempt else self.read()
             new = change(old)
             if new is None or (new == old and not even_if_equal):
                 return old
@@ -149,20 +162,20 @@ class Store:
         return self.table.get(always if watch.always_refresh else timed) is not None
 
     def stage_entry(self, uid: str, key: str, entry: FeedEntry) -> None:
-        self.table.put_all({Key(f"news#{uid}", key): to_record(entry)})
+        self.table.put_all({Key(f"{NEWS}{uid}", key): to_record(entry)})
 
     def entries_of(self, uid: str) -> dict[str, FeedEntry]:
         """Reads a watch's entries, staged ones too."""
-        return {row.key.sk: from_record(FeedEntry, row.record) for row in self.table.query(f"news#{uid}")}
+        return {row.key.sk: from_record(FeedEntry, row.record) for row in self.table.query(f"{NEWS}{uid}")}
 
     def entries(self, paths: Iterable[str]) -> list[FeedEntry]:
         """Reads those that still exist, in the order of their `uid/key` paths."""
-        keys = [Key(*f"news#{path}".split("/")) for path in paths]
+        keys = [Key(*f"{NEWS}{path}".split("/")) for path in paths]
         found = {row.key: row.record for row in self.table.get_many(keys)}
         return [from_record(FeedEntry, found[key]) for key in keys if key in found]
 
     def delete_entries(self, uid: str, keys: Iterable[str]) -> None:
-        self.table.delete(Key(f"news#{uid}", key) for key in keys)
+        self.table.delete(Key(f"{NEWS}{uid}", key) for key in keys)
 
 
 def _follower_keys(source: str, watch: WatchRef) -> list[Key]:

@@ -40,15 +40,19 @@ def check_now(
     running = {report.watch for report in reports if report.outcome == "queued" and not awaits_files}
     awaited = {report.watch: report.awaits for report in reports if report.awaits and report.watch not in running}
 
+    unchanged = before.keys() & {each.watch for each in reports if each.outcome == "fetched" and not each.awaits}
+    after = {watch: before[watch] for watch in unchanged}
+
     def is_done() -> bool:
         for watch, state in (states := store.states(awaited)).items():
             if state.is_past(awaited[watch]) and state.published == state.feed_version:
                 del awaited[watch]
+                if not state.watch.source.is_file:  # a file may yet get news from another watch's job
+                    after[watch] = state
         return not awaited.keys() & states.keys()
 
     platform.settle(is_done)
-    unchanged = before.keys() & {each.watch for each in reports if each.outcome == "fetched" and not each.awaits}
-    after = store.states({*watches} - unchanged) | {watch: before[watch] for watch in unchanged}
+    after |= store.states({*watches} - after.keys())
     return [
         Checked(report.watch.id, None, None, False, [], running=report.awaits)
         if report.watch in running
