@@ -9,7 +9,7 @@ from math import ceil
 _UNCHANGED = Counter({"dynamodb.BatchGetItem": 1, "dynamodb.GetItem": 2, "dynamodb.Query": 1, "dynamodb.PutItem": 2})
 _PROCESSED = _UNCHANGED + Counter(
     {"sqs.SendMessage": 1, "dynamodb.GetItem": 2, "dynamodb.Query": 1, "dynamodb.PutItem": 1}
-    | {"s3.GetObject": 3, "s3.PutObject": 2, "s3.ListObjectsV2": 2}
+    | {"s3.GetObject": 3, "s3.PutObject": 1, "s3.CopyObject": 1, "s3.ListObjectsV2": 2}
 )
 CALLS = {
     "unchanged": _UNCHANGED,
@@ -19,7 +19,7 @@ CALLS = {
     + Counter(
         {
             "dynamodb.BatchGetItem": 2,
-            "dynamodb.GetItem": 6,
+            "dynamodb.GetItem": 4,
             "dynamodb.Query": 1,
             "dynamodb.PutItem": 3,
             "s3.PutObject": 6,
@@ -50,7 +50,7 @@ ALARMS, METRICS = 9, 4
 HOURS = 730
 
 _UNITS = {"s3.GetObject": "S3 reads", "s3.PutObject": "S3 writes", "s3.ListObjectsV2": "S3 writes"}
-_UNITS |= {"dynamodb.PutItem": "writes", "sqs.SendMessage": "queue requests"}
+_UNITS |= {"s3.CopyObject": "S3 writes", "dynamodb.PutItem": "writes", "sqs.SendMessage": "queue requests"}
 _STATE_KB = 4
 """A watch's state, with some 40 entries. A full one takes twice that."""
 _SECOND_STAGE = {"markup differs": 0.75, "changed": 1.5, "failed": 0.15, "file unchanged": 1.5}

@@ -75,7 +75,8 @@ def _compare(backend: Backend, state: WatchState, job: ProcessJob, result: Fetch
     watch, old, old_page = state.watch, state.baseline, backend.archive.current_baseline(state)
     past = PreviousCheck(old_page, old.filters, backend.archive.memory(state.uid, old)) if old and old_page else None
     # The snapshot is older than the fetch if the page went back to it, or answered 304.
-    page = replace(snapshot_of(backend, watch.source.key, result.snapshot), fetched_at=result.at)
+    stored = snapshot_of(backend, watch.source.key, result.snapshot)
+    page = replace(stored, fetched_at=result.at)
     with closing(backend.fetcher(watch.typed_hosts, backend.now())) as fetcher:
         image_cache = ImageCache(backend, fetcher, watch.source, result.number)
         fetch, picture_source = linked_pages(backend, fetcher, watch), _picture_source(state, job, image_cache)
@@ -92,7 +93,7 @@ def _compare(backend: Backend, state: WatchState, job: ProcessJob, result: Fetch
     )
     is_same_page = past and old and (old.source, old.snapshot) == (baseline.source, baseline.snapshot)
     if not is_same_page or (past and page.resources != past.page.resources):
-        backend.archive.save_baseline(state.uid, baseline, page)
+        backend.archive.save_baseline(state.uid, baseline, page, is_as_stored=page == stored)
     if memory and (past is None or past.memory != memory):
         backend.archive.save_memory(state.uid, baseline, memory)
     healthy, news = health.succeeded(state, result)
