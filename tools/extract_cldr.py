@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import date
+from functools import cache
 from typing import Any
 
 from babel import Locale, UnknownLocaleError
@@ -15,8 +16,9 @@ from babel.numbers import get_currency_precision, get_territory_currencies
 from dateparser.data.languages_info import language_order
 from dateparser.languages.loader import default_loader
 
-from feedscout.text.cldr import COMMON_LANGUAGES, COUNT, CldrData
-from feedscout.text.words import UNSPACED, words_of
+from feedscout.text.cldr import ABBREVIATION_SIGNS, COMMON_LANGUAGES, COUNT, CldrData
+from feedscout.text.strings import visible
+from feedscout.text.words import UNSPACED, word_set, words_of
 
 UNITS = ("second", "minute", "hour", "day", "week", "month", "year")
 IN_USE = (date(2025, 1, 1), date(2026, 12, 31))
@@ -25,10 +27,54 @@ LANGUAGES = list(
 )
 NOT_AGES = ("before", "till date")
 """dateparser reads these as the past, but a page says them of deadlines."""
+ONLY_AFTER_AN_AGE = ("trước", "trước đây")
+"""Before the number, it gives a deadline."""
 NOT_UNITS = ("a", "den", "jam", "let", "nap", "time", "timer")
 """After a number, these are more often English words than units of time in another language."""
+WIDTHS = ("", "-short", "-narrow")
+LOCALES = list(dict.fromkeys([*LANGUAGES, *sorted(name.replace("_", "-") for name in locale_identifiers())]))
+"""With the regional ones, and the languages that dateparser lacks."""
+NAMED_AGES = ("0 day", "1 day", "2 day", "1 week", "1 month", "1 year")
+SIGNED = re.compile(r"[-−–+]\W*\{0}(?<!\w-\{0})|^\W*[-−–+]")
+OTHER_WORDS_FOR_AGO = {
+    "af": ("{} gelede",),
+    "am": ("ከ{} በፊት", "{} በፊት"),
+    "ar": ("قبل {}", "منذ {}"),
+    "az": ("{} əvvəl", "{} öncə"),
+    "bn": ("{} আগে", "{} পূর্বে"),
+    "el": ("πριν από {}", "πριν {}", "{} πριν"),
+    "et": ("{} eest", "{} tagasi"),
+    "eu": ("duela {}", "orain dela {}"),
+    "fa": ("{} پیش", "{} قبل"),
+    "fo": ("{} síðan", "{} síðani"),
+    "gu": ("{} પહેલાં", "{} પહેલા"),
+    "hi": ("{} पहले", "{} पूर्व"),
+    "id": ("{} yang lalu", "{} lalu", "{} yg lalu"),
+    "kn": ("{} ಹಿಂದೆ",),
+    "lo": ("{}ກ່ອນ", "{}ຜ່ານມາ"),
+    "ml": ("{} മുമ്പ്", "{} മുൻപ്"),
+    "ms": ("{} lalu", "{} yang lalu", "{} lepas", "{} yang lepas"),
+    "my": ("ပြီးခဲ့သည့် {}", "လွန်ခဲ့သော {} က", "လွန်ခဲ့သော {}"),
+    "ne": ("{} पहिले", "{} अगाडि", "{} अघि"),
+    "nn": ("for {} sidan", "{} sidan"),
+    "ro": ("acum {}", "{} în urmă"),
+    "sq": ("{} më parë", "para {}"),
+    "ta": ("{} முன்", "{} முன்பு", "{} முன்னர்"),
+    "te": ("{} క్రితం",),
+    "th": ("{}ที่ผ่านมา", "{}ที่แล้ว"),
+    "ug": ("{} ئىلگىرى", "{} بۇرۇن"),
+    "ur": ("{} پہلے", "{} قبل"),
+    "uz": ("{} oldin", "{} avval"),
+    "vi": ("{} trước", "cách đây {}"),
+}
+"""CLDR has one of each row. Date libraries and themes use the others, and put the unit in its plain form."""
+DROP_THE_ONE = word_set("ar be bg bs cs cy et fi ga he hr hy ka lt lv pl ru sk sl sr uk")
+"""These say "hour ago" for "an hour ago"."""
+FRENCH_BEFORE = "avant "
+"""Romansh "avant 3 h" is an age, and French is a deadline."""
 
 
+@cache
 def locale(language: str) -> Locale:
     return Locale.parse(language, sep="-")
 
@@ -77,13 +123,42 @@ def units() -> dict[str, str]:
 
 
 def phrase(pattern: str) -> str:
-    return " ".join(COUNT if word == "0" else word for word in words_of(pattern))
+    return " ".join(COUNT if word == "0" else word for word in words_of(visible(pattern)))
+
+
+def date_field(language: str, name: str) -> Any:
+    return locale(language)._data["date_fields"][name]  # Babel can format these, but has no public way to list them
+
+
+@cache
+def written(language: str, unit: str, tense: str) -> frozenset[str]:
+    return frozenset(each for width in WIDTHS for each in date_field(language, unit + width).get(tense, {}).values())
 
 
 def patterns(language: str, unit: str, tense: str) -> set[str]:
-    fields = locale(language)._data["date_fields"]  # Babel can format these, but has no public way to list them
-    found = (each for width in ("", "-short", "-narrow") for each in fields[unit + width].get(tense, {}).values())
-    return {phrase(each) for each in found if not re.search(r"[-−–+]\W*\{0}|^\W*[-−–+]", each)}
+    return {phrase(each) for each in written(language, unit, tense) if not SIGNED.search(each)}
+
+
+def reworded(language: str, unit: str) -> set[str]:
+    """As date libraries write them: with another word for "ago", and without the number one."""
+    frames = OTHER_WORDS_FOR_AGO.get(language, ())
+
+    def in_each_frame(usual: Iterable[str]) -> set[str]:
+        matches = ([re.fullmatch(frame.format("(.+)"), each) for frame in frames] for each in usual)
+        lengths = {min((match[1] for match in each if match), key=len) for each in matches if any(each)}
+        return {*usual, *(frame.format(length) for frame in frames for length in lengths)}
+
+    found = in_each_frame([each for each in written(language, unit, "past") if not SIGNED.search(each)])
+    plain = locale(language)._data["unit_patterns"][f"duration-{unit}"].get("long", {}) if frames else {}
+    found |= {frame.format(length) for frame in frames for length in plain.values() if "{0}" in length}
+    past = date_field(language, unit).get("past", {})
+    single = past.get("one", past.get("other", ""))
+    if language in DROP_THE_ONE:
+        found |= {re.sub(r" (?:אחד |אחת )?\(\{0}\)$", "", each) for each in found}  # Hebrew adds the figure in brackets
+        found |= in_each_frame([re.sub(r"\{0} | واحدة?$", "", single)])
+    if language in ("id", "ms"):
+        found |= in_each_frame([single.replace("{0} ", "se")])
+    return set(map(phrase, found))
 
 
 def colloquial(language: str, unit: str) -> Iterator[str]:
@@ -93,41 +168,95 @@ def colloquial(language: str, unit: str) -> Iterator[str]:
         for name in map(phrase, supplement(language)[unit]):
             if re.fullmatch(f"[{UNSPACED}]", name):  # 12月前 is "before December"
                 continue
-            if not any(each.endswith(ago) for each in usual):
+            if ago not in ONLY_AFTER_AN_AGE and not any(each.endswith(ago) for each in usual):
                 yield f"{ago} {COUNT} {name}"
             if not any(each.startswith(ago) for each in usual):
                 yield f"{COUNT} {name} {ago}"
 
 
 def has_one_letter_unit(pattern: str) -> bool:
-    """Such a phrase may mean anything in another language: Romansh "avant 3 h" is an age, and French is a deadline."""
+    """Such a phrase may mean anything in another language."""
     return re.search(rf"{COUNT} [a-z]\b", pattern) is not None
 
 
-def ages() -> dict[str, list[str]]:
+def ages(*, are_terse: bool) -> dict[str, list[str]]:
     """Without any phrase that is a plain length or the future in some language. The first language to have one wins."""
-    taken = {each for language in LANGUAGES for unit in UNITS for each in patterns(language, unit, "future")}
+    taken = {each for language in LOCALES for unit in UNITS for each in patterns(language, unit, "future")}
     taken |= {f"{COUNT} {phrase(name)}" for each in LANGUAGES for unit in UNITS for name in supplement(each)[unit]}
     found: dict[str, list[str]] = {unit: [] for unit in UNITS}
-    for language in LANGUAGES:
+    for language in LOCALES:
+        is_common = language.partition("-")[0] in COMMON_LANGUAGES
         for unit in UNITS:
-            new = {*patterns(language, unit, "past"), *colloquial(language, unit)}
+            new = {*reworded(language, unit), *(colloquial(language, unit) if language in LANGUAGES else ())}
             new |= {re.sub(r"(?<=\w) (?=전)", "", each) for each in new}  # Korean is also written without this space
-            new = {each for each in new if language in COMMON_LANGUAGES or not has_one_letter_unit(each)}
+            terse = {each for each in new if not is_common and has_one_letter_unit(each)}
+            wanted = {each for each in terse if not each.startswith(FRENCH_BEFORE)}
+            found[unit] += sorted((wanted if are_terse else new - terse) - taken)
+            taken |= new if are_terse else new - terse
+    return found
+
+
+def signed_ages() -> dict[str, list[str]]:
+    """Without "-3 m", which is a depth."""
+    taken = {f"{COUNT} m"}
+    found: dict[str, list[str]] = {unit: [] for unit in UNITS}
+    for language in LOCALES:
+        for unit in UNITS:
+            new = {phrase(each) for each in written(language, unit, "past") if SIGNED.search(each)}
             found[unit] += sorted(new - taken)
             taken |= new
     return found
 
 
+def abbreviations() -> str:
+    every = {each for language in LOCALES for unit in UNITS for each in written(language, unit, "past")}
+    every |= {each for language in LOCALES for name in NAMED_AGES for each in names_of(language, name)}
+    return joined(phrase(each).split()[-1] for each in every if each.endswith(tuple(ABBREVIATION_SIGNS)))
+
+
+def duals() -> str:
+    forms = [date_field(language, unit).get("past", {}) for language in LANGUAGES for unit in UNITS]
+    with_two = [each for each in forms if "two" in each and not re.search(r"(?<!\()\{0}", each["two"])]
+    return joined(
+        word
+        for each in with_two
+        for word in {*phrase(each["two"]).split()} - {*words_of(f"{each['one']} {each['other']}"), COUNT}
+    )
+
+
+def names_of(language: str, age: str, direction: int = -1) -> set[str]:
+    """CLDR's names for an age such as `1 day`."""
+    count, unit = age.split()
+    names = (date_field(language, unit + width).get("relative", {}) for width in WIDTHS)
+    return {name for each in names for offset, name in each.items() if int(offset) == direction * int(count)}
+
+
+def more_named_ages() -> dict[str, list[str]]:
+    taken = {each for names in named_ages().values() for each in names}
+    found = {}
+    for age in NAMED_AGES:
+        names = [name for language in LOCALES for name in names_of(language, age)]
+        names += [name for each in LANGUAGES for name in supplement(each)["relative-type"].get(f"{age} ago", [])]
+        new = {phrase(name) for name in names if name not in NOT_AGES and not re.search(r"\d", name)}
+        found[age] = sorted(each for each in new - taken if len(each) > 2 or not each.isascii())
+        taken |= new
+    return found
+
+
+def named_futures() -> list[str]:
+    past = {each for found in (named_ages(), more_named_ages()) for age in NAMED_AGES[1:] for each in found[age]}
+    future = {phrase(name) for language in LOCALES for age in NAMED_AGES[1:] for name in names_of(language, age, 1)}
+    return sorted(past & future)
+
+
 def named_ages() -> dict[str, list[str]]:
-    names = ("0 day", "1 day", "2 day", "1 week", "1 month", "1 year")
     found = {
         name: {
             each
             for language in COMMON_LANGUAGES
             for each in supplement(language)["relative-type"].get(f"{name} ago", [])
         }
-        for name in names
+        for name in NAMED_AGES
     }
     return {
         name: sorted(
@@ -179,8 +308,14 @@ def table() -> CldrData:
         short_months={language: months(language, are_short=True) for language in plain},
         weekdays=weekdays(),
         units=units(),
-        ages=ages(),
+        ages=ages(are_terse=False),
         named_ages=named_ages(),
+        more_named_ages=more_named_ages(),
+        named_futures=named_futures(),
+        terse_ages=ages(are_terse=True),
+        signed_ages=signed_ages(),
+        abbreviations=abbreviations(),
+        duals=duals(),
         currency_digits={code: get_currency_precision(code) for code in codes},
         currency_symbols=currency_symbols(),
         home_symbols=home_symbols(),

@@ -20,6 +20,9 @@ LANGUAGE_ALIASES = {"no": "nb", "iw": "he", "in": "id"}
 COUNT = "#"
 """Stands for the number in a relative time."""
 
+ABBREVIATION_SIGNS = ".׳॰་"
+"""The last ends each syllable of Tibetan."""
+
 
 class CldrData(TypedDict):
     """Words are in lower case, and a string of several has spaces between them."""
@@ -34,6 +37,18 @@ class CldrData(TypedDict):
     """By unit of time, the phrases for so many of it ago."""
     named_ages: dict[str, list[str]]
     """By count and unit, such as `1 day`, the phrases that have no number, such as "yesterday"."""
+    more_named_ages: dict[str, list[str]]
+    """The same for the languages that are not common. Many are a name or another word in some language."""
+    named_futures: list[str]
+    """The named ages that also name a day to come, as Hindi has one word for yesterday and tomorrow."""
+    terse_ages: dict[str, list[str]]
+    """By unit of time, the phrases of such languages in which the unit is one letter."""
+    signed_ages: dict[str, list[str]]
+    """By unit of time, the phrases that have only a minus sign for "ago", without the sign."""
+    abbreviations: str
+    """The words that end a phrase and take a sign after them, as in "vor 2 Min."."""
+    duals: str
+    """The words for two of a unit, in the languages that then write no number."""
     currency_digits: dict[str, int]
     """By the ISO code of each currency in use, its digits after the decimal mark."""
     currency_symbols: dict[str, str]

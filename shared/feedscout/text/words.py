@@ -21,6 +21,7 @@ LETTERS = re.compile(r"[^\W\d_]+")
 """A word of a file name. Unlike `WORD`, it keeps a run of an unspaced script whole."""
 
 _COUNTED = re.compile(rf"[{UNSPACED}]{{1,3}}|{_LETTER}{{2,}}")
+_SYLLABIC_RUN = re.compile("[\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff]{1,7}")
 _DENSE_SCRIPT = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 _IDLE_SPACE = re.compile(rf" (?:(?<=[\W{UNSPACED}] )|(?=[\W{UNSPACED}]))(?!(?<=\d[.,:] )\d)")
 _CLAUSE_END = re.compile(r"[·•|()\[\];,]|\s[-–—/]\s|\.\s")
@@ -39,6 +40,11 @@ def words_of(text: str) -> list[str]:
 def word_count(text: str) -> int:
     """About how many words a reader sees. Figures and lone letters are none, and three unspaced characters are one."""
     return len(_COUNTED.findall(text))
+
+
+def label_word_count(text: str) -> int:
+    """As `word_count`, but nearer the truth for Thai, Lao, Tibetan, Burmese and Khmer, whose words have many signs."""
+    return word_count(_SYLLABIC_RUN.sub(" word ", text))
 
 
 def reading_size(text: str) -> int:
