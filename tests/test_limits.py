@@ -190,7 +190,7 @@ def test_a_selector_that_only_looks_costly_is_run():
 
 
 def test_running_out_of_time_on_the_old_page_fails_the_check_rather_than_starting_afresh(monkeypatch):
-    past = checked("<p>Open</p>").past
+    past = checked("<p>Open</p><p>Closed</p>").past
 
     def slow(*_):
         cpu_limit.add_cpu_time(cpu_limit.CPU_LIMIT)

@@ -7,10 +7,10 @@ import json
 import re
 import zoneinfo
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import fields, replace
 from datetime import UTC, datetime
 from functools import cache, partial
-from typing import Annotated, Any, get_origin
+from typing import Annotated, Any, get_args, get_origin
 from urllib.parse import unquote
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, ValidationError, create_model
@@ -22,12 +22,13 @@ from feedscout.logins import Login
 from feedscout.logins.options import checked_login, with_absolute_url
 from feedscout.model.headers import checked_headers
 from feedscout.model.records import fingerprint
+from feedscout.model.rules import ANY, LONGEST_CONDITION, MAX_RULES, NAME, Action, Part, Rule
 from feedscout.model.triggers import Timetable, parse_trigger
 from feedscout.model.watch import WATCH_KEYS, Step, UserURL, WatchKey, checked_name, name_of
 from feedscout.modules import MODULES
 from feedscout.modules.recipe import configured
 from feedscout.text.address import normalise
-from feedscout.text.strings import composed, key_spelling, one_line, unknown
+from feedscout.text.strings import composed, key_spelling, one_line, unknown, visible
 
 MAX_DOCUMENT_BYTES = 32_000
 MAX_SCHEDULES = 20
@@ -105,6 +106,37 @@ def _selectors_come_first(steps: list[Step]) -> list[Step]:
     return steps
 
 
+def _rule(value: object) -> dict[str, Any]:
+    """Validates a rule, and gives it with its keys in their one spelling."""
+    example = "write `ignore:` or `tell:`, and under it `like`, `under` or `within`"
+    if not (
+        isinstance(value, Mapping) and len(value) == 1 and isinstance(given := next(iter(value.values())), Mapping)
+    ):
+        raise InputError(example)
+    if (action := key_spelling(next(iter(value)))) not in (actions := list(get_args(Action))):
+        raise InputError(unknown("action", action, actions))
+    conditions = {key_spelling(key): _condition(key_spelling(key), text) for key, text in given.items()}
+    rule = Rule.of({action: conditions})
+    if not any(text.strip(f"{ANY} ") for text in conditions.values()):
+        raise InputError(f"this rule names no part of the page; {example}")
+    return rule.written
+
+
+def _condition(name: str, value: object) -> str:
+    if name not in (known := [each.name for each in fields(Part)]):
+        raise InputError(unknown("condition", name, known))
+    if isinstance(value, Mapping | list | tuple | bool):
+        raise InputError(f"{name}: write it as a text", Remedy.QUOTE_YAML)
+    text = " ".join(visible("" if value is None else str(value)).split())
+    if len(text) > LONGEST_CONDITION:
+        raise InputError(f"{name}: it may have at most {LONGEST_CONDITION} characters")
+    if name == "within" and NAME.sub("", text).strip():
+        raise InputError(
+            f"within: {text!r} must be tags, #ids and .classes with spaces between them, as in `footer .tel`"
+        )
+    return text
+
+
 _Title = Annotated[str, Field(max_length=200), AfterValidator(lambda text: one_line(composed(text), 200))]
 _Tag = Annotated[str, Field(max_length=60), AfterValidator(lambda text: one_line(composed(text), 60))]
 _Tags = Annotated[list[_Tag], BeforeValidator(lambda value: _listed(value, ",")), Field(max_length=MAX_TAGS)]
@@ -125,6 +157,9 @@ _CHECKED_TYPES: dict[str, Any] = {
         list[_Filter], BeforeValidator(_listed), Field(max_length=30), AfterValidator(_selectors_come_first)
     ],
     "module": Annotated[Step, BeforeValidator(partial(_step, MODULES))],
+    "rules": Annotated[
+        list[Annotated[dict[str, Any], BeforeValidator(_rule)]], BeforeValidator(_listed), Field(max_length=MAX_RULES)
+    ],
 }
 """For the keys whose declared type does not say enough about which values are valid."""
 

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from feedscout.errors import CheckError
+from feedscout.model.backoff import Doubt, doubted_again
 from feedscout.model.news import News
 from feedscout.model.resources import Resource
 from feedscout.model.urldata import URLData
@@ -14,24 +15,29 @@ from feedscout.model.watch import DEFAULT_OWNER
 def replay(watch: Mapping[str, Any], pages: Iterable[URLData]) -> list[list[News]]:
     """The news that a watch would give for each page, oldest page first, without status entries.
 
-    A page that would fail its check gives none and leaves the baseline alone.
+    A page that would fail its check gives none and leaves the baseline alone. So does one that has lost most of its
+    subject or stops halfway, until that has lasted for two hours or three pages.
     Raises ValueError if the watch document is invalid.
     """
     # Imported here because the fetch function imports this package too, and must not load a parser.
+    from feedscout.blocked.incomplete import IncompleteError
     from feedscout.document import parse_watch
     from feedscout.modules.review import review
     from feedscout.pictures import PictureSource
 
     valid, past = parse_watch(watch, DEFAULT_OWNER), None
     found: list[list[News]] = []
+    doubt: Doubt | None = None
     for page in pages:
+        has_lasted = doubt is not None and doubt.has_lasted(page.fetched_at, is_asked_for=True)
         try:
-            reviewed = review(valid, page, past, picture_source=PictureSource(partial(_resources, page)))
-        except CheckError:
+            reviewed = review(valid, page, past, None, PictureSource(partial(_resources, page)), has_lasted=has_lasted)
+        except CheckError as error:
             found.append([])
+            doubt = doubted_again(doubt, page.fetched_at) if isinstance(error, IncompleteError) else None
         else:
             found.append(reviewed.verdict.news)
-            past = reviewed.past
+            past, doubt = reviewed.past, None
     return found
 
 

@@ -1,4 +1,4 @@
-"""A page whose text cannot have changed is not read, and that never hides a change."""
+"""A page whose text has not changed is not compared, and that never hides a change."""
 
 import random
 
@@ -10,7 +10,7 @@ from tests.support.fuzz_targets import SITE, mutated, page
 
 PAGE = (
     "<head><meta name=token content=1><script>load(1)</script></head><!-- 1 --><div class=a1 id=x1><p>Fare: 4 €</p>"
-    '<p>See <a href="/a.pdf" data-n=1>the list</a></p><pre>a\nb</pre><table><tr><td>x<td></table>'
+    '<p>See <a href="/a.pdf" data-n=1>the list</a></p><pre>a\nb</pre><table><tr><td>x<td>y</table>'
     "<input type=hidden value=1><input type=submit value=Buy></div>"
 )
 MENU = "<h2>Fares</h2>" + "<a href=/more>More</a>" * 40
@@ -18,10 +18,10 @@ MENU = "<h2>Fares</h2>" + "<a href=/more>More</a>" * 40
 
 @pytest.mark.parametrize("module", ["auto", "diff"])
 @pytest.mark.parametrize("filters", [[], [{"css": "div"}, {"remove": "pre"}]])
-def test_hidden_markup_is_no_reason_to_read_a_page(monkeypatch, module, filters):
+def test_hidden_markup_is_no_reason_to_compare_a_page(monkeypatch, module, filters):
     def pages():
         yield page(PAGE + MENU)
-        monkeypatch.setattr("feedscout.page.page.Layout", None)
+        monkeypatch.setattr(f"feedscout.modules.{module}.{module.title()}.compare", None)
         yield page(PAGE.replace("1", "2").replace("<pre>", "<!-- x --><style>a {}</style><pre>") + MENU)
 
     assert replay({"url": SITE, "module": module, "filters": filters}, pages()) == [[], []]
@@ -34,7 +34,7 @@ def test_hidden_markup_is_no_reason_to_read_a_page(monkeypatch, module, filters)
         ("a.pdf", "b.pdf"),
         ("Buy", "Sold"),
         ("hidden", "button"),
-        ("<td>x<td>", "<td><td>x"),
+        ("<td>x<td>", "<td>x<td><td>"),
         ("pre>", "p>"),
         ("<head>", "<head><base href=/2027/>"),
     ],

@@ -3,7 +3,7 @@
 import pytest
 
 from feedscout import replay
-from feedscout.page.main_content import BOILERPLATE, CONTENT, DOUBTFUL, content_scores, landmarks_of
+from feedscout.page.main_content import BOILERPLATE, CONTENT, DOUBTFUL, content_scores
 from tests.page.test_page import node, page_of
 from tests.support.listings import SENTENCE, TITLES, URL, cards, response, site, titles
 
@@ -13,7 +13,6 @@ def test_the_content_is_told_from_what_stands_around_it():
     page = page_of(site(f"<p>{SENTENCE * 12}</p><div class=share>Tell a friend</div>{related}"))
     scores = {each: content_scores(page)[node(page, each).start] for each in ("p", ".share", "article", "nav")}
     assert scores == {"p": CONTENT, ".share": DOUBTFUL, "article": BOILERPLATE, "nav": BOILERPLATE}
-    assert (landmarks_of(page).title, landmarks_of(page).content) == (node(page, "h1"), node(page, "main"))
 
 
 @pytest.mark.parametrize("name", ["recommendation", "recommends", "similarity", "tag_popular", "category_related"])

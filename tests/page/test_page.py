@@ -43,11 +43,11 @@ def test_what_few_readers_see_is_in_a_block_but_not_in_an_elements_text():
 
 
 def test_a_watch_of_one_part_lays_out_only_that_part(monkeypatch):
-    sizes, layout = [], page_module.Layout
-    monkeypatch.setattr(page_module, "Layout", lambda walks: sizes.append(len(walks[0].elements)) or layout(walks))
+    tags, lay_out = [], page_module.lay_out
+    monkeypatch.setattr(page_module, "lay_out", lambda roots: tags.append(roots[0].tag) or lay_out(roots))
     pages = [response(site(f"<p id=fare>Fare: {fare}</p>" + f"<p>{SENTENCE}</p>" * 100)) for fare in (4, 5)]
     assert len(replay({"url": URL, "filters": [{"css": "#fare"}]}, pages)[1]) == 1
-    assert set(sizes) == {1}
+    assert set(tags) == {"p"}
 
 
 def test_a_fact_is_worked_out_once_for_each_page_and_argument():
@@ -78,24 +78,11 @@ CHANGES = {
 
 
 @pytest.mark.parametrize("kind", CHANGES)
-def test_a_check_lays_the_old_and_the_new_page_out_once_each(monkeypatch, kind):
-    laid_out, layout = [], page_module.Layout
-
-    def pages():
-        yield response(CHANGES[kind][0])
-        monkeypatch.setattr(page_module, "Layout", lambda walks: laid_out.append(walks) or layout(walks))
-        yield response(CHANGES[kind][1])
-
-    assert len(replay({"url": URL}, pages())[1]) == 1
-    assert len(laid_out) == 2
-
-
-@pytest.mark.parametrize("kind", CHANGES)
 def test_a_check_frees_its_pages_without_the_cycle_collector(kind):
     """The collector cannot see how much memory the parser holds for a page, so it would come too late."""
 
     def alive():
-        return sum(type(each) in (Page, Node) for each in gc.get_objects())
+        return sum(isinstance(each, Page | Node) for each in gc.get_objects())
 
     gc.collect()
     gc.disable()

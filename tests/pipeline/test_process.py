@@ -102,7 +102,7 @@ def test_entries_and_snapshots_are_kept_within_bounds(local):
     assert swaps(local.changes())[-1] == (str(KEPT_ENTRIES + 3), str(KEPT_ENTRIES + 4))
     assert len(local.changes()) == len(local.changes(None)) == KEPT_ENTRIES
     assert sum(pk.startswith("news#") for pk, _ in local.rows()) == KEPT_ENTRIES
-    assert (len(local.objects("snapshots/")), len(local.objects("baselines/"))) == (2, KEPT_VERSIONS + 1)  # a memory
+    assert (len(local.objects("snapshots/")), len(local.objects("baselines/"))) == (2, KEPT_VERSIONS + 2)  # memories
 
 
 def test_a_weekly_watch_keeps_its_baseline_while_a_busy_one_churns_the_snapshots(world):

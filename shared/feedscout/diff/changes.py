@@ -1,7 +1,7 @@
 """Turns the lines that differ into hunks, pairs each removed line with its new wording, and compares words."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import zip_longest
 from typing import NamedTuple
@@ -12,12 +12,14 @@ from rapidfuzz.distance import Indel, Postfix, Prefix
 from feedscout.cpu_limit import check_cpu_limit
 from feedscout.diff.sequences import Difference, differences
 from feedscout.diff.version import Span, Version
+from feedscout.page.blocks import Line
 from feedscout.page.downloads import downloads_of
-from feedscout.page.nodes import Line
+from feedscout.page.page import Page
 from feedscout.text.address import resolve
-from feedscout.text.words import TOKEN
+from feedscout.text.words import TOKEN, word_count
 
 _SAME_LINE_SIMILARITY = 0.55
+_REWORDED = 0.7
 _LOOKAHEAD = 20
 _SHORT_LINE = 60
 _MOST_PAIRED = 2000
@@ -86,18 +88,40 @@ class Side:
     line: Line
     base: str
     volatile: Sequence[Span] = ()
+    page: Page | None = None
+    """The one that the line is a block of, if any."""
 
     @property
     def words(self) -> list[Word]:
         return _words_of(self.line, self.base, self.volatile)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Change:
     """A line that was added, removed or edited."""
 
     old: Side | None
     new: Side | None
+
+    @property
+    def sides(self) -> list[Side]:
+        """The new one first."""
+        return [side for side in (self.new, self.old) if side]
+
+    @property
+    def latest(self) -> Side:
+        return self.sides[0]
+
+    @property
+    def is_reworded(self) -> bool:
+        """Most of the line stayed, or it is a bare figure that gave way to another."""
+        if not (self.old and self.new):
+            return False
+        return _similarity(self.old, self.new) >= _REWORDED or not any(word_count(e.line.text) for e in self.sides)
+
+    @property
+    def edits(self) -> list[Stretch]:
+        return [stretch for stretch in self.stretches if stretch.changed]
 
     @cached_property
     def stretches(self) -> list[Stretch]:
@@ -114,15 +138,25 @@ class Hunk:
     """Neighbouring changes, with the unchanged line on either side."""
 
     before: Side | None
-    old: list[Side]
-    new: list[Side]
+    changes: list[Change]
     after: Side | None
     follows_on: bool
     """No line is left out between the previous hunk and this one."""
 
-    @cached_property
-    def changes(self) -> list[Change]:
-        return list(_paired(self.old, self.new))
+
+def changes_in(hunks: Iterable[Hunk]) -> list[Change]:
+    return [change for hunk in hunks for change in hunk.changes]
+
+
+def narrowed(hunks: Iterable[Hunk], wanted: Container[Change]) -> list[Hunk]:
+    """The hunks with only these changes."""
+    found, is_after_a_gap = [], False
+    for hunk in hunks:
+        changes = [change for change in hunk.changes if change in wanted]
+        if changes:
+            found.append(replace(hunk, changes=changes, follows_on=hunk.follows_on and not is_after_a_gap))
+        is_after_a_gap = len(changes) < len(hunk.changes)
+    return found
 
 
 def hunks_of(old: Version, new: Version, found: list[Difference]) -> list[Hunk]:
@@ -137,14 +171,14 @@ def hunks_of(old: Version, new: Version, found: list[Difference]) -> list[Hunk]:
         removed, added = old.unexcused(difference.old), new.unexcused(difference.new)
         if removed or added:
             start, end = (added[0], added[-1] + 1) if added else (difference.new.start, difference.new.start)
-            sides = [_side(old, n) for n in removed], [_side(new, n) for n in added]
-            hunks.append(Hunk(context(start - 1), *sides, context(end), follows_on=start - 2 <= shown))
+            changes = list(_paired([_side(old, n) for n in removed], [_side(new, n) for n in added]))
+            hunks.append(Hunk(context(start - 1), changes, context(end), follows_on=start - 2 <= shown))
             shown = end
     return hunks
 
 
 def _side(version: Version, position: int) -> Side:
-    return Side(version.text.lines[position], version.text.base, version.spans.get(position, ()))
+    return Side(version.text.lines[position], version.text.base, version.spans.get(position, ()), version.text.page)
 
 
 def _paired(old: list[Side], new: list[Side]) -> Iterator[Change]:

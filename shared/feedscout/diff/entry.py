@@ -5,6 +5,7 @@ from html import escape
 from itertools import groupby, takewhile
 
 from feedscout.diff.changes import Change, Hunk, Side, Stretch, Word, joined
+from feedscout.diff.tables import changed_cell
 from feedscout.text.strings import counted, one_line, printable
 
 MAX_ENTRY_BYTES = 60_000
@@ -12,37 +13,39 @@ CONTEXT_WORDS = 12
 
 _MOST_MARKED_WORDS = 1500
 _MOST_CONTEXT_BYTES = 6000
-_CLOSING_NOTE_BYTES = 100
+_CLOSING_NOTE_BYTES = 300
+"""For the counts of the lines and of the minor changes that did not fit."""
 _LINK_SCHEMES = ("http:", "https:", "mailto:")
 # Readers that drop styles still strike out `del` and underline `ins`.
 _STYLES = {"del": "background:#ffd7d5;color:#82071e", "ins": "background:#ccffd8;color:#055d20"}
 
 _LEAD_WORDS = 5
-_CANDIDATES = 20
 _MOST_ATTACHED = 6
 _LONGEST = 190
+_LONGEST_LINE = 300
 
 
-def diff_title(hunks: list[Hunk]) -> str:
-    """Tells the weightiest of the first few changes: a new paragraph says more than a new date above it."""
-    changes = [change for hunk in hunks[:_CANDIDATES] for change in hunk.changes[:_CANDIDATES]]
-    told = max(changes, key=_weight)
-    others = sum(len(hunk.changes) for hunk in hunks) - 1
-    return one_line(_told(told), _LONGEST) + (f" (and {counted(others, 'more change')})" if others else "")
+def diff_title(change: Change, others: int = 0) -> str:
+    """Tells one change, and counts the `others`."""
+    return one_line(_told(change), _LONGEST) + (f" (and {counted(others, 'more change')})" if others else "")
 
 
-def _weight(change: Change) -> int:
-    """Counts up to a sentence's worth of words, so that among long changes the first wins."""
-    added = sum(len(stretch.new) for stretch in change.stretches if stretch.changed)
-    return min(added, 8) + (change.new is not None)
+def diff_text(change: Change) -> str:
+    """One changed line in plain text, as it was and as it is."""
+    texts = [one_line(side.line.text, _LONGEST_LINE) for side in reversed(change.sides)]
+    if not (change.old and change.new):
+        return f"{'Added' if change.new else 'Removed'}: {texts[0]}"
+    is_whole = texts[0] != texts[1] and all(len(side.line.text) <= _LONGEST_LINE for side in change.sides)
+    return " → ".join(texts) if is_whole else _told(change)
 
 
 def _told(change: Change) -> str:
     edits = [position for position, stretch in enumerate(change.stretches) if stretch.changed]
     if not (change.old and change.new and edits):
-        side = change.new or change.old
         verb = "Removed" if not change.new else "Added" if not change.old else "Changed"
-        return f"{verb}: {one_line(side.line.text if side else '', 100)}"
+        return f"{verb}: {one_line(change.latest.line.text, 100)}"
+    if cell := changed_cell(change):
+        return f"{cell.name}: {_swap(cell.old or '(empty)', cell.new or '(empty)')}"
     position = max(edits, key=lambda n: min(len(change.stretches[n].new), 8))
     old, new, _ = change.stretches[position]
     before = [word for stretch in change.stretches[:position] for word in stretch.new]
@@ -54,9 +57,13 @@ def _told(change: Change) -> str:
     prefix, suffix = _attached(before, new[0], after)
     old, new = prefix + old + suffix, prefix + new + suffix
     before, rest = before[: len(before) - len(prefix)], after[len(suffix) :]
-    swap = f"{one_line(joined(old), 45)} → {one_line(joined(new), 55)}"
+    swap = _swap(joined(old), joined(new))
     tail = rest[0].space + _tail(rest) if any(word.text.isalnum() for word in rest) else ""
     return f"{_lead(before)}{new[0].space}{swap}{tail}".strip()
+
+
+def _swap(old: str, new: str) -> str:
+    return f"{one_line(old, 45)} → {one_line(new, 55)}"
 
 
 def _attached(before: list[Word], first: Word, after: list[Word]) -> tuple[list[Word], list[Word]]:
@@ -79,10 +86,10 @@ def _tail(words: list[Word]) -> str:
     return one_line(joined(words[:3]) + ("…" if len(words) > 3 else ""), 30)
 
 
-def diff_html(hunks: list[Hunk]) -> str:
+def diff_html(hunks: list[Hunk], most_bytes: int = MAX_ENTRY_BYTES) -> str:
     parts: list[str] = []
-    room, untold = MAX_ENTRY_BYTES - _CLOSING_NOTE_BYTES, sum(len(hunk.changes) for hunk in hunks)
-    for paragraph, is_change in _paragraphs(hunks):
+    room, untold = most_bytes - _CLOSING_NOTE_BYTES, sum(len(hunk.changes) for hunk in hunks)
+    for paragraph, is_change in _paragraphs(hunks, most_bytes // 2):
         room -= _size(paragraph) + 1
         if room < 0:
             break
@@ -93,14 +100,14 @@ def diff_html(hunks: list[Hunk]) -> str:
     return printable("\n".join(parts))
 
 
-def _paragraphs(hunks: list[Hunk]) -> Iterator[tuple[str, bool]]:
+def _paragraphs(hunks: list[Hunk], line_bytes: int) -> Iterator[tuple[str, bool]]:
     for position, hunk in enumerate(hunks):
         if position and not hunk.follows_on:
             yield "<hr>", False
         if hunk.before:
             yield _context(hunk.before, keep_start=False), False
         for change in hunk.changes:
-            yield f"<p>{_changed_line(change)}</p>", True
+            yield f"<p>{_changed_line(change, line_bytes)}</p>", True
         if hunk.after:
             yield _context(hunk.after, keep_start=True), False
 
@@ -109,9 +116,10 @@ def _context(side: Side, *, keep_start: bool) -> str:
     return f'<p style="color:#777">{_shortened(side.words, keep_start, not keep_start).strip()}</p>'
 
 
-def _changed_line(change: Change) -> str:
+def _changed_line(change: Change, room: int) -> str:
+    """Cut to `room` bytes, since one huge line must leave room for the others."""
     parts: list[str] = []
-    room, last = MAX_ENTRY_BYTES // 2, len(change.stretches) - 1  # one huge line must leave room for the others
+    last = len(change.stretches) - 1
     for position, stretch in enumerate(change.stretches):
         part = _edit(stretch) if stretch.changed else _shortened(stretch.new, position > 0, position < last)
         if position and not stretch.changed and not part.startswith(" ") and not change.stretches[position - 1].new:

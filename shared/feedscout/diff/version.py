@@ -1,13 +1,14 @@
 """Defines one side of a comparison: its lines, the key by which each is compared, and those ignored as noise."""
 
-from collections.abc import Hashable, Iterable
+from collections import Counter
+from collections.abc import Container, Hashable, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
+from feedscout.page.blocks import Line
 from feedscout.page.content_types import Lines
-from feedscout.page.downloads import downloads_of, has_download_attributes, marked_as_downloads
-from feedscout.page.nodes import Line
+from feedscout.page.downloads import downloads_of
 from feedscout.text.words import without_spacing
 
 _LOOSE_ENDS = " ·•|,;()[]"
@@ -41,24 +42,29 @@ class Version:
     """What is volatile in each line that was looked at."""
     excused: dict[int, str] = field(default_factory=dict)
     """The lines whose coming or going is no change, and why. An empty reason goes unsaid."""
-    known: dict[Hashable, Hashable] = field(default_factory=dict)
-    """The keys of the lines met so far. Two versions share it, since most of their lines are the same."""
+    shared: Container[Hashable] = ()
+    """The lines, as `written` gives them, that stand as often in the other version. They need no closer look."""
 
     def __post_init__(self) -> None:
-        self._has_download_attributes = has_download_attributes(self.text.lines)
-        self.keys = [self._key(line) for line in self.text.lines]
-
-    def _key(self, line: Line) -> Hashable:
-        marked = marked_as_downloads(line) if self._has_download_attributes and line.links else ()
-        written = (line.text, line.links, self.text.base, marked) if line.links else line.text
-        key = self.known.get(written)
-        if key is None:
-            key = self.known[written] = self.key_of(line, line.text)
-        return key
+        shared, lines = self.shared, self.text.lines
+        self.keys = [
+            each if each in shared else self.key_of(line, line.text)
+            for line, each in zip(lines, written(self.text), strict=True)
+        ]
 
     def key_of(self, line: Line, text: str) -> Hashable:
-        files = downloads_of(line, self.text.base, may_be_marked=self._has_download_attributes) if line.links else None
+        files = downloads_of(line, self.text.base)
         return (without_spacing(text), frozenset(files)) if files else without_spacing(text)
 
     def unexcused(self, positions: Iterable[int]) -> list[int]:
         return [n for n in positions if n not in self.excused]
+
+
+def written(text: Lines) -> list[Hashable]:
+    return [(line.text, line.links) for line in text.lines]
+
+
+def shared_lines(old: Lines, new: Lines) -> set[Hashable]:
+    if old.base != new.base:
+        return set()
+    return {line for line, _ in Counter(written(old)).items() & Counter(written(new)).items()}

@@ -15,10 +15,10 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from feedscout.errors import CheckError
 from feedscout.filters.base import Filter
 from feedscout.filters.patterns import MAX_LISTED, AnyPattern, Budget, Pattern, Text, listed, matching
+from feedscout.page.blocks import Line
 from feedscout.page.content_types import Content, Lines, as_lines, text_lines
 from feedscout.page.json_data import MAX_CHARACTERS
 from feedscout.page.layout import MAX_LINES
-from feedscout.page.nodes import Line
 from feedscout.text.strings import composed, length_without_spaces
 
 _DIGITS = re.compile(r"(\d+)")

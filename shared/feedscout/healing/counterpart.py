@@ -12,8 +12,9 @@ from feedscout.healing.overlap import (
     worded_children,
     words_in,
 )
+from feedscout.page.layout import INLINE
 from feedscout.page.main_content import BOILERPLATE_TAGS, PAGE_TAGS
-from feedscout.page.nodes import HEADINGS, INLINE, Node
+from feedscout.page.nodes import HEADINGS, Node
 from feedscout.page.page import Page, fact
 
 _CONTAINERS = frozenset({"div", "section", "article", "main", "aside", "form", "body"})

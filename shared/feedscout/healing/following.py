@@ -6,7 +6,8 @@ from itertools import islice
 
 from feedscout.healing.counterpart import counterpart
 from feedscout.healing.overlap import Overlap, elements_of, identical_elements, matches_of, with_same_words
-from feedscout.healing.selectors import RatedSelector, selectors_for
+from feedscout.healing.selectors import selectors_for
+from feedscout.page.element_names import RatedSelector
 from feedscout.page.main_content import PAGE_TAGS
 from feedscout.page.nodes import Node
 from feedscout.page.page import Page

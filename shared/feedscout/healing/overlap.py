@@ -6,7 +6,8 @@ from itertools import accumulate
 
 from selectolax.lexbor import LexborNode
 
-from feedscout.page.nodes import TEXT, Node
+from feedscout.page.layout import TEXT
+from feedscout.page.nodes import Node
 from feedscout.page.page import Page, fact
 from feedscout.page.selectors import select
 

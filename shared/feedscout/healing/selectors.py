@@ -1,57 +1,23 @@
-"""Writes selectors for an element, the sturdiest first. Each has a cost: how likely a redesign is to break it."""
+"""Writes selectors for an element, the sturdiest first, from its own names and those of its relatives."""
 
-import re
 from collections.abc import Iterator
 from itertools import islice
-from typing import NamedTuple
 
 from feedscout.healing.overlap import worded_children
+from feedscout.page.element_names import RatedSelector, generated_names_of, names_of, tag_of
 from feedscout.page.nodes import HEADINGS, Node
 from feedscout.page.page import Page
 
 _ANCESTORS = 8
-_NAME = re.compile(r"[^\W\d][\w-]{1,39}")
-_TAG = re.compile(r"[a-z][a-z0-9-]{0,39}")
-_VALUE = re.compile(r"[\w -]{1,40}")
-_LANDMARKS = frozenset({"main", "article", "h1", "table", "address", "blockquote", "pre", "dl", "time"})
-_ATTRIBUTES = ("itemprop", "data-testid", "data-test", "data-qa", "data-component", "role", "aria-label")
-_BUILT_PREFIX = re.compile(r"(?:css|sc|jsx|jss|svelte|astro|emotion|framer|styled|ember|ng|yui|mui|tw)[-_\d]|_")
-_MODULE_CLASS = re.compile(r"([A-Za-z][A-Za-z-]*_{1,2}[A-Za-z][A-Za-z-]*_{2,3})[\w-]{5,8}")
-_PRESENTATION = re.compile(
-    r"(?:[mp][trblxyse]?|[wh]|gap|col|row|text|bg|border|flex|grid|font|max|min|space|items|justify|align|d|rounded"
-    r"|shadow|pull|float|offset|span|is|has|overflow|leading|order|z|top|left|right|bottom)-.*"
-    r"|flex|grid|row|col|block|inline|relative|absolute|hidden|clearfix|active|current|selected|open|odd|even"
-    r"|first|last|new|left|right|center|small|large"
-)
-
-
-class RatedSelector(NamedTuple):
-    cost: float
-    selector: str
-
-
-def is_generated(name: str) -> bool:
-    """Build tools make names from hashes and databases from row numbers, and both change without notice."""
-    if _BUILT_PREFIX.match(name):
-        return True
-    return any(_looks_random(part) for part in re.split(r"[-_]+", name))
-
-
-def _looks_random(part: str) -> bool:
-    if any(map(str.isdigit, part)):
-        return not re.fullmatch(r"[A-Za-z]*\d|\d\d|[A-Za-z]{4,}\d\d", part)
-    humps = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", part)
-    has_stubs = len(humps) > 2 and sum(len(hump) <= 2 for hump in humps) >= 2
-    return has_stubs or any(len(hump) > 4 and not re.search("[aeiouy]", hump.lower()) for hump in humps)
 
 
 def selectors_for(page: Page, node: Node, *, by_position: bool) -> list[RatedSelector]:
     """Each matches the element, and may match others."""
-    own = list(_names(node))
+    own = list(names_of(node))
     found = list(own)
     path = ""
     for distance, ancestor in enumerate(islice(node.outward(), 1, _ANCESTORS + 1)):
-        for anchor in (name for name in _names(ancestor) if name.cost < 4 or ancestor.tag not in ("div", "span")):
+        for anchor in (name for name in names_of(ancestor) if name.cost < 4 or ancestor.tag not in ("div", "span")):
             cost = anchor.cost + 1 + 0.1 * distance
             found += (RatedSelector(cost + name.cost, f"{anchor.selector} {name.selector}") for name in own)
             if distance < 3:
@@ -61,53 +27,22 @@ def selectors_for(page: Page, node: Node, *, by_position: bool) -> list[RatedSel
                     found.append(RatedSelector(cost + 7, f"{steps}*"))
                 if by_position:
                     found.append(
-                        RatedSelector(cost + 12 + distance, f"{steps}{_tag(node)}:nth-of-type({_position(node)})")
+                        RatedSelector(cost + 12 + distance, f"{steps}{tag_of(node)}:nth-of-type({_position(node)})")
                     )
-        path = f" > {_tag(ancestor)}{path}"
-    return sorted({*found, *_by_relatives(page, node), *_generated_names(node)})
-
-
-def _names(node: Node) -> Iterator[RatedSelector]:
-    """What the element can be called on its own. A name that someone chose for its meaning lasts longest."""
-    attributes, tag = node.attributes, _tag(node)
-    if _is_chosen(name := attributes.get("id") or ""):
-        yield RatedSelector(1, f"#{name}")
-    for attribute in _ATTRIBUTES:
-        if _VALUE.fullmatch(value := attributes.get(attribute) or "") and not is_generated(value.replace(" ", "-")):
-            yield RatedSelector(2.5, f'[{attribute}="{value}"]')
-    for name in node.classes[:6]:
-        if (stem := _MODULE_CLASS.fullmatch(name)) and is_generated(name):
-            yield RatedSelector(3, f'[class*="{stem[1]}"]')
-        elif _is_chosen(name):
-            cost = 7 if _PRESENTATION.fullmatch(name) else 2
-            yield RatedSelector(cost, f".{name}")
-            yield RatedSelector(cost + 0.5, f"{tag}.{name}".lstrip("*"))
-    yield RatedSelector(3 if tag in _LANDMARKS else 6 if tag in ("div", "span", "*") else 4, tag)
-
-
-def _generated_names(node: Node) -> Iterator[RatedSelector]:
-    """A generated class lasts one release. But it then fails plainly and heals again, where a position would drift."""
-    return (RatedSelector(11, f".{name}") for name in node.classes[:6] if _NAME.fullmatch(name) and is_generated(name))
+        path = f" > {tag_of(ancestor)}{path}"
+    return sorted({*found, *_by_relatives(page, node), *generated_names_of(node)})
 
 
 def _by_relatives(page: Page, node: Node) -> Iterator[RatedSelector]:
     """For pages whose every class is generated."""
-    tag, siblings = _tag(node), worded_children(page, node.parent)
+    tag, siblings = tag_of(node), worded_children(page, node.parent)
     for before in (other for other in siblings if other.end_word == node.first_word):
         yield from (
-            RatedSelector(name.cost + 7, f"{name.selector} + {tag}") for name in _names(before) if name.cost <= 4
+            RatedSelector(name.cost + 7, f"{name.selector} + {tag}") for name in names_of(before) if name.cost <= 4
         )
     for child in worded_children(page, node)[:3]:
-        names = (name for name in _names(child) if name.cost <= 3 or name.selector in HEADINGS)
+        names = (name for name in names_of(child) if name.cost <= 3 or name.selector in HEADINGS)
         yield from (RatedSelector(name.cost + 8, f"{tag}:has(> {name.selector})") for name in names)
-
-
-def _is_chosen(name: str) -> bool:
-    return _NAME.fullmatch(name) is not None and not is_generated(name)
-
-
-def _tag(node: Node) -> str:
-    return node.tag if _TAG.fullmatch(node.tag) else "*"
 
 
 def _position(node: Node) -> int:

@@ -6,9 +6,10 @@ from html import escape
 from feedscout.listing.item import Item
 from feedscout.listing.records import require_searchable
 from feedscout.page.content_types import Content
+from feedscout.page.layout import INLINE, TEXT
 from feedscout.page.links import unlinked_sizes
 from feedscout.page.main_content import CONTENT, content_scores
-from feedscout.page.nodes import INLINE, TEXT, Node
+from feedscout.page.nodes import Node
 from feedscout.page.page import Page
 from feedscout.page.parsing import refuse_costly_markup
 from feedscout.page.pictures import picture_of

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 from feedscout.cpu_limit import check_cache, check_cpu_limit
 from feedscout.listing.item import MAX_ITEMS, MAX_NODES_SEARCHED, MAX_SUMMARY, MAX_TITLE, Item, Listing, TooLongError
+from feedscout.page.blocks import Line
 from feedscout.page.content_types import Content, Lines, Plain
-from feedscout.page.nodes import Line
 from feedscout.page.page import Page
 from feedscout.page.parsing import parsed
 from feedscout.text.address import resolve
@@ -206,7 +206,7 @@ def _plain(html: str) -> str:
     return str(known[key])
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(unsafe_hash=True, slots=True)
 class _EntryLine(Line):
     item: Item = field(kw_only=True, compare=False)
 

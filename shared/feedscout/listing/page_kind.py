@@ -10,6 +10,7 @@ from feedscout.page.links import unlinked_sizes
 from feedscout.page.main_content import BOILERPLATE, CONTENT, content_scores
 from feedscout.page.nodes import Node, paragraphs_of
 from feedscout.page.page import Page
+from feedscout.page.regions import standing_of
 from feedscout.text.address_keys import PAGE, address_key
 from feedscout.text.dates import cut_out, full_date
 from feedscout.text.numbers import prices
@@ -57,6 +58,8 @@ def is_listing(page: Page, main: ScoredList, members: list[ParsedRecord]) -> boo
     """In doubt it is not: a diff still tells a new item, while a list of items hides any other change within it."""
     if not _are_items(main, len(members)) or _is_a_table_of_figures(page, main):
         return False
+    if _stands_around_the_subject(page, members):
+        return False
     if 2 * sum(_is_a_price_plan(page, each) for each in members[:10]) > len(members):
         return False
     sizes = _text_sizes(page, main, members)
@@ -69,6 +72,13 @@ def is_listing(page: Page, main: ScoredList, members: list[ParsedRecord]) -> boo
     introduction = min(_INTRODUCTION, 120 * len(members)) * (0.5 + 0.5 * main.dated) if len(members) >= 5 else 0
     linked = sum(reading_size(node.text) for node in sizes.rest if node.anchor)  # archives and menus, for the most part
     return sizes.prose < sizes.listed / 2 + introduction and sizes.labels - 0.8 * linked < 3 * sizes.listed
+
+
+def _stands_around_the_subject(page: Page, members: list[ParsedRecord]) -> bool:
+    """As a sidebar of teasers does, however little else the page has to say."""
+    parts = (part for each in members[:20] for part in each.record.parts[:1] if part.size)
+    standings = [standing_of(page.blocks[part.first_block], page) for part in parts]
+    return 2 * sum(each.is_around for each in standings) > len(standings)
 
 
 def _may_belong_to_an_article(page: Page, main: ScoredList, sizes: _TextSizes) -> bool:

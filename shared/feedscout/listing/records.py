@@ -9,8 +9,9 @@ from itertools import groupby, pairwise
 from statistics import median_high
 
 from feedscout.listing.item import MAX_LINKS, MAX_NODES_SEARCHED, TooLongError
+from feedscout.page.layout import INLINE, TEXT
 from feedscout.page.links import Target, targets_of
-from feedscout.page.nodes import HEADINGS, INLINE, TEXT, Node
+from feedscout.page.nodes import HEADINGS, Node
 from feedscout.page.page import Page
 from feedscout.text.dates import is_only_date
 

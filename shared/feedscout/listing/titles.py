@@ -5,7 +5,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import islice
 
-from feedscout.page.nodes import TEXT, Node, paragraphs_of
+from feedscout.page.layout import TEXT
+from feedscout.page.nodes import Node, paragraphs_of
 from feedscout.page.page import Page
 from feedscout.text.dates import is_only_date, likely_months
 from feedscout.text.words import reading_size

@@ -1,5 +1,6 @@
 """Works out how long a failing watch waits, and when it gets a check beside its triggers."""
 
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from feedscout.model.records import fingerprint
@@ -13,6 +14,26 @@ LONGEST_WAIT = timedelta(hours=6)
 LONGEST_RETRY_AFTER = timedelta(days=30)
 """The longest wait that a site can ask for, since a watch never gives up."""
 LONGEST_WAIT_FOR_TRIGGER = timedelta(hours=1)
+
+SECOND_LOOK = timedelta(minutes=5)
+LASTING = timedelta(hours=2)
+LASTING_LOOKS = 3
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """An unbroken run of replies that may be an outage, or may be what the page has become."""
+
+    since: datetime
+    looks: int = 1
+
+    def has_lasted(self, at: datetime, *, is_asked_for: bool) -> bool:
+        """Whether the next such reply is taken for the page. Someone who keeps asking for a check need not wait."""
+        return at - self.since >= LASTING or (is_asked_for and self.looks + 1 >= LASTING_LOOKS)
+
+
+def doubted_again(doubt: Doubt | None, at: datetime) -> Doubt:
+    return replace(doubt, looks=doubt.looks + 1) if doubt else Doubt(at)
 
 
 def wait_after(error_count: int, timetable: Timetable, now: datetime) -> timedelta:

@@ -31,6 +31,8 @@ class ProcessJob:
     """The wait is for the host's rate limit, and this watch should be checked as soon as that ends."""
     is_resent: bool = field(default=False, metadata=stored_as("is_spare"))
     """Sent again, in case the first one never was."""
+    is_manual: bool = False
+    """Someone asked for this check."""
     resources: tuple[Resource, ...] = ()
     """The watch's embedded files, as that fetch found them."""
 

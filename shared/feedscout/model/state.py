@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from feedscout.errors import Remedy, advised
+from feedscout.model.backoff import Doubt
 from feedscout.model.file_state import FileClaim, FileState
 from feedscout.model.news import Ignored
 from feedscout.model.records import stored_as
@@ -91,6 +92,7 @@ class WatchState:
     disabled_before: datetime | None = None
     retry_at: datetime | None = None
     """When a one-off check is owed, beside the watch's triggers."""
+    doubt: Doubt | None = None
 
     entries: tuple[str, ...] = ()
     """Keys of the visible entries, newest first. Staged entries that are not named here do not exist."""

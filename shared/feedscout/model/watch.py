@@ -90,6 +90,13 @@ class UserURL:
     login: Annotated[dict[str, Any] | None, WatchKey("How to sign in.", "source")] = field(default=None, repr=False)
     filters: Annotated[tuple[Step, ...], WatchKey("Steps that narrow the page, in order.", "recipe")] = ()
     module: Annotated[Step, WatchKey("What makes the entries.", "recipe")] = "auto"
+    sensitivity: Annotated[
+        Literal["normal", "high"],
+        WatchKey("With high, minor changes such as those of menus, footers and teasers make entries too.", "neither"),
+    ] = "normal"
+    rules: Annotated[
+        tuple[dict[str, Any], ...], WatchKey("Parts of the page to ignore, or to tell always.", "neither")
+    ] = ()
 
     trusted: bool = False
     """The operator typed this address into the local CLI, so its host may be private."""

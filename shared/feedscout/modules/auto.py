@@ -15,8 +15,8 @@ from feedscout.modules.base import Comparison, FeedgenModule, Verdict
 from feedscout.modules.diff import Diff, described, text_of, versions_of
 from feedscout.modules.items import Items
 from feedscout.noise.listings import excuse_list, lines_in
+from feedscout.page.blocks import Line
 from feedscout.page.content_types import Content, Lines, Plain
-from feedscout.page.nodes import Line
 from feedscout.page.page import Page
 
 
@@ -111,9 +111,7 @@ def _with_list(comparison: Comparison, old: Lines | None, new: Lines | None, lis
         return verdict
     versions = versions_of(old, new, comparison)
     excuse_list(*versions, _list_before(comparison), listing, told={news.link for news in verdict.news})
-    rest = Diff().tell(*versions, comparison)
-    news, ignored = verdict.news + rest.news, verdict.ignored + rest.ignored
-    return replace(verdict, news=news, ignored=ignored, memory=verdict.memory | rest.memory)
+    return verdict.joined(Diff().tell(*versions, comparison))
 
 
 def _with_list_gone(comparison: Comparison, old: Lines, new: Lines) -> Verdict:
@@ -124,8 +122,7 @@ def _with_list_gone(comparison: Comparison, old: Lines, new: Lines) -> Verdict:
 
 
 def _without_items(comparison: Comparison, new: Lines, versions: tuple[Version, Version]) -> Verdict:
-    told = Diff().tell(*versions, comparison)
-    return replace(described(new), news=told.news, ignored=told.ignored, memory=told.memory)
+    return described(new).joined(Diff().tell(*versions, comparison))
 
 
 def _place_of(text: Lines, listed: Sequence[int]) -> _ListPlace | None:

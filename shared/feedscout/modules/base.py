@@ -2,13 +2,15 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import ClassVar
 
 from feedscout.filters.base import Configurable
+from feedscout.model.change_log import PartChange
 from feedscout.model.memory import Memory
 from feedscout.model.news import Ignored, News
+from feedscout.model.rules import Rule
 from feedscout.model.urldata import URLData
 from feedscout.page.content_types import Content, read
 
@@ -26,6 +28,11 @@ class Comparison:
     """Gets a further page politely, or raises CheckError. None where there is no network."""
     apply_filters: Callable[[URLData], Content] = read
     """Runs the watch's filters over such a page."""
+    checked_before: datetime | None = None
+    """When the page was last fetched, changed or not."""
+    rules: tuple[Rule, ...] = ()
+    tells_minor: bool = False
+    """The watch has `sensitivity: high`."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,12 +42,24 @@ class Verdict:
     memory: Memory = field(default_factory=dict)
     """The keys to set. Others stay as they were."""
     ignored: tuple[Ignored, ...] = ()
+    changes: tuple[PartChange, ...] = ()
+    """The changes of text, minor ones included, by part of the page."""
     found: str = "the page"
     """What is being watched, to follow "Found": "12 items", "40 lines of text"."""
     watched: tuple[str, ...] = ()
     """The same as lines of plain text, for a preview."""
     chosen: str | None = None
     """The name of the module that this one handed the page to, if it did."""
+
+    def joined(self, other: "Verdict") -> "Verdict":
+        """With what another look at the same page found."""
+        return replace(
+            self,
+            news=self.news + other.news,
+            memory=self.memory | other.memory,
+            ignored=self.ignored + other.ignored,
+            changes=self.changes + other.changes,
+        )
 
 
 class FeedgenModule(Configurable):

@@ -1,5 +1,6 @@
 """The diff module: one entry for each check that finds the content changed."""
 
+from collections.abc import Container, Hashable
 from contextlib import suppress
 from dataclasses import replace
 from html import escape
@@ -7,18 +8,22 @@ from typing import Literal
 
 from pydantic import Field
 
-from feedscout.diff.changes import Change, Hunk, hunks_of
+from feedscout.diff.changes import Change, changes_in, hunks_of, narrowed
 from feedscout.diff.entry import diff_html, diff_title
+from feedscout.diff.icons import excuse_icons_of_other_rows, with_icons
 from feedscout.diff.sequences import differences
-from feedscout.diff.version import Version
+from feedscout.diff.version import Version, shared_lines
 from feedscout.errors import CheckError
 from feedscout.model.memory import Memory
 from feedscout.model.news import Ignored, News
 from feedscout.modules.base import Comparison, FeedgenModule, Verdict
-from feedscout.noise.classify import classify
-from feedscout.noise.history import MAX_VERSIONS, Flicker, note_change, version_hash
-from feedscout.noise.icons import excuse_icons_of_other_rows, icons_in, with_icons
+from feedscout.modules.minor_changes import by_part
+from feedscout.noise.classify import MAX_JUDGED_LINES, classify
+from feedscout.noise.facts import most_important
+from feedscout.noise.history import MAX_VERSIONS, History, note_change, version_hash
+from feedscout.noise.minor import Judge, is_ruled
 from feedscout.page.content_types import Content, Lines, Opaque, Plain, as_lines
+from feedscout.page.icons import shows_the_same
 from feedscout.page.page import Page
 from feedscout.text.strings import counted, one_line
 
@@ -35,10 +40,8 @@ class Diff(FeedgenModule):
 
     def unchanged(self, old: Content, new: Content, memory: Memory) -> Verdict | None:
         """The commonest check that gets as far as parsing: the bytes differ, and nothing that a reader sees does."""
-        if not (isinstance(old, Page) and isinstance(new, Page) and old.reads_like(new)):
-            return None
-        before, after = ([icon[1:] for icon in icons_in(each)] for each in (old, new))
-        return Verdict(news=[]) if before == after else None
+        is_same = isinstance(old, Page) and isinstance(new, Page) and shows_the_same(old, new)
+        return Verdict(news=[]) if is_same else None
 
     def compare(self, comparison: Comparison) -> Verdict:
         new, old = comparable(comparison.new), None
@@ -48,9 +51,7 @@ class Diff(FeedgenModule):
         if old is None or old == new:
             return verdict
         if isinstance(old, Lines) and isinstance(new, Lines):
-            versions = versions_of(old, new, comparison)
-            told = self.tell(*versions, comparison)
-            verdict = replace(verdict, news=told.news, ignored=told.ignored, memory=told.memory)
+            verdict = verdict.joined(self.tell(*versions_of(old, new, comparison), comparison))
         elif not (isinstance(old, Opaque) and isinstance(new, Opaque) and old.sha256 == new.sha256):
             html = f"<p><del>{escape(_file(old))}</del></p>\n<p><ins>{escape(_file(new))}</ins></p>"
             verdict = replace(verdict, news=[_news("The file changed", html, comparison)])
@@ -59,25 +60,30 @@ class Diff(FeedgenModule):
     def tell(self, old: Version, new: Version, comparison: Comparison) -> Verdict:
         """The entry for the lines that differ, apart from any that the caller has excused."""
         excuse_icons_of_other_rows(old, new)
-        flicker = Flicker(comparison.memory)
-        found, ignored = (differences(old.keys, new.keys), []) if self.strict else classify(old, new, flicker)
+        found, ignored = (differences(old.keys, new.keys), []) if self.strict else classify(old, new)
         hunks = hunks_of(old, new, found)
+        changes = changes_in(hunks)
         if self.only:
-            unwanted = [change for hunk in hunks for change in hunk.changes if not self._wants(change)]
+            unwanted = [change for change in changes if not self._wants(change)]
             ignored += [Ignored(_quoted(change), f"only {self.only} are wanted") for change in unwanted[:20]]
-            hunks = [kept for hunk in hunks if (kept := self._wanted_part(hunk))]
-        news = [_news(diff_title(hunks), diff_html(hunks), comparison)] if hunks else []
-        return Verdict(news=news, ignored=tuple(ignored), memory=flicker.to_memory())
+            changes = list(filter(self._wants, changes))
+        history = History(comparison.memory, comparison.at, comparison.checked_before)
+        is_selected = new.is_picked or new.is_data or bool(new.text.page and new.text.page.selector)
+        judge = Judge(history, comparison.rules, self.strict or is_selected or len(changes) > MAX_JUDGED_LINES)
+        reasons = {change: judge.why_minor(change) or "" for change in changes}
+        weighty = [change for change in changes if not reasons[change]]
+        if comparison.tells_minor:
+            reasons = {change: reason if is_ruled(reason) else "" for change, reason in reasons.items()}
+        news = []
+        if told := [change for change in changes if not reasons[change]]:
+            title = diff_title(most_important(weighty or told), len(told) - 1)
+            news = [_news(title, diff_html(narrowed(hunks, set(told))), comparison)]
+        logged = tuple(by_part(reasons, comparison.at))
+        return Verdict(news=news, ignored=tuple(ignored), changes=logged, memory=history.to_memory())
 
     def _wants(self, change: Change) -> bool:
         """An edit counts if it adds words, or removes them."""
-        edits = [stretch for stretch in change.stretches if stretch.changed]
-        return any(edit.new if self.only == "additions" else edit.old for edit in edits)
-
-    def _wanted_part(self, hunk: Hunk) -> Hunk | None:
-        changes = [change for change in hunk.changes if self._wants(change)]
-        old, new = [each.old for each in changes if each.old], [each.new for each in changes if each.new]
-        return replace(hunk, old=old, new=new, follows_on=False) if changes else None
+        return any(edit.new if self.only == "additions" else edit.old for edit in change.edits)
 
     def _unless_known(
         self, verdict: Verdict, old: Lines | Opaque, new: Lines | Opaque, comparison: Comparison
@@ -94,7 +100,8 @@ class Diff(FeedgenModule):
         if not is_back:
             return verdict
         known = Ignored(verdict.news[0].title, f"the page is back at one of its last {self.ignore_versions} versions")
-        return replace(verdict, news=[], ignored=(known, *verdict.ignored))
+        minor = tuple(each for each in verdict.changes if each.reason)
+        return replace(verdict, news=[], ignored=(known, *verdict.ignored), changes=minor)
 
 
 def comparable(content: Content) -> Lines | Opaque:
@@ -114,14 +121,14 @@ def described(content: Lines | Opaque) -> Verdict:
 
 
 def versions_of(old: Lines, new: Lines, comparison: Comparison) -> tuple[Version, Version]:
-    first = version_of(old, comparison, True)
-    return first, version_of(new, comparison, False, first)
+    shared = shared_lines(old, new)
+    return version_of(old, comparison, True, shared), version_of(new, comparison, False, shared)
 
 
-def version_of(text: Lines, comparison: Comparison, is_old: bool, like: Version | None = None) -> Version:
+def version_of(text: Lines, comparison: Comparison, is_old: bool, shared: Container[Hashable] = ()) -> Version:
     is_data = isinstance(comparison.new, Plain) and comparison.new.media_type.endswith("json")
     fetched = comparison.old_at if is_old else comparison.at
-    return Version(text, fetched, is_data, text.is_picked, known=like.known if like else {})
+    return Version(text, fetched, is_data, text.is_picked, shared=shared)
 
 
 def _news(title: str, html: str, comparison: Comparison) -> News:
@@ -129,8 +136,7 @@ def _news(title: str, html: str, comparison: Comparison) -> News:
 
 
 def _quoted(change: Change) -> str:
-    side = change.new or change.old
-    return ("" if change.new else "Gone: ") + one_line(side.line.text if side else "", 200)
+    return ("" if change.new else "Gone: ") + one_line(change.latest.line.text, 200)
 
 
 def _file(content: Content) -> str:

@@ -13,7 +13,9 @@ from feedscout.filters.base import Configurable, Filter, UnavailableError, catch
 from feedscout.model.urldata import URLData
 from feedscout.model.watch import Step, UserURL
 from feedscout.modules import MODULES
+from feedscout.modules.auto import Auto
 from feedscout.modules.base import FeedgenModule
+from feedscout.modules.diff import Diff
 from feedscout.modules.file import File
 from feedscout.page.content_types import Content, Unmet
 from feedscout.text.strings import unknown
@@ -29,6 +31,11 @@ class Recipe:
     @classmethod
     def of(cls, filters: Sequence[Step], module: Step) -> Self:
         return cls([configured(FILTERS, step) for step in filters], configured(MODULES, module))
+
+    @property
+    def reads_every_line(self) -> bool:
+        """A check lays the whole page out, so its lines are at hand to be kept for the next."""
+        return isinstance(self.module, Auto | Diff) and not any(step.needs_markup for step in self.filters)
 
     def view(self, page: URLData) -> Content | Unmet:
         """What the filters leave of a page. Raises CheckError if it does not hold what the watch looks for."""

@@ -6,9 +6,11 @@ The pipeline, `replay` and `preview` all come through here.
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from functools import partial
 
 from feedscout.blocked.detect import awaits_scripts, refuse_announced_bot_check, require_real_page, screen
+from feedscout.blocked.incomplete import require_complete
 from feedscout.blocked.phrases import BlockedError, Cause
 from feedscout.cpu_limit import TooSlowError, cpu_limit
 from feedscout.errors import CheckError
@@ -18,6 +20,7 @@ from feedscout.healing.replacements import Replacement, Replacements
 from feedscout.model.memory import Memory
 from feedscout.model.news import News
 from feedscout.model.resources import Resource
+from feedscout.model.rules import Rule
 from feedscout.model.urldata import URLData
 from feedscout.model.watch import Step, UserURL, name_of
 from feedscout.modules import notices
@@ -25,11 +28,13 @@ from feedscout.modules.auto import Auto
 from feedscout.modules.base import Comparison, Verdict
 from feedscout.modules.diff import Diff
 from feedscout.modules.items import Items
+from feedscout.modules.minor_changes import log_changes
 from feedscout.modules.recipe import Recipe
 from feedscout.page.content_types import Content, Lines, Unmet, as_lines
 from feedscout.page.page import Page
 from feedscout.page.parsing import without_cost_check
 from feedscout.page.pictures import embedded_in
+from feedscout.page.stored_page import OutdatedError, stored_page, storing, without_lines
 from feedscout.pictures import PictureSource, check_pictures, switched_off
 
 Fetch = Callable[[str], URLData]
@@ -43,6 +48,8 @@ class PreviousCheck:
     filters: tuple[Step, ...]
     """Those that it was read with."""
     memory: Memory = field(default_factory=dict)
+    checked_at: datetime | None = None
+    """When the page was last fetched, if that was later. A fetch that finds it unchanged is not reviewed."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,11 +75,30 @@ def review(
     past: PreviousCheck | None,
     fetch: Fetch | None = None,
     picture_source: PictureSource | None = None,
+    *,
+    has_lasted: bool = False,
 ) -> Review:
-    """Raises CheckError if the check fails, and `past` then stands."""
+    """Raises CheckError if the check fails, and `past` then stands.
+
+    A page that looks incomplete raises IncompleteError, unless that `has_lasted`.
+    """
     with cpu_limit():
-        reviewed = _screened(watch, page, past, fetch)
+        try:
+            reviewed = _screened(watch, page, past, fetch, has_lasted)
+        except OutdatedError:
+            reviewed = _screened(
+                watch, page, past and replace(past, memory=without_lines(past.memory)), fetch, has_lasted
+            )
+    reviewed = _with_pictures(watch, reviewed, past, picture_source)
     verdict, now = reviewed.verdict, reviewed.past
+    news, memory = log_changes(verdict.news, verdict.changes, now.memory, page.fetched_at)
+    return replace(reviewed, verdict=replace(verdict, news=news), past=replace(now, memory=now.memory | memory))
+
+
+def _with_pictures(
+    watch: UserURL, reviewed: Review, past: PreviousCheck | None, picture_source: PictureSource | None
+) -> Review:
+    verdict, now, page = reviewed.verdict, reviewed.past, reviewed.past.page
     if not (watch.check_embedded_resources and picture_source):
         return replace(reviewed, past=replace(now, memory=switched_off(now.memory)))
     # A listing's pictures come and go with its items.
@@ -98,31 +124,43 @@ def review(
     )
 
 
-def _screened(watch: UserURL, page: URLData, past: PreviousCheck | None, fetch: Fetch | None) -> Review:
+def _screened(
+    watch: UserURL, page: URLData, past: PreviousCheck | None, fetch: Fetch | None, has_lasted: bool
+) -> Review:
     recipe = Recipe.of(watch.filters, watch.module)
     refuse_announced_bot_check(page)
     content = recipe.module.read(page)
     sought = [words for step in recipe.filters for words in step.sought_words()]
     is_shell = screen(page, content, past.page if past else None, watch.url, sought)
+    old = _unfiltered(recipe, past)
     if not is_shell:
-        return _reviewed(watch, recipe, page, content, past, fetch)
+        if past and not has_lasted:
+            require_complete(page, content, past.page, old)
+        return _reviewed(watch, recipe, page, (content, old), past, fetch)
     # A shell shows nothing, but it may carry the data that the watch is after.
     if recipe.module.reads_data or any(step.needs_markup and not isinstance(step, Remove) for step in recipe.filters):
         with suppress(CheckError):
-            reviewed = _reviewed(watch, recipe, page, content, past, fetch)
+            reviewed = _reviewed(watch, recipe, page, (content, old), past, fetch)
             if not (reviewed.markup and reviewed.markup.selector and awaits_scripts(reviewed.markup)):
                 return reviewed
     raise BlockedError(Cause.SHELL)
 
 
 def _reviewed(
-    watch: UserURL, recipe: Recipe, page: URLData, content: Content, past: PreviousCheck | None, fetch: Fetch | None
+    watch: UserURL,
+    recipe: Recipe,
+    page: URLData,
+    unfiltered: tuple[Content, Content | None],
+    past: PreviousCheck | None,
+    fetch: Fetch | None,
 ) -> Review:
+    """`unfiltered` has the page and the last good one, as the module reads them."""
+    content, earlier = unfiltered
     memory, title = past.memory if past else {}, (content.title or None) if isinstance(content, Page) else None
     options = SelectorOptions(recipe.module, recipe.module.selectors)
     healer = Healer(Replacements.from_memory(memory).only(written_in(recipe.filters, options.by_step)))
     # The old page is read with today's filters, so that an edit is no change.
-    new, old = healer.filtered(recipe.filters, content, _unfiltered(recipe, past))
+    new, old = healer.filtered(recipe.filters, content, earlier)
     if past and old is None:
         old = _as_it_was_read(watch, past)
 
@@ -151,8 +189,15 @@ def _reviewed(
             memory=memory,
             fetch=partial(_real_page, fetch) if fetch else None,
             apply_filters=apply_filters,
+            checked_before=past.checked_at or past.page.fetched_at if past else None,
+            rules=tuple(map(Rule.of, watch.rules)),
+            tells_minor=watch.sensitivity == "high",
         )
         verdict = options.replaced(healer).compare(comparison)
+    if isinstance(content, Page) and recipe.reads_every_line:
+        memory = memory | storing(content, earlier)
+    else:
+        memory = without_lines(memory)
     return Review(
         verdict=verdict,
         past=PreviousCheck(page, watch.filters, healer.replacements.into(memory | verdict.memory)),
@@ -179,9 +224,15 @@ def _real_page(fetch: Fetch, url: str) -> URLData:
 
 
 def _unfiltered(recipe: Recipe, past: PreviousCheck | None) -> Content | None:
-    with suppress(CheckError), without_cost_check():
-        return recipe.module.read(past.page) if past else None
-    return None
+    if past is None:
+        return None
+
+    def parsed() -> Content | None:
+        with suppress(CheckError), without_cost_check():
+            return recipe.module.read(past.page)
+        return None
+
+    return (stored_page(past.memory, parsed) if recipe.reads_every_line else None) or parsed()
 
 
 def _as_it_was_read(watch: UserURL, past: PreviousCheck) -> Content | Unmet | None:

@@ -1,4 +1,4 @@
-"""Sorts the differences between two versions of a text into changes and noise, by asking each rule in turn."""
+"""Finds the noise among the differences between two versions of a text: clocks, counters, tokens and order."""
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
@@ -6,12 +6,12 @@ from collections.abc import Hashable, Iterable
 from feedscout.diff.sequences import Difference, differences
 from feedscout.diff.version import Version
 from feedscout.model.news import Ignored
-from feedscout.noise.boilerplate_changes import BoilerplateChanges
-from feedscout.noise.history import FLICKERS, Flicker
+from feedscout.noise.ages import RELATIVE, has_counted_up
 from feedscout.noise.order import Places
 from feedscout.noise.times import AGED, COUNTDOWN, has_aged, has_counted_down
 from feedscout.noise.volatile import mask
-from feedscout.page.nodes import Block, Line
+from feedscout.page.blocks import Block, Line
+from feedscout.text.dates import moments_in
 from feedscout.text.strings import one_line
 from feedscout.text.words import without_spacing
 
@@ -25,7 +25,7 @@ _MOST_LISTED = 50
 _PAIRS = 8
 
 
-def classify(old: Version, new: Version, flicker: Flicker) -> tuple[list[Difference], list[Ignored]]:
+def classify(old: Version, new: Version) -> tuple[list[Difference], list[Ignored]]:
     """Where the two differ, and what was ignored. The lines that are noise are left in each one's `excused`."""
     raw = differences(old.keys, new.keys)
     if not raw:
@@ -36,18 +36,21 @@ def classify(old: Version, new: Version, flicker: Flicker) -> tuple[list[Differe
         _excuse_moves(old, new, raw)
         return raw, _ignored(old, new, raw, raw)
     if not new.is_picked:
-        for version in (old, new):
-            mask(version, differing)
-    masked = differences(old.keys, new.keys)
+        mask(new, differing)
+        mask(old, differing, by_text_alone=_is_plain_edit(new, raw))
+    masked = differences(old.keys, new.keys) if old.spans or new.spans else raw
     for difference in masked:
         _excuse_in_place(old, new, difference)
-    if not new.is_picked:
-        _excuse_boilerplate(old, new, masked)
     if not new.is_picked or any(isinstance(line, Block) for line in new.text.lines):
         _excuse_moves(old, new, masked)  # picked values have lost their labels, so their order is all that is left
-    if not new.is_picked:
-        _excuse_flicker(old, new, masked, flicker)
     return masked, _ignored(old, new, raw, masked)
+
+
+def _is_plain_edit(new: Version, raw: list[Difference]) -> bool:
+    """Nothing went without a successor, and none is volatile or a date. So the old page's markup need not be read."""
+    if new.spans or any(len(each.old) > len(each.new) for each in raw):
+        return False
+    return not any(moments_in(new.text.lines[n].text, loosely=True) for each in raw if each.old for n in each.new)
 
 
 def _gone(found: list[Difference]) -> list[int]:
@@ -66,9 +69,10 @@ def _excuse_in_place(old: Version, new: Version, difference: Difference) -> None
         new.excused |= dict.fromkeys(difference.new, REWRAPPED)
     free = list(difference.new[:_PAIRS])
     for i in difference.old[:_PAIRS] if not new.is_picked and not new.is_data else ():
-        for j in new.unexcused(free):
-            if reason := _passing_of_time(old, i, new, j):
+        for j in free:
+            if (j not in new.excused or j in new.spans) and (reason := _passing_of_time(old, i, new, j)):
                 old.excused[i], new.excused[j] = "", reason
+                free.remove(j)
                 break
 
 
@@ -88,26 +92,9 @@ def _passing_of_time(old: Version, i: int, new: Version, j: int) -> str | None:
     if has_aged(before, old.spans.get(i, []), after, new.spans.get(j, []), old.fetched):
         return AGED
     elapsed = new.fetched - old.fetched if old.fetched and new.fetched else None
+    if elapsed is not None and has_counted_up(before, after, elapsed):
+        return RELATIVE
     return COUNTDOWN if has_counted_down(before, after, elapsed) else None
-
-
-def _excuse_boilerplate(old: Version, new: Version, masked: list[Difference]) -> None:
-    """Before moves are looked for: what was ignored in a sidebar is new when it enters the content."""
-    changes = {old: BoilerplateChanges(old.text, _gone(masked)), new: BoilerplateChanges(new.text, _come(masked))}
-    for version, other in ((old, new), (new, old)):
-        for n in version.unexcused(changes[version].differing):
-            if reason := changes[version].excuse(version.text.lines[n], changes[other]):
-                version.excused[n] = reason
-
-
-def _excuse_flicker(old: Version, new: Version, masked: list[Difference], flicker: Flicker) -> None:
-    moved = {old.keys[n] for n in _gone(masked)} & {new.keys[n] for n in _come(masked)}
-    for difference in masked:
-        gone, come = old.unexcused(difference.old), new.unexcused(difference.new)
-        version, lines = (old, gone) if gone else (new, come)
-        is_alone = bool(gone) != bool(come) and moved.isdisjoint(version.keys[n] for n in lines)
-        if is_alone and flicker.excuses([version.text.lines[n] for n in lines], version.text.page):
-            version.excused |= dict.fromkeys(lines, FLICKERS)
 
 
 def _excuse_moves(old: Version, new: Version, masked: list[Difference]) -> None:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from feedscout.diff.version import Span
-from feedscout.page.nodes import Block, Line, Node
+from feedscout.page.blocks import Block, Line
+from feedscout.page.nodes import Node
 from feedscout.text.money import may_state_a_price
 from feedscout.text.words import any_word, clause_around, name_words, word_count
 
@@ -113,18 +114,11 @@ def _is_in_a_price_plan(line: Line) -> bool:
     if any({"plan", "pricing", "tier"}.intersection(node.name_words()) for node in nodes):
         return True
     features = next((node for node in nodes if node.tag == "ul" and not node.linked), None)
-    first = _two_blocks_above(features, line) if features and isinstance(line, Block) else []
+    texts = line.tree.texts if isinstance(line, Block) else []
+    first = texts[max(features.first_block - 2, 0) : features.first_block] if features else []
     is_round = bool(re.search(r"\d0\b|\dk\b", line.text, re.IGNORECASE))
     is_under_a_fee = may_state_a_price(line.text_above) and re.search(r"(?:/|per\s)(?:mo|y)", line.text_above)
-    return bool(is_under_a_fee or (is_round and any(may_state_a_price(each.text) for each in first)))
-
-
-def _two_blocks_above(node: Node, inner: Block) -> list[Block]:
-    found, block = [], inner.previous
-    while block and block.number >= node.first_block - 2:
-        found += [block] if block.number < node.first_block else []
-        block = block.previous
-    return found
+    return bool(is_under_a_fee or (is_round and any(map(may_state_a_price, first))))
 
 
 def _is_marked_as_counter(node: Node, line: Line) -> bool:

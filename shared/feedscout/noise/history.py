@@ -1,35 +1,43 @@
-"""Finds the noise that only a watch's history shows: lines that keep coming and going, and versions that alternate."""
+"""Finds what only a watch's history shows: lines that came and went before, parts that change on every check, and
+versions that alternate.
+"""
 
-import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from feedscout.diff.changes import Change
 from feedscout.diff.version import Version
 from feedscout.model.memory import Memory, Slot
 from feedscout.model.records import fingerprint
-from feedscout.noise.boilerplate import Kind, is_outside, region_of
-from feedscout.noise.vocabulary import WARNING, names_a_term, states_in
 from feedscout.noise.volatile import mask
-from feedscout.page.nodes import Line
-from feedscout.page.page import Page
-
-FLICKERS = "it stands outside the content and keeps coming and going"
-
-_TOLD = 2
-"""Its first coming and its first going are told, since only the repeat shows what it is."""
-_REMEMBERED = 100
+from feedscout.page.regions import Region, standing_of
 
 MAX_VERSIONS = 100
 
+_REMEMBERED = 200
+_SHORT_RUN, _LONG_RUN = 2, 4
+_SELDOM = timedelta(hours=12)
+"""Between checks this far apart, a figure that someone updates daily changes every time too."""
 
-class _LineCount(NamedTuple):
-    line_hash: str
+
+class _Count(NamedTuple):
+    mark: str
     times: int
 
 
 @dataclass(frozen=True)
-class _StoredFlicker:
-    lines: tuple[_LineCount, ...] = ()
+class _StoredLines:
+    lines: tuple[_Count, ...] = ()
+    """How often each came or went, the latest last."""
+
+
+@dataclass(frozen=True)
+class _StoredRuns:
+    at: datetime
+    parts: tuple[_Count, ...] = ()
+    """Those that changed in the check at that time, and in how many checks running."""
 
 
 @dataclass(frozen=True)
@@ -38,35 +46,46 @@ class _StoredVersions:
     """Distinct hashes, the latest last."""
 
 
-_FLICKER = Slot("diff.flicker", _StoredFlicker)
+_LINES = Slot("diff.flicker", _StoredLines)
+_RUNS = Slot("diff.runs", _StoredRuns)
 _VERSIONS = Slot("diff.versions", _StoredVersions)
 
 
-class Flicker:
-    """Counts how often each line around the content has come or gone. A script may draw it on some loads only."""
+class History:
+    """Counts, for one check, the changes that it is asked about. Each answer is about the checks before."""
 
-    def __init__(self, memory: Memory) -> None:
-        self._before = dict((_FLICKER.read(memory) or _StoredFlicker()).lines)
-        self._seen: dict[str, int] = {}
+    def __init__(self, memory: Memory, at: datetime, checked_before: datetime | None) -> None:
+        self._at, runs = at, _RUNS.read(memory)
+        self._lines_before = dict((_LINES.read(memory) or _StoredLines()).lines)
+        self._runs_before = dict(runs.parts) if runs and runs.at == checked_before else {}
+        self._run_needed = _SHORT_RUN if checked_before and at - checked_before < _SELDOM else _LONG_RUN
+        self._lines: dict[str, int] = {}
+        self._runs: dict[str, int] = {}
 
-    def excuses(self, lines: list[Line], page: Page | None) -> bool:
-        """For lines that came or went together, with nothing in their place."""
-        if len(lines) > _REMEMBERED or not all(is_outside(line, page) and _says_no_fact(line) for line in lines):
-            return False
-        counts = {mark: self._before.get(mark, 0) for mark in (fingerprint(line.text)[:16] for line in lines)}
-        self._seen |= {mark: count + 1 for mark, count in counts.items() if count < _TOLD}
-        return min(counts.values()) >= _TOLD
+    def times_seen(self, change: Change) -> int:
+        """How often this very line has come or gone, or these two wordings have replaced something."""
+        marks = [fingerprint(side.line.text)[:16] for side in change.sides]
+        return _counted(marks, self._lines_before, self._lines)
+
+    def keeps_changing(self, part: Sequence[str]) -> bool:
+        """Whether the part that these words name changed in each of the last few checks too."""
+        return _counted([fingerprint(*part)[:16]], self._runs_before, self._runs) >= self._run_needed
 
     def to_memory(self) -> Memory:
         """Empty if there is nothing new to store."""
-        lines = tuple(_LineCount(*each) for each in (self._before | self._seen).items())
-        return _FLICKER.write(_StoredFlicker(lines[-_REMEMBERED:])) if self._seen else {}
+        lines = {mark: times for mark, times in self._lines_before.items() if mark not in self._lines} | self._lines
+        memory = _LINES.write(_StoredLines(_latest(lines))) if self._lines else {}
+        return memory | (_RUNS.write(_StoredRuns(self._at, _latest(self._runs))) if self._runs else {})
 
 
-def _says_no_fact(line: Line) -> bool:
-    """A sentence, warning, figure, state or deadline matters each time. The 19 of COVID-19 is no figure."""
-    is_sentence = line.text.endswith((".", "!", "。")) or WARNING.search(line.text)
-    return not (is_sentence or re.search(r"(?<![\w-])\d", line.text) or states_in(line.text) or names_a_term(line.text))
+def _counted(marks: Iterable[str], before: dict[str, int], now: dict[str, int]) -> int:
+    counts = {mark: before.get(mark, 0) for mark in marks}
+    now |= {mark: min(times + 1, _LONG_RUN) for mark, times in counts.items()}
+    return min(counts.values())
+
+
+def _latest(counts: dict[str, int]) -> tuple[_Count, ...]:
+    return tuple(_Count(*each) for each in counts.items())[-_REMEMBERED:]
 
 
 def note_change(memory: Memory, old: str, new: str, length: int) -> tuple[bool, Memory]:
@@ -82,11 +101,12 @@ def note_change(memory: Memory, old: str, new: str, length: int) -> tuple[bool, 
 def version_hash(version: Version, is_strict: bool) -> str:
     """The same for two versions that differ only in what is volatile, in adverts and in cookie banners.
 
-    Menus and teasers count, since whether they are noise shows only in a comparison.
+    Menus and teasers count, as they do in the hashes that earlier releases stored.
     """
     keys, text = version.keys, version.text
     if not (is_strict or version.is_picked):
         mask(version, set(keys))
-        kinds = [region.kind if (region := region_of(line, text.page)) else None for line in text.lines]
-        keys = [key for key, kind in zip(keys, kinds, strict=True) if key and kind not in (Kind.CONSENT, Kind.ADVERT)]
+        standings = (standing_of(line, text.page) for line in text.lines)
+        is_foreign = (each.is_around and each.region in (Region.CONSENT, Region.PROMOTION) for each in standings)
+        keys = [key for key, is_left_out in zip(keys, is_foreign, strict=True) if key and not is_left_out]
     return fingerprint([[key[0], sorted(key[1])] if isinstance(key, tuple) else key for key in keys])

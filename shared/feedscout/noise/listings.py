@@ -12,14 +12,14 @@ from feedscout.diff.version import Version, without
 from feedscout.listing import Item, Listing
 from feedscout.listing.item import is_same_offer
 from feedscout.noise.times import is_running_out
-from feedscout.noise.vocabulary import counts_stock, names_a_state, plain_states_in
 from feedscout.noise.volatile import volatile_spans
+from feedscout.page.blocks import Block, Line
 from feedscout.page.downloads import downloads_of
-from feedscout.page.nodes import Block, Line
 from feedscout.text.address import resolve
 from feedscout.text.dates import TIME_OF_DAY, cut_out, full_date, is_moment, moments_in
 from feedscout.text.durations import Duration, lengths_in
 from feedscout.text.money import may_state_a_price
+from feedscout.text.vocabulary import counts_stock, names_a_state, plain_states_in
 from feedscout.text.words import any_word, clause_around, without_spacing, word_count
 
 DETAIL = "a detail of an item that was already told"

@@ -9,10 +9,12 @@ from functools import cached_property
 from itertools import islice
 
 from feedscout.diff.version import Version
-from feedscout.noise.vocabulary import RANKING, states_in
-from feedscout.page.nodes import HEADINGS, Block, Line, Node
+from feedscout.page.blocks import Block, Line
+from feedscout.page.nodes import HEADINGS, Node
+from feedscout.page.regions import standing_of
 from feedscout.text.dates import is_moment
 from feedscout.text.money import may_state_a_price
+from feedscout.text.vocabulary import RANKING, states_in
 from feedscout.text.words import word_count
 
 _HEADINGS = HEADINGS | {"caption", "legend", "summary"}
@@ -21,6 +23,7 @@ _LISTS = {"ul", "ol", "tbody", "table", "select"}
 _RECORD_LINES = 12
 _VALUE_WORDS = 3
 _DEPTH = 12
+_AROUND = "around the subject"
 
 
 class Places:
@@ -28,13 +31,16 @@ class Places:
 
     def __init__(self, version: Version) -> None:
         self._lines, self._keys, self._is_data = version.text.lines, version.keys, version.is_data
-        self._blocks = version.text.page.blocks if version.text.page else []
+        self._page = version.text.page
+        self._blocks = self._page.blocks if self._page else []
         self._position = {line.number: n for n, line in enumerate(self._lines) if isinstance(line, Block)}
 
     def of(self, n: int) -> Hashable:
         if self._is_data:  # a row of JSON begins with its path
             return None
         line, heading = self._lines[n], self._headings[n]
+        if standing_of(line, self._page).is_around:  # a teaser that enters the subject is new there
+            return _AROUND
         record = self._record(line) if isinstance(line, Block) else None
         members = self._members(record) if record else []
         if record and heading is not None and heading in members:
@@ -78,7 +84,7 @@ class Places:
         for number in (node.first_block - 1, node.end_block):
             line = self._lines[self._position[number]] if number in self._position else None
             for other in islice(line.element.outward(), _DEPTH) if isinstance(line, Block) else ():
-                if other.parent is node.parent and other.height > 1 and _shape(other) == _shape(node):
+                if other.height > 1 and other.is_like(node):
                     return True
         return False
 
@@ -104,10 +110,6 @@ class Places:
             return True
         nodes = islice(line.element.outward(), 4) if isinstance(line, Block) else ()
         return any(node.tag == "ol" and not node.linked for node in nodes)
-
-
-def _shape(node: Node) -> tuple[str, list[str]]:
-    return node.tag, node.classes[:1]
 
 
 def _heading_of(line: Line) -> tuple[str, float]:

@@ -6,10 +6,11 @@ from contextlib import suppress
 from datetime import datetime
 
 from feedscout.diff.version import Span, Version, without
+from feedscout.noise.ages import RELATIVE, relative_times
 from feedscout.noise.counters import counters
-from feedscout.noise.times import CLOCK, RELATIVE, clocks, relative_times
-from feedscout.noise.vocabulary import STAMPED
-from feedscout.page.nodes import Line
+from feedscout.noise.times import CLOCK, clocks
+from feedscout.page.blocks import Line
+from feedscout.text.vocabulary import STAMPED
 from feedscout.text.words import clause_around, word_count
 
 _LONGEST = 2000
@@ -64,13 +65,15 @@ def volatile_spans(line: Line, fetched: datetime | None = None, *, is_data: bool
     return found
 
 
-def mask(version: Version, keys: set[Hashable]) -> None:
+def mask(version: Version, keys: set[Hashable], *, by_text_alone: bool = False) -> None:
     """Takes what is volatile out of these keys.
 
     A line that stayed is masked too if its like differs, or "2 hours ago" could not pass down a list.
     """
-    for n, line in enumerate(version.text.lines):
-        spans = volatile_spans(line, version.fetched, is_data=version.is_data) if version.keys[n] in keys else []
+    for n in [n for n, key in enumerate(version.keys) if key in keys]:
+        line = version.text.lines[n]
+        read = Line(line.text, line.links) if by_text_alone else line
+        spans = volatile_spans(read, version.fetched, is_data=version.is_data)
         if spans and not _is_singled_out(line, spans):
             version.spans[n] = spans
             version.keys[n] = version.key_of(line, without(line.text, spans))

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from itertools import islice
 
 from feedscout.errors import CheckError
+from feedscout.page.blocks import Block, Line
 from feedscout.page.content_types import Lines
-from feedscout.page.nodes import Block, Line, Node
+from feedscout.page.nodes import Node
 from feedscout.text.dates import Located, dates_in, partial_date
 from feedscout.text.durations import ages_in
 from feedscout.text.numbers import NO_LANGUAGE, Amount, Mark, amounts, decimal_mark

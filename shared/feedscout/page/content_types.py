@@ -12,9 +12,9 @@ from itertools import islice
 
 from feedscout.errors import CheckError
 from feedscout.model.urldata import URLData
+from feedscout.page.blocks import Line
 from feedscout.page.json_data import json_rows, parse_json
 from feedscout.page.layout import MAX_LINES
-from feedscout.page.nodes import Line
 from feedscout.page.page import Page
 from feedscout.page.parsing import parsed
 from feedscout.subprocesses.pdf import pdf_text

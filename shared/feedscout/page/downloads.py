@@ -4,10 +4,8 @@ Other links carry session and tracking tokens far more often than news, so a dif
 """
 
 import re
-from collections.abc import Iterable
-from itertools import islice
 
-from feedscout.page.nodes import Block, Line
+from feedscout.page.blocks import Block, Line
 from feedscout.text.address import resolve
 from feedscout.text.address_keys import DOWNLOAD, address_key, names_a_file
 
@@ -33,12 +31,15 @@ _VERSIONED = re.compile(r"[-_]v?\d{1,4}(?:\.\d{1,4}){1,3}\.(?!html?$|php$|aspx?$
 """A file of any kind that has a version in its name."""
 
 
-def downloads_of(line: Line, base: str, *, may_be_marked: bool = True) -> dict[str, str]:
+def downloads_of(line: Line, base: str) -> dict[str, str]:
     """The files that a line links to: each one's lasting address, and the link as it was written."""
     found: dict[str, str] = {}
     if not line.links:
         return found
-    hrefs, marked = dict.fromkeys(href for _, _, href in line.links), marked_as_downloads(line) if may_be_marked else ()
+    hrefs, marked = (
+        dict.fromkeys(href for _, _, href in line.links),
+        line.tree.downloads if isinstance(line, Block) else (),
+    )
     is_said = len(hrefs) == 1 and (
         (len(line.text) < 60 and _DOWNLOAD_WORD.match(line.text)) or _DESCRIBED.search(line.text)
     )
@@ -49,19 +50,6 @@ def downloads_of(line: Line, base: str, *, may_be_marked: bool = True) -> dict[s
         if is_a_file and (lasting := address_key(f"{path}?{query}", DOWNLOAD)) and (url := resolve(base, lasting)):
             found[url] = href
     return found
-
-
-def has_download_attributes(lines: Iterable[Line]) -> bool:
-    """Few pages have a link with the attribute `download`, and asking once is far quicker than asking each line."""
-    roots = {line.root for line in lines if isinstance(line, Block)}
-    return any(root.tag != "html" or root.source.css_first("a[download]") for root in roots)
-
-
-def marked_as_downloads(line: Line) -> tuple[str | None, ...]:
-    """The links that have the attribute `download`."""
-    runs = line.runs if isinstance(line, Block) else ()
-    anchors = [node.attributes for _, own in runs for node in islice(own.outward(), 3) if node.tag == "a"]
-    return tuple(anchor.get("href") for anchor in anchors if "download" in anchor)
 
 
 def _is_a_file(path: str, query: str) -> bool:

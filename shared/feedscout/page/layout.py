@@ -1,30 +1,41 @@
-"""Walks the parser's tree once, and lays what it finds out as nodes and blocks.
+"""Walks the parser's tree once, and lays it out as lines of text and a flat table of its nodes.
 
-The two steps are apart because most pages that differ in their bytes give the same walk, and then need no layout.
+This loop is most of what a changed page costs. So it makes no object but a row for each node, and `tree` makes nodes
+of the few rows that a check asks about.
 """
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
 from feedscout.cpu_limit import check_cpu_limit
 from feedscout.errors import CheckError
-from feedscout.page.nodes import INLINE, TEXT, Block, Node, Texts
-from feedscout.text.strings import length_without_spaces, visible
+from feedscout.text.strings import visible
+from feedscout.text.words import reading_size, split_camel_case, words_of
 
 MAX_DEPTH = 3000
 MAX_LINES = 100_000
+LAYOUT_VERSION = 1
+"""Raise it with any change to the lines or icons that a page gives, since watches keep those of their last page."""
 
+TEXT = "-text"
+"""The tag of a node that is a piece of text."""
+INLINE = frozenset(
+    {
+        *(TEXT, "a", "abbr", "b", "bdi", "big", "cite", "code", "del", "em", "font", "i", "img", "ins", "kbd"),
+        *("mark", "nobr", "q", "s", "samp", "small", "span", "strong", "sub", "sup", "time", "tt", "u", "var", "wbr"),
+    }
+)
 UNSEEN = frozenset({"head", "script", "style", "template", "title", "desc", "iframe", "noembed", "noframes"})
 """Elements hidden by CSS or `hidden` are not among them: tabs and accordions hold real content."""
-_SKIPPED = UNSEEN | {"-comment"}
 _AUXILIARY = frozenset({"svg", "select", "textarea", "noscript", "rt"})
 _FOR_SCREEN_READERS = re.compile(r"sr-only|visually-?hidden|screen-?reader|element-invisible|material-(icons|symbols)")
-_MAYBE_FOR_SCREEN_READERS = ", ".join(
-    f"[class*={word} i]" for word in ("only", "visually", "reader", "invisible", "material")
-)
+_MAYBE_FOR_SCREEN_READERS = re.compile("only|visually|reader|invisible|material", re.IGNORECASE)
 _BLOCKS = frozenset(
     {
         *("address", "article", "aside", "blockquote", "body", "br", "caption", "center", "dd", "details", "dialog"),
@@ -33,219 +44,244 @@ _BLOCKS = frozenset(
         *("section", "summary", "table", "tr", "ul"),
     }
 )
-_CELLS = frozenset({"td", "th"})
-_SET_APART = frozenset({"button", "label", "select", "textarea", "text"})
 _PREFORMATTED = frozenset({"pre", "textarea"})
 _BUTTON_INPUTS = frozenset({"submit", "button", "reset"})
 
-Step = str | tuple[str, str | None] | None
-"""A text; or an element's start, as its tag with a link's address or a button's label; or None for an element's end."""
+# What the walk does at a node. From _BLOCK on, the element also ends a paragraph.
+_TEXT, _SKIP, _INLINE, _LINK, _BLOCK, _PLAIN, _CELL, _APART, _INPUT, _SPECIAL = range(10)
+_KINDS = (
+    dict.fromkeys(INLINE, _INLINE)
+    | dict.fromkeys(_BLOCKS, _BLOCK)
+    | dict.fromkeys((*UNSEEN, "-comment"), _SKIP)
+    | dict.fromkeys(("td", "th"), _CELL)
+    | dict.fromkeys(("button", "label", "text"), _APART)
+    | dict.fromkeys(_AUXILIARY | _PREFORMATTED, _SPECIAL)
+    | {TEXT: _TEXT, "a": _LINK, "input": _INPUT}
+)
+
+Links = tuple[tuple[int, int, str], ...]
+Row = tuple[LexborNode | str, int, int]
+"""A node: the parser's element or a text, the row of its parent or -1, and the number of its paragraph."""
+Run = tuple[int, int, str, bool]
+"""A piece of a line: the row that wrote it, the line's number, its words, and whether it is in a link."""
 
 
-class Surroundings(NamedTuple):
+@dataclass(eq=False, repr=False)
+class Layout:
+    """It has at most one line more than MAX_LINES. The indents between lines have no rows."""
+
+    texts: list[str] = field(default_factory=list)
+    links: list[Links] = field(default_factory=list)
+    """Like `texts`, one for each line."""
+    rows: list[Row] = field(default_factory=list)
+    ends: dict[int, int] = field(default_factory=dict)
+    """For the row of each element, the first row after all that is in it."""
+    runs: list[Run] = field(default_factory=list)
+    bare_links: list[tuple[int, str]] = field(default_factory=list)
+    """The row and the address of each link that has no text."""
+
+    @cached_property
+    def run_rows(self) -> list[int]:
+        return [run[0] for run in self.runs]
+
+    @cached_property
+    def sizes(self) -> list[int]:
+        """A running total over the runs, like those below. So any measure of a node is a subtraction."""
+        return [0, *accumulate([len(run[2]) for run in self.runs])]
+
+    @cached_property
+    def linked_sizes(self) -> list[int]:
+        return [0, *accumulate([len(run[2]) if run[3] else 0 for run in self.runs])]
+
+    @cached_property
+    def auxiliary(self) -> bytearray:
+        """For each row, whether it is in a drawing, a list of choices, a fallback or a note for screen readers."""
+        found = bytearray(len(self.rows))
+        for row, (source, parent, _) in enumerate(self.rows):
+            if parent >= 0 and not found[row] and not isinstance(source, str) and _is_auxiliary(source):
+                found[row : self.ends[row]] = b"\1" * (self.ends[row] - row)
+        return found
+
+    @cached_property
+    def reading_sizes(self) -> list[int]:
+        """A running total over the rows."""
+        rows = zip(self.rows, self.auxiliary, strict=True)
+        return [0, *accumulate(reading_size(row[0]) if type(row[0]) is str and not skip else 0 for row, skip in rows)]
+
+    @cached_property
+    def words(self) -> list[list[str]]:
+        return [words_of(source) if isinstance(source, str) else [] for source, _, _ in self.rows]
+
+    @cached_property
+    def word_counts(self) -> list[int]:
+        return [0, *accumulate(map(len, self.words))]
+
+
+def _is_auxiliary(element: LexborNode) -> bool:
+    if (tag := element.tag) in _AUXILIARY:
+        return True
+    names = element.attrs.get("class") if tag in INLINE and tag != "a" else None
+    if not (names and _MAYBE_FOR_SCREEN_READERS.search(names)):
+        return False
+    return _FOR_SCREEN_READERS.search(split_camel_case(names[:2000], "-").lower()) is not None
+
+
+class _Surroundings(NamedTuple):
     """What an element takes from those around it, which a selector may have left out."""
 
     href: str | None = None
     is_preformatted: bool = False
 
 
-class Walk(NamedTuple):
-    """One root's tree, flat. The layout's blocks follow from `surroundings` and `steps` alone."""
-
-    surroundings: Surroundings
-    steps: list[Step]
-    elements: list[LexborNode]
-    """One for each step that starts an element."""
-
-
-def walk(roots: Sequence[LexborNode]) -> list[Walk]:
-    known: dict[int, Surroundings] = {}
-    return [Walk(_surroundings(root, known), *_steps(root)) for root in roots]
+def lay_out(roots: Sequence[LexborNode]) -> Layout:
+    """Raises CheckError if the elements nest too deep."""
+    writer, known = _Writer(), dict[int, _Surroundings]()
+    for root in roots:
+        check_cpu_limit()
+        href, is_preformatted = _surroundings(root, known)
+        writer.walk(root, href, is_preformatted or root.tag in ("script", "style"))
+    return writer.layout
 
 
-def _steps(root: LexborNode) -> tuple[list[Step], list[LexborNode]]:
-    """A loop rather than recursion, since pages nest deeper than Python does."""
-    check_cpu_limit()
-    steps: list[Step] = []
-    elements: list[LexborNode] = []
-    open_elements: list[LexborNode] = []
-    node: LexborNode | None = root
-    while True:
-        if node is None:
-            node = open_elements.pop()
-            steps.append(None)
-        elif (tag := node.tag or "") == TEXT:
-            steps.append(node.text_content or "")
-        elif tag not in _SKIPPED or not open_elements:  # a selector may ask for a script or the title
-            detail = node.attributes.get("href") if tag == "a" else _button_label(node) if tag == "input" else None
-            steps.append((tag, detail))
-            elements.append(node)
-            open_elements.append(node)
-            node = node.child
-            continue
-        if not open_elements:
-            return steps, elements
-        node = node.next
-
-
-def _button_label(node: LexborNode) -> str:
-    """Empty for any other input."""
-    attributes = node.attributes
-    return f" {attributes.get('value') or ''} " if (attributes.get("type") or "").lower() in _BUTTON_INPUTS else ""
-
-
-def _surroundings(root: LexborNode, known: dict[int, Surroundings]) -> Surroundings:
+def _surroundings(root: LexborNode, known: dict[int, _Surroundings]) -> _Surroundings:
     """`known` spares each of many roots the climb to the top of the page."""
     path, node = [], root.parent
     while node is not None and node.mem_id not in known:
         path.append(node)
         node = node.parent
-    found = Surroundings() if node is None else known[node.mem_id]
+    found = _Surroundings() if node is None else known[node.mem_id]
     for node in reversed(path):
         href = node.attributes.get("href") if node.tag == "a" else found.href
-        found = known[node.mem_id] = Surroundings(href, found.is_preformatted or node.tag in _PREFORMATTED)
+        found = known[node.mem_id] = _Surroundings(href, found.is_preformatted or node.tag in _PREFORMATTED)
     return found
 
 
-class Layout:
-    """The nodes and blocks of some walks. It has at most one block more than MAX_LINES.
+class _Writer:
+    def __init__(self) -> None:
+        self.layout = Layout()
+        self._kinds: dict[int, int] = {}
+        self._pieces: list[str] = []
+        """Of the line that is being written."""
+        self._links: list[tuple[int, int, str]] = []
+        self._position = self._cells_begun = 0
 
-    Raises CheckError if the elements nest too deep.
-    """
-
-    def __init__(self, walks: list[Walk]) -> None:
-        self.nodes: list[Node] = []
-        self.blocks: list[Block] = []
-        self.texts = Texts()
-        self._paragraph = 0
-        self._pieces: list[tuple[str, str | None]] = []
-        self._runs: list[tuple[str, Node]] = []
+    def walk(self, root: LexborNode, href: str | None, is_preformatted: bool) -> None:  # noqa: C901
+        """One loop, since pages nest deeper than Python does, and a call for each node would double its cost."""
+        rows, ends, runs, kinds, pieces = (
+            self.layout.rows,
+            self.layout.ends,
+            self.layout.runs,
+            self._kinds,
+            self._pieces,
+        )
+        open_elements: list[tuple[LexborNode, int, int]] = []
+        outer: list[tuple[str | None, bool, int]] = []
+        parent, paragraph, step = -1, rows[-1][2] + 1 if rows else 1, 1
+        node: LexborNode | None = root
+        while True:
+            if node is None:
+                ends[parent], row = len(rows), parent
+                node, kind, parent = open_elements.pop()
+                if kind >= _BLOCK:
+                    paragraph += step
+                    if kind == _SPECIAL:
+                        href, is_preformatted, step = outer.pop()
+                    if pieces:
+                        self._end_line() if kind == _BLOCK else self._mark_edge(node, kind)
+                elif kind == _LINK:
+                    if href and not (runs and runs[-1][0] > row):
+                        self.layout.bare_links.append((row, href))
+                    href, is_preformatted, step = outer.pop()
+                if parent < 0:
+                    break
+                node = node.next
+                continue
+            if (kind := kinds.get(node.tag_id, -1)) < 0:
+                kind = kinds[node.tag_id] = _KINDS.get(node.tag or "", _PLAIN)
+            if kind == _TEXT:
+                if (text := node.text_content) and (pieces or not text.isspace()):
+                    self._add_text(text, parent, paragraph, href, is_preformatted)
+                node = node.next
+                continue
+            if kind == _SKIP and parent >= 0:  # a selector may ask for a script or the title
+                node = node.next
+                continue
+            if kind >= _BLOCK:
+                if pieces:
+                    self._end_line() if kind == _BLOCK else self._mark_edge(node, kind)
+                if kind == _CELL:
+                    self._cells_begun += 1
+                elif kind == _INPUT:
+                    self._write(visible(_button_label(node)), len(rows), None)
+                elif kind == _SPECIAL:
+                    outer.append((href, is_preformatted, step))
+                    is_preformatted = is_preformatted or node.tag in _PREFORMATTED
+                    step = 0 if node.tag in _AUXILIARY and parent >= 0 else step
+                paragraph += step
+            elif kind == _LINK:
+                outer.append((href, is_preformatted, step))
+                href = node.attrs.get("href")
+            open_elements.append((node, kind, parent))
+            rows.append((node, parent, paragraph))
+            parent, node = len(rows) - 1, node.child
+            if len(open_elements) > MAX_DEPTH:
+                raise CheckError(f"the page nests elements over {MAX_DEPTH:,} deep, which is the limit")
+        self._end_line()
         self._cells_begun = 0
-        for each in walks:
-            self._add_root(each)
 
-    def _add_root(self, walked: Walk) -> None:
-        source, *others = walked.elements
-        sources, maybe_auxiliary = iter(others), {node.mem_id for node in source.css(_MAYBE_FOR_SCREEN_READERS)}
-        self._paragraph += 1
-        self._root = node = self._add_node(source, source.tag or "", None)
-        href, is_preformatted = walked.surroundings
-        is_preformatted = is_preformatted or node.tag in ("script", "style")
-        around: list[tuple[str | None, bool]] = []
-        for step in walked.steps:
-            if step is None:
-                href, is_preformatted = around.pop()
-                node = self._leave(node)
-            elif isinstance(step, str):
-                self._add_text(step, node, href, is_preformatted=is_preformatted)
-            else:
-                tag, detail = step
-                if around:
-                    node = self._add_node(next(sources), tag, node, maybe_auxiliary)
-                around.append((href, is_preformatted))
-                self._enter(node, detail)
-                href, is_preformatted = detail if tag == "a" else href, is_preformatted or tag in _PREFORMATTED
-        self._end_block()
-        self._cells_begun = 0
-
-    def _add_node(
-        self, source: LexborNode, tag: str, parent: Node | None, maybe_auxiliary: set[int] | None = None
-    ) -> Node:
-        start, texts = len(self.nodes), self.texts
-        if parent is None:
-            node = Node(source, tag, None, start, start + 1, 1, self._paragraph, False, texts, None, None)
+    def _add_text(self, text: str, parent: int, paragraph: int, href: str | None, is_preformatted: bool) -> None:
+        rows, words = self.layout.rows, " ".join(text.split())
+        if visible(words) is not words:
+            words = " ".join((text := visible(text)).split())
+        if is_preformatted:
+            first, *others = text.split("\n")
+            self._write(first, len(rows), href)
+            for each in others[:MAX_LINES]:
+                self._end_line()
+                self._write(each, len(rows), href)
         else:
-            is_auxiliary = parent.is_auxiliary or tag in _AUXILIARY
-            self._paragraph += not is_auxiliary and tag not in INLINE
-            depth, paragraph, anchor, heading = parent.depth + 1, self._paragraph, parent.anchor, parent.heading
-            node = Node(source, tag, parent, start, start + 1, depth, paragraph, is_auxiliary, texts, anchor, heading)
-            if maybe_auxiliary and tag in INLINE and tag != "a" and source.mem_id in maybe_auxiliary:
-                node.is_auxiliary |= _FOR_SCREEN_READERS.search(node.names) is not None
-        self.nodes.append(node)
-        texts.all.append("")
-        return node
+            self._write(text, len(rows), href, words)
+        rows.append((text, parent, paragraph))
 
-    def _add_text(self, text: str, element: Node, href: str | None, *, is_preformatted: bool) -> None:
-        node, is_space = self._add_node(element.source, TEXT, element), text.isspace()
-        node.text = self.texts.all[-1] = text = text if is_space else visible(text)
-        if node.is_auxiliary:
-            self.texts.auxiliary.add(node.start)
-        if is_space and not self._pieces:  # the indents between blocks, which are most of a page's texts
+    def _write(self, text: str, row: int, href: str | None, words: str | None = None) -> None:
+        pieces, number = self._pieces, len(self.layout.texts)
+        words = " ".join(text.split()) if words is None else words
+        if not words or number > MAX_LINES:
+            if text and pieces:
+                pieces.append(" ")
             return
-        first, *rows = text.split("\n") if is_preformatted else (text,)
-        self._write(first, href, node, element)
-        for row in rows:
-            if len(self.blocks) > MAX_LINES:
-                break
-            self._end_block()
-            self._write(row, href, node, element)
-        if node.size:
-            self._count_toward(element, node)
+        if self._cells_begun:
+            if pieces:  # empty cells keep their bars, or a mark that moves to another column would be no change
+                pieces.append(" | " * self._cells_begun)
+                self._position += self._cells_begun
+            self._cells_begun = 0
+        start = self._position
+        self._position = start + len(words) - words.count(" ")
+        if href:
+            self._links.append((start, self._position, href))
+        pieces.append(text)
+        self.layout.runs.append((row, number, words, bool(href)))
 
-    def _enter(self, node: Node, detail: str | None) -> None:
-        if node.depth > MAX_DEPTH:
-            raise CheckError(f"the page nests elements over {MAX_DEPTH:,} deep, which is the limit")
-        if node.tag == "a":
-            node.is_anchor = detail is not None or "href" in node.attributes
-        elif node.tag in _CELLS:
-            self._cells_begun += 1
-        elif node.tag == "input":
-            self._write(visible(detail or ""), None, node, node)
-        else:
-            self._mark_edge(node)
+    def _mark_edge(self, element: LexborNode, kind: int) -> None:
+        if kind == _APART or (kind == _SPECIAL and element.tag in ("select", "textarea")):
+            self._pieces.append(" ")
+        elif kind == _SPECIAL and element.tag == "pre":
+            self._end_line()
 
-    def _leave(self, node: Node) -> Node:
-        """Gives the element around it."""
-        node.end = len(self.nodes)
-        self._paragraph += not node.is_auxiliary and node.tag not in INLINE
-        self._mark_edge(node)
-        if node.parent and node.size:
-            self._count_toward(node.parent, node)
-        return node.parent or node
-
-    def _mark_edge(self, node: Node) -> None:
-        if not self._pieces:
+    def _end_line(self) -> None:
+        layout, pieces = self.layout, self._pieces
+        if not pieces:
             return
-        if node.tag in _BLOCKS:
-            self._end_block()
-        elif node.tag in _SET_APART:
-            self._write(" ", None, node, node)
+        if len(layout.texts) % 1000 == 999:
+            check_cpu_limit()
+        layout.texts.append(layout.runs[-1][2] if len(pieces) == 1 else " ".join("".join(pieces).split()))
+        layout.links.append(tuple(self._links))
+        pieces.clear()
+        self._links.clear()
+        self._position = 0
 
-    @staticmethod
-    def _count_toward(outer: Node, node: Node) -> None:
-        outer.first_block = outer.first_block if outer.size else node.first_block
-        outer.end_block = node.end_block
-        outer.size += node.size
-        outer.linked += node.linked
 
-    def _write(self, text: str, href: str | None, node: Node, element: Node) -> None:
-        if not text or text.isspace() or len(self.blocks) > MAX_LINES:
-            if text and self._pieces:
-                self._pieces.append((" ", None))
-            return
-        if self._cells_begun and self._pieces:
-            # Empty cells keep their bars, or a mark that moves to another column would be no change.
-            self._pieces.append((" | " * self._cells_begun, None))
-        self._cells_begun = 0
-        self._pieces.append((text, href))
-        self._runs.append((text := " ".join(text.split()), element))
-        node.first_block = node.first_block if node.size else len(self.blocks)
-        node.end_block = len(self.blocks) + 1
-        node.size += len(text)
-        node.linked += len(text) if href else 0
-
-    def _end_block(self) -> None:
-        if not self._pieces:
-            return
-        check_cpu_limit()
-        links = []
-        if any(href for _, href in self._pieces):
-            position = 0
-            for text, href in self._pieces:
-                start, position = position, position + length_without_spaces(text)
-                if href:
-                    links.append((start, position, href))
-        text, blocks = " ".join("".join(text for text, _ in self._pieces).split()), self.blocks
-        runs, previous = tuple(self._runs), blocks[-1] if blocks else None
-        blocks.append(Block(text, tuple(links), runs=runs, root=self._root, number=len(blocks), previous=previous))
-        self._pieces, self._runs = [], []
+def _button_label(node: LexborNode) -> str:
+    """Empty for any other input."""
+    attributes = node.attrs
+    return f" {attributes.get('value') or ''} " if (attributes.get("type") or "").lower() in _BUTTON_INPUTS else ""

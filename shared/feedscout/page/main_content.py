@@ -5,10 +5,10 @@ since `sidebar-right` is as often the layout of the whole page.
 """
 
 import re
-from dataclasses import dataclass
 from itertools import islice, pairwise
 
-from feedscout.page.nodes import HEADINGS, TEXT, Node
+from feedscout.page.layout import TEXT
+from feedscout.page.nodes import HEADINGS, Node
 from feedscout.page.page import Page, fact
 from feedscout.text.words import name_words
 
@@ -25,7 +25,7 @@ MENU_NAMES = frozenset(
     {"nav", "navi", "navbar", "navigation", "menu", "header", "footer", "sidebar", "breadcrumb", "breadcrumbs"}
     | {f"{place}{kind}" for place in ("sub", "main", "mega", "top", "side") for kind in ("menu", "nav")}
 )
-EDGE_NAMES = MENU_NAMES | {"side", "aside", "secondary", "rail", "widget", "widgets", "right", "bottom", "foot"}
+AROUND_NAMES = MENU_NAMES | {"cookie", "cookies", "consent", "modal", "popup", "dropdown", "related", "comments"}
 _POPULAR_NAMES = frozenset({"popular", "trending", "mostread", "mostviewed"})
 _TEASER_NAMES = _POPULAR_NAMES | {
     *("related", "recommend", "recommended", "recommendations", "similar", "upsell", "upsells", "crosssell"),
@@ -47,6 +47,7 @@ _MENU_ROLES = frozenset({"navigation", "menu", "menubar", "search", "toolbar"})
 _EDGE_ROLES = frozenset({"banner", "contentinfo", "complementary", "dialog"})
 _ITEMS = frozenset({"article", "section", "li"})
 _NEAR = 12
+_HIDING_STYLE = re.compile(r"display: ?none|visibility: ?hidden|(?:left|top): ?-\d{4}", re.IGNORECASE)
 
 _RELATED_HEADING = re.compile(
     r"\W*(?:related|similar|recommended(?: for you| \w+s)?$|read (?:also|next)|also read|more (?:from|like)"
@@ -70,7 +71,6 @@ _REFERENCE_HEADING = re.compile(
     re.IGNORECASE,
 )
 """What follows is no list of the page's own. But an author may have chosen it, so a change to it may be news."""
-_NEARLY_ALL = 0.85
 
 
 def kind_words(node: Node) -> set[str]:
@@ -98,6 +98,14 @@ def is_boilerplate(node: Node) -> bool:
     return node.tag in ("aside", "dialog") or node.get("role") in _EDGE_ROLES or is_navigation(node)
 
 
+def is_hidden(node: Node) -> bool:
+    """Its own attributes say so. Style sheets are not read."""
+    names = node.attributes
+    if node.tag == "noscript" or "hidden" in names or "inert" in names or names.get("aria-hidden") == "true":
+        return True
+    return "style" in names and _HIDING_STYLE.search(node.get("style")[:1000]) is not None
+
+
 def names_teasers(words: set[str]) -> bool:
     return not _TEASER_NAMES.isdisjoint(words)
 
@@ -105,49 +113,6 @@ def names_teasers(words: set[str]) -> bool:
 def heads_teasers(text: str) -> bool:
     """As "You may also like" does."""
     return len(text) < 60 and bool(_RELATED_HEADING.match(text) or _POPULAR_HEADING.match(text))
-
-
-@dataclass(frozen=True)
-class Landmarks:
-    """Where a page has its title and its content."""
-
-    title: Node | None
-    """The first `h1` that is no link. One that is, is a logo or a teaser."""
-    content: Node | None
-    """The element that says it is the main one. Failing that, the one with the title and nearly all the prose."""
-    is_declared: bool
-    """The page says which is its content."""
-    body: Node
-    """The smallest element with nearly all the prose."""
-
-    def is_in_content(self, node: Node) -> bool:
-        return self.content is not None and self.content.holds(node)
-
-    def holds_content(self, node: Node) -> bool:
-        return self.content is not None and node.holds(self.content)
-
-    def holds_title(self, node: Node) -> bool:
-        return self.title is not None and node.holds(self.title)
-
-
-@fact
-def landmarks_of(page: Page) -> Landmarks:
-    """The page has at least one block."""
-    root = page.blocks[0].root
-    elements = [node for node in page.nodes if node.size and node.tag != TEXT]
-    title = next((node for node in elements if node.tag == "h1" and not node.linked), None)
-    holders = [node for node in reversed(elements) if node.prose >= _NEARLY_ALL * root.prose]
-    body = min(holders, key=lambda node: node.size, default=root)
-    if root.tag not in PAGE_TAGS:
-        return Landmarks(title, None, False, body)
-    named = map(page.node_of, root.source.css("main, [role=main], #main, #content, #main-content"))
-    mains = [node for node in named if node and node.size and node.tag not in PAGE_TAGS]
-    main = max(reversed(mains), key=lambda node: (node.tag == "main", node.size), default=None)
-    if main and (main.prose >= root.prose / 4 or root.prose < ARTICLE):
-        return Landmarks(title, main, True, body)
-    large = (node for node in holders if node.prose >= ARTICLE and node.size >= root.size / 2)
-    holder = min((node for node in large if not title or node.holds(title)), key=lambda node: node.size, default=root)
-    return Landmarks(title, holder if holder.size < root.size else None, False, body)
 
 
 @fact

@@ -1,54 +1,26 @@
-"""Defines the parts of a page: nodes, which are its elements and texts, and blocks, which are its lines.
+"""Defines the nodes of a page, which are its elements and texts, and the tree that makes them on demand.
 
-Neither refers back to its page or down to its children. So there is no cycle, and the parser's memory, which Python's
-collector cannot see, is freed as soon as a check ends.
+No node or block refers back to its page or down to its children. So there is no cycle, and the parser's memory, which
+Python's collector cannot see, is freed as soon as a check ends.
 """
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate, islice, takewhile
-from typing import ClassVar
+from itertools import islice, takewhile
+from operator import itemgetter
 
 from selectolax.lexbor import LexborNode
 
 from feedscout.cpu_limit import check_cpu_limit
-from feedscout.text.address_keys import PATH, address_key
-from feedscout.text.words import name_words, reading_size, split_camel_case, words_of
+from feedscout.page.layout import TEXT, Layout
+from feedscout.text.words import name_words, split_camel_case
 
-TEXT = "-text"
-"""The tag of a node that is a piece of text."""
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
-INLINE = frozenset(
-    {
-        *(TEXT, "a", "abbr", "b", "bdi", "big", "cite", "code", "del", "em", "font", "i", "img", "ins", "kbd"),
-        *("mark", "nobr", "q", "s", "samp", "small", "span", "strong", "sub", "sup", "time", "tt", "u", "var", "wbr"),
-    }
-)
 
 _LONGEST_NAMES = 2000
 _MOST_WRAPPERS = 4
-
-
-class Texts:
-    """The text of each node of a page, and running totals over them. So any measure of a node is a subtraction."""
-
-    def __init__(self) -> None:
-        self.all: list[str] = []
-        self.auxiliary: set[int] = set()
-
-    @cached_property
-    def reading_sizes(self) -> list[int]:
-        sizes = (reading_size(text) if text and n not in self.auxiliary else 0 for n, text in enumerate(self.all))
-        return [0, *accumulate(sizes)]
-
-    @cached_property
-    def words(self) -> list[list[str]]:
-        return [words_of(text) if text else [] for text in self.all]
-
-    @cached_property
-    def word_counts(self) -> list[int]:
-        return [0, *accumulate(map(len, self.words))]
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -65,9 +37,7 @@ class Node:
     depth: int
     paragraph: int
     """Equal for texts with only inline markup between them. Unlike a block, it ends at a cell or a button."""
-    is_auxiliary: bool
-    """It is in a drawing, a list of choices, a fallback or a note for screen readers, which most readers do not see."""
-    _texts: Texts
+    _layout: Layout
     _anchor: "Node | None"
     _heading: "Node | None"
     text: str = ""
@@ -82,6 +52,11 @@ class Node:
     is_anchor: bool = False
     _attributes: dict[str, str | None] | None = None
     _names: str | None = None
+
+    @property
+    def is_auxiliary(self) -> bool:
+        """It is in a drawing, a list of choices, a fallback or a note for screen readers, which few readers see."""
+        return self._layout.auxiliary[self.start] == 1
 
     @property
     def anchor(self) -> "Node | None":
@@ -106,21 +81,21 @@ class Node:
     @property
     def reading_size(self) -> int:
         """About how many Latin letters would say as much as its text, apart from what is auxiliary."""
-        sizes = self._texts.reading_sizes
+        sizes = self._layout.reading_sizes
         return sizes[self.end] - sizes[self.start]
 
     @property
     def first_word(self) -> int:
-        return self._texts.word_counts[self.start]
+        return self._layout.word_counts[self.start]
 
     @property
     def end_word(self) -> int:
         """Its words are `page.words[first_word:end_word]`."""
-        return self._texts.word_counts[self.end]
+        return self._layout.word_counts[self.end]
 
     @property
     def word_count(self) -> int:
-        counts = self._texts.word_counts
+        counts = self._layout.word_counts
         return counts[self.end] - counts[self.start]
 
     @property
@@ -152,6 +127,10 @@ class Node:
     def holds(self, other: "Node") -> bool:
         return self.start <= other.start < self.end
 
+    def is_like(self, other: "Node") -> bool:
+        """They are siblings from one template, as the cards of a list are."""
+        return self.parent is other.parent and (self.tag, self.classes[:1]) == (other.tag, other.classes[:1])
+
     def outward(self) -> Iterator["Node"]:
         """This node, then its ancestors."""
         check_cpu_limit()
@@ -178,86 +157,66 @@ def paragraphs_of(nodes: Iterable[Node], joint: str = "") -> list[str]:
     return [text for each in pieces.values() if (text := " ".join(joint.join(each).split()))]
 
 
-@dataclass(frozen=True, slots=True)
-class Line:
-    """One line of text as a reader sees it."""
+class Tree:
+    """Makes the nodes of a layout as they are asked for. Most checks need a few dozen of some thousands."""
 
-    text: str
-    links: tuple[tuple[int, int, str], ...] = ()
-    """(start, end, href as written). Positions count only the characters that are not spaces."""
-    is_written: ClassVar[bool] = True
-    """False for a line that only stands for something that the page shows without words."""
+    def __init__(self, layout: Callable[[], Layout], texts: list[str], downloads: frozenset[str]) -> None:
+        self._lay_out = layout
+        self.texts = texts
+        """Of its lines. With `downloads`, they are known even where the layout has not been made."""
+        self.downloads = downloads
+        """The addresses, as written, of the links that have the attribute `download`."""
+        self._nodes: dict[int, Node] = {}
 
-    @property
-    def is_mostly_link(self) -> bool:
-        linked = sum(end - start for start, end, _ in self.links)
-        return linked > 0 and linked >= 0.6 * (len(self.text) - self.text.count(" "))
+    @cached_property
+    def layout(self) -> Layout:
+        return self._lay_out()
 
-    @property
-    def is_table_row(self) -> bool:
-        return False
+    @cached_property
+    def nodes(self) -> list[Node]:
+        known, make = self._nodes, self._made
+        return [known.get(row) or make(row) for row in range(len(self.layout.rows))]
 
-    @property
-    def is_selected_alone(self) -> bool:
-        """A selector chose an element that holds this line and no other."""
-        return False
+    def node(self, row: int) -> Node:
+        missing, rows, outer = [], self.layout.rows, row
+        while outer >= 0 and outer not in self._nodes:
+            missing.append(outer)
+            outer = rows[outer][1]
+        for each in reversed(missing):
+            self._made(each)
+        return self._nodes[row]
 
-    @property
-    def link_paths(self) -> frozenset[str]:
-        """Where its links lead, without the queries in which tokens travel."""
-        return frozenset(address_key(href.partition(";")[0], PATH) for _, _, href in self.links)
+    def size_of(self, row: int) -> int:
+        """Of an element, without making its node."""
+        layout = self.layout
+        first, end = bisect_left(layout.run_rows, row), bisect_left(layout.run_rows, layout.ends[row])
+        return layout.sizes[end] - layout.sizes[first]
 
-    def placed_runs(self) -> Iterator[tuple[int, int, Node]]:
-        """Where each element's own text lies in the line. Only a block has any."""
-        return iter(())
+    def runs_of(self, line: int) -> tuple[tuple[str, Node], ...]:
+        runs, rows, ends = self.layout.runs, self.layout.rows, self.layout.ends
+        own = runs[bisect_left(runs, line, key=_line_of) : bisect_right(runs, line, key=_line_of)]
+        return tuple((words, self.node(row if row in ends else rows[row][1])) for row, _, words, _ in own)
 
-    @property
-    def text_above(self) -> str:
-        """The start of the block before it, where a value's label often stands."""
-        return ""
+    def _made(self, row: int) -> Node:
+        """Its parent has been made."""
+        layout = self.layout
+        source, outer, paragraph = layout.rows[row]
+        parent = self._nodes.get(outer)
+        depth, anchor, heading = (parent.depth + 1, parent.anchor, parent.heading) if parent else (1, None, None)
+        if isinstance(source, str):
+            assert parent
+            node = Node(parent.source, TEXT, parent, row, row + 1, depth, paragraph, layout, anchor, heading, source)
+        else:
+            tag = source.tag or ""
+            node = Node(source, tag, parent, row, layout.ends[row], depth, paragraph, layout, anchor, heading)
+            node.is_anchor = tag == "a" and "href" in source.attrs
+        first = bisect_left(layout.run_rows, row)
+        if (end := bisect_left(layout.run_rows, node.end, first)) > first:
+            node.first_block, node.end_block = layout.runs[first][1], layout.runs[end - 1][1] + 1
+            node.size = layout.sizes[end] - layout.sizes[first]
+            node.linked = layout.linked_sizes[end] - layout.linked_sizes[first]
+        self._nodes[row] = node
+        return node
 
 
-@dataclass(frozen=True, slots=True, eq=False, repr=False)
-class Block(Line):
-    """A line of a page: a paragraph, a heading, an item or a table's row. It keeps its place through line filters.
-
-    It equals any line with the same text and links.
-    """
-
-    runs: tuple[tuple[str, Node], ...] = field(kw_only=True)
-    """Each piece of its text, with the element that holds it."""
-    root: Node = field(kw_only=True)
-    number: int = field(kw_only=True)
-    """Its position in `page.blocks`."""
-    previous: "Block | None" = field(kw_only=True)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Line) and (self.text, self.links) == (other.text, other.links)
-
-    def __hash__(self) -> int:
-        return hash((self.text, self.links))
-
-    @property
-    def element(self) -> Node:
-        """The smallest that holds the whole block."""
-        first, last = self.runs[0][1], self.runs[-1][1]
-        return first if first is last else next(node for node in first.outward() if node.holds(last))
-
-    @property
-    def is_table_row(self) -> bool:
-        return self.element.tag == "tr"
-
-    @property
-    def is_selected_alone(self) -> bool:
-        return self.root.height == 1 and self.root.tag != "html"
-
-    def placed_runs(self) -> Iterator[tuple[int, int, Node]]:
-        end = 0
-        for text, node in self.runs:
-            if (start := self.text.find(text, end)) >= 0:
-                end = start + len(text)
-                yield start, end, node
-
-    @property
-    def text_above(self) -> str:
-        return self.previous.text[:80] if self.previous else ""
+_line_of = itemgetter(1)

@@ -5,17 +5,19 @@ see `main_content`, `links`, `pictures` and `structured_data`. The diff, the noi
 the search for error pages all read the same `Page`.
 """
 
+import inspect
 from bisect import bisect_left
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cached_property, wraps
-from itertools import chain
+from itertools import chain, count, repeat
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from selectolax.lexbor import LexborNode
 
 from feedscout.cpu_limit import check_cpu_limit
-from feedscout.page.layout import Layout, Walk, walk
-from feedscout.page.nodes import TEXT, Block, Node, paragraphs_of
+from feedscout.page.blocks import Block
+from feedscout.page.layout import TEXT, Links, lay_out
+from feedscout.page.nodes import Node, Tree, paragraphs_of
 from feedscout.text.strings import one_line
 
 P = ParamSpec("P")
@@ -39,6 +41,10 @@ class Page:
 
     def narrowed(self, roots: Sequence[LexborNode], selector: str | None = None) -> "Page":
         return Page(roots, self.base, self.language, selector or self.selector)
+
+    def remember(self, known: Callable[["Page"], T], value: T) -> None:
+        """Gives a `fact` its value, where that is known from elsewhere."""
+        self.facts[(inspect.unwrap(known),)] = value
 
     def without(self, elements: Sequence[LexborNode]) -> "Page":
         """Takes the elements, none of which lies in another, out of the parser's tree. That leaves this page empty."""
@@ -67,34 +73,47 @@ class Page:
         title = self.document and self.document.css_first("head > title")
         return one_line(title.text(), 120) if title else ""
 
-    # The walk and the layout.
+    # The layout. All below raises CheckError if the page nests too deep.
 
-    def reads_like(self, other: "Page") -> bool:
-        """True only if both give the same blocks with the same links. False proves nothing."""
-        return self.base == other.base and [each[:2] for each in self._walks] == [each[:2] for each in other._walks]
+    @cached_property
+    def tree(self) -> Tree:
+        layout = lay_out(self.roots)
+        downloads = frozenset(link.attrs.get("href") or "" for link in self.css("a[download]"))
+        return Tree(lambda: layout, layout.texts, downloads)
 
     @property
     def nodes(self) -> list[Node]:
-        """In page order. Like all below, it raises CheckError if the page nests too deep."""
-        return self._layout.nodes
+        """All of them, in page order."""
+        return self.tree.nodes
+
+    @cached_property
+    def blocks(self) -> list[Block]:
+        return list(map(Block, self.tree.texts, self.line_links, count(), repeat(self.tree)))
 
     @property
-    def blocks(self) -> list[Block]:
-        return self._layout.blocks
+    def line_links(self) -> list[Links]:
+        return self.tree.layout.links
+
+    def reads_like(self, other: "Page") -> bool:
+        """Both have the same blocks with the same links."""
+        one, two = ((each.base, each.tree.texts, each.line_links, each.tree.downloads) for each in (self, other))
+        return one == two
 
     @cached_property
     def words(self) -> list[str]:
         """In lower case, figures included."""
-        return list(chain.from_iterable(self._layout.texts.words))
+        return list(chain.from_iterable(self.tree.layout.words))
 
     def node_of(self, element: LexborNode) -> Node | None:
         """None for one that shows nothing, such as a script."""
-        return self._by_source.get(element.mem_id)
+        row = self._rows_by_source.get(element.mem_id)
+        return None if row is None else self.tree.node(row)
 
     def between(self, start: int, end: int) -> list[Node]:
         """The nodes of a stretch, apart from the auxiliary ones."""
         check_cpu_limit()
-        return [node for node in self.nodes[start:end] if not node.is_auxiliary]
+        nodes, auxiliary = self.nodes[start:end], self.tree.layout.auxiliary[start:end]
+        return [node for node, skip in zip(nodes, auxiliary, strict=True) if not skip] if any(auxiliary) else nodes
 
     def inside(self, node: Node) -> list[Node]:
         """The node and all in it, apart from what is auxiliary."""
@@ -105,16 +124,19 @@ class Page:
 
     def reading_size(self, start: int = 0, end: int | None = None) -> int:
         """Of a stretch of nodes, or of the whole page."""
-        sizes = self._layout.texts.reading_sizes
+        sizes = self.tree.layout.reading_sizes
         return sizes[-1 if end is None else end] - sizes[start]
 
     def all_children(self, node: Node | None) -> Iterator[Node]:
         """Those of None are the roots."""
-        nodes = self.nodes
-        position, end = (node.start + 1, node.end) if node else (0, len(nodes))
-        while position < end:
-            yield nodes[position]
-            position = nodes[position].end
+        return map(self.tree.node, self._child_rows(node))
+
+    def _child_rows(self, node: Node | None) -> Iterator[int]:
+        layout = self.tree.layout
+        row, end = (node.start + 1, node.end) if node else (0, len(layout.rows))
+        while row < end:
+            yield row
+            row = layout.ends.get(row, row + 1)
 
     def children(self, node: Node | None) -> list[Node]:
         """Apart from the auxiliary ones and mere spaces."""
@@ -123,21 +145,21 @@ class Page:
             self._children[node] = [each for each in shown if each.tag != TEXT or each.text.strip()]
         return self._children[node]
 
+    def children_over(self, node: Node, size: float) -> list[Node]:
+        """The elements directly in it that have more than this many characters."""
+        tree = self.tree
+        return [
+            tree.node(row) for row in self._child_rows(node) if row in tree.layout.ends and tree.size_of(row) > size
+        ]
+
     def place(self, node: Node) -> int:
         """Its position among the `children` of its parent."""
         return bisect_left(self.children(node.parent), node.start, key=lambda sibling: sibling.start)
 
     @cached_property
-    def _walks(self) -> list[Walk]:
-        return walk(self.roots)
-
-    @cached_property
-    def _layout(self) -> Layout:
-        return Layout(self._walks)
-
-    @cached_property
-    def _by_source(self) -> dict[int, Node]:
-        return {node.source.mem_id: node for node in self.nodes if node.tag != TEXT}
+    def _rows_by_source(self) -> dict[int, int]:
+        rows = enumerate(self.tree.layout.rows)
+        return {source.mem_id: row for row, (source, _, _) in rows if not isinstance(source, str)}
 
 
 def fact(compute: Callable[Concatenate[Page, P], T]) -> Callable[Concatenate[Page, P], T]:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import datetime
 
-from feedscout.model.backoff import BROKEN_AFTER, retry_time, wait_after
+from feedscout.model.backoff import BROKEN_AFTER, SECOND_LOOK, doubted_again, retry_time, wait_after
 from feedscout.model.news import News
 from feedscout.model.source import FetchResult
 from feedscout.model.state import Handled, WatchState
@@ -13,7 +13,7 @@ from feedscout.modules import notices
 def succeeded(state: WatchState, result: FetchResult) -> tuple[WatchState, list[News]]:
     was_broken = state.error_count >= BROKEN_AFTER
     news = [notices.back(state.watch.url, result.at, state.error_count)] if was_broken else []
-    healthy = replace(state, error_count=0, last_error=None, disabled_before=None, retry_at=None)
+    healthy = replace(state, error_count=0, last_error=None, disabled_before=None, retry_at=None, doubt=None)
     return replace(healthy, handled=_handled(state, result.number)), news
 
 
@@ -26,7 +26,21 @@ def failed(state: WatchState, result: FetchResult, error: str, now: datetime) ->
     failing = replace(
         state, error_count=count, last_error=error, disabled_before=until, handled=_handled(state, result.number)
     )
-    return postponed(failing, until), news
+    return postponed(replace(failing, doubt=None), until), news
+
+
+def doubted(state: WatchState, result: FetchResult, error: str, now: datetime) -> WatchState:
+    """For a reply that may be an outage. It is looked at again soon.
+
+    It does not break the watch, since it either passes or is told as a change.
+    """
+    is_repeat = state.doubt is not None and state.handled is not None and state.handled.number == result.number
+    doubt = state.doubt if is_repeat else doubted_again(state.doubt, result.at)
+    count = max(state.error_count, min(state.error_count + 1, BROKEN_AFTER - 1))
+    wait = wait_after(count, state.watch.timetable, now)
+    until = now + (wait if state.doubt else min(wait, SECOND_LOOK))
+    failing = replace(state, error_count=count, last_error=error, disabled_before=until, doubt=doubt)
+    return postponed(replace(failing, handled=_handled(state, result.number)), until, is_next_in_line=not state.doubt)
 
 
 def postponed(state: WatchState, until: datetime, *, is_next_in_line: bool = False) -> WatchState:

@@ -10,6 +10,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from feedscout.blocked.incomplete import IncompleteError
 from feedscout.errors import CheckError, PlatformError
 from feedscout.fetch.fetcher import Fetcher
 from feedscout.fetch.linked_pages import LinkedPages
@@ -64,6 +65,8 @@ def _check(backend: Backend, job: ProcessJob, state: WatchState) -> CheckResult 
         return Skip.ALREADY_DONE if result and not job.is_resent else Skip.NOTHING_TO_DO
     try:
         return _compare(backend, state, job, result)
+    except IncompleteError as error:
+        return CheckResult(health.doubted(state, result, str(error), backend.now()))
     except CheckError as error:
         return CheckResult(*health.failed(state, result, one_line(str(error), 300), backend.now()), result)
 
@@ -80,7 +83,8 @@ def _compare(backend: Backend, state: WatchState, job: ProcessJob, result: Fetch
     with closing(backend.fetcher(watch.typed_hosts, backend.now())) as fetcher:
         image_cache = ImageCache(backend, fetcher, watch.source, result.number)
         fetch, picture_source = linked_pages(backend, fetcher, watch), _picture_source(state, job, image_cache)
-        reviewed = _reviewed(watch, page, past, fetch, picture_source)
+        has_lasted = state.doubt is not None and state.doubt.has_lasted(result.at, is_asked_for=job.is_manual)
+        reviewed = _reviewed(watch, page, past, fetch, picture_source, has_lasted)
     verdict, page, memory = reviewed.verdict, reviewed.past.page, reviewed.past.memory
     if reviewed.resources:
         _copy_pictures(backend, state, memory, image_cache)
@@ -120,10 +124,15 @@ def _compare(backend: Backend, state: WatchState, job: ProcessJob, result: Fetch
 
 
 def _reviewed(
-    watch: UserURL, page: URLData, past: PreviousCheck | None, fetch: Fetch, picture_source: PictureSource
+    watch: UserURL,
+    page: URLData,
+    past: PreviousCheck | None,
+    fetch: Fetch,
+    picture_source: PictureSource,
+    has_lasted: bool,
 ) -> Review:
     try:
-        return review(watch, page, past, fetch, picture_source)
+        return review(watch, page, past, fetch, picture_source, has_lasted=has_lasted)
     except (CheckError, PlatformError):
         raise
     except Exception as error:

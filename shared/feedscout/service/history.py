@@ -6,6 +6,7 @@ from urllib.parse import quote
 from feedscout.errors import CheckError, MissingError
 from feedscout.feeds.render import with_public_addresses
 from feedscout.filters import FILTERS
+from feedscout.healing.replacements import Replacements
 from feedscout.model.files import FileFacts
 from feedscout.model.memory import Memory
 from feedscout.model.news import FeedEntry
@@ -57,7 +58,9 @@ class WatchHistory:
         watch = self.state.watch
         filters = tuple(step for step in watch.filters if not FILTERS[name_of(step)].is_condition)
         as_diff = replace(watch, filters=filters, module={"diff": {"strict": strict}}, check_embedded_resources=False)
-        reviewed = review(as_diff, self._page(new), PreviousCheck(self._page(old), filters, self._memory()))
+        as_diff = replace(as_diff, rules=() if strict else watch.rules)
+        past = PreviousCheck(self._page(old), filters, Replacements.from_memory(self._memory()).into({}))
+        reviewed = review(as_diff, self._page(new), past, has_lasted=True)
         if reviewed.is_first:
             raise CheckError("the watch's filters find nothing in the first of the two versions")
         return reviewed.verdict

@@ -10,7 +10,6 @@ from w3lib.encoding import html_to_unicode
 # Control characters, bidirectional overrides, and the code points that XML forbids.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _ODD_SPACE = re.compile("[\x0b-\x0d\x1c-\x1f\x85]")
-_ASCII_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f]")
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _LONG_RUN = re.compile(r"([^\w\x00-\xff]{32})")
@@ -30,8 +29,8 @@ def composed(text: str) -> str:
 
 def visible(text: str) -> str:
     """One spelling of each accent, and no character that shows nothing: an entry about those would look empty."""
-    if text.isascii() and (text.isprintable() or not _ASCII_CONTROL.search(text)):
-        return text
+    if text.isprintable():
+        return text if text.isascii() else composed(text)
     return composed(printable(_INVISIBLE.sub("", _ODD_SPACE.sub(" ", text))))
 
 

@@ -19,7 +19,8 @@ from feedscout.healing.selectors import selectors_for
 from feedscout.model.urldata import URLData
 from feedscout.model.watch import Step, name_of
 from feedscout.page.content_types import read
-from feedscout.page.nodes import TEXT, Node
+from feedscout.page.layout import TEXT
+from feedscout.page.nodes import Node
 from feedscout.page.page import Page
 from feedscout.text.address import WEB_SCHEMES, resolve
 

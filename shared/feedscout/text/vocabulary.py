@@ -4,17 +4,20 @@ import re
 
 from feedscout.text.words import any_word
 
-_TROUBLE = any_word(
+_SERVICE = any_word(
     r"""operational outages? degraded disrupt\w+ maintenance offline closed closure suspended cancell?ed postponed
-    unavailable sold_out (?:in|out_of|low)_stock (?:pre|back)-?order add_to_(?:cart|basket|bag) buy_now notify_me
-    \w*störung\w* gestört \w*ausfall \w*wartung\w* betriebsbereit geschlossen gesperrt abgesagt lieferbar ausverkauft
-    vorrätig auf_lager in_den_warenkorb opérationnel\w* panne perturb\w+ fermée?s? annulée?s? indisponibles? épuisée?s?
-    reserviert waitlist (?:coming|back)_soon
-    rupture en_stock operativ[oa]s? interrup\w+ mantenimiento cerrad[oa] agotad[oa] existencias manutenzione guasto
-    chius[oa] esaurit[oa] manutenção fechad[oa] indisponível esgotad[oa] estoque storing onderhoud gesloten voorraad
-    uitverkocht awaria niedostępn\w+ zamknięt\w+ magazynie stängt slutsåld készleten elfogyott zárva skladem vyprodáno
-    сбой недоступ\w+ наличии закрыт\w*""",
-    "在庫 売り切れ 完売 障害 稼働 停止 休業 メンテナンス 库存 有货 缺货 售罄 故障 维护 재고 품절 장애 점검",
+    unavailable \w*störung\w* gestört \w*ausfall \w*wartung\w* betriebsbereit geschlossen gesperrt abgesagt
+    opérationnel\w* panne perturb\w+ fermée?s? annulée?s? indisponibles? operativ[oa]s? interrup\w+ mantenimiento
+    cerrad[oa] manutenzione guasto chius[oa] manutenção fechad[oa] indisponível storing onderhoud gesloten awaria
+    niedostępn\w+ zamknięt\w+ stängt zárva сбой недоступ\w+ закрыт\w*""",
+    "障害 稼働 停止 休業 メンテナンス 故障 维护 장애 점검",
+)
+_STOCK = any_word(
+    r"""sold_out (?:in|out_of|low)_stock (?:pre|back)-?order add_to_(?:cart|basket|bag) buy_now notify_me waitlist
+    (?:coming|back)_soon lieferbar ausverkauft vorrätig auf_lager in_den_warenkorb reserviert épuisée?s? rupture
+    en_stock agotad[oa] existencias esaurit[oa] esgotad[oa] estoque voorraad uitverkocht magazynie slutsåld készleten
+    elfogyott skladem vyprodáno наличии""",
+    "在庫 売り切れ 完売 库存 有货 缺货 售罄 재고 품절",
 )
 _CONDITION = any_word(
     r"""up down ok online open shut normal healthy issues? incidents? delay\w* resolved investigating available left not
@@ -30,8 +33,9 @@ _TERM = any_word(
     entrega scadenza entro consegna prazo até uiterlijk geldig termin határidő срок""",
     "締切 締め切り 期限 施行 発効 お届け 截止 生效 마감 시행",
 )
-_PLAIN_STATE = re.compile(_TROUBLE, re.IGNORECASE)
-_STATE = re.compile(f"{_TROUBLE}|{_CONDITION}", re.IGNORECASE)
+_SERVICE_STATE = re.compile(_SERVICE, re.IGNORECASE)
+_PLAIN_STATE = re.compile(f"{_SERVICE}|{_STOCK}", re.IGNORECASE)
+_STATE = re.compile(f"{_SERVICE}|{_STOCK}|{_CONDITION}", re.IGNORECASE)
 _TERM_WORD = re.compile(_TERM, re.IGNORECASE)
 _ALL_CLEAR = re.compile(r"\W*all (?:systems|services) (?:are )?(?:operational|online|normal|go)\W*", re.IGNORECASE)
 _STOCK_COUNT = re.compile(r"\d (?:\w{1,12} )?(?:left|remaining|available|verfügbar|übrig)|\bstock:? \d|残り\d", re.I)
@@ -45,7 +49,7 @@ STAMPED = re.compile(
     ),
     re.IGNORECASE,
 )
-WARNING = re.compile(
+_WARNING = re.compile(
     any_word(
         r"""warnings? urgent emergency recalls? evacuat\w+ \w*warnung rückruf achtung alerte urgente? aviso alerta
         allerta waarschuwing ostrzeżenie внимание""",
@@ -86,6 +90,11 @@ def plain_states_in(text: str) -> set[str]:
 def names_a_state(text: str) -> bool:
     """It plainly gives the state of a service or of stock."""
     return bool(_PLAIN_STATE.search(text))
+
+
+def gives_a_warning(text: str) -> bool:
+    """It warns, or speaks of a closure or an outage."""
+    return not is_all_clear(text) and bool(_WARNING.search(text) or _SERVICE_STATE.search(text))
 
 
 def names_a_term(text: str) -> bool:

@@ -1,0 +1,102 @@
+"""Defines a watch's rules, which ignore a part of the page or always tell it, and how a part is recognised.
+
+A part is known by what it is, never by its position: the names of the elements round it, its heading, or its words.
+A rule is matched against a `Place` and not against a page, so it can be tried on changes whose page is gone.
+"""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass
+from typing import Any, Literal, Self
+
+from feedscout.model.records import fingerprint
+
+MAX_RULES = 50
+LONGEST_CONDITION = 200
+ANY = "*"
+"""In `like`, stands for any text."""
+NAME = re.compile(r'\[[\w-]+\*?="[\w -]+"\]|[#.]?[^\W\d][\w-]*(?:\.[^\W\d][\w-]*)?')
+"""One name of `within`: a tag, `#id`, `.class`, `tag.class` or `[attribute="value"]`."""
+
+Action = Literal["ignore", "tell"]
+
+
+@dataclass(frozen=True)
+class Place:
+    """A line of a page, with all that a rule can know it by."""
+
+    text: str
+    names: str = ""
+    """Of the elements round it, one to a line."""
+    under: tuple[str, ...] = ()
+    """Its heading, and the label above it."""
+
+
+@dataclass(frozen=True)
+class Part:
+    """The lines that meet every condition that is given."""
+
+    within: str = ""
+    under: str = ""
+    like: str = ""
+
+    def holds(self, place: Place) -> bool:
+        return (
+            (not self.like or is_like(place.text, self.like))
+            and (not self.under or any(is_like(each, self.under) for each in place.under))
+            and (not self.within or {*NAME.findall(self.within)} <= {*place.names.split("\n")})
+        )
+
+    def __str__(self) -> str:
+        what = f"lines like “{self.like}”" if self.like else "everything"
+        return " ".join(
+            filter(None, (what, self.under and f"under “{self.under}”", self.within and f"in {self.within}"))
+        )
+
+
+@dataclass(frozen=True)
+class Rule:
+    action: Action
+    part: Part
+
+    @classmethod
+    def of(cls, written: Mapping[str, Any]) -> Self:
+        """From its form in a valid watch document, `{action: {condition: text}}`."""
+        ((action, conditions),) = written.items()
+        return cls("tell" if action == "tell" else "ignore", Part(**conditions))
+
+    @property
+    def written(self) -> dict[str, Any]:
+        return {self.action: {name: text for name, text in asdict(self.part).items() if text}}
+
+    @property
+    def id(self) -> str:
+        return fingerprint(self.written)[:8]
+
+    def __str__(self) -> str:
+        return f"{'always tell' if self.action == 'tell' else 'ignore'} {self.part}"
+
+
+def ruling(rules: Iterable[Rule], places: Iterable[Place]) -> Rule | None:
+    """The rule that decides a change, given its line before and after. `tell` wins, as a miss is the worse fault.
+
+    To be ignored, the line must be in the part on both sides: "Visitors: 12" may give way to "Closed".
+    """
+    places = list(places)
+    told = (rule for rule in rules if rule.action == "tell" and any(map(rule.part.holds, places)))
+    ignored = (rule for rule in rules if rule.action == "ignore" and all(map(rule.part.holds, places)))
+    return next(told, None) or next(ignored, None)
+
+
+def is_like(text: str, pattern: str) -> bool:
+    """Letter case and spaces do not count. It takes linear time, which a regular expression would not."""
+    first, *rest = "".join(pattern.casefold().split()).split(ANY)
+    text = "".join(text.casefold().split())
+    if not rest:
+        return text == first
+    position = len(first)
+    for piece in rest[:-1]:
+        if (found := text.find(piece, position)) < 0:
+            return False
+        position = found + len(piece)
+    return text.startswith(first) and text.endswith(rest[-1]) and len(text) - len(rest[-1]) >= position

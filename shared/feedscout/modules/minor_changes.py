@@ -1,0 +1,99 @@
+"""Writes up a check's changes part by part for the watch's log, and folds the minor ones under the next entry."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+from html import escape
+
+from feedscout.diff.changes import Change, Hunk
+from feedscout.diff.entry import MAX_ENTRY_BYTES, diff_html, diff_text, diff_title
+from feedscout.model.change_log import ChangeLog, PartChange
+from feedscout.model.memory import Memory
+from feedscout.model.news import News
+from feedscout.model.rules import Part, Place
+from feedscout.noise.facts import most_important
+from feedscout.noise.parts import part_of, place_of
+from feedscout.text.strings import counted, moment
+
+MOST_PARTS = 8
+"""Of one check, among its news and among its minor changes. The rest are logged as one."""
+_MOST_LINES = 12
+_MOST_PLACED = 300
+_LOGGED_BYTES = 5000
+_FOLDED_BYTES = 12_000
+_ELSEWHERE = "several other parts around the subject"
+
+
+def by_part(reasons: Mapping[Change, str], at: datetime) -> list[PartChange]:
+    """`reasons` has each change, in page order, with why it is minor; or with nothing if it is news."""
+    news = {change: reason for change, reason in reasons.items() if not reason}
+    minor = {change: reason for change, reason in reasons.items() if reason}
+    return [_logged(changes, reason, part, at) for each in (news, minor) for (reason, part), changes in _grouped(each)]
+
+
+def _grouped(reasons: Mapping[Change, str]) -> list[tuple[tuple[str, Part | None], list[Change]]]:
+    groups: dict[tuple[str, Part | None], list[Change]] = {}
+    placed = list(reasons)[:_MOST_PLACED]
+    for position, (change, reason) in enumerate(reasons.items()):
+        key: tuple[str, Part | None] = (reason and _ELSEWHERE, None)
+        if position < _MOST_PLACED:
+            place = place_of(change.latest) if groups else None
+            known = (each for each in groups if place and each[0] == reason and each[1] and each[1].holds(place))
+            key = next(known, None) or ((reason, part_of(change, placed)) if len(groups) < MOST_PARTS else key)
+        groups.setdefault(key, []).append(change)
+    return list(groups.items())
+
+
+def _logged(changes: list[Change], reason: str, part: Part | None, at: datetime) -> PartChange:
+    title = diff_title(most_important(changes), len(changes) - 1)
+    lines = tuple(_places(change) for change in changes[:_MOST_LINES])
+    logged = PartChange(at=at, title=title, part=part, lines=lines, is_cut=len(changes) > _MOST_LINES)
+    if not reason:
+        return logged
+    texts = [diff_text(change) for change in changes[: 4 * _MOST_LINES]]
+    texts += [f"… and {counted(rest, 'more line')}"] if (rest := len(changes) - len(texts)) else []
+    html = diff_html([Hunk(None, changes, None, follows_on=True)], _LOGGED_BYTES)
+    return replace(logged, reason=reason, text="\n".join(texts), html=html)
+
+
+def _places(change: Change) -> tuple[Place, ...]:
+    """An edited line is taken to have stood where it stands now, which spares reading the old page."""
+    latest = place_of(change.latest)
+    return (latest, replace(latest, text=change.old.line.text[:300])) if change.old and change.new else (latest,)
+
+
+def log_changes(
+    news: Sequence[News], changes: Sequence[PartChange], memory: Memory, at: datetime
+) -> tuple[list[News], Memory]:
+    """The news, with the minor changes since the last entry folded under its first; and the memory to set."""
+    if not (news or changes):
+        return [], {}
+    before = ChangeLog.of(memory)
+    log = before.with_changes(changes)
+    if news and (unshown := log.unshown):
+        room = min(_FOLDED_BYTES, MAX_ENTRY_BYTES - len(news[0].html.encode(errors="replace")))
+        news = [replace(news[0], html=f"{news[0].html}\n{_folded(unshown, room)}"), *news[1:]]
+        log = replace(log, shown_until=at)
+    return list(news), log.to_memory() if log != before else {}
+
+
+def _folded(changes: Sequence[PartChange], room: int) -> str:
+    summary = f"{counted(sum(each.times for each in changes), 'minor change')} since the last entry"
+    return f"<details><summary>{summary}</summary>\n{minor_html(changes, room - 250)}</details>"
+
+
+def minor_html(changes: Sequence[PartChange], room: int) -> str:
+    """The latest change of each part, as far as `room` bytes go."""
+    latest: dict[tuple[Part | None, str], list[PartChange]] = {}
+    for each in changes:
+        latest.setdefault((each.part, each.reason), []).append(each)
+    shown: list[str] = []
+    for alike in latest.values():
+        times = sum(each.times for each in alike)
+        when = f"{times} times, last {moment(alike[0].at)}" if times > 1 else moment(alike[0].at)
+        html = f'<p style="color:#777"><small>{when}: {escape(alike[0].reason)}</small></p>\n{alike[0].html}'
+        if (size := len(html.encode(errors="replace")) + 1) <= room:
+            shown.append(html)
+            room -= size
+    rest = len(latest) - len(shown)
+    return "\n".join([*shown, *([f"<p><em>{rest} more in the watch's history.</em></p>"] if rest else [])])

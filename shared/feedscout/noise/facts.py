@@ -1,0 +1,202 @@
+"""Finds the changes that matter wherever they stand: the page's own price, stock or state, a notice, a new file.
+
+It also ranks changes, so that an entry's title tells the most important.
+"""
+
+import re
+from collections.abc import Sequence
+from enum import Enum, auto
+from itertools import islice
+
+from feedscout.diff.changes import Change, Side, joined
+from feedscout.page.blocks import Block, Line
+from feedscout.page.downloads import downloads_of
+from feedscout.page.main_content import kind_words
+from feedscout.page.regions import Region, Standing, has_a_twin
+from feedscout.page.subject import subject_of
+from feedscout.text.dates import moments_in
+from feedscout.text.money import may_state_a_price
+from feedscout.text.vocabulary import (
+    counts_stock,
+    gives_a_warning,
+    is_all_clear,
+    names_a_state,
+    plain_states_in,
+    states_in,
+)
+from feedscout.text.words import word_count, words_of
+
+_LABEL_WORDS = 8
+_NOTICE_WORDS = 3
+_NEAR = 6
+_CARD = 400
+"""The most characters in a teaser."""
+_ALERT_NAMES = frozenset({"alert", "alerts", "notice", "incident", "warning", "emergency", "status", "advisory"})
+_PRICE_NAMES = frozenset({"price", "preis", "prix", "precio", "prezzo", "now", "from", "buy"})
+_FIGURE_NAME = re.compile(r"price|(?<![a-z])stock(?![a-z]|.?(?:tick|quote|market))")
+_OF_THE_SITE = {Region.MENU, Region.FOOTER, Region.HEADER}
+_NO_PLACE_FOR_NOTICES = {Region.PROMOTION, Region.HIDDEN, Region.DIALOG, Region.SIDEBAR}
+_RANKED = 200
+
+
+class Fact(Enum):
+    SURE = auto()
+    """It is told every time."""
+    LIKELY = auto()
+    """It is told unless the watch's history shows that it keeps happening."""
+
+
+def fact_in(change: Change, standing: Standing) -> Fact | None:
+    """For a change that stands around the subject, or may."""
+    if Region.TEASERS in standing.regions:
+        return None
+    if Region.CONSENT in standing.regions:  # a policy has sections on cookies
+        return Fact.LIKELY if not standing.is_outside and change.is_reworded and not standing.is_above else None
+    if _changes_a_state(change, standing) or _is_a_way_to_buy(change.latest, standing):
+        return Fact.SURE
+    if price := _own_price(change, standing):
+        return price
+    is_likely = any(test(change, standing) for test in (is_a_notice, _edits_a_statement, _offers_a_file))
+    return Fact.LIKELY if is_likely else None
+
+
+def _changes_a_state(change: Change, standing: Standing) -> bool:
+    lines = [side.line for side in change.sides]
+    if any(word_count(line.text) > _LABEL_WORDS for line in lines) or _is_in_a_teaser(change.latest):
+        return False
+    if len(lines) == 2 and (lines[0].link_paths == lines[1].link_paths or all(names_a_state(e.text) for e in lines)):
+        return _is_restated(lines[0].text, lines[1].text)
+    return any(_announces_a_state(line, standing) for line in lines)
+
+
+def _is_restated(text: str, earlier: str) -> bool:
+    if counts_stock(text) or counts_stock(earlier) or (names_a_state(text) and _figures(text) != _figures(earlier)):
+        return True
+    now, before = states_in(text), states_in(earlier)
+    return plain_states_in(text) != plain_states_in(earlier) or bool(now and before and now != before)
+
+
+def _figures(text: str) -> list[str]:
+    return re.findall(r"\d+", text)
+
+
+def _announces_a_state(line: Line, standing: Standing) -> bool:
+    """A link named "Maintenance" or "Buy now" is a way elsewhere, and a badge that says all is well tells nothing."""
+    if is_all_clear(line.text) or not (names_a_state(line.text) or counts_stock(line.text)):
+        return False
+    if line.is_mostly_link:
+        return any("status" in href for _, _, href in line.links) or standing.regions.isdisjoint(_OF_THE_SITE)
+    return gives_a_warning(line.text) or standing.regions.isdisjoint((Region.MENU, Region.PROMOTION))
+
+
+def _is_a_way_to_buy(side: Side, standing: Standing) -> bool:
+    """In the box beside a product, the buttons and the sizes to choose from are its stock."""
+    if not (side.page and isinstance(side.line, Block) and side.line.is_control) or standing.has_a_landmark:
+        return False
+    box = [node for node in islice(side.line.element.outward(), _NEAR) if node.size <= _CARD][-1:]
+    lines = [line for node in box for line in side.page.blocks[node.first_block : node.end_block]]
+    is_priced = any(may_state_a_price(line.text) and word_count(line.text) <= _NOTICE_WORDS for line in lines)
+    return is_priced and not _is_in_a_teaser(side)
+
+
+def _own_price(change: Change, standing: Standing) -> Fact | None:
+    """A price with other words than the title's may be a share's or a currency's, which the history will show."""
+    side = change.latest
+    if word_count(side.line.text) > _LABEL_WORDS or standing.is_selling or _is_in_a_teaser(side):
+        return None
+    if not all(may_state_a_price(each.line.text) for each in change.sides):
+        return Fact.SURE if change.old and change.new and _is_named_a_price_or_stock(side.line) else None
+    if change.old and change.new and _figures(change.old.line.text) == _figures(change.new.line.text):
+        return None
+    title = subject_of(side.page).title if side.page else None
+    known = {*_PRICE_NAMES, *(words_of(side.page.text_in(title)) if side.page and title else ())}
+    words = {word for word in words_of(side.line.text) if len(word) > 3 or word in known} - {*_figures(side.line.text)}
+    is_labelled = not known.isdisjoint(words) or _is_named_a_price_or_stock(side.line)
+    if side.line.is_mostly_link and not is_labelled:
+        return Fact.LIKELY if change.is_reworded and standing.regions.isdisjoint(_OF_THE_SITE) else None
+    if is_labelled or (
+        word_count(side.line.text) <= 1 and "%" not in side.line.text and not side.line.text[0].isalpha()
+    ):
+        return Fact.SURE
+    return Fact.LIKELY if (change.old and change.new) or standing.regions.isdisjoint(_OF_THE_SITE) else None
+
+
+def _is_named_a_price_or_stock(line: Line) -> bool:
+    nodes = (outer for _, _, node in line.placed_runs() for outer in node.wrappers(slack=20))
+    return any(_FIGURE_NAME.search(node.names) for node in nodes) and bool(_figures(line.text))
+
+
+def _is_in_a_teaser(side: Side) -> bool:
+    """It is in one of several small cards with a link, and is more than a menu's entry."""
+    if not (side.page and isinstance(side.line, Block)):
+        return False
+    cards = (node for node in islice(side.line.element.outward(), _NEAR) if 0 < node.linked <= node.size <= _CARD)
+    is_long = word_count(side.line.text) > _NOTICE_WORDS
+    return any((is_long or node.height > 1) and has_a_twin(node, side.page.blocks) for node in cards)
+
+
+def is_a_notice(change: Change, standing: Standing) -> bool:
+    """Words that appear above the content. Elsewhere, or in a promotion's place, they must look like a warning."""
+    line, regions = change.latest.line, standing.regions
+    if change.new is None or not standing.distance or (not standing.is_above and regions & _OF_THE_SITE):
+        return False
+    if word_count(line.text) < (_NOTICE_WORDS if line.is_mostly_link else 2):
+        return False
+    if _is_marked_as_alert(line) and not standing.is_selling:
+        return True
+    if gives_a_warning(line.text):
+        is_a_headline = line.is_mostly_link and (standing.is_in_a_menu or Region.SIDEBAR in regions)
+        return not is_a_headline and not _is_in_a_teaser(change.new)
+    if not standing.is_above or standing.is_in_a_menu or regions & _NO_PLACE_FOR_NOTICES:
+        return False
+    is_worded = word_count(line.text) >= _NOTICE_WORDS and not (line.is_mostly_link or line.is_control)
+    return is_worded and not _is_in_a_teaser(change.new)
+
+
+def _edits_a_statement(change: Change, standing: Standing) -> bool:
+    """A plain line or a table's row was edited, in a box that no landmark marks: a deadline in a sidebar."""
+    line = change.latest.line
+    if standing.has_a_landmark or standing.is_selling or standing.regions & {Region.FOOTER, Region.HIDDEN}:
+        return False
+    if line.is_mostly_link or line.is_control or _is_in_a_teaser(change.latest):
+        return False
+    return line.is_table_row or change.is_reworded
+
+
+def _is_marked_as_alert(line: Line) -> bool:
+    nodes = islice(line.element.outward(), _NEAR) if isinstance(line, Block) else ()
+    return any(
+        node.get("role") == "alert" or not _ALERT_NAMES.isdisjoint(kind_words(node))
+        for node in nodes
+        if node.size < 1000
+    )
+
+
+def _offers_a_file(change: Change, standing: Standing) -> bool:
+    """Another file behind the same words, as a restaurant's menu is, or a new one in a sidebar."""
+    if change.new is None or not (files := downloads_of(change.new.line, change.new.base).keys()):
+        return False
+    if change.old and change.old.line.text == change.new.line.text:
+        return bool(downloads_of(change.old.line, change.old.base)) and Region.FOOTER not in standing.regions
+    is_new = change.old is None or not files <= downloads_of(change.old.line, change.old.base).keys()
+    return is_new and standing.regions <= {Region.SIDEBAR, Region.LINKS}
+
+
+def most_important(changes: Sequence[Change]) -> Change:
+    """The first of the highest rank."""
+    return max(changes[:_RANKED], key=_importance) if len(changes) > 1 else changes[0]
+
+
+def _importance(change: Change) -> int:
+    """A price or a state, then a new sentence, then a figure, then a word or a date, then a removal or a comma."""
+    texts = [side.line.text[:500] for side in change.sides]
+    added = [word for edit in change.edits for word in edit.new]
+    edited = " ".join(joined(words[:100]) for edit in change.edits[:20] for words in edit[:2])
+    is_figure = bool(change.old and change.new and _figures(edited))
+    is_short = word_count(texts[0]) <= 2 * _LABEL_WORDS
+    if change.new and is_short and (plain_states_in(texts[0]) != plain_states_in("".join(texts[1:]))):
+        return 20
+    if is_figure and (may_state_a_price(texts[0]) or counts_stock(texts[0])):
+        return 20
+    words = sum(word.text.isalnum() for word in added)
+    return min(words, 8) + (change.new is not None) + 4 * (is_figure and not moments_in(texts[0]))

@@ -1,0 +1,85 @@
+"""Finds the changes of a page's own stamps: the date on which it was updated, and the number of its build."""
+
+import re
+from collections.abc import Sequence
+
+from feedscout.diff.changes import Change, Side
+from feedscout.page.blocks import Block
+from feedscout.page.regions import Standing
+from feedscout.page.subject import subject_of
+from feedscout.text.dates import Located, cut_out, moments_in, partial_date
+from feedscout.text.durations import ages_in
+from feedscout.text.vocabulary import names_a_term
+from feedscout.text.words import any_word, word_count
+
+UPDATED = "a stamp of when the page was updated"
+BUILD = "a build number"
+
+_LONGEST = 150
+_OTHER_WORDS = 5
+_MOST_ALIKE = 2
+_LAST_LINES = 3
+_UPDATED = re.compile(
+    any_word(
+        r"""updated? modified revised reviewed edited last_(?:change[ds]?|revision|published) aktualisier\w+ geändert
+        letzte_änderung bearbeitet stand mise?_à_jour modifi\w+ actuali[zs]\w+ atualiza\w+ aggiorna\w+ bijgewerkt
+        gewijzigd \w*aktuali[zs]\w+ zmodyfikowano uppdatera\w* opdateret oppdatert päivitetty frissít\w+ módosít\w+
+        güncelle\w+ diperbarui cập_nhật ενημέρωση обновл\w+ оновлен\w+""",
+        "更新 업데이트 수정일 تحديث עדכון עודכן ปรับปรุง अपडेट",
+    ),
+    re.IGNORECASE,
+)
+_CODE = re.compile(r"\b(?:v?\d[\w.+-]*|(?=[a-f]*\d)[\da-f]{7,40})\b")
+_BUILD = re.compile(any_word(r"build rev revision commit deploy\w* (?:site|app|website)_version") + "|©", re.IGNORECASE)
+_VERSION = re.compile(r"\W*(?:versi[oó]n|ver\.?|v)\W*\d[\w.+-]*\W*", re.IGNORECASE)
+
+
+def stamp_in(change: Change, standing: Standing) -> str | None:
+    """The kind of stamp, if nothing else in the line changed."""
+    side = change.latest
+    if not re.search(r"\d", side.line.text) or any(len(each.line.text) > _LONGEST for each in change.sides):
+        return None
+    if _is_redated(change) and not _is_one_of_many(side):
+        return UPDATED
+    return BUILD if _is_rebuilt(change, standing) and not _is_one_of_many(side) else None
+
+
+def _is_redated(change: Change) -> bool:
+    """A date on which something takes effect is no stamp."""
+    rests = [_undated(side.line.text) for side in change.sides]
+    if None in rests or len(set(rests)) > 1:
+        return False
+    label = rest if word_count(rest := rests[0] or "") else change.latest.line.text_above
+    return bool(_UPDATED.search(label)) and word_count(label) <= _OTHER_WORDS + 1 and not names_a_term(label)
+
+
+def _undated(text: str) -> str | None:
+    """Its other words and figures. None if it has no date."""
+    month = None if ages_in(text) else partial_date(text)  # an age that is no noise is a rule
+    dates: Sequence[Located] = moments_in(text, loosely=True) or ([month] if month else [])
+    return " ".join(re.findall(r"\w+", cut_out(text, dates, " "))) if dates else None
+
+
+def _is_rebuilt(change: Change, standing: Standing) -> bool:
+    """At the top of a page, or in its middle, a version or a build is what the page announces."""
+    if not (change.old and change.new) or len({_CODE.sub("", side.line.text) for side in change.sides}) > 1:
+        return False
+    line, page = change.new.line, change.new.page
+    if line.links or page is None or not isinstance(line, Block) or word_count(line.text) > 2 * _OTHER_WORDS:
+        return False
+    subject = subject_of(page)
+    is_at_the_end = line.number >= subject.blocks.stop - _LAST_LINES and subject.is_text
+    if _VERSION.fullmatch(line.text):
+        return is_at_the_end or (standing.distance > 0 and not standing.is_above)
+    return bool(_BUILD.search(line.text)) and (
+        is_at_the_end or standing.distance > 0 or line.number + 1 == len(page.blocks)
+    )
+
+
+def _is_one_of_many(side: Side) -> bool:
+    """Where each row or card has a stamp, it says which of them changed, and that is the news."""
+    if side.line.text.count(" | ") > 1 and side.line.is_table_row:
+        return True
+    label = re.split(r"\d", side.line.text, maxsplit=1)[0][:12] or side.line.text_above
+    texts = side.page.tree.texts if side.page and label else []
+    return sum(text.startswith(label) for text in texts) > _MOST_ALIKE
