@@ -7,7 +7,7 @@ ifeq ($(UV),)
 	python3 -m venv .uv && .uv/bin/pip install --quiet uv
 endif
 	$(or $(UV),.uv/bin/uv) pip install --quiet --requirements requirements.txt --target $(SITE) --link-mode copy \
-		--python-platform x86_64-manylinux_2_34 --python-version 3.13 --only-binary :all:
+		--python-platform x86_64-manylinux_2_34 --python-version 3.13 --only-binary :all: --no-binary feedgen
 	cp -R feedscout $(SITE)/
 	find $(SITE) -name __pycache__ -prune -exec rm -r {} +
 	@python3.13 -m compileall -q -j 0 --invalidation-mode unchecked-hash $(SITE) >/dev/null 2>&1 \

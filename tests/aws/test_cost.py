@@ -82,7 +82,7 @@ def test_an_unchanged_check_on_one_machine_loads_no_parser(cli, site):
     script = "import sys; from feedscout.cli.main import main; main(['check']); print(*sys.modules)"
     printed = subprocess.check_output([sys.executable, "-c", script], text=True)
     assert "no change" in printed
-    assert {"pydantic", "selectolax", "lxml", "yaml", "boto3", "jinja2"}.isdisjoint(printed.split())
+    assert {"pydantic", "selectolax", "feedgen", "yaml", "boto3", "jinja2"}.isdisjoint(printed.split())
 
 
 def test_on_one_machine_a_run_of_changes_writes_the_users_feed_once(local, site, monkeypatch):

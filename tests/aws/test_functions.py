@@ -34,5 +34,5 @@ def test_the_fetch_function_takes_a_direct_invocation(aws):
 def test_the_fetch_handler_imports_no_parser_differ_or_feed_library(aws):
     script = "import app, json, sys; print(json.dumps([name.partition('.')[0] for name in sys.modules]))"
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT / "functions" / "fetch")
-    heavy = {"selectolax", "lxml", "rapidfuzz", "regex", "pydantic", "yaml", "protego", "bs4"}
+    heavy = {"selectolax", "lxml", "feedgen", "rapidfuzz", "regex", "pydantic", "yaml", "protego", "bs4"}
     assert heavy & set(json.loads(printed)) == set()

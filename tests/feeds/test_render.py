@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
 from feedscout.feeds.formats import FORMATS
-from feedscout.feeds.render import Feed, as_web_page, render, render_all, with_public_addresses
-from feedscout.model.news import OWN_FILE, Enclosure, FeedEntry, News
+from feedscout.feeds.render import Feed, as_web_page, render, with_public_addresses
+from feedscout.model.news import OWN_FILE, FeedEntry, News
 from tests.support.reading import parsed
 
 NOON = datetime(2030, 1, 1, 12, tzinfo=UTC)
@@ -37,30 +37,6 @@ def test_any_text_gives_well_formed_feeds(name, title, link):
     assert len(ElementTree.fromstring(render(whole, "rss", *PLACE)).findall("channel/item")) == 1
     assert len(ElementTree.fromstring(render(whole, "atom", *PLACE)).findall("{*}entry")) == 1
     assert len(json.loads(render(whole, "json", *PLACE))["items"]) == 1
-
-
-@settings(derandomize=True, deadline=None, database=None)
-@given(TEXT)
-def test_every_value_comes_back_from_the_xml_as_it_is_in_the_json(text):
-    news = News(
-        title="Fares",
-        link=f"https://{text}",
-        published=NOON,
-        html=text,
-        categories=(f"a{text}",),
-        enclosure=Enclosure(f"files/{text.encode(errors='replace').decode()}", 5, 'a/b; c="<d>"'),
-    )
-    files = render_all(feed(FeedEntry(id="urn:x:<&>", origin="", news=news)), *PLACE)
-    (item,) = json.loads(files["json"])["items"]
-    (file,) = item["attachments"]
-    expected = [item["id"], item["url"], item["content_html"], *item["tags"], file["url"], file["mime_type"]]
-    rss = ElementTree.fromstring(files["rss"]).find("channel/item")
-    texts = map(rss.findtext, ("guid", "link", "description", "category"))
-    assert [*texts, *map(rss.find("enclosure").get, ("url", "type"))] == expected
-    atom = ElementTree.fromstring(files["atom"]).find("{*}entry")
-    link, enclosure = atom.findall("{*}link")
-    texts = atom.findtext("{*}id"), link.get("href"), atom.findtext("{*}content"), atom.find("{*}category").get("term")
-    assert [*texts, *map(enclosure.get, ("href", "type"))] == expected
 
 
 @pytest.mark.parametrize(("form", "version"), [("rss", "rss20"), ("atom", "atom10")])

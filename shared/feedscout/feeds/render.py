@@ -2,13 +2,15 @@
 
 import json
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from email.utils import format_datetime
+from functools import partial
 from html import escape
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import quote
+
+from feedgen.feed import FeedGenerator
+from feedgen.util import xml_elem
 
 from feedscout.feeds.formats import FORMATS, download_path
 from feedscout.model.news import OWN_FILE, Enclosure, FeedEntry
@@ -17,10 +19,6 @@ from feedscout.text.strings import moment, one_line, printable
 _GENERATOR = "feedscout"
 _ORIGIN = re.compile(r"\w+://[^/?#]*")
 _STRAY_PERCENT = re.compile(r"%(?![0-9A-Fa-f]{2})")
-_TAG_START = re.compile(r"<(?=[A-Za-z/!?])")
-_ENTITY_START = re.compile(r"&(?=#?\w+;)")
-_XML_DECLARATION = "<?xml version='1.0' encoding='UTF-8'?>"
-_RSS_NAMESPACES = 'xmlns:atom="http://www.w3.org/2005/Atom" xmlns:content="http://purl.org/rss/1.0/modules/content/"'
 _NEVER_UPDATED = datetime(1970, 1, 1, tzinfo=UTC)
 
 WEB_PAGE_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data: http: https:; frame-ancestors 'none'"
@@ -50,54 +48,21 @@ class Feed:
     """The key of a file watch's newest edition."""
 
 
-class _Item(NamedTuple):
-    """An entry as it is published. One character that XML forbids, in one entry, would cost the whole feed."""
-
-    id: str
-    title: str
-    link: str
-    published: datetime
-    html: str
-    categories: list[str]
-    enclosure: Enclosure | None
-
-
-@dataclass(frozen=True, kw_only=True)
-class _Channel:
-    """A feed as it is published, in whichever format."""
-
-    id: str
-    title: str
-    description: str
-    link: str | None
-    items: list[_Item]
-    base: str
-    token: str
-
-    @property
-    def updated(self) -> datetime:
-        return self.items[0].published if self.items else _NEVER_UPDATED
-
-    def own_url(self, format_name: str) -> str:
-        return FORMATS[format_name].url(self.base, self.token)
-
-    def url_of(self, enclosure: Enclosure) -> str:
-        return f"{self.base}/{quote(enclosure.path)}"
-
-
 def render(feed: Feed, format_name: str, base: str, token: str) -> bytes:
-    return _written(_channel(feed, base, token), format_name)
-
-
-def render_all(feed: Feed, base: str, token: str) -> dict[str, bytes]:
-    """Gives every format by its name, and cleans the entries only once."""
-    channel = _channel(feed, base, token)
-    return {name: _written(channel, name) for name in FORMATS}
-
-
-def _written(channel: _Channel, format_name: str) -> bytes:
-    lines = {"rss": _rss, "atom": _atom, "json": _json}[format_name](channel)
-    return "\n".join([*lines, ""]).encode()
+    self_url = FORMATS[format_name].url(base, token)
+    download = f". The current copy is always at {base}/{download_path(token)}" if feed.current_file else ""
+    # The sort is stable, so entries of one instant keep their order.
+    entries = sorted(feed.entries, key=lambda entry: entry.news.published, reverse=True)
+    clean = replace(
+        feed,
+        title=one_line(feed.title, 300) or _GENERATOR,
+        description=printable(feed.description + download).strip() or _GENERATOR,
+        link=feed.link and _as_uri(feed.link),
+        entries=tuple(_cleaned(entry, base, named=feed.link is None) for entry in entries),
+    )
+    if format_name == "json":
+        return _json(clean, base, self_url)
+    return _xml(clean, base, self_url, is_rss=format_name == "rss")
 
 
 def with_public_addresses(html: str, base: str) -> str:
@@ -105,33 +70,20 @@ def with_public_addresses(html: str, base: str) -> str:
     return html.replace(f'="{OWN_FILE}files/', f'="{escape(base)}/files/')
 
 
-def _channel(feed: Feed, base: str, token: str) -> _Channel:
-    download = f". The current copy is always at {base}/{download_path(token)}" if feed.current_file else ""
-    # The sort is stable, so entries of one instant keep their order.
-    entries = sorted(feed.entries, key=lambda entry: entry.news.published, reverse=True)
-    uris = {link: _as_uri(link) for link in {entry.news.link for entry in entries}}  # most entries share one
-    return _Channel(
-        id=feed.id,
-        title=one_line(feed.title, 300) or _GENERATOR,
-        description=printable(feed.description + download).strip() or _GENERATOR,
-        link=feed.link and _as_uri(feed.link),
-        items=[_item(entry, uris[entry.news.link], base, is_named=feed.link is None) for entry in entries],
-        base=base,
-        token=token,
-    )
-
-
-def _item(entry: FeedEntry, link: str, base: str, *, is_named: bool) -> _Item:
+def _cleaned(entry: FeedEntry, base: str, *, named: bool) -> FeedEntry:
+    """The entry as it is published. One character that XML forbids, in one entry, would cost the whole feed."""
     news = entry.news
-    title = f"{one_line(entry.origin, 60)}: {news.title}" if is_named else news.title
-    return _Item(
-        id=entry.id,
-        title=one_line(title, 300) or "Untitled",
-        link=link,
-        published=news.published.astimezone(UTC),
-        html=with_public_addresses(printable(news.html), base) or "<p></p>",
-        categories=[*filter(None, map(printable, news.categories))],
-        enclosure=news.enclosure,
+    title = f"{one_line(entry.origin, 60)}: {news.title}" if named else news.title
+    return replace(
+        entry,
+        news=replace(
+            news,
+            title=one_line(title, 300) or "Untitled",
+            link=_as_uri(news.link),
+            categories=tuple(filter(None, map(printable, news.categories))),
+            html=with_public_addresses(printable(news.html), base) or "<p></p>",
+            published=news.published.astimezone(UTC),
+        ),
     )
 
 
@@ -143,108 +95,91 @@ def _as_uri(url: str) -> str:
     return url[:start] + "#".join(parts)
 
 
-# The XML is written as text, since building a tree of 100 entries costs more than all the rest of a check.
-# Every value passes through `_text` or `_attribute`.
-def _rss(channel: _Channel) -> Iterator[str]:
-    own_url = channel.own_url("rss")
-    yield f"""{_XML_DECLARATION}
-<rss {_RSS_NAMESPACES} version="2.0">
-  <channel>
-    <title>{_text(_without_markup(channel.title))}</title>
-    <link>{_text(channel.link or own_url)}</link>
-    <description>{_text(_without_markup(channel.description))}</description>
-    <atom:link href={_attribute(own_url)} rel="self" type="application/rss+xml"/>
-    <docs>http://www.rssboard.org/rss-specification</docs>
-    <generator>{_GENERATOR}</generator>
-    <lastBuildDate>{format_datetime(channel.updated)}</lastBuildDate>"""
-    for item in channel.items:
-        yield f"""    <item>
-      <title>{_text(_without_markup(item.title))}</title>
-      <link>{_text(item.link)}</link>
-      <description>{_text(item.html)}</description>
-      <guid isPermaLink="false">{_text(item.id)}</guid>"""
-        for name in item.categories:
-            yield f"      <category>{_text(name)}</category>"
-        yield f"      <pubDate>{format_datetime(item.published)}</pubDate>"
-        if file := item.enclosure:
-            yield f"      <enclosure url={_attribute(channel.url_of(file))} {_type_and_length(file)}/>"
-        yield "    </item>"
-    yield "  </channel>\n</rss>"
+def _xml(feed: Feed, base: str, self_url: str, *, is_rss: bool) -> bytes:
+    as_title = _without_markup if is_rss else str
+    generator = FeedGenerator()
+    generator.id(feed.id)
+    generator.title(as_title(feed.title))
+    generator.description(as_title(feed.description))
+    generator.author(name=_GENERATOR)
+    generator.generator(_GENERATOR)
+    generator.link(href=self_url, rel="self", type=f"application/{'rss' if is_rss else 'atom'}+xml")
+    if is_rss or feed.link:  # RSS requires a link, and feedgen takes the last one set
+        generator.link(href=feed.link or self_url, rel="alternate")
+    generator.updated(feed.entries[0].news.published if feed.entries else _NEVER_UPDATED)
+    for entry in feed.entries:
+        item = generator.add_entry(order="append")
+        item.id(entry.id)
+        item.title(as_title(entry.news.title))
+        item.link(href=entry.news.link)
+        item.published(entry.news.published)
+        item.updated(entry.news.published)
+        item.content(entry.news.html, type="html")
+        item.category([{"term": name} for name in entry.news.categories])
+        if enclosure := entry.news.enclosure:
+            item.register_extension("file", partial(_EnclosureExtension, _url(base, enclosure), enclosure))
+    text: bytes = generator.rss_str(pretty=True) if is_rss else generator.atom_str(pretty=True)
+    return text
 
 
-def _atom(channel: _Channel) -> Iterator[str]:
-    yield f"""{_XML_DECLARATION}
-<feed xmlns="http://www.w3.org/2005/Atom">
-  <id>{_text(channel.id)}</id>
-  <title>{_text(channel.title)}</title>
-  <updated>{channel.updated.isoformat()}</updated>
-  <author>
-    <name>{_GENERATOR}</name>
-  </author>
-  <link href={_attribute(channel.own_url("atom"))} rel="self" type="application/atom+xml"/>"""
-    if channel.link:
-        yield f'  <link href={_attribute(channel.link)} rel="alternate"/>'
-    yield f"  <generator>{_GENERATOR}</generator>\n  <subtitle>{_text(channel.description)}</subtitle>"
-    for item in channel.items:
-        published = item.published.isoformat()
-        yield f"""  <entry>
-    <id>{_text(item.id)}</id>
-    <title>{_text(item.title)}</title>
-    <updated>{published}</updated>
-    <content type="html">{_text(item.html)}</content>
-    <link href={_attribute(item.link)}/>"""
-        for name in item.categories:
-            yield f"    <category term={_attribute(name)}/>"
-        yield f"    <published>{published}</published>"
-        if file := item.enclosure:
-            yield f'    <link rel="enclosure" href={_attribute(channel.url_of(file))} {_type_and_length(file)}/>'
-        yield "  </entry>"
-    yield "</feed>"
+@dataclass(frozen=True)
+class _EnclosureExtension:
+    """A feedgen extension that writes an enclosure. feedgen's own loses its `rel` and `type` in Atom."""
+
+    url: str
+    enclosure: Enclosure
+
+    def extend_ns(self) -> dict[str, str]:
+        return {}
+
+    def extend_rss(self, item: Any) -> Any:
+        return self._added(item, "enclosure", url=self.url)
+
+    def extend_atom(self, entry: Any) -> Any:
+        return self._added(entry, "link", rel="enclosure", href=self.url)
+
+    def _added(self, parent: Any, tag: str, **attributes: str) -> Any:
+        xml_elem(tag, parent, **attributes, type=self.enclosure.media_type, length=str(self.enclosure.size))
+        return parent
 
 
-def _text(text: str) -> str:
-    return escape(text, quote=False)
+def _url(base: str, enclosure: Enclosure) -> str:
+    return f"{base}/{quote(enclosure.path)}"
 
 
-def _attribute(value: str) -> str:
-    """The value in its quotes. A parser would turn a bare tab or line break into a space."""
-    return '"' + _text(value).replace('"', "&quot;").replace("\n", "&#10;").replace("\t", "&#9;") + '"'
-
-
-def _type_and_length(enclosure: Enclosure) -> str:
-    return f'type={_attribute(printable(enclosure.media_type))} length="{enclosure.size}"'
+def _attachments(base: str, enclosure: Enclosure | None) -> dict[str, Any]:
+    if enclosure is None:
+        return {}
+    found = {"url": _url(base, enclosure), "mime_type": enclosure.media_type, "size_in_bytes": enclosure.size}
+    return {"attachments": [found]}
 
 
 def _without_markup(title: str) -> str:
     """Makes each `<` and `&` that looks like markup full-width, since readers guess whether an RSS title is HTML."""
-    return _ENTITY_START.sub("＆", _TAG_START.sub("＜", title))
+    return re.sub(r"&(?=#?\w+;)", "＆", re.sub(r"<(?=[A-Za-z/!?])", "＜", title))
 
 
-def _json(channel: _Channel) -> Iterator[str]:
+def _json(feed: Feed, base: str, self_url: str) -> bytes:
     document: dict[str, Any] = {
         "version": "https://jsonfeed.org/version/1.1",
-        "title": channel.title,
-        "description": channel.description,
-        **({"home_page_url": channel.link} if channel.link else {}),
-        "feed_url": channel.own_url("json"),
+        "title": feed.title,
+        "description": feed.description,
+        **({"home_page_url": feed.link} if feed.link else {}),
+        "feed_url": self_url,
         "items": [
             {
-                "id": item.id,
-                "url": item.link,
-                "title": item.title,
-                "content_html": item.html,
-                "date_published": item.published.isoformat(),
-                "tags": item.categories,
-                **({"attachments": [_attachment(channel, item.enclosure)]} if item.enclosure else {}),
+                "id": entry.id,
+                "url": entry.news.link,
+                "title": entry.news.title,
+                "content_html": entry.news.html,
+                "date_published": entry.news.published.isoformat(),
+                "tags": list(entry.news.categories),
+                **_attachments(base, entry.news.enclosure),
             }
-            for item in channel.items
+            for entry in feed.entries
         ],
     }
-    yield json.dumps(document, ensure_ascii=False, indent=1)
-
-
-def _attachment(channel: _Channel, enclosure: Enclosure) -> dict[str, Any]:
-    return {"url": channel.url_of(enclosure), "mime_type": enclosure.media_type, "size_in_bytes": enclosure.size}
+    return json.dumps(document, ensure_ascii=False, indent=1).encode() + b"\n"
 
 
 def as_web_page(json_feed: bytes) -> bytes:
