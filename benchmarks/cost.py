@@ -22,7 +22,8 @@ CALLS = {
             "dynamodb.GetItem": 4,
             "dynamodb.Query": 1,
             "dynamodb.PutItem": 3,
-            "s3.PutObject": 6,
+            "s3.PutObject": 7,
+            "s3.DeleteObject": 1,
         }
     ),
     "failed": Counter({"dynamodb.BatchGetItem": 1, "dynamodb.GetItem": 3, "dynamodb.PutItem": 3, "sqs.SendMessage": 1}),

@@ -88,6 +88,8 @@ class FetchResult:
     held_until: datetime | None = None
     """The login was refused, and is not tried again before this."""
     is_gone: bool = False
+    previous_at: datetime | None = None
+    """When the fetch before it was made, if this one found another page."""
 
 
 @dataclass(frozen=True)
@@ -131,6 +133,7 @@ class SourceState:
         if self.latest and self.latest.number >= result.number:
             return self
         same = self.latest is not None and result.snapshot is not None and result.snapshot == self.latest.snapshot
+        result = result if same or self.latest is None or result.error else replace(result, previous_at=self.latest.at)
         return replace(
             self, latest=result, same_since=self.same_since if same else result.number, copy=copy or self.copy
         )

@@ -82,6 +82,10 @@ class WatchState:
     ignored: tuple[Ignored, ...] = ()
     """What was taken for noise, in the last check that found any."""
     ignored_at: datetime | None = None
+    last_minor: datetime | None = None
+    """When the last minor change was found. The changes themselves are in the baseline's memory."""
+    summary_due: datetime | None = None
+    """When the weekly summary is owed that will have this watch's latest minor changes."""
     healed: tuple[Healed, ...] = ()
     resources: tuple[Resource, ...] = ()
     """The embedded files that survive the filters. The fetch stage parses nothing, so it checks these."""
@@ -176,6 +180,8 @@ class WatchState:
         """
         if source.latest is None or self.published < self.feed_version:
             return False
+        if self.summary_due and self.summary_due <= source.latest.at and not self.has_handled(source.latest.number):
+            return False
         if self.error_count:
             return self.has_handled(source.latest.number)
         return self.retry_at is None and self.has_handled(source.same_since)
@@ -209,6 +215,8 @@ class Collection:
     entries: tuple[str, ...] = ()
     """`uid/key` of each entry, newest first."""
     has_files: bool = False
+    summarised_until: datetime | None = None
+    """The end of the last week whose minor changes were gathered into an entry."""
 
 
 def without(names: Iterable[str], removed: Iterable[str]) -> tuple[str, ...]:

@@ -83,7 +83,7 @@ def _folded(changes: Sequence[PartChange], room: int) -> str:
 
 
 def minor_html(changes: Sequence[PartChange], room: int) -> str:
-    """The latest change of each part, as far as `room` bytes go."""
+    """The latest change of each part, as far as `room` bytes go. A long one gives only its title."""
     latest: dict[tuple[Part | None, str], list[PartChange]] = {}
     for each in changes:
         latest.setdefault((each.part, each.reason), []).append(each)
@@ -92,6 +92,8 @@ def minor_html(changes: Sequence[PartChange], room: int) -> str:
         times = sum(each.times for each in alike)
         when = f"{times} times, last {moment(alike[0].at)}" if times > 1 else moment(alike[0].at)
         html = f'<p style="color:#777"><small>{when}: {escape(alike[0].reason)}</small></p>\n{alike[0].html}'
+        if len(html) > room // 2:
+            html = f'<p style="color:#777"><small>{when}:</small> {escape(alike[0].title)}</p>'
         if (size := len(html.encode(errors="replace")) + 1) <= room:
             shown.append(html)
             room -= size

@@ -1,11 +1,18 @@
-"""Writes the entries about a watch itself: now watching, broken, back and healed."""
+"""Writes the entries about a watch itself: now watching, broken, back and healed; and the weekly summary."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from html import escape
 
+from feedscout.diff.entry import MAX_ENTRY_BYTES
 from feedscout.healing.replacements import Replacement
+from feedscout.model.change_log import PartChange
 from feedscout.model.news import STATUS, News
+from feedscout.modules.minor_changes import minor_html
 from feedscout.text.strings import counted, one_line
+
+_LEAST_SHARE, _MOST_SHARE = 600, 8000
+"""Bytes of the weekly summary for one watch."""
 
 
 def now_watching(url: str, at: datetime, found: str) -> News:
@@ -44,6 +51,25 @@ def selector_healed(url: str, at: datetime, healed: Replacement) -> News:
         f"<code>{escape(healed.selector)}</code>. To keep that for good, or to choose another, edit the watch."
     )
     return _notice(f"Selector healed: now {one_line(healed.selector, 100)}", url, at, text)
+
+
+def weekly_summary(watches: Sequence[tuple[str, str, Sequence[PartChange]]], at: datetime) -> News:
+    """Gathers the minor changes of a user's watches, each of which is given with its name and address."""
+    total = sum(change.times for _, _, changes in watches for change in changes)
+    sections, room = (
+        ["<p>These changed around the subjects of your pages, and so made no entries.</p>"],
+        MAX_ENTRY_BYTES,
+    )
+    for position, (name, url, changes) in enumerate(watches):
+        heading = f'<h3><a href="{escape(url)}">{escape(one_line(name, 100))}</a></h3>'
+        share = max(room // (len(watches) - position), _LEAST_SHARE)
+        section = f"{heading}\n{minor_html(changes, min(share, _MOST_SHARE) - len(heading) - 100)}"
+        if (room := room - len(section.encode(errors="replace"))) < 500:
+            sections.append(f"<p><em>And {counted(len(watches) - position, 'more watch', 'more watches')}.</em></p>")
+            break
+        sections.append(section)
+    title = f"Weekly summary: {counted(total, 'minor change')} on {counted(len(watches), 'page')}"
+    return News(title=title, link=watches[0][1], published=at, html="\n".join(sections), categories=(STATUS,))
 
 
 def _notice(title: str, url: str, at: datetime, html: str) -> News:

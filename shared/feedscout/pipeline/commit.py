@@ -16,6 +16,7 @@ from feedscout.model.watch import WatchRef
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.cleanup import delete_history
 from feedscout.pipeline.publish import publish, publish_collections
+from feedscout.pipeline.weekly_summary import publish_summary
 
 
 @dataclass(frozen=True)
@@ -91,6 +92,8 @@ def _run_owed_work(backend: Backend, watch: WatchRef, state: WatchState | None, 
     # A repeat publishes regardless: the worker that died may have overwritten a later worker's files.
     if is_repeat or (state and state.published < state.feed_version):
         publish(backend, watch, state)
+    if state and state.summary_due and state.summary_due <= backend.now():
+        publish_summary(backend, watch)
 
 
 def _stage_news(backend: Backend, result: CheckResult) -> WatchState:

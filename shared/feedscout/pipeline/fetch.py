@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from datetime import datetime, timedelta
@@ -90,7 +90,7 @@ def _check_host(
                 if backend.now() - began > allowed:
                     raise PlatformError("the batch ran out of time")
                 fetched = fetch_source(backend, fetcher, source, began if is_manual else None, due=due)
-                reports = list(_queue_jobs(backend, fetcher, due, fetched))
+                reports = list(_queue_jobs(backend, fetcher, due, fetched, manual))
                 queue_always_refresh_watches(
                     backend, fetcher, source, fetched, {report.watch for report in reports}, began
                 )
@@ -101,12 +101,12 @@ def _check_host(
 
 
 def _queue_jobs(
-    backend: Backend, fetcher: Fetcher, watches: list[WatchState], fetched: SourceFetch
+    backend: Backend, fetcher: Fetcher, watches: list[WatchState], fetched: SourceFetch, manual: Container[WatchRef]
 ) -> Iterator[Report]:
     latest = fetched.source.latest
     # A failure that asked us to wait is this source's news too, for a watch that has not heard it.
     is_usable = latest and (fetched.outcome != "postponed" or latest.retry_after == fetched.until)
-    sent = _send_result(backend, fetcher, watches, fetched) if is_usable else set()
+    sent = _send_result(backend, fetcher, watches, fetched, manual) if is_usable else set()
     for state in watches:
         watch = state.watch
         if fetched.until and (fetched.outcome == "postponed" or (latest and latest.error) or state.error_count):
@@ -133,7 +133,11 @@ def _start_spider_job(backend: Backend, state: WatchState, cause: SpiderCause, s
 
 
 def _send_result(
-    backend: Backend, fetcher: Fetcher, watches: Sequence[WatchState], fetched: SourceFetch
+    backend: Backend,
+    fetcher: Fetcher,
+    watches: Sequence[WatchState],
+    fetched: SourceFetch,
+    manual: Container[WatchRef] = (),
 ) -> set[WatchRef]:
     """Sends the source's latest fetch to those of its watches for which it means work, and returns them."""
     latest, sent = fetched.source.latest, set[WatchRef]()
@@ -147,10 +151,10 @@ def _send_result(
         own = state.resources if state.watch.check_embedded_resources else ()
         resources = tuple(found.get(each.url, each) for each in own)
         if not state.is_current(fetched.source) or (resources != own and not state.is_past(latest.number)):
-            send_process_job(
-                backend, ProcessJob(watch=state.watch.ref, source=source.key, result=latest, resources=resources)
-            )
-            sent.add(state.watch.ref)
+            ref = state.watch.ref
+            job = ProcessJob(watch=ref, source=source.key, result=latest, resources=resources, is_manual=ref in manual)
+            send_process_job(backend, job)
+            sent.add(ref)
     return sent
 
 

@@ -34,6 +34,7 @@ from feedscout.pipeline.commit import CheckResult, Skip, commit_check
 from feedscout.pipeline.fetch_source import snapshot_of
 from feedscout.pipeline.image_cache import ImageCache
 from feedscout.pipeline.rate_limits import respecting_rate_limits
+from feedscout.pipeline.weekly_summary import summary_time
 from feedscout.text.strings import one_line
 
 log = logging.getLogger(__name__)
@@ -76,7 +77,9 @@ def _compare(backend: Backend, state: WatchState, job: ProcessJob, result: Fetch
     if result.snapshot is None:
         raise CheckError(result.error)
     watch, old, old_page = state.watch, state.baseline, backend.archive.current_baseline(state)
-    past = PreviousCheck(old_page, old.filters, backend.archive.memory(state.uid, old)) if old and old_page else None
+    past = None
+    if old and old_page:
+        past = PreviousCheck(old_page, old.filters, backend.archive.memory(state.uid, old), result.previous_at)
     # The snapshot is older than the fetch if the page went back to it, or answered 304.
     stored = snapshot_of(backend, watch.source.key, result.snapshot)
     page = replace(stored, fetched_at=result.at)
@@ -109,6 +112,8 @@ def _compare(backend: Backend, state: WatchState, job: ProcessJob, result: Fetch
     if verdict.ignored:  # shortened, since every check reads the state
         ignored = (Ignored(one_line(each.text, 120), one_line(each.reason, 80)) for each in verdict.ignored)
         healthy = replace(healthy, ignored=tuple(ignored)[:KEPT_IGNORED], ignored_at=result.at)
+    if any(each.reason for each in verdict.changes):
+        healthy = replace(healthy, last_minor=result.at, summary_due=state.summary_due or summary_time(result.at))
     # The feed keeps its first name, since page titles carry counters and headlines.
     title = reviewed.title if past is None else state.page_title
     healthy = replace(

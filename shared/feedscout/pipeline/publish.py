@@ -34,12 +34,8 @@ def publish(backend: Backend, watch: WatchRef, known: WatchState | None = None) 
     if state is None:
         return
     for tag in dict.fromkeys((None, *map(str.casefold, state.watch.tags + state.stale_tags))):
-        if not _merge_into_collection(backend, state, tag):
-            continue
-        if backend.publish_jobs:
-            backend.publish_jobs.send(f"{watch.owner}/{tag}", {"owner": watch.owner, "tag": tag})
-        else:
-            publish_collection(backend, watch.owner, tag)
+        if _merge_into_collection(backend, state, tag):
+            publish_collection_soon(backend, watch.owner, tag)
 
     def mark(latest: WatchState | None) -> WatchState | None:
         if latest is None or (latest.uid, latest.feed_version) != (state.uid, state.feed_version):
@@ -55,6 +51,14 @@ def publish_collections(backend: Backend, owner: str) -> None:
     A worker that died may have overwritten that of a tag that its watch has lost.
     """
     for tag in (None, *backend.store.tags(owner)):
+        publish_collection(backend, owner, tag)
+
+
+def publish_collection_soon(backend: Backend, owner: str, tag: str | None) -> None:
+    """Queues the work where there is a queue for it, so that many changes in a row write the feed once."""
+    if backend.publish_jobs:
+        backend.publish_jobs.send(f"{owner}/{tag}", {"owner": owner, "tag": tag})
+    else:
         publish_collection(backend, owner, tag)
 
 
@@ -145,7 +149,7 @@ def _merge_into_collection(backend: Backend, state: WatchState, tag: str | None)
         tags = [None, *map(str.casefold, latest.watch.tags)] if latest and latest.uid == state.uid else []
         paths = [path for path in collection.entries if not path.startswith(own)]
         paths += [own + key for key in latest.entries] if latest and tag in tags else []
-        newest = tuple(sorted(paths, key=lambda path: path.split("/")[::-1], reverse=True)[:KEPT_ENTRIES])
+        newest = newest_of(paths)
         if newest == collection.entries and tag in tags:
             return collection
         # Taking out always writes, even if nothing was listed: a worker with an older state may be about to list it.
@@ -153,6 +157,11 @@ def _merge_into_collection(backend: Backend, state: WatchState, tag: str | None)
 
     merged = backend.store.collection(state.watch.owner, tag).for_repeatable_writes().update(merge)
     return bool(state.entries) or not (merged and merged.has_files)
+
+
+def newest_of(paths: Iterable[str]) -> tuple[str, ...]:
+    """The `uid/key` paths that a collection lists, in their order."""
+    return tuple(sorted(paths, key=lambda path: path.split("/")[::-1], reverse=True)[:KEPT_ENTRIES])
 
 
 def current_feed_url(backend: Backend, ref: WatchRef) -> str | None:

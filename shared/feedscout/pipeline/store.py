@@ -105,8 +105,9 @@ class Store:
         states = (from_record(WatchState, row.record) for row in sorted(rows, key=lambda row: row.key))
         return {state.watch.ref: state for state in states if not state.removed}
 
-    def uids(self, owner: str) -> set[str]:
-        return {from_record(WatchState, row.record).uid for row in self.table.query(USER + owner, "state#")}
+    def states_of(self, owner: str) -> list[WatchState]:
+        """Those of watches that are being removed too."""
+        return [from_record(WatchState, row.record) for row in self.table.query(USER + owner, "state#")]
 
     def collection(self, owner: str, tag: str | None) -> Cell[Collection]:
         """A tag's feed, or with no tag the feed of all the owner's watches."""

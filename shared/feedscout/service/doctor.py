@@ -86,7 +86,7 @@ def _watch_drift(backend: Backend, stored: _Inventory) -> Iterator[Drift]:
 def _collection_drift(backend: Backend, stored: _Inventory) -> Iterator[Drift]:
     uids = {state.uid for state in stored.states.values()}
     for (owner, tag), collection in stored.collections.items():
-        strays = {path.partition("/")[0] for path in collection.entries} - uids
+        strays = {path.partition("/")[0] for path in collection.entries} - uids - {collection.uid}
         if strays or not _is_published(backend, collection, collection_feed(backend, collection, tag)):
             subject = f"tag {owner}/{tag}" if tag else f"user {owner}"
             problem = "its feed lists a removed watch" if strays else "its feed files are missing or out of date"
@@ -174,7 +174,7 @@ def _repair_collection(backend: Backend, owner: str, tag: str | None) -> None:
         if collection is None:
             return None
         # Read after the collection: a watch's state is there before any of its entries is listed.
-        uids = backend.store.uids(owner)
+        uids = {collection.uid, *(state.uid for state in backend.store.states_of(owner))}
         entries = tuple(path for path in collection.entries if path.partition("/")[0] in uids)
         return replace(collection, entries=entries, feed_version=collection.feed_version + 1)
 
@@ -192,7 +192,7 @@ def _orphans(backend: Backend, stored: _Inventory) -> Iterator[Drift]:
         if folder not in owned and not folder.startswith(SOURCE_FOLDERS):
             # Shortened, as a feed's folder is its secret.
             yield Drift(f"folder {folder[:-25]}…", "no watch or feed owns it", partial(backend.bucket.delete, keys))
-    for uid in sorted(stored.news.keys() - uids):
+    for uid in sorted(stored.news.keys() - uids - {each.uid for each in stored.collections.values()}):
         yield Drift(f"entries {uid[:8]}…", "their watch is gone", partial(backend.table.delete, stored.news[uid]))
 
 

@@ -1,0 +1,71 @@
+"""Gathers a week's minor changes of all a user's watches into one status entry of the feed of all watches.
+
+There is no schedule for it. A watch with a minor change records when the summary is due, and the first check of such a
+watch after that time writes it for all of them.
+"""
+
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+
+from feedscout.model.change_log import ChangeLog
+from feedscout.model.news import FeedEntry, News, entry_key, stable_id
+from feedscout.model.source import number_at
+from feedscout.model.state import Collection, WatchState
+from feedscout.model.watch import WatchRef
+from feedscout.modules import notices
+from feedscout.pipeline.backend import Backend
+from feedscout.pipeline.publish import newest_of, publish_collection_soon
+
+_WEEK = timedelta(days=7)
+_DELAY = timedelta(hours=1)
+"""After a week's end, for the checks that were still in the queue."""
+
+
+def summary_time(at: datetime) -> datetime:
+    """When the summary is due that has a change of this time. Weeks end at midnight UTC before Monday."""
+    return _week_start(at) + _WEEK + _DELAY
+
+
+def _week_start(at: datetime) -> datetime:
+    day = at.astimezone(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
+    return day - timedelta(days=day.weekday())
+
+
+def publish_summary(backend: Backend, watch: WatchRef) -> None:
+    """Writes the summary of the weeks that have ended, unless another watch has. Safe to repeat."""
+    end, cell = _week_start(backend.now() - _DELAY), backend.store.collection(watch.owner, None)
+
+    def with_summary(feed: Collection | None) -> Collection | None:
+        if feed is None or (feed.summarised_until and feed.summarised_until >= end):
+            return None
+        if (news := _summary(backend, watch.owner, feed.summarised_until, end)) is None:
+            return replace(feed, summarised_until=end)
+        key = entry_key(number_at(news.published), 0, 0, news)
+        entry = FeedEntry(id=stable_id(feed.uid, end.isoformat()), origin="feedscout", news=news)
+        backend.store.stage_entry(feed.uid, key, entry)
+        entries = newest_of([f"{feed.uid}/{key}", *feed.entries])
+        return replace(feed, entries=entries, feed_version=feed.feed_version + 1, summarised_until=end)
+
+    def settled(state: WatchState | None) -> WatchState | None:
+        if state is None:
+            return None
+        is_more = state.last_minor is not None and state.last_minor >= end
+        return replace(state, summary_due=summary_time(end) if is_more else None)
+
+    if feed := cell.update(with_summary):
+        publish_collection_soon(backend, watch.owner, None)
+        stored = backend.store.entries_of(feed.uid)
+        unlisted = (key for key in stored if f"{feed.uid}/{key}" not in feed.entries)
+        backend.store.delete_entries(feed.uid, [key for key in unlisted if stored[key].news.published < end + _WEEK])
+    backend.store.state(watch).update(settled)
+
+
+def _summary(backend: Backend, owner: str, start: datetime | None, end: datetime) -> News | None:
+    watches = []
+    for state in backend.store.states_of(owner):
+        if state.removed or not (state.baseline and state.last_minor) or (start and state.last_minor < start):
+            continue
+        minor = ChangeLog.of(backend.archive.memory(state.uid, state.baseline)).minor
+        if changes := [each for each in minor if each.at < end and (start is None or each.at >= start)]:
+            watches.append((state.name, state.watch.url, changes))
+    return notices.weekly_summary(watches, backend.now()) if watches else None
