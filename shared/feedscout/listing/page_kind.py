@@ -11,6 +11,7 @@ from feedscout.page.main_content import BOILERPLATE, CONTENT, content_scores
 from feedscout.page.nodes import Node, paragraphs_of
 from feedscout.page.page import Page
 from feedscout.page.regions import standing_of
+from feedscout.page.signs import Region
 from feedscout.text.address_keys import PAGE, address_key
 from feedscout.text.dates import cut_out, full_date
 from feedscout.text.numbers import prices
@@ -78,7 +79,7 @@ def _stands_around_the_subject(page: Page, members: list[ParsedRecord]) -> bool:
     """As a sidebar of teasers does, however little else the page has to say."""
     parts = (part for each in members[:20] for part in each.record.parts[:1] if part.size)
     standings = [standing_of(page.blocks[part.first_block], page) for part in parts]
-    return 2 * sum(each.is_around for each in standings) > len(standings)
+    return 2 * sum(each.is_around and each.regions != {Region.LINKS} for each in standings) > len(standings)
 
 
 def _may_belong_to_an_article(page: Page, main: ScoredList, sizes: _TextSizes) -> bool:

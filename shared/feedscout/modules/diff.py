@@ -69,7 +69,12 @@ class Diff(FeedgenModule):
             changes = list(filter(self._wants, changes))
         history = History(comparison.memory, comparison.at, comparison.checked_before)
         is_selected = new.is_picked or new.is_data or bool(new.text.page and new.text.page.selector)
-        judge = Judge(history, comparison.rules, self.strict or is_selected or len(changes) > MAX_JUDGED_LINES)
+        judge = Judge(
+            history,
+            (old.fetched, comparison.at),
+            comparison.rules,
+            self.strict or is_selected or len(changes) > MAX_JUDGED_LINES,
+        )
         reasons = {change: judge.why_minor(change) or "" for change in changes}
         weighty = [change for change in changes if not reasons[change]]
         if comparison.tells_minor:

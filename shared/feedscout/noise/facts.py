@@ -12,7 +12,8 @@ from feedscout.diff.changes import Change, Side, joined
 from feedscout.page.blocks import Block, Line
 from feedscout.page.downloads import downloads_of
 from feedscout.page.main_content import kind_words
-from feedscout.page.regions import Region, Standing, has_a_twin
+from feedscout.page.regions import Standing
+from feedscout.page.signs import Region, has_a_twin
 from feedscout.page.subject import subject_of
 from feedscout.text.dates import moments_in
 from feedscout.text.money import may_state_a_price

@@ -12,7 +12,8 @@ from feedscout.diff.version import Version
 from feedscout.model.memory import Memory, Slot
 from feedscout.model.records import fingerprint
 from feedscout.noise.volatile import mask
-from feedscout.page.regions import Region, standing_of
+from feedscout.page.regions import standing_of
+from feedscout.page.signs import Region
 
 MAX_VERSIONS = 100
 
@@ -66,6 +67,11 @@ class History:
         """How often this very line has come or gone, or these two wordings have replaced something."""
         marks = [fingerprint(side.line.text)[:16] for side in change.sides]
         return _counted(marks, self._lines_before, self._lines)
+
+    def times_replaced(self, box: str, *, has_lost: bool) -> int:
+        """In how many checks the box with these names has lost a line. A list that only grows never has."""
+        mark = fingerprint("box", box)[:16]
+        return _counted([mark], self._lines_before, self._lines if has_lost else {})
 
     def keeps_changing(self, part: Sequence[str]) -> bool:
         """Whether the part that these words name changed in each of the last few checks too."""

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 from feedscout.diff.changes import Change, Side, joined
 from feedscout.model.rules import Rule, ruling
@@ -11,13 +12,16 @@ from feedscout.noise.history import History
 from feedscout.noise.parts import place_of
 from feedscout.noise.stamps import stamp_in
 from feedscout.page.blocks import Block
-from feedscout.page.regions import Region, Standing, standing_of
+from feedscout.page.downloads import downloads_of
+from feedscout.page.regions import Standing, standing_of
+from feedscout.page.signs import Region
 from feedscout.page.subject import subject_of
 from feedscout.text.vocabulary import states_in
 from feedscout.text.words import word_count
 
 RETURNS = "it has come and gone before"
 TICKS = "it changes on every check"
+ROTATES = "these links keep being replaced"
 ALTERNATES = "the page keeps going back and forth between these two wordings"
 NOTICE_GONE = "a notice that has gone"
 
@@ -25,11 +29,14 @@ _RULED = "your rule: "
 _FIGURE = re.compile(r"[-+−]?\d(?:[\d.,:]*\d)?")
 _ROTATING = (Region.PROMOTION, Region.TEASERS)
 _SENTENCE_WORDS = 5
+_HEADLINE_WORDS = 4
 
 
 @dataclass(frozen=True)
 class Judge:
     history: History
+    fetched: tuple[datetime | None, datetime]
+    """The old page and the new."""
     rules: Sequence[Rule] = ()
     is_all_subject: bool = False
     """The user selected these lines, or they are data, or every change is wanted. Only rules count then."""
@@ -41,7 +48,7 @@ class Judge:
         if self.is_all_subject:
             return None
         standing = _standing(change)
-        if stamp := stamp_in(change, standing):
+        if stamp := stamp_in(change, standing, self.fetched):
             return stamp
         if not standing.evidence:
             return ALTERNATES if self._alternates(change) else None
@@ -61,11 +68,18 @@ class Judge:
             return None
         if shape := _ticker_shape(change):
             return TICKS if standing.is_outside and self.history.keeps_changing(shape) else None
-        is_a_remark = not standing.distance and standing.regions.isdisjoint(_ROTATING)
+        is_a_headline = _is_a_headline_by_a_document(change.latest)
+        is_a_remark = not (standing.distance or is_a_headline) and standing.regions.isdisjoint(_ROTATING)
         if is_a_remark or (change.is_reworded and not standing.is_outside):
             return ALTERNATES if self._alternates(change) else None
         if self.history.times_seen(change) >= (1 if is_a_notice(change, standing) and not change.old else 2):
             return RETURNS
+        if is_a_headline and not change.is_reworded:
+            return (
+                ROTATES
+                if self.history.times_replaced(place_of(change.latest).names, has_lost=change.old is not None) >= 2
+                else None
+            )
         slot = _slot_of(change, standing)
         return TICKS if slot and self.history.keeps_changing(slot) else None
 
@@ -106,6 +120,13 @@ def _ticker_shape(change: Change) -> Sequence[str]:
         return ()
     shape = shapes.pop()
     return (shape, "" if word_count(shape) else _FIGURE.sub("0", change.new.line.text_above))
+
+
+def _is_a_headline_by_a_document(side: Side) -> bool:
+    """A link of several words to another page, which may be a teaser with nothing else to show it."""
+    if not (side.page and side.line.is_mostly_link) or downloads_of(side.line, side.base):
+        return False
+    return subject_of(side.page).is_document and word_count(side.line.text) >= _HEADLINE_WORDS
 
 
 def _slot_of(change: Change, standing: Standing) -> Sequence[str]:

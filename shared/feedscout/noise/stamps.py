@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Sequence
+from datetime import datetime, timedelta
 
 from feedscout.diff.changes import Change, Side
 from feedscout.page.blocks import Block
 from feedscout.page.regions import Standing
 from feedscout.page.subject import subject_of
-from feedscout.text.dates import Located, cut_out, moments_in, partial_date
+from feedscout.text.date_reader import DateReader, ShownDate
+from feedscout.text.dates import Located, cut_out, dates_in, moments_in, partial_date
 from feedscout.text.durations import ages_in
-from feedscout.text.vocabulary import names_a_term
+from feedscout.text.vocabulary import names_a_state, names_a_term
 from feedscout.text.words import any_word, word_count
 
 UPDATED = "a stamp of when the page was updated"
@@ -19,9 +21,11 @@ _LONGEST = 150
 _OTHER_WORDS = 5
 _MOST_ALIKE = 2
 _LAST_LINES = 3
+_AHEAD, _RECENT = timedelta(hours=14), timedelta(hours=60)
 _UPDATED = re.compile(
     any_word(
-        r"""updated? modified revised reviewed edited last_(?:change[ds]?|revision|published) aktualisier\w+ geändert
+        r"""updated? modified revised reviewed edited last_(?:change[ds]?|revision|published)
+        aktualisier\w+ geändert
         letzte_änderung bearbeitet stand mise?_à_jour modifi\w+ actuali[zs]\w+ atualiza\w+ aggiorna\w+ bijgewerkt
         gewijzigd \w*aktuali[zs]\w+ zmodyfikowano uppdatera\w* opdateret oppdatert päivitetty frissít\w+ módosít\w+
         güncelle\w+ diperbarui cập_nhật ενημέρωση обновл\w+ оновлен\w+""",
@@ -34,23 +38,38 @@ _BUILD = re.compile(any_word(r"build rev revision commit deploy\w* (?:site|app|w
 _VERSION = re.compile(r"\W*(?:versi[oó]n|ver\.?|v)\W*\d[\w.+-]*\W*", re.IGNORECASE)
 
 
-def stamp_in(change: Change, standing: Standing) -> str | None:
-    """The kind of stamp, if nothing else in the line changed."""
+def stamp_in(change: Change, standing: Standing, fetched: tuple[datetime | None, datetime]) -> str | None:
+    """The kind of stamp, if nothing else in the line changed. `fetched` has the times of the old page and the new."""
     side = change.latest
     if not re.search(r"\d", side.line.text) or any(len(each.line.text) > _LONGEST for each in change.sides):
         return None
-    if _is_redated(change) and not _is_one_of_many(side):
+    if _is_redated(change, fetched) and not _is_one_of_many(side):
         return UPDATED
     return BUILD if _is_rebuilt(change, standing) and not _is_one_of_many(side) else None
 
 
-def _is_redated(change: Change) -> bool:
-    """A date on which something takes effect is no stamp."""
+def _is_redated(change: Change, fetched: tuple[datetime | None, datetime]) -> bool:
+    """Its label says so, or the date keeps up with the calendar. One on which something takes effect is no stamp."""
     rests = [_undated(side.line.text) for side in change.sides]
     if None in rests or len(set(rests)) > 1:
         return False
     label = rest if word_count(rest := rests[0] or "") else change.latest.line.text_above
-    return bool(_UPDATED.search(label)) and word_count(label) <= _OTHER_WORDS + 1 and not names_a_term(label)
+    if word_count(label if _UPDATED.search(label) else rest) > _OTHER_WORDS + 1 or names_a_term(label):
+        return False
+    if _UPDATED.search(label):
+        return True
+    is_plain = not (names_a_state(label) or change.latest.line.links)
+    return is_plain and _is_recent(change.old, fetched[0]) and _is_recent(change.new, fetched[1])
+
+
+def _is_recent(side: Side | None, fetched: datetime | None) -> bool:
+    """Its one date is the day of the fetch, or the day before."""
+    if side is None or fetched is None or len(dates_in(side.line.text)) != 1:
+        return False
+    shown = ShownDate(side.line.text)
+    languages = (side.page.language if side.page else "", "en-gb")  # 03/04 may be either way round
+    days = (DateReader([shown], language, fetched).read(shown) for language in languages if shown.is_exact)
+    return any(day and -_AHEAD <= fetched - day <= _RECENT for day in days)
 
 
 def _undated(text: str) -> str | None:

@@ -25,7 +25,6 @@ MENU_NAMES = frozenset(
     {"nav", "navi", "navbar", "navigation", "menu", "header", "footer", "sidebar", "breadcrumb", "breadcrumbs"}
     | {f"{place}{kind}" for place in ("sub", "main", "mega", "top", "side") for kind in ("menu", "nav")}
 )
-AROUND_NAMES = MENU_NAMES | {"cookie", "cookies", "consent", "modal", "popup", "dropdown", "related", "comments"}
 _POPULAR_NAMES = frozenset({"popular", "trending", "mostread", "mostviewed"})
 _TEASER_NAMES = _POPULAR_NAMES | {
     *("related", "recommend", "recommended", "recommendations", "similar", "upsell", "upsells", "crosssell"),
@@ -47,7 +46,6 @@ _MENU_ROLES = frozenset({"navigation", "menu", "menubar", "search", "toolbar"})
 _EDGE_ROLES = frozenset({"banner", "contentinfo", "complementary", "dialog"})
 _ITEMS = frozenset({"article", "section", "li"})
 _NEAR = 12
-_HIDING_STYLE = re.compile(r"display: ?none|visibility: ?hidden|(?:left|top): ?-\d{4}", re.IGNORECASE)
 
 _RELATED_HEADING = re.compile(
     r"\W*(?:related|similar|recommended(?: for you| \w+s)?$|read (?:also|next)|also read|more (?:from|like)"
@@ -96,14 +94,6 @@ def is_boilerplate(node: Node) -> bool:
     if node.tag in ("header", "footer") and not is_in_an_item(node):
         return True
     return node.tag in ("aside", "dialog") or node.get("role") in _EDGE_ROLES or is_navigation(node)
-
-
-def is_hidden(node: Node) -> bool:
-    """Its own attributes say so. Style sheets are not read."""
-    names = node.attributes
-    if node.tag == "noscript" or "hidden" in names or "inert" in names or names.get("aria-hidden") == "true":
-        return True
-    return "style" in names and _HIDING_STYLE.search(node.get("style")[:1000]) is not None
 
 
 def names_teasers(words: set[str]) -> bool:

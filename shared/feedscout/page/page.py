@@ -145,12 +145,11 @@ class Page:
             self._children[node] = [each for each in shown if each.tag != TEXT or each.text.strip()]
         return self._children[node]
 
-    def children_over(self, node: Node, size: float) -> list[Node]:
+    def children_over(self, node: Node, size: float, *, from_the_end: bool = False) -> Iterator[Node]:
         """The elements directly in it that have more than this many characters."""
-        tree = self.tree
-        return [
-            tree.node(row) for row in self._child_rows(node) if row in tree.layout.ends and tree.size_of(row) > size
-        ]
+        tree, ends = self.tree, self.tree.layout.ends
+        rows = reversed([*self._child_rows(node)]) if from_the_end else self._child_rows(node)
+        return (tree.node(row) for row in rows if row in ends and tree.size_of(row) > size)
 
     def place(self, node: Node) -> int:
         """Its position among the `children` of its parent."""

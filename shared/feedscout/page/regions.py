@@ -1,47 +1,42 @@
 """Says whether a block is part of the page's subject or stands around it, in a menu, a footer, teasers and the like.
 
-It adds up evidence: how far the block is from the subject, and the signs on the elements round it. No sign but a
-landmark is enough by itself, so a class name never decides.
+It adds up evidence: how far the block is from the subject, and the `signs` on the elements round it. Only a landmark
+outside the subject is enough by itself, so a class name never decides.
 """
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from enum import StrEnum
+from enum import IntEnum
 from functools import cached_property
-from itertools import islice, takewhile
+from itertools import takewhile
 from typing import NamedTuple
 
+from feedscout.page import signs
 from feedscout.page.blocks import Block, Line
-from feedscout.page.main_content import (
-    MENU_NAMES,
-    PAGE_TAGS,
-    heads_teasers,
-    is_hidden,
-    is_in_an_item,
-    is_navigation,
-    kind_words,
-    names_teasers,
-)
+from feedscout.page.main_content import PAGE_TAGS
 from feedscout.page.nodes import Node
 from feedscout.page.page import Page, fact
+from feedscout.page.signs import SHORT_TEXT, Region
 from feedscout.page.subject import Subject, subject_of
-from feedscout.text.words import any_word, word_set
+
+WEAK, PLAIN, STRONG, ENOUGH = 0.5, 1.0, 1.5, 2.0
+"""Weights of evidence."""
+
+_ONLY_OUTSIDE = (Region.FOOTER, Region.HEADER, Region.DIALOG)
+"""Within the subject, these name the parts of a card or an accordion."""
+_MUCH = 0.4
+"""A share of the subject's text."""
+_TEASER_LINKS = 0.15
+"""The least share of teasers' text that is in links."""
+_LEAST_ENTRIES = 4
 
 
-class Region(StrEnum):
-    """Each value is the reason that the user is given. Where signs disagree, the earlier one names the region."""
+class Distance(IntEnum):
+    """From the subject. Each step is WEAK evidence."""
 
-    CONSENT = "a consent notice"
-    PROMOTION = "a promotion or an advert"
-    TEASERS = "teasers for other pages"
-    FOOTER = "the footer"
-    MENU = "a menu"
-    HEADER = "the header"
-    DIALOG = "a pop-up"
-    SIDEBAR = "a sidebar"
-    HIDDEN = "hidden text"
-    LINKS = "links beside the content"
+    INSIDE = 0
+    IN_FRAME = 1
+    OUTSIDE = 2
 
 
 class Sign(NamedTuple):
@@ -49,42 +44,30 @@ class Sign(NamedTuple):
     weight: float
 
 
-ENOUGH = 2.0
-_WEAK, _MENU = 0.5, 1.5
-_IN_FRAME, _OUTSIDE = 0.5, 1.0
-
-
 @dataclass(frozen=True)
 class Standing:
     """Where a block stands. The default is the subject."""
 
-    distance: float = 0
+    distance: Distance = Distance.INSIDE
     signs: tuple[Sign, ...] = ()
     is_above: bool = False
     """It comes before the subject."""
+    is_beside_a_document: bool = False
+    """There is little doubt what such a page exists for, so this is WEAK evidence too."""
     is_selling: bool = False
     """It has the words of a promotion."""
 
     @property
-    def is_outside(self) -> bool:
-        return self.distance == _OUTSIDE
-
-    @property
-    def is_in_a_menu(self) -> bool:
-        """More than a name says so."""
-        return any(sign.region in (Region.MENU, Region.LINKS) and sign.weight >= _MENU for sign in self.signs)
-
-    @property
-    def has_a_landmark(self) -> bool:
-        return any(sign.weight >= ENOUGH for sign in self.signs)
-
-    @property
     def evidence(self) -> float:
-        return self.distance + _weight_of(self.signs)
+        return WEAK * (self.distance + self.is_beside_a_document) + _weight_of(self.signs)
 
     @property
     def is_around(self) -> bool:
         return self.evidence >= ENOUGH
+
+    @property
+    def is_outside(self) -> bool:
+        return self.distance is Distance.OUTSIDE
 
     @property
     def regions(self) -> set[Region]:
@@ -94,95 +77,43 @@ class Standing:
     def region(self) -> Region:
         return next((region for region in Region if region in self.regions), Region.LINKS)
 
+    @property
+    def is_in_a_menu(self) -> bool:
+        """More than a name says so."""
+        return any(sign.region in (Region.MENU, Region.LINKS) and sign.weight >= STRONG for sign in self.signs)
+
+    @property
+    def has_a_landmark(self) -> bool:
+        return any(sign.weight >= ENOUGH for sign in self.signs)
+
 
 def standing_of(line: Line, page: Page | None) -> Standing:
     """All that a selector chose is subject, and so is text that is no HTML."""
-    if page is None or page.selector or not isinstance(line, Block) or line.root.tag not in PAGE_TAGS:
+    if page is None or page.selector or not isinstance(line, Block) or page.roots[0].tag not in PAGE_TAGS:
         return Standing()
     subject = subject_of(page)
-    distance = 0 if line.number in subject.blocks else _IN_FRAME if line.number in subject.frame else _OUTSIDE
-    signs = _signs(page).round(line.element, is_inside=not distance)
-    if is_selling := bool(distance and len(line.text) < _SMALL_BOX / 2 and _SELLING.search(line.text)):
-        signs = (*signs, Sign(Region.PROMOTION, 1))
-    return Standing(distance, signs, line.number < subject.blocks.start, is_selling)
-
-
-_NAMES = {
-    Region.CONSENT: word_set("cookie cookies consent gdpr cmp onetrust cookiebot"),
-    Region.PROMOTION: word_set(
-        """ad ads advert adverts advertisement adsbygoogle sponsor sponsored werbung anzeige promo promotion cta
-        newsletter subscribe signup testimonial testimonials"""
-    ),
-    Region.MENU: MENU_NAMES - {"header", "footer", "sidebar"}
-    | word_set("pagination pager toc share sharing social language languages lang locale toolbar"),
-    Region.FOOTER: word_set("footer foot copyright colophon"),
-    Region.HEADER: word_set("header masthead topbar banner ticker"),
-    Region.DIALOG: word_set("modal popup dialog overlay tooltip drawer offcanvas"),
-    Region.SIDEBAR: word_set("sidebar sidebars aside rail widget widgets"),
-}
-_SLIDER_NAMES = word_set("carousel slider swiper slick")
-_ONLY_OUTSIDE = (Region.FOOTER, Region.HEADER, Region.DIALOG)
-"""Within the subject, these name the parts of a card or an accordion."""
-_NARROW_COLUMN = re.compile(r"(?<!\S)(?:col-(?:md|lg|xl)|large|medium)-[234](?!\S)")
-_ROLES = {"banner": Region.HEADER, "contentinfo": Region.FOOTER, "dialog": Region.DIALOG}
-_ROLES |= {"alertdialog": Region.DIALOG, "tooltip": Region.DIALOG}
-_TAGS = {"header": Region.HEADER, "footer": Region.FOOTER, "dialog": Region.DIALOG}
-_CONTROLS = "button, [role=button], input:not([type=hidden]), select"
-_COPYRIGHT = re.compile(r"©|\(c\) ?\d{4}|copyright \d{4}|rights reserved", re.IGNORECASE)
-_ABOUT_COOKIES = re.compile(r"cookie|ciastecz|süti|eväste|çerez|куки|クッキー|쿠키", re.IGNORECASE)
-_ANSWER = re.compile(
-    any_word(
-        r"""accept\w* agree allow reject decline deny got_it ok(?:ay)? dismiss understand akzeptieren zustimmen ablehnen
-        einverstanden verstanden refuser acept\w+ rechazar accett\w+ rifiuta aceit\w+ akkoord akcept\w+ godkänn
-        elfogad\w* souhlasím принять согласен""",
-        "同意 承諾 接受 동의",
-    ),
-    re.IGNORECASE,
-)
-_SELLING = re.compile(
-    r"\d ?% ?(?:off|rabatt|de\b)|[-−–]\d\d ?%|"
-    + any_word(
-        r"""free_(?:shipping|delivery|trial|returns) (?:for|is)_free save (?:special|limited|exclusive)_(?:offer|time)
-        sale discounts? coupons? promo deals? try introducing announcing launch\w* sign_up subscribe newsletter join
-        webinar get_started (?:our|the)_app (?:shop|book|order|register|buy)_now is_(?:here|live) now_(?:available|live)
-        gratis kostenlos\w* rabatt angebot sparen gratuite?s? soldes offre découvr\w+ essayez profitez ofertas?
-        descuentos? rebajas sconto offerta grátis desconto korting promocja скидк\w+ бесплатн\w+""",
-        "無料 セール キャンペーン 优惠 免费 할인 무료",
-    ),
-    re.IGNORECASE,
-)
-_ADVERT_LABEL = re.compile(
-    r"\W*(?:ad|advert(?:isement)?|sponsored(?: (?:by .{1,40}|content|links?|post))?|promoted|paid (?:content|post)"
-    r"|anzeige|werbung|publicité|publicidade?|pubblicità|advertentie|reklama|annons|hirdetés|реклама|広告|广告"
-    r"|광고)\s?(?:\W*$|[:|·–—-]\s)",
-    re.IGNORECASE,
-)
-_PRODUCT_TYPE = re.compile(r'"@type"\s*:\s*"Product"')
-_SMALL_BOX = 600
-_MENU_ENTRY = 25
-_MUCH = 0.4
-_DENSE, _TEASER_LINKS = 0.4, 0.15
-"""Shares of an element's text that are in links."""
-_NEAR = 12
+    if line.number in subject.blocks:
+        found = _evidence(page).round(line.element, is_inside=True)
+        is_a_reference = not found and subject.is_document and line.is_mostly_link
+        return Standing(signs=(Sign(Region.LINKS, WEAK),) if is_a_reference else found)
+    distance = Distance.IN_FRAME if line.number in subject.frame else Distance.OUTSIDE
+    found = _evidence(page).round(line.element, is_inside=False)
+    if is_selling := signs.is_selling(line.text):
+        found = (*found, Sign(Region.PROMOTION, PLAIN))
+    return Standing(distance, found, line.number < subject.blocks.start, subject.is_document, is_selling)
 
 
 @fact
-def _signs(page: Page) -> "_Signs":
-    return _Signs(page.blocks, subject_of(page))
+def _evidence(page: Page) -> "_Evidence":
+    return _Evidence(page.blocks, subject_of(page))
 
 
-class _Signs:
-    """Finds the signs on the elements round the blocks that are asked about, once for each element."""
+class _Evidence:
+    """Weighs the signs on the elements round the blocks that are asked about, once for each element."""
 
     def __init__(self, blocks: list[Block], subject: Subject) -> None:
         self._blocks, self._subject = blocks, subject
         self._known: dict[tuple[Node, bool], tuple[Sign, ...]] = {}
-
-    @cached_property
-    def _is_a_product(self) -> bool:
-        root = self._blocks[0].root.source
-        declared = sum(len(_PRODUCT_TYPE.findall(each.text())) for each in root.css('script[type$="ld+json"]'))
-        return declared == 1 or root.css_first('meta[property="og:type"][content$=product i]') is not None
 
     def round(self, element: Node, *, is_inside: bool) -> tuple[Sign, ...]:
         """Outside the subject, the signs of all elements add up. Inside it, one element must have them all."""
@@ -191,145 +122,112 @@ class _Signs:
         while node and (node, is_inside) not in self._known and not self._subject.is_held_by(node):
             path.append(node)
             node = node.parent
-        signs = self._known.get((node, is_inside), ()) if node else ()
+        found = self._known.get((node, is_inside), ()) if node else ()
         for node in reversed(path):
             if is_inside:
-                signs = max(signs, tuple(self._inside(node)), key=_weight_of)
+                found = max(found, tuple(self._inside(node)), key=_weight_of)
             else:
-                by_weight = sorted((*signs, *self._outside(node)), key=lambda sign: sign.weight)
-                signs = tuple({sign.region: sign for sign in by_weight}.values())
-            self._known[node, is_inside] = signs
-        return signs
+                by_weight = sorted((*found, *self._outside(node)), key=lambda sign: sign.weight)
+                found = tuple({sign.region: sign for sign in by_weight}.values())
+            self._known[node, is_inside] = found
+        return found
 
     def _outside(self, node: Node) -> Iterator[Sign]:
-        if region := _landmark(node):
+        blocks = self._blocks
+        if region := signs.landmark_of(node):
             yield Sign(region, ENOUGH)
-        elif region := _named(node) or self._headed(node):
-            yield Sign(region, _WEAK if region is Region.SIDEBAR else 1)
-        elif _NARROW_COLUMN.search(node.get("class")):
-            yield Sign(Region.SIDEBAR, _WEAK)
-        if self._is_an_advert(node, None):
-            yield Sign(Region.PROMOTION, 1)
-        if is_hidden(node):
-            yield Sign(Region.HIDDEN, 1)
+        elif region := self._name_of(node):
+            yield Sign(region, WEAK if region is Region.SIDEBAR else PLAIN)
+        elif signs.is_a_narrow_column(node):
+            yield Sign(Region.SIDEBAR, WEAK)
+        if signs.is_hidden(node):
+            yield Sign(Region.HIDDEN, PLAIN)
         if weight := self._leads_elsewhere(node):
             yield Sign(Region.LINKS, weight)
-        if self._ends_in_a_copyright(node):
-            yield Sign(Region.FOOTER, 1)
-        if self._asks_for_consent(node):
+        if node.first_block >= self._subject.blocks.stop and signs.ends_in_a_copyright(node, blocks):
+            yield Sign(Region.FOOTER, STRONG)
+        if signs.asks_for_consent(node, blocks):
             yield Sign(Region.CONSENT, ENOUGH)
 
-    def _inside(self, node: Node) -> Iterator[Sign]:
-        """A name or a landmark, and the links or buttons that bear it out."""
-        landmark = _landmark(node)
-        region = landmark or _named(node) or self._headed(node) or self._sells_another_product(node)
-        if region is None or (region in _ONLY_OUTSIDE and not landmark) or self._is_the_content(node, region):
-            return
-        yield Sign(region, 1)
-        if self._asks_for_consent(node):
-            yield Sign(Region.CONSENT, 1)
-        elif node.linked >= (_TEASER_LINKS if region is Region.TEASERS else _DENSE) * node.size:
-            yield Sign(Region.LINKS, 1)
-        elif self._is_an_advert(node, region):
-            yield Sign(Region.PROMOTION, 1)
-
-    def _is_an_advert(self, node: Node, named: Region | None) -> bool:
-        """A small box with the label that the law asks for, or one that is named a promotion and calls to action."""
-        if node.size > _SMALL_BOX / 2:
-            return False
-        if _ADVERT_LABEL.match(self._blocks[node.first_block].text):
-            return True
-        return named is Region.PROMOTION and bool(node.linked or _has_controls(node))
-
-    def _sells_another_product(self, node: Node) -> Region | None:
-        """On a product's own page, it is one of several cards with a link and a picture."""
-        is_small = node.size < _SMALL_BOX / 2 and node.parent and node.parent.size < _MUCH * self._subject.size
-        if not (is_small and node.linked and node.tag != "tr" and self._is_a_product):
-            return None
-        return Region.TEASERS if node.source.css_first("a img") and has_a_twin(node, self._blocks) else None
-
-    def _is_the_content(self, node: Node, region: Region) -> bool:
-        """It is much of the subject, or one card of several, as classified "ads" and a restaurant's "menu" are."""
-        is_a_slider = not _SLIDER_NAMES.isdisjoint(kind_words(node))
-        if is_a_slider and not (self._subject.is_text or self._is_a_product):
-            return True
-        if region is Region.TEASERS or node.tag == "nav":
-            return node.size > self._subject.size - _SMALL_BOX / 2 > 0 and not self._subject.is_text
-        if node.size > _MUCH * self._subject.size and node.size > _SMALL_BOX / 2:
-            return True
-        return not self._subject.is_text and has_a_twin(node, self._blocks)
-
-    def _headed(self, node: Node) -> Region | None:
-        is_headed = node.linked and node.height > 1 and heads_teasers(self._blocks[node.first_block].text)
-        return Region.TEASERS if is_headed else None
+    def _name_of(self, node: Node) -> Region | None:
+        """What its classes or its first words call it."""
+        if signs.is_labelled_advert(node, self._blocks):
+            return Region.PROMOTION
+        if signs.is_headed_as_teasers(node, self._blocks):
+            return Region.TEASERS
+        region = signs.named_region(node)
+        return None if region and signs.wraps_content(node) else region
 
     def _leads_elsewhere(self, node: Node) -> float:
         """Beside a long text, links are a way to other pages. On any other page they may be what it is for."""
         is_text = self._subject.is_text
-        if node.linked >= _DENSE * node.size or node.tag == "select":
-            if is_text and self._is_a_menu(node):
-                return _MENU
-            return _WEAK if self._may_go_on(node) else 1
-        if node.size < _SMALL_BOX and (node.linked or _has_controls(node)):
-            return 1 if is_text else _WEAK
+        if is_text and signs.is_a_menu(node, self._blocks):
+            return STRONG
+        if signs.is_mostly_links(node):
+            return WEAK if self._may_go_on(node) else PLAIN
+        if node.size < 2 * SHORT_TEXT and (node.linked or signs.has_controls(node)):
+            return PLAIN if is_text and not self._may_go_on(node) else WEAK
         return 0
 
     def _may_go_on(self, node: Node) -> bool:
-        """Where no `main` says that the subject has ended, a list that follows it directly may be its documents."""
+        """It is in a list that the text may only introduce: a long one, or one that follows it directly."""
         subject, end = self._subject, self._subject.blocks.stop
-        boxes = [] if subject.has_main else list(takewhile(lambda each: not subject.is_held_by(each), node.outward()))
-        follows = any(end <= each.first_block <= end + 1 and each.linked >= _DENSE * each.size for each in boxes)
-        return follows and not any(map(_named, boxes))
+        boxes = list(takewhile(lambda each: not subject.is_held_by(each), node.outward()))
+        is_open = not subject.has_main or node.first_block in subject.frame
+        lists = [each for each in boxes if is_open and each.first_block >= end and signs.is_mostly_links(each)]
+        is_plain = not (subject.has_main or subject.is_document) or any(map(_is_a_bare_list, lists))
+        follows = is_plain and any(each.first_block <= end + 1 for each in lists)
+        is_long = any(each.size > _MUCH * subject.size for each in lists)
+        return (follows or is_long) and not any(map(signs.named_region, boxes))
 
-    def _is_a_menu(self, node: Node) -> bool:
-        """Its entries are short, and have no dates or numbers as documents and posts do."""
-        first = self._first_blocks(node)
-        is_short = node.size <= _MENU_ENTRY * max(node.height, len(node.source.css("a")))
-        return is_short and 2 * sum(any(map(str.isdigit, each.text)) for each in first) < len(first)
+    def _inside(self, node: Node) -> Iterator[Sign]:
+        """A name or a landmark, and the links or buttons that bear it out."""
+        landmark, blocks = signs.landmark_of(node), self._blocks
+        region = landmark or self._name_of(node) or self._by_its_shape(node)
+        if region is None or (region in _ONLY_OUTSIDE and not landmark) or self._is_the_content(node, region):
+            return
+        yield Sign(region, PLAIN)
+        is_a_call = region is Region.PROMOTION and node.size <= SHORT_TEXT and (node.linked or signs.has_controls(node))
+        if signs.asks_for_consent(node, blocks):
+            yield Sign(Region.CONSENT, PLAIN)
+        elif signs.is_mostly_links(node) or (region is Region.TEASERS and node.linked >= _TEASER_LINKS * node.size):
+            yield Sign(Region.LINKS, PLAIN)
+        elif is_a_call or signs.is_labelled_advert(node, blocks):
+            yield Sign(Region.PROMOTION, PLAIN)
 
-    def _first_blocks(self, node: Node) -> list[Block]:
-        return self._blocks[node.first_block : min(node.end_block, node.first_block + 20)]
-
-    def _ends_in_a_copyright(self, node: Node) -> bool:
-        last = self._blocks[max(node.first_block, node.end_block - 5) : node.end_block]
-        return node.first_block >= self._subject.blocks.stop and any(_COPYRIGHT.search(each.text) for each in last)
-
-    def _asks_for_consent(self, node: Node) -> bool:
-        """It speaks of cookies and asks for an answer. A policy's section on cookies only speaks of them."""
-        if not any(_ABOUT_COOKIES.search(each.text) for each in self._first_blocks(node) if not each.is_mostly_link):
-            return False
-        controls = node.source.css(f"{_CONTROLS}, a")[:200]
-        texts = (each.text(strip=True) or each.attributes.get("value") or "" for each in controls)
-        return any(len(text) < 40 and _ANSWER.search(text) for text in texts)
-
-
-def _weight_of(signs: tuple[Sign, ...]) -> float:
-    return sum(sign.weight for sign in signs)
-
-
-def _landmark(node: Node) -> Region | None:
-    """An article or a card may have a header and a footer of its own."""
-    if is_navigation(node):
-        return Region.MENU
-    if node.tag in ("header", "footer") and is_in_an_item(node):
+    def _by_its_shape(self, node: Node) -> Region | None:
+        """A menu between a document's title and its text, or one of several other products on a product's page."""
+        subject, parent = self._subject, node.parent
+        if not (node.linked and parent):
+            return None
+        if subject.is_document and node.end_block <= subject.core.first_block and node.height >= _LEAST_ENTRIES:
+            is_boxed = node.tag not in ("ul", "ol") and node.linked >= 0.8 * node.size
+            return Region.MENU if is_boxed and not self._is_a_product else None
+        is_a_card = node.size < SHORT_TEXT and node.tag != "tr" and parent.size < _MUCH * subject.size
+        if is_a_card and self._is_a_product and node.source.css_first("a img") and signs.has_a_twin(node, self._blocks):
+            return Region.TEASERS
         return None
-    return _ROLES.get(node.get("role")) or _TAGS.get(node.tag)
+
+    def _is_the_content(self, node: Node, region: Region) -> bool:
+        """It is much of the subject, or one card of several, as classified "ads" and a restaurant's "menu" are."""
+        subject = self._subject
+        if signs.is_a_slider(node) and not (subject.is_text or self._is_a_product):
+            return True
+        if region is Region.TEASERS or node.tag == "nav":
+            return not subject.is_text and node.size > subject.size - SHORT_TEXT > 0
+        if node.size > max(_MUCH * subject.size, SHORT_TEXT):
+            return True
+        return not subject.is_text and signs.has_a_twin(node, self._blocks)
+
+    @cached_property
+    def _is_a_product(self) -> bool:
+        return signs.declares_a_product(self._blocks[0].root)
 
 
-def _named(node: Node) -> Region | None:
-    words = kind_words(node)
-    if names_teasers(words) or not _SLIDER_NAMES.isdisjoint(words):
-        return Region.TEASERS
-    is_aside = node.tag == "aside" or node.get("role") == "complementary"
-    named = (region for region, names in _NAMES.items() if not names.isdisjoint(words))
-    return next(named, Region.SIDEBAR if is_aside else None)
+def _is_a_bare_list(node: Node) -> bool:
+    """It has no pictures or headlines, as teasers do."""
+    return node.source.css_first("ul, ol") is not None and node.source.css_first("img, li :is(h2, h3, h4)") is None
 
 
-def _has_controls(node: Node) -> bool:
-    return node.source.css_first(_CONTROLS) is not None
-
-
-def has_a_twin(node: Node, blocks: Sequence[Block]) -> bool:
-    """The text just before or after it is in a sibling from the same template."""
-    beside = (blocks[n] for n in (node.first_block - 1, node.end_block) if 0 <= n < len(blocks))
-    return any(other.is_like(node) for block in beside for other in islice(block.element.outward(), _NEAR))
+def _weight_of(found: tuple[Sign, ...]) -> float:
+    return sum(sign.weight for sign in found)

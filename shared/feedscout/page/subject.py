@@ -4,22 +4,37 @@ It looks only at the few elements that hold much of the text, so its cost does n
 judges single blocks by their distance from the subject.
 """
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import takewhile
 
 from feedscout.page.layout import INLINE
-from feedscout.page.main_content import AROUND_NAMES, ARTICLE, PAGE_TAGS, is_boilerplate, is_hidden, kind_words
+from feedscout.page.main_content import ARTICLE, PAGE_TAGS, is_boilerplate, kind_words
 from feedscout.page.nodes import HEADINGS, Node
 from feedscout.page.page import Page, fact
+from feedscout.page.signs import (
+    LIKE_MAIN,
+    MAIN,
+    SHORT_TEXT,
+    asks_for_consent,
+    ends_in_a_copyright,
+    has_controls,
+    is_a_menu,
+    is_hidden,
+    is_mostly_links,
+    named_region,
+    wraps_content,
+)
 
 _LINK_WEIGHT = 0.3
 _LANDMARK_WEIGHT, _NAME_WEIGHT = 0.1, 0.3
 _LARGE = 0.04
 """The share of the page's text from which an element's markup is looked at."""
 _CORE = 0.75
+_PARAGRAPH, _DOCUMENT = 120, 3000
+_FOOTER_LINES = 10
 _RUNNING_TEXT = HEADINGS | INLINE | {"p", "ul", "ol", "dl", "table", "pre", "blockquote", "figure", "details"}
-_MAIN = "main, [role=main]"
 _LOGO_NAMES = frozenset({"logo", "brand", "branding", "sitetitle", "sitename"})
 
 
@@ -35,6 +50,8 @@ class Subject:
     size: int
     """The characters in `blocks`."""
     has_main: bool
+    is_document: bool
+    """It is several thousand characters in paragraphs, as an article or a policy is."""
 
     @property
     def is_text(self) -> bool:
@@ -49,23 +66,36 @@ class Subject:
 def subject_of(page: Page) -> Subject:
     """For a whole page that has some text."""
     root = page.blocks[0].root
-    mains = [node for node in map(page.node_of, page.css(_MAIN)) if node and node.size and node.tag not in PAGE_TAGS]
-    main = max(mains, key=_weight, default=None)
+    main = _heaviest(page, MAIN)
     weights = _weights(page, root, main)
-    if main and weights.get(main, 0) < weights[root] / 5 and not main.source.css_first("h1"):
+    is_light = main is not None and weights.get(main, 0) < weights[root] / 5
+    if main and is_light and not main.source.css_first("h1"):
         main = None  # it is misplaced, as round a skip link or a banner
-    core = _core(page, main or root, weights)
+    named = None if main else _heaviest(page, LIKE_MAIN)
+    core = _core(page, main or (named if named and weights.get(named, 0) > weights[root] / 2 else root), weights)
     title = _title(page, core)
+    if title and title.start >= core.end:  # so the core is something that stands before the content
+        core = next(node for node in core.outward() if node.holds(title))
     whole = _with_running_text(page, core, title)
-    blocks = _without_edges(page, core, title, whole)
+    paragraphs = sum(size for size in map(len, page.tree.texts[whole.start : whole.stop]) if size >= _PARAGRAPH)
+    is_document = paragraphs >= max(_DOCUMENT, core.size / 2) and core.linked < core.size / 5
+    blocks = _without_edges(page, core, title, whole, is_document=is_document)
     if main:
-        frame = range(min(whole.start, main.first_block), max(whole.stop, main.end_block))
+        frame = range(min(whole.start, main.first_block), max(whole.stop, (root if is_light else main).end_block))
     elif core.prose >= ARTICLE:
         frame = whole
     else:
         frame = range(whole.start if title else 0, root.end_block)
-    size = sum(map(len, page.tree.texts[blocks.start : blocks.stop]))
-    return Subject(core, title, blocks, frame, size, has_main=main is not None)
+    return Subject(core, title, blocks, frame, _size(page, blocks), main is not None, is_document)
+
+
+def _size(page: Page, blocks: range) -> int:
+    return sum(map(len, page.tree.texts[blocks.start : blocks.stop]))
+
+
+def _heaviest(page: Page, selector: str) -> Node | None:
+    found = (node for node in map(page.node_of, page.css(selector)[:20]) if node and node.tag not in PAGE_TAGS)
+    return max((node for node in found if node.size), key=_weight, default=None)
 
 
 def _weight(node: Node) -> float:
@@ -76,20 +106,32 @@ def _weights(page: Page, root: Node, main: Node | None) -> dict[Node, float]:
     """Of the large elements. What is marked as standing around the content counts less, unless it holds `main`."""
     large = [root]
     for node in large:
-        large += page.children_over(node, _LARGE * root.size)
+        large += page.children_over(node, _LARGE * root.size) if node.height > 1 else ()
     weights = {node: _weight(node) for node in large}
     for node in reversed(large):
         if node.parent:
-            if not (main and node.holds(main)) and node.size < 0.9 * root.size:
-                weights[node] *= _discount(node)
+            if (discount := _discount(page, node)) < 1 and not _holds_the_content(page, node, main, root):
+                weights[node] = min(weights[node], discount * _weight(node))
             weights[node.parent] -= _weight(node) - weights[node]
     return weights
 
 
-def _discount(node: Node) -> float:
+def _holds_the_content(page: Page, node: Node, main: Node | None, root: Node) -> bool:
+    """Whatever its markup says: a header may be left unclosed, and a script may show what is sent hidden."""
+    if main and node.holds(main):
+        return True
+    if node.tag in ("select", "textarea") or node.prose < max(ARTICLE / 2, root.prose / 2):
+        return False
+    is_unrivalled = not (main and main.prose >= ARTICLE / 2) and node.prose > 0.8 * root.prose
+    return node.source.css_first("h1") is not None or (is_unrivalled and not asks_for_consent(node, page.blocks))
+
+
+def _discount(page: Page, node: Node) -> float:
     if node.tag in ("select", "textarea") or is_boilerplate(node) or is_hidden(node):
         return _LANDMARK_WEIGHT
-    return 1 if AROUND_NAMES.isdisjoint(kind_words(node)) else _NAME_WEIGHT
+    if node.tag not in PAGE_TAGS and asks_for_consent(node, page.blocks) and not node.source.css_first("h1"):
+        return _NAME_WEIGHT
+    return _NAME_WEIGHT if node.tag not in PAGE_TAGS and named_region(node) and not wraps_content(node) else 1
 
 
 def _core(page: Page, start: Node, weights: dict[Node, float]) -> Node:
@@ -106,9 +148,9 @@ def _is_one_of_many(node: Node) -> bool:
 
 
 def _title(page: Page, core: Node) -> Node | None:
-    """The `h1` that the core begins with, or else the last one before it."""
-    found = [node for node in map(page.node_of, page.css("h1")[:20]) if node and node.size and node.start < core.end]
-    found.sort(key=lambda node: (not core.holds(node), abs(node.start - core.start)))
+    """The `h1` that the core begins with, or else the last one before it, or else the first after it."""
+    found = [node for node in map(page.node_of, page.css("h1")[:20]) if node and node.size]
+    found.sort(key=lambda node: (not core.holds(node), node.start >= core.end, abs(node.start - core.start)))
     return next((node for node in found if not _names_the_site(node, core)), None)
 
 
@@ -128,7 +170,7 @@ def _with_running_text(page: Page, core: Node, title: Node | None) -> range:
     for node in core.outward():
         if node.parent is None or node.tag == "main":
             break
-        siblings = page.children_over(node.parent, 0)
+        siblings = list(page.children_over(node.parent, 0))
         place, goes_on = siblings.index(node), partial(_goes_on, node)
         for sibling in (*takewhile(goes_on, siblings[place + 1 :]), *takewhile(goes_on, reversed(siblings[:place]))):
             start, end = min(start, sibling.first_block), max(end, sibling.end_block)
@@ -144,14 +186,40 @@ def _goes_on(node: Node, sibling: Node) -> bool:
     return is_a_kind and (sibling.tag, sibling.classes) == (node.tag, node.classes)
 
 
-def _without_edges(page: Page, core: Node, title: Node | None, blocks: range) -> range:
-    """Where the content is short, the core takes in the header and the footer. They are its first and last children."""
+def _without_edges(page: Page, core: Node, title: Node | None, blocks: range, *, is_document: bool) -> range:
+    """The core may take in a header and a footer, where the content is short or the markup flat."""
 
     def is_an_edge(node: Node) -> bool:
-        return _discount(node) < 1 and not (title and node.holds(title))
+        if title and node.holds(title):
+            return False
+        if node.size > core.size / 2 and not (is_boilerplate(node) or is_a_menu(node, page.blocks)):
+            return False
+        is_boxed = node.tag not in _RUNNING_TEXT and node.size < core.size / 4
+        if is_boxed and is_document and (is_mostly_links(node) or (node.size < SHORT_TEXT and has_controls(node))):
+            return True
+        is_last = node.end_block + _FOOTER_LINES >= len(page.blocks) and node.size < core.size / 4
+        return _discount(page, node) < 1 or (is_last and ends_in_a_copyright(node, page.blocks))
 
-    children = page.children_over(core, 0)
-    first, last = (list(takewhile(is_an_edge, each)) for each in (children, reversed(children)))
-    start = first[-1].end_block if first and first[0].first_block == blocks.start else blocks.start
-    end = last[-1].first_block if last and last[0].end_block == blocks.stop else blocks.stop
+    start, end = blocks.start, blocks.stop
+    for node in _edge_candidates(page, core, is_an_edge, from_the_end=False):
+        start = node.end_block if node.first_block == start else start
+    for node in _edge_candidates(page, core, is_an_edge, from_the_end=True):
+        end = node.first_block if node.end_block == end else end
+    if title and start < title.first_block and _size(page, range(start, title.first_block)) < core.size / 3:
+        start = title.first_block
     return range(start, end) if start < end else blocks
+
+
+def _edge_candidates(
+    page: Page, core: Node, is_an_edge: Callable[[Node], bool], *, from_the_end: bool
+) -> Iterator[Node]:
+    """The edges among the core's first or last children, and so on within a child that is most of it."""
+    node: Node | None = core
+    while node:
+        inner = None
+        for child in page.children_over(node, 0, from_the_end=from_the_end):
+            if not is_an_edge(child):
+                inner = child if child.size > core.size / 2 else None
+                break
+            yield child
+        node = inner

@@ -1,0 +1,202 @@
+"""Reads the signs that one element is a menu, a footer, teasers or the like: its tag, its names, its links, its words.
+
+Each is evidence and none a verdict. `subject` and `regions` weigh them.
+"""
+
+import re
+from collections.abc import Sequence
+from enum import StrEnum
+from itertools import islice
+
+from feedscout.page.blocks import Block
+from feedscout.page.main_content import (
+    MENU_NAMES,
+    heads_teasers,
+    is_in_an_item,
+    is_navigation,
+    kind_words,
+    names_teasers,
+)
+from feedscout.page.nodes import Node
+from feedscout.text.words import any_word, word_set
+
+
+class Region(StrEnum):
+    """Each value is the reason that the user is given. Where signs disagree, the earlier one names the region."""
+
+    CONSENT = "a consent notice"
+    PROMOTION = "a promotion or an advert"
+    TEASERS = "teasers for other pages"
+    FOOTER = "the footer"
+    MENU = "a menu"
+    HEADER = "the header"
+    DIALOG = "a pop-up"
+    SIDEBAR = "a sidebar"
+    HIDDEN = "hidden text"
+    LINKS = "links beside the content"
+
+
+_NAMES = {
+    Region.CONSENT: word_set("cookie cookies consent gdpr cmp onetrust cookiebot"),
+    Region.PROMOTION: word_set(
+        """ad ads advert adverts advertisement adsbygoogle sponsor sponsored werbung anzeige promo promotion
+        newsletter testimonial testimonials"""
+    ),
+    Region.MENU: MENU_NAMES - {"header", "footer", "sidebar"}
+    | word_set("pagination pager toc share sharing social language languages toolbar"),
+    Region.FOOTER: word_set("footer foot copyright colophon"),
+    Region.HEADER: word_set("header masthead topbar banner ticker"),
+    Region.DIALOG: word_set("modal popup dialog overlay tooltip drawer offcanvas"),
+    Region.SIDEBAR: word_set("sidebar sidebars aside rail widgetarea"),
+}
+_SLIDER_NAMES = word_set("carousel slider swiper slick")
+_NARROW_COLUMN = re.compile(r"(?<!\S)(?:col-(?:md|lg|xl)|large|medium)-[234](?!\S)")
+_ROLES = {"banner": Region.HEADER, "contentinfo": Region.FOOTER, "dialog": Region.DIALOG}
+_ROLES |= {"alertdialog": Region.DIALOG, "tooltip": Region.DIALOG}
+_TAGS = {"header": Region.HEADER, "footer": Region.FOOTER, "dialog": Region.DIALOG}
+_CONTROLS = "button, [role=button], input:not([type=hidden]), select"
+_COPYRIGHT = re.compile(r"©|\(c\) ?\d{4}|copyright \d{4}|rights reserved", re.IGNORECASE)
+_ABOUT_COOKIES = re.compile(r"cookie|ciastecz|süti|eväste|çerez|куки|クッキー|쿠키", re.IGNORECASE)
+_ANSWER = re.compile(
+    any_word(
+        r"""accept\w* agree allow reject decline deny got_it ok(?:ay)? dismiss understand akzeptieren zustimmen ablehnen
+        einverstanden verstanden refuser acept\w+ rechazar accett\w+ rifiuta aceit\w+ akkoord akcept\w+ godkänn
+        elfogad\w* souhlasím принять согласен""",
+        "同意 承諾 接受 동의",
+    ),
+    re.IGNORECASE,
+)
+_SELLING = re.compile(
+    r"\d ?% ?(?:off|rabatt|de\b)|[-−–]\d\d ?%|"
+    + any_word(
+        r"""free_(?:shipping|delivery|trial|returns) (?:for|is)_free save (?:special|limited|exclusive)_(?:offer|time)
+        sale discounts? coupons? promo deals? try introducing announcing launch\w* sign_up subscribe newsletter join
+        webinar get_started (?:our|the)_app (?:shop|book|order|register|buy)_now is_(?:here|live) now_(?:available|live)
+        gratis kostenlos\w* rabatt angebot sparen gratuite?s? soldes offre découvr\w+ essayez profitez ofertas?
+        descuentos? rebajas sconto offerta grátis desconto korting promocja скидк\w+ бесплатн\w+""",
+        "無料 セール キャンペーン 优惠 免费 할인 무료",
+    ),
+    re.IGNORECASE,
+)
+_ADVERT_LABEL = re.compile(
+    r"\W*(?:ad|advert(?:isement)?|sponsored(?: (?:by .{1,40}|content|links?|post))?|promoted|paid (?:content|post)"
+    r"|anzeige|werbung|publicité|publicidade?|pubblicità|advertentie|reklama|annons|hirdetés|реклама|広告|广告"
+    r"|광고)\s?(?:\W*$|[:|·–—-]\s)",
+    re.IGNORECASE,
+)
+_PRODUCT_TYPE = re.compile(r'"@type"\s*:\s*"Product"')
+_HIDING_STYLE = re.compile(r"display: ?none|visibility: ?hidden|(?:left|top): ?-\d{4}", re.IGNORECASE)
+MAIN, LIKE_MAIN = "main, [role=main]", "#content, #main, #main-content, #maincontent"
+SHORT_TEXT = 300
+"""The most characters in an advert, a promotion or a card."""
+_DENSE = 0.4
+_MENU_ENTRY = 25
+_NEAR = 12
+
+
+def landmark_of(node: Node) -> Region | None:
+    """An article or a card may have a header and a footer of its own."""
+    if is_navigation(node):
+        return Region.MENU
+    if node.tag in ("header", "footer") and is_in_an_item(node):
+        return None
+    return _ROLES.get(node.get("role")) or _TAGS.get(node.tag)
+
+
+def named_region(node: Node) -> Region | None:
+    words = kind_words(node)
+    if names_teasers(words) or not _SLIDER_NAMES.isdisjoint(words):
+        return Region.TEASERS
+    is_aside = node.tag == "aside" or node.get("role") == "complementary"
+    named = (region for region, names in _NAMES.items() if not names.isdisjoint(words))
+    return next(named, Region.SIDEBAR if is_aside else None)
+
+
+def has_controls(node: Node) -> bool:
+    return node.source.css_first(_CONTROLS) is not None
+
+
+def wraps_content(node: Node) -> bool:
+    """So its names describe the layout of the page, as `off-canvas-content` and `sidebar-left` may."""
+    return node.height > 1 and node.source.css_first(f"{MAIN}, {LIKE_MAIN}") is not None
+
+
+def is_a_slider(node: Node) -> bool:
+    return not _SLIDER_NAMES.isdisjoint(kind_words(node))
+
+
+def is_a_narrow_column(node: Node) -> bool:
+    """By the classes of the common grid systems."""
+    return _NARROW_COLUMN.search(node.get("class")) is not None
+
+
+def is_hidden(node: Node) -> bool:
+    """Its own attributes say so. Style sheets are not read."""
+    names = node.attributes
+    if node.tag == "noscript" or "hidden" in names or "inert" in names or names.get("aria-hidden") == "true":
+        return True
+    return "style" in names and _HIDING_STYLE.search(node.get("style")[:1000]) is not None
+
+
+def is_mostly_links(node: Node) -> bool:
+    return node.linked >= _DENSE * node.size
+
+
+def is_a_menu(node: Node, blocks: Sequence[Block]) -> bool:
+    """Its entries are short links or choices, with no dates or numbers as documents and posts have."""
+    if not (is_mostly_links(node) or node.tag == "select"):
+        return False
+    first = _first_blocks(node, blocks)
+    is_short = node.size <= _MENU_ENTRY * max(node.height, len(node.source.css("a")))
+    return is_short and 2 * sum(any(map(str.isdigit, each.text)) for each in first) < len(first)
+
+
+def is_headed_as_teasers(node: Node, blocks: Sequence[Block]) -> bool:
+    """As a box under "You may also like" is, or a line that begins "Read also"."""
+    first = blocks[node.first_block]
+    if node.height > 1:
+        return node.linked > 0 and heads_teasers(first.text)
+    return first.is_mostly_link and first.links[0][0] > 0 and heads_teasers(first.text.partition(":")[0])
+
+
+def is_labelled_advert(node: Node, blocks: Sequence[Block]) -> bool:
+    """The law has adverts labelled. A policy may head a section "Advertisement" too, but it says more."""
+    return node.size <= SHORT_TEXT and _ADVERT_LABEL.match(blocks[node.first_block].text) is not None
+
+
+def is_selling(text: str) -> bool:
+    """It has the words of a promotion."""
+    return len(text) < SHORT_TEXT and _SELLING.search(text) is not None
+
+
+def ends_in_a_copyright(node: Node, blocks: Sequence[Block]) -> bool:
+    last = blocks[max(node.first_block, node.end_block - 5) : node.end_block]
+    return any(len(each.text) < SHORT_TEXT and _COPYRIGHT.search(each.text) for each in last)
+
+
+def asks_for_consent(node: Node, blocks: Sequence[Block]) -> bool:
+    """It speaks of cookies and asks for an answer. A policy's section on cookies only speaks of them."""
+    opening = _first_blocks(node, blocks)
+    if not any(not each.is_mostly_link and _ABOUT_COOKIES.search(each.text, 0, 500) for each in opening):
+        return False
+    controls = node.source.css(f"{_CONTROLS}, a")
+    texts = (
+        each.text(strip=True) or each.attributes.get("value") or "" for each in (*controls[:50], *controls[50:][-20:])
+    )
+    return any(len(text) < 40 and _ANSWER.search(text) for text in texts)
+
+
+def declares_a_product(root: Node) -> bool:
+    """The page says, to search engines, that it is about one product."""
+    declared = sum(len(_PRODUCT_TYPE.findall(each.text())) for each in root.source.css('script[type$="ld+json"]'))
+    return declared == 1 or root.source.css_first('meta[property="og:type"][content$=product i]') is not None
+
+
+def _first_blocks(node: Node, blocks: Sequence[Block]) -> Sequence[Block]:
+    return blocks[node.first_block : min(node.end_block, node.first_block + 20)]
+
+
+def has_a_twin(node: Node, blocks: Sequence[Block]) -> bool:
+    """The text just before or after it is in a sibling from the same template."""
+    beside = (blocks[n] for n in (node.first_block - 1, node.end_block) if 0 <= n < len(blocks))
+    return any(other.is_like(node) for block in beside for other in islice(block.element.outward(), _NEAR))
