@@ -10,8 +10,8 @@ from feedscout.page.links import unlinked_sizes
 from feedscout.page.main_content import BOILERPLATE, CONTENT, content_scores
 from feedscout.page.nodes import Node, paragraphs_of
 from feedscout.page.page import Page
-from feedscout.page.regions import standing_of
-from feedscout.page.signs import Region
+from feedscout.page.regions import STRONG, standing_of
+from feedscout.page.signs import Region, is_filter_or_basket
 from feedscout.text.address_keys import PAGE, address_key
 from feedscout.text.dates import cut_out, full_date
 from feedscout.text.numbers import prices
@@ -23,8 +23,6 @@ _PARAGRAPH = 80
 _INTRODUCTION = 1000
 """The most prose that may stand beside a short list of evident items."""
 
-_FILTER = re.compile(r"filter|facet|slider|(?<![a-z])range|refine|shipping|promo|banner")
-_BASKET = re.compile(r"(?<!to[-_])(?<!to)(cart|basket)")
 _COUNT_OF_ITEMS = re.compile(r"^\d+ (\w+ )?(available|verfügbar)", re.IGNORECASE)
 _STATE = (
     r"operational|degraded( performance)?|(partial|major|minor)( \w+)? (outage|disruption)|under maintenance|"
@@ -79,7 +77,9 @@ def _stands_around_the_subject(page: Page, members: list[ParsedRecord]) -> bool:
     """As a sidebar of teasers does, however little else the page has to say."""
     parts = (part for each in members[:20] for part in each.record.parts[:1] if part.size)
     standings = [standing_of(page.blocks[part.first_block], page) for part in parts]
-    return 2 * sum(each.is_around and each.regions != {Region.LINKS} for each in standings) > len(standings)
+    marked = [each for each in standings if each.regions - {Region.LINKS}]
+    beside = [each for each in marked if each.is_around or (each.evidence >= STRONG and not each.may_be_the_list)]
+    return 2 * len(beside) > len(standings)
 
 
 def _may_belong_to_an_article(page: Page, main: ScoredList, sizes: _TextSizes) -> bool:
@@ -145,7 +145,7 @@ def _is_a_product(page: Page, lead: list[Node]) -> bool:
         line = " ".join(paragraphs_of(nodes))
         if len(line) < 60 and _states_an_offer(line):
             around = [node for node in nodes[0].ancestors() if not node.holds(lead[0])]
-            if not any(map(_is_filter_or_basket, around)):
+            if not any(map(is_filter_or_basket, around)):
                 return True
     return False
 
@@ -154,12 +154,6 @@ def _states_an_offer(line: str) -> bool:
     """It has a price or a stock state, and few other words."""
     rest = STOCK_STATEMENT.sub("", cut_out(line, prices(line)))
     return rest != line and not _COUNT_OF_ITEMS.search(line) and sum(map(str.isalpha, rest)) <= 16
-
-
-def _is_filter_or_basket(node: Node) -> bool:
-    """A shop's list has prices in its filters and its basket. A form named "cart" is a product's buy box."""
-    is_basket = node.tag != "form" and _BASKET.search(node.names)
-    return node.tag in ("a", "label") or bool(is_basket or _FILTER.search(node.names))
 
 
 def _is_a_price_plan(page: Page, parsed: ParsedRecord) -> bool:

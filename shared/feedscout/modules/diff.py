@@ -22,6 +22,7 @@ from feedscout.noise.classify import MAX_JUDGED_LINES, classify
 from feedscout.noise.facts import most_important
 from feedscout.noise.history import MAX_VERSIONS, History, note_change, version_hash
 from feedscout.noise.minor import Judge, is_ruled
+from feedscout.noise.teasers import Swaps
 from feedscout.page.content_types import Content, Lines, Opaque, Plain, as_lines
 from feedscout.page.icons import shows_the_same
 from feedscout.page.page import Page
@@ -71,6 +72,7 @@ class Diff(FeedgenModule):
         is_selected = new.is_picked or new.is_data or bool(new.text.page and new.text.page.selector)
         judge = Judge(
             history,
+            Swaps(changes),
             (old.fetched, comparison.at),
             comparison.rules,
             self.strict or is_selected or len(changes) > MAX_JUDGED_LINES,

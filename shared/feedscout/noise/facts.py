@@ -11,7 +11,7 @@ from itertools import islice
 from feedscout.diff.changes import Change, Side, joined
 from feedscout.page.blocks import Block, Line
 from feedscout.page.downloads import downloads_of
-from feedscout.page.main_content import kind_words
+from feedscout.page.main_content import PAGE_TAGS, kind_words
 from feedscout.page.regions import Standing
 from feedscout.page.signs import Region, has_a_twin
 from feedscout.page.subject import subject_of
@@ -22,6 +22,7 @@ from feedscout.text.vocabulary import (
     gives_a_warning,
     is_all_clear,
     names_a_state,
+    names_a_term,
     plain_states_in,
     states_in,
 )
@@ -132,6 +133,7 @@ def _is_in_a_teaser(side: Side) -> bool:
     if not (side.page and isinstance(side.line, Block)):
         return False
     cards = (node for node in islice(side.line.element.outward(), _NEAR) if 0 < node.linked <= node.size <= _CARD)
+    cards = (node for node in cards if node.classes or (node.parent and node.parent.tag not in PAGE_TAGS))
     is_long = word_count(side.line.text) > _NOTICE_WORDS
     return any((is_long or node.height > 1) and has_a_twin(node, side.page.blocks) for node in cards)
 
@@ -148,10 +150,20 @@ def is_a_notice(change: Change, standing: Standing) -> bool:
     if gives_a_warning(line.text):
         is_a_headline = line.is_mostly_link and (standing.is_in_a_menu or Region.SIDEBAR in regions)
         return not is_a_headline and not _is_in_a_teaser(change.new)
-    if not standing.is_above or standing.is_in_a_menu or regions & _NO_PLACE_FOR_NOTICES:
+    is_in_a_menu = standing.is_in_a_menu or regions >= {Region.MENU, Region.LINKS} or len(line.links) > 1
+    if not standing.is_above or is_in_a_menu or regions & _NO_PLACE_FOR_NOTICES:
         return False
     is_worded = word_count(line.text) >= _NOTICE_WORDS and not (line.is_mostly_link or line.is_control)
     return is_worded and not _is_in_a_teaser(change.new)
+
+
+def may_be_a_promotion(change: Change, standing: Standing) -> bool:
+    """A line above the content that leads elsewhere, and has no warning, state or date as a notice would."""
+    line = change.latest.line
+    if not (standing.is_above and Region.LINKS in standing.regions) or downloads_of(line, change.latest.base):
+        return False
+    is_dated = bool(moments_in(line.text, loosely=True)) or names_a_term(line.text)
+    return not (is_dated or gives_a_warning(line.text) or states_in(line.text) or _is_marked_as_alert(line))
 
 
 def _edits_a_statement(change: Change, standing: Standing) -> bool:
@@ -161,7 +173,16 @@ def _edits_a_statement(change: Change, standing: Standing) -> bool:
         return False
     if line.is_mostly_link or line.is_control or _is_in_a_teaser(change.latest):
         return False
-    return line.is_table_row or change.is_reworded
+    if line.is_table_row or (isinstance(line, Block) and line.element.tag in ("dt", "dd")):
+        return True
+    if not (change.old and change.is_reworded):
+        return False
+    earlier = change.old.line.text
+    is_a_value = _figures(earlier) != _figures(line.text) or states_in(earlier) != states_in(line.text)
+    is_a_caption = (Region.MENU in standing.regions or len(line.links) > 1) and not line.text.endswith(".")
+    is_apart = standing.is_beside_a_document and standing.is_outside and standing.is_around
+    is_a_slogan = is_apart and word_count(line.text) < _LABEL_WORDS
+    return is_a_value or ": " in line.text or not (is_a_caption or is_a_slogan)
 
 
 def _is_marked_as_alert(line: Line) -> bool:

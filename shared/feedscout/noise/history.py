@@ -68,14 +68,14 @@ class History:
         marks = [fingerprint(side.line.text)[:16] for side in change.sides]
         return _counted(marks, self._lines_before, self._lines)
 
-    def times_replaced(self, box: str, *, has_lost: bool) -> int:
-        """In how many checks the box with these names has lost a line. A list that only grows never has."""
-        mark = fingerprint("box", box)[:16]
-        return _counted([mark], self._lines_before, self._lines if has_lost else {})
+    def times_swapped(self, box: str) -> int:
+        """In how many checks a teaser in this box gave way to another."""
+        return _counted([fingerprint("box", box)[:16]], self._lines_before, self._lines)
 
-    def keeps_changing(self, part: Sequence[str]) -> bool:
+    def keeps_changing(self, part: Sequence[str], *, is_suspect: bool = False) -> bool:
         """Whether the part that these words name changed in each of the last few checks too."""
-        return _counted([fingerprint(*part)[:16]], self._runs_before, self._runs) >= self._run_needed
+        run = _counted([fingerprint(*part)[:16]], self._runs_before, self._runs)
+        return run >= (_SHORT_RUN if is_suspect else self._run_needed)
 
     def to_memory(self) -> Memory:
         """Empty if there is nothing new to store."""

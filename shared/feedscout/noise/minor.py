@@ -7,13 +7,13 @@ from datetime import datetime
 
 from feedscout.diff.changes import Change, Side, joined
 from feedscout.model.rules import Rule, ruling
-from feedscout.noise.facts import Fact, fact_in, is_a_notice
+from feedscout.noise.facts import Fact, fact_in, is_a_notice, may_be_a_promotion
 from feedscout.noise.history import History
 from feedscout.noise.parts import place_of
 from feedscout.noise.stamps import stamp_in
+from feedscout.noise.teasers import Swaps
 from feedscout.page.blocks import Block
-from feedscout.page.downloads import downloads_of
-from feedscout.page.regions import Standing, standing_of
+from feedscout.page.regions import ENOUGH, PLAIN, WEAK, Standing, standing_of
 from feedscout.page.signs import Region
 from feedscout.page.subject import subject_of
 from feedscout.text.vocabulary import states_in
@@ -21,7 +21,7 @@ from feedscout.text.words import word_count
 
 RETURNS = "it has come and gone before"
 TICKS = "it changes on every check"
-ROTATES = "these links keep being replaced"
+ROTATES = "teasers that gave way to others"
 ALTERNATES = "the page keeps going back and forth between these two wordings"
 NOTICE_GONE = "a notice that has gone"
 
@@ -29,12 +29,12 @@ _RULED = "your rule: "
 _FIGURE = re.compile(r"[-+−]?\d(?:[\d.,:]*\d)?")
 _ROTATING = (Region.PROMOTION, Region.TEASERS)
 _SENTENCE_WORDS = 5
-_HEADLINE_WORDS = 4
 
 
 @dataclass(frozen=True)
 class Judge:
     history: History
+    swaps: Swaps
     fetched: tuple[datetime | None, datetime]
     """The old page and the new."""
     rules: Sequence[Rule] = ()
@@ -57,29 +57,33 @@ class Judge:
             return None
         if standing.is_around and not fact:
             return str(standing.region)
+        if self._rotates(change, standing, fact):
+            return ROTATES
         if change.new is None and standing.is_outside and standing.is_above and not fact:
             self.history.times_seen(change)
             return NOTICE_GONE
         return self._why_known(change, standing)
+
+    def _rotates(self, change: Change, standing: Standing, fact: Fact | None) -> bool:
+        """A swap is evidence, and more so in a box that has had two before. A notice with a date is told regardless."""
+        if (fact and not may_be_a_promotion(change, standing)) or standing.may_be_the_list:
+            return False
+        if not (box := self.swaps.box_of(change)):
+            return False
+        return standing.evidence + (PLAIN + WEAK if self.history.times_swapped(box) >= 2 else WEAK) >= ENOUGH
 
     def _why_known(self, change: Change, standing: Standing) -> str | None:
         """For a change that may not be the subject's. It is told until the history shows what it is."""
         if change.latest.line.is_table_row:
             return None
         if shape := _ticker_shape(change):
-            return TICKS if standing.is_outside and self.history.keeps_changing(shape) else None
-        is_a_headline = _is_a_headline_by_a_document(change.latest)
-        is_a_remark = not (standing.distance or is_a_headline) and standing.regions.isdisjoint(_ROTATING)
+            is_ticking = standing.is_outside and self.history.keeps_changing(shape, is_suspect=bool(standing.signs))
+            return TICKS if is_ticking else None
+        is_a_remark = not standing.distance and standing.regions.isdisjoint(_ROTATING)
         if is_a_remark or (change.is_reworded and not standing.is_outside):
             return ALTERNATES if self._alternates(change) else None
         if self.history.times_seen(change) >= (1 if is_a_notice(change, standing) and not change.old else 2):
             return RETURNS
-        if is_a_headline and not change.is_reworded:
-            return (
-                ROTATES
-                if self.history.times_replaced(place_of(change.latest).names, has_lost=change.old is not None) >= 2
-                else None
-            )
         slot = _slot_of(change, standing)
         return TICKS if slot and self.history.keeps_changing(slot) else None
 
@@ -122,16 +126,10 @@ def _ticker_shape(change: Change) -> Sequence[str]:
     return (shape, "" if word_count(shape) else _FIGURE.sub("0", change.new.line.text_above))
 
 
-def _is_a_headline_by_a_document(side: Side) -> bool:
-    """A link of several words to another page, which may be a teaser with nothing else to show it."""
-    if not (side.page and side.line.is_mostly_link) or downloads_of(side.line, side.base):
-        return False
-    return subject_of(side.page).is_document and word_count(side.line.text) >= _HEADLINE_WORDS
-
-
 def _slot_of(change: Change, standing: Standing) -> Sequence[str]:
     """Names the box in which a line came or went whole, as a daily quote does. Empty if it may be the subject's."""
     page = change.latest.page
     is_beside_a_text = Region.LINKS in standing.regions and page is not None and subject_of(page).is_text
     is_apart = standing.is_outside or is_beside_a_text or not standing.regions.isdisjoint(_ROTATING)
-    return (names,) if is_apart and not change.is_reworded and (names := place_of(change.latest).names) else ()
+    is_a_slot = is_apart and not (change.is_reworded or standing.may_be_the_list)
+    return (names,) if is_a_slot and (names := place_of(change.latest).names) else ()

@@ -29,6 +29,7 @@ _MUCH = 0.4
 _TEASER_LINKS = 0.15
 """The least share of teasers' text that is in links."""
 _LEAST_ENTRIES = 4
+_LAST_LINES = 300
 
 
 class Distance(IntEnum):
@@ -56,6 +57,8 @@ class Standing:
     """There is little doubt what such a page exists for, so this is WEAK evidence too."""
     is_selling: bool = False
     """It has the words of a promotion."""
+    may_be_the_list: bool = False
+    """It may be in what the page is for: it is on a site's front page, or in a long list that a text introduces."""
 
     @property
     def evidence(self) -> float:
@@ -94,13 +97,16 @@ def standing_of(line: Line, page: Page | None) -> Standing:
     subject = subject_of(page)
     if line.number in subject.blocks:
         found = _evidence(page).round(line.element, is_inside=True)
-        is_a_reference = not found and subject.is_document and line.is_mostly_link
+        is_a_reference = not found and subject.is_document and (line.is_mostly_link or signs.is_a_question(line))
         return Standing(signs=(Sign(Region.LINKS, WEAK),) if is_a_reference else found)
     distance = Distance.IN_FRAME if line.number in subject.frame else Distance.OUTSIDE
     found = _evidence(page).round(line.element, is_inside=False)
     if is_selling := signs.is_selling(line.text):
         found = (*found, Sign(Region.PROMOTION, PLAIN))
-    return Standing(distance, found, line.number < subject.blocks.start, subject.is_document, is_selling)
+    is_above = line.number < subject.blocks.start
+    is_on_the_front = distance is Distance.IN_FRAME and not is_above and signs.is_a_front_page(page.base)
+    may_be_the_list = is_on_the_front or _evidence(page).is_in_a_long_list(line.element)
+    return Standing(distance, found, is_above, subject.is_document, is_selling, may_be_the_list)
 
 
 @fact
@@ -136,7 +142,7 @@ class _Evidence:
         blocks = self._blocks
         if region := signs.landmark_of(node):
             yield Sign(region, ENOUGH)
-        elif region := self._name_of(node):
+        elif region := self._name_of(node) or self._by_its_shape(node, is_inside=False):
             yield Sign(region, WEAK if region is Region.SIDEBAR else PLAIN)
         elif signs.is_a_narrow_column(node):
             yield Sign(Region.SIDEBAR, WEAK)
@@ -146,6 +152,10 @@ class _Evidence:
             yield Sign(Region.LINKS, weight)
         if node.first_block >= self._subject.blocks.stop and signs.ends_in_a_copyright(node, blocks):
             yield Sign(Region.FOOTER, STRONG)
+        elif node.first_block >= self._end_of_footer and _is_a_box(node):
+            yield Sign(Region.DIALOG, PLAIN)
+        if signs.is_headed_as_latest(node, blocks):
+            yield Sign(Region.SIDEBAR, WEAK)
         if signs.asks_for_consent(node, blocks):
             yield Sign(Region.CONSENT, ENOUGH)
 
@@ -160,30 +170,51 @@ class _Evidence:
 
     def _leads_elsewhere(self, node: Node) -> float:
         """Beside a long text, links are a way to other pages. On any other page they may be what it is for."""
-        is_text = self._subject.is_text
+        is_text, doubtful = self._subject.is_text, 0 if self._subject.is_document else WEAK
         if is_text and signs.is_a_menu(node, self._blocks):
             return STRONG
         if signs.is_mostly_links(node):
-            return WEAK if self._may_go_on(node) else PLAIN
+            return doubtful if self._may_go_on(node) else PLAIN
         if node.size < 2 * SHORT_TEXT and (node.linked or signs.has_controls(node)):
-            return PLAIN if is_text and not self._may_go_on(node) else WEAK
+            is_apart = is_text or self._subject.is_records or node.first_block not in self._subject.frame
+            return doubtful if self._may_go_on(node) else PLAIN if is_apart else WEAK
         return 0
 
     def _may_go_on(self, node: Node) -> bool:
         """It is in a list that the text may only introduce: a long one, or one that follows it directly."""
-        subject, end = self._subject, self._subject.blocks.stop
+        subject, lists = self._subject, self._lists_round(node)
+        is_open = self._is_an_introduction and not (subject.has_main or subject.is_document)
+        follows = any(each.first_block <= subject.blocks.stop + 1 for each in lists)
+        return (follows and (is_open or any(map(_is_a_bare_list, lists)))) or self.is_in_a_long_list(node)
+
+    def is_in_a_long_list(self, node: Node) -> bool:
+        lists = self._lists_round(node) if self._is_an_introduction else ()
+        return any(each.size > _MUCH * self._subject.size for each in lists)
+
+    @property
+    def _is_an_introduction(self) -> bool:
+        """The subject may only lead up to a list."""
+        return not (self._subject.is_records or self._is_a_product)
+
+    def _lists_round(self, node: Node) -> list[Node]:
+        """The boxes of links round it that come after the subject, if nothing names them as something else."""
+        subject = self._subject
+        if subject.has_main and node.first_block not in subject.frame:
+            return []
         boxes = list(takewhile(lambda each: not subject.is_held_by(each), node.outward()))
-        is_open = not subject.has_main or node.first_block in subject.frame
-        lists = [each for each in boxes if is_open and each.first_block >= end and signs.is_mostly_links(each)]
-        is_plain = not (subject.has_main or subject.is_document) or any(map(_is_a_bare_list, lists))
-        follows = is_plain and any(each.first_block <= end + 1 for each in lists)
-        is_long = any(each.size > _MUCH * subject.size for each in lists)
-        return (follows or is_long) and not any(map(signs.named_region, boxes))
+        lists = [each for each in boxes if each.first_block >= subject.blocks.stop and signs.is_mostly_links(each)]
+        return [] if lists and any(map(signs.named_region, boxes)) else lists
+
+    @cached_property
+    def _end_of_footer(self) -> int:
+        """What comes after the footer is laid over the page: chat boxes, pop-ups and the like."""
+        last = range(len(self._blocks) - 1, max(self._subject.blocks.stop, len(self._blocks) - _LAST_LINES) - 1, -1)
+        return next((n + 1 for n in last if signs.is_a_copyright(self._blocks[n].text)), len(self._blocks))
 
     def _inside(self, node: Node) -> Iterator[Sign]:
         """A name or a landmark, and the links or buttons that bear it out."""
         landmark, blocks = signs.landmark_of(node), self._blocks
-        region = landmark or self._name_of(node) or self._by_its_shape(node)
+        region = landmark or self._name_of(node) or self._by_its_shape(node, is_inside=True)
         if region is None or (region in _ONLY_OUTSIDE and not landmark) or self._is_the_content(node, region):
             return
         yield Sign(region, PLAIN)
@@ -195,12 +226,17 @@ class _Evidence:
         elif is_a_call or signs.is_labelled_advert(node, blocks):
             yield Sign(Region.PROMOTION, PLAIN)
 
-    def _by_its_shape(self, node: Node) -> Region | None:
+    def _by_its_shape(self, node: Node, *, is_inside: bool) -> Region | None:
         """A menu between a document's title and its text, or one of several other products on a product's page."""
         subject, parent = self._subject, node.parent
         if not (node.linked and parent):
             return None
-        if subject.is_document and node.end_block <= subject.core.first_block and node.height >= _LEAST_ENTRIES:
+        if (
+            is_inside
+            and subject.is_document
+            and node.end_block <= subject.core.first_block
+            and node.height >= _LEAST_ENTRIES
+        ):
             is_boxed = node.tag not in ("ul", "ol") and node.linked >= 0.8 * node.size
             return Region.MENU if is_boxed and not self._is_a_product else None
         is_a_card = node.size < SHORT_TEXT and node.tag != "tr" and parent.size < _MUCH * subject.size
@@ -221,7 +257,15 @@ class _Evidence:
 
     @cached_property
     def _is_a_product(self) -> bool:
-        return signs.declares_a_product(self._blocks[0].root)
+        title, blocks = self._subject.title, self._blocks
+        return signs.declares_a_product(blocks[0].root) or (
+            title is not None and signs.shows_its_own_price(title, blocks)
+        )
+
+
+def _is_a_box(node: Node) -> bool:
+    """It is no paragraph, list or table that someone wrote straight into the page."""
+    return node.tag in ("div", "span", "section") and not (node.height == 1 and node.source.css_first("p"))
 
 
 def _is_a_bare_list(node: Node) -> bool:

@@ -6,7 +6,7 @@ Each is evidence and none a verdict. `subject` and `regions` weigh them.
 import re
 from collections.abc import Sequence
 from enum import StrEnum
-from itertools import islice
+from itertools import islice, takewhile
 
 from feedscout.page.blocks import Block
 from feedscout.page.main_content import (
@@ -18,7 +18,8 @@ from feedscout.page.main_content import (
     names_teasers,
 )
 from feedscout.page.nodes import Node
-from feedscout.text.words import any_word, word_set
+from feedscout.text.money import may_state_a_price
+from feedscout.text.words import any_word, word_count, word_set
 
 
 class Region(StrEnum):
@@ -84,13 +85,30 @@ _ADVERT_LABEL = re.compile(
     r"|광고)\s?(?:\W*$|[:|·–—-]\s)",
     re.IGNORECASE,
 )
+_LATEST = re.compile(
+    r"\W*(?:\w+ ){0,3}"
+    + any_word(
+        r"""news blog headlines (?:latest|recent|top|more|other)_(?:posts|articles|stories|comments) nachrichten
+        aktuelles neuigkeiten actualités noticias notícias notizie nieuws aktualności nyheter uutiset hírek новости""",
+        "ニュース 新着情報 最新記事 新闻 뉴스",
+    )
+    + r"(?: \w+)?\W*",
+    re.IGNORECASE,
+)
+_FRONT_PAGE = re.compile(
+    r"\w+://[^/?]+(?:/[a-z]{2}(?:-[a-z]{2})?)?(?:/(?:index|default|home)(?:\.\w+)?)?/?", re.IGNORECASE
+)
+_FILTER = re.compile(r"filter|facet|slider|(?<![a-z])range|refine|shipping|promo|banner")
+_BASKET = re.compile(r"(?<!to[-_])(?<!to)(cart|basket)")
+_PRICE_WITHIN = 15
+_ASKING = ("?", "？")
 _PRODUCT_TYPE = re.compile(r'"@type"\s*:\s*"Product"')
 _HIDING_STYLE = re.compile(r"display: ?none|visibility: ?hidden|(?:left|top): ?-\d{4}", re.IGNORECASE)
 MAIN, LIKE_MAIN = "main, [role=main]", "#content, #main, #main-content, #maincontent"
 SHORT_TEXT = 300
 """The most characters in an advert, a promotion or a card."""
 _DENSE = 0.4
-_MENU_ENTRY = 25
+_MENU_WORDS = 3
 _NEAR = 12
 
 
@@ -147,7 +165,9 @@ def is_a_menu(node: Node, blocks: Sequence[Block]) -> bool:
     if not (is_mostly_links(node) or node.tag == "select"):
         return False
     first = _first_blocks(node, blocks)
-    is_short = node.size <= _MENU_ENTRY * max(node.height, len(node.source.css("a")))
+    is_short = 2 * sum(word_count(each.text[:500]) > _MENU_WORDS * max(len(each.links), 1) for each in first) < len(
+        first
+    )
     return is_short and 2 * sum(any(map(str.isdigit, each.text)) for each in first) < len(first)
 
 
@@ -155,8 +175,24 @@ def is_headed_as_teasers(node: Node, blocks: Sequence[Block]) -> bool:
     """As a box under "You may also like" is, or a line that begins "Read also"."""
     first = blocks[node.first_block]
     if node.height > 1:
-        return node.linked > 0 and heads_teasers(first.text)
+        leads_on = node.linked > 0 or is_a_question(blocks[node.end_block - 1])
+        return leads_on and (
+            heads_teasers(first.text) or (node.tag in ("ul", "ol") and heads_teasers(first.text_above))
+        )
     return first.is_mostly_link and first.links[0][0] > 0 and heads_teasers(first.text.partition(":")[0])
+
+
+def is_headed_as_latest(node: Node, blocks: Sequence[Block]) -> bool:
+    """As "Latest news" is. That may be the site's news or the page's own."""
+    return node.height > 1 and node.linked > 0 and _LATEST.fullmatch(blocks[node.first_block].text) is not None
+
+
+def is_a_question(block: Block) -> bool:
+    """One of a list of questions, each of which leads to its answer."""
+    texts, n = block.tree.texts, block.number
+    return block.text.endswith(_ASKING) and any(
+        text.endswith(_ASKING) for text in (*texts[n - 1 : n], *texts[n + 1 : n + 2])
+    )
 
 
 def is_labelled_advert(node: Node, blocks: Sequence[Block]) -> bool:
@@ -171,7 +207,11 @@ def is_selling(text: str) -> bool:
 
 def ends_in_a_copyright(node: Node, blocks: Sequence[Block]) -> bool:
     last = blocks[max(node.first_block, node.end_block - 5) : node.end_block]
-    return any(len(each.text) < SHORT_TEXT and _COPYRIGHT.search(each.text) for each in last)
+    return any(is_a_copyright(each.text) for each in last)
+
+
+def is_a_copyright(text: str) -> bool:
+    return len(text) < SHORT_TEXT and _COPYRIGHT.search(text) is not None
 
 
 def asks_for_consent(node: Node, blocks: Sequence[Block]) -> bool:
@@ -190,6 +230,26 @@ def declares_a_product(root: Node) -> bool:
     """The page says, to search engines, that it is about one product."""
     declared = sum(len(_PRODUCT_TYPE.findall(each.text())) for each in root.source.css('script[type$="ld+json"]'))
     return declared == 1 or root.source.css_first('meta[property="og:type"][content$=product i]') is not None
+
+
+def shows_its_own_price(title: Node, blocks: Sequence[Block]) -> bool:
+    """The first price after the title is in no filter, and in no card among others, as it is in a shop's list."""
+    after = blocks[title.end_block : title.end_block + _PRICE_WITHIN]
+    price = next((each for each in after if len(each.text) < 40 and may_state_a_price(each.text)), None)
+    boxes = list(takewhile(lambda node: not node.holds(title), price.element.outward())) if price else []
+    is_in_a_card = any(node.source.css_first("a[href]") and has_a_twin(node, blocks) for node in boxes)
+    return any("price" in node.names for node in boxes) and not (is_in_a_card or any(map(is_filter_or_basket, boxes)))
+
+
+def is_filter_or_basket(node: Node) -> bool:
+    """A shop's list has prices in its filters and its basket. A form named "cart" is a product's buy box."""
+    is_basket = node.tag != "form" and _BASKET.search(node.names)
+    return node.tag in ("a", "label") or bool(is_basket or _FILTER.search(node.names))
+
+
+def is_a_front_page(url: str) -> bool:
+    """Every section of such a page is what it is for."""
+    return _FRONT_PAGE.fullmatch(url) is not None
 
 
 def _first_blocks(node: Node, blocks: Sequence[Block]) -> Sequence[Block]:

@@ -32,8 +32,9 @@ _LANDMARK_WEIGHT, _NAME_WEIGHT = 0.1, 0.3
 _LARGE = 0.04
 """The share of the page's text from which an element's markup is looked at."""
 _CORE = 0.75
-_PARAGRAPH, _DOCUMENT = 120, 3000
-_FOOTER_LINES = 10
+_MENU_ENTRY, _PARAGRAPH, _DOCUMENT = 25, 120, 3000
+_FOOTER_LINES, _RECORDS = 10, 20
+_TABLES = ("table", "tbody")
 _RUNNING_TEXT = HEADINGS | INLINE | {"p", "ul", "ol", "dl", "table", "pre", "blockquote", "figure", "details"}
 _LOGO_NAMES = frozenset({"logo", "brand", "branding", "sitetitle", "sitename"})
 
@@ -52,6 +53,8 @@ class Subject:
     has_main: bool
     is_document: bool
     """It is several thousand characters in paragraphs, as an article or a policy is."""
+    is_records: bool
+    """It is many short lines, as a table or a list is. So it is no introduction to what follows it."""
 
     @property
     def is_text(self) -> bool:
@@ -83,10 +86,13 @@ def subject_of(page: Page) -> Subject:
     if main:
         frame = range(min(whole.start, main.first_block), max(whole.stop, (root if is_light else main).end_block))
     elif core.prose >= ARTICLE:
-        frame = whole
+        box = named if named and named.holds(core) and named.end_block < root.end_block else core
+        frame = range(whole.start, max(whole.stop, box.end_block))
     else:
         frame = range(whole.start if title else 0, root.end_block)
-    return Subject(core, title, blocks, frame, _size(page, blocks), main is not None, is_document)
+    size = _size(page, blocks)
+    is_records = size >= 2 * SHORT_TEXT and len(blocks) >= _RECORDS and (paragraphs < size / 5 or core.tag in _TABLES)
+    return Subject(core, title, blocks, frame, size, main is not None, is_document, is_records)
 
 
 def _size(page: Page, blocks: range) -> int:
@@ -205,9 +211,17 @@ def _without_edges(page: Page, core: Node, title: Node | None, blocks: range, *,
         start = node.end_block if node.first_block == start else start
     for node in _edge_candidates(page, core, is_an_edge, from_the_end=True):
         end = node.first_block if node.end_block == end else end
-    if title and start < title.first_block and _size(page, range(start, title.first_block)) < core.size / 3:
+    if title and start < title.first_block and _is_only_a_lead_in(page, range(start, title.first_block), core):
         start = title.first_block
     return range(start, end) if start < end else blocks
+
+
+def _is_only_a_lead_in(page: Page, blocks: range, core: Node) -> bool:
+    """It is little of the core, or it is short lines that are mostly links, as a shop's menus are."""
+    if (size := _size(page, blocks)) < core.size / 3:
+        return True
+    sample = page.blocks[blocks.start : blocks.stop : len(blocks) // 50 + 1]
+    return size < _MENU_ENTRY * len(blocks) and sum(each.is_mostly_link for each in sample) > _CORE * len(sample)
 
 
 def _edge_candidates(

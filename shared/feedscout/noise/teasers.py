@@ -1,0 +1,57 @@
+"""Finds the teasers that gave way to others in one check.
+
+A box of teasers has a fixed length, so it loses one whenever it gains one. A page's own list mostly grows or shrinks.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import islice
+
+from feedscout.diff.changes import Change, Side
+from feedscout.page.blocks import Block
+from feedscout.page.nodes import Node
+from feedscout.text.words import word_count
+
+_HEADLINE_WORDS = 4
+_LONGEST = 600
+_NEAR, _DEPTH = 6, 12
+_MOST_CHANGES = 300
+
+
+class Swaps:
+    def __init__(self, changes: Sequence[Change]) -> None:
+        self._changes = changes
+
+    def box_of(self, change: Change) -> str | None:
+        """Names the box in which the change is part of such a swap, if it is."""
+        card = _card_of(change.latest)
+        return box if card and (box := _box(card)) in self._boxes else None
+
+    @cached_property
+    def _boxes(self) -> set[str]:
+        headlines: dict[str, tuple[set[str], set[str]]] = defaultdict(lambda: (set(), set()))
+        for change in self._changes[:_MOST_CHANGES]:
+            for side in () if change.is_reworded else change.sides:
+                if (card := _card_of(side)) and (headline := _headline(side, card)):
+                    headlines[_box(card)][side is change.new].add(headline)
+        return {box for box, (gone, come) in headlines.items() if gone - come and come - gone}
+
+
+def _card_of(side: Side) -> Node | None:
+    """The smallest element round the line that has a link. A question leads to its answer without one."""
+    if not isinstance(line := side.line, Block) or line.is_table_row:
+        return None
+    if line.text.endswith(("?", "？")):
+        return line.element
+    return next((node for node in islice(line.element.outward(), _NEAR) if node.linked and node.size <= _LONGEST), None)
+
+
+def _headline(side: Side, card: Node) -> str:
+    blocks = side.page.blocks[card.first_block : card.end_block] if side.page else []
+    text = " ".join(each.text for each in blocks if each.links or not card.linked)
+    return text if word_count(text) >= _HEADLINE_WORDS else ""
+
+
+def _box(card: Node) -> str:
+    return " ".join(".".join((node.tag, *node.classes[:1])) for node in islice(card.outward(), _DEPTH))

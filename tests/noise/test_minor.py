@@ -1,0 +1,245 @@
+"""A change around the subject is minor, on pages of every kind and however they are marked up. Facts are news."""
+
+from functools import partial
+
+import pytest
+
+from feedscout import replay
+from tests.noise.test_noise import counts, pair, verdicts
+from tests.support.listings import response
+from tests.support.sites import MARKUP, SUBJECTS, links, site_page
+
+STORIES = [
+    "Mayor opens the new cycle lane",
+    "Schools get a longer summer break",
+    "Ferry fares to stay as they are",
+    "Volunteers clear the old canal path",
+    "Library lends its millionth book",
+    "Bridge to get a coat of paint",
+    "Museum finds a lost town map",
+    "Orchard gives away its apples",
+]
+LINK = "<li><a href=/news/{n}>{title}</a></li>"
+DATED = "<li><a href=/news/{n}>{title}</a><div>{day} December 2026</div></li>"
+CARD = """<div class=k><a href=/news/{n}><img src=/{n}.jpg></a><h3><a href=/news/{n}>{title}</a></h3>
+<p>Read why: {title}, and what it means for you.</p><div>{day} December 2026</div></div>"""
+LINKED_CARD = "<a href=/news/{n}><div>{title}</div><div>Read why: {title}, and what it means for you.</div></a>"
+PRODUCT = "<div class=k><a href=/p/{n}><img src=/{n}.jpg><div>Teapot model {day}</div></a><div>€{day}.00</div></div>"
+
+
+def teasers(item, start, count=3):
+    return "".join(item.format(n=n, title=STORIES[n], day=20 - n) for n in range(start, start + count))
+
+
+def rotated(item, box="{}"):
+    """A template in which a teaser comes at the top and one goes at the bottom."""
+    return box.format(f"[|{teasers(item, 0, 1)}]{teasers(item, 1, 2)}[{teasers(item, 3, 1)}|]")
+
+
+def versions(markup, subject, place, template):
+    return pair(lambda html: site_page(markup, subject, **{place: html}), template)
+
+
+def told_on(place, template, markups=MARKUP, subjects=SUBJECTS):
+    """For each page, whether the change makes an entry. One that makes none must be in the log."""
+    found = {}
+    for markup in markups:
+        for subject in subjects:
+            (verdict,) = verdicts(*versions(markup, subject, place, template), module="auto", hours=24)
+            assert verdict.news or any(each.reason for each in verdict.changes), (markup, subject)
+            found[markup, subject] = bool(verdict.news)
+    return found
+
+
+AROUND = {
+    "menu entry renamed": ("menu", "<ul><li><a href=/jobs>[Jobs|Careers]</a></ul>"),
+    "menu entry added": ("menu", "<ul><li><a href=/shop>Shop</a>[|<li><a href=/data>Open data</a>]</ul>"),
+    "menu entry described": (
+        "menu",
+        "<div><a href=/b>Bins</a><p>Days and rules</p></div>[|<div><a href=/a>Parks</a><p>Find a park</p></div>]",
+    ),
+    "menu heading": ("menu", f"<div><div>[Products|Solutions]</div>{links('Bins', 'Parks')}</div>"),
+    "menu button": ("menu", "<button>[Log in|Sign in]</button>"),
+    "breadcrumbs": ("menu", "<div><a href=/>Home</a> › <a href=/b>[Help|Support]</a> › This page</div>"),
+    "skip link": ("top", "[|<a href=#content>Skip to main content</a>]"),
+    "footer link": ("footer", "<ul><li><a href=/shop>Shop</a>[|<li><a href=/data>Open data</a>]</ul>"),
+    "footer slogan": ("footer", "<p>Working for a [greener|fairer] town</p>"),
+    "footer address": ("footer", "<p>[12|48] Mill Lane, Eastmere</p>"),
+    "promotion appears": ("top", "[|<div><a href=/app>Introducing our new app. Try it today</a></div>]"),
+    "promotion replaced": (
+        "top",
+        "<div>[Winter sale: 20% off everything|Free delivery until Sunday] <a href=/offers>Shop now</a></div>",
+    ),
+    "announcement replaced": (
+        "top",
+        "<div class=bar>[We have raised money to grow|Meet our fastest model yet] <a href=/b>Learn more</a></div>",
+    ),
+    "advert": (
+        "side",
+        "<div><p>Advertisement<p><a href=//ads.example>[Cheap flights to the sun|The mattress for you]</a></div>",
+    ),
+    "consent appears": (
+        "end",
+        "[|<div><p>We use cookies to count our readers.</p><button>Accept all</button><button>Reject</button></div>]",
+    ),
+    "consent reworded": ("top", "<div><p>We use cookies to [serve|count] you.</p><button>Accept</button></div>"),
+    "chat box": ("end", "[|<div><p>Hi there! How can we help?</p><button>Start a chat</button></div>]"),
+    "latest news": ("side", rotated(LINK, "<h3>Latest news</h3><ul>{}</ul>")),
+    "dated news": ("side", rotated(DATED, "<h3>Uutiset</h3><ul>{}</ul>")),
+    "recent comments": (
+        "side",
+        rotated("<li>A reader on <a href=/news/{n}#c>{title}</a></li>", "<h3>Recent comments</h3><ul>{}</ul>"),
+    ),
+    "blog cards": ("after", rotated(LINKED_CARD, "<section><h2>From our blog</h2>{}</section>")),
+    "related cards": ("after", rotated(CARD, "<div><h3>You may also like</h3>{}</div>")),
+    "related links": ("inside", rotated(LINK, "<h3>Related articles</h3><ul>{}</ul>")),
+    "related questions": ("after", rotated("<li>{title}?</li>", "<div><h3>Related questions</h3><ul>{}</ul></div>")),
+    "other products": ("after", rotated(PRODUCT, "<div><h2>Customers also bought</h2>{}</div>")),
+    "headline strip": ("top", rotated(LINK, "<div><b>Trending</b><ul>{}</ul></div>")),
+    "share prices": (
+        "top",
+        "<ul><li><a href=/q/a>ABC [740.22|739.81] [+0.1|-0.2]%</a><li><a href=/q/b>XYZ [93.28|89.45]</a></ul>",
+    ),
+    "stamp": ("inside", "<p>Last updated: [3 May 2026|4 January 2027]</p>"),
+    "build": ("footer", "<p>Build [2026.12.3-8f3a11c|2027.1.0-77b09e4]</p>"),
+}
+IN_A_MARKED_SIDEBAR = {
+    "cards": rotated(CARD),
+    "links": rotated(LINK, "<ul>{}</ul>"),
+    "archive": "<h3>Archives</h3><ul><li><a href=/12>December 2026</a> ([4|5])<li><a href=/11>November 2026</a></ul>",
+    "tags": "<h3>Tags</h3><div><a href=/t/1>parks</a> <a href=/t/2>[bins|roads]</a> <a href=/t/3>tax</a></div>",
+    "another product's price": PRODUCT.replace("€{day}", "€[12|14]").format(n=1, day=1) + PRODUCT.format(n=2, day=4),
+}
+NEWS = {
+    "notice": ("top", "[|<div>Closed on Friday</div>]"),
+    "notice with a link": ("top", "[|<div>Our phone lines are not working. <a href=/contact>Write to us</a></div>]"),
+    "notice in the header": ("menu", "[|</div><div class=alert>The office moves to Mill Lane on 3 March.]"),
+    "notice reworded": ("top", "<div>Closed on [Friday|Monday]</div>"),
+    "notice redated": ("top", "<div>Applications are taken until [3|10] March</div>"),
+    "notice in a promotion's place": (
+        "top",
+        "<div class=bar>[Meet our fastest model yet|The hall is closed for repairs] <a href=/b>Learn more</a></div>",
+    ),
+    "price": ("side", "<div><p>€[24.00|19.00]</p><button>Buy</button></div>"),
+    "stock": ("side", "<div><p>[In stock|Sold out]</p></div>"),
+    "state": ("footer", "<p><a href=/status>[All systems operational|Partial outage]</a></p>"),
+    "deadline": ("side", "<h3>Key facts</h3><p>Deadline: [3|10] March 2027</p>"),
+    "opening hours": ("side", "<h3>Opening hours</h3><p>Monday to Friday 9:00–[17:00|15:00]</p>"),
+    "stage": ("side", "<dl><dt>Stage<dd>[Under assessment|Approved]<dt>Case<dd>A-12</dl>"),
+    "fact added": ("side", "<dl><dt>Case<dd>A-12[|<dt>Decision<dd>Approved with conditions]</dl>"),
+    "file": ("side", "<h3>Documents</h3><ul><li><a href=/a.pdf>Plan</a>[|<li><a href=/b.pdf>Decision notice</a>]</ul>"),
+    "update after the text": ("after", "[|<div class=u><p>Update: the rules change on the first of March.</p></div>]"),
+    "note after the text": ("after", "<div class=u><p>Members [may|may not] bring a guest.</p></div>"),
+    "list after the text": (
+        "after",
+        "<div><h2>Posts</h2><ul><li><a href=/1>Cook at the hall</a>[|<li><a href=/2>Clerk at the hall</a>]</ul></div>",
+    ),
+    "sentence added": ("inside", "[|<p>Dogs are not allowed.</p>]"),
+    "sentence removed": ("inside", "[<p>Dogs are not allowed.</p>|]"),
+    "link added": ("inside", "<ul><li><a href=/a>Rules for clubs</a>[|<li><a href=/b>Rules for parties</a>]</ul>"),
+    "effective date": ("inside", "<p>Effective: [3 May 2026|5 January 2027]</p>"),
+    "the page's own updates": ("inside", f"<h2>Latest news</h2><ul>[|{teasers(LINK, 0, 1)}]{teasers(LINK, 1)}</ul>"),
+}
+
+
+@pytest.mark.parametrize("kind", AROUND)
+def test_a_change_around_the_subject_is_minor(kind):
+    assert [page for page, is_told in told_on(*AROUND[kind]).items() if is_told] == []
+
+
+@pytest.mark.parametrize("kind", IN_A_MARKED_SIDEBAR)
+def test_a_change_of_links_in_a_sidebar_is_minor(kind):
+    assert not any(told_on("side", IN_A_MARKED_SIDEBAR[kind], ["landmarks", "names"]).values())
+
+
+@pytest.mark.parametrize("kind", NEWS)
+def test_a_change_of_the_subject_or_of_a_fact_beside_it_is_news(kind):
+    assert [page for page, is_told in told_on(*NEWS[kind]).items() if not is_told] == []
+
+
+@pytest.mark.parametrize("kind", AROUND)
+def test_high_sensitivity_tells_what_is_minor(kind):
+    assert counts(*versions("landmarks", "policy", *AROUND[kind]), module="auto", sensitivity="high") == [1]
+
+
+def test_high_sensitivity_leaves_noise_alone():
+    pages = versions("landmarks", "policy", "inside", "<p>Posted [2|3] hours ago</p>")
+    assert counts(*pages, sensitivity="high") == [0]
+
+
+@pytest.mark.parametrize(("selector", "kind"), [("nav", "menu entry renamed"), ("footer", "footer slogan")])
+def test_what_a_filter_selects_is_all_subject(selector, kind):
+    assert counts(*versions("landmarks", "policy", *AROUND[kind]), filters=[{"css": selector}]) == [1]
+
+
+def test_an_entry_has_only_the_change_of_the_subject_in_its_title():
+    old, new = (
+        site_page("names", "policy", menu=links(entry), inside=f"<p>Dogs are {rule} in the hall.</p>")
+        for entry, rule in (("Jobs", "allowed"), ("Careers", "forbidden"))
+    )
+    (verdict,) = verdicts(old, new)
+    assert "allowed → forbidden" in verdict.news[0].title
+    assert "more" not in verdict.news[0].title
+
+
+@pytest.mark.parametrize("markup", MARKUP)
+@pytest.mark.parametrize("subject", SUBJECTS)
+def test_a_sidebar_of_teasers_does_not_make_a_listing(markup, subject):
+    page = site_page(markup, subject, side=f"<h2>Latest news</h2><ul>{teasers(DATED, 0, 8)}</ul>")
+    assert replay({"url": "https://example.org/pool"}, [response(page)]) == [[]]
+
+
+def test_the_news_section_of_a_front_page_is_told_although_it_rotates():
+    pages = versions("landmarks", "answer", "after", rotated(LINK, "<section><h2>News</h2><ul>{}</ul></section>"))
+    for url, told in (("https://example.org/", 1), ("https://example.org/help/permits", 0)):
+        assert len(replay({"url": url, "module": "diff"}, [response(page, url=url) for page in pages])[1]) == told
+
+
+def test_a_list_that_a_short_text_introduces_is_told_however_often_it_rotates():
+    page = "<div><h1>Releases</h1>{}</div><ul>{}</ul>".format
+    text = "<p>The press office sends out each release on the day of the decision, and lists the latest here.</p>" * 11
+    assert counts(*(page(text, teasers(LINKED_CARD, start, 4) * 2) for start in range(4, -1, -1))) == [1] * 4
+
+
+def test_links_within_a_document_that_keep_giving_way_to_others_are_learnt():
+    page = partial(site_page, "landmarks", "policy")
+    assert counts(*(page(inside=f"<ul>{teasers(LINK, n)}</ul>") for n in range(5))) == [1, 1, 0, 0]
+    assert counts(*(page(inside=f"<ul>{teasers(LINK, 0, n + 3)}</ul>") for n in range(5))) == [1, 1, 1, 1]
+
+
+@pytest.mark.parametrize(("place", "told"), [("side", [1, 1, 0, 0, 0]), ("inside", [1] * 5)])
+def test_a_figure_that_changes_on_every_check_is_learnt_only_outside_the_subject(place, told):
+    pages = (site_page("landmarks", "policy", **{place: f"<p>Eastmere {n}°C</p>"}) for n in (4, 7, 5, 9, 8, 2))
+    assert counts(*pages) == told
+
+
+def test_a_figure_that_has_stood_still_is_told_again():
+    pages = (site_page("landmarks", "policy", side=f"<p>Eastmere {n}°C</p>") for n in (4, 7, 5, 9, 9, 2))
+    assert counts(*pages) == [1, 1, 0, 0, 1]
+
+
+def test_the_pages_own_price_is_told_although_it_changes_on_every_check():
+    assert counts(*(site_page("landmarks", "answer", side=f"<p>€{n}.00</p>") for n in range(20, 27))) == [1] * 6
+
+
+@pytest.mark.parametrize(
+    ("wordings", "told"),
+    [
+        (
+            ("You may end the hire by writing to the clerk", "To end the hire, send the clerk a short note"),
+            [1, 1, 1, 0, 0],
+        ),
+        (("You may end the hire within 14 days", "You may end the hire within 30 days"), [1] * 5),
+        (("You may end the hire by writing to the clerk", "You may not end the hire by writing to the clerk"), [1] * 5),
+    ],
+)
+def test_wordings_that_alternate_are_learnt_unless_a_word_or_a_figure_is_all_that_differs(wordings, told):
+    pages = [site_page("landmarks", "policy", inside=f"<p>{each}, at any time of the year.</p>") for each in wordings]
+    assert counts(*pages * 3) == told
+
+
+def test_a_stamp_on_each_of_many_rows_says_which_changed_and_is_news():
+    rows = (
+        "<p>Parks</p><p>Updated 3 May 2026</p><p>Bins</p><p>Updated 9 May 2026</p><p>Tax</p><p>Updated [1|8] June 2026"
+    )
+    assert all(told_on("inside", rows).values())
