@@ -19,6 +19,8 @@ class Remedy(Enum):
     CHANGE_QUOTA = auto()
     CHECK_WATCH = auto()
     CHOOSE_ID = auto()
+    LIST_CHANGES = auto()
+    LIST_RULES = auto()
     LIST_SECRETS = auto()
     LIST_TOKENS = auto()
     QUOTE_YAML = auto()

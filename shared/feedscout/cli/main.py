@@ -34,6 +34,8 @@ ADVICE = {
     Remedy.CHANGE_QUOTA: "`feedscout user quota` changes the quota",
     Remedy.CHECK_WATCH: "run `feedscout check`",
     Remedy.CHOOSE_ID: "choose another --id, or change it with `apply`",
+    Remedy.LIST_CHANGES: "`feedscout show {}` lists them",
+    Remedy.LIST_RULES: "see `feedscout rule list {}`",
     Remedy.LIST_SECRETS: "see `feedscout secret list`",
     Remedy.LIST_TOKENS: "see `feedscout token list`",
     Remedy.QUOTE_YAML: "in YAML, quote a value that begins with #",

@@ -99,6 +99,10 @@ class Account(WatchIndex):
         self._platform.settle(lambda: not self._backend.table.get_many(cell.key for cell in cells))
 
     def show(self, watch_id: str) -> dict[str, Any]:
+        return statuses_of(self._backend, [self.ref(watch_id)], with_minor=True)[0]
+
+    def status(self, watch_id: str) -> dict[str, Any]:
+        """As `show` without the minor changes, which spares reading the bucket."""
         return statuses_of(self._backend, [self.ref(watch_id)])[0]
 
     def show_all(self) -> list[dict[str, Any]]:

@@ -9,6 +9,7 @@ from feedscout.model.messages import CheckRequest, Report
 from feedscout.model.news import News
 from feedscout.model.state import WatchState
 from feedscout.model.watch import WatchRef
+from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.ports import Row
 from feedscout.pipeline.store import Store, document_key, watch_of
 from feedscout.service.platform import Platform
@@ -26,6 +27,8 @@ class Checked:
     news: list[News]
     running: int | None = None
     """The number of a file watch's check that was not awaited."""
+    found_minor: bool = False
+    """It found a minor change, with news or without."""
 
 
 def check_now(
@@ -72,7 +75,8 @@ def _result_of(store: Store, report: Report, before: WatchState | None, after: W
     if report.outcome == "queued" and after.file_state:
         is_held, note = after.file_state.is_held, after.file_state.note
     news = [entry.news for entry in store.entries(fresh)]
-    return Checked(watch.id, None if is_held else after.last_error, note, is_held, news)
+    found_minor = after.last_minor != (before.last_minor if before else None)
+    return Checked(watch.id, None if is_held else after.last_error, note, is_held, news, found_minor=found_minor)
 
 
 class WatchIndex:
@@ -83,6 +87,10 @@ class WatchIndex:
         self._backend = platform.backend
         self._store = platform.backend.store
         self.owner = owner
+
+    @property
+    def backend(self) -> Backend:
+        return self._backend
 
     def ref(self, watch_id: str) -> WatchRef:
         """Raises MissingError unless the user has this watch."""

@@ -1,15 +1,19 @@
-"""Reads a watch's past: its entries, its kept versions and their differences, and the values that it saw."""
+"""Reads a watch's past: its entries, its log of changes, its kept versions and their differences, and its values."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from urllib.parse import quote
 
 from feedscout.errors import CheckError, MissingError
 from feedscout.feeds.render import with_public_addresses
 from feedscout.filters import FILTERS
 from feedscout.healing.replacements import Replacements
+from feedscout.model.change_log import ChangeLog, PartChange
 from feedscout.model.files import FileFacts
 from feedscout.model.memory import Memory
-from feedscout.model.news import FeedEntry
+from feedscout.model.news import STATUS, FeedEntry
 from feedscout.model.state import PageVersion, WatchState
 from feedscout.model.urldata import URLData
 from feedscout.model.watch import WatchRef, name_of
@@ -18,6 +22,16 @@ from feedscout.modules.review import PreviousCheck, review
 from feedscout.pipeline.archive import edition_key
 from feedscout.pipeline.backend import Backend
 from feedscout.values.value import Point, history
+
+_MORE_CHANGES = re.compile(r" \(and [\d,]+ more changes?\)$")
+
+
+@dataclass(frozen=True)
+class LoggedEntry:
+    """An entry, with the log's record of each part of the page that it tells of."""
+
+    entry: FeedEntry
+    changes: Sequence[PartChange]
 
 
 @dataclass(frozen=True)
@@ -41,6 +55,27 @@ class WatchHistory:
         ]
         return entries, keys[limit - 1] if len(keys) > limit else None
 
+    def all_entries(self) -> list[FeedEntry]:
+        return self.entries("", len(self.state.entries))[0]
+
+    @cached_property
+    def change_log(self) -> ChangeLog:
+        return ChangeLog.of(self._memory)
+
+    def logged(self, entries: Sequence[FeedEntry]) -> list[LoggedEntry]:
+        """Those of the entries that tell of changes in the log, newest first.
+
+        One check may also make entries for items and pictures, so among several the title decides.
+        """
+        found = []
+        for at in dict.fromkeys(each.at for each in self.change_log.told):
+            changes = [each for each in self.change_log.told if each.at == at]
+            titles = {_MORE_CHANGES.sub("", each.title) for each in changes}
+            made = [each for each in entries if each.news.published == at and STATUS not in each.news.categories]
+            made = [each for each in made if len(made) == 1 or _MORE_CHANGES.sub("", each.news.title) in titles]
+            found += [LoggedEntry(each, changes) for each in made[-1:]]
+        return found
+
     def editions(self) -> list[tuple[FileFacts, str]]:
         """A file watch's kept editions, newest first, each with its address."""
         kept, base = self.state.file_state.editions if self.state.file_state else (), self.backend.feed_base()
@@ -48,7 +83,7 @@ class WatchHistory:
 
     def values(self) -> list[Point]:
         """The values that a value watch has seen, oldest first."""
-        return history(self._memory()) if name_of(self.state.watch.module) == "value" else []
+        return history(self._memory) if name_of(self.state.watch.module) == "value" else []
 
     def difference(self, old: int, new: int, *, strict: bool = False) -> Verdict:
         """Compares two versions, by their numbers, with the watch's present filters but not its conditions.
@@ -59,8 +94,10 @@ class WatchHistory:
         filters = tuple(step for step in watch.filters if not FILTERS[name_of(step)].is_condition)
         as_diff = replace(watch, filters=filters, module={"diff": {"strict": strict}}, check_embedded_resources=False)
         as_diff = replace(as_diff, rules=() if strict else watch.rules)
-        past = PreviousCheck(self._page(old), filters, Replacements.from_memory(self._memory()).into({}))
-        reviewed = review(as_diff, self._page(new), past, has_lasted=True)
+        earlier, later = self._page(old), self._page(new)
+        # The minor changes count as shown, so that they come in the verdict alone and are not folded under its entry.
+        memory = Replacements.from_memory(self._memory).into(ChangeLog(shown_until=later.fetched_at).to_memory())
+        reviewed = review(as_diff, later, PreviousCheck(earlier, filters, memory), has_lasted=True)
         if reviewed.is_first:
             raise CheckError("the watch's filters find nothing in the first of the two versions")
         return reviewed.verdict
@@ -72,5 +109,6 @@ class WatchHistory:
             raise MissingError(f"the version {number} is not kept")
         return replace(page, fetched_at=kept.at)
 
+    @cached_property
     def _memory(self) -> Memory:
         return self.backend.archive.memory(self.state.uid, self.state.baseline) if self.state.baseline else {}

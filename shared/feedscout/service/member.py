@@ -78,7 +78,7 @@ class Member:
         return watch.id
 
     def change(self, watch_id: str, document: object) -> None:
-        self._revise(watch_id, lambda: document)
+        self.revise(watch_id, lambda: document)
 
     def patch(self, watch_id: str, changes: Mapping[str, Any]) -> None:
         """Changes the keys that are given. None gives a key its default, or takes out one that no watch has."""
@@ -88,12 +88,13 @@ class Member:
             given = {key: value for key, value in changes.items() if value is not None or key_spelling(key) not in old}
             return {key: value for key, value in old.items() if key not in changed} | given
 
-        self._revise(watch_id, patched)
+        self.revise(watch_id, patched)
 
     def pin(self, watch_id: str, url: str) -> None:
-        self._revise(watch_id, lambda: pinned_document(self.account.watch(watch_id), url))
+        self.revise(watch_id, lambda: pinned_document(self.account.watch(watch_id), url))
 
-    def _revise(self, watch_id: str, revised: Callable[[], object]) -> None:
+    def revise(self, watch_id: str, revised: Callable[[], object]) -> None:
+        """Saves the document that `revised` gives. It is called under the watch's lock, so it may read the watch."""
         with watch_lock(self.backend, watch := self.account.ref(watch_id)):
             self.account.save([self.parse(revised(), editing=watch.id)])
 

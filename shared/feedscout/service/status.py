@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from feedscout.document import document_of
 from feedscout.feeds.formats import FORMATS, download_path
 from feedscout.model.backoff import BROKEN_AFTER
+from feedscout.model.change_log import ChangeLog, PartChange
 from feedscout.model.file_state import FileState, FileTarget
 from feedscout.model.records import from_record
 from feedscout.model.state import WatchState
@@ -21,8 +22,8 @@ _NOT_IN_SUMMARY = ("entries", "ignored", "healed", "resources", "versions", "pre
 T = TypeVar("T")
 
 
-def statuses_of(backend: Backend, watches: Sequence[WatchRef]) -> list[dict[str, Any]]:
-    """Each watch's settings and health as one flat object."""
+def statuses_of(backend: Backend, watches: Sequence[WatchRef], *, with_minor: bool = False) -> list[dict[str, Any]]:
+    """Each watch's settings and health as one flat object. Its minor changes cost a read of the bucket."""
     store = backend.store
     states, base, now = store.states(watches), backend.feed_base(), backend.now()
     receipts = _read_cells(backend, {watch: store.receipt(watch) for watch in watches})
@@ -58,7 +59,28 @@ def statuses_of(backend: Backend, watches: Sequence[WatchRef]) -> list[dict[str,
             **(_file_status(state, base) if state.watch.source.is_file else {}),
         }
 
+    if with_minor:
+        return [status(watch) | {"minor": _minor_changes(backend, states.get(watch))} for watch in watches]
     return list(map(status, watches))
+
+
+def _minor_changes(backend: Backend, state: WatchState | None) -> list[dict[str, Any]]:
+    if not (state and state.baseline and state.last_minor):
+        return []
+    return list(map(described_change, ChangeLog.of(backend.archive.memory(state.uid, state.baseline)).minor))
+
+
+def described_change(change: PartChange) -> dict[str, Any]:
+    """A minor change as JSON."""
+    return {
+        "id": change.id,
+        "at": _iso(change.at),
+        "title": change.title,
+        "text": change.text,
+        "reason": change.reason,
+        "times": change.times,
+        "part": change.part and str(change.part),
+    }
 
 
 def _read_cells(backend: Backend, cells: Mapping[WatchRef, Cell[T]]) -> dict[WatchRef, T]:
