@@ -5,13 +5,14 @@ It describes the plain way of writing a watch. `document` also takes other spell
 
 from collections.abc import Mapping
 from dataclasses import MISSING, fields
-from typing import Any
+from typing import Any, get_args
 
 from feedscout.document import WatchDocument
 from feedscout.filters import FILTERS
 from feedscout.filters.base import Configurable
 from feedscout.logins import LOGINS
 from feedscout.logins.base import LoginModule
+from feedscout.model.rules import LONGEST_CONDITION, MAX_RULES, Action
 from feedscout.model.watch import WATCH_KEYS
 from feedscout.modules import MODULES
 
@@ -27,6 +28,11 @@ _REFERENCE = {
 }
 _VALUE = {"anyOf": [{"type": ["string", "integer"]}, _REFERENCE]}
 _VALUES = {"type": "object", "additionalProperties": _VALUE}
+_CONDITIONS = {
+    "within": "Names of the elements round the line, as in `footer .tel`.",
+    "under": "The line's heading, or the label above it. * stands for any text.",
+    "like": "The line's own words. * stands for any text.",
+}
 
 
 def watch_schema() -> Schema:
@@ -37,6 +43,7 @@ def watch_schema() -> Schema:
         },
         "filters": {"type": "array", "maxItems": 30, "items": _steps(FILTERS)},
         "module": _steps(MODULES) | {"default": "auto"},
+        "rules": {"type": "array", "maxItems": MAX_RULES, "items": _rule()},
     }
     made = WatchDocument.model_json_schema()["properties"]
     return {
@@ -71,6 +78,13 @@ def _steps(kinds: Mapping[str, type[Configurable]]) -> Schema:
     plugin = {"not": {"enum": list(kinds)}}
     of_plugin = {"type": "object", "propertyNames": plugin, "minProperties": 1, "maxProperties": 1}
     return {"anyOf": [*choices, {"type": "string", **plugin}, of_plugin]}
+
+
+def _rule() -> Schema:
+    text = {"type": "string", "maxLength": LONGEST_CONDITION}
+    conditions = {name: text | {"description": meaning} for name, meaning in _CONDITIONS.items()}
+    part = {"type": "object", "properties": conditions, "minProperties": 1, "additionalProperties": False}
+    return {"anyOf": [_pair(action, part, None) for action in get_args(Action)]}
 
 
 def _option(schema: Schema) -> Schema:

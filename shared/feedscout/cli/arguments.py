@@ -40,7 +40,7 @@ def parser(words: Sequence[str]) -> ArgumentParser:
     feed = _add_feed_choice_arguments(command("feed", "print a feed"))
     feed.add_argument("--format", type=str.lower, choices=list(FORMATS), default="rss")
     feed.add_argument("--url", action="store_true", help="print the feed's address instead")
-    show = command("show", "print a watch's settings and health")
+    show = command("show", "print a watch's settings, health, rules and minor changes")
     show.add_argument("id", metavar="ID")
     for listing in (show, command("list", "list the watches")):
         listing.add_argument("--json", action="store_true", help="print JSON")
@@ -72,6 +72,7 @@ def parser(words: Sequence[str]) -> ArgumentParser:
         choices = command(name, summary).add_subparsers(dest="action", required=True, metavar="ACTION")
         return partial(_subcommand, choices, shared)
 
+    _add_rule_actions(actions("rule", "teach a watch what is news; list or remove its rules"))
     secret = actions("secret", "save, list or remove the secrets that logins and headers refer to")
     secret("list", "each secret's name, and the watches that use it")
     secret("set", "save a value, typed or from standard input").add_argument("name", metavar="NAME")
@@ -111,6 +112,22 @@ def _add_transfer_commands(command: Command, words: Sequence[str]) -> None:
         flag("--format", type=str.lower, choices=FORMAT_NAMES, help="default: told by the content")
     export = command("export", "print the watches as YAML, or their feeds as OPML")
     export.add_argument("--format", type=str.lower, choices=["yaml", "opml"], default="yaml", help="default: yaml")
+
+
+def _add_rule_actions(action: Command) -> None:
+    ignore = action("ignore", "not news: ignore this part")
+    tell = action("tell", "always tell me this")
+    listing = action("list", "each rule's id and words")
+    remove = action("remove", "take a rule out")
+    for each in (ignore, tell, listing, remove):
+        each.add_argument("id", metavar="WATCH")
+    ignore.add_argument("change", metavar="CHANGE", help="a change's id as `show` gives it, or a feed entry's id")
+    tell.add_argument("change", metavar="CHANGE", help="a minor change's id, as `show` gives it")
+    remove.add_argument("rule", metavar="RULE", help="its id, as `rule list` gives it")
+    for each in (ignore, tell):
+        each.add_argument("--dry-run", action="store_true", help="print what the rule would have done; save nothing")
+    for each in (ignore, tell, listing):
+        each.add_argument("--json", action="store_true", help="print JSON")
 
 
 def _add_user_actions(action: Command) -> None:

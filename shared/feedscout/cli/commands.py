@@ -13,12 +13,14 @@ from getpass import getpass
 from typing import Any
 
 from feedscout.cli.printing import report_checks, say
+from feedscout.cli.rules import print_feedback, rule
 from feedscout.cli.transfer import export, import_file, read_watches
 from feedscout.cli.watch_flags import watch_document, with_environment
 from feedscout.errors import InputError
 from feedscout.model.credentials import MAX_SECRET_BYTES, checked_secret_name
 from feedscout.model.watch import UserURL
 from feedscout.service.account import Account, FeedChoice
+from feedscout.service.history import WatchHistory
 from feedscout.service.platform import Platform
 from feedscout.text.strings import moment
 
@@ -39,7 +41,7 @@ def add(account: Account, arguments: Namespace) -> int:
         say("These triggers will never fire again, so only `feedscout check` checks this watch.")
     status = report_checks(results)
     say(f"Feed: {account.feed_url(FeedChoice(watch.id))}")
-    if download_url := account.show(watch.id).get("download_url"):
+    if download_url := account.status(watch.id).get("download_url"):
         say(f"The current copy is always at: {download_url}")
     if not arguments.stack:
         say("`feedscout serve` runs the schedule and serves the feed.")
@@ -56,8 +58,12 @@ def apply(account: Account, arguments: Namespace) -> int:
         old if (old := stored.get(new.id)) and replace(old, trusted=new.trusted) == new else new for new in watches
     ]
     outcomes = account.save(watches)
-    for watch_id, outcome in outcomes.items():
-        say(f"{watch_id}: {outcome}")
+    for watch in watches:
+        say(f"{watch.id}: {outcomes[watch.id]}")
+        # A rule may have been made with a click, and so never have been in the list.
+        for written in stored[watch.id].rules if watch.id in stored else ():
+            if written not in watch.rules:
+                say(f"  - removed a rule that the list lacks: {json.dumps(written, ensure_ascii=False)}")
     totals = ", ".join(f"{number} {outcome}" for outcome, number in sorted(Counter(outcomes.values()).items()))
     say(f"{totals}. `feedscout list` gives the feed addresses.")
     return 0
@@ -73,10 +79,10 @@ def feed(account: Account, arguments: Namespace) -> int:
 
 
 def show(account: Account, arguments: Namespace) -> int:
-    status = account.show(arguments.id)
     if arguments.json:
-        print(json.dumps(status, indent=2))
+        print(json.dumps(account.show(arguments.id), indent=2))
         return 0
+    status = account.status(arguments.id)
     for name, value in status.items():
         if name in _EXPLAINED:
             for what, why, *_ in map(dict.values, value):
@@ -84,8 +90,10 @@ def show(account: Account, arguments: Namespace) -> int:
         elif name == "embedded_resources":
             for each in value:
                 say(f"{'embedded:':<17}{each['url']}" + (f" ({each['error']})" if each["error"] else ""))
-        elif value:
+        elif value and name != "rules":
             say(f"{name + ':':<16} {_readable(name, value)}")
+    if status["url"]:
+        print_feedback(WatchHistory.of(account.backend, account.ref(arguments.id)))
     return 0
 
 
@@ -137,7 +145,7 @@ def secret(account: Account, arguments: Namespace) -> int:
         name = checked_secret_name(arguments.name)
         ids = account.set_secret(name, _read_secret())
         say(f"Saved. {', '.join(ids)} now use it." if ids else f"Saved. A watch refers to it as {{secret: {name}}}.")
-        for status in map(account.show, ids):
+        for status in map(account.status, ids):
             if status["invalid"]:
                 raise InputError(f"the watch {status['id']!r} keeps the old value: {status['invalid']}")
     elif arguments.action == "remove":
@@ -168,6 +176,7 @@ _COMMANDS: dict[str, Callable[[Account, Namespace], int]] = {
     **dict.fromkeys(("pause", "resume", "remove"), pause_resume_or_remove),
     "rotate": rotate,
     "pin": pin,
+    "rule": rule,
     "secret": secret,
     "import": import_file,
     "export": export,

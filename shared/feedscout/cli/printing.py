@@ -28,6 +28,8 @@ def _summary(checked: Checked) -> str:
         outcome = counted(len(changes), "change")
     elif checked.news:  # a notice says it all in its first paragraph
         outcome = unescape(checked.news[0].html.partition("</p>")[0].removeprefix("<p>"))
+    elif checked.found_minor:
+        outcome = "only minor changes"
     else:
         outcome = "no change"
     heading = f"{checked.id}: {outcome}" + (f" ({checked.note})" if checked.note else "")

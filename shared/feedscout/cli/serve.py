@@ -71,7 +71,7 @@ def demo(arguments: Namespace, given: Settings) -> int:
             # Only the demo site's: a real site that was added in the web app keeps to its own triggers.
             own = [watch.id for watch in account.watches() if watch.url.startswith(f"{site.url}/") and not watch.paused]
             for checked in account.check(own) if own else ():
-                if checked.news or checked.error:
+                if checked.news or checked.error or checked.found_minor:
                     report_checks([checked])
     return 0
 
@@ -79,7 +79,7 @@ def demo(arguments: Namespace, given: Settings) -> int:
 def _announce(machine: Machine, account: Account, sign_in: str) -> None:
     say(f"Serving on {machine.backend.feed_base()} (Ctrl-C stops)")
     ids = account.ids()
-    statuses = [status for status in map(account.show, ids[:_MOST_LISTED]) if status["feed_url"]]
+    statuses = [status for status in map(account.status, ids[:_MOST_LISTED]) if status["feed_url"]]
     for status in statuses:
         say(f"  {status['id']}: {status['feed_url']}")
     if len(ids) > _MOST_LISTED:

@@ -16,7 +16,7 @@ from feedscout.text.strings import key_spelling
 
 _FILE_OPTIONS = ("start", "parent", "pattern", "keep", "max_pages", "max_depth")
 _WRITTEN_OUT = {"url", "id", "title", "tags", "triggers", "timezone", "always_refresh", "method", "headers", "body"}
-_WRITTEN_OUT |= {"login", "filters", "module", "paused"}
+_WRITTEN_OUT |= {"login", "filters", "module", "paused", "rules"}
 """The keys with flags written out below, or with commands of their own. Any other's flag comes from its `WatchKey`."""
 _LOGIN_OPTIONS = ("username", "password", "totp", "token", "cookies")
 _WITHOUT_VALUE = ("sort", "unique")
