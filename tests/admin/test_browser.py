@@ -8,8 +8,9 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.cli.test_serve import started
+from tests.support.ferry_page import FerryPage
 from tests.support.members import PASSWORD, Members
-from tests.support.reading import parsed
+from tests.support.reading import changes_in, parsed
 
 pytestmark = pytest.mark.browser
 
@@ -156,6 +157,37 @@ def test_every_page_fits_a_phone_in_the_dark(page, site, cli):
         page.goto(base + path, wait_until="networkidle")
         assert page.evaluate("document.documentElement.scrollWidth") == 340, path
         assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(17, 22, 21)"
+
+
+@pytest.mark.parametrize("page", [{"viewport": {"width": 340, "height": 700}}], ids=["phone"], indirect=True)
+def test_two_clicks_teach_a_watch_what_is_news(page, site, cli):
+    def press(name):
+        page.get_by_role("button", name=name).click()
+        page.wait_for_load_state()
+        assert page.evaluate("document.documentElement.scrollWidth") == 340
+
+    ferry = FerryPage(site)
+    cli("add", ferry.show(), "--id", "w")
+    ferry.show(skipper="Ben", office="Quay Street")
+    cli("check")
+    page.goto(f"{page.url}watches/w")
+    press("Not news: ignore this part")
+    expect(page.get_by_role("heading", name="1 entry would not have been made")).to_be_visible()
+    press("Save this rule")
+    press("Always tell me this")
+    press("Save this rule")
+    expect(page.locator("#rules li strong")).to_have_text(["Ignore", "Always tell"])
+
+    ferry.show(skipper="Cleo", rearrange=True)
+    press("Check now")
+    expect(page.get_by_role("status")).to_contain_text("only minor changes")
+    ferry.show(office="High Road")
+    press("Check now")
+    expect(page.get_by_role("status")).to_contain_text("something new")
+    newest, _ = changes_in(page.request.get(page.locator("#feed").input_value()).body())
+    assert newest.title == "Our office is in Quay Street → High Road"
+    press("Remove the rule to ignore")
+    expect(page.locator("#rules li strong")).to_have_text(["Always tell"])
 
 
 def test_what_was_typed_outlasts_a_session(page, site, cli):

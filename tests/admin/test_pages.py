@@ -47,7 +47,7 @@ def test_a_wrong_setting_is_named_and_nothing_typed_is_lost(person, local, site)
 
 def test_the_form_has_a_control_for_every_key(person):
     names = {node.attributes["name"] for node in person.open("/new").tree.css("#editor [name]")}
-    assert set(WatchDocument.model_fields) - names == {"filters"}
+    assert set(WatchDocument.model_fields) - names == {"filters", "rules"}
 
 
 def test_saving_an_untouched_form_changes_no_watch_of_the_manual(person, local, tmp_path, monkeypatch):

@@ -11,11 +11,15 @@ from werkzeug import Response
 from feedscout.admin.openapi import (
     CheckSchema,
     DifferenceSchema,
+    FeedbackSchema,
     FeedEntrySchema,
     HealthSchema,
     PastSchema,
     PinSchema,
     PreviewSchema,
+    ProposalSchema,
+    ProposalsSchema,
+    RulesSchema,
     SecretSchema,
     SecretsSchema,
     SecretValueSchema,
@@ -27,7 +31,8 @@ from feedscout.admin.routing import Request, Routes, as_json
 from feedscout.errors import DocumentError
 from feedscout.model.watch import WatchRef, name_of
 from feedscout.service.account import FeedChoice
-from feedscout.service.status import STATUSES, statuses_of, summaries_of
+from feedscout.service.feedback import checked_action, described_rule
+from feedscout.service.status import STATUSES, described_change, statuses_of, summaries_of
 from feedscout.text.strings import unknown
 
 PAGE_SIZE, MAX_PAGE_SIZE = 50, 200
@@ -96,7 +101,7 @@ def preview_watch(request: Request) -> Response:
 
 @routes.on("GET", _WATCH, gives="Watch")
 def read_watch(request: Request) -> Response:
-    """Give a watch's settings and health."""
+    """Give a watch's settings, health and minor changes."""
     return as_json(request.member.account.show(request.parameters["id"]))
 
 
@@ -143,7 +148,11 @@ def check_watch(request: Request) -> Response:
         "failed" if checked.error else "running" if checked.running else "held" if checked.is_held else "checked"
     )
     entries = list(map(FeedEntrySchema.of, checked.news[:MAX_PAGE_SIZE]))
-    return as_json(CheckSchema(outcome=outcome, error=checked.error, note=checked.note, entries=entries))
+    return as_json(
+        CheckSchema(
+            outcome=outcome, error=checked.error, note=checked.note, entries=entries, found_minor=checked.found_minor
+        )
+    )
 
 
 @routes.on("POST", f"{_WATCH}/rotate", gives="Watch")
@@ -182,14 +191,41 @@ def read_history(request: Request) -> Response:
     "GET",
     f"{_WATCH}/diff",
     gives=DifferenceSchema,
-    query={"from": "A version's number.", "to": "A version's number.", "strict": "`true` ignores no noise."},
+    query={"from": "A version's number.", "to": "A version's number.", "strict": "`true` makes every difference news."},
 )
 def read_difference(request: Request) -> Response:
     """Compare two kept versions."""
     history, strict = request.history(), request.query["strict"].lower() == "true"
     verdict = history.difference(_number(request, "from"), _number(request, "to"), strict=strict)
     entry = next(map(FeedEntrySchema.of, verdict.news), None)
-    return as_json(DifferenceSchema(entry=entry, ignored=verdict.ignored[:MAX_LINES]))
+    minor = [described_change(each) for each in verdict.changes if each.reason]
+    return as_json({"entry": entry, "minor": minor, "ignored": verdict.ignored[:MAX_LINES]})
+
+
+@routes.on("GET", f"{_WATCH}/rules", gives=RulesSchema)
+def list_rules(request: Request) -> Response:
+    """List a watch's rules."""
+    return as_json({"rules": list(map(described_rule, request.feedback().rules()))})
+
+
+@routes.on("POST", f"{_WATCH}/rules/preview", takes=FeedbackSchema, gives=ProposalsSchema)
+def preview_rule(request: Request) -> Response:
+    """Give the rule that a change would make, and what it would have done to the history. Nothing is saved."""
+    proposals = request.feedback().propose(checked_action(_text(request, "action")), _text(request, "change"))
+    return as_json({"proposals": [each.described for each in proposals]})
+
+
+@routes.on("POST", f"{_WATCH}/rules", takes=FeedbackSchema, gives=ProposalSchema)
+def add_rule(request: Request) -> Response:
+    """Make a rule from a change: "Not news: ignore this part" or "Always tell me this". It is safe to repeat."""
+    return as_json(request.feedback().add(checked_action(_text(request, "action")), _text(request, "change")).described)
+
+
+@routes.on("DELETE", f"{_WATCH}/rules/<rule>", status=HTTPStatus.NO_CONTENT)
+def delete_rule(request: Request) -> Response:
+    """Remove a rule."""
+    request.feedback().remove(request.parameters["rule"])
+    return Response(status=HTTPStatus.NO_CONTENT)
 
 
 @routes.on("GET", "/api/secrets", gives=SecretsSchema)

@@ -11,7 +11,7 @@ from werkzeug.exceptions import Forbidden, HTTPException, MethodNotAllowed, NotF
 from werkzeug.routing import Map, Rule
 
 from feedscout.admin import api
-from feedscout.admin.pages import account, editor, rendering, watch, watch_list
+from feedscout.admin.pages import account, editor, rendering, rules, watch, watch_list
 from feedscout.admin.routing import Auth, Request, Route, as_json
 from feedscout.errors import (
     CheckError,
@@ -31,7 +31,7 @@ from feedscout.text.address import origin_of
 
 log = logging.getLogger(__name__)
 
-ROUTES = [route for part in (api, rendering, account, watch_list, editor, watch) for route in part.routes]
+ROUTES = [route for part in (api, rendering, account, watch_list, editor, watch, rules) for route in part.routes]
 _RULES = [Rule(route.path, methods=[route.method], endpoint=route) for route in ROUTES]
 _ROUTER = Map(_RULES, merge_slashes=False).bind("")
 

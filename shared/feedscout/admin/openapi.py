@@ -17,14 +17,32 @@ from feedscout.admin.routing import Route
 from feedscout.model.file_state import RunnerUp
 from feedscout.model.news import STATUS, Ignored, News
 from feedscout.model.resources import Resource
+from feedscout.model.rules import Action
 from feedscout.model.state import Healed
 from feedscout.model.version import VERSION
 from feedscout.schema import Schema, watch_schema
+from feedscout.service.rule_trial import Effect
+
+
+@dataclass(frozen=True, kw_only=True)
+class MinorChangeSchema:
+    """A change that made no entry. `part` is what a rule would name, if one can. `times` counts earlier ones too."""
+
+    id: str
+    at: datetime
+    title: str
+    text: str
+    reason: str
+    times: int
+    part: str | None
 
 
 @dataclass(frozen=True, kw_only=True)
 class HealthSchema:
-    """What a watch's object holds beside its settings. Only the first five are there while it was never valid."""
+    """What a watch's object holds beside its settings. Only the first five are there while it was never valid.
+
+    `minor` is newest first, and is left out in a list of watches.
+    """
 
     status: Literal["new", "ok", "failing", "broken", "paused", "invalid"]
     feed_url: str | None
@@ -41,6 +59,7 @@ class HealthSchema:
     chosen_module: str | None = None
     ignored: tuple[Ignored, ...] = ()
     ignored_at: datetime | None = None
+    minor: tuple[MinorChangeSchema, ...] = ()
     healed: tuple[Healed, ...] = ()
     embedded_resources: tuple[Resource, ...] = ()
     file_url: str | None = None
@@ -77,6 +96,7 @@ class CheckSchema:
     error: str | None
     note: str | None
     entries: list[FeedEntrySchema]
+    found_minor: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -119,10 +139,58 @@ class PastSchema:
 
 @dataclass(frozen=True, kw_only=True)
 class DifferenceSchema:
-    """There is no entry if nothing differs but noise."""
+    """There is no entry if nothing differs but minor changes and noise."""
 
     entry: FeedEntrySchema | None
+    minor: list[MinorChangeSchema]
     ignored: tuple[Ignored, ...]
+
+
+@dataclass(frozen=True)
+class FeedbackSchema:
+    """`ignore` takes the id of an entry or of one of its changes, and `tell` that of a minor change."""
+
+    action: Action
+    change: str
+
+
+@dataclass(frozen=True)
+class RuleSchema:
+    """`text` is the rule in words, and `written` is its form in the watch's `rules`."""
+
+    id: str
+    text: str
+    written: dict[str, dict[str, str]]
+
+
+@dataclass(frozen=True)
+class RulesSchema:
+    rules: list[RuleSchema]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProposalSchema:
+    """The rule that a change gives, and what it would have done to the recent entries or minor changes.
+
+    `replaces` is the opposite rule for the same part, which goes. `overrides` are `ignore` rules that stay, and lose.
+    """
+
+    change: str
+    title: str
+    rule: RuleSchema
+    is_new: bool
+    replaces: RuleSchema | None
+    overrides: list[RuleSchema]
+    effects: list[Effect]
+    unaffected: int
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class ProposalsSchema:
+    """One for each part of the page that the entry tells of."""
+
+    proposals: list[ProposalSchema]
 
 
 @dataclass(frozen=True)

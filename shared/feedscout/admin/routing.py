@@ -18,6 +18,7 @@ from werkzeug.datastructures import MultiDict
 from werkzeug.exceptions import BadRequest, RequestEntityTooLarge
 
 from feedscout.model.watch import WatchRef
+from feedscout.service.feedback import Feedback
 from feedscout.service.history import WatchHistory
 from feedscout.service.member import Member
 from feedscout.service.platform import Platform
@@ -74,6 +75,9 @@ class Request(werkzeug.Request):
 
     def history(self) -> WatchHistory:
         return WatchHistory.of(self.member.backend, self.watch)
+
+    def feedback(self) -> Feedback:
+        return Feedback(self.member.account, self.parameters["id"])
 
     @cached_property
     def query(self) -> Fields:

@@ -29,7 +29,9 @@ _WEB_PAGE_STYLE = """
 body { max-width: 46rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere }
 h1 { font-size: 1.6rem; margin: 0 } h2 { font-size: 1.1rem; margin: 0 } h2 a { color: inherit; text-decoration: none }
 article { border-top: 1px solid #8885; padding: 1rem 0 } article p { margin: .35rem 0 }
-time, header p { color: #808080; font-size: .9rem }
+h3 { font-size: 1rem; margin: 1rem 0 0 }
+details { margin-top: .5rem; font-size: .9rem } details > p { padding-left: 1rem } summary { cursor: pointer }
+time, summary, header p { color: #808080; font-size: .9rem }
 img { max-width: 100%; max-height: 14rem }
 hr { border: 0; border-top: 1px dashed #8885; width: 4rem; margin-left: 0 }
 ins, del { padding: 0 .15em; border-radius: .2em } ins a, del a { color: inherit }

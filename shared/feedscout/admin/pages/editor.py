@@ -49,7 +49,7 @@ def submit_new(request: Request) -> Response:
 @routes.on("GET", "/watches/<id>/edit")
 def show_edit(request: Request) -> Response:
     draft, lost = draft_of(request.member.document(request.watch.id))
-    invalid = request.member.account.show(request.watch.id)["invalid"]
+    invalid = request.member.account.status(request.watch.id)["invalid"]
     return _render(request, draft, problems=[("", invalid)] if invalid else None, lost=lost)
 
 
@@ -99,7 +99,8 @@ def _handle_form(request: Request, stored: Document) -> Response:
 def _save(request: Request, document: Document, editing: str | None) -> Response:
     member, number = request.member, None
     if editing:
-        member.change(editing, document)
+        # The rules are read again under the lock, so that one which is being added is not lost.
+        member.revise(editing, lambda: document | {"rules": draft_of(member.document(editing))[0].get("rules")})
     watch_id = editing or member.create(document)
     state = member.backend.store.state(member.account.ref(watch_id)).get()
     if state and not state.watch.paused and not state.has_handled(0):

@@ -7,7 +7,9 @@ from zoneinfo import ZoneInfo
 
 from cronsim import CronSim
 
+from feedscout.blocked.incomplete import IncompleteError
 from feedscout.blocked.phrases import Cause
+from feedscout.model.backoff import LASTING
 from feedscout.model.triggers import Cron, Interval, parse_trigger
 from feedscout.model.watch import UserURL
 from feedscout.text.strings import counted
@@ -30,12 +32,19 @@ _ADVICE = {
     r"limit": "Narrow the page with a filter, or watch a smaller page that holds the same news.",
 }
 _GENERAL_ADVICE = "Open the page yourself to see whether it works. Under Edit, the preview shows what feedscout gets."
+_AFTER_A_SIGN_OF_OUTAGE = str(IncompleteError(""))
+_OUTAGE_ADVICE = (
+    "This may be an outage, so feedscout looks again soon. If the page stays like this for "
+    f"{counted(round(LASTING.total_seconds() / 3600), 'hour')}, it is told as a change."
+)
 _TIMES_SHOWN = 3
 _UNITS = ((1440, "day"), (60, "hour"), (1, "minute"))
 
 
 def cause_and_advice(error: str) -> tuple[str, str]:
     """Gives a failed check's cause, and what to do about it in terms of the pages."""
+    if error.endswith(_AFTER_A_SIGN_OF_OUTAGE):
+        return error.removesuffix(_AFTER_A_SIGN_OF_OUTAGE), _OUTAGE_ADVICE
     for _, advice in (cause.value for cause in Cause):
         if error.endswith(f": {advice}"):
             return error.removesuffix(f": {advice}"), f"{advice}."

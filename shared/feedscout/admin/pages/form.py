@@ -11,9 +11,11 @@ from feedscout.errors import DocumentError, InputError
 from feedscout.filters import FILTERS
 from feedscout.importing.fields import listed
 from feedscout.logins import LOGINS
+from feedscout.model.rules import MAX_RULES
 from feedscout.model.watch import WATCH_KEYS, Step, name_of
 from feedscout.modules import MODULES
 from feedscout.modules.recipe import configured
+from feedscout.service.feedback import checked_rule
 from feedscout.text.strings import key_spelling
 
 Document = dict[str, Any]
@@ -33,6 +35,14 @@ _PLACED = {
         Widget("timezone", "text", "Time zone", "Such as Europe/Budapest", "UTC"),
         Widget("always_refresh", "check", "Use others' fetches too", WATCH_KEYS["always_refresh"].help),
         Widget("check_embedded_resources", "check", "Watch the pictures too"),
+        Widget(
+            "sensitivity",
+            "select",
+            "Sensitivity",
+            "With high, minor changes make entries too: those of menus, footers and teasers",
+            "normal",
+            WATCH_KEYS["sensitivity"].choices,
+        ),
         Widget("paused", "check", "Paused"),
         Widget("method", "select", "Method", placeholder="GET", choices=("GET", "POST", "PUT")),
         Widget("headers", "pairs", "Headers", "Name: value, one on each line. Secret ones are put away when you save"),
@@ -43,7 +53,7 @@ _PLACED = {
 OTHER_WIDGETS = {
     key: widget_for(key, schema, key.replace("_", " ").capitalize(), WATCH_KEYS[key].help)
     for key, schema in WatchDocument.model_json_schema()["properties"].items()
-    if key not in (*_PLACED, "filters", "module", "login")
+    if key not in (*_PLACED, "filters", "module", "login", "rules")
 }
 """Any other key of a watch gets a control from its declaration."""
 KEY_WIDGETS = _PLACED | OTHER_WIDGETS
@@ -100,6 +110,7 @@ def document_from(form: Fields, stored: Document) -> tuple[Document, list[tuple[
     module, login = form["module"] or "auto", form["login"]
     document["module"] = step("module", "module", module, f"module.{module}", [stored.get("module")])
     document["login"] = step("login", "login", login, f"login.{login}", [stored.get("login")]) if login else None
+    document["rules"] = stored.get("rules")  # they have no control: the watch's page adds and removes them
     return document, problems
 
 
@@ -137,14 +148,17 @@ def draft_of(written: Document) -> tuple[Document, list[str]]:
         if value is not None and (editable := _editable(key, value)) is not None:
             draft[key] = editable
     lost = [key for key, value in written.items() if value is not None and key not in draft]
-    if len(draft["filters"]) < len(listed(written.get("filters") or [])):
-        lost.append("some filters")
+    lost += [
+        f"some {key}" for key in ("filters", "rules") if len(draft.get(key, ())) < len(listed(written.get(key) or []))
+    ]
     return draft, lost
 
 
 def _editable(key: str, value: Any) -> Any:
     if key == "filters":
         return list(filter(None, map(_editable_step, listed(value))))
+    if key == "rules":
+        return [rule.written for rule in map(checked_rule, listed(value)) if rule][:MAX_RULES]
     if key in ("module", "login"):
         step = _editable_step(value)
         return step if step and (key == "module" or name_of(step) in LOGINS) else None

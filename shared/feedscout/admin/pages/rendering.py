@@ -27,12 +27,15 @@ _NOTICES = {
     "tagged": "Changed the tags of {}.",
     "checked": "Checked {}.",
     "changed": "Checked just now, and there is something new.",
+    "minor": "Checked just now. There are only minor changes, which make no entry.",
     "unchanged": "Checked just now. Nothing has changed.",
     "reused": "The page was fetched only moments ago, so that copy was used. Nothing has changed.",
     "held": "Not checked, because the site has asked for a pause. The check will be made up for.",
     "running": "The check has begun.",
     "rotated": "The feed has a new address, and the old one no longer works.",
     "pinned": "Pinned. The file is being fetched.",
+    "taught": "The rule is saved, and applies from the next check.",
+    "rule-removed": "The rule is removed.",
     "nothing": "Tick some watches first.",
 }
 _UNITS = ((86400, "day"), (3600, "hour"), (60, "minute"))

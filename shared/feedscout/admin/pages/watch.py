@@ -1,9 +1,11 @@
-"""The pages of one watch: its feed, health and history, the chart of its values, and the comparison of two versions."""
+"""The pages of one watch: its feed, health, history and rules, the chart of its values, and two versions compared."""
 
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
+from typing import Literal
 
 from werkzeug import Response
 
@@ -11,9 +13,12 @@ from feedscout.admin.pages.explanations import cause_and_advice, timing_of
 from feedscout.admin.pages.rendering import page
 from feedscout.admin.routing import Request, Routes
 from feedscout.errors import CheckError, InputError, MissingError
+from feedscout.model.change_log import PartChange
 from feedscout.model.news import STATUS
+from feedscout.model.rules import Rule
 from feedscout.service.account import FeedChoice
 from feedscout.service.checks import Checked
+from feedscout.service.feedback import rule_from
 from feedscout.service.history import WatchHistory
 from feedscout.values.value import Point
 
@@ -26,13 +31,14 @@ routes = Routes("session")
 @routes.on("GET", "/watches/<id>")
 def show_watch(request: Request) -> Response:
     member, after = request.member, request.query["after"]
-    status = member.account.show(request.parameters["id"])
+    status = member.account.status(request.parameters["id"])
     if status["url"] is None:
         return page(request, "not_started.html", watch=status)
     history, now = request.history(), member.backend.now()
     state, values = history.state, history.values()
     entries, older = history.entries(after, PAGE_SIZE)
     is_first_search = status["status"] == "new" and state.watch.source.is_file
+    rules = list(map(Rule.of, state.watch.rules))
     return page(
         request,
         "watch.html",
@@ -42,11 +48,29 @@ def show_watch(request: Request) -> Response:
         timing=timing_of(state.watch, now, state.disabled_before),
         entries=entries,
         older=older,
+        told={each.entry.id: each.changes for each in history.logged(entries)},
+        minor=_by_part(history.change_log.minor, rules),
+        rules=rules,
+        teaching=partial(_teaching, rules),
         editions=history.editions(),
         values=values,
         plot=_plot_of(values, now),
         is_busy=is_first_search or status.get("crawl") == "running" or _is_check_running(request, history),
     )
+
+
+def _by_part(minor: Sequence[PartChange], rules: Sequence[Rule]) -> list[list[PartChange]]:
+    """Groups the changes of each part, so that one which keeps changing does not bury the others."""
+    groups: dict[object, list[PartChange]] = {}
+    for change in minor:
+        groups.setdefault(rule_from(change, rules) or change.id, []).append(change)
+    return list(groups.values())
+
+
+def _teaching(rules: Sequence[Rule], changes: Sequence[PartChange]) -> Literal["offered", "done"] | None:
+    """Whether these changes give a rule that the watch lacks, or only ones that it has. None if they give none."""
+    given = {rule for change in changes if (rule := rule_from(change, rules))}
+    return "offered" if given - {*rules} else "done" if given else None
 
 
 @routes.on("GET", "/watches/<id>/compare")
@@ -91,6 +115,8 @@ def _notice_for(checked: Checked) -> str:
         return "held" if checked.is_held else "running"
     if any(STATUS not in news.categories for news in checked.news):
         return "changed"
+    if checked.found_minor:
+        return "minor"
     return "" if checked.error else "reused" if checked.note else "unchanged"
 
 

@@ -66,7 +66,7 @@ def bulk_action(request: Request) -> Response:
     if not ids:
         return request.redirect(**place, done="nothing")
     if action == "ask":
-        names = [member.account.show(watch_id) for watch_id in ids]
+        names = [member.account.status(watch_id) for watch_id in ids]
         return page(request, "delete.html", watches=names, place=place)
     actions: dict[str, Callable[[list[str]], object]] = {
         "checked": member.check,

@@ -59,7 +59,7 @@ _OPTION_LABELS = {
     "namespaces": ("Namespaces", "prefix: address, one on each line"),
     "text": ("Texts", "One on each line"),
     "decimal": ("Decimal mark", "By the page's language unless chosen"),
-    "diff.strict": ("Ignore nothing", "Not even clocks, counters or adverts"),
+    "diff.strict": ("Ignore nothing", "Not even clocks, counters or order"),
     "diff.only": ("Tell only", ""),
     "diff.ignore_versions": ("Ignore a return to one of the last versions", "How many"),
     "items.item": ("Item", "A CSS selector. Found unaided if empty"),
