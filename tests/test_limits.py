@@ -82,6 +82,13 @@ STATED = {
     "A value that is a text": ["values.finding:MAX_STATE"],
     "A value's history": ["values.value:MAX_POINTS"],
     "Entries in a feed": ["model.state:KEPT_ENTRIES"],
+    "A watch's rules": ["model.rules:MAX_RULES", "model.rules:LONGEST_CONDITION"],
+    "Changes on record, one for each part of the page in a check": [
+        "model.change_log:KEPT_MINOR",
+        "model.change_log:KEPT_TOLD",
+    ],
+    "Parts of one check that a rule can be made from": ["modules.minor_changes:MOST_PARTS"] * 2,
+    "Lines of a change that a rule is tried on": ["modules.minor_changes:_MOST_LINES"],
     "Embedded files of one watch": ["model.resources:MAX_RESOURCES"],
     "One embedded file": ["model.resources:MAX_RESOURCE_MB", "pipeline.image_cache:SECONDS_EACH"],
     "Their downloads in one check": ["pipeline.image_cache:LONGEST_ROUND"],
