@@ -1,10 +1,12 @@
 """Teaching a watch through the API and the pages, and how they show minor changes."""
 
+import json
 from html import escape
 from urllib.parse import urlencode
 
 import pytest
 
+from feedscout.admin.routing import MAX_JSON_BYTES
 from feedscout.model.watch import WatchRef
 from feedscout.pipeline.store import document_key
 from tests.admin.test_api import Described
@@ -156,3 +158,13 @@ def test_a_page_that_has_mostly_gone_is_explained_as_a_possible_outage(local, fe
     page = Person(local).post("/watches/w", action="check")
     assert page.texts(".note.warn h2") == ["Most of the page has gone"]
     assert "If the page stays like this for 2 hours, it is told as a change. First seen just now." in page.text
+
+
+def test_a_watch_with_many_minor_changes_can_be_sent_back_as_it_was_read(local, ferry):
+    for day in range(6):
+        ferry.watched(local, {"office": "</p><p>".join([f"{chr(0x3042 + day) * 200} {n}" for n in range(20)])})
+    api = Described(local)
+    watch = api("GET", WATCH)
+    assert len(json.dumps(watch)) > MAX_JSON_BYTES
+    assert api("PUT", WATCH, watch | {"title": "Ferry"})["title"] == "Ferry"
+    assert "200,000 bytes" in api("PUT", WATCH, watch | {"body": "x" * MAX_JSON_BYTES}, 413)["error"]

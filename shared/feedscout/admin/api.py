@@ -261,7 +261,7 @@ def _description() -> dict[str, Any]:
 
 def _settings(request: Request) -> dict[str, Any]:
     """The watch document in the body, without the read-only keys, so that a watch that was read can be sent back."""
-    body = request.document()
+    body = request.document(without="minor")  # a busy page's minor changes alone may be over the limit
     if not isinstance(body, Mapping):
         raise DocumentError(("", "send one watch, as a JSON object"))
     return {key: value for key, value in body.items() if key not in _READ_ONLY}

@@ -3,7 +3,6 @@
 import hmac
 import json
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -101,16 +100,26 @@ class Request(werkzeug.Request):
         file = self.files.get(name)
         return (file.filename, file.read()) if file and file.filename else None
 
-    def document(self) -> object:
-        """The body as JSON. A fraction stays text, so that it is not rounded."""
-        body = self._body(MAX_JSON_BYTES)
-        with suppress(ValueError, RecursionError):
-            return json.loads(body, parse_float=str)
-        raise BadRequest("the body is not valid JSON")
+    def document(self, *, without: str | None = None) -> object:
+        """The body as JSON. A fraction stays text, so that it is not rounded.
+
+        The key `without` is taken out, and does not count toward the limit for JSON.
+        """
+        body = self._body(MAX_BODY_BYTES if without else MAX_JSON_BYTES)
+        size = len(body)
+        try:
+            document = json.loads(body, parse_float=str)
+            if isinstance(document, dict) and without in document:
+                del document[without]
+                size = min(size, len(json.dumps(document)))
+        except (ValueError, RecursionError):
+            _check_size(size, MAX_JSON_BYTES)
+            raise BadRequest("the body is not valid JSON") from None
+        _check_size(size, MAX_JSON_BYTES)
+        return document
 
     def _body(self, limit: int) -> bytes:
-        if (self.content_length or 0) > limit:
-            raise RequestEntityTooLarge(f"the request is over {limit:,} bytes, which is the limit")
+        _check_size(self.content_length or 0, limit)
         return self.get_data()
 
     @property
@@ -145,6 +154,11 @@ class Request(werkzeug.Request):
 
     def redirect(self, *path: str, **query: object) -> Response:
         return Response(status=HTTPStatus.SEE_OTHER, headers={"Location": self.url_for(*path, **query)})
+
+
+def _check_size(size: int, limit: int) -> None:
+    if size > limit:
+        raise RequestEntityTooLarge(f"the request is over {limit:,} bytes, which is the limit")
 
 
 def _check_field_count(encoded: bytes) -> None:
