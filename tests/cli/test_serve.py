@@ -56,6 +56,7 @@ def test_serve_runs_what_is_due_and_serves_feeds_and_nothing_else(cli, site, get
 def test_the_demo_has_changes_to_show_at_once_and_keeps_nothing(cli, get, tmp_path):
     with started("demo") as feeds:
         assert "minor change since the last entry" in get(feeds["ferry"]).text
+        assert "2 minor changes since the last entry" in get(feeds["pool"]).text
         assert "Ferry fares" in get(feeds.pop("Sign in to the web app")).text
         assert len(feeds) > 6
         assert all(changes_in(get(url).content) for url in feeds.values())

@@ -59,7 +59,7 @@ def _page(path: str, day: int) -> tuple[str, str | None] | None:
         "/ferry": ("Ferry fares", _ferry(day)),
         "/notices": ("Town notices", _notices(day)),
         # Down for four days in twelve, to show that an outage is no change.
-        "/pool": ("Harbour pool", None if 7 <= day % 12 <= 10 else f"<p>Lanes open today: {4 + day // 2 % 3}</p>"),
+        "/pool": ("Harbour pool", None if 7 <= day % 12 <= 10 else _pool(day)),
         "/diesel": ("Diesel at the quay", f'<p>A litre costs <b class="price">€1.{62 + day * 7 % 17}</b>.</p>'),
         "/downloads": (
             "Downloads",
@@ -86,6 +86,15 @@ def _ferry(day: int) -> str:
         f"<p>The first boat leaves the north pier at 07:{10 + day // 2 % 3 * 15} on weekdays.</p>"
         f'<p class="advert"><a href="/?from=advert" rel="sponsored">Try our {offer} today!</a></p>'
         f"<p>Updated {day % 9 + 2} minutes ago</p>"
+    )
+
+
+def _pool(day: int) -> str:
+    """The advert changes daily and the lanes every other day, so that some checks find only a minor change."""
+    offer = ("towels", "goggles", "flippers")[day % 3]
+    return (
+        f"<p>Lanes open today: {4 + day // 2 % 3}</p>"
+        f'<p class="advert"><a href="/?from=advert" rel="sponsored">New {offer} in the harbour shop</a></p>'
     )
 
 
