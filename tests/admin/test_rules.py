@@ -155,9 +155,12 @@ def test_a_comparison_shows_the_minor_changes_once(local, ferry):
 def test_a_page_that_has_mostly_gone_is_explained_as_a_possible_outage(local, ferry, site):
     ferry.watched(local)
     site.page("<html><main>Accepted</main></html>")
-    page = Person(local).post("/watches/w", action="check")
+    person = Person(local)
+    page = person.post("/watches/w", action="check")
     assert page.texts(".note.warn h2") == ["Most of the page has gone"]
-    assert "If the page stays like this for 2 hours, it is told as a change. First seen just now." in page.text
+    advice, seen = page.texts(".note.warn p")
+    assert ("for 2 hours" in advice, "in 3 checks" in advice, seen.startswith("First seen just now.")) == (True,) * 3
+    assert ["something new" in person.post("/watches/w", action="check").text for _ in range(2)] == [False, True]
 
 
 def test_a_watch_with_many_minor_changes_can_be_sent_back_as_it_was_read(local, ferry):

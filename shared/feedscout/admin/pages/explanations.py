@@ -9,7 +9,7 @@ from cronsim import CronSim
 
 from feedscout.blocked.incomplete import IncompleteError
 from feedscout.blocked.phrases import Cause
-from feedscout.model.backoff import LASTING
+from feedscout.model.backoff import LASTING, LASTING_LOOKS
 from feedscout.model.triggers import Cron, Interval, parse_trigger
 from feedscout.model.watch import UserURL
 from feedscout.text.strings import counted
@@ -35,7 +35,8 @@ _GENERAL_ADVICE = "Open the page yourself to see whether it works. Under Edit, t
 _AFTER_A_SIGN_OF_OUTAGE = str(IncompleteError(""))
 _OUTAGE_ADVICE = (
     "This may be an outage, so feedscout looks again soon. If the page stays like this for "
-    f"{counted(round(LASTING.total_seconds() / 3600), 'hour')}, it is told as a change."
+    f"{counted(round(LASTING.total_seconds() / 3600), 'hour')}, it is told as a change. "
+    f"“Check now” tells it sooner, once the page has been like this in {LASTING_LOOKS} checks."
 )
 _TIMES_SHOWN = 3
 _UNITS = ((1440, "day"), (60, "hour"), (1, "minute"))
