@@ -243,3 +243,18 @@ def test_a_stamp_on_each_of_many_rows_says_which_changed_and_is_news():
         "<p>Parks</p><p>Updated 3 May 2026</p><p>Bins</p><p>Updated 9 May 2026</p><p>Tax</p><p>Updated [1|8] June 2026"
     )
     assert all(told_on("inside", rows).values())
+
+
+@pytest.mark.parametrize("place", ["inside", "side", "menu"])
+def test_each_new_file_behind_the_same_words_is_told(place):
+    link = (
+        "<p><a href='/files/menu-of-week-{}-for-the-school-canteen.pdf'>This week's lunch menu for the canteen</a></p>"
+    )
+    assert counts(*(site_page("landmarks", "policy", **{place: link.format(n)}) for n in range(7))) == [1] * 6
+
+
+@pytest.mark.parametrize(
+    ("subject", "place", "told"), [("table", "inside", 0), ("policy", "top", 0), ("policy", "inside", 1)]
+)
+def test_a_date_that_keeps_up_with_the_calendar_is_a_stamp_unless_it_dates_a_document(subject, place, told):
+    assert counts(*versions("landmarks", subject, place, "<p>As of [5|6] January 2027</p>"), hours=24) == [told]

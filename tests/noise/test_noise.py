@@ -103,7 +103,6 @@ NOISE = {
         "<p>Page created in [0.054|0.061] seconds with [19|21] queries.</p>",
     ],
     "copyright": ["<p>© 2019–[2026|2027] Town pool</p>"],
-    "placeholder": ["[<p>Loading…</p>|]"],
     "line breaks": ["<p>Bring a towel[ |<br>]and a coin</p>"],
     "place": [
         "<ul><li>[Baker|Driver]<li>[Driver|Baker]</ul>",

@@ -3,11 +3,11 @@
 from itertools import cycle, islice
 
 _WORDS = """harbour council garden winter market bridge library school river tower museum station meadow castle orchard
-theatre clinic forest island valley chapel square canal""".split()
+theatre clinic forest island valley chapel square canal"""
 
 
 def words(count, start=0):
-    return " ".join(islice(cycle(_WORDS), start, start + count * 2, 2))
+    return " ".join(islice(cycle(_WORDS.split()), start, start + count * 2, 2))
 
 
 def links(*texts):

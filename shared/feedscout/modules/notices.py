@@ -16,7 +16,7 @@ _LEAST_SHARE, _MOST_SHARE = 600, 8000
 
 
 def now_watching(url: str, at: datetime, found: str) -> News:
-    return _notice("Now watching", url, at, f"Found {escape(found)}. Each change from here on gets an entry.")
+    return _notice("Now watching", url, at, f"Found {escape(found)}. Each real change from here on gets an entry.")
 
 
 def now_following(url: str, at: datetime, parent: str | None, crawl_ending: str | None) -> News:

@@ -12,6 +12,7 @@ from feedscout.diff.version import Version
 from feedscout.model.memory import Memory, Slot
 from feedscout.model.records import fingerprint
 from feedscout.noise.volatile import mask
+from feedscout.page.downloads import downloads_of
 from feedscout.page.regions import standing_of
 from feedscout.page.signs import Region
 
@@ -64,8 +65,11 @@ class History:
         self._runs: dict[str, int] = {}
 
     def times_seen(self, change: Change) -> int:
-        """How often this very line has come or gone, or these two wordings have replaced something."""
-        marks = [fingerprint(side.line.text)[:16] for side in change.sides]
+        """How often this very line has come or gone, or these two wordings have replaced something.
+
+        The same words with another file behind them are another line.
+        """
+        marks = [fingerprint(side.line.text, *downloads_of(side.line, side.base))[:16] for side in change.sides]
         return _counted(marks, self._lines_before, self._lines)
 
     def times_swapped(self, box: str) -> int:

@@ -23,7 +23,6 @@ RETURNS = "it has come and gone before"
 TICKS = "it changes on every check"
 ROTATES = "teasers that gave way to others"
 ALTERNATES = "the page keeps going back and forth between these two wordings"
-NOTICE_GONE = "a notice that has gone"
 
 _RULED = "your rule: "
 _FIGURE = re.compile(r"[-+−]?\d(?:[\d.,:]*\d)?")
@@ -59,9 +58,9 @@ class Judge:
             return str(standing.region)
         if self._rotates(change, standing, fact):
             return ROTATES
-        if change.new is None and standing.is_outside and standing.is_above and not fact:
+        if change.new is None and standing.is_outside and standing.is_above and not fact:  # a notice that has gone
             self.history.times_seen(change)
-            return NOTICE_GONE
+            return str(standing.region if standing.signs else Region.HEADER)
         return self._why_known(change, standing)
 
     def _rotates(self, change: Change, standing: Standing, fact: Fact | None) -> bool:
@@ -94,7 +93,7 @@ class Judge:
         old, new = change.old.line.text, change.new.line.text
         if not subject_of(change.new.page).is_text or min(word_count(old), word_count(new)) < _SENTENCE_WORDS:
             return False
-        if word_count(" ".join(joined(edit.old + edit.new) for edit in change.edits)) < _SENTENCE_WORDS:
+        if old == new or word_count(" ".join(joined(edit.old + edit.new) for edit in change.edits)) < _SENTENCE_WORDS:
             return False
         is_known = self.history.times_seen(change) >= 3
         return is_known and _FIGURE.findall(old) == _FIGURE.findall(new) and states_in(old) == states_in(new)

@@ -43,13 +43,16 @@ def stamp_in(change: Change, standing: Standing, fetched: tuple[datetime | None,
     side = change.latest
     if not re.search(r"\d", side.line.text) or any(len(each.line.text) > _LONGEST for each in change.sides):
         return None
-    if _is_redated(change, fetched) and not _is_one_of_many(side):
+    if _is_redated(change, standing, fetched) and not _is_one_of_many(side):
         return UPDATED
     return BUILD if _is_rebuilt(change, standing) and not _is_one_of_many(side) else None
 
 
-def _is_redated(change: Change, fetched: tuple[datetime | None, datetime]) -> bool:
-    """Its label says so, or the date keeps up with the calendar. One on which something takes effect is no stamp."""
+def _is_redated(change: Change, standing: Standing, fetched: tuple[datetime | None, datetime]) -> bool:
+    """Its label says so, or the date keeps up with the calendar.
+
+    A date on which something takes effect is no stamp, and an unlabelled one in a document may be that.
+    """
     rests = [_undated(side.line.text) for side in change.sides]
     if None in rests or len(set(rests)) > 1:
         return False
@@ -58,7 +61,8 @@ def _is_redated(change: Change, fetched: tuple[datetime | None, datetime]) -> bo
         return False
     if _UPDATED.search(label):
         return True
-    is_plain = not (names_a_state(label) or change.latest.line.links)
+    is_in_a_document = not standing.distance and (page := change.latest.page) and subject_of(page).is_document
+    is_plain = not (names_a_state(label) or change.latest.line.links or is_in_a_document)
     return is_plain and _is_recent(change.old, fetched[0]) and _is_recent(change.new, fetched[1])
 
 

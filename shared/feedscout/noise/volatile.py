@@ -17,7 +17,6 @@ _LONGEST = 2000
 """A longer line is prose or data, and nothing in it is a stamp."""
 
 TOKEN = "a token of the request"
-PLACEHOLDER = "a placeholder for what a script loads"
 COPYRIGHT = "the year of a copyright line"
 
 _TOKEN = re.compile(
@@ -34,7 +33,6 @@ _TOKEN = re.compile(
 )
 _SUM_CAPTCHA = re.compile(r"(\d\d?\s?[+×*−-]\s?\d\d?)\s?(?:=\s?\??|\?)\s?\*?$")
 _COPYRIGHT = re.compile(r"(?:©|\(c\)|copyright)\s?(?:\d{4}\s?[-–]\s?)?((?:19|20)\d\d)\b", re.IGNORECASE)
-_PLACEHOLDER = re.compile(r"(?:loading|please wait|wird geladen|chargement|cargando)\s?(?:\.\.\.|…)", re.IGNORECASE)
 _FIELD = re.compile(r"(?:[\w@$-]+\.){0,3}([\w@$-]+): (.+)")
 """A row of JSON outside any list: the ids and times of a list's records are data."""
 _REQUEST_KEY = re.compile(
@@ -96,8 +94,6 @@ def _tokens(line: Line) -> Iterator[Span]:
         for match in pattern.finditer(text):
             if reason != TOKEN or word_count(clause_around(text, *match.span())[1]) < _SENTENCE_GOES_ON:
                 yield Span(*match.span(match.lastindex or 0), reason)
-    if _PLACEHOLDER.fullmatch(text):
-        yield Span(0, len(text), PLACEHOLDER)
     for start, end, node in line.placed_runs():
         if _is_random(text[start:end]) and {"csrf", "nonce", "token", "trace"}.intersection(node.name_words()[:2]):
             yield Span(start, end, TOKEN)
