@@ -258,3 +258,13 @@ def test_each_new_file_behind_the_same_words_is_told(place):
 )
 def test_a_date_that_keeps_up_with_the_calendar_is_a_stamp_unless_it_dates_a_document(subject, place, told):
     assert counts(*versions("landmarks", subject, place, "<p>As of [5|6] January 2027</p>"), hours=24) == [told]
+
+
+@pytest.mark.parametrize("name", ["toc-section", "sidebar-left", "promo", "menu-text", "footer-note", "related"])
+def test_a_class_name_does_not_make_the_last_sections_of_a_document_minor(name):
+    text = (
+        "Guests who stay after midnight pay for the caretaker's time, and for the light and the heating that they use."
+    )
+    sections = f"<div class={name}><p>{text} Ask the clerk.</p></div>" * 3
+    template = f"{sections}<div class={name}><p>{text} So do clubs.</p>[|<p>We may lock the doors. {text}</p>]</div>"
+    assert all(told_on("inside", template, subjects=["policy"]).values())

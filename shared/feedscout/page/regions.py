@@ -16,7 +16,7 @@ from feedscout.page.blocks import Block, Line
 from feedscout.page.main_content import PAGE_TAGS
 from feedscout.page.nodes import Node
 from feedscout.page.page import Page, fact
-from feedscout.page.signs import SHORT_TEXT, Region
+from feedscout.page.signs import PARAGRAPH, SHORT_TEXT, Region
 from feedscout.page.subject import Subject, subject_of
 
 WEAK, PLAIN, STRONG, ENOUGH = 0.5, 1.0, 1.5, 2.0
@@ -54,7 +54,7 @@ class Standing:
     is_above: bool = False
     """It comes before the subject."""
     is_beside_a_document: bool = False
-    """There is little doubt what such a page exists for, so this is WEAK evidence too."""
+    """There is little doubt what such a page is for, so this is WEAK evidence, unless against a paragraph near it."""
     is_selling: bool = False
     """It has the words of a promotion."""
     may_be_the_list: bool = False
@@ -106,7 +106,8 @@ def standing_of(line: Line, page: Page | None) -> Standing:
     is_above = line.number < subject.blocks.start
     is_on_the_front = distance is Distance.IN_FRAME and not is_above and signs.is_a_front_page(page.base)
     may_be_the_list = is_on_the_front or _evidence(page).is_in_a_long_list(line.element)
-    return Standing(distance, found, is_above, subject.is_document, is_selling, may_be_the_list)
+    may_belong = distance is Distance.IN_FRAME and len(line.text) >= PARAGRAPH and not line.is_mostly_link
+    return Standing(distance, found, is_above, subject.is_document and not may_belong, is_selling, may_be_the_list)
 
 
 @fact
@@ -175,7 +176,7 @@ class _Evidence:
             return STRONG
         if signs.is_mostly_links(node):
             return doubtful if self._may_go_on(node) else PLAIN
-        if node.size < 2 * SHORT_TEXT and (node.linked or signs.has_controls(node)):
+        if node.tag != "p" and node.size < 2 * SHORT_TEXT and (node.linked or signs.has_controls(node)):
             is_apart = is_text or self._subject.is_records or node.first_block not in self._subject.frame
             return doubtful if self._may_go_on(node) else PLAIN if is_apart else WEAK
         return 0

@@ -107,6 +107,8 @@ _HIDING_STYLE = re.compile(r"display: ?none|visibility: ?hidden|(?:left|top): ?-
 MAIN, LIKE_MAIN = "main, [role=main]", "#content, #main, #main-content, #maincontent"
 SHORT_TEXT = 300
 """The most characters in an advert, a promotion or a card."""
+PARAGRAPH = 120
+"""The least characters in one."""
 _DENSE = 0.4
 _MENU_WORDS = 3
 _NEAR = 12

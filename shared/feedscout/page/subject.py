@@ -16,6 +16,7 @@ from feedscout.page.page import Page, fact
 from feedscout.page.signs import (
     LIKE_MAIN,
     MAIN,
+    PARAGRAPH,
     SHORT_TEXT,
     asks_for_consent,
     ends_in_a_copyright,
@@ -32,7 +33,7 @@ _LANDMARK_WEIGHT, _NAME_WEIGHT = 0.1, 0.3
 _LARGE = 0.04
 """The share of the page's text from which an element's markup is looked at."""
 _CORE = 0.75
-_MENU_ENTRY, _PARAGRAPH, _DOCUMENT = 25, 120, 3000
+_MENU_ENTRY, _DOCUMENT = 25, 3000
 _FOOTER_LINES, _RECORDS = 10, 20
 _TABLES = ("table", "tbody")
 _RUNNING_TEXT = HEADINGS | INLINE | {"p", "ul", "ol", "dl", "table", "pre", "blockquote", "figure", "details"}
@@ -80,7 +81,7 @@ def subject_of(page: Page) -> Subject:
     if title and title.start >= core.end:  # so the core is something that stands before the content
         core = next(node for node in core.outward() if node.holds(title))
     whole = _with_running_text(page, core, title)
-    paragraphs = sum(size for size in map(len, page.tree.texts[whole.start : whole.stop]) if size >= _PARAGRAPH)
+    paragraphs = _in_paragraphs(page, whole)
     is_document = paragraphs >= max(_DOCUMENT, core.size / 2) and core.linked < core.size / 5
     blocks = _without_edges(page, core, title, whole, is_document=is_document)
     if main:
@@ -97,6 +98,10 @@ def subject_of(page: Page) -> Subject:
 
 def _size(page: Page, blocks: range) -> int:
     return sum(map(len, page.tree.texts[blocks.start : blocks.stop]))
+
+
+def _in_paragraphs(page: Page, blocks: range) -> int:
+    return sum(size for size in map(len, page.tree.texts[blocks.start : blocks.stop]) if size >= PARAGRAPH)
 
 
 def _heaviest(page: Page, selector: str) -> Node | None:
@@ -204,7 +209,12 @@ def _without_edges(page: Page, core: Node, title: Node | None, blocks: range, *,
         if is_boxed and is_document and (is_mostly_links(node) or (node.size < SHORT_TEXT and has_controls(node))):
             return True
         is_last = node.end_block + _FOOTER_LINES >= len(page.blocks) and node.size < core.size / 4
-        return _discount(page, node) < 1 or (is_last and ends_in_a_copyright(node, page.blocks))
+        if is_last and ends_in_a_copyright(node, page.blocks):
+            return True
+        is_written = 2 * _in_paragraphs(page, range(node.first_block, node.end_block)) > node.size > 5 * node.linked
+        if is_written:  # so a name is not enough
+            return is_boilerplate(node) or asks_for_consent(node, page.blocks)
+        return _discount(page, node) < 1
 
     start, end = blocks.start, blocks.stop
     for node in _edge_candidates(page, core, is_an_edge, from_the_end=False):
