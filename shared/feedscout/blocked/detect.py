@@ -18,6 +18,7 @@ from feedscout.blocked.phrases import (
     errors_in_headline,
     is_placeholder,
     normalised,
+    sought_in,
     speaks_of_signing_in,
     speaks_of_state,
 )
@@ -212,9 +213,8 @@ def _is_confirmed(error: ErrorHeadline, short: ShortPage) -> bool:
 
 def _is_the_news(error: ErrorHeadline, short: ShortPage) -> bool:
     """The words are what the page is there to say, or what the user is waiting for."""
-    before, said = short.before, normalised(f"{error.headline} {' '.join(short.summary.headings)}")
-    sought = (normalised(part) for each in short.sought for part in each.removeprefix("(?i)").split("|"))
-    if any(len(words) > 4 and words in said for words in sought):
+    before = short.before
+    if sought_in(f"{error.headline} {' '.join(short.summary.headings)}", short.sought):
         return error.cause is not Cause.BOT_CHECK
     if before and before.size and any(error.headline == earlier.headline for earlier in errors_named_by(before)):
         return True

@@ -5,7 +5,9 @@ two apart: see `model.backoff.Doubt`.
 """
 
 import re
+from collections.abc import Sequence
 
+from feedscout.blocked.phrases import sought_in
 from feedscout.errors import CheckError
 from feedscout.model.urldata import URLData
 from feedscout.page.blocks import Line
@@ -16,12 +18,15 @@ from feedscout.page.regions import standing_of
 from feedscout.page.selectors import outermost
 from feedscout.page.stored_page import StoredPage
 from feedscout.page.subject import subject_of
+from feedscout.text.money import may_state_a_price
 from feedscout.text.words import reading_size, word_count
 
 LEAST_LOST = 300
-"""Characters. A shorter subject may well give way to a few words."""
+"""Characters. A shorter subject may well give way to a few words, as long as it keeps its title and template."""
 _MOST, _LITTLE = 0.7, 0.25
 """The share of the subject that has gone, and the share of that which has come in its place."""
+_MESSAGE_LINES = 2
+"""A heading and a sentence."""
 _TAIL = 5000
 _END_TAG = re.compile(rb"</html\s*>", re.IGNORECASE)
 _FATAL_ERROR = re.compile(rb"(?:Fatal|Parse) error(?:</b>)?: (?:(?!</(?:html|body|code|pre)>).)*$", re.DOTALL)
@@ -33,21 +38,28 @@ class IncompleteError(CheckError):
         super().__init__(f"{sign}: this may be an outage, so it is told only if it lasts")
 
 
-def require_complete(page: URLData, new: Content, earlier: URLData, old: Content | None) -> None:
-    """Raises IncompleteError. `new` and `old` are the two replies, unfiltered."""
+def require_complete(
+    page: URLData, new: Content, earlier: URLData | None, old: Content | None, sought: Sequence[str]
+) -> None:
+    """Raises IncompleteError. `new` and `old` are the two replies, unfiltered. A first check has no earlier one.
+
+    A page that newly has words which are `sought` by the watch is what that watch was waiting for.
+    """
+    if isinstance(new, Page) and _ends_in_a_fatal_error(page) and not (earlier and _ends_in_a_fatal_error(earlier)):
+        raise IncompleteError("the page ends in a server's error message")
+    if earlier is None or old is None:
+        return
     try:
-        sign = _stops_halfway(page, new, earlier, old) or (old and _has_lost_its_subject(new, old))
+        sign = _stops_halfway(page, new, earlier, old) or _has_lost_its_subject(new, old, sought)
     except CheckError:  # past a limit. A filter may yet narrow it.
         return
     if sign:
         raise IncompleteError(sign)
 
 
-def _stops_halfway(page: URLData, new: Content, earlier: URLData, old: Content | None) -> str | None:
+def _stops_halfway(page: URLData, new: Content, earlier: URLData, old: Content) -> str | None:
     if not (isinstance(new, Page) and isinstance(old, Page)):
         return None
-    if _ends_in_a_fatal_error(page) and not _ends_in_a_fatal_error(earlier):
-        return "the page ends in a server's error message"
     if _END_TAG.search(page.body[-_TAIL:]) or len(_END_TAG.findall(page.body)) >= len(_END_TAG.findall(earlier.body)):
         return None
     return None if new.tree.texts[-3:] == old.tree.texts[-3:] else "the page stops halfway"
@@ -57,7 +69,7 @@ def _ends_in_a_fatal_error(page: URLData) -> bool:
     return b" error" in (tail := page.body[-_TAIL:]) and _FATAL_ERROR.search(tail) is not None
 
 
-def _has_lost_its_subject(new: Content, old: Content) -> str | None:
+def _has_lost_its_subject(new: Content, old: Content, sought: Sequence[str]) -> str | None:
     if isinstance(new, Opaque):
         return None
     if isinstance(old, Opaque):
@@ -65,17 +77,43 @@ def _has_lost_its_subject(new: Content, old: Content) -> str | None:
             "a few words came in place of the file" if _size(new, is_laid_out=False) < LEAST_LOST < old.size else None
         )
     is_laid_out = isinstance(old, StoredPage)
-    if _size(old, is_laid_out=is_laid_out) - _size(new, is_laid_out=is_laid_out) < LEAST_LOST / 4:
+    has_shrunk = _size(old, is_laid_out=is_laid_out) - _size(new, is_laid_out=is_laid_out) >= LEAST_LOST / 4
+    if not (has_shrunk or _may_have_lost_its_title(new, old)):
         return None
     before, after = (as_lines(each, may_be_empty=True).lines for each in (old, new))
     was, now = ({line.text for line in lines} for lines in (before, after))
-    gained = _weight([line for line in after if line.text not in was])
-    if _weight([line for line in before if line.text not in now]) < max(LEAST_LOST, gained / _LITTLE):
+    gone, come = [line for line in before if line.text not in now], [line for line in after if line.text not in was]
+    least = max(LEAST_LOST, _weight(come) / _LITTLE)
+    if not gone or (_weight(gone) < least and (len(gone) <= len(come) or _weight(come) >= LEAST_LOST)):
         return None  # so the old page need not be parsed
+    if sought and sought_in(" ".join(now), sought) - sought_in(" ".join(was), sought):
+        return None
     subject = _subject_lines(old) if isinstance(old, Page) else before
-    lost = _weight([line for line in subject if line.text not in now])
-    is_gone = lost >= max(LEAST_LOST, gained / _LITTLE, _MOST * _weight(subject))
-    return "most of the page has gone" if is_gone and not _keeps_its_headlines(subject, "\n".join(now)) else None
+    lost = [line for line in subject if line.text not in now]
+    if _weight(lost) < _MOST * _weight(subject) or _keeps_its_headlines(subject, "\n".join(now)):
+        return None
+    if _weight(lost) >= least or _weight(gone) >= max(least, _MOST * _weight(before)):
+        return "most of the page has gone"
+    title = subject_of(old).title if isinstance(old, Page) else None
+    is_untitled = title is not None and before[title.first_block].text not in now
+    return "most of the page has gone" if is_untitled and _is_a_message(come, len(lost), len(gone)) else None
+
+
+def _is_a_message(come: list[Line], lost: int, gone: int) -> bool:
+    """In place of a short subject, such as a product's. Of the lines that have `gone`, `lost` were the subject's."""
+    in_its_place = max(len(come) - (gone - lost), 0)  # the others changed around it, as a clock does
+    is_short = in_its_place <= _MESSAGE_LINES and 2 * in_its_place < lost and _weight(come) < LEAST_LOST
+    return is_short and not any(may_state_a_price(line.text) for line in come)
+
+
+def _may_have_lost_its_title(new: Content, old: Content) -> bool:
+    """A quick look, which neither parses a stored page nor lays out another."""
+    if not (isinstance(new, Page) and isinstance(old, Page)):
+        return False
+    if isinstance(old, StoredPage):
+        return len(new.tree.texts) < len(old.tree.texts)
+    was, now = ({heading.text(strip=True) for heading in page.css("h1")} for page in (old, new))
+    return not was <= now
 
 
 def _subject_lines(page: Page) -> list[Line]:

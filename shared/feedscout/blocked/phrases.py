@@ -4,6 +4,7 @@ No parser is loaded: the fetch function uses this.
 """
 
 import re
+from collections.abc import Sequence
 from enum import Enum
 from functools import cache
 from typing import NamedTuple
@@ -211,3 +212,10 @@ def is_placeholder(line: str) -> bool:
 def _compiled(pattern: str) -> re.Pattern[str]:
     """On first use, to keep it out of the fetch function's cold start."""
     return re.compile(pattern)
+
+
+def sought_in(text: str, sought: Sequence[str]) -> set[str]:
+    """Those of the words and simple patterns that a watch looks for which the text has."""
+    said = normalised(text)
+    phrases = (normalised(part) for each in sought for part in each.removeprefix("(?i)").split("|"))
+    return {words for words in phrases if len(words) > 4 and words in said}

@@ -134,8 +134,8 @@ def _screened(
     is_shell = screen(page, content, past.page if past else None, watch.url, sought)
     old = _unfiltered(recipe, past)
     if not is_shell:
-        if past and not has_lasted:
-            require_complete(page, content, past.page, old)
+        if not has_lasted:
+            require_complete(page, content, past.page if past else None, old, sought)
         return _reviewed(watch, recipe, page, (content, old), past, fetch)
     # A shell shows nothing, but it may carry the data that the watch is after.
     if recipe.module.reads_data or any(step.needs_markup and not isinstance(step, Remove) for step in recipe.filters):

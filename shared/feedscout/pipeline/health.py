@@ -19,7 +19,7 @@ def succeeded(state: WatchState, result: FetchResult) -> tuple[WatchState, list[
 
 def failed(state: WatchState, result: FetchResult, error: str, now: datetime) -> tuple[WatchState, list[News]]:
     # After an edit the same fetch is read again. Trying out selectors should not break a watch.
-    is_repeat = state.error_count > 0 and state.handled is not None and state.handled.number == result.number
+    is_repeat = state.error_count > 0 and _is_read_again(state, result)
     count = state.error_count + (not is_repeat)
     until = max(now + wait_after(count, state.watch.timetable, now), result.retry_after or result.held_until or now)
     news = [notices.broken(state.watch.url, result.at, count, error)] if count == BROKEN_AFTER and not is_repeat else []
@@ -34,13 +34,18 @@ def doubted(state: WatchState, result: FetchResult, error: str, now: datetime) -
 
     It does not break the watch, since it either passes or is told as a change.
     """
-    is_repeat = state.doubt is not None and state.handled is not None and state.handled.number == result.number
-    doubt = state.doubt if is_repeat else doubted_again(state.doubt, result.at)
+    doubt = state.doubt if state.doubt and _is_read_again(state, result) else doubted_again(state.doubt, result.at)
     count = max(state.error_count, min(state.error_count + 1, BROKEN_AFTER - 1))
     wait = wait_after(count, state.watch.timetable, now)
     until = now + (wait if state.doubt else min(wait, SECOND_LOOK))
     failing = replace(state, error_count=count, last_error=error, disabled_before=until, doubt=doubt)
     return postponed(replace(failing, handled=_handled(state, result.number)), until, is_next_in_line=not state.doubt)
+
+
+def has_lasted(state: WatchState, result: FetchResult, *, is_manual: bool) -> bool:
+    """Whether a reply that may be an outage is now taken for the page. To read a fetch again is no further look."""
+    is_asked_for = is_manual and not _is_read_again(state, result)
+    return state.doubt is not None and state.doubt.has_lasted(result.at, is_asked_for=is_asked_for)
 
 
 def postponed(state: WatchState, until: datetime, *, is_next_in_line: bool = False) -> WatchState:
@@ -55,6 +60,10 @@ def postponed(state: WatchState, until: datetime, *, is_next_in_line: bool = Fal
 def postponed_job(state: WatchState, number: int, until: datetime, *, is_next_in_line: bool = False) -> WatchState:
     """Like `postponed`, and marks a file watch's job as handled, though it gave no result."""
     return replace(postponed(state, until, is_next_in_line=is_next_in_line), handled=_handled(state, number))
+
+
+def _is_read_again(state: WatchState, result: FetchResult) -> bool:
+    return state.handled is not None and state.handled.number == result.number
 
 
 def _handled(state: WatchState, number: int) -> Handled:
