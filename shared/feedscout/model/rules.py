@@ -6,7 +6,7 @@ A rule is matched against a `Place` and not against a page, so it can be tried o
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal, Self
 
 from feedscout.model.records import fingerprint
@@ -17,6 +17,8 @@ ANY = "*"
 """In `like`, stands for any text."""
 NAME = re.compile(r'\[[\w-]+\*?="[\w -]+"\]|[#.]?[^\W\d][\w-]*(?:\.[^\W\d][\w-]*)?')
 """One name of `within`: a tag, `#id`, `.class`, `tag.class` or `[attribute="value"]`."""
+_TAG = re.compile(r"^[\w-]+")
+_KEPT_END = 100
 
 Action = Literal["ignore", "tell"]
 
@@ -30,6 +32,13 @@ class Place:
     """Of the elements round it, one to a line."""
     under: tuple[str, ...] = ()
     """Its heading, and the label above it."""
+    other_names: str = ""
+    """Those that may not last, such as generated classes. Only a rule that is written by hand has them."""
+
+    def shortened(self) -> Self:
+        """For keeping. A pattern mostly goes by the ends of a line."""
+        text = self.text if len(self.text) <= 3 * _KEPT_END else self.text[: 2 * _KEPT_END] + self.text[-_KEPT_END:]
+        return replace(self, text=text, other_names="")
 
 
 @dataclass(frozen=True)
@@ -44,8 +53,12 @@ class Part:
         return (
             (not self.like or is_like(place.text, self.like))
             and (not self.under or any(is_like(each, self.under) for each in place.under))
-            and (not self.within or {*NAME.findall(self.within)} <= {*place.names.split("\n")})
+            and (not self.within or self._names <= {*place.names.split("\n"), *place.other_names.split("\n")})
         )
+
+    @property
+    def _names(self) -> set[str]:
+        return {_TAG.sub(lambda tag: tag[0].lower(), name) for name in NAME.findall(self.within)}
 
     def __str__(self) -> str:
         what = f"lines like “{self.like}”" if self.like else "everything"

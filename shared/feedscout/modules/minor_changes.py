@@ -39,7 +39,10 @@ def _grouped(reasons: Mapping[Change, str]) -> list[tuple[tuple[str, Part | None
         if position < _MOST_PLACED:
             place = place_of(change.latest) if groups else None
             known = (each for each in groups if place and each[0] == reason and each[1] and each[1].holds(place))
-            key = next(known, None) or ((reason, part_of(change, placed)) if len(groups) < MOST_PARTS else key)
+            if found := next(known, None):
+                key = found
+            elif len(groups) < MOST_PARTS:
+                key = (reason, part_of(change, placed, is_told=not reason))
         groups.setdefault(key, []).append(change)
     return list(groups.items())
 
@@ -59,7 +62,7 @@ def _logged(changes: list[Change], reason: str, part: Part | None, at: datetime)
 def _places(change: Change) -> tuple[Place, ...]:
     """An edited line is taken to have stood where it stands now, which spares reading the old page."""
     latest = place_of(change.latest)
-    return (latest, replace(latest, text=change.old.line.text[:300])) if change.old and change.new else (latest,)
+    return tuple(replace(latest, text=side.line.text).shortened() for side in change.sides)
 
 
 def log_changes(
