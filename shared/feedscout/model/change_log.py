@@ -7,7 +7,7 @@ is tried on the others.
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any, Self
 
 from feedscout.model.memory import Memory, Slot
@@ -31,13 +31,15 @@ class PartChange:
     html: str = ""
     """Of a minor change: its lines, with the changed words marked."""
     part: Part | None = None
-    """None for the rest of a check that changed very many parts."""
+    """None if only its position tells it apart, and for the rest of a check that changed very many parts."""
     lines: tuple[tuple[Place, ...], ...] = ()
     """Its first changed lines, each as it was and as it is."""
     is_cut: bool = False
     """It has more lines than those."""
     times: int = 1
-    """More if it also stands for earlier changes of its part, which have made room."""
+    """More if it also stands for earlier changes of its part that have made room, with no entry between them."""
+    times_that_week: int = 1
+    """The same for the weekly summary, which counts by weeks and not by entries."""
 
     @property
     def id(self) -> str:
@@ -67,7 +69,7 @@ class ChangeLog:
     def with_changes(self, changes: Sequence[PartChange]) -> Self:
         minor = [*(each for each in changes if each.reason), *self.minor]
         while len(minor) > KEPT_MINOR:
-            _make_room(minor)
+            _make_room(minor, self.shown_until)
         told = (*(each for each in changes if not each.reason), *self.told)[:KEPT_TOLD]
         return replace(self, minor=tuple(minor), told=told)
 
@@ -75,10 +77,21 @@ class ChangeLog:
 _SLOT = Slot("changes", ChangeLog)
 
 
-def _make_room(minor: list[PartChange]) -> None:
+def week_start(at: datetime) -> datetime:
+    """Weeks begin on Monday, at midnight UTC."""
+    day = at.astimezone(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
+    return day - timedelta(days=day.weekday())
+
+
+def _make_room(minor: list[PartChange], shown_until: datetime | None) -> None:
     """Drops the oldest change of the busiest part, so that a ticker cannot push out the one edit of a footer."""
     counts = Counter(each.part for each in minor)
     oldest = max(range(len(minor)), key=lambda n: (counts[minor[n].part], n))
     gone = minor.pop(oldest)
     if later := [n for n, each in enumerate(minor) if each.part == gone.part]:
-        minor[later[-1]] = replace(minor[later[-1]], times=minor[later[-1]].times + gone.times)
+        heir = minor[later[-1]]
+        if not (shown_until and gone.at <= shown_until < heir.at):
+            heir = replace(heir, times=heir.times + gone.times)
+        if week_start(gone.at) == week_start(heir.at):
+            heir = replace(heir, times_that_week=heir.times_that_week + gone.times_that_week)
+        minor[later[-1]] = heir

@@ -64,7 +64,7 @@ def weekly_summary(watches: Sequence[tuple[str, str, Sequence[PartChange]]], at:
         heading = f'<h3><a href="{escape(url)}">{escape(one_line(name, 100))}</a></h3>'
         share = max(room // (len(watches) - position), _LEAST_SHARE)
         section = f"{heading}\n{minor_html(changes, min(share, _MOST_SHARE) - len(heading) - 100)}"
-        if (room := room - len(section.encode(errors="replace"))) < 500:
+        if (room := room - len(section.encode(errors="replace")) - 1) < 500:
             sections.append(f"<p><em>And {counted(len(watches) - position, 'more watch', 'more watches')}.</em></p>")
             break
         sections.append(section)

@@ -5,9 +5,9 @@ watch after that time writes it for all of them.
 """
 
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
-from feedscout.model.change_log import ChangeLog
+from feedscout.model.change_log import ChangeLog, week_start
 from feedscout.model.news import FeedEntry, News, entry_key, stable_id
 from feedscout.model.source import number_at
 from feedscout.model.state import Collection, WatchState
@@ -22,18 +22,13 @@ _DELAY = timedelta(hours=1)
 
 
 def summary_time(at: datetime) -> datetime:
-    """When the summary is due that has a change of this time. Weeks end at midnight UTC before Monday."""
-    return _week_start(at) + _WEEK + _DELAY
-
-
-def _week_start(at: datetime) -> datetime:
-    day = at.astimezone(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
-    return day - timedelta(days=day.weekday())
+    """When the summary is due that has a change of this time."""
+    return week_start(at) + _WEEK + _DELAY
 
 
 def publish_summary(backend: Backend, watch: WatchRef) -> None:
     """Writes the summary of the weeks that have ended, unless another watch has. Safe to repeat."""
-    end, cell = _week_start(backend.now() - _DELAY), backend.store.collection(watch.owner, None)
+    end, cell = week_start(backend.now() - _DELAY), backend.store.collection(watch.owner, None)
 
     def with_summary(feed: Collection | None) -> Collection | None:
         if feed is None or (feed.summarised_until and feed.summarised_until >= end):
@@ -66,6 +61,7 @@ def _summary(backend: Backend, owner: str, start: datetime | None, end: datetime
         if state.removed or not (state.baseline and state.last_minor) or (start and state.last_minor < start):
             continue
         minor = ChangeLog.of(backend.archive.memory(state.uid, state.baseline)).minor
-        if changes := [each for each in minor if each.at < end and (start is None or each.at >= start)]:
+        due = (each for each in minor if each.at < end and (start is None or each.at >= start))
+        if changes := [replace(each, times=each.times_that_week) for each in due]:
             watches.append((state.name, state.watch.url, changes))
     return notices.weekly_summary(watches, backend.now()) if watches else None
