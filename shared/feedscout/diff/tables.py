@@ -51,7 +51,10 @@ def _edit(before: Side, line: Block, row: Node, cells: list[_Cell]) -> tuple[_Ce
     old, new = ([piece.strip() for piece in _BAR.split(text)] for text in (before.line.text, line.text))
     first = next((n for n, cell in enumerate(cells) if cell.node.holds(line.runs[0][1])), None)
     width = max(len(old), len(new))
-    if first is None or first + width > len(cells) or (len(old) != len(new) and row.height > 1):
+    if first is None or first + width > len(cells) or any(_BAR.search(cell.text) for cell in cells):
+        return None
+    # Empty cells at a row's end leave no bars. Any other difference in number has shifted the columns.
+    if len(old) != len(new) and (row.height > 1 or old[: len(new)] != new[: len(old)]):
         return None
     pairs = zip(cells[first:], [*old, *[""] * width], [*new, *[""] * width], strict=False)
     return next((each for each in pairs if each[1] != each[2]), None)
@@ -78,7 +81,8 @@ def _column_name(page: Page, row: Node, cell: _Cell) -> str:
     tops = (each for section in sections for each in page.all_children(section) if each.tag == "tr")
     rows = [_cells(page, each) for each in islice(tops, _MOST_HEADER_ROWS) if each.start < row.start]
     headers = [cells for cells in rows if cells and all(_is_a_heading(each) or not each.text for each in cells)]
-    if not headers and rows and all(word_count(each.text) or not each.text for each in rows[0]):
+    is_headed_at_the_side = bool(rows and rows[0]) and _is_a_heading(rows[0][0])
+    if not (headers or is_headed_at_the_side) and rows and all(word_count(e.text) or not e.text for e in rows[0]):
         headers = rows[:1] if not word_count(cell.text) or _is_bold(rows[0]) else []
     width = _cells(page, row)[-1].columns.stop
     names: list[str] = []
