@@ -9,7 +9,7 @@ from math import ceil
 _UNCHANGED = Counter({"dynamodb.BatchGetItem": 1, "dynamodb.GetItem": 2, "dynamodb.Query": 1, "dynamodb.PutItem": 2})
 _PROCESSED = _UNCHANGED + Counter(
     {"sqs.SendMessage": 1, "dynamodb.GetItem": 2, "dynamodb.Query": 1, "dynamodb.PutItem": 1}
-    | {"s3.GetObject": 3, "s3.PutObject": 1, "s3.CopyObject": 1, "s3.ListObjectsV2": 2}
+    | {"s3.GetObject": 3, "s3.PutObject": 1, "s3.CopyObject": 1, "s3.ListObjectsV2": 2, "s3.DeleteObject": 1}
 )
 CALLS = {
     "unchanged": _UNCHANGED,
@@ -23,7 +23,6 @@ CALLS = {
             "dynamodb.Query": 1,
             "dynamodb.PutItem": 3,
             "s3.PutObject": 7,
-            "s3.DeleteObject": 1,
         }
     ),
     "failed": Counter({"dynamodb.BatchGetItem": 1, "dynamodb.GetItem": 3, "dynamodb.PutItem": 3, "sqs.SendMessage": 1}),
@@ -52,17 +51,22 @@ HOURS = 730
 
 _UNITS = {"s3.GetObject": "S3 reads", "s3.PutObject": "S3 writes", "s3.ListObjectsV2": "S3 writes"}
 _UNITS |= {"s3.CopyObject": "S3 writes", "dynamodb.PutItem": "writes", "sqs.SendMessage": "queue requests"}
+_FREE_CALLS = ("s3.DeleteObject",)
 _STATE_KB = 4
 """A watch's state, with some 40 entries. A full one takes twice that."""
 _SECOND_STAGE = {"markup differs": 0.75, "changed": 1.5, "failed": 0.15, "file unchanged": 1.5}
 """GB-seconds in the process or spider function."""
 
 
+def billed(kind: str) -> Counter[str]:
+    """The calls of one check, by the unit that they are priced in."""
+    return Counter(_UNITS.get(call, "reads") for call in CALLS[kind].elements() if call not in _FREE_CALLS)
+
+
 def usage(kind: str, batch: int) -> dict[str, float]:
     """Of one check in a batch of so many, each on its own host."""
     used = dict.fromkeys(PRICES, 0.0)
-    for call, number in CALLS[kind].items():
-        used[_UNITS.get(call, "reads")] += number
+    used.update(billed(kind))
     seconds = 0.6 + 0.1 * (batch - 1)  # the hosts answer together, and the CPU serves them in turn
     used["firings"] += 1
     used["queue requests"] += 1 + 2 / batch  # sent singly; received and deleted in batches
@@ -95,7 +99,11 @@ def bill(watches: int, mix: dict[str, float], *, with_free_tier: bool) -> float:
 
 
 def main() -> None:
-    print("| Dollars a million | alone | in batches of 10 |")
+    print("| Check | Table reads | Table writes | S3 reads | S3 writes and listings | Second function |")
+    for kind in CALLS:
+        calls = " | ".join(str(billed(kind)[unit]) for unit in ("reads", "writes", "S3 reads", "S3 writes"))
+        print(f"| {kind} | {calls} | {'Yes' if kind in _SECOND_STAGE else 'No'} |")
+    print("\n| Dollars a million | alone | in batches of 10 |")
     for kind in CALLS:
         print(f"| {kind} | {a_million(kind, 1):.2f} | {a_million(kind, 10):.2f} |")
     mixes = {

@@ -16,6 +16,7 @@ from feedscout.errors import PlatformError
 from feedscout.local.bucket import write_whole
 from tests.aws.test_template import properties
 from tests.support.publisher import Publisher
+from tests.support.whole_pages import whole_page
 from tests.test_manual import DOCS
 
 
@@ -59,6 +60,15 @@ def test_the_calls_of_a_check(aws, site, counted, kind, page, options):
     assert calls == CALLS[kind]
     if "sqs.SendMessage" not in calls:
         assert (len(sizes), max(sizes) < 1100) == (2, True)  # as JSON, which is a third more than DynamoDB counts
+
+
+def test_a_minor_change_writes_its_log_and_no_feed(aws, site, counted):
+    aws.save()
+    for board in ("harbour", "city"):
+        site.serve("/page", whole_page(footer=f"Run by the {board} board"))
+        aws.fire()
+    site.serve("/page", whole_page(footer="Run by the county board"))
+    assert counted()[0] == CALLS["markup differs"] + Counter({"s3.PutObject": 1})
 
 
 def test_the_calls_of_a_file_watchs_check(aws, site, counted):
