@@ -100,16 +100,20 @@ def test_a_check_may_be_killed_while_it_waits_for_the_site(cli, site, home):
 
 
 def test_the_disk_may_fill_at_any_point_of_a_check(cli, site, home):
-    """RLIMIT_FSIZE makes the kernel refuse writes, to SQLite's log and to objects, a little later each time."""
-    stops = set()
+    """RLIMIT_FSIZE makes the kernel refuse writes, to SQLite's log and to objects, a little later each time.
+
+    Few writes lie between the fetch and the feed, so until then a step is smaller than one page of that log.
+    """
+    stops, most_bytes = set(), 0
     for level in count(1):
         site.page(f"<p>Level {level}")
         site.requests.clear()
-        status = status_of(started("check", most_bytes=(level - 1) * 8_000))
+        status = status_of(started("check", most_bytes=most_bytes))
         if status == 0:
             break
         assert status == 1
         stops.add("after publishing" if len(told(cli)) == level else "after fetching" if site.requests else "at once")
+        most_bytes += 12_000 if "after publishing" in stops else 4_000
         cli("check")
     assert stops == {"at once", "after fetching", "after publishing"}
     assert told(cli) == told(cli, "--all") == levels(level)

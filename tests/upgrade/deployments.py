@@ -33,6 +33,7 @@ class Deployment:
     def start(self, *command, **options):
         # Without cached bytecode, each of some fifty commands would compile all that it imports.
         environment = os.environ | SETTINGS | self.environment | {"PYTHONDONTWRITEBYTECODE": ""}
+        environment["PYTHONPATH"] = str(self.installation.source / "shared")  # never the other version's
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
         return stopping(subprocess.Popen([*map(str, command)], env=environment, **pipes, **options))
 

@@ -121,9 +121,9 @@ class Scenario:
         self.site.members.sign_out()
         return self.check(since, resuming=True)
 
-    def jobs_for_a_new_token(self):
+    def jobs_for_a_new_token(self, token):
         """On AWS, how often the process function runs for a page with a new token and for an unchanged text."""
-        self.site.publish(1, token="77a0c4")
+        self.site.publish(1, token=token)
         self.deployment.invocations.clear()
         self.deployment.check(["diff", "text"])
         return self.deployment.invocations["process"]
@@ -154,7 +154,7 @@ def upgrade(request, release, tmp_path_factory):
             seen.users = scenario.cli("user", "list")
             seen.watches_of_ann, seen.feed_of_ann = scenario.watches("ann"), scenario.entries(scenario.user_feed)
             if not is_local:
-                seen.jobs_for_a_new_token = scenario.jobs_for_a_new_token()
+                seen.jobs_for_new_tokens = [scenario.jobs_for_a_new_token(each) for each in ("77a0c4", "e31d08")]
             seen.quiet = {}
             for name, variation in NO_NEWS.items():
                 scenario.site.publish(1, **variation)
@@ -241,8 +241,9 @@ def test_the_first_check_asks_whether_the_page_that_the_release_saw_has_changed(
 
 
 @pytest.mark.parametrize("upgrade", ["aws"], indirect=True)
-def test_the_hashes_that_the_release_stored_spare_unchanged_pages_a_job(upgrade):
-    assert upgrade.jobs_for_a_new_token == 0
+def test_a_page_whose_tokens_differ_costs_at_most_one_job_after_the_upgrade(upgrade):
+    """The release's content hash took in more of the markup, so the first new one may differ from it."""
+    assert upgrade.jobs_for_new_tokens in ([0, 0], [1, 0])
 
 
 def test_the_session_is_reused_and_the_password_is_sent_once_it_has_ended(upgrade):
