@@ -105,3 +105,8 @@ def test_the_title_tells_the_most_important_change_wherever_it_stands(highest, s
 def test_a_change_of_stock_comes_before_a_new_sentence():
     found = title("<h2>Pass</h2><p>In stock</p>", f"{RANKED[3][1]}<h2>Pass</h2><p>Sold out</p>")
     assert found == "In stock → Sold out (and 1 more change)"
+
+
+def test_a_date_beside_a_price_does_not_rank_as_a_price():
+    page = "<p>From {} May 2026 a pass costs €90</p><h2>Singles</h2><p>A single costs €{}</p>".format
+    assert "€4 → €5" in title(page(3, 4), page(9, 5))

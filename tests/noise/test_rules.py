@@ -6,7 +6,7 @@ from feedscout import replay
 from feedscout.document import parse_watch
 from feedscout.errors import InputError
 from feedscout.model.rules import LONGEST_CONDITION, MAX_RULES, Rule, is_like
-from tests.support.listings import URL, response
+from tests.support.listings import TITLES, URL, response
 from tests.support.whole_pages import ARTICLE, change_log, entries, titles, whole_page
 
 
@@ -223,3 +223,12 @@ def test_a_line_of_a_text_file_can_be_ignored():
     watch = {"url": URL, "rules": [{"ignore": {"like": "Wind * knots"}}]}
     found = replay(watch, [response(text, "text/plain") for text in texts])
     assert [[each.title for each in news] for news in found] == [[], [], ["Fare 4 → 5"]]
+
+
+def test_many_edits_in_one_sidebar_are_one_part_and_leave_room_for_the_footer():
+    def version(word, footer):
+        teasers = "".join(f"<li><a href='/{n}'>{title} {word}</a></li>" for n, title in enumerate(TITLES[:12]))
+        return whole_page(aside=f"<aside><ul>{teasers}</ul></aside>", footer=f"Run by the {footer} board")
+
+    log = change_log(version("today", "harbour"), version("tonight", "city"))
+    assert [str(each.part) for each in log.minor] == ["everything in aside", "lines like “Run by the * board”"]

@@ -12,6 +12,7 @@ from feedscout.model.records import from_record
 from feedscout.model.rules import Part
 from feedscout.modules.notices import weekly_summary
 from feedscout.pipeline.process import process
+from feedscout.service.access import Access
 from feedscout.service.doctor import examine
 from tests.support.listings import NOW
 from tests.support.reading import is_status, parsed
@@ -197,3 +198,14 @@ def test_that_of_very_many_watches_fits_an_entry_and_keeps_their_names_as_text()
         False,
     )
     assert ("on 500 pages" in news.title, "more watches" in news.html) == (True, True)
+
+
+def test_it_goes_when_its_user_is_erased(world):
+    watching(world, "a")
+    change(world, "a", "city")
+    next_monday(world)
+    world.fire("a")
+    feed = world.backend.store.collection("default", None).get()
+    assert len(world.backend.store.entries_of(feed.uid)) == 1
+    Access(world.backend).erase_user(world.account())
+    assert world.backend.store.entries_of(feed.uid) == {}

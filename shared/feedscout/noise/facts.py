@@ -17,6 +17,7 @@ from feedscout.page.signs import Region, has_a_twin
 from feedscout.page.subject import subject_of
 from feedscout.text.dates import moments_in
 from feedscout.text.money import may_state_a_price
+from feedscout.text.numbers import prices
 from feedscout.text.vocabulary import (
     counts_stock,
     gives_a_warning,
@@ -218,7 +219,9 @@ def _importance(change: Change) -> int:
     is_short = word_count(texts[0]) <= 2 * _LABEL_WORDS
     if change.new and is_short and (plain_states_in(texts[0]) != plain_states_in("".join(texts[1:]))):
         return 20
-    if is_figure and (may_state_a_price(texts[0]) or counts_stock(texts[0])):
+    is_repriced = len({tuple(price.text for price in prices(text)) for text in texts}) > 1
+    is_an_offer = (may_state_a_price(texts[0]) or counts_stock(texts[0])) and not moments_in(texts[0])
+    if is_figure and (is_repriced or is_an_offer):
         return 20
     words = sum(word.text.isalnum() for word in added)
     return min(words, 8) + (change.new is not None) + 4 * (is_figure and not moments_in(texts[0]))

@@ -27,6 +27,7 @@ _LABEL_WORDS = 5
 _OFFER_WORDS = 3
 _BESIDE = 30
 """Lines before and after a change."""
+_MANY = 3
 _STURDY = 3
 """The highest cost of a name that a rule is made from."""
 _LANDMARKS = frozenset({"nav", "header", "footer", "aside", "dialog", "select", "form"})
@@ -103,6 +104,8 @@ def _parts(change: Change, changed: Sequence[Change], is_told: bool) -> Iterator
     if side.page and isinstance(line := side.line, Block):
         page, lines = side.page, (each.line for other in changed for each in other.sides if each.page is side.page)
         numbers = {each.number for each in lines if isinstance(each, Block)}
+        if not is_told:
+            yield from _shared_box(page, line, numbers)
         if like and any(is_like(each.text, like) for each in page.blocks if each.number not in numbers):
             yield Part(next(_boxes(page, line), ("", line.element))[0], _pattern(_heading_of(line, page)), like)
         elif not like:
@@ -111,6 +114,14 @@ def _parts(change: Change, changed: Sequence[Change], is_told: bool) -> Iterator
     if word_count(text := side.line.text[:_LONGEST_TEXT]):
         yield Part(like=_pattern(text, keeps_offers=is_told))
     yield Part(like=text if len(text) <= LONGEST_CONDITION else text[: LONGEST_CONDITION - 1] + ANY)
+
+
+def _shared_box(page: Page, line: Block, changed: set[int]) -> Iterator[Part]:
+    """Many changes in one menu or sidebar are one part: the smallest box that holds them all."""
+    boxes = list(_boxes(page, line)) if len(changed) >= _MANY and standing_of(line, page).is_around else []
+    counts = [sum(box.first_block <= n < box.end_block for n in changed) for _, box in boxes]
+    if counts and counts[-1] >= _MANY:
+        yield Part(boxes[counts.index(counts[-1])][0])
 
 
 def _parts_round(change: Change, page: Page, line: Block, changed: set[int], is_told: bool) -> Iterator[Part]:

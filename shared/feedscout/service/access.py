@@ -89,6 +89,7 @@ class Access:
         for cell in (backend.store.collection(name, tag) for tag in (None, *backend.store.tags(name))):
             if collection := cell.get():
                 backend.bucket.delete(form.path(collection.feed_token) for form in FORMATS.values())
+                backend.store.delete_entries(collection.uid, backend.store.entries_of(collection.uid))
                 cell.delete()
         forget_previews(backend, name)
         forget_limits(backend, name)
