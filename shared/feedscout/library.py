@@ -29,12 +29,12 @@ def replay(watch: Mapping[str, Any], pages: Iterable[URLData]) -> list[list[News
     found: list[list[News]] = []
     doubt: Doubt | None = None
     for page in pages:
-        has_lasted = doubt is not None and doubt.has_lasted(page.fetched_at, is_asked_for=True)
+        has_lasted = doubt is not None and doubt.has_lasted(page.fetched_at, len(page.body), is_asked_for=True)
         try:
             reviewed = review(valid, page, past, None, PictureSource(partial(_resources, page)), has_lasted=has_lasted)
         except CheckError as error:
             found.append([])
-            doubt = doubted_again(doubt, page.fetched_at) if isinstance(error, IncompleteError) else None
+            doubt = doubted_again(doubt, page.fetched_at, error.size) if isinstance(error, IncompleteError) else None
         else:
             found.append(reviewed.verdict.news)
             past, doubt = reviewed.past, None

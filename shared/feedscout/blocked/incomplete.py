@@ -29,13 +29,19 @@ _MESSAGE_LINES = 2
 """A heading and a sentence."""
 _TAIL = 5000
 _END_TAG = re.compile(rb"</html\s*>", re.IGNORECASE)
-_FATAL_ERROR = re.compile(rb"(?:Fatal|Parse) error(?:</b>)?: (?:(?!</(?:html|body|code|pre)>).)*$", re.DOTALL)
+_FATAL_ERROR = re.compile(
+    rb"(?:Fatal|Parse) error(?:</b>)?: (?:(?!</(?:html|body|code|pre)>).)*$"
+    rb"|<b>(?:Fatal|Parse) error</b>: (?:[^<]|</?b>|<br ?/?>)*+(?:</\w+>\s*)*+$",
+    re.DOTALL,
+)
 _UNSEEN = f":is({', '.join(sorted(UNSEEN))})"
 
 
 class IncompleteError(CheckError):
-    def __init__(self, sign: str) -> None:
+    def __init__(self, sign: str, size: int = 0) -> None:
         super().__init__(f"{sign}: this may be an outage, so it is told only if it lasts")
+        self.size = size
+        """Of the reply, in bytes."""
 
 
 def require_complete(
@@ -46,7 +52,7 @@ def require_complete(
     A page that newly has words which are `sought` by the watch is what that watch was waiting for.
     """
     if isinstance(new, Page) and _ends_in_a_fatal_error(page) and not (earlier and _ends_in_a_fatal_error(earlier)):
-        raise IncompleteError("the page ends in a server's error message")
+        raise IncompleteError("the page ends in a server's error message", len(page.body))
     if earlier is None or old is None:
         return
     try:
@@ -54,7 +60,7 @@ def require_complete(
     except CheckError:  # past a limit. A filter may yet narrow it.
         return
     if sign:
-        raise IncompleteError(sign)
+        raise IncompleteError(sign, len(page.body))
 
 
 def _stops_halfway(page: URLData, new: Content, earlier: URLData, old: Content) -> str | None:

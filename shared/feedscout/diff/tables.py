@@ -1,7 +1,9 @@
 """Names the cell of a table that a change is in, by its row and its column."""
 
 import re
-from itertools import islice
+from collections import deque
+from collections.abc import Container
+from itertools import count, islice, takewhile
 from typing import NamedTuple
 
 from feedscout.diff.changes import Change, Side
@@ -12,7 +14,11 @@ from feedscout.text.strings import one_line
 from feedscout.text.words import word_count
 
 _BAR = re.compile(r"(?<!\S)\|(?!\S)")
+_YEAR = re.compile(r"(?:19|20)\d\d")
+_ROLES = {"table": "table", "grid": "table", "row": "tr", "cell": "td", "gridcell": "td"}
+_ROLES |= {"columnheader": "th", "rowheader": "th"}
 _NEAR = 8
+_LONGEST_SPAN = 50
 _LONGEST_NAME = 45
 _MOST_HEADER_ROWS = 3
 _WIDEST = 200
@@ -34,13 +40,17 @@ def changed_cell(change: Change) -> ChangedCell | None:
     """The first cell that an edit changed. None unless the table has headings, and the row has kept its name."""
     if not (change.old and change.new and (page := change.new.page) and isinstance(line := change.new.line, Block)):
         return None
-    row = next((node for node in islice(line.element.outward(), _NEAR) if node.tag == "tr"), None)
-    if row is None or len(cells := _cells(page, row)) < 2 or (edit := _edit(change.old, line, row, cells)) is None:
+    row = next((node for node in islice(line.element.outward(), _NEAR) if _tag(node) == "tr"), None)
+    if (
+        row is None
+        or len(cells := _cells(page, row, _taken_in(page, row))) < 2
+        or (edit := _edit(change.old, line, row, cells)) is None
+    ):
         return None
     cell, old, new = edit
     names = [each for each in cells[: cells.index(cell)] if each.text]
     name = next((each.text for each in names if word_count(each.text)), names[0].text if names else "")
-    column = _column_name(page, row, cell)
+    column = _column_name(page, row, cell, cells[-1].columns.stop)
     if not name or not column or max(len(old), len(new)) > 2 * _LONGEST_NAME:
         return None
     return ChangedCell(f"{one_line(name, _LONGEST_NAME)}, {one_line(column, _LONGEST_NAME)}", old, new)
@@ -60,13 +70,31 @@ def _edit(before: Side, line: Block, row: Node, cells: list[_Cell]) -> tuple[_Ce
     return next((each for each in pairs if each[1] != each[2]), None)
 
 
-def _cells(page: Page, row: Node) -> list[_Cell]:
+def _tag(node: Node) -> str:
+    """Other elements may be given the roles of a table's."""
+    return _ROLES.get(node.get("role"), node.tag)
+
+
+def _cells(page: Page, row: Node, taken: Container[int] = ()) -> list[_Cell]:
+    """`taken` are the columns into which cells reach down from earlier rows."""
     found: list[_Cell] = []
-    for node in islice((each for each in page.all_children(row) if each.tag in ("td", "th")), _WIDEST):
-        start = found[-1].columns.stop if found else 0
+    for node in islice((each for each in page.all_children(row) if _tag(each) in ("td", "th")), _WIDEST):
+        start = next(n for n in count(found[-1].columns.stop if found else 0) if n not in taken)
         text = " ".join(paragraphs_of(page.between(node.start, min(node.end, node.start + _WIDEST))))
         found.append(_Cell(node, text, range(start, start + _span(node, "colspan"))))
     return found
+
+
+def _taken_in(page: Page, row: Node) -> set[int]:
+    """The columns into which cells of earlier rows reach down."""
+    if row.parent is None or row.parent.source.css_first("[rowspan]") is None:
+        return set()
+    earlier = takewhile(lambda each: each is not row, page.all_children(row.parent))
+    rows_left: dict[int, int] = {}
+    for each in deque((each for each in earlier if _tag(each) == "tr"), _LONGEST_SPAN):
+        rows_left |= {n: _span(cell.node, "rowspan") for cell in _cells(page, each, rows_left) for n in cell.columns}
+        rows_left = {column: left - 1 for column, left in rows_left.items() if left > 1}
+    return set(rows_left)
 
 
 def _span(cell: Node, attribute: str) -> int:
@@ -74,17 +102,17 @@ def _span(cell: Node, attribute: str) -> int:
     return max(int(written), 1) if written.isdecimal() and len(written) < 4 else 1
 
 
-def _column_name(page: Page, row: Node, cell: _Cell) -> str:
+def _column_name(page: Page, row: Node, cell: _Cell, width: int) -> str:
     """From the rows of `th` at the table's top, or else from a first row of words."""
-    table = next((node for node in islice(row.ancestors(), 2) if node.tag == "table"), None)
+    table = next((node for node in islice(row.ancestors(), 2) if _tag(node) == "table"), None)
     sections = list(islice(page.children_over(table, 0), 3)) if table else []
-    tops = (each for section in sections for each in page.all_children(section) if each.tag == "tr")
+    groups = ([each] if _tag(each) == "tr" else page.all_children(each) for each in sections)
+    tops = (each for group in groups for each in group if _tag(each) == "tr")
     rows = [_cells(page, each) for each in islice(tops, _MOST_HEADER_ROWS) if each.start < row.start]
     headers = [cells for cells in rows if cells and all(_is_a_heading(each) or not each.text for each in cells)]
     is_headed_at_the_side = bool(rows and rows[0]) and _is_a_heading(rows[0][0])
-    if not (headers or is_headed_at_the_side) and rows and all(word_count(e.text) or not e.text for e in rows[0]):
+    if not (headers or is_headed_at_the_side) and rows and all(_may_be_a_heading(each.text) for each in rows[0]):
         headers = rows[:1] if not word_count(cell.text) or _is_bold(rows[0]) else []
-    width = _cells(page, row)[-1].columns.stop
     names: list[str] = []
     taken: set[int] = set()  # the columns in which a heading reaches down from the row above
     for cells in headers:
@@ -98,7 +126,11 @@ def _column_name(page: Page, row: Node, cell: _Cell) -> str:
 
 
 def _is_a_heading(cell: _Cell) -> bool:
-    return cell.node.tag == "th" or any(node.tag == "thead" for node in islice(cell.node.ancestors(), 2))
+    return _tag(cell.node) == "th" or any(node.tag == "thead" for node in islice(cell.node.ancestors(), 2))
+
+
+def _may_be_a_heading(text: str) -> bool:
+    return not text or word_count(text) > 0 or _YEAR.fullmatch(text) is not None
 
 
 def _is_bold(cells: list[_Cell]) -> bool:

@@ -1,6 +1,6 @@
 """Works out how long a failing watch waits, and when it gets a check beside its triggers."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from feedscout.model.records import fingerprint
@@ -26,14 +26,18 @@ class Doubt:
 
     since: datetime
     looks: int = 1
+    """How many of the last were about this `size`. An outage may take several forms, but a withdrawn page has one."""
+    size: int = 0
 
-    def has_lasted(self, at: datetime, *, is_asked_for: bool) -> bool:
+    def has_lasted(self, at: datetime, size: int, *, is_asked_for: bool) -> bool:
         """Whether the next such reply is taken for the page. Someone who keeps asking for a check need not wait."""
-        return at - self.since >= LASTING or (is_asked_for and self.looks + 1 >= LASTING_LOOKS)
+        return at - self.since >= LASTING or (is_asked_for and doubted_again(self, at, size).looks >= LASTING_LOOKS)
 
 
-def doubted_again(doubt: Doubt | None, at: datetime) -> Doubt:
-    return replace(doubt, looks=doubt.looks + 1) if doubt else Doubt(at)
+def doubted_again(doubt: Doubt | None, at: datetime, size: int) -> Doubt:
+    if doubt is None:
+        return Doubt(at, 1, size)
+    return Doubt(doubt.since, doubt.looks + 1 if abs(size - doubt.size) <= size / 10 else 1, size)
 
 
 def wait_after(error_count: int, timetable: Timetable, now: datetime) -> timedelta:

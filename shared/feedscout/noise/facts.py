@@ -13,13 +13,14 @@ from feedscout.page.blocks import Block, Line
 from feedscout.page.downloads import downloads_of
 from feedscout.page.main_content import PAGE_TAGS, kind_words
 from feedscout.page.regions import Standing
-from feedscout.page.signs import Region, has_a_twin
+from feedscout.page.signs import Region, has_a_twin, leads_with_a_link
 from feedscout.page.subject import subject_of
-from feedscout.text.dates import moments_in
+from feedscout.text.dates import dates_in, moments_in
 from feedscout.text.money import may_state_a_price
 from feedscout.text.numbers import prices
 from feedscout.text.vocabulary import (
     counts_stock,
+    denies,
     gives_a_warning,
     is_all_clear,
     names_a_state,
@@ -27,18 +28,20 @@ from feedscout.text.vocabulary import (
     plain_states_in,
     states_in,
 )
-from feedscout.text.words import word_count, words_of
+from feedscout.text.words import without_spacing, word_count, words_of
 
 _LABEL_WORDS = 8
-_NOTICE_WORDS = 3
+_NOTICE_WORDS, _SENTENCE_WORDS = 3, 5
 _NEAR = 6
 _CARD = 400
 """The most characters in a teaser."""
 _ALERT_NAMES = frozenset({"alert", "alerts", "notice", "incident", "warning", "emergency", "status", "advisory"})
 _PRICE_NAMES = frozenset({"price", "preis", "prix", "precio", "prezzo", "now", "from", "buy"})
 _FIGURE_NAME = re.compile(r"price|(?<![a-z])stock(?![a-z]|.?(?:tick|quote|market))")
+_LABELLED_WORD = re.compile(r"[^\d:]{3,30}: [^\d:]{2,30}")
+_COUNTED_LINK = re.compile(r"[(\[]\d+[)\]]")
 _OF_THE_SITE = {Region.MENU, Region.FOOTER, Region.HEADER}
-_NO_PLACE_FOR_NOTICES = {Region.PROMOTION, Region.HIDDEN, Region.DIALOG, Region.SIDEBAR}
+_NO_PLACE_FOR_NOTICES = {Region.PROMOTION, Region.DIALOG, Region.SIDEBAR}
 _RANKED = 200
 
 
@@ -51,8 +54,9 @@ class Fact(Enum):
 
 def fact_in(change: Change, standing: Standing) -> Fact | None:
     """For a change that stands around the subject, or may."""
-    if Region.TEASERS in standing.regions:
-        return None
+    if Region.TEASERS in standing.regions:  # a slider may hold a warning, and "Related documents" a file
+        is_a_warning = standing.is_above and gives_a_warning(change.latest.line.text) and is_a_notice(change, standing)
+        return Fact.LIKELY if is_a_warning or (not standing.is_outside and _offers_a_file(change, standing)) else None
     if Region.CONSENT in standing.regions:  # a policy has sections on cookies
         return Fact.LIKELY if not standing.is_outside and change.is_reworded and not standing.is_above else None
     if _changes_a_state(change, standing) or _is_a_way_to_buy(change.latest, standing):
@@ -88,7 +92,8 @@ def _announces_a_state(line: Line, standing: Standing) -> bool:
     if is_all_clear(line.text) or not (names_a_state(line.text) or counts_stock(line.text)):
         return False
     if line.is_mostly_link:
-        return any("status" in href for _, _, href in line.links) or standing.regions.isdisjoint(_OF_THE_SITE)
+        is_in_a_menu = standing.is_in_a_menu or not standing.regions.isdisjoint(_OF_THE_SITE)
+        return any("status" in href for _, _, href in line.links) or not is_in_a_menu
     return gives_a_warning(line.text) or standing.regions.isdisjoint((Region.MENU, Region.PROMOTION))
 
 
@@ -105,8 +110,12 @@ def _is_a_way_to_buy(side: Side, standing: Standing) -> bool:
 def _own_price(change: Change, standing: Standing) -> Fact | None:
     """A price with other words than the title's may be a share's or a currency's, which the history will show."""
     side = change.latest
-    if word_count(side.line.text) > _LABEL_WORDS or standing.is_selling or _is_in_a_teaser(side):
+    if word_count(side.line.text) > _LABEL_WORDS or _is_in_a_teaser(side):
         return None
+    if standing.is_selling and not _is_named_a_price_or_stock(side.line):  # "Save $60" in a banner is no price
+        is_edited = change.old is not None and change.new is not None
+        if not is_edited or standing.is_above or standing.regions & _OF_THE_SITE:
+            return None
     if not all(may_state_a_price(each.line.text) for each in change.sides):
         return Fact.SURE if change.old and change.new and _is_named_a_price_or_stock(side.line) else None
     if change.old and change.new and _figures(change.old.line.text) == _figures(change.new.line.text):
@@ -130,69 +139,109 @@ def _is_named_a_price_or_stock(line: Line) -> bool:
 
 
 def _is_in_a_teaser(side: Side) -> bool:
-    """It is in one of several small cards with a link, and is more than a menu's entry."""
+    """It is in one of several small cards that lead elsewhere, and is more than a menu's entry."""
     if not (side.page and isinstance(side.line, Block)):
         return False
+    blocks, is_long = side.page.blocks, word_count(side.line.text) > _NOTICE_WORDS
     cards = (node for node in islice(side.line.element.outward(), _NEAR) if 0 < node.linked <= node.size <= _CARD)
     cards = (node for node in cards if node.classes or (node.parent and node.parent.tag not in PAGE_TAGS))
-    is_long = word_count(side.line.text) > _NOTICE_WORDS
-    return any((is_long or node.height > 1) and has_a_twin(node, side.page.blocks) for node in cards)
+    return any(
+        (is_long or node.height > 1) and leads_with_a_link(node, blocks) and has_a_twin(node, blocks) for node in cards
+    )
 
 
 def is_a_notice(change: Change, standing: Standing) -> bool:
-    """Words that appear above the content. Elsewhere, or in a promotion's place, they must look like a warning."""
+    """Words that appear above the content. Elsewhere they must warn, and in a link or a promotion's place be pointed."""
     line, regions = change.latest.line, standing.regions
     if change.new is None or not standing.distance or (not standing.is_above and regions & _OF_THE_SITE):
         return False
-    if word_count(line.text) < (_NOTICE_WORDS if line.is_mostly_link else 2):
+    words = word_count(line.text)
+    if words < (_NOTICE_WORDS if line.is_mostly_link else 2):
         return False
-    if _is_marked_as_alert(line) and not standing.is_selling:
+    if _is_marked_as_alert(line, by_name_too=not standing.is_selling):
         return True
-    if gives_a_warning(line.text):
-        is_a_headline = line.is_mostly_link and (standing.is_in_a_menu or Region.SIDEBAR in regions)
-        return not is_a_headline and not _is_in_a_teaser(change.new)
-    is_in_a_menu = standing.is_in_a_menu or regions >= {Region.MENU, Region.LINKS} or len(line.links) > 1
-    if not standing.is_above or is_in_a_menu or regions & _NO_PLACE_FOR_NOTICES:
+    if _is_in_a_teaser(change.new):
         return False
-    is_worded = word_count(line.text) >= _NOTICE_WORDS and not (line.is_mostly_link or line.is_control)
-    return is_worded and not _is_in_a_teaser(change.new)
+    is_a_headline = line.is_mostly_link and (Region.MENU in regions or Region.SIDEBAR in regions)
+    if gives_a_warning(line.text):
+        return not is_a_headline
+    if not standing.is_above or standing.is_selling or line.is_control or is_a_headline or Region.HIDDEN in regions:
+        return False
+    if line.is_mostly_link or Region.MENU in regions or regions & _NO_PLACE_FOR_NOTICES or len(line.links) > 1:
+        is_a_sentence = words >= _SENTENCE_WORDS and re.search(r"[.!。](?: |$)", line.text) is not None
+        is_written_out = is_a_sentence and not (line.is_mostly_link or regions & {Region.MENU, Region.PROMOTION})
+        return is_written_out or (words > _NOTICE_WORDS and is_pointed(line))
+    return words >= (_SENTENCE_WORDS if standing.is_in_a_menu and not is_pointed(line) else _NOTICE_WORDS)
+
+
+def is_pointed(line: Line) -> bool:
+    """It has what a notice has and a slogan lacks: a warning, a state, a "not", a day or a deadline."""
+    text = line.text[:_CARD]
+    is_dated = bool(moments_in(text, loosely=True)) or names_a_term(text)
+    return is_dated or gives_a_warning(text) or denies(text) or _is_marked_as_alert(line, by_name_too=True)
 
 
 def may_be_a_promotion(change: Change, standing: Standing) -> bool:
-    """A line above the content that leads elsewhere, and has no warning, state or date as a notice would."""
-    line = change.latest.line
-    if not (standing.is_above and Region.LINKS in standing.regions) or downloads_of(line, change.latest.base):
-        return False
-    is_dated = bool(moments_in(line.text, loosely=True)) or names_a_term(line.text)
-    return not (is_dated or gives_a_warning(line.text) or states_in(line.text) or _is_marked_as_alert(line))
+    """A line above the content that leads elsewhere, and is not pointed as a notice would be."""
+    side = change.latest
+    is_a_call = standing.is_above and Region.LINKS in standing.regions
+    return is_a_call and not (is_pointed(side.line) or states_in(side.line.text) or downloads_of(side.line, side.base))
 
 
 def _edits_a_statement(change: Change, standing: Standing) -> bool:
-    """A plain line or a table's row was edited, in a box that no landmark marks: a deadline in a sidebar."""
-    line = change.latest.line
-    if standing.has_a_landmark or standing.is_selling or standing.regions & {Region.FOOTER, Region.HIDDEN}:
+    """A plain line or a table's row was edited, as a deadline in a sidebar may be."""
+    line, regions = change.latest.line, standing.regions
+    if Region.FOOTER in regions or (Region.HIDDEN in regions and standing.is_outside) or line.is_control:
         return False
-    if line.is_mostly_link or line.is_control or _is_in_a_teaser(change.latest):
+    if standing.is_selling and (standing.is_above or not names_a_term(line.text)):
+        return False
+    if standing.has_a_landmark and not _is_a_fact_in_the_header(change, standing):
+        return False
+    if _leads_elsewhere(line) or _is_in_a_teaser(change.latest):
         return False
     if line.is_table_row or (isinstance(line, Block) and line.element.tag in ("dt", "dd")):
         return True
-    if not (change.old and change.is_reworded):
-        return False
-    earlier = change.old.line.text
-    is_a_value = _figures(earlier) != _figures(line.text) or states_in(earlier) != states_in(line.text)
-    is_a_caption = (Region.MENU in standing.regions or len(line.links) > 1) and not line.text.endswith(".")
+    return change.old is not None and change.new is not None and _is_a_new_value(change, change.old.line, standing)
+
+
+def _is_a_new_value(change: Change, earlier: Line, standing: Standing) -> bool:
+    """As opposed to a caption or a slogan in other words."""
+    line, regions = change.latest.line, standing.regions
+    is_a_value = _figures(earlier.text) != _figures(line.text) or states_in(earlier.text) != states_in(line.text)
+    if (is_a_value and change.is_reworded) or (": " in line.text and line.text_above == earlier.text_above):
+        return True
+    is_a_heading = isinstance(line, Block) and line.element.heading is not None
+    is_in_a_fact_box = regions <= {Region.SIDEBAR} or regions == {Region.SIDEBAR, Region.LINKS}
+    if standing.has_a_landmark or (is_in_a_fact_box and not (is_a_heading or line.links or earlier.links)):
+        return True
+    is_a_caption = (Region.MENU in regions or len(line.links) > 1) and not line.text.endswith(".")
     is_apart = standing.is_beside_a_document and standing.is_outside and standing.is_around
-    is_a_slogan = is_apart and word_count(line.text) < _LABEL_WORDS
-    return is_a_value or ": " in line.text or not (is_a_caption or is_a_slogan)
+    return change.is_reworded and not (is_a_caption or (is_apart and word_count(line.text) < _LABEL_WORDS))
 
 
-def _is_marked_as_alert(line: Line) -> bool:
-    nodes = islice(line.element.outward(), _NEAR) if isinstance(line, Block) else ()
-    return any(
-        node.get("role") == "alert" or not _ALERT_NAMES.isdisjoint(kind_words(node))
-        for node in nodes
-        if node.size < 1000
+def _is_a_fact_in_the_header(change: Change, standing: Standing) -> bool:
+    """A labelled word, as "Status: Open" is, or a date beside the title."""
+    line = change.latest.line
+    if Region.HEADER not in standing.regions or Region.MENU in standing.regions or not isinstance(line, Block):
+        return False
+    is_by_the_title = line.element.parent is not None and line.element.parent.source.css_first("h1") is not None
+    return bool(_LABELLED_WORD.fullmatch(line.text)) or (is_by_the_title and bool(dates_in(line.text, loosely=True)))
+
+
+def _leads_elsewhere(line: Line) -> bool:
+    """It is a link, with at most a count beside it. A phone number or a mail address is no way to another page."""
+    if all(href.startswith(("tel:", "mailto:")) for _, _, href in line.links):
+        return False
+    return line.is_mostly_link or _COUNTED_LINK.fullmatch(without_spacing(line.text), line.links[-1][1]) is not None
+
+
+def _is_marked_as_alert(line: Line, *, by_name_too: bool) -> bool:
+    nodes = (
+        [node for node in islice(line.element.outward(), _NEAR) if node.size < 1000] if isinstance(line, Block) else []
     )
+    if any(node.get("role") in ("alert", "alertdialog") for node in nodes):
+        return True
+    return by_name_too and any(not _ALERT_NAMES.isdisjoint(kind_words(node)) for node in nodes)
 
 
 def _offers_a_file(change: Change, standing: Standing) -> bool:
@@ -202,7 +251,7 @@ def _offers_a_file(change: Change, standing: Standing) -> bool:
     if change.old and change.old.line.text == change.new.line.text:
         return bool(downloads_of(change.old.line, change.old.base)) and Region.FOOTER not in standing.regions
     is_new = change.old is None or not files <= downloads_of(change.old.line, change.old.base).keys()
-    return is_new and standing.regions <= {Region.SIDEBAR, Region.LINKS}
+    return is_new and standing.regions <= {Region.SIDEBAR, Region.LINKS, Region.TEASERS}
 
 
 def most_important(changes: Sequence[Change]) -> Change:

@@ -19,7 +19,7 @@ from feedscout.page.signs import Region
 MAX_VERSIONS = 100
 
 _REMEMBERED = 200
-_SHORT_RUN, _LONG_RUN = 2, 4
+SHORT_RUN, LONG_RUN = 2, 4
 _SELDOM = timedelta(hours=12)
 """Between checks this far apart, a figure that someone updates daily changes every time too."""
 
@@ -60,7 +60,7 @@ class History:
         self._at, runs = at, _RUNS.read(memory)
         self._lines_before = dict((_LINES.read(memory) or _StoredLines()).lines)
         self._runs_before = dict(runs.parts) if runs and runs.at == checked_before else {}
-        self._run_needed = _SHORT_RUN if checked_before and at - checked_before < _SELDOM else _LONG_RUN
+        self._run_needed = SHORT_RUN if checked_before and at - checked_before < _SELDOM else LONG_RUN
         self._lines: dict[str, int] = {}
         self._runs: dict[str, int] = {}
 
@@ -76,10 +76,13 @@ class History:
         """In how many checks a teaser in this box gave way to another."""
         return _counted([fingerprint("box", box)[:16]], self._lines_before, self._lines)
 
-    def keeps_changing(self, part: Sequence[str], *, is_suspect: bool = False) -> bool:
-        """Whether the part that these words name changed in each of the last few checks too."""
+    def keeps_changing(self, part: Sequence[str], checks: int | None = None) -> bool:
+        """Whether the part that these words name changed in each of the last `checks` too.
+
+        By default, their number depends on how far apart they are.
+        """
         run = _counted([fingerprint(*part)[:16]], self._runs_before, self._runs)
-        return run >= (_SHORT_RUN if is_suspect else self._run_needed)
+        return run >= (checks or self._run_needed)
 
     def to_memory(self) -> Memory:
         """Empty if there is nothing new to store."""
@@ -90,7 +93,7 @@ class History:
 
 def _counted(marks: Iterable[str], before: dict[str, int], now: dict[str, int]) -> int:
     counts = {mark: before.get(mark, 0) for mark in marks}
-    now |= {mark: min(times + 1, _LONG_RUN) for mark, times in counts.items()}
+    now |= {mark: min(times + 1, LONG_RUN) for mark, times in counts.items()}
     return min(counts.values())
 
 

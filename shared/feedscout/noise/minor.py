@@ -7,16 +7,17 @@ from datetime import datetime
 
 from feedscout.diff.changes import Change, Side, joined
 from feedscout.model.rules import Rule, ruling
-from feedscout.noise.facts import Fact, fact_in, is_a_notice, may_be_a_promotion
-from feedscout.noise.history import History
+from feedscout.noise.facts import Fact, fact_in, is_a_notice, is_pointed, may_be_a_promotion
+from feedscout.noise.history import LONG_RUN, SHORT_RUN, History
 from feedscout.noise.parts import place_of
 from feedscout.noise.stamps import stamp_in
 from feedscout.noise.teasers import Swaps
-from feedscout.page.blocks import Block
+from feedscout.page.blocks import Block, Line
 from feedscout.page.regions import ENOUGH, PLAIN, WEAK, Standing, standing_of
 from feedscout.page.signs import Region
 from feedscout.page.subject import subject_of
-from feedscout.text.vocabulary import states_in
+from feedscout.text.money import may_state_a_price
+from feedscout.text.vocabulary import gives_a_warning, names_a_term, states_in
 from feedscout.text.words import word_count
 
 RETURNS = "it has come and gone before"
@@ -76,15 +77,22 @@ class Judge:
         if change.latest.line.is_table_row:
             return None
         if shape := _ticker_shape(change):
-            is_ticking = standing.is_outside and self.history.keeps_changing(shape, is_suspect=bool(standing.signs))
-            return TICKS if is_ticking else None
+            return TICKS if standing.is_outside and self._ticks(change.latest.line, shape, standing) else None
         is_a_remark = not standing.distance and standing.regions.isdisjoint(_ROTATING)
         if is_a_remark or (change.is_reworded and not standing.is_outside):
             return ALTERNATES if self._alternates(change) else None
         if self.history.times_seen(change) >= (1 if is_a_notice(change, standing) and not change.old else 2):
             return RETURNS
-        slot = _slot_of(change, standing)
+        slot = () if is_a_notice(change, standing) and is_pointed(change.latest.line) else _slot_of(change, standing)
         return TICKS if slot and self.history.keeps_changing(slot) else None
+
+    def _ticks(self, line: Line, shape: Sequence[str], standing: Standing) -> bool:
+        """A warning or a deadline never does. A price or a labelled figure may be the page's own, so it takes longer."""
+        if gives_a_warning(line.text) or names_a_term(line.text) or _FIGURE.findall(line.text) == ["0"]:
+            return False
+        if ": " in line.text or may_state_a_price(line.text):
+            return self.history.keeps_changing(shape, LONG_RUN)
+        return self.history.keeps_changing(shape, SHORT_RUN if standing.signs else None)
 
     def _alternates(self, change: Change) -> bool:
         """A rephrased sentence of a long text, as in an A/B test. A word, a figure or a state is told each time."""
@@ -95,7 +103,7 @@ class Judge:
             return False
         if old == new or word_count(" ".join(joined(edit.old + edit.new) for edit in change.edits)) < _SENTENCE_WORDS:
             return False
-        is_known = self.history.times_seen(change) >= 3
+        is_known = change.is_reworded and self.history.times_seen(change) >= 3
         return is_known and _FIGURE.findall(old) == _FIGURE.findall(new) and states_in(old) == states_in(new)
 
 

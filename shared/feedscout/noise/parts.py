@@ -16,6 +16,7 @@ from feedscout.page.page import Page, fact
 from feedscout.page.regions import standing_of
 from feedscout.page.signs import Region
 from feedscout.page.subject import subject_of
+from feedscout.text.dates import cut_out, moments_in
 from feedscout.text.money import may_state_a_price
 from feedscout.text.vocabulary import counts_stock, plain_states_in
 from feedscout.text.words import word_count
@@ -81,8 +82,8 @@ def _heading_of(line: Block, page: Page) -> str:
 
 
 def _label_of(line: Block) -> str:
-    """The line above a bare value."""
-    above = line.text_above
+    """The line above a bare value. That above an entry of a list or a menu is only its neighbour."""
+    above = "" if line.is_mostly_link or line.element.tag in ("li", "option") else line.text_above
     return above if word_count(line.text) <= 2 and 0 < word_count(above) <= _LABEL_WORDS else ""
 
 
@@ -165,10 +166,18 @@ def _lasting_words(change: Change, *, keeps_offers: bool) -> str:
     """A pattern of the words that an edit left alone. Empty if there are none."""
     if not (change.old and change.new):
         return ""
+    undated = {_undated(side.line.text[:_LONGEST_TEXT]) for side in change.sides}
     pieces = (f" {ANY} " if each.changed else f" {joined(each.new)} " for each in change.stretches)
-    pattern = _pattern("".join(pieces)[:_LONGEST_TEXT], keeps_offers=keeps_offers)
+    pattern = _pattern(
+        undated.pop() if len(undated) == 1 else "".join(pieces)[:_LONGEST_TEXT], keeps_offers=keeps_offers
+    )
     fits = all(is_like(side.line.text[:_LONGEST_TEXT], pattern) for side in change.sides)
     return pattern if fits and word_count(pattern) else ""
+
+
+def _undated(text: str) -> str:
+    """With `*` for each whole date, since the month will change too."""
+    return cut_out(text, moments_in(text, loosely=True), ANY)
 
 
 def _pattern(text: str, *, keeps_offers: bool = False) -> str:

@@ -21,12 +21,12 @@ _LONGEST = 150
 _OTHER_WORDS = 5
 _MOST_ALIKE = 2
 _LAST_LINES = 3
-_AHEAD, _RECENT = timedelta(hours=14), timedelta(hours=60)
+_HALF_A_DAY, _RECENT = timedelta(hours=12), timedelta(hours=60)
 _UPDATED = re.compile(
     any_word(
-        r"""updated? modified revised reviewed edited last_(?:change[ds]?|revision|published)
-        aktualisier\w+ geändert
-        letzte_änderung bearbeitet stand mise?_à_jour modifi\w+ actuali[zs]\w+ atualiza\w+ aggiorna\w+ bijgewerkt
+        r"""updated ^update modified revised reviewed edited la(?:te)?st_(?:update|change[ds]?|revision|published)
+        aktualisier\w+ geändert letzte_änderung bearbeitet ^stand
+        mise?_à_jour modifi\w+ actuali[zs]\w+ atualiza\w+ aggiorna\w+ bijgewerkt
         gewijzigd \w*aktuali[zs]\w+ zmodyfikowano uppdatera\w* opdateret oppdatert päivitetty frissít\w+ módosít\w+
         güncelle\w+ diperbarui cập_nhật ενημέρωση обновл\w+ оновлен\w+""",
         "更新 업데이트 수정일 تحديث עדכון עודכן ปรับปรุง अपडेट",
@@ -34,7 +34,16 @@ _UPDATED = re.compile(
     re.IGNORECASE,
 )
 _CODE = re.compile(r"\b(?:v?\d[\w.+-]*|(?=[a-f]*\d)[\da-f]{7,40})\b")
-_BUILD = re.compile(any_word(r"build rev revision commit deploy\w* (?:site|app|website)_version") + "|©", re.IGNORECASE)
+_BUILD = re.compile(
+    r"©|(?:^|[·•|(,.–—-] ?)(?:build|rev|revision|commit|deploy\w*|(?:site|app|website) version)"
+    r"\W{0,3}(?:(?:id|no|number)\W{1,3})?v?[\da-f]",
+    re.IGNORECASE,
+)
+_BEFORE_A_DATE = re.compile(
+    r"(?:\W*\b(?:\w{1,3}|date|time|pada|tarihi|zuletzt|cuối|dňa)\b|[日时時间間于])*\W*", re.IGNORECASE
+)
+"""What may stand between a stamp's word and its date. In "Revised opening date", the opening was revised."""
+_BYLINE = re.compile(r" (?:by|von|par|por|da|door) .{1,40}$")
 _VERSION = re.compile(r"\W*(?:versi[oó]n|ver\.?|v)\W*\d[\w.+-]*\W*", re.IGNORECASE)
 
 
@@ -53,14 +62,20 @@ def _is_redated(change: Change, standing: Standing, fetched: tuple[datetime | No
 
     A date on which something takes effect is no stamp, and an unlabelled one in a document may be that.
     """
-    rests = [_undated(side.line.text) for side in change.sides]
+    rests = [_undated(_BYLINE.sub("", side.line.text)) for side in change.sides]
     if None in rests or len(set(rests)) > 1:
         return False
     label = rest if word_count(rest := rests[0] or "") else change.latest.line.text_above
-    if word_count(label if _UPDATED.search(label) else rest) > _OTHER_WORDS + 1 or names_a_term(label):
+    if names_a_term(label):
         return False
-    if _UPDATED.search(label):
-        return True
+    if said := list(_UPDATED.finditer(label)):
+        return word_count(label[: said[0].start()]) <= _OTHER_WORDS and bool(
+            _BEFORE_A_DATE.fullmatch(label, said[-1].end())
+        )
+    if word_count(rest) > _OTHER_WORDS or (
+        word_count(rest) > 2 and fetched[0] and fetched[1] - fetched[0] < _HALF_A_DAY
+    ):
+        return False
     is_in_a_document = not standing.distance and (page := change.latest.page) and subject_of(page).is_document
     is_plain = not (names_a_state(label) or change.latest.line.links or is_in_a_document)
     return is_plain and _is_recent(change.old, fetched[0]) and _is_recent(change.new, fetched[1])
@@ -73,7 +88,7 @@ def _is_recent(side: Side | None, fetched: datetime | None) -> bool:
     shown = ShownDate(side.line.text)
     languages = (side.page.language if side.page else "", "en-gb")  # 03/04 may be either way round
     days = (DateReader([shown], language, fetched).read(shown) for language in languages if shown.is_exact)
-    return any(day and -_AHEAD <= fetched - day <= _RECENT for day in days)
+    return any(day and -_HALF_A_DAY <= fetched - day <= _RECENT for day in days)
 
 
 def _undated(text: str) -> str | None:

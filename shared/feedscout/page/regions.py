@@ -30,6 +30,7 @@ _TEASER_LINKS = 0.15
 """The least share of teasers' text that is in links."""
 _LEAST_ENTRIES = 4
 _LAST_LINES = 300
+_LISTS = ("ul", "ol")
 
 
 class Distance(IntEnum):
@@ -145,7 +146,7 @@ class _Evidence:
             yield Sign(region, ENOUGH)
         elif region := self._name_of(node) or self._by_its_shape(node, is_inside=False):
             yield Sign(region, WEAK if region is Region.SIDEBAR else PLAIN)
-        elif signs.is_a_narrow_column(node):
+        elif signs.is_a_narrow_column(node, blocks):
             yield Sign(Region.SIDEBAR, WEAK)
         if signs.is_hidden(node):
             yield Sign(Region.HIDDEN, PLAIN)
@@ -203,8 +204,10 @@ class _Evidence:
         if subject.has_main and node.first_block not in subject.frame:
             return []
         boxes = list(takewhile(lambda each: not subject.is_held_by(each), node.outward()))
-        lists = [each for each in boxes if each.first_block >= subject.blocks.stop and signs.is_mostly_links(each)]
-        return [] if lists and any(map(signs.named_region, boxes)) else lists
+        after = (each for each in boxes if each.first_block >= subject.blocks.stop)
+        lists = [each for each in after if signs.is_mostly_links(each) or (each.tag in _LISTS and each.linked)]
+        is_named = (signs.named_region(each) or signs.is_a_narrow_column(each, self._blocks) for each in boxes)
+        return [] if lists and any(is_named) else lists
 
     @cached_property
     def _end_of_footer(self) -> int:
@@ -222,10 +225,16 @@ class _Evidence:
         is_a_call = region is Region.PROMOTION and node.size <= SHORT_TEXT and (node.linked or signs.has_controls(node))
         if signs.asks_for_consent(node, blocks):
             yield Sign(Region.CONSENT, PLAIN)
-        elif signs.is_mostly_links(node) or (region is Region.TEASERS and node.linked >= _TEASER_LINKS * node.size):
+        elif signs.is_mostly_links(node) or (region is Region.TEASERS and self._has_teasers_links(node)):
             yield Sign(Region.LINKS, PLAIN)
         elif is_a_call or signs.is_labelled_advert(node, blocks):
             yield Sign(Region.PROMOTION, PLAIN)
+
+    def _has_teasers_links(self, node: Node) -> bool:
+        """A card with a button may be named `popular` too, as a price plan is, but a teaser begins with its link."""
+        if node.linked < _TEASER_LINKS * node.size:
+            return False
+        return len(node.source.css("a")) > 2 or signs.leads_with_a_link(node, self._blocks)
 
     def _by_its_shape(self, node: Node, *, is_inside: bool) -> Region | None:
         """A menu between a document's title and its text, or one of several other products on a product's page."""
@@ -238,7 +247,7 @@ class _Evidence:
             and node.end_block <= subject.core.first_block
             and node.height >= _LEAST_ENTRIES
         ):
-            is_boxed = node.tag not in ("ul", "ol") and node.linked >= 0.8 * node.size
+            is_boxed = node.tag not in _LISTS and node.linked >= 0.8 * node.size
             return Region.MENU if is_boxed and not self._is_a_product else None
         is_a_card = node.size < SHORT_TEXT and node.tag != "tr" and parent.size < _MUCH * subject.size
         if is_a_card and self._is_a_product and node.source.css_first("a img") and signs.has_a_twin(node, self._blocks):
@@ -252,6 +261,8 @@ class _Evidence:
             return True
         if region is Region.TEASERS or node.tag == "nav":
             return not subject.is_text and node.size > subject.size - SHORT_TEXT > 0
+        if region is Region.MENU and signs.lists_prices(node, self._blocks):
+            return True
         if node.size > max(_MUCH * subject.size, SHORT_TEXT):
             return True
         return not subject.is_text and signs.has_a_twin(node, self._blocks)
@@ -270,8 +281,8 @@ def _is_a_box(node: Node) -> bool:
 
 
 def _is_a_bare_list(node: Node) -> bool:
-    """It has no pictures or headlines, as teasers do."""
-    return node.source.css_first("ul, ol") is not None and node.source.css_first("img, li :is(h2, h3, h4)") is None
+    """It has no pictures, as teasers do."""
+    return node.source.css_first("ul, ol") is not None and node.source.css_first("img") is None
 
 
 def _weight_of(found: tuple[Sign, ...]) -> float:

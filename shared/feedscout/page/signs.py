@@ -52,6 +52,8 @@ _NAMES = {
 }
 _SLIDER_NAMES = word_set("carousel slider swiper slick")
 _NARROW_COLUMN = re.compile(r"(?<!\S)(?:col-(?:md|lg|xl)|large|medium)-[234](?!\S)")
+_WIDE_COLUMN = re.compile(r"(?<![^\s:])(?:col-span-[289]|w-(?:2/3|3/4))(?!\S)")
+_NARROW_WIDTH = re.compile(r"[12]\d\d(?:px)?|[12]\d%")
 _ROLES = {"banner": Region.HEADER, "contentinfo": Region.FOOTER, "dialog": Region.DIALOG}
 _ROLES |= {"alertdialog": Region.DIALOG, "tooltip": Region.DIALOG}
 _TAGS = {"header": Region.HEADER, "footer": Region.FOOTER, "dialog": Region.DIALOG}
@@ -70,8 +72,9 @@ _ANSWER = re.compile(
 _SELLING = re.compile(
     r"\d ?% ?(?:off|rabatt|de\b)|[-−–]\d\d ?%|"
     + any_word(
-        r"""free_(?:shipping|delivery|trial|returns) (?:for|is)_free save (?:special|limited|exclusive)_(?:offer|time)
-        sale discounts? coupons? promo deals? try introducing announcing launch\w* sign_up subscribe newsletter join
+        r"""free_(?:shipping|delivery|trial|returns) (?:for|is)_free save_(?:up|big|on|[$€£]?\d+) (?:special|limited|exclusive)_(?:offer|time)
+        sale discounts? coupons? promo deals? introducing announcing sign_up subscribe newsletter
+        try_(?:it|now|our|for) join_(?:us|our)
         webinar get_started (?:our|the)_app (?:shop|book|order|register|buy)_now is_(?:here|live) now_(?:available|live)
         gratis kostenlos\w* rabatt angebot sparen gratuite?s? soldes offre découvr\w+ essayez profitez ofertas?
         descuentos? rebajas sconto offerta grátis desconto korting promocja скидк\w+ бесплатн\w+""",
@@ -145,14 +148,20 @@ def is_a_slider(node: Node) -> bool:
     return not _SLIDER_NAMES.isdisjoint(kind_words(node))
 
 
-def is_a_narrow_column(node: Node) -> bool:
-    """By the classes of the common grid systems."""
-    return _NARROW_COLUMN.search(node.get("class")) is not None
+def is_a_narrow_column(node: Node, blocks: Sequence[Block]) -> bool:
+    """By the classes of the common grid systems, its own or those of the column before it, or by a cell's width."""
+    if node.tag == "td":
+        return _NARROW_WIDTH.fullmatch(node.get("width")) is not None
+    before = islice(blocks[node.first_block - 1].element.outward(), _NEAR) if node.first_block else ()
+    column = next((each for each in before if each.parent is node.parent), None)
+    return bool(_NARROW_COLUMN.search(node.get("class")) or (column and _WIDE_COLUMN.search(column.get("class"))))
 
 
 def is_hidden(node: Node) -> bool:
     """Its own attributes say so. Style sheets are not read."""
     names = node.attributes
+    if names.get("role") == "tabpanel":  # a click away, as much as the part below the fold is
+        return False
     if node.tag == "noscript" or "hidden" in names or "inert" in names or names.get("aria-hidden") == "true":
         return True
     return "style" in names and _HIDING_STYLE.search(node.get("style")[:1000]) is not None
@@ -171,6 +180,18 @@ def is_a_menu(node: Node, blocks: Sequence[Block]) -> bool:
         first
     )
     return is_short and 2 * sum(any(map(str.isdigit, each.text)) for each in first) < len(first)
+
+
+def leads_with_a_link(node: Node, blocks: Sequence[Block]) -> bool:
+    """As a teaser does, or it has a picture or a long link. A box with a price and a button has none of these."""
+    first = _first_blocks(node, blocks)
+    has_a_headline = any(each.is_mostly_link and word_count(each.text) > _MENU_WORDS + 1 for each in first)
+    return bool(first[0].links) or has_a_headline or node.source.css_first("img") is not None
+
+
+def lists_prices(node: Node, blocks: Sequence[Block]) -> bool:
+    first = _first_blocks(node, blocks)
+    return 4 * sum(may_state_a_price(each.text) for each in first) > len(first)
 
 
 def is_headed_as_teasers(node: Node, blocks: Sequence[Block]) -> bool:
@@ -221,7 +242,7 @@ def asks_for_consent(node: Node, blocks: Sequence[Block]) -> bool:
     opening = _first_blocks(node, blocks)
     if not any(not each.is_mostly_link and _ABOUT_COOKIES.search(each.text, 0, 500) for each in opening):
         return False
-    controls = node.source.css(f"{_CONTROLS}, a")
+    controls = node.source.css(f"{_CONTROLS}, a[class], a[href^='#'], a[href^=javascript], a:not([href])")
     texts = (
         each.text(strip=True) or each.attributes.get("value") or "" for each in (*controls[:50], *controls[50:][-20:])
     )
@@ -261,4 +282,10 @@ def _first_blocks(node: Node, blocks: Sequence[Block]) -> Sequence[Block]:
 def has_a_twin(node: Node, blocks: Sequence[Block]) -> bool:
     """The text just before or after it is in a sibling from the same template."""
     beside = (blocks[n] for n in (node.first_block - 1, node.end_block) if 0 <= n < len(blocks))
-    return any(other.is_like(node) for block in beside for other in islice(block.element.outward(), _NEAR))
+    alike = (other for block in beside for other in islice(block.element.outward(), _NEAR) if other.is_like(node))
+    return any(_is_numbered_alike(node.get("id"), other.get("id")) for other in alike)
+
+
+def _is_numbered_alike(name: str, other: str) -> bool:
+    """As the ids `post-7` and `post-9` are, and `header` and `content` are not."""
+    return name == other or all(any(map(str.isdigit, each)) for each in (name, other))

@@ -18,10 +18,14 @@ from feedscout.page.signs import (
     MAIN,
     PARAGRAPH,
     SHORT_TEXT,
+    Region,
     asks_for_consent,
     ends_in_a_copyright,
     has_controls,
+    is_a_front_page,
     is_a_menu,
+    is_a_narrow_column,
+    is_headed_as_teasers,
     is_hidden,
     is_mostly_links,
     named_region,
@@ -123,8 +127,22 @@ def _weights(page: Page, root: Node, main: Node | None) -> dict[Node, float]:
         if node.parent:
             if (discount := _discount(page, node)) < 1 and not _holds_the_content(page, node, main, root):
                 weights[node] = min(weights[node], discount * _weight(node))
+            if node.size > root.size / 3 and _are_teasers_beside_a_text(page, node):
+                weights[node] = 0
             weights[node.parent] -= _weight(node) - weights[node]
     return weights
+
+
+def _are_teasers_beside_a_text(page: Page, node: Node) -> bool:
+    """A side column of links, or a box of related pages, is no subject however much it outweighs the text."""
+    if not (node.parent and 10 * node.linked > node.size) or node.source.css_first(f"h1, {MAIN}"):
+        return False
+    is_a_column = named_region(node) is Region.SIDEBAR or is_a_narrow_column(node, page.blocks)
+    if not (is_a_column or (is_headed_as_teasers(node, page.blocks) and not is_a_front_page(page.base))):
+        return False
+    before = range(node.parent.first_block, node.first_block)
+    is_titled = any(each.start < node.start for each in map(page.node_of, node.parent.source.css("h1, h2")[:1]) if each)
+    return is_titled and _in_paragraphs(page, before) > 0
 
 
 def _holds_the_content(page: Page, node: Node, main: Node | None, root: Node) -> bool:
@@ -203,6 +221,8 @@ def _without_edges(page: Page, core: Node, title: Node | None, blocks: range, *,
     def is_an_edge(node: Node) -> bool:
         if title and node.holds(title):
             return False
+        if node.size > core.size / 3 and _are_teasers_beside_a_text(page, node):
+            return True
         if node.size > core.size / 2 and not (is_boilerplate(node) or is_a_menu(node, page.blocks)):
             return False
         is_boxed = node.tag not in _RUNNING_TEXT and node.size < core.size / 4

@@ -29,12 +29,13 @@ def failed(state: WatchState, result: FetchResult, error: str, now: datetime) ->
     return postponed(replace(failing, doubt=None), until), news
 
 
-def doubted(state: WatchState, result: FetchResult, error: str, now: datetime) -> WatchState:
-    """For a reply that may be an outage. It is looked at again soon.
+def doubted(state: WatchState, result: FetchResult, error: str, size: int, now: datetime) -> WatchState:
+    """For a reply of `size` bytes that may be an outage. It is looked at again soon.
 
     It does not break the watch, since it either passes or is told as a change.
     """
-    doubt = state.doubt if state.doubt and _is_read_again(state, result) else doubted_again(state.doubt, result.at)
+    is_known = state.doubt and _is_read_again(state, result)
+    doubt = state.doubt if is_known else doubted_again(state.doubt, result.at, size)
     count = max(state.error_count, min(state.error_count + 1, BROKEN_AFTER - 1))
     wait = wait_after(count, state.watch.timetable, now)
     until = now + (wait if state.doubt else min(wait, SECOND_LOOK))
@@ -42,10 +43,10 @@ def doubted(state: WatchState, result: FetchResult, error: str, now: datetime) -
     return postponed(replace(failing, handled=_handled(state, result.number)), until, is_next_in_line=not state.doubt)
 
 
-def has_lasted(state: WatchState, result: FetchResult, *, is_manual: bool) -> bool:
+def has_lasted(state: WatchState, result: FetchResult, size: int, *, is_manual: bool) -> bool:
     """Whether a reply that may be an outage is now taken for the page. To read a fetch again is no further look."""
     is_asked_for = is_manual and not _is_read_again(state, result)
-    return state.doubt is not None and state.doubt.has_lasted(result.at, is_asked_for=is_asked_for)
+    return state.doubt is not None and state.doubt.has_lasted(result.at, size, is_asked_for=is_asked_for)
 
 
 def postponed(state: WatchState, until: datetime, *, is_next_in_line: bool = False) -> WatchState:

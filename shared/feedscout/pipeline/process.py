@@ -67,7 +67,7 @@ def _check(backend: Backend, job: ProcessJob, state: WatchState) -> CheckResult 
     try:
         return _compare(backend, state, job, result)
     except IncompleteError as error:
-        return CheckResult(health.doubted(state, result, str(error), backend.now()))
+        return CheckResult(health.doubted(state, result, str(error), error.size, backend.now()))
     except CheckError as error:
         return CheckResult(*health.failed(state, result, one_line(str(error), 300), backend.now()), result)
 
@@ -86,7 +86,7 @@ def _compare(backend: Backend, state: WatchState, job: ProcessJob, result: Fetch
     with closing(backend.fetcher(watch.typed_hosts, backend.now())) as fetcher:
         image_cache = ImageCache(backend, fetcher, watch.source, result.number)
         fetch, picture_source = linked_pages(backend, fetcher, watch), _picture_source(state, job, image_cache)
-        has_lasted = health.has_lasted(state, result, is_manual=job.is_manual)
+        has_lasted = health.has_lasted(state, result, len(page.body), is_manual=job.is_manual)
         reviewed = _reviewed(watch, page, past, fetch, picture_source, has_lasted)
     verdict, page, memory = reviewed.verdict, reviewed.past.page, reviewed.past.memory
     if reviewed.resources:

@@ -9,8 +9,9 @@ _SERVICE = any_word(
     unavailable \w*störung\w* gestört \w*ausfall \w*wartung\w* betriebsbereit geschlossen gesperrt abgesagt
     opérationnel\w* panne perturb\w+ fermée?s? annulée?s? indisponibles? operativ[oa]s? interrup\w+ mantenimiento
     cerrad[oa] manutenzione guasto chius[oa] manutenção fechad[oa] indisponível storing onderhoud gesloten awaria
-    niedostępn\w+ zamknięt\w+ stängt zárva сбой недоступ\w+ закрыт\w*""",
-    "障害 稼働 停止 休業 メンテナンス 故障 维护 장애 점검",
+    niedostępn\w+ zamknięt\w+ stängt zárva сбой недоступ\w+ закрыт\w* suljettu lukket stengt zavřeno închis kapalı
+    (?:di)?tutup đóng_cửa""",
+    "障害 稼働 停止 休業 休館 閉館 メンテナンス 故障 维护 闭馆 장애 점검 휴무 휴관",
 )
 _STOCK = any_word(
     r"""sold_out (?:in|out_of|low)_stock (?:pre|back)-?order add_to_(?:cart|basket|bag) buy_now notify_me waitlist
@@ -57,6 +58,10 @@ _WARNING = re.compile(
     ),
     re.IGNORECASE,
 )
+_DENIAL = re.compile(
+    any_word(r"not no cannot (?:ca|wo)n['’]t nicht keine?n? pas aucune? non não niet geen nie inte ikke ei nem не нет"),
+    re.IGNORECASE,
+)
 RANKING = re.compile(
     any_word(
         r"""top[\s-]?(?:\d+|ten|five|three) rank\w* leader\s?boards? standings charts? best[\s-]?sell\w+ league podium
@@ -95,6 +100,11 @@ def names_a_state(text: str) -> bool:
 def gives_a_warning(text: str) -> bool:
     """It warns, or speaks of a closure or an outage."""
     return not is_all_clear(text) and bool(_WARNING.search(text) or _SERVICE_STATE.search(text))
+
+
+def denies(text: str) -> bool:
+    """It has a word for "not" or "no"."""
+    return bool(_DENIAL.search(text))
 
 
 def names_a_term(text: str) -> bool:
