@@ -267,7 +267,7 @@ def test_a_price_that_an_earlier_release_could_not_read_is_no_change_and_its_nex
     past = review(watch, shop("990 Ft", TITLES[:6]), None).past
     stored = past.memory["items"]
     unpriced = {"version": stored["version"], "seen": [row.removesuffix("990 Ft") for row in stored["seen"]]}
-    past = replace(past, page=shop("990 Ft"), memory=past.memory | {"items": unpriced})
+    past = replace(past, page=shop("990 Ft"), memory={"auto": past.memory["auto"], "items": unpriced})
 
     told = [news.title for news in review(watch, shop("890 Ft", TITLES[:6]), past).verdict.news]
     assert told == [f"{title}: 990 Ft → 890 Ft" for title in TITLES[:5]]

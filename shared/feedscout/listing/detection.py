@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from feedscout.listing.fields import ParsedRecord, item_of, parse_records
 from feedscout.listing.item import MAX_ITEMS, Listing, TooLongError
 from feedscout.listing.page_kind import is_listing
-from feedscout.listing.records import groups_of, lone_record, records_of, require_searchable
+from feedscout.listing.records import groups_of, lines_in, lone_record, records_of, require_searchable
 from feedscout.listing.scoring import ScoredList, leads_to_an_index, scored
 from feedscout.listing.titles import is_generic_link_text
 from feedscout.page.links import targets_of
@@ -24,10 +24,8 @@ _AS_GOOD = 0.6
 @fact
 def main_list(page: Page, *, is_expected: bool) -> Listing | None:
     members = main_records(page, is_expected=is_expected)
-    nodes = [part for parsed in members for part in parsed.record.parts]
-    return (
-        Listing([item_of(page, each) for each in _each_once(members, page)], nodes, page.language) if members else None
-    )
+    items = [item_of(page, each) for each in _each_once(members, page)]
+    return Listing(items, lines_in(each.record for each in members), page.language) if members else None
 
 
 def main_records(page: Page, *, is_expected: bool) -> list[ParsedRecord]:

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from feedscout.errors import CheckError
-from feedscout.page.nodes import Node
 from feedscout.text.date_reader import ShownDate
 from feedscout.text.dates import cut_out
 from feedscout.text.durations import lengths_in
@@ -60,8 +59,8 @@ class Item:
 class Listing:
     items: list[Item]
     """In page order."""
-    nodes: list[Node] = field(default_factory=list)
-    """The elements, and any bare text between them, that make up the list. Empty if it was not read from HTML."""
+    lines: list[int] = field(default_factory=list)
+    """The numbers of the page's blocks that make up the list, in order. Empty if it was not read from HTML."""
     language: str = ""
     next_page: str | None = None
     """Set for a feed. In HTML it is looked for only when it is wanted."""

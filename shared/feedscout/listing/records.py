@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 from statistics import median_high
@@ -180,6 +180,11 @@ def _end_of_kinds(siblings: list[Node], last: int, gaps: list[list[Node]]) -> in
     kinds = {(node.tag, node.get("class")) for gap in gaps for node in gap}
     rest = enumerate(siblings[last + 1 :], last + 1)
     return next((place for place, node in rest if (node.tag, node.get("class")) not in kinds), len(siblings))
+
+
+def lines_in(records: Iterable[Record]) -> list[int]:
+    """The numbers of the blocks that they make up."""
+    return sorted({n for record in records for part in record.parts for n in range(part.first_block, part.end_block)})
 
 
 def require_searchable(page: Page) -> None:

@@ -11,7 +11,7 @@ from feedscout.filters.selectors import Css
 from feedscout.listing.detection import main_records
 from feedscout.listing.fields import ParsedRecord, item_of, parse_records, stamp_of
 from feedscout.listing.item import MAX_ITEMS, MAX_SUMMARY, MAX_TITLE, Item, Listing, TooLongError
-from feedscout.listing.records import Record, require_searchable
+from feedscout.listing.records import Record, lines_in, require_searchable
 from feedscout.listing.scoring import is_in_a_sentence, leads_to_an_index
 from feedscout.listing.titles import is_generic_link_text
 from feedscout.page.links import targets_of
@@ -55,8 +55,7 @@ def selected_listing(page: Page, item: str | None, parts: Mapping[str, str]) -> 
         raise CheckError(f"nothing found: the {vital} selector {parts[vital]!r} matches nothing in any item")
     if not (items := [each for each in items if each.title]):
         raise CheckError(f"nothing found: what {item!r} matches holds no text and no link")
-    nodes = [node for parsed in members for node in parsed.record.parts]
-    return Listing(items, nodes, page.language, unmatched=tuple(unmatched))
+    return Listing(items, lines_in(each.record for each in members), page.language, unmatched=tuple(unmatched))
 
 
 def _first(node: Node, selector: str) -> LexborNode | None:

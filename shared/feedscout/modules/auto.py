@@ -8,13 +8,14 @@ from typing import NamedTuple
 from feedscout.diff.version import Version
 from feedscout.errors import CheckError
 from feedscout.listing import Listing, find_listing
+from feedscout.listing.stored_list import StoredList, stored_list, storing_list
 from feedscout.model.memory import Memory, Slot
 from feedscout.model.records import fingerprint, stored_as
 from feedscout.model.urldata import URLData
 from feedscout.modules.base import Comparison, FeedgenModule, Verdict
 from feedscout.modules.diff import Diff, described, text_of, versions_of
 from feedscout.modules.items import Items
-from feedscout.noise.listings import excuse_list, lines_in
+from feedscout.noise.listings import excuse_list
 from feedscout.page.blocks import Line
 from feedscout.page.content_types import Content, Lines, Plain
 from feedscout.page.page import Page
@@ -51,25 +52,29 @@ class Auto(FeedgenModule):
         return Items().read(page)
 
     def compare(self, comparison: Comparison) -> Verdict:
-        new, scope = comparison.new, _scope(comparison)
-        kept = _SLOT.read(comparison.memory) if comparison.old else None
+        new, scope, memory = comparison.new, _scope(comparison), comparison.memory
+        kept = _SLOT.read(memory) if comparison.old else None
         chosen, place = (kept.chosen, kept.place) if kept and kept.scope == scope else (None, None)
         text, old = _text(new), _text(comparison.old)
+        before = stored_list(memory, old.page) if chosen == Items.name and old and old.page else None
+        stored = None
         if text and chosen and text == old:  # only hidden markup changed, so the list need not be looked for
-            verdict = described(text)
-        elif text and old and (place := _carried_over(place, old, text)):
-            verdict = _without_items(comparison, text, versions_of(old, text, comparison))
+            verdict, stored = described(text), before
+        elif text and old and (carried := _carried_over(place, before, old, text)):
+            verdict, (place, stored) = _without_items(comparison, text, versions_of(old, text, comparison)), carried
         elif isinstance(new, Lines) and not new.lines and chosen != Diff.name:  # no line passed, so it may be a feed
             verdict = described(new) if chosen else Diff().compare(comparison)
         elif listing := None if chosen == Diff.name else _listing(comparison, chosen):
-            verdict, chosen = _with_list(comparison, old, text, listing), Items.name
-            place = _place_of(text, lines_in(listing)) if text else None
+            verdict, chosen = _with_list(comparison, old, text, listing, before), Items.name
+            place = _place_of(text, listing.lines) if text else None
+            stored = StoredList.of(listing, text.page) if text and text.page else None
         elif chosen == Items.name and text and old:
-            verdict = _with_list_gone(comparison, old, text)
+            verdict, place = _with_list_gone(comparison, old, text), None
         else:
             as_read = replace(comparison, old=old or comparison.old, new=text or new)
-            verdict, chosen = Diff().compare(as_read), chosen or Diff.name
-        return replace(verdict, memory=verdict.memory | _SLOT.write(_Choice(scope, chosen, place)), chosen=chosen)
+            verdict, chosen, place = Diff().compare(as_read), chosen or Diff.name, None
+        remembered = _SLOT.write(_Choice(scope, chosen, place)) | storing_list(stored, memory)
+        return replace(verdict, memory=verdict.memory | remembered, chosen=chosen)
 
     def unchanged(self, old: Content, new: Content, memory: Memory) -> Verdict | None:
         chosen = kept.chosen if (kept := _SLOT.read(memory)) else None
@@ -105,13 +110,26 @@ def _list_before(comparison: Comparison) -> Listing | None:
     return find_listing(comparison.old, is_expected=True) if comparison.old else None
 
 
-def _with_list(comparison: Comparison, old: Lines | None, new: Lines | None, listing: Listing) -> Verdict:
-    verdict = Items(prices=True).tell(listing, comparison)
+def _with_list(
+    comparison: Comparison, old: Lines | None, new: Lines | None, listing: Listing, stored: StoredList | None
+) -> Verdict:
+    items = Items(prices=True)
     if not (old and new):
-        return verdict
+        return items.tell(listing, comparison)
+    before = stored.listing() if stored and not _takes_in_other_lines(listing, new, stored, old) else None
+    verdict = items.tell(listing, comparison, has_seen_old=before is not None)
     versions = versions_of(old, new, comparison)
-    excuse_list(*versions, _list_before(comparison), listing, told={news.link for news in verdict.news})
+    excuse_list(*versions, before or _list_before(comparison), listing, told={news.link for news in verdict.news})
     return verdict.joined(Diff().tell(*versions, comparison))
+
+
+def _takes_in_other_lines(listing: Listing, new: Lines, stored: StoredList, old: Lines) -> bool:
+    """Some of its lines stood outside the stored list. Only a search of the old page shows if they were items there.
+
+    That page may have taken its list over from an earlier one.
+    """
+    added = {new.lines[n].text for n in listing.lines} - {old.lines[n].text for n in stored.lines}
+    return any(line.text in added for line in old.lines)
 
 
 def _with_list_gone(comparison: Comparison, old: Lines, new: Lines) -> Verdict:
@@ -133,22 +151,21 @@ def _place_of(text: Lines, listed: Sequence[int]) -> _ListPlace | None:
     return _ListPlace(start, end, _hash(text.lines[start:end]))
 
 
-def _carried_over(place: _ListPlace | None, old: Lines, new: Lines) -> _ListPlace | None:
+def _carried_over(
+    place: _ListPlace | None, stored: StoredList | None, old: Lines, new: Lines
+) -> tuple[_ListPlace, StoredList] | None:
     """Where the list is now, if it stands unchanged and no link has come or gone anywhere: an item needs one."""
-    if place is None or _links(old) != _links(new) or _hash(old.lines[place.start : place.end]) != place.lines_hash:
+    if not (place and stored and new.page and _links(old) == _links(new) and stored.has_bare_links_of(new.page)):
         return None
     start, end, lines_hash = place
-    before, after = ([(line.text, line.links) for line in text.lines] for text in (old, new))
-    for shift in (0, len(after) - len(before)) if start else (0,):
-        if start + shift >= 0 and after[start + shift : end + shift] == before[start:end]:
-            return _ListPlace(start + shift, end + shift, lines_hash)
+    for shift in (0, len(new.lines) - len(old.lines)) if start else (0,):
+        if start + shift >= 0 and _hash(new.lines[start + shift : end + shift]) == lines_hash:
+            return _ListPlace(start + shift, end + shift, lines_hash), stored.moved_to(new.page, shift)
     return None
 
 
 def _links(text: Lines) -> object:
-    """A link around a picture has no line, and may still make an item."""
-    hrefs = [anchor.attrs.get("href") for anchor in text.page.css("a[href]")] if text.page else []
-    return text.base, hrefs, [(line.text, line.links) for line in text.lines if line.links]
+    return text.base, [(line.text, line.links) for line in text.lines if line.links]
 
 
 def _hash(lines: Sequence[Line]) -> str:

@@ -73,10 +73,13 @@ class Items(FeedgenModule):
     def compare(self, comparison: Comparison) -> Verdict:
         return self.tell(self._listing(comparison.new), comparison)
 
-    def tell(self, listing: Listing, comparison: Comparison) -> Verdict:
-        """The entries for a listing that was found in `comparison.new`."""
+    def tell(self, listing: Listing, comparison: Comparison, *, has_seen_old: bool = False) -> Verdict:
+        """The entries for a listing that was found in `comparison.new`.
+
+        `has_seen_old` says that the watch has met the old page's items under today's settings, so it is not read.
+        """
         check = _Check(comparison, SeenItems(comparison.memory))
-        if comparison.old is not None and not check.seen.knows_all(listing.items):
+        if comparison.old is not None and not has_seen_old and not check.seen.knows_all(listing.items):
             self._recall(comparison.old, check)
         if self._take(listing, check) or check.seen.unread_pages:
             self._read_on(listing, check)

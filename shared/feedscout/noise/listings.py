@@ -5,8 +5,9 @@ The diff then tells what changed outside the list, and real edits of the items t
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
-from functools import lru_cache
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 from feedscout.diff.version import Version, without
 from feedscout.listing import Item, Listing
@@ -35,6 +36,7 @@ _TALLY = re.compile(
     any_word(r"showing results? found ergebniss?e? treffer résultats? resultados? risultati", "件"), re.IGNORECASE
 )
 _FIGURE = re.compile(r"\d+(?:[.,]\d{3})*")
+_BARE_FIGURE = re.compile(r"\d[\d.,' ]{0,14}")
 _FACT_NAMES = {
     *("price", "cost", "preis", "prix", "precio", "stock", "qty", "quantity", "availability", "inventory"),
     *("day", "month", "year"),
@@ -59,20 +61,18 @@ def excuse_list(
     """Excuses the lines of the list, and those that must change with it. `told` are the links that have an entry."""
     was, now = ({item.link: item for item in each.items} if each else {} for each in (before, after))
     known = [(was[link], now[link]) for link in was.keys() & now.keys() if link not in told]
-    earlier_lines = {line for item in was.values() for line in item.text.split("\n")}
-    details = {
-        without_spacing(line) for _, item in known for line in item.text.split("\n") if line not in earlier_lines
-    }
-    listed = {old: lines_in(before), new: lines_in(after)}
+    details = _new_details(known, was.values())
+    listed = {old: before.lines if before else [], new: after.lines if after else []}
     unmoved = {a for a, b in zip(was, now, strict=False) if a == b}
-    differing = {version: _lines_that_differ(version, other, listed) for version, other in ((old, new), (new, old))}
-    facts = {text for version, lines in listed.items() for n in lines for text in _facts(version.text.lines[n])}
-    edits = _edited_lines(known, unmoved, facts)
+    edits = _edited_lines(known, unmoved, _Facts([(new, listed[new]), (old, listed[old])]))
     reported = {*map(without_spacing, edits)} | _with_other_files(old, new, listed, told)
-    for version, lines in listed.items():
-        reported |= _holding(edits, differing[version], version.text.base, was.keys() ^ now.keys())
-        for n in lines:
-            if (text := without_spacing(version.text.lines[n].text)) not in reported:
+    for version, other in ((old, new), (new, old)):
+        if edits:
+            differing = _lines_that_differ(version, other, listed)
+            reported |= _holding(edits, differing, version.text.base, was.keys() ^ now.keys())
+        for n in listed[version]:
+            text = without_spacing(version.text.lines[n].text) if reported or details else None
+            if text not in reported:
                 version.excused[n] = DETAIL if version is new and text in details else ""
     if was.keys() != now.keys():
         growth = {len(now) - len(was), len(now.keys() - was.keys())}
@@ -82,15 +82,39 @@ def excuse_list(
         _excuse_repeated_items(new, told)
 
 
+def _new_details(known: Sequence[tuple[Item, Item]], before: Iterable[Item]) -> set[str]:
+    """The lines of known items that no item had before."""
+    lines = {line for earlier, item in known if earlier.text != item.text for line in item.text.split("\n")}
+    if lines:
+        lines -= {line for item in before for line in item.text.split("\n")}
+    return set(map(without_spacing, lines))
+
+
 def _lines_that_differ(version: Version, other: Version, listed: dict[Version, list[int]]) -> list[Line]:
     theirs = set(other.keys)
     return [version.text.lines[n] for n in listed[version] if version.keys[n] not in theirs]
 
 
+@dataclass(frozen=True)
+class _Facts:
+    """The figures that the markup calls a price, a stock count or part of a date.
+
+    They are looked for only once a bare figure has changed, since the old page has to be parsed for them.
+    """
+
+    listed: list[tuple[Version, list[int]]]
+
+    def __contains__(self, text: str) -> bool:
+        return _BARE_FIGURE.fullmatch(text) is not None and text in self._all
+
+    @cached_property
+    def _all(self) -> set[str]:
+        return {text for version, lines in self.listed for n in lines for text in _facts(version.text.lines[n])}
+
+
 def _facts(line: Line) -> list[str]:
-    """The figures that the markup calls a price, a stock count or part of a date."""
     runs = line.runs if isinstance(line, Block) else ()
-    figures = [(text, node) for text, node in runs if re.fullmatch(r"\d[\d.,' ]{0,14}", text)]
+    figures = [(text, node) for text, node in runs if _BARE_FIGURE.fullmatch(text)]
     return [
         text for text, node in figures if any(_FACT_NAMES.intersection(each.name_words()) for each in node.wrappers())
     ]
@@ -138,11 +162,6 @@ def _excuse_repeated_items(version: Version, links: Collection[str | None]) -> N
             version.excused[n] = ""
 
 
-def lines_in(listing: Listing | None) -> list[int]:
-    """The numbers of the blocks that make up the list."""
-    return sorted({n for node in (listing.nodes if listing else ()) for n in range(node.first_block, node.end_block)})
-
-
 def _excuse_bookkeeping(version: Version, other: Version, listed: set[int], growth: set[int], reason: str) -> None:
     """The pager, the dates that head the items, and the count of them."""
     lines, theirs = version.text.lines, {line.text for line in other.text.lines}
@@ -187,7 +206,7 @@ def _is_a_date(text: str) -> bool:
     return bool(is_moment(text) or re.fullmatch(r"(?:[^\W\d]{3,10} )?20\d\d年?(?:\d\d?月)?|(?i:today|yesterday)", text))
 
 
-def _edited_lines(known: Sequence[tuple[Item, Item]], unmoved: Collection[str | None], facts: set[str]) -> set[str]:
+def _edited_lines(known: Sequence[tuple[Item, Item]], unmoved: Collection[str | None], facts: _Facts) -> set[str]:
     """The old and new lines of each edit. What happens to most items is a redesign or a tally.
 
     `unmoved` are the links of the items that have kept their place. `facts` are marked up as prices, stock or days.
@@ -238,13 +257,16 @@ def _moments(text: str) -> list[str]:
     return re.findall(r"\d+", text) if word_count(cut_out(text, moments)) <= 1 else [each.text for each in moments]
 
 
-def _repriced(earlier: Item, item: Item, facts: set[str]) -> set[str]:
+def _repriced(earlier: Item, item: Item, facts: _Facts) -> set[str]:
     """A price, stock count or day that has no currency or words to show what it is. `items` tells the others."""
+    differing = _differing(earlier, item)
+    if earlier.offer or item.offer or not all(differing):
+        return set()
     gone, come = (
-        {line for line in lines if (line in facts or _AMOUNT.fullmatch(line)) and not is_moment(line)}
-        for lines in _differing(earlier, item)
+        {line for line in lines if (_AMOUNT.fullmatch(line) or line in facts) and not is_moment(line)}
+        for lines in differing
     )
-    return gone | come if gone and come and not (earlier.offer or item.offer) else set()
+    return gone | come if gone and come else set()
 
 
 def _annotated(earlier: Item, item: Item) -> set[str]:
