@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from feedscout.aws.clients import Clients
-from feedscout.feeds.render import render
+from feedscout.feeds.render import render_all
 from feedscout.model.records import from_record
 from feedscout.model.watch import WatchRef
 from tests.support.worlds import AwsWorld, LocalWorld
@@ -88,4 +88,4 @@ def remember_pure_results(patch):
         return decoded[key]
 
     patch.setattr("feedscout.pipeline.store.from_record", decode)
-    patch.setattr("feedscout.pipeline.publish.render", cache(render))
+    patch.setattr("feedscout.pipeline.publish.render_all", cache(render_all))

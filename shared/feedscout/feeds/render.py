@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
 from html import escape
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
+from feedgen.entry import FeedEntry as XmlEntry
 from feedgen.feed import FeedGenerator
 from feedgen.util import xml_elem
 
@@ -18,6 +19,7 @@ from feedscout.text.strings import moment, one_line, printable
 
 _GENERATOR = "feedscout"
 _ORIGIN = re.compile(r"\w+://[^/?#]*")
+_PLAIN_URI = re.compile(r"[\w.~/?:@!$&'()*+,;=-]*", re.ASCII)
 _STRAY_PERCENT = re.compile(r"%(?![0-9A-Fa-f]{2})")
 _NEVER_UPDATED = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -48,21 +50,36 @@ class Feed:
     """The key of a file watch's newest edition."""
 
 
+class _Entry(NamedTuple):
+    """An entry as it is published."""
+
+    id: str
+    title: str
+    link: str
+    published: datetime
+    html: str
+    categories: list[str]
+    enclosure: Enclosure | None
+
+
 def render(feed: Feed, format_name: str, base: str, token: str) -> bytes:
-    self_url = FORMATS[format_name].url(base, token)
+    return render_all(feed, base, token)[format_name]
+
+
+def render_all(feed: Feed, base: str, token: str) -> dict[str, bytes]:
+    """The file of each format, by its name. They are written together, since most of the work is the same."""
+    urls = {name: form.url(base, token) for name, form in FORMATS.items()}
     download = f". The current copy is always at {base}/{download_path(token)}" if feed.current_file else ""
     # The sort is stable, so entries of one instant keep their order.
-    entries = sorted(feed.entries, key=lambda entry: entry.news.published, reverse=True)
+    newest_first = sorted(feed.entries, key=lambda entry: entry.news.published, reverse=True)
+    entries = [_cleaned(entry, base, named=feed.link is None) for entry in newest_first]
     clean = replace(
         feed,
         title=one_line(feed.title, 300) or _GENERATOR,
         description=printable(feed.description + download).strip() or _GENERATOR,
         link=feed.link and _as_uri(feed.link),
-        entries=tuple(_cleaned(entry, base, named=feed.link is None) for entry in entries),
     )
-    if format_name == "json":
-        return _json(clean, base, self_url)
-    return _xml(clean, base, self_url, is_rss=format_name == "rss")
+    return {**_xml(clean, entries, base, urls), "json": _json(clean, entries, base, urls["json"])}
 
 
 def with_public_addresses(html: str, base: str) -> str:
@@ -70,56 +87,65 @@ def with_public_addresses(html: str, base: str) -> str:
     return html.replace(f'="{OWN_FILE}files/', f'="{escape(base)}/files/')
 
 
-def _cleaned(entry: FeedEntry, base: str, *, named: bool) -> FeedEntry:
-    """The entry as it is published. One character that XML forbids, in one entry, would cost the whole feed."""
+def _cleaned(entry: FeedEntry, base: str, *, named: bool) -> _Entry:
+    """One character that XML forbids, in one entry, would cost the whole feed."""
     news = entry.news
     title = f"{one_line(entry.origin, 60)}: {news.title}" if named else news.title
-    return replace(
-        entry,
-        news=replace(
-            news,
-            title=one_line(title, 300) or "Untitled",
-            link=_as_uri(news.link),
-            categories=tuple(filter(None, map(printable, news.categories))),
-            html=with_public_addresses(printable(news.html), base) or "<p></p>",
-            published=news.published.astimezone(UTC),
-        ),
+    return _Entry(
+        entry.id,
+        one_line(title, 300) or "Untitled",
+        _as_uri(news.link),
+        news.published.astimezone(UTC),
+        with_public_addresses(printable(news.html), base) or "<p></p>",
+        list(filter(None, map(printable, news.categories))),
+        news.enclosure,
     )
 
 
 def _as_uri(url: str) -> str:
     """Percent-encodes what browsers leave in an address (`|`, `[`, a stray `%`), since feeds need a valid URI."""
+    if _PLAIN_URI.fullmatch(url):
+        return url
     origin = _ORIGIN.match(url := printable(url))
     start = origin.end() if origin else 0
     parts = (quote(_STRAY_PERCENT.sub("%25", part), safe="%/?:@!$&'()*+,;=") for part in url[start:].split("#", 1))
     return url[:start] + "#".join(parts)
 
 
-def _xml(feed: Feed, base: str, self_url: str, *, is_rss: bool) -> bytes:
-    as_title = _without_markup if is_rss else str
-    generator = FeedGenerator()
-    generator.id(feed.id)
-    generator.title(as_title(feed.title))
-    generator.description(as_title(feed.description))
-    generator.author(name=_GENERATOR)
-    generator.generator(_GENERATOR)
-    generator.link(href=self_url, rel="self", type=f"application/{'rss' if is_rss else 'atom'}+xml")
-    if is_rss or feed.link:  # RSS requires a link, and feedgen takes the last one set
-        generator.link(href=feed.link or self_url, rel="alternate")
-    generator.updated(feed.entries[0].news.published if feed.entries else _NEVER_UPDATED)
-    for entry in feed.entries:
-        item = generator.add_entry(order="append")
-        item.id(entry.id)
-        item.title(as_title(entry.news.title))
-        item.link(href=entry.news.link)
-        item.published(entry.news.published)
-        item.updated(entry.news.published)
-        item.content(entry.news.html, type="html")
-        item.category([{"term": name} for name in entry.news.categories])
-        if enclosure := entry.news.enclosure:
-            item.register_extension("file", partial(_EnclosureExtension, _url(base, enclosure), enclosure))
-    text: bytes = generator.rss_str(pretty=True) if is_rss else generator.atom_str(pretty=True)
-    return text
+def _xml(feed: Feed, entries: list[_Entry], base: str, urls: dict[str, str]) -> dict[str, bytes]:
+    """Both formats take the same feedgen entries, with other titles."""
+    items = [_xml_entry(entry, base) for entry in entries]
+    files = {}
+    for name, as_title in (("atom", str), ("rss", _without_markup)):
+        generator = FeedGenerator()
+        generator.id(feed.id)
+        generator.title(as_title(feed.title))
+        generator.description(as_title(feed.description))
+        generator.author(name=_GENERATOR)
+        generator.generator(_GENERATOR)
+        generator.link(href=urls[name], rel="self", type=f"application/{name}+xml")
+        if name == "rss" or feed.link:  # RSS requires a link, and feedgen takes the last one set
+            generator.link(href=feed.link or urls[name], rel="alternate")
+        generator.updated(entries[0].published if entries else _NEVER_UPDATED)
+        for entry, item in zip(entries, items, strict=True):
+            item.title(as_title(entry.title))
+            generator.add_entry(item, order="append")
+        files[name] = generator.rss_str(pretty=True) if name == "rss" else generator.atom_str(pretty=True)
+    return files
+
+
+def _xml_entry(entry: _Entry, base: str) -> XmlEntry:
+    item = XmlEntry()
+    item.id(entry.id)
+    item.link(href=entry.link)
+    item.published(entry.published)
+    item.updated(entry.published)
+    item.content(entry.html, type="html")
+    if entry.categories:
+        item.category([{"term": name} for name in entry.categories])
+    if enclosure := entry.enclosure:
+        item.register_extension("file", partial(_EnclosureExtension, _url(base, enclosure), enclosure))
+    return item
 
 
 @dataclass(frozen=True)
@@ -156,10 +182,12 @@ def _attachments(base: str, enclosure: Enclosure | None) -> dict[str, Any]:
 
 def _without_markup(title: str) -> str:
     """Makes each `<` and `&` that looks like markup full-width, since readers guess whether an RSS title is HTML."""
+    if "<" not in title and "&" not in title:
+        return title
     return re.sub(r"&(?=#?\w+;)", "＆", re.sub(r"<(?=[A-Za-z/!?])", "＜", title))
 
 
-def _json(feed: Feed, base: str, self_url: str) -> bytes:
+def _json(feed: Feed, entries: list[_Entry], base: str, self_url: str) -> bytes:
     document: dict[str, Any] = {
         "version": "https://jsonfeed.org/version/1.1",
         "title": feed.title,
@@ -169,14 +197,14 @@ def _json(feed: Feed, base: str, self_url: str) -> bytes:
         "items": [
             {
                 "id": entry.id,
-                "url": entry.news.link,
-                "title": entry.news.title,
-                "content_html": entry.news.html,
-                "date_published": entry.news.published.isoformat(),
-                "tags": list(entry.news.categories),
-                **_attachments(base, entry.news.enclosure),
+                "url": entry.link,
+                "title": entry.title,
+                "content_html": entry.html,
+                "date_published": entry.published.isoformat(),
+                "tags": entry.categories,
+                **_attachments(base, entry.enclosure),
             }
-            for entry in feed.entries
+            for entry in entries
         ],
     }
     return json.dumps(document, ensure_ascii=False, indent=1).encode() + b"\n"

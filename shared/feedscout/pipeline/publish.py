@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from feedscout.feeds.formats import FORMATS, download_path
-from feedscout.feeds.render import Feed, render
+from feedscout.feeds.render import Feed, render_all
 from feedscout.model.news import FeedEntry, stable_id, staged_in
 from feedscout.model.state import KEPT_ENTRIES, Collection, WatchState, new_token
 from feedscout.model.watch import WatchRef
@@ -119,11 +119,10 @@ def _write_until_current(
             base = backend.feed_base()
             if feed.current_file:
                 backend.bucket.link(download_path(token), feed.current_file)
-            files = [
-                Object(form.path(token), render(feed, name, base, token), form.media_type)
-                for name, form in FORMATS.items()
-            ]
-            backend.bucket.put_many(files)
+            files = render_all(feed, base, token)
+            backend.bucket.put_many(
+                [Object(form.path(token), files[name], form.media_type) for name, form in FORMATS.items()]
+            )
         _delete_files(backend, written.retired_tokens if feed else (*written.retired_tokens, token))
         value, revision = cell.read()
         if value is None or value.feed_token != token:

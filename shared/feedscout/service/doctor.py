@@ -8,7 +8,7 @@ from functools import partial
 
 from feedscout.errors import FormatError
 from feedscout.feeds.formats import FORMATS, download_path
-from feedscout.feeds.render import Feed, render
+from feedscout.feeds.render import Feed, render_all
 from feedscout.model.records import DamagedError, fingerprint, from_record
 from feedscout.model.state import Collection, WatchState
 from feedscout.model.watch import WatchRef
@@ -153,9 +153,8 @@ def _is_published(backend: Backend, holder: WatchState | Collection, feed: Feed)
         feed.current_file and download_path(token) not in backend.bucket.keys(f"feeds/{token}/")
     ):
         return False
-    return all(
-        backend.bucket.get(form.path(token)) == render(feed, name, base, token) for name, form in FORMATS.items()
-    )
+    files = render_all(feed, base, token)
+    return all(backend.bucket.get(form.path(token)) == files[name] for name, form in FORMATS.items())
 
 
 def _repair_watch(backend: Backend, watch: WatchRef) -> None:
