@@ -10,7 +10,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from ada_url import URL
+from ada_url import URL, join_url
 
 from feedscout.errors import InputError
 
@@ -45,12 +45,13 @@ def normalise(typed: str) -> str:
 def resolve(base: str, reference: str) -> str | None:
     """Where a link or redirect on `base` leads, in any scheme. None if a browser could not follow it."""
     try:
-        url = URL(reference, base=base)
+        joined = join_url(base, reference)
     except ValueError:
         return None
-    if url.username or url.password:
+    if "@" in joined and ((url := URL(joined)).username or url.password):
         url.username = url.password = ""
-    return url.href
+        return url.href
+    return joined
 
 
 def xml_unescaped(url: str) -> str:

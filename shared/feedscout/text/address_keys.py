@@ -8,7 +8,7 @@ was seen before and is not on the last page may be told again.
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from urllib.parse import unquote, unquote_plus, urlsplit
+from urllib.parse import unquote, unquote_plus
 
 from feedscout.text.address import MAX_URL_LENGTH, WEB_SCHEMES, resolve
 
@@ -44,6 +44,8 @@ _NAMING = re.compile(
 _SESSION_IN_PATH = re.compile(r";(jsessionid|phpsessid|sid)=[^/?#]*|/\((?:[A-Z]\(\w+\))+\)", re.IGNORECASE)
 _PLAIN_SESSION_IN_PATH = re.compile(r";(jsessionid|phpsessid|sid)=[^/?#]*|/\(S\(\w+\)\)", re.IGNORECASE)
 """All that `web_link` takes out. Stored item keys depend on it."""
+_HOST = re.compile(r"(?:\w+:)?//([^/]*)")
+_SLASHES = re.compile("//+")
 _INDEX = re.compile(r"(/index\.(html?|php))?/*$")
 
 
@@ -114,14 +116,19 @@ def address_key(url: str, strictness: Strictness) -> str:
     """Equal for addresses that mean the same at this strictness. A literal one gives an address that works."""
     rest, _, fragment = url.partition("#")
     path, _, query = rest.partition("?")
-    pairs = [pair for pair in query.split("&") if pair and strictness.counts(pair)]
+    pairs = [pair for pair in query.split("&") if pair and strictness.counts(pair)] if query else []
     if strictness.is_literal:
         return _SESSION_IN_PATH.sub("", path) + ("?" + "&".join(sorted(pairs)) if pairs else "")
-    _, has_host, below = path.partition("//") if re.match(r"(?:\w+:)?//", path) else ("", "", path)
-    host, slash, below = below.partition("/") if has_host else ("", "", below)
-    path = _INDEX.sub("", re.sub("//+", "/", unquote(slash + below)), count=1)
-    fragment = unquote(fragment) if strictness.counts_fragment(fragment) else ""
-    return f"{host.removeprefix('www.')}{path}?{'&'.join(sorted(map(unquote_plus, pairs)))}#{fragment}"
+    host, path = (found[1], path[found.end() :]) if (found := _HOST.match(path)) else ("", path)
+    query = "&".join(sorted(map(unquote_plus, pairs))) if pairs else ""
+    fragment = unquote(fragment) if fragment and strictness.counts_fragment(fragment) else ""
+    return f"{host.removeprefix('www.')}{_plain_path(unquote(path))}?{query}#{fragment}"
+
+
+def _plain_path(path: str) -> str:
+    if "//" in path:
+        path = _SLASHES.sub("/", path)
+    return _INDEX.sub("", path, count=1) if "/index." in path or path.endswith("\n") else path.rstrip("/")
 
 
 def without_session(url: str) -> str:
@@ -130,6 +137,8 @@ def without_session(url: str) -> str:
 
 
 def _trimmed(url: str, counts: Callable[[str], bool], session_in_path: re.Pattern[str]) -> str:
+    if "?" not in url and ";" not in url and "(" not in url:
+        return url
     rest, mark, fragment = url.partition("#")
     path, _, query = rest.partition("?")
     query = "&".join(filter(counts, query.split("&")))
@@ -145,9 +154,10 @@ def web_link(base: str, href: str | None) -> str | None:
 
 
 def template_of(link: str) -> tuple[object, ...]:
-    """Equal for links that one template of a site made."""
-    parts = urlsplit(link)
-    *folders, last = parts.path.strip("/").split("/")
-    keys = sorted(pair.partition("=")[0] for pair in parts.query.split("&") if _is_no_token(pair))
-    is_slug = len(re.findall("[-_]", last)) >= 2
-    return parts.netloc, tuple(each[:1].isdigit() for each in folders), bool(last), last.isdigit(), is_slug, *keys
+    """Equal for links that one template of a site made. It takes what `web_link` gives."""
+    address, _, query = link.partition("#")[0].partition("?")
+    host, _, path = address.partition("//")[2].partition("/")
+    *folders, last = path.strip("/").split("/")
+    keys = sorted(pair.partition("=")[0] for pair in query.split("&") if _is_no_token(pair)) if query else [""]
+    is_slug = last.count("-") + last.count("_") >= 2
+    return host, tuple([each[:1].isdigit() for each in folders]), bool(last), last.isdigit(), is_slug, *keys
