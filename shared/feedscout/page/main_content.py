@@ -5,7 +5,9 @@ since `sidebar-right` is as often the layout of the whole page.
 """
 
 import re
-from itertools import islice, pairwise
+from itertools import islice
+from operator import add
+from typing import NamedTuple
 
 from feedscout.page.layout import TEXT
 from feedscout.page.nodes import HEADINGS, Node
@@ -42,6 +44,7 @@ _NOT_ITS_KIND = re.compile(
 )
 """Classes that file a post under a subject, or describe the layout around it."""
 
+_LANDMARK_TAGS = frozenset({*BOILERPLATE_TAGS, "dialog"})
 _MENU_ROLES = frozenset({"navigation", "menu", "menubar", "search", "toolbar"})
 _EDGE_ROLES = frozenset({"banner", "contentinfo", "complementary", "dialog"})
 _ITEMS = frozenset({"article", "section", "li"})
@@ -73,11 +76,18 @@ _REFERENCE_HEADING = re.compile(
 
 def kind_words(node: Node) -> set[str]:
     """The words that say what an element is. Neighbours are also joined, so that `most-read` is found as mostread."""
-    if not node.attributes and "-" not in node.tag:
-        return set()
-    written = " ".join(node.get(name)[:400] for name in ("class", "id", "data-testid"))
-    words = name_words(f"{_NOT_ITS_KIND.sub('', written)} {node.tag if '-' in node.tag else ''}")
-    return {*words, *(first + second for first, second in pairwise(words))}
+    return _kind_words(*_kind_names(node))
+
+
+def _kind_names(node: Node) -> tuple[str, str]:
+    """As they are written, and its tag if that is a custom one."""
+    get, custom = node.attributes.get, node.tag if "-" in node.tag else ""
+    return f"{(get('class') or '')[:400]} {(get('id') or '')[:400]} {(get('data-testid') or '')[:400]}", custom
+
+
+def _kind_words(written: str, custom: str) -> set[str]:
+    words = name_words(f"{_NOT_ITS_KIND.sub('', written)} {custom}")
+    return {*words, *map(add, words, words[1:])}
 
 
 def is_navigation(node: Node) -> bool:
@@ -91,6 +101,8 @@ def is_in_an_item(node: Node) -> bool:
 
 def is_boilerplate(node: Node) -> bool:
     """Its tag or role says that it is part of what the site puts round every page."""
+    if node.tag not in _LANDMARK_TAGS and "role" not in node.attributes:
+        return False
     if node.tag in ("header", "footer") and not is_in_an_item(node):
         return True
     return node.tag in ("aside", "dialog") or node.get("role") in _EDGE_ROLES or is_navigation(node)
@@ -111,34 +123,51 @@ def content_scores(page: Page) -> list[float]:
     scores = [CONTENT] * len(page.nodes)
     main = next(filter(None, map(page.node_of, page.css("main, [role=main]"))), None)
     under_teaser_heading: dict[Node, str] = {}
+    by_names: dict[tuple[str, str, bool], _NameScore] = {}
     for node in page.between(0, len(page.nodes)):
         if (parent := node.parent) is None:
             continue
-        score = scores[parent.start]
-        if node.tag in HEADINGS:
-            if node.tag <= under_teaser_heading.get(parent, ""):
+        score, tag = scores[parent.start], node.tag
+        if tag in HEADINGS:
+            if tag <= under_teaser_heading.get(parent, ""):
                 del under_teaser_heading[parent]
             if section := _section_of_teasers(node, page):
-                under_teaser_heading[section] = node.tag
+                under_teaser_heading[section] = tag
         # What holds the main element is no boilerplate, whatever it is called.
-        if node.tag != TEXT and score > BOILERPLATE and not (main and node.holds(main)):
-            score = BOILERPLATE if parent in under_teaser_heading else min(score, _own_score(node, page))
+        if tag != TEXT and score > BOILERPLATE and not (main and node.start <= main.start < node.end):
+            score = BOILERPLATE if parent in under_teaser_heading else min(score, _own_score(node, page, by_names))
         scores[node.start] = score
     return scores
 
 
-def _own_score(node: Node, page: Page) -> float:
+class _NameScore(NamedTuple):
+    score: float
+    may_be_a_side: bool = False
+
+
+def _own_score(node: Node, page: Page, by_names: dict[tuple[str, str, bool], _NameScore]) -> float:
+    """`by_names` has what the names met so far say, since a template repeats them."""
+    tag = node.tag
     if is_boilerplate(node) and not _may_lead_the_content(node, page):
         return BOILERPLATE
-    if node.tag == "body" or not (words := kind_words(node)):
+    if tag == "body" or not (node.attributes or "-" in tag):
         return CONTENT
-    if any(map(_RELATED_NAME.search, words)):
-        return BOILERPLATE
-    if node.tag == "article" or "hentry" in words:  # a post's classes are its subjects and its layout
-        return CONTENT
-    is_a_side = any(word.startswith("side") for word in words) and _SIDE.search(node.names)
-    is_named = is_a_side or not _DOUBTFUL_NAMES.isdisjoint(words)
-    return DOUBTFUL if is_named and node.reading_size < 0.6 * page.reading_size() else CONTENT
+    if (names := (*_kind_names(node), tag == "article")) not in by_names:
+        by_names[names] = _name_score(*names)
+    score, may_be_a_side = by_names[names]
+    if score == DOUBTFUL or (may_be_a_side and _SIDE.search(node.names)):
+        return DOUBTFUL if node.reading_size < 0.6 * page.reading_size() else CONTENT
+    return score
+
+
+def _name_score(written: str, custom: str, is_an_article: bool) -> _NameScore:
+    words = _kind_words(written, custom)
+    joined = " ".join(words)
+    if _RELATED_NAME.search(joined):
+        return _NameScore(BOILERPLATE)
+    if is_an_article or "hentry" in words:  # a post's classes are its subjects and its layout
+        return _NameScore(CONTENT)
+    return _NameScore(CONTENT if _DOUBTFUL_NAMES.isdisjoint(words) else DOUBTFUL, " side" in f" {joined}")
 
 
 def _may_lead_the_content(node: Node, page: Page) -> bool:
