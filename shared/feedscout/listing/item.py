@@ -71,6 +71,8 @@ class Listing:
 def offer_in(lines: Iterable[str]) -> str:
     """The prices and stock that an item's short lines state, as they are written."""
     short = [line for line in lines if len(line) <= _LONGEST_LINE]
+    if not short:
+        return ""
     priced = {line: prices(line) for line in short}
     found = [price.text for each in priced.values() for price in each]
     found += [line for line, each in priced.items() if not each and len(line) <= _LABEL and may_state_a_price(line)]

@@ -2,10 +2,11 @@
 
 import re
 from bisect import bisect_left
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from itertools import groupby, pairwise
+from operator import attrgetter
 from statistics import median_high
 
 from feedscout.listing.item import MAX_LINKS, MAX_NODES_SEARCHED, TooLongError
@@ -42,67 +43,88 @@ def groups_of(page: Page, anchors: list[Node]) -> list[list[Node]]:
 
     No one rule suits all pages, so each link is in several groups, and the best group wins.
     """
-    by_tag = _paths(page, {})
-    by_class = _paths(page, _roles(page, by_tag))
+    elements = _above(anchors)
+    by_tag = _paths([node for node in page.nodes if node.tag != TEXT], {})
+    by_class = _paths(elements, _roles(elements, by_tag))
     groups: dict[Hashable, list[Node]] = defaultdict(list)
-    ordinals: Counter[tuple[int, str, int]] = Counter()
-    rows = _rows_around(page)
+    ordinals: defaultdict[tuple[Node, str, int], int] = defaultdict(int)
+    rows = _rows_around(elements)
     for anchor in anchors:
-        groups["tag", by_tag[anchor.start]].append(anchor)
-        groups["class", by_class[anchor.start]].append(anchor)
-        if row := rows[anchor.start] or anchor.parent:
-            for kind, path in (("tag", by_tag[anchor.start]), ("class", by_class[anchor.start])):
-                ordinals[row.start, kind, path] += 1
-                groups[kind, path, by_class[row.start], ordinals[row.start, kind, path]].append(anchor)
+        paths = ("tag", by_tag[anchor]), ("class", by_class[anchor])
+        for key in paths:
+            groups[key].append(anchor)
+        if row := rows[anchor] or anchor.parent:
+            for kind, path in paths:
+                ordinal = ordinals[row, kind, path] = ordinals[row, kind, path] + 1
+                groups[kind, path, by_class[row], ordinal].append(anchor)
     return [list(group) for group in dict.fromkeys(map(tuple, groups.values()))]
 
 
-def _rows_around(page: Page) -> list[Node | None]:
-    """For each node, the nearest element around it that is made to hold an item."""
-    rows: list[Node | None] = [None] * len(page.nodes)
-    for node in page.nodes:
-        if parent := node.parent:
-            rows[node.start] = parent if parent.tag in ("li", "tr", "dd", "article") else rows[parent.start]
+def _above(anchors: list[Node]) -> list[Node]:
+    """The links and the elements around them, in page order."""
+    found: set[Node] = set()
+    for anchor in anchors:
+        node: Node | None = anchor
+        while node and node not in found:
+            found.add(node)
+            node = node.parent
+    return sorted(found, key=attrgetter("start"))
+
+
+def _rows_around(elements: list[Node]) -> dict[Node, Node | None]:
+    """For each, the nearest element around it that is made to hold an item."""
+    rows: dict[Node, Node | None] = {}
+    for node in elements:
+        parent = node.parent
+        rows[node] = parent if parent is None or parent.tag in ("li", "tr", "dd", "article") else rows[parent]
     return rows
 
 
-def _paths(page: Page, roles: dict[Node, str]) -> list[int]:
-    """A number for each node's way from the top. Emphasis is no step, since one item may be bold."""
+def _paths(elements: list[Node], roles: dict[Node, str]) -> dict[Node | None, int]:
+    """A number for each one's way from the top. Emphasis is no step, since one item may be bold."""
     numbers: dict[tuple[int, str, str], int] = {}
-    paths = [0] * len(page.nodes)
-    for node in page.nodes:
-        if node.tag != TEXT:
-            above = paths[node.parent.start] if node.parent else 0
-            is_step = node.tag not in INLINE or node.tag == "a" or roles.get(node)
-            step = above, node.tag, roles.get(node, "")
-            paths[node.start] = numbers.setdefault(step, len(numbers) + 1) if is_step else above
+    paths: dict[Node | None, int] = {None: 0}
+    for node in elements:
+        above, tag, role = paths[node.parent], node.tag, roles.get(node, "")
+        is_step = tag not in INLINE or tag == "a" or role
+        paths[node] = numbers.setdefault((above, tag, role), len(numbers) + 1) if is_step else above
     return paths
 
 
-def _roles(page: Page, paths: list[int]) -> dict[Node, str]:
+def _roles(wanted: list[Node], paths: dict[Node | None, int]) -> dict[Node, str]:
     """Each element's commonest class among its like. Rarer ones tell the item, and not the template."""
+    wanted_paths = {paths[node] for node in wanted}
+    alike: defaultdict[tuple[int, str], list[Node]] = defaultdict(list)
+    for node, path in paths.items():
+        if node and path in wanted_paths and node.tag != "tr" and not node.is_auxiliary:
+            attributes = node.attributes
+            if written := attributes.get("class") or attributes.get("id"):
+                alike[path, written].append(node)
     classes = {
-        node: [name for name in _DIGITS.sub("", node.get("class") or node.get("id")).split() if not _STATE.search(name)]
-        for node in page.nodes
-        if node.attributes and node.tag != "tr" and not node.is_auxiliary
+        written: [name for name in _DIGITS.sub("", written).split() if not _STATE.search(name)] for _, written in alike
     }
-    counts = Counter((paths[node.start], name) for node, names in classes.items() for name in names)
-    return {
-        node: max(names, key=lambda name: counts[paths[node.start], name], default="")
-        for node, names in classes.items()
-    }
+    counts: defaultdict[int, dict[str, int]] = defaultdict(lambda: defaultdict(int))
+    for (path, written), nodes in alike.items():
+        for name in classes[written]:
+            counts[path][name] += len(nodes)
+    roles = {}
+    for (path, written), nodes in alike.items():
+        role = max(classes[written], key=counts[path].__getitem__, default="")
+        for node in nodes:
+            roles[node] = role
+    return roles
 
 
 def records_of(anchors: list[Node], page: Page) -> list[Record]:
     """Each link with the most of the page that holds none of the others."""
     runs = _runs(anchors, targets_of(page))
-    tops = []
+    tops, end = [], len(page.nodes)
     for n, run in enumerate(runs):
         after = runs[n - 1][-1].start if n else -1
-        before = runs[n + 1][0].start if n + 1 < len(runs) else len(page.nodes)
+        before = runs[n + 1][0].start if n + 1 < len(runs) else end
         top = run[0]
-        while top.parent and after < top.parent.start and top.parent.end <= before:
-            top = top.parent
+        while (parent := top.parent) and after < parent.start and parent.end <= before:
+            top = parent
         tops.append(top)
     # An item that is alone under its year or in its column would otherwise take all of that.
     usual = median_high(top.depth for top in tops)
@@ -141,7 +163,7 @@ def _with_siblings(tops: list[Node], page: Page) -> list[list[Node]]:
     found: list[list[Node]] = []
     for parent, each in groupby(tops, lambda top: top.parent):
         neighbours = list(each)
-        if len(neighbours) < 2:
+        if all(one.end == following.start for one, following in pairwise(neighbours)):
             found += [[top] for top in neighbours]
             continue
         siblings, places = page.children(parent), [page.place(top) for top in neighbours]
@@ -191,5 +213,5 @@ def require_searchable(page: Page) -> None:
     """Raises TooLongError."""
     if len(page.css("a[href]")) > MAX_LINKS:
         raise TooLongError(MAX_LINKS, "links")
-    if len(page.nodes) > MAX_NODES_SEARCHED:
+    if len(page.tree.layout.rows) > MAX_NODES_SEARCHED:
         raise TooLongError(MAX_NODES_SEARCHED, "elements and texts")

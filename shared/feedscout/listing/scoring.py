@@ -2,17 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import fmean
+from typing import NamedTuple
 
-from feedscout.listing.fields import ParsedRecord, date_of
+from feedscout.listing.fields import ParsedRecord
+from feedscout.listing.records import Record
 from feedscout.listing.titles import is_generic_link_text
-from feedscout.page.links import targets_of, unlinked_sizes
+from feedscout.page.links import Target, targets_of, unlinked_sizes
 from feedscout.page.main_content import content_scores
 from feedscout.page.nodes import Node
 from feedscout.page.page import Page
-from feedscout.text.address_keys import template_of
 from feedscout.text.words import reading_size
 
 _INDEX_PAGE = re.compile(
@@ -22,6 +22,8 @@ _INDEX_PAGE = re.compile(
 )
 _LONG = 40
 """Past this many items, length adds next to nothing: a sidebar's archive may have hundreds."""
+_DESCRIPTION, _LARGEST = 100, 500
+"""The size of text that describes an item in full, and the most of an item's that adds to its list's."""
 _OPENING = 120
 """The most text that a subject, a date and a byline put ahead of an item's title."""
 
@@ -42,88 +44,130 @@ class ScoredList:
     @property
     def quality(self) -> float:
         """Of one of its items. A bare link with a good title has 1."""
-        richness = self.worded + self.headed + 1.5 * self.dated + 0.7 * self.described + 0.4 * self.pictured
+        richness = _richness(self.worded, self.headed, self.dated, self.described, self.pictured)
         return richness * self.genuine**2 * (0.6 + 0.4 * self.alike)
 
     @property
     def score(self) -> float:
-        """Length counts for less than quality, or every long menu would beat a short list."""
-        length = len(self.members) ** 0.4 * self.size**0.2
-        return float(self.quality * self.content_score * length * min(1, _LONG / len(self.members)) ** 0.5)
+        return self.quality * self.content_score * _length_score(len(self.members), self.size)
 
 
-def scored(members: list[ParsedRecord], page: Page) -> ScoredList:
-    def share(signal: Callable[[ParsedRecord, Page], float]) -> float:
-        return fmean(signal(parsed, page) for parsed in members)
+class _Signals(NamedTuple):
+    """Of one record."""
 
-    links = [targets_of(page)[each.record.anchor] for each in members if each.record.anchor]
-    titles = {(each.title.text, each.date) for each in members if each.title}
-    # Authors and subjects repeat down a list, and its items do not.
-    distinct = min(1, 1.15 * len({link.url for link in links}) / len(members), 0.5 + len(titles) / len(members))
-    return ScoredList(
-        members,
-        worded=share(_has_words),
-        headed=share(_is_headed),
-        dated=share(_is_dated),
-        described=share(_is_described),
-        pictured=share(_is_pictured),
-        genuine=distinct * share(_is_genuine),
-        content_score=share(_content_score),
-        alike=max(Counter(template_of(link.url)[:2] for link in links).values()) / len(links),
-        size=sum(min(page.reading_size(each.record.start, each.record.end), 500) for each in members),
-    )
+    worded: float
+    headed: float
+    dated: float
+    described: float
+    pictured: float
+    genuine: float
+    content_score: float
+    size: int
 
 
-def _has_words(parsed: ParsedRecord, page: Page) -> float:
+class Scorer:
+    """Scores the groups of one page. They overlap, so it keeps the signals of each record."""
+
+    def __init__(self, page: Page) -> None:
+        self._page, self._links, self._scores = page, targets_of(page), content_scores(page)
+        self._known: dict[ParsedRecord, _Signals] = {}
+
+    def scored(self, members: list[ParsedRecord]) -> ScoredList:
+        *signals, sizes = zip(*(self._known.get(each) or self._signals(each) for each in members), strict=True)
+        worded, headed, dated, described, pictured, genuine, content_score = map(fmean, signals)
+        links = [self._links[each.record.anchor] for each in members if each.record.anchor]
+        titles = {(each.title.text, each.date) for each in members if each.title}
+        # Authors and subjects repeat down a list, and its items do not.
+        distinct = min(1, 1.15 * len({link.url for link in links}) / len(members), 0.5 + len(titles) / len(members))
+        return ScoredList(
+            members,
+            worded=worded,
+            headed=headed,
+            dated=dated,
+            described=described,
+            pictured=pictured,
+            genuine=distinct * genuine,
+            content_score=content_score,
+            alike=max(Counter(link.template[:2] for link in links).values()) / len(links),
+            size=sum(sizes),
+        )
+
+    def ceiling(self, records: list[Record]) -> float:
+        """A score that neither these records nor any part of them can pass. It is known without reading them."""
+        sizes = [min(self._page.reading_size(each.start, each.end), _LARGEST) for each in records]
+        quality = _richness(worded=1, headed=1, dated=1, described=min(1, max(sizes) / _DESCRIPTION), pictured=1)
+        content_score = max(self._scores[each.start] for each in records)
+        return quality * content_score * _length_score(min(len(records), _LONG), sum(sizes))
+
+    def _signals(self, parsed: ParsedRecord) -> _Signals:
+        page, start = self._page, parsed.record.start
+        size = page.reading_size(start, parsed.record.end)
+        title_size = reading_size(parsed.title.text) if parsed.title else 0
+        found = self._known[parsed] = _Signals(
+            _has_words(parsed, title_size),
+            _is_headed(parsed),
+            _is_dated(parsed),
+            _is_described(size, title_size),
+            _is_pictured(parsed),
+            _is_genuine(parsed, size, self._links, page),
+            self._scores[start],
+            min(size, _LARGEST),
+        )
+        return found
+
+
+def _richness(worded: float, headed: float, dated: float, described: float, pictured: float) -> float:
+    return worded + headed + 1.5 * dated + 0.7 * described + 0.4 * pictured
+
+
+def _length_score(count: int, size: int) -> float:
+    """Length counts for less than quality, or every long menu would beat a short list."""
+    return float(count**0.4 * size**0.2 * min(1, _LONG / count) ** 0.5)
+
+
+def _has_words(parsed: ParsedRecord, title_size: int) -> float:
     """A headline has several words, and an entry of a menu one or two."""
-    return min(1, max(0.1, (reading_size(parsed.title.text) - 6) / 24)) if parsed.title else 0
+    return min(1, max(0.1, (title_size - 6) / 24)) if parsed.title else 0
 
 
-def _is_headed(parsed: ParsedRecord, page: Page) -> float:
+def _is_headed(parsed: ParsedRecord) -> float:
     """Templates mark an item's title as one."""
     return bool(parsed.title and parsed.title.is_marked)
 
 
-def _is_dated(parsed: ParsedRecord, page: Page) -> float:
+def _is_dated(parsed: ParsedRecord) -> float:
     """What is published one after another carries a date."""
-    return 1 if parsed.date else 0.7 * bool(date_of(parsed, page))
+    return 1 if parsed.date else 0.7 * bool(parsed.likely_date)
 
 
-def _is_described(parsed: ParsedRecord, page: Page) -> float:
+def _is_described(size: int, title_size: int) -> float:
     """An item says something beyond its title."""
-    title = reading_size(parsed.title.text) if parsed.title else 0
-    return min(1, max(0, page.reading_size(parsed.record.start, parsed.record.end) - title) / 100)
+    return min(1, max(0, size - title_size) / _DESCRIPTION)
 
 
-def _is_pictured(parsed: ParsedRecord, page: Page) -> float:
+def _is_pictured(parsed: ParsedRecord) -> float:
     """Teasers have pictures, and menus seldom do."""
-    return any(node.tag == "img" for node in parsed.nodes)
+    return "img" in [node.tag for node in parsed.nodes]
 
 
-def _content_score(parsed: ParsedRecord, page: Page) -> float:
-    return content_scores(page)[parsed.record.start]
-
-
-def _is_genuine(parsed: ParsedRecord, page: Page) -> float:
-    if is_in_a_sentence(parsed, page) or _is_a_section(parsed, page) or _has_another_headline(parsed, page):
+def _is_genuine(parsed: ParsedRecord, size: int, links: dict[Node, Target], page: Page) -> float:
+    if is_in_a_sentence(parsed, page) or _is_a_section(parsed, size, page) or _has_another_headline(parsed, links):
         return 0.15
     is_headline = parsed.title is not None and parsed.title.is_marked and reading_size(parsed.title.text) > 24
-    return 0.4 if leads_to_an_index(targets_of(page)[parsed.own[0]].url) and not is_headline else 1
+    return 0.4 if not is_headline and leads_to_an_index(links[parsed.own[0]].url) else 1
 
 
 def is_in_a_sentence(parsed: ParsedRecord, page: Page) -> bool:
     """A link with words before it and prose around it is a reference, and the record a paragraph or a section."""
 
     def is_cited(anchor: Node) -> bool:
+        if anchor.heading or unlinked_sizes(page)[anchor.paragraph] <= 30:
+            return False
         earlier = page.between(max(parsed.record.start, anchor.start - 6), anchor.start)
         lead = "".join(
             node.text for node in earlier if node.paragraph == anchor.paragraph and node.anchor is None
         ).strip()
-        if (
-            anchor.heading
-            or unlinked_sizes(page)[anchor.paragraph] <= 30
-            or reading_size(lead) <= (12 if lead[-1:].isalpha() else 80)
-        ):
+        if reading_size(lead) <= (12 if lead[-1:].isalpha() else 80):
             return False
         ends_a_summary = lead[-1] in ".…]。!?" or bool(parsed.title and parsed.title.is_marked)
         return not (ends_a_summary and is_generic_link_text(page.text_in(anchor)))
@@ -131,29 +175,31 @@ def is_in_a_sentence(parsed: ParsedRecord, page: Page) -> bool:
     return all(map(is_cited, parsed.own))
 
 
-def _is_a_section(parsed: ParsedRecord, page: Page) -> bool:
+def _is_a_section(parsed: ParsedRecord, size: int, page: Page) -> bool:
     """An item's link is its title, its picture or a prompt such as "more". A section only has a link in it."""
     title, record = parsed.title, parsed.record
-    size, texts = page.reading_size(record.start, record.end), [page.text_in(each) for each in parsed.own]
     if title is None or not title.is_marked:
         if title and any(node.anchor in parsed.own for node in title.nodes):
             ahead = page.reading_size(record.start, title.nodes[0].start)
             return not parsed.date.is_exact and (ahead > _OPENING or size > 10 * _OPENING)
         return size > 4 * _OPENING
-    is_linked = any(node.anchor in parsed.own for node in title.nodes)
+    if size <= 2 * _OPENING or parsed.date or len(parsed.own) > 1:
+        return False
+    if any(node.anchor in parsed.own for node in title.nodes):
+        return False
+    texts = map(page.text_in, parsed.own)
     is_prompted = any(is_generic_link_text(text) or text in title.text or title.text in text for text in texts)
-    is_prompted = is_prompted or any(title.text in anchor.get("title") for anchor in parsed.own)
-    return not (is_linked or is_prompted or parsed.date or len(parsed.own) > 1) and size > 2 * _OPENING
+    return not (is_prompted or any(title.text in anchor.get("title") for anchor in parsed.own))
 
 
-def _has_another_headline(parsed: ParsedRecord, page: Page) -> bool:
+def _has_another_headline(parsed: ParsedRecord, links: dict[Node, Target]) -> bool:
     """If the record's heading links elsewhere, that is the item, and this link its author or subject."""
-    linked = [node.anchor for node in parsed.title.nodes if node.anchor in targets_of(page)] if parsed.title else []
-    if linked and not any(anchor in parsed.own for anchor in linked):
+    linked = links.keys() & {node.anchor for node in parsed.title.nodes} if parsed.title else set()
+    if linked and linked.isdisjoint(parsed.own):
         return True
     if linked and parsed.title and parsed.title.is_marked:
         return False
-    return any(node.heading and node.anchor in targets_of(page) and node.text.strip() for node in parsed.nodes)
+    return any(node.text.strip() and node.heading and node.anchor in links for node in parsed.nodes)
 
 
 def leads_to_an_index(url: str) -> bool:

@@ -15,6 +15,8 @@ from feedscout.text.dates import cut_out, publication_ages
 REMEMBERED = 2 * MAX_ITEMS
 
 _COUNTER = re.compile(r"\d[\d,.]*k? (views?|comments?|likes?|reads?|replies|votes?|points?)\b", re.IGNORECASE)
+_DIGITS = re.compile(r"\d+")
+_SPACING = re.compile(r"[\s·|•]+")
 _DOWNLOAD = re.compile(r"/([^/?]+\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|csv|zip|gz|xz|exe|msi|dmg|mp[34]|epub))\?", re.I)
 
 
@@ -70,7 +72,8 @@ class SeenItems:
         known = self._by_key(hashed)
         for n, (item, earlier) in enumerate(zip(items, known, strict=True)):
             is_as_before = earlier is not None and earlier.title == hashed[n].title
-            hashed[n] = hashed[n]._replace(day=earlier.day if earlier and is_as_before else day_of(item))
+            if day := earlier.day if earlier and is_as_before else day_of(item):
+                hashed[n] = hashed[n]._replace(day=day)
         editions = [
             n for n, each in enumerate(known) if each and not items[n].guid and _is_new_edition(each, hashed[n])
         ]
@@ -85,7 +88,7 @@ class SeenItems:
                 known[n] = seen
             else:
                 is_told = earlier is not None and not earlier.withheld_by
-                latest[seen[:2]] = seen._replace(withheld_by="" if is_told else withheld_by[n])
+                latest[seen[:2]] = seen if is_told or not withheld_by[n] else seen._replace(withheld_by=withheld_by[n])
         # An item's old address is kept, since a site may go back to it.
         renamed = {each for each, seen in zip(known, hashed, strict=True) if each and each.key == seen.key}
         self._seen = [*latest.values(), *(each for each in self._seen if each not in renamed)]
@@ -148,9 +151,9 @@ def _hashes_of(item: Item) -> SeenItem:
         text = item.text or item.title
         return SeenItem(_hash(item.guid or _words(_COUNTER.sub("", cut_out(text, publication_ages(text))))), title)
     stem = address_key(item.link, ITEM_WITHOUT_TOKENS)
-    series = "file" if _DOWNLOAD.search(stem) else _hash(re.sub(r"\d+", "", stem.partition("?")[0]))
-    key = _hash(_guid_name(item.guid) if item.guid else address_key(item.link, ITEM))
-    return SeenItem(key, title, _hash(stem), series, offer=item.offer)
+    series = "file" if _DOWNLOAD.search(stem) else _hash(_DIGITS.sub("", stem.partition("?")[0]))
+    name, stem_hash = _guid_name(item.guid) if item.guid else address_key(item.link, ITEM), _hash(stem)
+    return SeenItem(stem_hash if name == stem else _hash(name), title, stem_hash, series, offer=item.offer)
 
 
 def _guid_name(guid: str) -> str:
@@ -160,7 +163,7 @@ def _guid_name(guid: str) -> str:
 
 
 def _words(text: str) -> str:
-    return re.sub(r"[\s·|•]+", "", text).casefold()
+    return _SPACING.sub("", text).casefold()
 
 
 def _hash(text: str) -> str:

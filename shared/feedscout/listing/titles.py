@@ -1,12 +1,13 @@
 """Finds an item's title, which is often but not always the text of its link."""
 
 import re
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
-from itertools import islice
+from functools import cached_property
 
 from feedscout.page.layout import TEXT
-from feedscout.page.nodes import Node, paragraphs_of
+from feedscout.page.nodes import HEADINGS, Node, paragraphs_of
 from feedscout.page.page import Page
 from feedscout.text.dates import is_only_date, likely_months
 from feedscout.text.words import reading_size
@@ -33,29 +34,47 @@ class Title:
     """The page marks it as a title, by a heading or a name."""
 
 
-@dataclass(frozen=True)
 class Repeats:
-    """What a list says again and again is no item's title."""
+    """What a list says again and again is no item's title. A list of linked headlines never asks."""
 
-    link_texts: Collection[str]
-    """The texts of links that most items have."""
-    repeated: Collection[str]
-    """The pieces of text that several have."""
+    def __init__(self, contents: list[list[Node]], owns: list[list[Node]], page: Page) -> None:
+        self._contents, self._owns, self._page = contents, owns, page
+
+    @cached_property
+    def link_texts(self) -> set[str]:
+        """The texts of links that most items have."""
+        texts = Counter(text for own in self._owns for text in set(map(self._page.text_in, own)))
+        return {text for text, count in texts.items() if count > max(1, 0.6 * len(self._owns))}
+
+    @cached_property
+    def repeated(self) -> set[str]:
+        """The pieces of text that several have."""
+        pieces = Counter(text for nodes in self._contents for text in {node.text.strip() for node in nodes})
+        return {text for text, count in pieces.items() if count > 1}
 
 
-def title_of(nodes: list[Node], own: list[Node], repeats: Repeats, page: Page) -> Title | None:
-    """`own` are the links in `nodes` that lead to the item."""
-    title = _shown_title(nodes, own, repeats, page)
-    anchor = next((each for each in own if each.get("title")), None)
-    return _in_full(title, anchor) if title and anchor else title
+def marked_titles(nodes: list[Node], own: list[Node], page: Page) -> list[Title]:
+    """What a record marks as a title. `own` are the links in `nodes` that lead to the item."""
+    marks = [node for node in nodes if node.tag != TEXT and _is_marked(node) and node.end - node.start < _LARGEST_MARK]
+    return [title for node in marks[:_MARKS] if (title := _marked_title(node, own, page))]
 
 
-def _shown_title(nodes: list[Node], own: list[Node], repeats: Repeats, page: Page) -> Title | None:
-    marks = islice((node for node in nodes if _is_marked(node) and node.end - node.start < _LARGEST_MARK), _MARKS)
-    marked = [title for node in marks if (title := _marked_title(node, own, page))]
-    linked = [title for title in marked if any(node.anchor in own for node in title.nodes)]
-    if best := _most_prominent([title for title in linked if not is_generic_link_text(title.text)]):
-        return best
+def linked_headline(marked: list[Title], own: list[Node]) -> Title | None:
+    """The surest kind of title, and the only one that does not depend on the rest of the list."""
+    linked = [title for title in marked if _is_linked(title, own) and not is_generic_link_text(title.text)]
+    return _in_full(_most_prominent(linked), own)
+
+
+def other_title(nodes: list[Node], own: list[Node], marked: list[Title], repeats: Repeats, page: Page) -> Title | None:
+    """For a record that has no linked headline."""
+    return _in_full(_shown_title(nodes, own, marked, repeats, page), own)
+
+
+def _is_linked(title: Title, own: list[Node]) -> bool:
+    return any(node.anchor in own for node in title.nodes)
+
+
+def _shown_title(nodes: list[Node], own: list[Node], marked: list[Title], repeats: Repeats, page: Page) -> Title | None:
     plain = [title for anchor in own if (title := _leading_text(page.inside(anchor), page, repeats.repeated))]
     named = max(
         (title for title in plain if title.text not in repeats.link_texts and not is_generic_link_text(title.text)),
@@ -80,22 +99,28 @@ def is_generic_link_text(text: str) -> bool:
 
 
 def _is_marked(node: Node) -> bool:
-    return node.heading is node or node.get("role") == "heading" or bool(node.names and _TITLE_NAME.search(node.names))
+    if node.tag in HEADINGS:
+        return True
+    names = node.names
+    return node.attributes.get("role") == "heading" or bool(names and _TITLE_NAME.search(names))
 
 
 def _marked_title(node: Node, own: list[Node], page: Page) -> Title | None:
     """A heading may hold a date or a count beside its link, and a "title" may be the wrapper of much more."""
     inside = page.inside(node)
     first = next((each.get("href") for each in inside if each in own and each.reading_size), None)
-    linked = [each for each in inside if each.anchor and each.anchor.get("href") == first]
-    if node.anchor is None and _says_something(" ".join(paragraphs_of(linked))):
+    linked = [each for each in inside if (anchor := each.anchor) and anchor.get("href") == first]
+    text = " ".join(paragraphs_of(linked)) if node.anchor is None else ""
+    if is_linked := _says_something(text):
         inside = linked
-    if node.heading is not node:
+    if node.tag not in HEADINGS:
         title = None if node.heading or any(each.heading for each in inside) else _leading_text(inside, page)
         return title and Title(title.text, title.nodes, True)
-    inside = _without_labels(inside, page)
-    text = " ".join(paragraphs_of(inside))
-    return Title(text, inside, True) if _says_something(text) else None
+    kept = _without_labels(inside, page)
+    if is_linked and len(kept) == len(inside):
+        return Title(text, kept, True)
+    text = " ".join(paragraphs_of(kept))
+    return Title(text, kept, True) if _says_something(text) else None
 
 
 def _most_prominent(titles: list[Title]) -> Title | None:
@@ -105,7 +130,7 @@ def _most_prominent(titles: list[Title]) -> Title | None:
         heading = next((node.heading for node in title.nodes if node.heading), None)
         return title.text.isdigit(), heading.tag if heading else "named", reading_size(title.text) < 16
 
-    return min(titles, key=rank, default=None)
+    return titles[0] if len(titles) == 1 else min(titles, key=rank, default=None)
 
 
 def _leading_text(nodes: list[Node], page: Page, repeated: Collection[str] = ()) -> Title | None:
@@ -146,22 +171,24 @@ def _are_apart(node: Node, following: Node, page: Page) -> bool:
     return is_run_together or node.get("class") != following.get("class")
 
 
-def _in_full(title: Title, anchor: Node) -> Title:
+def _in_full(title: Title | None, own: list[Node]) -> Title | None:
     """A list that cuts its titles short often has each whole in the link's tooltip."""
-    whole, shown = " ".join(anchor.get("title").split()), title.text.rstrip(".… ")
-    is_cut = title.text.endswith(("..", "…")) and whole.startswith(shown)
-    return Title(whole, title.nodes, title.is_marked) if is_cut else title
+    if title is None or not title.text.endswith(("..", "…")):
+        return title
+    tooltip = next(filter(None, (anchor.get("title") for anchor in own)), None)
+    whole, shown = " ".join((tooltip or "").split()), title.text.rstrip(".… ")
+    return Title(whole, title.nodes, title.is_marked) if tooltip and whole.startswith(shown) else title
 
 
 def _without_labels(nodes: list[Node], page: Page) -> list[Node]:
     """Without the dates and badges beside a title, unless they are all there is."""
     kept, skip_to = [], 0
     for node in nodes[1:]:
-        if node.start >= skip_to and node.tag != "a" and _is_label(node, page):
+        if node.start >= skip_to and node.tag not in ("a", TEXT) and _is_label(node, page):
             skip_to = node.end
         if node.start >= skip_to:
             kept.append(node)
-    return [*nodes[:1], *kept] if any(node.text.strip() for node in kept) else nodes
+    return [*nodes[:1], *kept] if skip_to and any(node.text.strip() for node in kept) else nodes
 
 
 def _is_label(node: Node, page: Page) -> bool:

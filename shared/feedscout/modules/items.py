@@ -132,6 +132,8 @@ class Items(FeedgenModule):
         return not all(known)
 
     def _reasons_to_withhold(self, items: list[Item]) -> list[str | None]:
+        if not (self.include or self.exclude):
+            return [None] * len(items)
         lines = [
             (n, line) for n, item in enumerate(items) for line in (item.title, item.link or "", *item.text.split("\n"))
         ]

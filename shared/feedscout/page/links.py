@@ -18,7 +18,7 @@ from feedscout.page.nodes import Node
 from feedscout.page.page import Page, fact
 from feedscout.page.parsing import short_text
 from feedscout.text.address import MAX_URL_LENGTH, WEB_SCHEMES, resolve, without_fragment, xml_unescaped
-from feedscout.text.address_keys import PAGE, address_key, web_link
+from feedscout.text.address_keys import PAGE, address_key, template_of, web_link
 from feedscout.text.strings import one_line
 
 MAX_LINKS = 50_000
@@ -48,6 +48,8 @@ class Target(NamedTuple):
     """As a feed gives it."""
     page: str
     """Equal for links to any part of one page."""
+    template: tuple[object, ...]
+    """Equal for links that one template of the site made."""
 
 
 @fact
@@ -59,7 +61,7 @@ def targets_of(page: Page) -> dict[Node, Target]:
         if node.is_anchor and not node.is_auxiliary:
             if (href := node.get("href")) not in known:
                 url = web_link(page.base, href)
-                known[href] = Target(url, address_key(url, PAGE)) if url else None
+                known[href] = Target(url, address_key(url, PAGE), template_of(url)) if url else None
             if target := known[href]:
                 found[node] = target
     return found
