@@ -27,6 +27,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--folder", type=Path, help="real pages: every .html file below it that has </body>")
     parser.add_argument("--pages", type=int, help="default: all of the folder, or 500 made-up ones")
+    parser.add_argument("--listings", type=int, default=300, help="made-up listings that get a new item")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--peers", nargs="*", default=PEERS, choices=PEERS)
     arguments = parser.parse_args()
@@ -41,6 +42,8 @@ def main() -> None:
     print(f"{len(pages)} pages: mean {mean(sizes):.0f} kB, median {median(sizes):.0f} kB. Python {sys.version[:4]}.")
     with tempfile.TemporaryDirectory() as scratch:
         _compare(pages, ["feedscout", *FLOORS, *arguments.peers], arguments.rounds, Path(scratch))
+        if arguments.listings:
+            _new_item(arguments.listings, arguments.rounds, Path(scratch) / "listings")
         _share_and_wait(pages[0], Path(scratch))
     _imports()
 
@@ -72,6 +75,24 @@ def _compare(pages: Sequence[bytes], names: list[str], rounds: int, scratch: Pat
         floor, peers = "hash" if case == "unchanged" else "text", [cpu(name, case) for name in names if name in PEERS]
         to_peer = f", {cpu('feedscout', case) / min(peers):.2f} x the fastest peer" if peers else ""
         print(f"{case}: {cpu('feedscout', case) / cpu(floor, case):.2f} x the {floor} script{to_peer}")
+
+
+def _new_item(count: int, rounds: int, scratch: Path) -> None:
+    """Each feed has all the items of its listing. The text script gives the machine's scale."""
+    pages = [made_up_page(seed, is_listing=True) for seed in range(count)]
+    contenders = [Contender(name, scratch / name) for name in ("feedscout", "text")]
+    with serving(pages) as site:
+        for contender in contenders:
+            contender.prepare([f"{site.url}/{number}" for number in range(count)])
+            contender.run()
+        runs = []
+        for _ in range(rounds):
+            site.edition.items += 1
+            runs.append([contender.run() for contender in contenders])
+    own, floor = (median(run.cpu for run in each) * 1000 / count for each in zip(*runs, strict=True))
+    items = mean(page.count(b"<article>") for page in pages)
+    print(f"\na new item in a listing of {items:.0f}: {own:.1f} CPU ms, start included", end=" ")
+    print(f"({runs[-1][0].changes} of {count} told), and {floor:.1f} for the text script")
 
 
 def _share_and_wait(page: bytes, scratch: Path) -> None:

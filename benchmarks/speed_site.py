@@ -9,17 +9,28 @@ from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
 
 _FARES = ("two", "three", "four", "five", "six", "seven", "eight", "nine")
+_ITEM = (
+    '<article><h2><a class="link link--plain" href="/a-boat-has-come-in-{0}">A boat has come in at berth {0}</a></h2>'
+    '<div class="grid__row u-pad"><div class="grid__cell"><p>It will lie there until the wind turns.</p></div></div>'
+    "</article>"
+)
+"""Like its neighbours, or it would be told as a change beside the list."""
 
 
 @dataclass
 class Edition:
-    """Each number is part of every page, before `</body>`."""
+    """Each number but `items` is part of every page, before `</body>`."""
 
     token: int = 0
     attribute: int = 0
     paragraph: int = 0
+    items: int = 0
+    """How many have been added at the top of a made-up listing."""
 
     def of(self, page: bytes) -> bytes:
+        if self.items:
+            items = "".join(map(_ITEM.format, range(self.items, 0, -1))).encode()
+            page = page.replace(b"<article>", items + b"<article>", 1)
         added = (
             f'<input type="hidden" name="csrf" value="{self.token:032x}"><div data-build="{self.attribute}"></div>'
             f"<p>A single ticket on the harbour ferry now costs {_FARES[self.paragraph % len(_FARES)]} pounds.</p>"
