@@ -34,6 +34,7 @@ INLINE = frozenset(
 UNSEEN = frozenset({"head", "script", "style", "template", "title", "desc", "iframe", "noembed", "noframes"})
 """Elements hidden by CSS or `hidden` are not among them: tabs and accordions hold real content."""
 _AUXILIARY = frozenset({"svg", "select", "textarea", "noscript", "rt"})
+_MAYBE_AUXILIARY = _AUXILIARY | INLINE - {"a"}
 _FOR_SCREEN_READERS = re.compile(r"sr-only|visually-?hidden|screen-?reader|element-invisible|material-(icons|symbols)")
 _MAYBE_FOR_SCREEN_READERS = re.compile("only|visually|reader|invisible|material", re.IGNORECASE)
 _BLOCKS = frozenset(
@@ -81,8 +82,12 @@ class Layout:
     """The row and the address of each link that has no text."""
 
     @cached_property
-    def run_rows(self) -> list[int]:
-        return [run[0] for run in self.runs]
+    def runs_before(self) -> list[int]:
+        """For each row, and for the end, how many runs the rows before it wrote."""
+        counts = [0] * (len(self.rows) + 1)
+        for run in self.runs:
+            counts[run[0] + 1] += 1
+        return list(accumulate(counts))
 
     @cached_property
     def sizes(self) -> list[int]:
@@ -98,7 +103,9 @@ class Layout:
         """For each row, whether it is in a drawing, a list of choices, a fallback or a note for screen readers."""
         found = bytearray(len(self.rows))
         for row, (source, parent, _) in enumerate(self.rows):
-            if parent >= 0 and not found[row] and not isinstance(source, str) and _is_auxiliary(source):
+            if isinstance(source, str) or source.tag not in _MAYBE_AUXILIARY:
+                continue
+            if parent >= 0 and not found[row] and _is_auxiliary(source):
                 found[row : self.ends[row]] = b"\1" * (self.ends[row] - row)
         return found
 
@@ -118,9 +125,9 @@ class Layout:
 
 
 def _is_auxiliary(element: LexborNode) -> bool:
-    if (tag := element.tag) in _AUXILIARY:
+    if element.tag in _AUXILIARY:
         return True
-    names = element.attrs.get("class") if tag in INLINE and tag != "a" else None
+    names = element.attrs.get("class")
     if not (names and _MAYBE_FOR_SCREEN_READERS.search(names)):
         return False
     return _FOR_SCREEN_READERS.search(split_camel_case(names[:2000], "-").lower()) is not None

@@ -42,13 +42,6 @@ class Node:
     _heading: "Node | None"
     text: str = ""
     """Of a text, with its spaces."""
-    first_block: int = 0
-    end_block: int = 0
-    """Its text stands in `page.blocks[first_block:end_block]`."""
-    size: int = 0
-    """Characters of text."""
-    linked: int = 0
-    """Those of them that are in links."""
     is_anchor: bool = False
     _attributes: dict[str, str | None] | None = None
     _names: str | None = None
@@ -67,6 +60,31 @@ class Node:
     def heading(self) -> "Node | None":
         """The heading that it is, or stands in."""
         return self if self.tag in HEADINGS else self._heading
+
+    @property
+    def first_block(self) -> int:
+        layout = self._layout
+        first, end = layout.runs_before[self.start], layout.runs_before[self.end]
+        return layout.runs[first][1] if end > first else 0
+
+    @property
+    def end_block(self) -> int:
+        """Its text stands in `page.blocks[first_block:end_block]`."""
+        layout = self._layout
+        first, end = layout.runs_before[self.start], layout.runs_before[self.end]
+        return layout.runs[end - 1][1] + 1 if end > first else 0
+
+    @property
+    def size(self) -> int:
+        """Characters of text."""
+        sizes, before = self._layout.sizes, self._layout.runs_before
+        return sizes[before[self.end]] - sizes[before[self.start]]
+
+    @property
+    def linked(self) -> int:
+        """Those of them that are in links."""
+        sizes, before = self._layout.linked_sizes, self._layout.runs_before
+        return sizes[before[self.end]] - sizes[before[self.start]]
 
     @property
     def height(self) -> int:
@@ -115,7 +133,8 @@ class Node:
     def names(self) -> str:
         """Its classes, id and itemprop in lower case, with `likeCount` as `like-count`."""
         if self._names is None:
-            written = f"{self.get('class')} {self.get('id')} {self.get('itemprop')}" if self.attributes else ""
+            get = self.attributes.get
+            written = f"{get('class') or ''} {get('id') or ''} {get('itemprop') or ''}" if self._attributes else ""
             self._names = split_camel_case(written[:_LONGEST_NAMES], "-").lower().strip() if written else ""
         return self._names
 
@@ -188,9 +207,8 @@ class Tree:
 
     def size_of(self, row: int) -> int:
         """Of an element, without making its node."""
-        layout = self.layout
-        first, end = bisect_left(layout.run_rows, row), bisect_left(layout.run_rows, layout.ends[row])
-        return layout.sizes[end] - layout.sizes[first]
+        sizes, before = self.layout.sizes, self.layout.runs_before
+        return sizes[before[self.layout.ends[row]]] - sizes[before[row]]
 
     def runs_of(self, line: int) -> tuple[tuple[str, Node], ...]:
         runs, rows, ends = self.layout.runs, self.layout.rows, self.layout.ends
@@ -210,11 +228,6 @@ class Tree:
             tag = source.tag or ""
             node = Node(source, tag, parent, row, layout.ends[row], depth, paragraph, layout, anchor, heading)
             node.is_anchor = tag == "a" and "href" in source.attrs
-        first = bisect_left(layout.run_rows, row)
-        if (end := bisect_left(layout.run_rows, node.end, first)) > first:
-            node.first_block, node.end_block = layout.runs[first][1], layout.runs[end - 1][1] + 1
-            node.size = layout.sizes[end] - layout.sizes[first]
-            node.linked = layout.linked_sizes[end] - layout.linked_sizes[first]
         self._nodes[row] = node
         return node
 

@@ -157,8 +157,8 @@ class Page:
 
     @cached_property
     def _rows_by_source(self) -> dict[int, int]:
-        rows = enumerate(self.tree.layout.rows)
-        return {source.mem_id: row for row, (source, _, _) in rows if not isinstance(source, str)}
+        rows = self.tree.layout.rows
+        return {source.mem_id: row for row in self.tree.layout.ends if type(source := rows[row][0]) is LexborNode}
 
 
 def fact(compute: Callable[Concatenate[Page, P], T]) -> Callable[Concatenate[Page, P], T]:
