@@ -67,4 +67,5 @@ def written(text: Lines) -> list[Hashable]:
 def shared_lines(old: Lines, new: Lines) -> set[Hashable]:
     if old.base != new.base:
         return set()
-    return {line for line, _ in Counter(written(old)).items() & Counter(written(new)).items()}
+    before = Counter(written(old))
+    return {line for line, count in Counter(written(new)).items() if before.get(line) == count}

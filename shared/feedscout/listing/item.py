@@ -88,6 +88,8 @@ def _is_time_left(statement: str) -> bool:
 
 def is_same_offer(earlier: str, offer: str) -> bool:
     """`€1,200` and `1.200,00 €` are one price. What an offer that was partly read lacks is no change."""
+    if earlier == offer:
+        return True
     (old_prices, old_words), (new_prices, new_words) = _meaning(earlier), _meaning(offer)
     if earlier.startswith(PARTLY_READ):
         return {*old_prices} <= {*new_prices} and old_words in new_words

@@ -104,7 +104,9 @@ def _decoder(kind: Any) -> Callable[[Any], Any] | None:
 
 def fingerprint(*parts: object) -> str:
     """128 bits over JSON values. Stored keys depend on this, so it can never change."""
-    return hashlib.sha256(_canonical_json(parts).encode()).hexdigest()[:32]
+    is_one_text = len(parts) == 1 and type(parts[0]) is str  # the encoder is several times quicker for a bare string
+    text = f"[{_canonical_json(parts[0])}]" if is_one_text else _canonical_json(parts)
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
 
 
 if sys.version_info >= (3, 14):

@@ -140,6 +140,9 @@ def _letters(text: str) -> str:
 
 def _with_other_files(old: Version, new: Version, listed: dict[Version, list[int]], told: Collection[str]) -> set[str]:
     """The words that now lead to another file. Where many items say "Download", a new item would look the same."""
+    differing = ((each, n) for each in (old, new) for n in listed[each] if each.keys[n] not in each.shared)
+    if not any(downloads_of(version.text.lines[n], version.text.base) for version, n in differing):
+        return set()
     before: dict[str, list[frozenset[str]]] = defaultdict(list)
     after: dict[str, list[frozenset[str]]] = defaultdict(list)
     for version, found in ((old, before), (new, after)):

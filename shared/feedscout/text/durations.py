@@ -162,13 +162,17 @@ def lengths_in(text: str, *, loosely: bool = False) -> tuple[Duration, ...]:
 class _Text:
     def __init__(self, text: str, units: dict[str, str], *, loosely: bool = False) -> None:
         self._text, self._units, self._loosely = text, units, loosely
-        self._found = list(WORD.finditer(text))
-        self._words = [*(word[0].casefold() for word in self._found), "", "", ""]  # so that looking ahead is safe
+        self._words = [*map(str.casefold, WORD.findall(text)), "", "", ""]  # so that looking ahead is safe
+
+    @cached_property
+    def _found(self) -> list[re.Match[str]]:
+        """Where the words stand. Most texts have no phrase, and never ask."""
+        return list(WORD.finditer(self._text))
 
     def matches(self, phrases: _Phrases) -> Iterator[Duration]:
-        free = 0
+        free, starts, count_starts = 0, phrases.following, _count_starts()
         for position, word in enumerate(self._words):
-            if position >= free and (word in phrases.following or word in _count_starts() or word.isdecimal()):
+            if (word in starts or word in count_starts or word.isdecimal()) and position >= free:
                 ways = (way for way in self._continued(phrases, position, None) if self._allows(way[1], position))
                 end, meaning, count = max(ways, default=(0, None, None), key=_end)
                 if meaning and (duration := self._duration(position, end, meaning, count)):
@@ -198,6 +202,8 @@ class _Text:
     def _count(self, position: int) -> _Count | None:
         """A number with what may lead up to it: "about 3", "a few", "1 day and 3"."""
         words = self._words
+        if not (words[position] in _count_starts() or words[position].isdecimal()):
+            return None
         is_rough = (len(lead) for lead in _roughly() if tuple(words[position : position + len(lead)]) == lead)
         starts = (*(position + skipped for skipped in is_rough), position)
         start = next((each for each in starts if words[each] in _NUMBERS or self._is_number(each)), None)

@@ -11,7 +11,7 @@ UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 _MARKS = "\u0300-\u036f\u0900-\u0963\u0970-\u0dff"
 _LETTER = rf"(?:[^\W\d_{UNSPACED}]|[{_MARKS}])"
 
-WORD = re.compile(rf"\d+(?:[.,:]\d+)*|[{UNSPACED}]|{_LETTER}+")
+WORD = re.compile(rf"\d+(?:[.,:]\d+)*|[{UNSPACED}]|(?:[^\W\d_{UNSPACED}]++|[{_MARKS}])++")
 """A figure such as 1,299.00 or 07:10, or a run of letters."""
 
 TOKEN = re.compile(rf"( ?)((?:[^\W{UNSPACED}]|[{_MARKS}]|(?<=\d)[.,:](?=\d)|(?<=\w)['’](?=\w)){{1,200}}|\S)")
@@ -67,7 +67,7 @@ def clause_around(text: str, start: int, end: int) -> tuple[str, str]:
 
 
 def split_camel_case(name: str, separator: str) -> str:
-    return _HUMP.sub(separator, name)
+    return name if name.islower() else _HUMP.sub(separator, name)
 
 
 def name_words(name: str) -> list[str]:
