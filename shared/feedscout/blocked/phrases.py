@@ -171,12 +171,12 @@ def normalised(text: str) -> str:
 def errors_in_headline(headline: str) -> list[ErrorHeadline]:
     if len(headline) > 300:
         return []
-    parts = [_APOLOGY.sub("", normalised(part)) for part in (headline, *_PARTS.split(headline))]
+    parts = {_APOLOGY.sub("", normalised(part)) for part in {headline, *_PARTS.split(headline)}}
     return [
         ErrorHeadline(cause, headline, is_certain)
         for is_certain in (True, False)
         for cause, phrases in _PHRASES.items()
-        if any(_compiled(phrases[not is_certain]).fullmatch(part) for part in parts)
+        if any(map(_compiled(phrases[not is_certain]).fullmatch, parts))
     ]
 
 

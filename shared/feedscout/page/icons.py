@@ -48,10 +48,11 @@ def _files(page: Page) -> Iterator[tuple[Node | None, str, str | None]]:
 
 def _states(page: Page) -> Iterator[tuple[Node | None, str, str | None]]:
     for element in page.css(_LABELLED):
+        if element.tag not in _ICON_TAGS:
+            continue
         names = element.attrs
         said = (names.get("alt") or names.get("aria-label") or names.get("title") or "").strip()
-        is_a_state = 0 < len(said) <= _LONGEST_STATE and element.tag in _ICON_TAGS and _is_a_state(said)
-        if is_a_state and not element.text(strip=True):
+        if 0 < len(said) <= _LONGEST_STATE and _is_a_state(said) and not element.text(strip=True):
             yield page.node_of(element), one_line(said, _LONGEST_STATE), None
 
 

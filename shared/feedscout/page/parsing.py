@@ -29,10 +29,11 @@ _STRETCH = 3000
 _VALUE = r"""\s*+(?:"[^"]*+"|'[^']*+')"""
 _MANY_ATTRIBUTES = re.compile(rf"</?[a-zA-Z](?:[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=(?>{_VALUE}|\s*+[^\s>]*+))?+){{1000}}")
 _FORMATTING = re.compile(
-    rf"<(b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u|html|body)[\s/]((?:[^>=]++|=(?:{_VALUE})?)*+)"
-    r"(>[^<]*+</\1>)?",
-    re.IGNORECASE,
+    r"<(?=[bcefhinstu])(b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u|html|body)[\s/]"
+    rf"((?:[^>=]++|=(?:{_VALUE})?)*+)(>[^<]*+</\1>)?",
+    re.IGNORECASE | re.ASCII,
 )
+"""The look at the first letter only passes over other tags faster."""
 _is_unchecked = ContextVar("is_unchecked", default=False)
 
 
