@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from http import HTTPStatus
 
 import requests
@@ -75,8 +76,11 @@ class Transport:
         self._watchdog = Watchdog(self._cut)
         # TLS and http.client both take the socket away from the connection, so the deadline acts on a duplicate.
         self._duplicates: dict[HTTPConnection, socket.socket] = {}
-        self._adapter = HTTPAdapter(pool_maxsize=1)
-        connect = self._connect
+
+    @cached_property
+    def _adapter(self) -> HTTPAdapter:
+        """Made on first use, since the process stage has a fetcher for each page and seldom fetches."""
+        adapter, connect = HTTPAdapter(pool_maxsize=1), self._connect
 
         class GuardedHttp(HTTPConnection):
             response_class = _FinalResponse
@@ -90,10 +94,11 @@ class Transport:
             def _new_conn(self) -> socket.socket:
                 return connect(self)
 
-        self._adapter.poolmanager.pool_classes_by_scheme = {
+        adapter.poolmanager.pool_classes_by_scheme = {
             "http": type("PlainPool", (HTTPConnectionPool,), {"ConnectionCls": GuardedHttp}),
             "https": type("SecurePool", (HTTPSConnectionPool,), {"ConnectionCls": GuardedHttps}),
         }
+        return adapter
 
     @property
     def expired(self) -> bool:
@@ -123,7 +128,8 @@ class Transport:
 
     def close(self) -> None:
         self._watchdog.close()
-        self._adapter.close()
+        if self._connections_made:
+            self._adapter.close()
         for connection, duplicate in self._duplicates.items():
             connection.close()
             duplicate.close()
