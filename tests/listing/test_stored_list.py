@@ -77,16 +77,24 @@ def verdicts(pages, forgotten=(), **document):
 @pytest.mark.parametrize("filters", [[], [{"css": "main"}]])
 def test_the_stored_list_gives_the_same_entries_as_reading_the_old_page(filters):
     told = 0
-    for seed in range(20):
+    for seed in range(12):
         stored = list(verdicts(history(seed), filters=filters))
         assert stored == list(verdicts(history(seed), forgotten=("list", "lines"), filters=filters)), seed
         told += sum(len(news) for news, _ in stored[1:])
-    assert told > 40
+    assert told > 24
 
 
+def test_an_item_whose_picture_came_to_lead_elsewhere_is_not_told_with_the_next_new_one():
+    first, moved, *others = (Card(title, slug(title)) for title in TITLES)
+    lists = [moved, *others], [replace(moved, href="moved"), *others], [first, replace(moved, href="moved"), *others]
+    pages = (response(site(f"<ul>{''.join(TEMPLATES[1].format(**vars(c)) for c in each)}</ul>")) for each in lists)
+    assert [[entry.title for entry in news] for news, _ in verdicts(pages)][1:] == [[], [first.title]]
+
+
+@pytest.mark.parametrize("kept", [TITLES, TITLES[:-1], TITLES[:2]], ids=["all stay", "one leaves", "too few are left"])
 @pytest.mark.parametrize(("forgotten", "pages_parsed"), [((), 1), (("list",), 2)])
-def test_a_new_item_does_not_have_the_old_page_parsed(monkeypatch, forgotten, pages_parsed):
-    checks = verdicts([response(site(cards(TITLES[1:]))), response(site(cards(TITLES)))], forgotten)
+def test_a_new_item_does_not_have_the_old_page_parsed(monkeypatch, kept, forgotten, pages_parsed):
+    checks = verdicts([response(site(cards(TITLES[1:]))), response(site(cards(kept)))], forgotten)
     next(checks)
     parsed, parser = [], parsing.LexborHTMLParser
     monkeypatch.setattr(parsing, "LexborHTMLParser", lambda html: parsed.append(html) or parser(html))

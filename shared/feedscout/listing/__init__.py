@@ -13,15 +13,18 @@ from feedscout.page.page import Page
 __all__ = ["Item", "Listing", "find_listing"]
 
 
-def find_listing(content: Content, *, is_expected: bool = False) -> Listing | None:
+def find_listing(
+    content: Content, *, is_expected: bool = False, known: frozenset[str | None] = frozenset()
+) -> Listing | None:
     """The list that a page exists for. None for an article, a product or a notice, whatever lists it has.
 
     If a list `is_expected`, the best one outside the page's menus will do. One past the limits then raises
-    CheckError; otherwise it is no listing, and so is left to a diff.
+    CheckError; otherwise it is no listing, and so is left to a diff. `known` are the links of the list that the page
+    had before. One of them spares the question of what the page exists for.
     """
     try:
         if isinstance(content, Page):
-            return main_list(content, is_expected=is_expected)
+            return main_list(content, is_expected=is_expected, known=known)
         if isinstance(content, Plain):
             return feed_listing(content, is_expected=is_expected)
         return listing_of_rows(content, is_expected=is_expected) if isinstance(content, Lines) else None

@@ -23,19 +23,20 @@ _AS_GOOD = 0.6
 
 
 @fact
-def main_list(page: Page, *, is_expected: bool) -> Listing | None:
-    members = main_records(page, is_expected=is_expected)
+def main_list(page: Page, *, is_expected: bool, known: frozenset[str | None] = frozenset()) -> Listing | None:
+    members = main_records(page, is_expected=is_expected, known=known)
     items = [item_of(page, each) for each in _each_once(members, page)]
     return Listing(items, lines_in(each.record for each in members), page.language) if members else None
 
 
-def main_records(page: Page, *, is_expected: bool) -> list[ParsedRecord]:
-    """If a list `is_expected`, the best will do, even on a page that is about something else."""
+def main_records(page: Page, *, is_expected: bool, known: frozenset[str | None] = frozenset()) -> list[ParsedRecord]:
+    """The best list will do, even on a page that is about something else, if it `is_expected` or has a `known` link."""
     search = _Search(page, _groups(page, is_expected))
     if (best := search.best()) is None:
         return []
     members = _with_featured(best, search, page)
-    will_do = is_expected and best.genuine > 0.5 and best.content_score > DOUBTFUL
+    is_known = any(targets_of(page)[each.own[0]].url in known for each in members)
+    will_do = (is_expected or is_known) and best.genuine > 0.5 and best.content_score > DOUBTFUL
     return members if will_do or is_listing(page, best, members) else []
 
 

@@ -32,6 +32,10 @@ class StoredList:
         kept = items if sum(map(len, items)) <= _MOST_CHARACTERS else ()
         return cls(_page_hash(page), _bare_links_hash(page), tuple(listing.lines), kept)
 
+    @property
+    def links(self) -> frozenset[str | None]:
+        return frozenset(row.partition("\0")[0] or None for row in self.items)
+
     def listing(self) -> Listing | None:
         return Listing(list(map(_decoded, self.items)), list(self.lines)) if self.items else None
 
@@ -60,8 +64,15 @@ def storing_list(stored: StoredList | None, memory: Memory) -> Memory:
     return _SLOT.write(stored or StoredList()) if stored or _SLOT.key in memory else {}
 
 
+def outdated_list(memory: Memory, page: Page) -> Memory:
+    """The memory to set for a page with the same lines as the last. A link round a picture may lead elsewhere now."""
+    stored = _SLOT.read(memory)
+    return storing_list(None, memory) if stored and stored.page_hash and not stored.has_bare_links_of(page) else {}
+
+
 def _page_hash(page: Page) -> str:
-    return fingerprint(VERSION, page.base, page.language, page.tree.texts, page.line_links)
+    hrefs = [href for links in page.line_links for _, _, href in links]
+    return fingerprint(VERSION, page.base, page.language, "\n".join(page.tree.texts), "\n".join(hrefs))
 
 
 def _bare_links_hash(page: Page) -> str:

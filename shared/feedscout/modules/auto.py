@@ -8,7 +8,7 @@ from typing import NamedTuple
 from feedscout.diff.version import Version
 from feedscout.errors import CheckError
 from feedscout.listing import Listing, find_listing
-from feedscout.listing.stored_list import StoredList, stored_list, storing_list
+from feedscout.listing.stored_list import StoredList, outdated_list, stored_list, storing_list
 from feedscout.model.memory import Memory, Slot
 from feedscout.model.records import fingerprint, stored_as
 from feedscout.model.urldata import URLData
@@ -59,12 +59,13 @@ class Auto(FeedgenModule):
         before = stored_list(memory, old.page) if chosen == Items.name and old and old.page else None
         stored = None
         if text and chosen and text == old:  # only hidden markup changed, so the list need not be looked for
-            verdict, stored = described(text), before
+            verdict = described(text)
+            stored = before if before and text.page and before.has_bare_links_of(text.page) else None
         elif text and old and (carried := _carried_over(place, before, old, text)):
             verdict, (place, stored) = _without_items(comparison, text, versions_of(old, text, comparison)), carried
         elif isinstance(new, Lines) and not new.lines and chosen != Diff.name:  # no line passed, so it may be a feed
             verdict = described(new) if chosen else Diff().compare(comparison)
-        elif listing := None if chosen == Diff.name else _listing(comparison, chosen):
+        elif listing := None if chosen == Diff.name else _listing(comparison, chosen, before):
             verdict, chosen = _with_list(comparison, old, text, listing, before), Items.name
             place = _place_of(text, listing.lines) if text else None
             stored = StoredList.of(listing, text.page) if text and text.page else None
@@ -78,7 +79,9 @@ class Auto(FeedgenModule):
 
     def unchanged(self, old: Content, new: Content, memory: Memory) -> Verdict | None:
         chosen = kept.chosen if (kept := _SLOT.read(memory)) else None
-        return Verdict(news=[], chosen=chosen) if chosen and Diff().unchanged(old, new, memory) else None
+        if not (chosen and isinstance(new, Page) and Diff().unchanged(old, new, memory)):
+            return None
+        return Verdict(news=[], chosen=chosen, memory=outdated_list(memory, new))
 
 
 def _scope(comparison: Comparison) -> str:
@@ -93,17 +96,18 @@ def _text(content: Content | None) -> Lines | None:
     return None
 
 
-def _listing(comparison: Comparison, chosen: str | None) -> Listing | None:
+def _listing(comparison: Comparison, chosen: str | None, stored: StoredList | None) -> Listing | None:
     """A list that has shrunk no longer looks like one, but it is known by an item that it had before."""
-    listing = find_listing(comparison.new)
+    known = stored.links if stored else frozenset()
+    listing = find_listing(comparison.new, known=known)
     if listing or chosen != Items.name or comparison.old is None:
         return listing
     listing = find_listing(comparison.new, is_expected=True)
     if listing is None or isinstance(comparison.new, Plain):
         return listing
-    before = _list_before(comparison)
-    links = {item.link for item in before.items} if before else set()
-    return listing if any(item.link in links for item in listing.items) else None
+    if not known and (before := _list_before(comparison)):
+        known = frozenset(item.link for item in before.items)
+    return listing if any(item.link in known for item in listing.items) else None
 
 
 def _list_before(comparison: Comparison) -> Listing | None:
