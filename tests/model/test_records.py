@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 import pytest
 
 from feedscout.errors import FormatError
-from feedscout.model.records import from_record, stored_as, to_record
+from feedscout.model.records import fingerprint, from_record, stored_as, to_record
 
 
 @dataclass(frozen=True)
@@ -33,3 +33,7 @@ def test_a_record_opens_without_a_newer_field_and_with_an_unknown_one():
 def test_a_record_of_a_later_format_is_refused():
     with pytest.raises(FormatError, match="upgrade feedscout"):
         from_record(Log, {"calls": [], "format": 99})
+
+
+def test_the_fingerprint_of_a_text_is_the_one_that_stored_keys_have():
+    assert fingerprint('Fähre "7"') == "56fe48397f57182279558d9f1f7b69ce"
