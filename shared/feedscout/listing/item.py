@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from feedscout.errors import CheckError
-from feedscout.page.nodes import Node
 from feedscout.text.date_reader import ShownDate
 from feedscout.text.dates import cut_out
 from feedscout.text.durations import lengths_in
@@ -60,8 +59,8 @@ class Item:
 class Listing:
     items: list[Item]
     """In page order."""
-    nodes: list[Node] = field(default_factory=list)
-    """The elements, and any bare text between them, that make up the list. Empty if it was not read from HTML."""
+    lines: list[int] = field(default_factory=list)
+    """The numbers of the page's blocks that make up the list, in order. Empty if it was not read from HTML."""
     language: str = ""
     next_page: str | None = None
     """Set for a feed. In HTML it is looked for only when it is wanted."""
@@ -72,6 +71,8 @@ class Listing:
 def offer_in(lines: Iterable[str]) -> str:
     """The prices and stock that an item's short lines state, as they are written."""
     short = [line for line in lines if len(line) <= _LONGEST_LINE]
+    if not short:
+        return ""
     priced = {line: prices(line) for line in short}
     found = [price.text for each in priced.values() for price in each]
     found += [line for line, each in priced.items() if not each and len(line) <= _LABEL and may_state_a_price(line)]
@@ -87,6 +88,8 @@ def _is_time_left(statement: str) -> bool:
 
 def is_same_offer(earlier: str, offer: str) -> bool:
     """`€1,200` and `1.200,00 €` are one price. What an offer that was partly read lacks is no change."""
+    if earlier == offer:
+        return True
     (old_prices, old_words), (new_prices, new_words) = _meaning(earlier), _meaning(offer)
     if earlier.startswith(PARTLY_READ):
         return {*old_prices} <= {*new_prices} and old_words in new_words
