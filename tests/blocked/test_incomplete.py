@@ -293,3 +293,15 @@ def test_a_broken_watch_is_back_only_with_a_whole_page(local, site):
     site.serve("/page", article())
     local.check_now()
     assert (local.notices()[2:], local.changes()) == (["Watch is back"], [])
+
+
+def test_outages_of_different_forms_in_quick_succession_have_not_lasted():
+    good = whole_page()
+    outages = [good[: len(good) // 2], "no healthy upstream", "SQLSTATE[HY000] [1040] Too many connections"]
+    assert titles(good, *outages, good, minutes=1) == [[]] * 4
+
+
+def test_a_fatal_error_is_known_though_the_page_is_closed_after_it():
+    good = whole_page()
+    error = "<br><b>Fatal error</b>: Uncaught PDOException in <b>/x.php</b> on line <b>3</b><br></body></html>"
+    assert titles(good, good[: len(good) * 2 // 3] + error, good) == [[], []]

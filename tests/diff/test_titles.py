@@ -110,3 +110,23 @@ def test_a_change_of_stock_comes_before_a_new_sentence():
 def test_a_date_beside_a_price_does_not_rank_as_a_price():
     page = "<p>From {} May 2026 a pass costs €90</p><h2>Singles</h2><p>A single costs €{}</p>".format
     assert "€4 → €5" in title(page(3, 4), page(9, 5))
+
+
+@pytest.mark.parametrize(
+    ("table", "name"),
+    [
+        ("<table><tr><td><td>2025<td>2026<tr><td>North<td>9<td>8<tr><td>South<td>7<td>{}</table>", "South, 2026"),
+        (
+            "<table><tr><th>Area<th>Pier<th>Fee<tr><td rowspan=2>North<td>Old<td>9<tr><td>New<td>{}</table>",
+            "New, Fee",
+        ),
+        (
+            "<div role=table><div role=row><div role=columnheader>Pier</div><div role=columnheader>Fee</div></div>"
+            "<div role=row><div role=cell>Old</div><div role=cell>{}</div></div></div>",
+            "Old, Fee",
+        ),
+    ],
+    ids=["years", "row span", "roles"],
+)
+def test_the_column_is_named_in_tables_of_other_builds(table, name):
+    assert title(table.format(4), table.format(5)) == f"{name}: 4 → 5"

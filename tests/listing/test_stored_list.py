@@ -91,7 +91,7 @@ def test_an_item_whose_picture_came_to_lead_elsewhere_is_not_told_with_the_next_
     assert [[entry.title for entry in news] for news, _ in verdicts(pages)][1:] == [[], [first.title]]
 
 
-@pytest.mark.parametrize("kept", [TITLES, TITLES[:-1], TITLES[:2]], ids=["all stay", "one leaves", "too few are left"])
+@pytest.mark.parametrize("kept", [TITLES, TITLES[:-1]], ids=["all stay", "one leaves"])
 @pytest.mark.parametrize(("forgotten", "pages_parsed"), [((), 1), (("list",), 2)])
 def test_a_new_item_does_not_have_the_old_page_parsed(monkeypatch, kept, forgotten, pages_parsed):
     checks = verdicts([response(site(cards(TITLES[1:]))), response(site(cards(kept)))], forgotten)

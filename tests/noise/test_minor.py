@@ -134,6 +134,37 @@ NEWS = {
         "after",
         "<div><h2>Posts</h2><ul><li><a href=/1>Cook at the hall</a>[|<li><a href=/2>Clerk at the hall</a>]</ul></div>",
     ),
+    "sale price": ("side", "<div><p class=price>Sale price €[24.00|19.00] with free shipping</p></div>"),
+    "price on a button": ("side", "<a class=btn href=/buy>Book now for €[49|59]</a>"),
+    "price beside another box": (
+        "side",
+        "<div><p>€[24.00|19.00]</p><a href=/size>Size guide</a></div><div><p>Soon</p><a href=/d>Delivery</a></div>",
+    ),
+    "deadline in a call to action": ("side", "<p>Register now: deadline [3|17] April</p>"),
+    "date under its label": ("side", "<p>Apply by</p><p>[3 April|17 May] 2027</p>"),
+    "state in unknown words": ("side", "<p>[Varastossa|Loppuunmyyty]</p>"),
+    "alert that says try": (
+        "top",
+        "[|<div role=alert>Phones are down. Please try our <a href=/c>form</a>.</div>]",
+    ),
+    "notice that is a link": ("top", "[|<div><a href=/strike>Bin collections will not run next week</a></div>]"),
+    "notice with two links": (
+        "top",
+        "[|<div><p>Boil your water before drinking. <a href=/a>Details</a> or <a href=/b>a map</a></p></div>]",
+    ),
+    "notice in an aside": ("top", "[|<aside><p>The car park is shut until Thursday.</p></aside>]"),
+    "notice in a slider": ("top", "[|<div class=swiper><div><p>Closed on Friday because of snow.</p></div></div>]"),
+    "notice in Chinese": ("top", "[|<div>周五闭馆</div>]"),
+    "related file": (
+        "inside",
+        "<h2>Related documents</h2><ul><li><a href=/a.pdf>Old fees</a>[|<li><a href=/b.pdf>New fees</a>]</ul>",
+    ),
+    "hidden tab": ("inside", "<div role=tabpanel hidden><p>Vans up to [3.5|2.5] tonnes are allowed.</p></div>"),
+    "phone number": ("inside", "<div><p>Call <a href=tel:[1|2]>01632 960 [111|222]</a></p></div>"),
+    "dish": (
+        "inside",
+        "<div class=menu><p><a href=/1>[Tomato soup|Lamb stew]</a> 9 €<p><a href=/2>Fish pie with peas</a> 12 €</div>",
+    ),
     "sentence added": ("inside", "[|<p>Dogs are not allowed.</p>]"),
     "sentence removed": ("inside", "[<p>Dogs are not allowed.</p>|]"),
     "link added": ("inside", "<ul><li><a href=/a>Rules for clubs</a>[|<li><a href=/b>Rules for parties</a>]</ul>"),
@@ -268,3 +299,80 @@ def test_a_class_name_does_not_make_the_last_sections_of_a_document_minor(name):
     sections = f"<div class={name}><p>{text} Ask the clerk.</p></div>" * 3
     template = f"{sections}<div class={name}><p>{text} So do clubs.</p>[|<p>We may lock the doors. {text}</p>]</div>"
     assert all(told_on("inside", template, subjects=["policy"]).values())
+
+
+@pytest.mark.parametrize(
+    ("template", "told"),
+    [
+        ("Revised opening date: [3 May|9 June] 2027", 1),
+        ("Revised departure: [14:05|16:40]", 1),
+        ("Scheduled software update: [14|21] March 2027", 1),
+        ("[|Update: bridge reopens 9 June 2027]", 1),
+        ("Farm stand opens [3 May|9 June] 2027", 1),
+        ("We will build [120|80] homes.", 1),
+        ("You must commit to [12|24] months.", 1),
+        ("Latest stable build: [4.2.1|4.3.0]", 1),
+        ("This page was last edited on [3 May 2026, at 10:12|9 June 2026, at 11:40] (UTC).", 0),
+        ("Last modified [3 May 2026 by the clerk|9 June 2026 by the press office]", 0),
+        ("Stand: [03.05.2026|09.06.2026]", 0),
+        ("Dernière mise à jour le [3 mai|9 juin] 2026", 0),
+        ("最終更新日：[2026年5月3日|2026年6月9日]", 0),
+        ("Build [4.2.1|4.3.0]", 0),
+    ],
+)
+def test_a_stamp_dates_the_page_and_nothing_else(template, told):
+    assert counts(*versions("landmarks", "answer", "inside", f"<p>{template}</p>")) == [told]
+
+
+@pytest.mark.parametrize(
+    ("place", "line", "values"),
+    [
+        ("top", "<div>The hall is closed until {} March for repairs to the roof.</div>", range(10, 17)),
+        ("side", "<p>Places: {}</p>", (12, 9, 7, 4, 2, 0)),
+        ("top", "<div class=notice>{}</div>", ["", *STORIES]),
+    ],
+)
+def test_a_notice_or_a_count_of_places_is_told_on_every_check_running(place, line, values):
+    pages = [site_page("landmarks", "answer", **{place: line.format(value)}) for value in values]
+    assert all(counts(*pages))
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "<div id=content>{}</div><div id=sidebar>{}</div>",
+        "<div class=grid><div class=col-span-2>{}</div><div class=p-4>{}</div></div>",
+        "<table><tr><td>{}</td><td width=200>{}</td></tr></table>",
+    ],
+)
+def test_a_side_column_of_teasers_is_no_subject_though_it_outweighs_the_text(layout):
+    text = f"<h1>Permits</h1><p>{'Bring your old permit to the office and wait for the clerk. ' * 3}</p>"
+    pages = [layout.format(text, f"<h3>Latest news</h3>{teasers(CARD, start, 7)}") for start in (1, 0)]
+    assert replay({"url": "https://example.org/pool"}, [response(page) for page in pages]) == [[], []]
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "<div class='plan popular'><h2>Pro</h2><p>€[29|39] a month, with help</p><a href=/up>Start now</a></div>",
+        "<div id=cookies><p>You can <a href=/o>reject</a> our cookies.</p>[|<p>We now share them.</p>]</div>",
+    ],
+)
+def test_a_name_and_one_link_do_not_make_a_part_of_a_text_minor(template):
+    assert all(told_on("inside", template, subjects=["policy", "answer"]).values())
+
+
+def test_a_vacancy_in_the_main_element_is_told_after_a_long_text():
+    job = "<li><h3><a href=/jobs/{0}>Head of {0}</a></h3><span>Eastmere, full time, from March</span></li>".format
+    page = f"<main><div>{SUBJECTS['policy']}</div><aside>{links('Bins')}</aside><section><ul>{{}}</ul></section></main>"
+    assert counts(page.format(job("parks")), page.format(job("roads") + job("parks"))) == [1]
+
+
+@pytest.mark.parametrize(
+    "template",
+    ["<p>Status: [Open|Full]</p>", "<h1>Fair</h1><p>[12–14 May|19–21 June] 2027</p>", "[|<p>No ferry on Monday.</p>]"],
+)
+def test_a_fact_in_the_header_beside_its_menu_is_told(template):
+    menu = links("Home", "Visit", "Press", "Shop", "Contact")
+    text = SUBJECTS["answer"].replace("h1", "h2")
+    assert counts(*pair(lambda html: f"<header><nav>{menu}</nav>{html}</header><main>{text}</main>", template)) == [1]

@@ -232,3 +232,16 @@ def test_many_edits_in_one_sidebar_are_one_part_and_leave_room_for_the_footer():
 
     log = change_log(version("today", "harbour"), version("tonight", "city"))
     assert [str(each.part) for each in log.minor] == ["everything in aside", "lines like “Run by the * board”"]
+
+
+def test_a_rule_from_a_date_holds_in_another_month():
+    dated = [page(f"<p>Photo taken on {day} 2026</p>") for day in ("3 May", "4 May", "31 May", "1 June")]
+    assert titles(*dated[2:], rules=taught("ignore", *dated[:2])) == [[]]
+
+
+def test_a_rule_from_a_menus_entry_does_not_depend_on_its_neighbour():
+    def version(*names):
+        return whole_page(aside=f"<aside><ul>{''.join(f'<li><a href=/{n}>{n}</a>' for n in names)}</ul></aside>")
+
+    rules = taught("tell", version("Bins", "Jobs"), version("Bins", "Careers"))
+    assert titles(version("Parks", "Careers"), version("Parks", "Work"), rules=rules) == [["Careers → Work"]]

@@ -49,7 +49,8 @@ def changed_cell(change: Change) -> ChangedCell | None:
         return None
     cell, old, new = edit
     names = [each for each in cells[: cells.index(cell)] if each.text]
-    name = next((each.text for each in names if word_count(each.text)), names[0].text if names else "")
+    is_whole = bool(names) and cells[0].columns.start == 0
+    name = next((each.text for each in names if word_count(each.text)), names[0].text if is_whole else "")
     column = _column_name(page, row, cell, cells[-1].columns.stop)
     if not name or not column or max(len(old), len(new)) > 2 * _LONGEST_NAME:
         return None

@@ -5,7 +5,7 @@ A rule is matched against a `Place` and not against a page, so it can be tried o
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal, Self
 
@@ -99,6 +99,12 @@ def ruling(rules: Iterable[Rule], places: Iterable[Place]) -> Rule | None:
     told = (rule for rule in rules if rule.action == "tell" and any(map(rule.part.holds, places)))
     ignored = (rule for rule in rules if rule.action == "ignore" and all(map(rule.part.holds, places)))
     return next(told, None) or next(ignored, None)
+
+
+def lines_like(texts: Sequence[str], pattern: str) -> list[int]:
+    """The positions of a page's lines that are like a pattern. Most fail the quick test of its longest piece."""
+    longest = max("".join(pattern.casefold().split()).split(ANY), key=len)
+    return [n for n, text in enumerate(texts) if longest in text.replace(" ", "").casefold() and is_like(text, pattern)]
 
 
 def is_like(text: str, pattern: str) -> bool:

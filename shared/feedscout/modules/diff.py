@@ -11,6 +11,7 @@ from pydantic import Field
 from feedscout.diff.changes import Change, changes_in, hunks_of, narrowed
 from feedscout.diff.entry import diff_html, diff_title
 from feedscout.diff.icons import excuse_icons_of_other_rows, with_icons
+from feedscout.diff.ranking import most_important
 from feedscout.diff.sequences import differences
 from feedscout.diff.version import Version, shared_lines
 from feedscout.errors import CheckError
@@ -19,7 +20,6 @@ from feedscout.model.news import Ignored, News
 from feedscout.modules.base import Comparison, FeedgenModule, Verdict
 from feedscout.modules.minor_changes import by_part
 from feedscout.noise.classify import MAX_JUDGED_LINES, classify
-from feedscout.noise.facts import most_important
 from feedscout.noise.history import MAX_VERSIONS, History, note_change, version_hash
 from feedscout.noise.minor import Judge, is_ruled
 from feedscout.noise.teasers import Swaps

@@ -7,11 +7,11 @@ from html import escape
 
 from feedscout.diff.changes import Change, Hunk
 from feedscout.diff.entry import MAX_ENTRY_BYTES, diff_html, diff_text, diff_title
+from feedscout.diff.ranking import most_important
 from feedscout.model.change_log import ChangeLog, PartChange
 from feedscout.model.memory import Memory
 from feedscout.model.news import News
 from feedscout.model.rules import Part, Place
-from feedscout.noise.facts import most_important
 from feedscout.noise.parts import part_of, place_of
 from feedscout.text.strings import counted, moment
 

@@ -1,26 +1,22 @@
-"""Finds the changes that matter wherever they stand: the page's own price, stock or state, a notice, a new file.
-
-It also ranks changes, so that an entry's title tells the most important.
-"""
+"""Finds the changes that matter wherever they stand: the page's own price, stock or state, a notice, a new file."""
 
 import re
-from collections.abc import Sequence
 from enum import Enum, auto
 from itertools import islice
 
-from feedscout.diff.changes import Change, Side, joined
+from feedscout.diff.changes import Change, Side
+from feedscout.noise.page_notices import is_a_notice
+from feedscout.noise.teasers import CARD, is_in_a_teaser
 from feedscout.page.blocks import Block, Line
 from feedscout.page.downloads import downloads_of
-from feedscout.page.main_content import PAGE_TAGS, kind_words
 from feedscout.page.regions import Standing
-from feedscout.page.signs import Region, has_a_twin, leads_with_a_link
+from feedscout.page.signs import OF_THE_SITE, Region
 from feedscout.page.subject import subject_of
-from feedscout.text.dates import dates_in, moments_in
+from feedscout.text.dates import dates_in
 from feedscout.text.money import may_state_a_price
-from feedscout.text.numbers import prices
+from feedscout.text.numbers import figures_in
 from feedscout.text.vocabulary import (
     counts_stock,
-    denies,
     gives_a_warning,
     is_all_clear,
     names_a_state,
@@ -31,18 +27,12 @@ from feedscout.text.vocabulary import (
 from feedscout.text.words import without_spacing, word_count, words_of
 
 _LABEL_WORDS = 8
-_NOTICE_WORDS, _SENTENCE_WORDS = 3, 5
+_PRICE_WORDS = 3
 _NEAR = 6
-_CARD = 400
-"""The most characters in a teaser."""
-_ALERT_NAMES = frozenset({"alert", "alerts", "notice", "incident", "warning", "emergency", "status", "advisory"})
 _PRICE_NAMES = frozenset({"price", "preis", "prix", "precio", "prezzo", "now", "from", "buy"})
 _FIGURE_NAME = re.compile(r"price|(?<![a-z])stock(?![a-z]|.?(?:tick|quote|market))")
 _LABELLED_WORD = re.compile(r"[^\d:]{3,30}: [^\d:]{2,30}")
 _COUNTED_LINK = re.compile(r"[(\[]\d+[)\]]")
-_OF_THE_SITE = {Region.MENU, Region.FOOTER, Region.HEADER}
-_NO_PLACE_FOR_NOTICES = {Region.PROMOTION, Region.DIALOG, Region.SIDEBAR}
-_RANKED = 200
 
 
 class Fact(Enum):
@@ -69,7 +59,7 @@ def fact_in(change: Change, standing: Standing) -> Fact | None:
 
 def _changes_a_state(change: Change, standing: Standing) -> bool:
     lines = [side.line for side in change.sides]
-    if any(word_count(line.text) > _LABEL_WORDS for line in lines) or _is_in_a_teaser(change.latest):
+    if any(word_count(line.text) > _LABEL_WORDS for line in lines) or is_in_a_teaser(change.latest):
         return False
     if len(lines) == 2 and (lines[0].link_paths == lines[1].link_paths or all(names_a_state(e.text) for e in lines)):
         return _is_restated(lines[0].text, lines[1].text)
@@ -77,14 +67,10 @@ def _changes_a_state(change: Change, standing: Standing) -> bool:
 
 
 def _is_restated(text: str, earlier: str) -> bool:
-    if counts_stock(text) or counts_stock(earlier) or (names_a_state(text) and _figures(text) != _figures(earlier)):
+    if counts_stock(text) or counts_stock(earlier) or (names_a_state(text) and figures_in(text) != figures_in(earlier)):
         return True
     now, before = states_in(text), states_in(earlier)
     return plain_states_in(text) != plain_states_in(earlier) or bool(now and before and now != before)
-
-
-def _figures(text: str) -> list[str]:
-    return re.findall(r"\d+", text)
 
 
 def _announces_a_state(line: Line, standing: Standing) -> bool:
@@ -92,7 +78,7 @@ def _announces_a_state(line: Line, standing: Standing) -> bool:
     if is_all_clear(line.text) or not (names_a_state(line.text) or counts_stock(line.text)):
         return False
     if line.is_mostly_link:
-        is_in_a_menu = standing.is_in_a_menu or not standing.regions.isdisjoint(_OF_THE_SITE)
+        is_in_a_menu = standing.is_in_a_menu or not standing.regions.isdisjoint(OF_THE_SITE)
         return any("status" in href for _, _, href in line.links) or not is_in_a_menu
     return gives_a_warning(line.text) or standing.regions.isdisjoint((Region.MENU, Region.PROMOTION))
 
@@ -101,91 +87,41 @@ def _is_a_way_to_buy(side: Side, standing: Standing) -> bool:
     """In the box beside a product, the buttons and the sizes to choose from are its stock."""
     if not (side.page and isinstance(side.line, Block) and side.line.is_control) or standing.has_a_landmark:
         return False
-    box = [node for node in islice(side.line.element.outward(), _NEAR) if node.size <= _CARD][-1:]
+    box = [node for node in islice(side.line.element.outward(), _NEAR) if node.size <= CARD][-1:]
     lines = [line for node in box for line in side.page.blocks[node.first_block : node.end_block]]
-    is_priced = any(may_state_a_price(line.text) and word_count(line.text) <= _NOTICE_WORDS for line in lines)
-    return is_priced and not _is_in_a_teaser(side)
+    is_priced = any(may_state_a_price(line.text) and word_count(line.text) <= _PRICE_WORDS for line in lines)
+    return is_priced and not is_in_a_teaser(side)
 
 
 def _own_price(change: Change, standing: Standing) -> Fact | None:
     """A price with other words than the title's may be a share's or a currency's, which the history will show."""
     side = change.latest
-    if word_count(side.line.text) > _LABEL_WORDS or _is_in_a_teaser(side):
+    if word_count(side.line.text) > _LABEL_WORDS or is_in_a_teaser(side):
         return None
     if standing.is_selling and not _is_named_a_price_or_stock(side.line):  # "Save $60" in a banner is no price
         is_edited = change.old is not None and change.new is not None
-        if not is_edited or standing.is_above or standing.regions & _OF_THE_SITE:
+        if not is_edited or standing.is_above or standing.regions & OF_THE_SITE:
             return None
     if not all(may_state_a_price(each.line.text) for each in change.sides):
         return Fact.SURE if change.old and change.new and _is_named_a_price_or_stock(side.line) else None
-    if change.old and change.new and _figures(change.old.line.text) == _figures(change.new.line.text):
+    if change.old and change.new and figures_in(change.old.line.text) == figures_in(change.new.line.text):
         return None
     title = subject_of(side.page).title if side.page else None
     known = {*_PRICE_NAMES, *(words_of(side.page.text_in(title)) if side.page and title else ())}
-    words = {word for word in words_of(side.line.text) if len(word) > 3 or word in known} - {*_figures(side.line.text)}
+    words = {word for word in words_of(side.line.text) if (len(word) > 3 and not word.isdigit()) or word in known}
     is_labelled = not known.isdisjoint(words) or _is_named_a_price_or_stock(side.line)
     if side.line.is_mostly_link and not is_labelled:
-        return Fact.LIKELY if change.is_reworded and standing.regions.isdisjoint(_OF_THE_SITE) else None
+        return Fact.LIKELY if change.is_reworded and standing.regions.isdisjoint(OF_THE_SITE) else None
     if is_labelled or (
         word_count(side.line.text) <= 1 and "%" not in side.line.text and not side.line.text[0].isalpha()
     ):
         return Fact.SURE
-    return Fact.LIKELY if (change.old and change.new) or standing.regions.isdisjoint(_OF_THE_SITE) else None
+    return Fact.LIKELY if (change.old and change.new) or standing.regions.isdisjoint(OF_THE_SITE) else None
 
 
 def _is_named_a_price_or_stock(line: Line) -> bool:
     nodes = (outer for _, _, node in line.placed_runs() for outer in node.wrappers(slack=20))
-    return any(_FIGURE_NAME.search(node.names) for node in nodes) and bool(_figures(line.text))
-
-
-def _is_in_a_teaser(side: Side) -> bool:
-    """It is in one of several small cards that lead elsewhere, and is more than a menu's entry."""
-    if not (side.page and isinstance(side.line, Block)):
-        return False
-    blocks, is_long = side.page.blocks, word_count(side.line.text) > _NOTICE_WORDS
-    cards = (node for node in islice(side.line.element.outward(), _NEAR) if 0 < node.linked <= node.size <= _CARD)
-    cards = (node for node in cards if node.classes or (node.parent and node.parent.tag not in PAGE_TAGS))
-    return any(
-        (is_long or node.height > 1) and leads_with_a_link(node, blocks) and has_a_twin(node, blocks) for node in cards
-    )
-
-
-def is_a_notice(change: Change, standing: Standing) -> bool:
-    """Words that appear above the content. Elsewhere they must warn, and in a link or a promotion's place be pointed."""
-    line, regions = change.latest.line, standing.regions
-    if change.new is None or not standing.distance or (not standing.is_above and regions & _OF_THE_SITE):
-        return False
-    words = word_count(line.text)
-    if words < (_NOTICE_WORDS if line.is_mostly_link else 2):
-        return False
-    if _is_marked_as_alert(line, by_name_too=not standing.is_selling):
-        return True
-    if _is_in_a_teaser(change.new):
-        return False
-    is_a_headline = line.is_mostly_link and (Region.MENU in regions or Region.SIDEBAR in regions)
-    if gives_a_warning(line.text):
-        return not is_a_headline
-    if not standing.is_above or standing.is_selling or line.is_control or is_a_headline or Region.HIDDEN in regions:
-        return False
-    if line.is_mostly_link or Region.MENU in regions or regions & _NO_PLACE_FOR_NOTICES or len(line.links) > 1:
-        is_a_sentence = words >= _SENTENCE_WORDS and re.search(r"[.!。](?: |$)", line.text) is not None
-        is_written_out = is_a_sentence and not (line.is_mostly_link or regions & {Region.MENU, Region.PROMOTION})
-        return is_written_out or (words > _NOTICE_WORDS and is_pointed(line))
-    return words >= (_SENTENCE_WORDS if standing.is_in_a_menu and not is_pointed(line) else _NOTICE_WORDS)
-
-
-def is_pointed(line: Line) -> bool:
-    """It has what a notice has and a slogan lacks: a warning, a state, a "not", a day or a deadline."""
-    text = line.text[:_CARD]
-    is_dated = bool(moments_in(text, loosely=True)) or names_a_term(text)
-    return is_dated or gives_a_warning(text) or denies(text) or _is_marked_as_alert(line, by_name_too=True)
-
-
-def may_be_a_promotion(change: Change, standing: Standing) -> bool:
-    """A line above the content that leads elsewhere, and is not pointed as a notice would be."""
-    side = change.latest
-    is_a_call = standing.is_above and Region.LINKS in standing.regions
-    return is_a_call and not (is_pointed(side.line) or states_in(side.line.text) or downloads_of(side.line, side.base))
+    return any(_FIGURE_NAME.search(node.names) for node in nodes) and bool(figures_in(line.text))
 
 
 def _edits_a_statement(change: Change, standing: Standing) -> bool:
@@ -197,7 +133,7 @@ def _edits_a_statement(change: Change, standing: Standing) -> bool:
         return False
     if standing.has_a_landmark and not _is_a_fact_in_the_header(change, standing):
         return False
-    if _leads_elsewhere(line) or _is_in_a_teaser(change.latest):
+    if _leads_elsewhere(line) or is_in_a_teaser(change.latest):
         return False
     if line.is_table_row or (isinstance(line, Block) and line.element.tag in ("dt", "dd")):
         return True
@@ -207,7 +143,7 @@ def _edits_a_statement(change: Change, standing: Standing) -> bool:
 def _is_a_new_value(change: Change, earlier: Line, standing: Standing) -> bool:
     """As opposed to a caption or a slogan in other words."""
     line, regions = change.latest.line, standing.regions
-    is_a_value = _figures(earlier.text) != _figures(line.text) or states_in(earlier.text) != states_in(line.text)
+    is_a_value = figures_in(earlier.text) != figures_in(line.text) or states_in(earlier.text) != states_in(line.text)
     if (is_a_value and change.is_reworded) or (": " in line.text and line.text_above == earlier.text_above):
         return True
     is_a_heading = isinstance(line, Block) and line.element.heading is not None
@@ -235,15 +171,6 @@ def _leads_elsewhere(line: Line) -> bool:
     return line.is_mostly_link or _COUNTED_LINK.fullmatch(without_spacing(line.text), line.links[-1][1]) is not None
 
 
-def _is_marked_as_alert(line: Line, *, by_name_too: bool) -> bool:
-    nodes = (
-        [node for node in islice(line.element.outward(), _NEAR) if node.size < 1000] if isinstance(line, Block) else []
-    )
-    if any(node.get("role") in ("alert", "alertdialog") for node in nodes):
-        return True
-    return by_name_too and any(not _ALERT_NAMES.isdisjoint(kind_words(node)) for node in nodes)
-
-
 def _offers_a_file(change: Change, standing: Standing) -> bool:
     """Another file behind the same words, as a restaurant's menu is, or a new one in a sidebar."""
     if change.new is None or not (files := downloads_of(change.new.line, change.new.base).keys()):
@@ -252,25 +179,3 @@ def _offers_a_file(change: Change, standing: Standing) -> bool:
         return bool(downloads_of(change.old.line, change.old.base)) and Region.FOOTER not in standing.regions
     is_new = change.old is None or not files <= downloads_of(change.old.line, change.old.base).keys()
     return is_new and standing.regions <= {Region.SIDEBAR, Region.LINKS, Region.TEASERS}
-
-
-def most_important(changes: Sequence[Change]) -> Change:
-    """The first of the highest rank."""
-    return max(changes[:_RANKED], key=_importance) if len(changes) > 1 else changes[0]
-
-
-def _importance(change: Change) -> int:
-    """A price or a state, then a new sentence, then a figure, then a word or a date, then a removal or a comma."""
-    texts = [side.line.text[:500] for side in change.sides]
-    added = [word for edit in change.edits for word in edit.new]
-    edited = " ".join(joined(words[:100]) for edit in change.edits[:20] for words in edit[:2])
-    is_figure = bool(change.old and change.new and _figures(edited))
-    is_short = word_count(texts[0]) <= 2 * _LABEL_WORDS
-    if change.new and is_short and (plain_states_in(texts[0]) != plain_states_in("".join(texts[1:]))):
-        return 20
-    is_repriced = len({tuple(price.text for price in prices(text)) for text in texts}) > 1
-    is_an_offer = (may_state_a_price(texts[0]) or counts_stock(texts[0])) and not moments_in(texts[0])
-    if is_figure and (is_repriced or is_an_offer):
-        return 20
-    words = sum(word.text.isalnum() for word in added)
-    return min(words, 8) + (change.new is not None) + 4 * (is_figure and not moments_in(texts[0]))

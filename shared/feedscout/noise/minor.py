@@ -1,14 +1,14 @@
 """Decides whether a change that is no noise is news or minor, by asking whether the page's subject changed."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 from feedscout.diff.changes import Change, Side, joined
 from feedscout.model.rules import Rule, ruling
-from feedscout.noise.facts import Fact, fact_in, is_a_notice, is_pointed, may_be_a_promotion
+from feedscout.noise.facts import Fact, fact_in
 from feedscout.noise.history import LONG_RUN, SHORT_RUN, History
+from feedscout.noise.page_notices import is_a_notice, is_pointed, may_be_a_promotion
 from feedscout.noise.parts import place_of
 from feedscout.noise.stamps import stamp_in
 from feedscout.noise.teasers import Swaps
@@ -17,6 +17,7 @@ from feedscout.page.regions import ENOUGH, PLAIN, WEAK, Standing, standing_of
 from feedscout.page.signs import Region
 from feedscout.page.subject import subject_of
 from feedscout.text.money import may_state_a_price
+from feedscout.text.numbers import figures_in, with_figures_as
 from feedscout.text.vocabulary import gives_a_warning, names_a_term, states_in
 from feedscout.text.words import word_count
 
@@ -26,7 +27,6 @@ ROTATES = "teasers that gave way to others"
 ALTERNATES = "the page keeps going back and forth between these two wordings"
 
 _RULED = "your rule: "
-_FIGURE = re.compile(r"[-+−]?\d(?:[\d.,:]*\d)?")
 _ROTATING = (Region.PROMOTION, Region.TEASERS)
 _SENTENCE_WORDS = 5
 
@@ -87,8 +87,8 @@ class Judge:
         return TICKS if slot and self.history.keeps_changing(slot) else None
 
     def _ticks(self, line: Line, shape: Sequence[str], standing: Standing) -> bool:
-        """A warning or a deadline never does. A price or a labelled figure may be the page's own, so it takes longer."""
-        if gives_a_warning(line.text) or names_a_term(line.text) or _FIGURE.findall(line.text) == ["0"]:
+        """A warning or a deadline never does. A price or a labelled figure may be the page's, so it takes longer."""
+        if gives_a_warning(line.text) or names_a_term(line.text) or figures_in(line.text) == ["0"]:
             return False
         if ": " in line.text or may_state_a_price(line.text):
             return self.history.keeps_changing(shape, LONG_RUN)
@@ -104,7 +104,7 @@ class Judge:
         if old == new or word_count(" ".join(joined(edit.old + edit.new) for edit in change.edits)) < _SENTENCE_WORDS:
             return False
         is_known = change.is_reworded and self.history.times_seen(change) >= 3
-        return is_known and _FIGURE.findall(old) == _FIGURE.findall(new) and states_in(old) == states_in(new)
+        return is_known and figures_in(old) == figures_in(new) and states_in(old) == states_in(new)
 
 
 def is_ruled(reason: str) -> bool:
@@ -126,11 +126,11 @@ def _standing_of(side: Side) -> Standing:
 
 def _ticker_shape(change: Change) -> Sequence[str]:
     """What stays of a short line in which only figures changed. Empty for any other change."""
-    shapes = {_FIGURE.sub("0", side.line.text) for side in change.sides}
+    shapes = {with_figures_as("0", side.line.text) for side in change.sides}
     if not (change.old and change.new) or len(shapes) > 1 or change.old.line.text == change.new.line.text:
         return ()
     shape = shapes.pop()
-    return (shape, "" if word_count(shape) else _FIGURE.sub("0", change.new.line.text_above))
+    return (shape, "" if word_count(shape) else with_figures_as("0", change.new.line.text_above))
 
 
 def _slot_of(change: Change, standing: Standing) -> Sequence[str]:

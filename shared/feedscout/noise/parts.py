@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import islice
 
 from feedscout.diff.changes import Change, Side, joined
-from feedscout.model.rules import ANY, LONGEST_CONDITION, NAME, Part, Place, is_like
+from feedscout.model.rules import ANY, LONGEST_CONDITION, NAME, Part, Place, is_like, lines_like
 from feedscout.page.blocks import Block
 from feedscout.page.element_names import names_of
 from feedscout.page.main_content import PAGE_TAGS
@@ -18,6 +18,7 @@ from feedscout.page.signs import Region
 from feedscout.page.subject import subject_of
 from feedscout.text.dates import cut_out, moments_in
 from feedscout.text.money import may_state_a_price
+from feedscout.text.numbers import with_figures_as
 from feedscout.text.vocabulary import counts_stock, plain_states_in
 from feedscout.text.words import word_count
 
@@ -32,7 +33,6 @@ _MANY = 3
 _STURDY = 3
 """The highest cost of a name that a rule is made from."""
 _LANDMARKS = frozenset({"nav", "header", "footer", "aside", "dialog", "select", "form"})
-_FIGURE = re.compile(r"\d(?:[\d.,:]*\d)?")
 _WILDCARDS = re.compile(r"\*(?:\W*\*)+")
 
 
@@ -107,7 +107,7 @@ def _parts(change: Change, changed: Sequence[Change], is_told: bool) -> Iterator
         numbers = {each.number for each in lines if isinstance(each, Block)}
         if not is_told:
             yield from _shared_box(page, line, numbers)
-        if like and any(is_like(each.text, like) for each in page.blocks if each.number not in numbers):
+        if like and not numbers.issuperset(lines_like(page.tree.texts, like)):
             yield Part(next(_boxes(page, line), ("", line.element))[0], _pattern(_heading_of(line, page)), like)
         elif not like:
             yield from _parts_round(change, page, line, numbers, is_told)
@@ -187,7 +187,7 @@ def _pattern(text: str, *, keeps_offers: bool = False) -> str:
     offers = (n for n in starts if _is_an_offer(" ".join(words[n : n + _OFFER_WORDS])))
     kept = {n + step for n in islice(offers, 4 * _OFFER_WORDS) for step in range(_OFFER_WORDS)}
     masked = (
-        word if n in kept else _FIGURE.sub(ANY, word) if n < _PATTERN_WORDS else ANY for n, word in enumerate(words)
+        word if n in kept else with_figures_as(ANY, word) if n < _PATTERN_WORDS else ANY for n, word in enumerate(words)
     )
     pattern = _WILDCARDS.sub(ANY, " ".join(masked))
     is_cut = len(pattern) > LONGEST_CONDITION - 2

@@ -1,4 +1,4 @@
-"""Finds the teasers that gave way to others in one check.
+"""Finds the lines that are in a teaser, and the teasers that gave way to others in one check.
 
 A box of teasers has a fixed length, so it loses one whenever it gains one. A page's own list mostly grows or shrinks.
 """
@@ -10,16 +10,33 @@ from itertools import islice
 
 from feedscout.diff.changes import Change, Side
 from feedscout.page.blocks import Block
+from feedscout.page.main_content import PAGE_TAGS
 from feedscout.page.nodes import Node
+from feedscout.page.signs import has_a_twin, leads_with_a_link
 from feedscout.text.words import word_count
 
-_HEADLINE_WORDS = 4
-_LONGEST = 600
+CARD = 400
+"""The most characters in a teaser."""
+_ENTRY_WORDS, _HEADLINE_WORDS = 3, 4
 _NEAR, _DEPTH = 6, 12
 _MOST_CHANGES = 300
 
 
+def is_in_a_teaser(side: Side) -> bool:
+    """It is in one of several small cards that lead elsewhere, and is more than a menu's entry."""
+    if not (side.page and isinstance(side.line, Block)):
+        return False
+    blocks, is_long = side.page.blocks, word_count(side.line.text) > _ENTRY_WORDS
+    cards = (node for node in islice(side.line.element.outward(), _NEAR) if 0 < node.linked <= node.size <= CARD)
+    cards = (node for node in cards if node.classes or (node.parent and node.parent.tag not in PAGE_TAGS))
+    return any(
+        (is_long or node.height > 1) and leads_with_a_link(node, blocks) and has_a_twin(node, blocks) for node in cards
+    )
+
+
 class Swaps:
+    """The boxes in which a headline came and another went, among a check's changes."""
+
     def __init__(self, changes: Sequence[Change]) -> None:
         self._changes = changes
 
@@ -44,7 +61,7 @@ def _card_of(side: Side) -> Node | None:
         return None
     if line.text.endswith(("?", "？")):
         return line.element
-    return next((node for node in islice(line.element.outward(), _NEAR) if node.linked and node.size <= _LONGEST), None)
+    return next((node for node in islice(line.element.outward(), _NEAR) if node.linked and node.size <= CARD), None)
 
 
 def _headline(side: Side, card: Node) -> str:

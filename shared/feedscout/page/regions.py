@@ -30,7 +30,6 @@ _TEASER_LINKS = 0.15
 """The least share of teasers' text that is in links."""
 _LEAST_ENTRIES = 4
 _LAST_LINES = 300
-_LISTS = ("ul", "ol")
 
 
 class Distance(IntEnum):
@@ -168,12 +167,13 @@ class _Evidence:
         if signs.is_headed_as_teasers(node, self._blocks):
             return Region.TEASERS
         region = signs.named_region(node)
-        return None if region and signs.wraps_content(node) else region
+        is_a_bill_of_fare = region is Region.MENU and signs.lists_prices(node, self._blocks)
+        return None if region and (is_a_bill_of_fare or signs.wraps_content(node)) else region
 
     def _leads_elsewhere(self, node: Node) -> float:
         """Beside a long text, links are a way to other pages. On any other page they may be what it is for."""
         is_text, doubtful = self._subject.is_text, 0 if self._subject.is_document else WEAK
-        if is_text and signs.is_a_menu(node, self._blocks):
+        if is_text and not node.heading and signs.is_a_menu(node, self._blocks):
             return STRONG
         if signs.is_mostly_links(node):
             return doubtful if self._may_go_on(node) else PLAIN
@@ -183,10 +183,10 @@ class _Evidence:
         return 0
 
     def _may_go_on(self, node: Node) -> bool:
-        """It is in a list that the text may only introduce: a long one, or one that follows it directly."""
+        """It is in a list that the text may only introduce: a long one, or one that follows it closely."""
         subject, lists = self._subject, self._lists_round(node)
         is_open = self._is_an_introduction and not (subject.has_main or subject.is_document)
-        follows = any(each.first_block <= subject.blocks.stop + 1 for each in lists)
+        follows = subject.has_main or any(each.first_block <= subject.blocks.stop + 1 for each in lists)
         return (follows and (is_open or any(map(_is_a_bare_list, lists)))) or self.is_in_a_long_list(node)
 
     def is_in_a_long_list(self, node: Node) -> bool:
@@ -205,7 +205,7 @@ class _Evidence:
             return []
         boxes = list(takewhile(lambda each: not subject.is_held_by(each), node.outward()))
         after = (each for each in boxes if each.first_block >= subject.blocks.stop)
-        lists = [each for each in after if signs.is_mostly_links(each) or (each.tag in _LISTS and each.linked)]
+        lists = [each for each in after if signs.is_mostly_links(each) or (each.linked and _is_a_bare_list(each))]
         is_named = (signs.named_region(each) or signs.is_a_narrow_column(each, self._blocks) for each in boxes)
         return [] if lists and any(is_named) else lists
 
@@ -247,7 +247,7 @@ class _Evidence:
             and node.end_block <= subject.core.first_block
             and node.height >= _LEAST_ENTRIES
         ):
-            is_boxed = node.tag not in _LISTS and node.linked >= 0.8 * node.size
+            is_boxed = node.tag not in ("ul", "ol") and node.linked >= 0.8 * node.size
             return Region.MENU if is_boxed and not self._is_a_product else None
         is_a_card = node.size < SHORT_TEXT and node.tag != "tr" and parent.size < _MUCH * subject.size
         if is_a_card and self._is_a_product and node.source.css_first("a img") and signs.has_a_twin(node, self._blocks):
@@ -261,8 +261,6 @@ class _Evidence:
             return True
         if region is Region.TEASERS or node.tag == "nav":
             return not subject.is_text and node.size > subject.size - SHORT_TEXT > 0
-        if region is Region.MENU and signs.lists_prices(node, self._blocks):
-            return True
         if node.size > max(_MUCH * subject.size, SHORT_TEXT):
             return True
         return not subject.is_text and signs.has_a_twin(node, self._blocks)

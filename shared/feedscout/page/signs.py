@@ -37,6 +37,8 @@ class Region(StrEnum):
     LINKS = "links beside the content"
 
 
+OF_THE_SITE = frozenset({Region.MENU, Region.FOOTER, Region.HEADER})
+"""The same on every page."""
 _NAMES = {
     Region.CONSENT: word_set("cookie cookies consent gdpr cmp onetrust cookiebot"),
     Region.PROMOTION: word_set(
@@ -59,7 +61,7 @@ _ROLES |= {"alertdialog": Region.DIALOG, "tooltip": Region.DIALOG}
 _TAGS = {"header": Region.HEADER, "footer": Region.FOOTER, "dialog": Region.DIALOG}
 _CONTROLS = "button, [role=button], input:not([type=hidden]), select"
 _COPYRIGHT = re.compile(r"©|\(c\) ?\d{4}|copyright \d{4}|rights reserved", re.IGNORECASE)
-_ABOUT_COOKIES = re.compile(r"cookie|ciastecz|süti|eväste|çerez|куки|クッキー|쿠키", re.IGNORECASE)
+_ABOUT_COOKIES = re.compile(r"cookie|ciastecz|süti|eväste|çerez|куки|クッキー|쿠키")
 _ANSWER = re.compile(
     any_word(
         r"""accept\w* agree allow reject decline deny got_it ok(?:ay)? dismiss understand akzeptieren zustimmen ablehnen
@@ -72,12 +74,12 @@ _ANSWER = re.compile(
 _SELLING = re.compile(
     r"\d ?% ?(?:off|rabatt|de\b)|[-−–]\d\d ?%|"
     + any_word(
-        r"""free_(?:shipping|delivery|trial|returns) (?:for|is)_free save_(?:up|big|on|[$€£]?\d+) (?:special|limited|exclusive)_(?:offer|time)
-        sale discounts? coupons? promo deals? introducing announcing sign_up subscribe newsletter
-        try_(?:it|now|our|for) join_(?:us|our)
-        webinar get_started (?:our|the)_app (?:shop|book|order|register|buy)_now is_(?:here|live) now_(?:available|live)
-        gratis kostenlos\w* rabatt angebot sparen gratuite?s? soldes offre découvr\w+ essayez profitez ofertas?
-        descuentos? rebajas sconto offerta grátis desconto korting promocja скидк\w+ бесплатн\w+""",
+        r"""free_(?:shipping|delivery|trial|returns) (?:for|is)_free save_(?:up|big|on|[$€£]?\d+)
+        (?:special|limited|exclusive)_(?:offer|time) sale discounts? coupons? promo deals? introducing announcing
+        sign_up subscribe newsletter try_(?:it|now|our|for|the) join_(?:us|our) webinar get_started (?:our|the)_app
+        (?:shop|book|order|register|buy)_now is_(?:here|live) now_(?:available|live) gratis kostenlos\w* rabatt
+        angebot sparen gratuite?s? soldes offre découvr\w+ essayez profitez ofertas? descuentos? rebajas sconto
+        offerta grátis desconto korting promocja скидк\w+ бесплатн\w+""",
         "無料 セール キャンペーン 优惠 免费 할인 무료",
     ),
     re.IGNORECASE,
@@ -240,7 +242,7 @@ def is_a_copyright(text: str) -> bool:
 def asks_for_consent(node: Node, blocks: Sequence[Block]) -> bool:
     """It speaks of cookies and asks for an answer. A policy's section on cookies only speaks of them."""
     opening = _first_blocks(node, blocks)
-    if not any(not each.is_mostly_link and _ABOUT_COOKIES.search(each.text, 0, 500) for each in opening):
+    if not any(_ABOUT_COOKIES.search(each.text[:500].lower()) and not each.is_mostly_link for each in opening):
         return False
     controls = node.source.css(f"{_CONTROLS}, a[class], a[href^='#'], a[href^=javascript], a:not([href])")
     texts = (

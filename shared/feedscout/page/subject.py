@@ -28,6 +28,7 @@ from feedscout.page.signs import (
     is_headed_as_teasers,
     is_hidden,
     is_mostly_links,
+    lists_prices,
     named_region,
     wraps_content,
 )
@@ -217,25 +218,7 @@ def _goes_on(node: Node, sibling: Node) -> bool:
 
 def _without_edges(page: Page, core: Node, title: Node | None, blocks: range, *, is_document: bool) -> range:
     """The core may take in a header and a footer, where the content is short or the markup flat."""
-
-    def is_an_edge(node: Node) -> bool:
-        if title and node.holds(title):
-            return False
-        if node.size > core.size / 3 and _are_teasers_beside_a_text(page, node):
-            return True
-        if node.size > core.size / 2 and not (is_boilerplate(node) or is_a_menu(node, page.blocks)):
-            return False
-        is_boxed = node.tag not in _RUNNING_TEXT and node.size < core.size / 4
-        if is_boxed and is_document and (is_mostly_links(node) or (node.size < SHORT_TEXT and has_controls(node))):
-            return True
-        is_last = node.end_block + _FOOTER_LINES >= len(page.blocks) and node.size < core.size / 4
-        if is_last and ends_in_a_copyright(node, page.blocks):
-            return True
-        is_written = 2 * _in_paragraphs(page, range(node.first_block, node.end_block)) > node.size > 5 * node.linked
-        if is_written:  # so a name is not enough
-            return is_boilerplate(node) or asks_for_consent(node, page.blocks)
-        return _discount(page, node) < 1
-
+    is_an_edge = partial(_is_an_edge, page, core, title, is_document=is_document)
     start, end = blocks.start, blocks.stop
     for node in _edge_candidates(page, core, is_an_edge, from_the_end=False):
         start = node.end_block if node.first_block == start else start
@@ -244,6 +227,28 @@ def _without_edges(page: Page, core: Node, title: Node | None, blocks: range, *,
     if title and start < title.first_block and _is_only_a_lead_in(page, range(start, title.first_block), core):
         start = title.first_block
     return range(start, end) if start < end else blocks
+
+
+def _is_an_edge(page: Page, core: Node, title: Node | None, node: Node, *, is_document: bool) -> bool:
+    """One of the core's first or last children stands around the subject."""
+    if title and node.holds(title):
+        return False
+    if node.size > core.size / 3 and _are_teasers_beside_a_text(page, node):
+        return True
+    if node.size > core.size / 2 and not (is_boilerplate(node) or is_a_menu(node, page.blocks)):
+        return False
+    is_boxed = node.tag not in _RUNNING_TEXT and node.size < core.size / 4
+    if lists_prices(node, page.blocks) and not (is_boilerplate(node) or node.source.css_first("img")):
+        return False
+    if is_boxed and is_document and (is_mostly_links(node) or (node.size < SHORT_TEXT and has_controls(node))):
+        return True
+    is_last = node.end_block + _FOOTER_LINES >= len(page.blocks) and node.size < core.size / 4
+    if is_last and ends_in_a_copyright(node, page.blocks):
+        return True
+    is_written = 2 * _in_paragraphs(page, range(node.first_block, node.end_block)) > node.size > 5 * node.linked
+    if is_written or named_region(node) is Region.CONSENT:  # so a name is not enough
+        return is_boilerplate(node) or asks_for_consent(node, page.blocks)
+    return _discount(page, node) < 1
 
 
 def _is_only_a_lead_in(page: Page, blocks: range, core: Node) -> bool:

@@ -20,6 +20,7 @@ NO_LANGUAGE = "zxx"
 
 _SCALES = {"k": 3, "K": 3, "M": 6, "bn": 9, "万": 4, "萬": 4, "만": 4, "億": 8, "亿": 8}
 _SCALES |= {" million": 6, " billion": 9, " Mio": 6, " Mrd": 9}
+_FIGURE = regex.compile(r"(?:(?<!\w)[-+−])?\d(?:[\d.,:]*\d)?")
 _GROUPED = regex.compile(r"[1-9]\d{0,2}(?:_\d{3})+|[1-9]\d?(?:_\d\d)+_\d{3}")
 """In threes, or in lakhs and crores."""
 _SLASHED = regex.compile(r"(?<!\d)\d\d?/\d\d?/\d{2,4}(?!\d)")
@@ -71,6 +72,16 @@ def prices(text: str) -> list[Amount]:
     """The numbers that have a currency. Beside a sure one, the doubtful ones are left out."""
     found = [amount for amount in amounts(text) if amount.currency]
     return [amount for amount in found if not is_doubtful(amount.currency)] or found
+
+
+def figures_in(text: str) -> list[str]:
+    """As they are written, with no reading of their marks. A time of day is one."""
+    return _FIGURE.findall(text)
+
+
+def with_figures_as(mark: str, text: str) -> str:
+    """The text with `mark` for each figure, which leaves what lines that differ only in figures have in common."""
+    return _FIGURE.sub(mark, text)
 
 
 def plain_number(number: Decimal) -> str:
