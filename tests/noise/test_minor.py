@@ -161,10 +161,6 @@ NEWS = {
     ),
     "hidden tab": ("inside", "<div role=tabpanel hidden><p>Vans up to [3.5|2.5] tonnes are allowed.</p></div>"),
     "phone number": ("inside", "<div><p>Call <a href=tel:[1|2]>01632 960 [111|222]</a></p></div>"),
-    "dish": (
-        "inside",
-        "<div class=menu><p><a href=/1>[Tomato soup|Lamb stew]</a> 9 €<p><a href=/2>Fish pie with peas</a> 12 €</div>",
-    ),
     "sentence added": ("inside", "[|<p>Dogs are not allowed.</p>]"),
     "sentence removed": ("inside", "[<p>Dogs are not allowed.</p>|]"),
     "link added": ("inside", "<ul><li><a href=/a>Rules for clubs</a>[|<li><a href=/b>Rules for parties</a>]</ul>"),
@@ -355,6 +351,7 @@ def test_a_side_column_of_teasers_is_no_subject_though_it_outweighs_the_text(lay
     "template",
     [
         "<div class='plan popular'><h2>Pro</h2><p>€[29|39] a month, with help</p><a href=/up>Start now</a></div>",
+        "<div class=menu><p><a href=/1>[Tomato soup|Lamb stew]</a> 9 €<p><a href=/2>Fish pie with peas</a> 12 €</div>",
         "<div id=cookies><p>You can <a href=/o>reject</a> our cookies.</p>[|<p>We now share them.</p>]</div>",
     ],
 )
