@@ -14,7 +14,8 @@ from speed_contenders import FLOORS, PEERS, Contender, Run
 from speed_pages import made_up_page, real_pages
 from speed_site import serving
 
-CASES = {"unchanged": None, "hidden token": "token", "hidden attribute": "attribute", "paragraph": "paragraph"}
+CASES = {"unchanged": None, "hidden token": "token", "hidden attribute": "attribute", "class": "class_name"}
+CASES |= {"paragraph": "paragraph"}
 SLOW_SECONDS = 40
 """A contender that takes longer runs a case once."""
 

@@ -23,6 +23,8 @@ class Edition:
 
     token: int = 0
     attribute: int = 0
+    class_name: int = 0
+    """Unlike the data attribute, a class has the page parsed."""
     paragraph: int = 0
     items: int = 0
     """How many have been added at the top of a made-up listing."""
@@ -32,7 +34,8 @@ class Edition:
             items = "".join(map(_ITEM.format, range(self.items, 0, -1))).encode()
             page = page.replace(b"<article>", items + b"<article>", 1)
         added = (
-            f'<input type="hidden" name="csrf" value="{self.token:032x}"><div data-build="{self.attribute}"></div>'
+            f'<input type="hidden" name="csrf" value="{self.token:032x}">'
+            f'<div class="c{self.class_name}" data-build="{self.attribute}"></div>'
             f"<p>A single ticket on the harbour ferry now costs {_FARES[self.paragraph % len(_FARES)]} pounds.</p>"
         )
         before, end, after = page.rpartition(b"</body>")

@@ -6,6 +6,7 @@ Each is evidence and none a verdict. `subject` and `regions` weigh them.
 import re
 from collections.abc import Sequence
 from enum import StrEnum
+from functools import lru_cache
 from itertools import islice, takewhile
 
 from feedscout.page.blocks import Block
@@ -242,13 +243,19 @@ def is_a_copyright(text: str) -> bool:
 def asks_for_consent(node: Node, blocks: Sequence[Block]) -> bool:
     """It speaks of cookies and asks for an answer. A policy's section on cookies only speaks of them."""
     opening = _first_blocks(node, blocks)
-    if not any(_ABOUT_COOKIES.search(each.text[:500].lower()) and not each.is_mostly_link for each in opening):
+    if not any(_speaks_of_cookies(each.text[:500]) and not each.is_mostly_link for each in opening):
         return False
     controls = node.source.css(f"{_CONTROLS}, a[class], a[href^='#'], a[href^=javascript], a:not([href])")
     texts = (
         each.text(strip=True) or each.attributes.get("value") or "" for each in (*controls[:50], *controls[50:][-20:])
     )
     return any(len(text) < 40 and _ANSWER.search(text) for text in texts)
+
+
+@lru_cache(maxsize=128)
+def _speaks_of_cookies(text: str) -> bool:
+    """Remembered, since nested elements begin with the same lines."""
+    return _ABOUT_COOKIES.search(text.lower()) is not None
 
 
 def declares_a_product(root: Node) -> bool:
