@@ -182,7 +182,7 @@ def is_a_menu(node: Node, blocks: Sequence[Block]) -> bool:
     is_short = 2 * sum(word_count(each.text[:500]) > _MENU_WORDS * max(len(each.links), 1) for each in first) < len(
         first
     )
-    return is_short and 2 * sum(any(map(str.isdigit, each.text)) for each in first) < len(first)
+    return is_short and 2 * sum(any(map(str.isdigit, each.text[:SHORT_TEXT])) for each in first) < len(first)
 
 
 def leads_with_a_link(node: Node, blocks: Sequence[Block]) -> bool:
@@ -194,7 +194,7 @@ def leads_with_a_link(node: Node, blocks: Sequence[Block]) -> bool:
 
 def lists_prices(node: Node, blocks: Sequence[Block]) -> bool:
     first = _first_blocks(node, blocks)
-    return 4 * sum(may_state_a_price(each.text) for each in first) > len(first)
+    return 4 * sum(len(each.text) < PARAGRAPH and may_state_a_price(each.text) for each in first) > len(first)
 
 
 def is_headed_as_teasers(node: Node, blocks: Sequence[Block]) -> bool:
@@ -205,7 +205,7 @@ def is_headed_as_teasers(node: Node, blocks: Sequence[Block]) -> bool:
         return leads_on and (
             heads_teasers(first.text) or (node.tag in ("ul", "ol") and heads_teasers(first.text_above))
         )
-    return first.is_mostly_link and first.links[0][0] > 0 and heads_teasers(first.text.partition(":")[0])
+    return heads_teasers(first.text[:PARAGRAPH].partition(":")[0]) and first.is_mostly_link and first.links[0][0] > 0
 
 
 def is_headed_as_latest(node: Node, blocks: Sequence[Block]) -> bool:

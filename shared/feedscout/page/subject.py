@@ -136,14 +136,14 @@ def _weights(page: Page, root: Node, main: Node | None) -> dict[Node, float]:
 
 def _are_teasers_beside_a_text(page: Page, node: Node) -> bool:
     """A side column of links, or a box of related pages, is no subject however much it outweighs the text."""
-    if not (node.parent and 10 * node.linked > node.size) or node.source.css_first(f"h1, {MAIN}"):
+    if not (node.parent and 10 * node.linked > node.size and node.first_block > node.parent.first_block):
         return False
     is_a_column = named_region(node) is Region.SIDEBAR or is_a_narrow_column(node, page.blocks)
     if not (is_a_column or (is_headed_as_teasers(node, page.blocks) and not is_a_front_page(page.base))):
         return False
     before = range(node.parent.first_block, node.first_block)
     is_titled = any(each.start < node.start for each in map(page.node_of, node.parent.source.css("h1, h2")[:1]) if each)
-    return is_titled and _in_paragraphs(page, before) > 0
+    return is_titled and _in_paragraphs(page, before) > 0 and node.source.css_first(f"h1, {MAIN}") is None
 
 
 def _holds_the_content(page: Page, node: Node, main: Node | None, root: Node) -> bool:
