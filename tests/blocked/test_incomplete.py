@@ -305,3 +305,11 @@ def test_a_fatal_error_is_known_though_the_page_is_closed_after_it():
     good = whole_page()
     error = "<br><b>Fatal error</b>: Uncaught PDOException in <b>/x.php</b> on line <b>3</b><br></body></html>"
     assert titles(good, good[: len(good) * 2 // 3] + error, good) == [[], []]
+
+
+def test_a_list_that_shrinks_to_one_new_item_is_alive():
+    def jobs(numbers):
+        item = "<li><h3><a href='/jobs/{0}'>Harbour pilot of grade {0}</a></h3><p>Full time, from the spring</p></li>"
+        return whole_page(f"<h1>Jobs</h1><ul>{''.join(map(item.format, numbers))}</ul>")
+
+    assert "Harbour pilot of grade 12" in "".join(titles(jobs(range(12)), jobs([12]))[0])

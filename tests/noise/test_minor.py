@@ -1,5 +1,6 @@
 """A change around the subject is minor, on pages of every kind and however they are marked up. Facts are news."""
 
+from datetime import date, timedelta
 from functools import partial
 
 import pytest
@@ -100,6 +101,8 @@ AROUND = {
         "top",
         "<ul><li><a href=/q/a>ABC [740.22|739.81] [+0.1|-0.2]%</a><li><a href=/q/b>XYZ [93.28|89.45]</a></ul>",
     ),
+    "stamp in words": ("inside", "<p>Updated [this week|over a week ago]</p>"),
+    "stamp before its label": ("inside", "<ul><li>[5 May 2026|2 June 2026]<li>Updated</ul>"),
     "stamp": ("inside", "<p>Last updated: [3 May 2026|4 January 2027]</p>"),
     "build": ("footer", "<p>Build [2026.12.3-8f3a11c|2027.1.0-77b09e4]</p>"),
 }
@@ -154,6 +157,7 @@ NEWS = {
     ),
     "notice in an aside": ("top", "[|<aside><p>The car park is shut until Thursday.</p></aside>]"),
     "notice in a slider": ("top", "[|<div class=swiper><div><p>Closed on Friday because of snow.</p></div></div>]"),
+    "notice with a selling word": ("top", "[|<div><p>The sale of alcohol is banned in the park.</p></div>]"),
     "notice in Chinese": ("top", "[|<div>周五闭馆</div>]"),
     "related file": (
         "inside",
@@ -307,6 +311,7 @@ def test_a_class_name_does_not_make_the_last_sections_of_a_document_minor(name):
         ("Farm stand opens [3 May|9 June] 2027", 1),
         ("We will build [120|80] homes.", 1),
         ("You must commit to [12|24] months.", 1),
+        ("[Modified|Reviewed]", 1),
         ("Latest stable build: [4.2.1|4.3.0]", 1),
         ("This page was last edited on [3 May 2026, at 10:12|9 June 2026, at 11:40] (UTC).", 0),
         ("Last modified [3 May 2026 by the clerk|9 June 2026 by the press office]", 0),
@@ -373,3 +378,69 @@ def test_a_fact_in_the_header_beside_its_menu_is_told(template):
     menu = links("Home", "Visit", "Press", "Shop", "Contact")
     text = SUBJECTS["answer"].replace("h1", "h2")
     assert counts(*pair(lambda html: f"<header><nav>{menu}</nav>{html}</header><main>{text}</main>", template)) == [1]
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "<div><table><tr><th>Firm<th>In<tr><td><a href=//a.example>Harbour Hosting</a><td>[Eire|USA]</table></div>",
+        f"<section><h2>Suppliers</h2>{links('Hosting')}[|{links('Payments')}]</section>",
+        "<section id=newsletter><h2>Newsletter</h2><p>Sent [with|without] consent. <a href=/u>Stop</a>.</p></section>",
+        "<div><button>Refunds</button><div hidden><p>Fees are refunded.</p>[|<p>A charge applies.</p>]</div></div>",
+        "<section><h3>Pictures</h3><p>All content is © the borough. You may [copy|not copy] it.</p></section>",
+    ],
+    ids=["table", "links", "named", "folded", "copyright"],
+)
+def test_a_documents_last_section_is_part_of_it(template):
+    assert all(told_on("inside", template, subjects=["policy"]).values())
+
+
+@pytest.mark.parametrize("subject", ["policy", "answer"])
+def test_a_section_of_links_in_the_main_element_is_told_though_one_goes_as_another_comes(subject):
+    sections = (f"<div><h2>Current tenders</h2><div>{teasers(LINKED_CARD, n, 2)}</div></div>" for n in range(5))
+    assert counts(*(site_page("landmarks", subject, after=each) for each in sections)) == [1] * 4
+
+
+@pytest.mark.parametrize(
+    ("place", "template"),
+    [
+        ("top", "[|<div><p>We raise $40M to build the future of work. <a href=/b>Read more</a></p></div>]"),
+        ("top", "[|<div><a href=/s>Our summit returns on 12 May 2027</a></div>]"),
+        ("top", "<div><a href=/v>Version [3.7|3.8]</a> is out!</div>"),
+        ("top", "[|<div><p>We use cookies to count our readers.</p><button>Close</button></div>]"),
+    ],
+)
+def test_a_sites_publicity_above_a_document_is_minor(place, template):
+    assert not any(told_on(place, template, subjects=["policy"]).values())
+
+
+def test_a_button_beside_a_documents_title_is_minor():
+    page = site_page("landmarks", "policy")
+    assert counts(page, page.replace("</h1>", "</h1><div><button>Copy page</button></div>")) == [0]
+
+
+def test_a_closure_is_told_each_time_that_it_is_announced():
+    closed = site_page("landmarks", "answer", top="<div>The hall is closed today because of the high winds here.</div>")
+    assert counts(*[site_page("landmarks", "answer"), closed] * 3)[::2] == [1, 1, 1]
+
+
+def test_a_fact_that_is_added_to_a_sidebar_is_news():
+    template = "<p>Place: Eastmere</p>[|<p>Pay: by agreement</p>]"
+    assert all(told_on("side", template, ["landmarks", "names"]).values())
+
+
+def test_a_date_that_moves_on_with_each_day_is_learnt_and_one_that_jumps_is_told():
+    pages = (site_page("landmarks", "product", inside=f"<p>Get it by {n} January 2027</p>") for n in (7, 8, 9, 10, 19))
+    assert counts(*pages, hours=24) == [1, 1, 0, 1]
+
+
+def test_a_status_pages_quiet_day_is_minor_and_its_incident_is_news():
+    def page(day, today="No incidents reported today."):
+        days = (
+            f"<div><div>{date(2027, 1, day) - timedelta(n):%b %d, %Y}</div>"
+            f"<p>{'No incidents reported.' if n else today}</p></div>"
+            for n in range(7)
+        )
+        return f"<h1>Status</h1><p>All Systems Operational</p><h2>Past Incidents</h2>{''.join(days)}"
+
+    assert counts(page(5), page(6), page(7), page(8, "Mail is slow to arrive."), hours=24) == [0, 0, 1]

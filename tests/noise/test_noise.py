@@ -102,6 +102,7 @@ NOISE = {
         "<p>Rendered in [0.031|0.12] seconds</p>",
         "<p>Page created in [0.054|0.061] seconds with [19|21] queries.</p>",
     ],
+    "counter of": ["<p>4.6 ([120|121] reviews)</p>", "<p>[12|9] sold in the last 24 hours</p>"],
     "copyright": ["<p>© 2019–[2026|2027] Town pool</p>"],
     "line breaks": ["<p>Bring a towel[ |<br>]and a coin</p>"],
     "place": [

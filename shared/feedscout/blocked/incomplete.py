@@ -5,6 +5,7 @@ two apart: see `model.backoff.Doubt`.
 """
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 from feedscout.blocked.phrases import sought_in
@@ -18,6 +19,8 @@ from feedscout.page.regions import standing_of
 from feedscout.page.selectors import outermost
 from feedscout.page.stored_page import StoredPage
 from feedscout.page.subject import subject_of
+from feedscout.text.address import resolve
+from feedscout.text.address_keys import template_of
 from feedscout.text.money import may_state_a_price
 from feedscout.text.words import reading_size, word_count
 
@@ -98,6 +101,8 @@ def _has_lost_its_subject(new: Content, old: Content, sought: Sequence[str]) -> 
     lost = [line for line in subject if line.text not in now]
     if _weight(lost) < _MOST * _weight(subject) or _keeps_its_headlines(subject, "\n".join(now)):
         return None
+    if isinstance(old, Page) and _has_a_new_item(lost, come, old.base):
+        return None
     if _weight(lost) >= least or _weight(gone) >= max(least, _MOST * _weight(before)):
         return "most of the page has gone"
     title = subject_of(old).title if isinstance(old, Page) else None
@@ -131,6 +136,18 @@ def _keeps_its_headlines(subject: list[Line], text: str) -> bool:
     """A list that has lost only its teasers was redesigned."""
     headlines = [line.text for line in subject if line.is_mostly_link and word_count(line.text) >= 3][:50]
     return len(headlines) >= 3 and sum(each in text for each in headlines) >= _MOST * len(headlines)
+
+
+def _has_a_new_item(lost: list[Line], come: list[Line], base: str) -> bool:
+    """A link has come that is built like several which went, so the list is alive however short it is now."""
+
+    def templates(lines: list[Line]) -> list[object]:
+        headlines = (line for line in lines[:200] if line.is_mostly_link and word_count(line.text) > 1)
+        links = (link for line in headlines if (link := resolve(base, line.links[0][2])))
+        return [(template_of(link), link.split("/")[3]) for link in links]
+
+    were = Counter(templates(lost))
+    return any(were[each] >= 3 for each in templates(come))
 
 
 def _size(content: Content, *, is_laid_out: bool) -> int:

@@ -24,7 +24,8 @@ _REACTION = any_word(
     次浏览 次观看 浏览量 浏览次数 阅读量 阅读 条评论 조회수 댓글""",
 )
 _CROWD = any_word(
-    "visits visitors? hits reads subscribers reactions besucher zugriffe visites visiteurs visitas visite bezoekers"
+    """visits visitors? hits reads subscribers reactions reviews ratings besucher zugriffe bewertungen visites visiteurs
+    visitas visite bezoekers odwiedzin"""
 )
 """A hospital has visits too, so these count only with no word beside them but those of `_OF_THE_SITE`."""
 _OF_THE_SITE = re.compile(
@@ -40,13 +41,14 @@ _COUNTED = re.compile(
     re.IGNORECASE,
 )
 _PHRASE = re.compile(
-    rf"""({_NUMBER}\s(?:out\s)?of\s{_NUMBER})\s(?:\w+\s)?found\sthis
+    rf"""({_NUMBER}\s(?:(?:out\s)?of|von)\s{_NUMBER})\s(?:\w+\s)?(?:found\sthis|fanden\sdie)
     |({_NUMBER})\s(?:(?:other\s)?(?:people|persons?|users?|guests?|members?|visitors?|customers?|others|shoppers
         |personen|besucher|gäste|benutzer|nutzer|mitglieder|personnes|invités|visiteurs|personas|usuarios|utenti)
         \s(?:(?:are|is|currently|now|have|sind|gerade|sont|están)\s){{0,2}}
         (?:online|viewing|viewed\sthis|watching|looking\sat|reading\sthis|browsing|sehen\ssich|schauen\ssich|en\sligne
         |regardent|viendo|en\slínea|and\s\w+\smembers?\sonline|found\sthis|this\sin\stheir)
-      |mal\s(?:gelesen|angesehen|aufgerufen|geteilt)|points?\sby\b)
+      |mal\s(?:gelesen|angesehen|aufgerufen|geteilt)|points?\sby\b
+      |(?:sold|bought)\sin\s(?:the\s)?[lp]ast\s(?:\d+\shours|month)$)
     |\b(?:viewed|read|visited|shared|liked|vu|lu|visto)\s({_NUMBER})\s(?:times?|fois|veces|volte)
     |\b(?:visitor\s(?:number|no\.?|\#)|(?:users|visitors|guests|besucher)\sonline:?)\s?({_NUMBER})
     |({_NUMBER})[人番]目の(?:訪問者|お客様)

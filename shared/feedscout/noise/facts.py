@@ -5,7 +5,7 @@ from enum import Enum, auto
 from itertools import islice
 
 from feedscout.diff.changes import Change, Side
-from feedscout.noise.page_notices import is_a_notice
+from feedscout.noise.page_notices import is_a_banner, is_a_notice
 from feedscout.noise.teasers import CARD, is_in_a_teaser
 from feedscout.page.blocks import Block, Line
 from feedscout.page.downloads import downloads_of
@@ -51,6 +51,8 @@ def fact_in(change: Change, standing: Standing) -> Fact | None:
         return Fact.LIKELY if not standing.is_outside and change.is_reworded and not standing.is_above else None
     if _changes_a_state(change, standing) or _is_a_way_to_buy(change.latest, standing):
         return Fact.SURE
+    if is_a_banner(change.latest.line, standing) and not _is_named_a_price_or_stock(change.latest.line):
+        return Fact.LIKELY if _offers_a_file(change, standing) else None
     if price := _own_price(change, standing):
         return price
     is_likely = any(test(change, standing) for test in (is_a_notice, _edits_a_statement, _offers_a_file))
@@ -125,7 +127,7 @@ def _is_named_a_price_or_stock(line: Line) -> bool:
 
 
 def _edits_a_statement(change: Change, standing: Standing) -> bool:
-    """A plain line or a table's row was edited, as a deadline in a sidebar may be."""
+    """A plain line or a table's row was edited or added, as a deadline in a sidebar may be."""
     line, regions = change.latest.line, standing.regions
     if Region.FOOTER in regions or (Region.HIDDEN in regions and standing.is_outside) or line.is_control:
         return False
@@ -137,7 +139,10 @@ def _edits_a_statement(change: Change, standing: Standing) -> bool:
         return False
     if line.is_table_row or (isinstance(line, Block) and line.element.tag in ("dt", "dd")):
         return True
-    return change.old is not None and change.new is not None and _is_a_new_value(change, change.old.line, standing)
+    if change.old and change.new:
+        return _is_a_new_value(change, change.old.line, standing)
+    is_in_a_fact_box = regions == {Region.SIDEBAR} or (regions == {Region.SIDEBAR, Region.LINKS} and ": " in line.text)
+    return change.new is not None and is_in_a_fact_box
 
 
 def _is_a_new_value(change: Change, earlier: Line, standing: Standing) -> bool:

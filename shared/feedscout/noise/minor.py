@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
 
 from feedscout.diff.changes import Change, Side, joined
 from feedscout.model.rules import Rule, ruling
@@ -10,6 +9,7 @@ from feedscout.noise.facts import Fact, fact_in
 from feedscout.noise.history import LONG_RUN, SHORT_RUN, History
 from feedscout.noise.page_notices import is_a_notice, is_pointed, may_be_a_promotion
 from feedscout.noise.parts import place_of
+from feedscout.noise.passing_days import Fetched, calendar_shape
 from feedscout.noise.stamps import stamp_in
 from feedscout.noise.teasers import Swaps
 from feedscout.page.blocks import Block, Line
@@ -18,7 +18,7 @@ from feedscout.page.signs import Region
 from feedscout.page.subject import subject_of
 from feedscout.text.money import may_state_a_price
 from feedscout.text.numbers import figures_in, with_figures_as
-from feedscout.text.vocabulary import gives_a_warning, names_a_term, states_in
+from feedscout.text.vocabulary import gives_a_warning, names_a_state, names_a_term, states_in
 from feedscout.text.words import word_count
 
 RETURNS = "it has come and gone before"
@@ -35,8 +35,7 @@ _SENTENCE_WORDS = 5
 class Judge:
     history: History
     swaps: Swaps
-    fetched: tuple[datetime | None, datetime]
-    """The old page and the new."""
+    fetched: Fetched
     rules: Sequence[Rule] = ()
     is_all_subject: bool = False
     """The user selected these lines, or they are data, or every change is wanted. Only rules count then."""
@@ -50,6 +49,8 @@ class Judge:
         standing = _standing(change)
         if stamp := stamp_in(change, standing, self.fetched):
             return stamp
+        if (shape := calendar_shape(change, self.fetched)) and self.history.keeps_changing([shape], SHORT_RUN):
+            return TICKS
         if not standing.evidence:
             return ALTERNATES if self._alternates(change) else None
         fact = fact_in(change, standing)
@@ -74,10 +75,11 @@ class Judge:
 
     def _why_known(self, change: Change, standing: Standing) -> str | None:
         """For a change that may not be the subject's. It is told until the history shows what it is."""
-        if change.latest.line.is_table_row:
-            return None
         if shape := _ticker_shape(change):
-            return TICKS if standing.is_outside and self._ticks(change.latest.line, shape, standing) else None
+            is_apart = standing.is_outside or Region.SIDEBAR in standing.regions
+            return TICKS if is_apart and self._ticks(change.latest.line, shape, standing) else None
+        if change.latest.line.is_table_row or names_a_state(change.latest.line.text):  # a closure may be repeated
+            return None
         is_a_remark = not standing.distance and standing.regions.isdisjoint(_ROTATING)
         if is_a_remark or (change.is_reworded and not standing.is_outside):
             return ALTERNATES if self._alternates(change) else None
@@ -90,7 +92,7 @@ class Judge:
         """A warning or a deadline never does. A price or a labelled figure may be the page's, so it takes longer."""
         if gives_a_warning(line.text) or names_a_term(line.text) or figures_in(line.text) == ["0"]:
             return False
-        if ": " in line.text or may_state_a_price(line.text):
+        if ": " in line.text or line.is_table_row or may_state_a_price(line.text):
             return self.history.keeps_changing(shape, LONG_RUN)
         return self.history.keeps_changing(shape, SHORT_RUN if standing.signs else None)
 

@@ -28,7 +28,7 @@ def is_a_notice(change: Change, standing: Standing) -> bool:
         return False
     if word_count(line.text) < (_LEAST_WORDS if line.is_mostly_link else 2):
         return False
-    if _is_marked_as_alert(line, by_name_too=not standing.is_selling):
+    if _is_marked_as_alert(line, by_name_too=not _sells(line, standing)):
         return True
     if is_in_a_teaser(change.new) or (line.is_mostly_link and regions & {Region.MENU, Region.SIDEBAR}):
         return False
@@ -40,19 +40,35 @@ def _reads_as_a_notice(line: Line, standing: Standing) -> bool:
     words, regions = word_count(line.text), standing.regions
     is_in_an_entry = standing.is_in_a_menu and _describes_a_link(line)
     is_out_of_sight = Region.HIDDEN in regions or (is_in_an_entry and Region.MENU in regions)
-    if standing.is_selling or line.is_control or is_out_of_sight:
+    if _sells(line, standing) or line.is_control or is_out_of_sight:
         return False
     if is_pointed(line) and words >= _LEAST_WORDS + line.is_mostly_link:
         return True
-    if line.is_mostly_link or is_in_an_entry or regions & {Region.MENU, Region.PROMOTION}:
+    is_in_a_promotion = Region.PROMOTION in regions and not standing.is_selling
+    if line.is_mostly_link or is_in_an_entry or is_in_a_promotion or Region.MENU in regions:
         return False
     if regions & {Region.DIALOG, Region.SIDEBAR} or len(line.links) > 1:
         return words >= _SENTENCE_WORDS and _SENTENCE_END.search(line.text) is not None
     return words >= (_SENTENCE_WORDS if standing.is_in_a_menu else _LEAST_WORDS)
 
 
+def _sells(line: Line, standing: Standing) -> bool:
+    """One word is not enough in a plain sentence: "The sale of alcohol is banned." has no link to follow."""
+    is_plain = line.text.endswith(".") and "%" not in line.text and not (line.links or _describes_a_link(line))
+    return standing.is_selling and not is_plain
+
+
+def is_a_banner(line: Line, standing: Standing) -> bool:
+    """A bar with one link above a document is the site's own publicity, unless it warns, denies or sets a deadline."""
+    if not (standing.is_above and standing.is_beside_a_document and standing.is_outside and len(line.links) == 1):
+        return False
+    text = line.text[:SHORT_TEXT]
+    is_urgent = gives_a_warning(text) or denies(text) or names_a_term(text) or bool(states_in(text))
+    return not (is_urgent or _is_marked_as_alert(line, by_name_too=True))
+
+
 def _describes_a_link(line: Line) -> bool:
-    """The nearest box with links has only a few, so it is an entry of a large menu and not the header itself."""
+    """The nearest box with links has only a few, so the line is in an entry or a bar, and not in a whole header."""
     box = next((node for node in line.element.outward() if node.linked), None) if isinstance(line, Block) else None
     return box is not None and len(box.source.css("a")) < _MENU_LINKS
 

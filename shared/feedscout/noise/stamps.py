@@ -1,27 +1,24 @@
 """Finds the changes of a page's own stamps: the date on which it was updated, and the number of its build."""
 
 import re
-from collections.abc import Sequence
-from datetime import datetime, timedelta
 
 from feedscout.diff.changes import Change, Side
-from feedscout.page.blocks import Block
+from feedscout.noise.passing_days import HALF_A_DAY, LONGEST_STAMP, Fetched, is_a_quiet_day, is_recent, undated
+from feedscout.page.blocks import Block, Line
 from feedscout.page.regions import Standing
 from feedscout.page.subject import subject_of
-from feedscout.text.date_reader import DateReader, ShownDate
-from feedscout.text.dates import Located, cut_out, dates_in, moments_in, partial_date
+from feedscout.text.dates import cut_out, moments_in
 from feedscout.text.durations import ages_in
 from feedscout.text.vocabulary import names_a_state, names_a_term
 from feedscout.text.words import any_word, word_count
 
 UPDATED = "a stamp of when the page was updated"
 BUILD = "a build number"
+CALENDAR = "a day has passed"
 
-_LONGEST = 150
 _OTHER_WORDS = 5
 _MOST_ALIKE = 2
 _LAST_LINES = 3
-_HALF_A_DAY, _RECENT = timedelta(hours=12), timedelta(hours=60)
 _UPDATED = re.compile(
     any_word(
         r"""updated ^update modified revised reviewed edited la(?:te)?st_(?:update|change[ds]?|revision|published)
@@ -43,59 +40,62 @@ _BEFORE_A_DATE = re.compile(
     r"(?:\W*\b(?:\w{1,3}|date|time|pada|tarihi|zuletzt|cuối|dňa)\b|[日时時间間于])*\W*", re.IGNORECASE
 )
 """What may stand between a stamp's word and its date. In "Revised opening date", the opening was revised."""
+_VAGUE_AGE = re.compile(r"\W*(?:over|about|more than|this (?:week|month|year))?\W*", re.IGNORECASE)
 _BYLINE = re.compile(r" (?:by|von|par|por|da|door) .{1,40}$")
 _VERSION = re.compile(r"\W*(?:versi[oó]n|ver\.?|v)\W*\d[\w.+-]*\W*", re.IGNORECASE)
 
 
-def stamp_in(change: Change, standing: Standing, fetched: tuple[datetime | None, datetime]) -> str | None:
-    """The kind of stamp, if nothing else in the line changed. `fetched` has the times of the old page and the new."""
+def stamp_in(change: Change, standing: Standing, fetched: Fetched) -> str | None:
+    """The kind of stamp, if nothing else in the line changed."""
     side = change.latest
-    if not re.search(r"\d", side.line.text) or any(len(each.line.text) > _LONGEST for each in change.sides):
+    if any(len(each.line.text) > LONGEST_STAMP for each in change.sides):
+        return None
+    if _is_an_aged_stamp(change) and not _is_one_of_many(side):
+        return UPDATED
+    if is_a_quiet_day(change, fetched):
+        return CALENDAR
+    if not re.search(r"\d", side.line.text):
         return None
     if _is_redated(change, standing, fetched) and not _is_one_of_many(side):
         return UPDATED
     return BUILD if _is_rebuilt(change, standing) and not _is_one_of_many(side) else None
 
 
-def _is_redated(change: Change, standing: Standing, fetched: tuple[datetime | None, datetime]) -> bool:
+def _is_redated(change: Change, standing: Standing, fetched: Fetched) -> bool:
     """Its label says so, or the date keeps up with the calendar.
 
     A date on which something takes effect is no stamp, and an unlabelled one in a document may be that.
     """
-    rests = [_undated(_BYLINE.sub("", side.line.text)) for side in change.sides]
+    rests = [undated(_BYLINE.sub("", side.line.text)) for side in change.sides]
     if None in rests or len(set(rests)) > 1:
         return False
-    label = rest if word_count(rest := rests[0] or "") else change.latest.line.text_above
+    label = rest if word_count(rest := rests[0] or "") else _label_beside(change.latest.line)
     if names_a_term(label):
         return False
     if said := list(_UPDATED.finditer(label)):
-        return word_count(label[: said[0].start()]) <= _OTHER_WORDS and bool(
-            _BEFORE_A_DATE.fullmatch(label, said[-1].end())
-        )
-    if word_count(rest) > _OTHER_WORDS or (
-        word_count(rest) > 2 and fetched[0] and fetched[1] - fetched[0] < _HALF_A_DAY
-    ):
+        is_short = word_count(label[: said[0].start()]) <= _OTHER_WORDS
+        return is_short and _BEFORE_A_DATE.fullmatch(label, said[-1].end()) is not None
+    is_soon_after = fetched[0] is not None and fetched[1] - fetched[0] < HALF_A_DAY
+    if word_count(rest) > (2 if is_soon_after else _OTHER_WORDS):
         return False
     is_in_a_document = not standing.distance and (page := change.latest.page) and subject_of(page).is_document
     is_plain = not (names_a_state(label) or change.latest.line.links or is_in_a_document)
-    return is_plain and _is_recent(change.old, fetched[0]) and _is_recent(change.new, fetched[1])
+    return is_plain and is_recent(change.old, fetched[0]) and is_recent(change.new, fetched[1])
 
 
-def _is_recent(side: Side | None, fetched: datetime | None) -> bool:
-    """Its one date is the day of the fetch, or the day before."""
-    if side is None or fetched is None or len(dates_in(side.line.text)) != 1:
+def _label_beside(line: Line) -> str:
+    """That of a bare date is the line above it, unless the one below is only a stamp's word."""
+    below = line.tree.texts[line.number + 1 : line.number + 2] if isinstance(line, Block) else []
+    return below[0] if below and _UPDATED.fullmatch(below[0]) else line.text_above
+
+
+def _is_an_aged_stamp(change: Change) -> bool:
+    """As "Updated this week" becomes "Updated over a week ago", and then a date."""
+    texts = [side.line.text for side in change.sides]
+    if len(texts) < 2 or not any(map(_UPDATED.match, texts)):
         return False
-    shown = ShownDate(side.line.text)
-    languages = (side.page.language if side.page else "", "en-gb")  # 03/04 may be either way round
-    days = (DateReader([shown], language, fetched).read(shown) for language in languages if shown.is_exact)
-    return any(day and -_HALF_A_DAY <= fetched - day <= _RECENT for day in days)
-
-
-def _undated(text: str) -> str | None:
-    """Its other words and figures. None if it has no date."""
-    month = None if ages_in(text) else partial_date(text)  # an age that is no noise is a rule
-    dates: Sequence[Located] = moments_in(text, loosely=True) or ([month] if month else [])
-    return " ".join(re.findall(r"\w+", cut_out(text, dates, " "))) if dates else None
+    times = [_UPDATED.sub("", text) for text in texts]
+    return all(time and _VAGUE_AGE.fullmatch(cut_out(time, ages_in(time) or moments_in(time), " ")) for time in times)
 
 
 def _is_rebuilt(change: Change, standing: Standing) -> bool:

@@ -30,6 +30,7 @@ _TEASER_LINKS = 0.15
 """The least share of teasers' text that is in links."""
 _LEAST_ENTRIES = 4
 _LAST_LINES = 300
+_TOOL_LINES, _TOOL_LENGTH = 5, 25
 
 
 class Distance(IntEnum):
@@ -58,7 +59,7 @@ class Standing:
     is_selling: bool = False
     """It has the words of a promotion."""
     may_be_the_list: bool = False
-    """It may be in what the page is for: it is on a site's front page, or in a long list that a text introduces."""
+    """It may be in what the page is for: it is on a site's front page, or in a list that a text introduces."""
 
     @property
     def evidence(self) -> float:
@@ -97,6 +98,8 @@ def standing_of(line: Line, page: Page | None) -> Standing:
     subject = subject_of(page)
     if line.number in subject.blocks:
         found = _evidence(page).round(line.element, is_inside=True)
+        if subject.is_document and _is_a_tool(line, subject):
+            return Standing(signs=(Sign(Region.MENU, ENOUGH),))
         is_a_reference = not found and subject.is_document and (line.is_mostly_link or signs.is_a_question(line))
         return Standing(signs=(Sign(Region.LINKS, WEAK),) if is_a_reference else found)
     distance = Distance.IN_FRAME if line.number in subject.frame else Distance.OUTSIDE
@@ -105,14 +108,32 @@ def standing_of(line: Line, page: Page | None) -> Standing:
         found = (*found, Sign(Region.PROMOTION, PLAIN))
     is_above = line.number < subject.blocks.start
     is_on_the_front = distance is Distance.IN_FRAME and not is_above and signs.is_a_front_page(page.base)
-    may_be_the_list = is_on_the_front or _evidence(page).is_in_a_long_list(line.element)
+    may_be_the_list = is_on_the_front or _evidence(page).may_be_the_list(line.element)
     may_belong = distance is Distance.IN_FRAME and len(line.text) >= PARAGRAPH and not line.is_mostly_link
     return Standing(distance, found, is_above, subject.is_document and not may_belong, is_selling, may_be_the_list)
+
+
+def _is_a_tool(line: Block, subject: Subject) -> bool:
+    """A button such as "Copy page" beside a document's title."""
+    is_by_the_title = subject.title is not None and 0 <= line.number - subject.title.end_block < _TOOL_LINES
+    return is_by_the_title and len(line.text) < _TOOL_LENGTH and line.is_control and not line.element.heading
 
 
 @fact
 def _evidence(page: Page) -> "_Evidence":
     return _Evidence(page.blocks, subject_of(page))
+
+
+class _Sequel(NamedTuple):
+    """What the boxes round an element say of whether it goes on from the subject, as a list may from a text."""
+
+    is_named: bool = False
+    """One of them is marked as something else."""
+    is_bare: bool = False
+    follows: bool = False
+    """A list begins where the subject ends."""
+    is_the_list: bool = False
+    """It is long, or it is a section of `main`."""
 
 
 class _Evidence:
@@ -121,6 +142,7 @@ class _Evidence:
     def __init__(self, blocks: list[Block], subject: Subject) -> None:
         self._blocks, self._subject = blocks, subject
         self._known: dict[tuple[Node, bool], tuple[Sign, ...]] = {}
+        self._sequels: dict[Node | None, _Sequel] = {}
 
     def round(self, element: Node, *, is_inside: bool) -> tuple[Sign, ...]:
         """Outside the subject, the signs of all elements add up. Inside it, one element must have them all."""
@@ -168,12 +190,15 @@ class _Evidence:
             return Region.TEASERS
         region = signs.named_region(node)
         is_a_bill_of_fare = region is Region.MENU and signs.lists_prices(node, self._blocks)
+        if region in (Region.MENU, Region.PROMOTION) and node.first_block in self._subject.blocks:
+            return None if is_a_bill_of_fare or signs.is_a_section(node, self._blocks) else region
         return None if region and (is_a_bill_of_fare or signs.wraps_content(node)) else region
 
     def _leads_elsewhere(self, node: Node) -> float:
         """Beside a long text, links are a way to other pages. On any other page they may be what it is for."""
         is_text, doubtful = self._subject.is_text, 0 if self._subject.is_document else WEAK
-        if is_text and not node.heading and signs.is_a_menu(node, self._blocks):
+        is_in_a_section = self._subject.has_main and self.may_be_the_list(node)
+        if is_text and not (node.heading or is_in_a_section) and signs.is_a_menu(node, self._blocks):
             return STRONG
         if signs.is_mostly_links(node):
             return doubtful if self._may_go_on(node) else PLAIN
@@ -183,31 +208,41 @@ class _Evidence:
         return 0
 
     def _may_go_on(self, node: Node) -> bool:
-        """It is in a list that the text may only introduce: a long one, or one that follows it closely."""
-        subject, lists = self._subject, self._lists_round(node)
+        """It is in a list that the text may only introduce."""
+        subject, sequel = self._subject, self._sequel(node)
         is_open = self._is_an_introduction and not (subject.has_main or subject.is_document)
-        follows = subject.has_main or any(each.first_block <= subject.blocks.stop + 1 for each in lists)
-        return (follows and (is_open or any(map(_is_a_bare_list, lists)))) or self.is_in_a_long_list(node)
+        follows = (subject.has_main or sequel.follows) and (is_open or sequel.is_bare)
+        return not sequel.is_named and (follows or sequel.is_the_list)
 
-    def is_in_a_long_list(self, node: Node) -> bool:
-        lists = self._lists_round(node) if self._is_an_introduction else ()
-        return any(each.size > _MUCH * self._subject.size for each in lists)
+    def may_be_the_list(self, node: Node) -> bool:
+        return (sequel := self._sequel(node)).is_the_list and not sequel.is_named
 
-    @property
+    @cached_property
     def _is_an_introduction(self) -> bool:
         """The subject may only lead up to a list."""
         return not (self._subject.is_records or self._is_a_product)
 
-    def _lists_round(self, node: Node) -> list[Node]:
-        """The boxes of links round it that come after the subject, if nothing names them as something else."""
-        subject = self._subject
-        if subject.has_main and node.first_block not in subject.frame:
-            return []
-        boxes = list(takewhile(lambda each: not subject.is_held_by(each), node.outward()))
-        after = (each for each in boxes if each.first_block >= subject.blocks.stop)
-        lists = [each for each in after if signs.is_mostly_links(each) or (each.linked and _is_a_bare_list(each))]
-        is_named = (signs.named_region(each) or signs.is_a_narrow_column(each, self._blocks) for each in boxes)
-        return [] if lists and any(is_named) else lists
+    def _sequel(self, element: Node) -> _Sequel:
+        subject, blocks = self._subject, self._blocks
+        path = list(
+            takewhile(lambda each: each not in self._sequels and not subject.is_held_by(each), element.outward())
+        )
+        found = self._sequels.get(path[-1].parent if path else element, _Sequel())
+        for node in reversed(path):
+            is_after = node.first_block >= subject.blocks.stop and (
+                not subject.has_main or node.first_block in subject.frame
+            )
+            is_bare = is_after and node.linked > 0 and _is_a_bare_list(node)
+            is_a_list = is_bare or (is_after and signs.is_mostly_links(node))
+            is_long = is_a_list and self._is_an_introduction and node.size > _MUCH * subject.size
+            is_a_section = is_after and subject.has_main and node.linked > 0 and signs.is_a_section(node, blocks)
+            found = self._sequels[node] = _Sequel(
+                found.is_named or bool(signs.named_region(node)) or signs.is_a_narrow_column(node, blocks),
+                found.is_bare or is_bare,
+                found.follows or (is_a_list and node.first_block <= subject.blocks.stop + 1),
+                found.is_the_list or is_long or is_a_section,
+            )
+        return found
 
     @cached_property
     def _end_of_footer(self) -> int:

@@ -13,6 +13,7 @@ from feedscout.page.blocks import Block
 from feedscout.page.main_content import (
     MENU_NAMES,
     heads_teasers,
+    is_boilerplate,
     is_in_an_item,
     is_navigation,
     kind_words,
@@ -61,11 +62,12 @@ _ROLES = {"banner": Region.HEADER, "contentinfo": Region.FOOTER, "dialog": Regio
 _ROLES |= {"alertdialog": Region.DIALOG, "tooltip": Region.DIALOG}
 _TAGS = {"header": Region.HEADER, "footer": Region.FOOTER, "dialog": Region.DIALOG}
 _CONTROLS = "button, [role=button], input:not([type=hidden]), select"
-_COPYRIGHT = re.compile(r"©|\(c\) ?\d{4}|copyright \d{4}|rights reserved", re.IGNORECASE)
+_COPYRIGHT = re.compile(r"(?<! is )(?<! are )©|\(c\) ?\d{4}|copyright \d{4}|rights reserved", re.IGNORECASE)
 _ABOUT_COOKIES = re.compile(r"cookie|ciastecz|süti|eväste|çerez|куки|クッキー|쿠키")
 _ANSWER = re.compile(
     any_word(
-        r"""accept\w* agree allow reject decline deny got_it ok(?:ay)? dismiss understand akzeptieren zustimmen ablehnen
+        r"""accept\w* agree allow reject decline deny got_it ok(?:ay)? dismiss understand ^close$
+        akzeptieren zustimmen ablehnen
         einverstanden verstanden refuser acept\w+ rechazar accett\w+ rifiuta aceit\w+ akkoord akcept\w+ godkänn
         elfogad\w* souhlasím принять согласен""",
         "同意 承諾 接受 동의",
@@ -183,6 +185,18 @@ def is_a_menu(node: Node, blocks: Sequence[Block]) -> bool:
         first
     )
     return is_short and 2 * sum(any(map(str.isdigit, each.text[:SHORT_TEXT])) for each in first) < len(first)
+
+
+def is_a_section(node: Node, blocks: Sequence[Block]) -> bool:
+    """It begins with a second-rank heading, and has nothing of a teaser, a form or a footer about it."""
+    heading = blocks[node.first_block].element.heading
+    if node.height < 2 or heading is None or heading.tag != "h2" or is_boilerplate(node):
+        return False
+    if is_headed_as_teasers(node, blocks) or is_headed_as_latest(node, blocks) or ends_in_a_copyright(node, blocks):
+        return False
+    is_named = named_region(node) in (Region.TEASERS, Region.FOOTER, Region.SIDEBAR)
+    is_a_call = (last := blocks[node.end_block - 1]).is_mostly_link and is_selling(last.text)
+    return not (is_named or is_a_call or node.source.css_first(f"img, {_CONTROLS}"))
 
 
 def leads_with_a_link(node: Node, blocks: Sequence[Block]) -> bool:

@@ -25,6 +25,7 @@ from feedscout.page.signs import (
     is_a_front_page,
     is_a_menu,
     is_a_narrow_column,
+    is_a_section,
     is_headed_as_teasers,
     is_hidden,
     is_mostly_links,
@@ -238,7 +239,7 @@ def _is_an_edge(page: Page, core: Node, title: Node | None, node: Node, *, is_do
     if node.size > core.size / 2 and not (is_boilerplate(node) or is_a_menu(node, page.blocks)):
         return False
     is_boxed = node.tag not in _RUNNING_TEXT and node.size < core.size / 4
-    if lists_prices(node, page.blocks) and not (is_boilerplate(node) or node.source.css_first("img")):
+    if _goes_with_the_text(page, node):
         return False
     if is_boxed and is_document and (is_mostly_links(node) or (node.size < SHORT_TEXT and has_controls(node))):
         return True
@@ -249,6 +250,16 @@ def _is_an_edge(page: Page, core: Node, title: Node | None, node: Node, *, is_do
     if is_written or named_region(node) is Region.CONSENT:  # so a name is not enough
         return is_boilerplate(node) or asks_for_consent(node, page.blocks)
     return _discount(page, node) < 1
+
+
+def _goes_with_the_text(page: Page, node: Node) -> bool:
+    """It is a section, a table of data, a folded paragraph or a price list, however many links it has."""
+    if is_boilerplate(node) or asks_for_consent(node, page.blocks):
+        return False
+    is_folded = not is_mostly_links(node) and node.source.css_first("button + [hidden] p, summary ~ p")
+    if is_folded or node.source.css_first("th") or is_a_section(node, page.blocks):
+        return True
+    return lists_prices(node, page.blocks) and node.source.css_first("img") is None
 
 
 def _is_only_a_lead_in(page: Page, blocks: range, core: Node) -> bool:
