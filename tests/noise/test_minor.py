@@ -238,6 +238,12 @@ def test_links_within_a_document_that_keep_giving_way_to_others_are_learnt():
     assert counts(*(page(inside=f"<ul>{teasers(LINK, 0, n + 3)}</ul>") for n in range(5))) == [1, 1, 1, 1]
 
 
+def test_cards_in_a_documents_last_section_that_are_drawn_at_random_are_learnt():
+    card = "<div><p><a href=/{n}>{title}</a></p><p>Why this matters: {title}.</p></div>"
+    sections = (f"<section><h2>Muita aiheita</h2>{teasers(card, n)}</section>" for n in (0, 3, 0, 5))
+    assert counts(*(site_page("landmarks", "policy", inside=each) for each in sections)) == [1, 0, 0]
+
+
 @pytest.mark.parametrize(("place", "told"), [("side", [1, 1, 0, 0, 0]), ("inside", [1] * 5)])
 def test_a_figure_that_changes_on_every_check_is_learnt_only_outside_the_subject(place, told):
     pages = (site_page("landmarks", "policy", **{place: f"<p>Eastmere {n}°C</p>"}) for n in (4, 7, 5, 9, 8, 2))
@@ -397,8 +403,15 @@ def test_a_documents_last_section_is_part_of_it(template):
 
 @pytest.mark.parametrize("subject", ["policy", "answer"])
 def test_a_section_of_links_in_the_main_element_is_told_though_one_goes_as_another_comes(subject):
-    sections = (f"<div><h2>Current tenders</h2><div>{teasers(LINKED_CARD, n, 2)}</div></div>" for n in range(5))
-    assert counts(*(site_page("landmarks", subject, after=each) for each in sections)) == [1] * 4
+    days = (0, 1, 1, 2, 2, 3, 3, 4)
+    sections = (f"<div><h2>Current tenders</h2><div>{teasers(LINKED_CARD, n, 2)}</div></div>" for n in days)
+    assert counts(*(site_page("landmarks", subject, after=each) for each in sections)) == [1, 0, 1, 0, 1, 0, 1]
+
+
+@pytest.mark.parametrize("subject", ["policy", "answer"])
+def test_a_section_of_links_that_are_drawn_at_random_is_minor(subject):
+    sections = (f"<div><h2>Muita aiheita</h2><ul>{teasers(LINK, n)}</ul></div>" for n in (0, 3, 0, 5))
+    assert counts(*(site_page("landmarks", subject, after=each) for each in sections)) == [0, 0, 0]
 
 
 @pytest.mark.parametrize(

@@ -141,19 +141,28 @@ def _edits_a_statement(change: Change, standing: Standing) -> bool:
         return True
     if change.old and change.new:
         return _is_a_new_value(change, change.old.line, standing)
-    is_in_a_fact_box = regions == {Region.SIDEBAR} or (regions == {Region.SIDEBAR, Region.LINKS} and ": " in line.text)
-    return change.new is not None and is_in_a_fact_box
+    is_stated = Region.SIDEBAR in regions and (Region.LINKS not in regions or ": " in line.text)
+    return change.new is not None and is_stated and _is_in_a_fact_box(change.new, standing)
+
+
+def _is_in_a_fact_box(side: Side, standing: Standing) -> bool:
+    """It is plain text in a sidebar, and no heading. A line beside a link may be a teaser's date or summary."""
+    if not (side.page and isinstance(line := side.line, Block)) or line.element.heading:
+        return False
+    near = side.page.blocks[max(line.number - 1, 0) : line.number + 2]
+    is_beside_a_link = Region.LINKS in standing.regions and any(each.is_mostly_link for each in near)
+    is_plain = standing.regions <= {Region.SIDEBAR} or standing.regions == {Region.SIDEBAR, Region.LINKS}
+    return is_plain and not (is_beside_a_link or line.links)
 
 
 def _is_a_new_value(change: Change, earlier: Line, standing: Standing) -> bool:
     """As opposed to a caption or a slogan in other words."""
     line, regions = change.latest.line, standing.regions
     is_a_value = figures_in(earlier.text) != figures_in(line.text) or states_in(earlier.text) != states_in(line.text)
-    if (is_a_value and change.is_reworded) or (": " in line.text and line.text_above == earlier.text_above):
+    label, colon, _ = line.text.partition(": ")
+    if (is_a_value and change.is_reworded) or (colon and earlier.text.startswith(label + colon)):
         return True
-    is_a_heading = isinstance(line, Block) and line.element.heading is not None
-    is_in_a_fact_box = regions <= {Region.SIDEBAR} or regions == {Region.SIDEBAR, Region.LINKS}
-    if standing.has_a_landmark or (is_in_a_fact_box and not (is_a_heading or line.links or earlier.links)):
+    if standing.has_a_landmark or (_is_in_a_fact_box(change.latest, standing) and not earlier.links):
         return True
     is_a_caption = (Region.MENU in regions or len(line.links) > 1) and not line.text.endswith(".")
     is_apart = standing.is_beside_a_document and standing.is_outside and standing.is_around

@@ -73,7 +73,7 @@ class History:
         return _counted(marks, self._lines_before, self._lines)
 
     def times_swapped(self, box: str) -> int:
-        """In how many checks a teaser in this box gave way to another."""
+        """In how many checks the teasers in this box gave way to others wholesale."""
         return _counted([fingerprint("box", box)[:16]], self._lines_before, self._lines)
 
     def keeps_changing(self, part: Sequence[str], checks: int | None = None) -> bool:

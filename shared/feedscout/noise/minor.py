@@ -13,6 +13,7 @@ from feedscout.noise.passing_days import Fetched, calendar_shape
 from feedscout.noise.stamps import stamp_in
 from feedscout.noise.teasers import Swaps
 from feedscout.page.blocks import Block, Line
+from feedscout.page.downloads import downloads_of
 from feedscout.page.regions import ENOUGH, PLAIN, WEAK, Standing, standing_of
 from feedscout.page.signs import Region
 from feedscout.page.subject import subject_of
@@ -66,12 +67,15 @@ class Judge:
         return self._why_known(change, standing)
 
     def _rotates(self, change: Change, standing: Standing, fact: Fact | None) -> bool:
-        """A swap is evidence, and more so in a box that has had two before. A notice with a date is told regardless."""
-        if (fact and not may_be_a_promotion(change, standing)) or standing.may_be_the_list:
+        """A swap is evidence, and a wholesale one more. It is enough on every check, or when wholesale again."""
+        is_weighty = fact and (standing.is_above or downloads_of(change.latest.line, change.latest.base))
+        if (is_weighty and not may_be_a_promotion(change, standing)) or standing.may_be_the_list:
             return False
-        if not (box := self.swaps.box_of(change)):
+        if not (swap := self.swaps.of(change)):
             return False
-        return standing.evidence + (PLAIN + WEAK if self.history.times_swapped(box) >= 2 else WEAK) >= ENOUGH
+        keeps_on = self.history.keeps_changing([swap.box], SHORT_RUN)
+        is_known = swap.is_wholesale and self.history.times_swapped(swap.box) > 0
+        return keeps_on or is_known or standing.evidence + (PLAIN if swap.is_wholesale else WEAK) >= ENOUGH
 
     def _why_known(self, change: Change, standing: Standing) -> str | None:
         """For a change that may not be the subject's. It is told until the history shows what it is."""

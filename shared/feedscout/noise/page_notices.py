@@ -28,7 +28,7 @@ def is_a_notice(change: Change, standing: Standing) -> bool:
         return False
     if word_count(line.text) < (_LEAST_WORDS if line.is_mostly_link else 2):
         return False
-    if _is_marked_as_alert(line, by_name_too=not _sells(line, standing)):
+    if Region.HIDDEN not in regions and _is_marked_as_alert(line, by_name_too=not _sells(line, standing)):
         return True
     if is_in_a_teaser(change.new) or (line.is_mostly_link and regions & {Region.MENU, Region.SIDEBAR}):
         return False

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import islice
+from typing import NamedTuple
 
 from feedscout.diff.changes import Change, Side
 from feedscout.page.blocks import Block
@@ -19,6 +20,7 @@ CARD = 400
 """The most characters in a teaser."""
 _ENTRY_WORDS, _HEADLINE_WORDS = 3, 4
 _NEAR, _DEPTH = 6, 12
+_SEVERAL = 3
 _MOST_CHANGES = 300
 
 
@@ -34,25 +36,33 @@ def is_in_a_teaser(side: Side) -> bool:
     )
 
 
+class Swap(NamedTuple):
+    box: str
+    """Names the box by the elements round it."""
+    is_wholesale: bool
+    """Several went, and as many came: they are drawn at random."""
+
+
 class Swaps:
     """The boxes in which a headline came and another went, among a check's changes."""
 
     def __init__(self, changes: Sequence[Change]) -> None:
         self._changes = changes
 
-    def box_of(self, change: Change) -> str | None:
-        """Names the box in which the change is part of such a swap, if it is."""
+    def of(self, change: Change) -> Swap | None:
+        """The one that the change is part of."""
         card = _card_of(change.latest)
-        return box if card and (box := _box(card)) in self._boxes else None
+        return self._by_box.get(_box(card)) if card else None
 
     @cached_property
-    def _boxes(self) -> set[str]:
+    def _by_box(self) -> dict[str, Swap]:
         headlines: dict[str, tuple[set[str], set[str]]] = defaultdict(lambda: (set(), set()))
         for change in self._changes[:_MOST_CHANGES]:
             for side in () if change.is_reworded else change.sides:
                 if (card := _card_of(side)) and (headline := _headline(side, card)):
                     headlines[_box(card)][side is change.new].add(headline)
-        return {box for box, (gone, come) in headlines.items() if gone - come and come - gone}
+        counts = {box: (len(gone - come), len(come - gone)) for box, (gone, come) in headlines.items()}
+        return {box: Swap(box, gone == come >= _SEVERAL) for box, (gone, come) in counts.items() if gone and come}
 
 
 def _card_of(side: Side) -> Node | None:

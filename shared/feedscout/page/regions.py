@@ -29,7 +29,7 @@ _MUCH = 0.4
 _TEASER_LINKS = 0.15
 """The least share of teasers' text that is in links."""
 _LEAST_ENTRIES = 4
-_LAST_LINES = 300
+_LAST_LINES, _CLOSING_LINES = 300, 25
 _TOOL_LINES, _TOOL_LENGTH = 5, 25
 
 
@@ -59,7 +59,7 @@ class Standing:
     is_selling: bool = False
     """It has the words of a promotion."""
     may_be_the_list: bool = False
-    """It may be in what the page is for: it is on a site's front page, or in a list that a text introduces."""
+    """It may be in what the page is for: it is on a site's front page, or in a long list that a text introduces."""
 
     @property
     def evidence(self) -> float:
@@ -100,7 +100,7 @@ def standing_of(line: Line, page: Page | None) -> Standing:
         found = _evidence(page).round(line.element, is_inside=True)
         if subject.is_document and _is_a_tool(line, subject):
             return Standing(signs=(Sign(Region.MENU, ENOUGH),))
-        is_a_reference = not found and subject.is_document and (line.is_mostly_link or signs.is_a_question(line))
+        is_a_reference = not found and subject.is_document and _may_be_a_teaser(line, subject)
         return Standing(signs=(Sign(Region.LINKS, WEAK),) if is_a_reference else found)
     distance = Distance.IN_FRAME if line.number in subject.frame else Distance.OUTSIDE
     found = _evidence(page).round(line.element, is_inside=False)
@@ -111,6 +111,15 @@ def standing_of(line: Line, page: Page | None) -> Standing:
     may_be_the_list = is_on_the_front or _evidence(page).may_be_the_list(line.element)
     may_belong = distance is Distance.IN_FRAME and len(line.text) >= PARAGRAPH and not line.is_mostly_link
     return Standing(distance, found, is_above, subject.is_document and not may_belong, is_selling, may_be_the_list)
+
+
+def _may_be_a_teaser(line: Block, subject: Subject) -> bool:
+    """A link or a question in a document, or a line beside a link at its end."""
+    if line.is_mostly_link or signs.is_a_question(line):
+        return True
+    box = line.element.parent
+    is_in_a_card = box is not None and box.linked > 0 and box.size < SHORT_TEXT and not line.is_table_row
+    return is_in_a_card and subject.blocks.stop - line.number < _CLOSING_LINES
 
 
 def _is_a_tool(line: Block, subject: Subject) -> bool:
@@ -132,8 +141,9 @@ class _Sequel(NamedTuple):
     is_bare: bool = False
     follows: bool = False
     """A list begins where the subject ends."""
-    is_the_list: bool = False
-    """It is long, or it is a section of `main`."""
+    is_long: bool = False
+    is_a_section: bool = False
+    """One of `main`'s."""
 
 
 class _Evidence:
@@ -197,7 +207,7 @@ class _Evidence:
     def _leads_elsewhere(self, node: Node) -> float:
         """Beside a long text, links are a way to other pages. On any other page they may be what it is for."""
         is_text, doubtful = self._subject.is_text, 0 if self._subject.is_document else WEAK
-        is_in_a_section = self._subject.has_main and self.may_be_the_list(node)
+        is_in_a_section = (sequel := self._sequel(node)).is_a_section and not sequel.is_named
         if is_text and not (node.heading or is_in_a_section) and signs.is_a_menu(node, self._blocks):
             return STRONG
         if signs.is_mostly_links(node):
@@ -212,10 +222,10 @@ class _Evidence:
         subject, sequel = self._subject, self._sequel(node)
         is_open = self._is_an_introduction and not (subject.has_main or subject.is_document)
         follows = (subject.has_main or sequel.follows) and (is_open or sequel.is_bare)
-        return not sequel.is_named and (follows or sequel.is_the_list)
+        return not sequel.is_named and (follows or sequel.is_long or sequel.is_a_section)
 
     def may_be_the_list(self, node: Node) -> bool:
-        return (sequel := self._sequel(node)).is_the_list and not sequel.is_named
+        return (sequel := self._sequel(node)).is_long and not sequel.is_named
 
     @cached_property
     def _is_an_introduction(self) -> bool:
@@ -240,7 +250,8 @@ class _Evidence:
                 found.is_named or bool(signs.named_region(node)) or signs.is_a_narrow_column(node, blocks),
                 found.is_bare or is_bare,
                 found.follows or (is_a_list and node.first_block <= subject.blocks.stop + 1),
-                found.is_the_list or is_long or is_a_section,
+                found.is_long or is_long,
+                found.is_a_section or is_a_section,
             )
         return found
 

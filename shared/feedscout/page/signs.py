@@ -311,4 +311,4 @@ def has_a_twin(node: Node, blocks: Sequence[Block]) -> bool:
 
 def _is_numbered_alike(name: str, other: str) -> bool:
     """As the ids `post-7` and `post-9` are, and `header` and `content` are not."""
-    return name == other or all(any(map(str.isdigit, each)) for each in (name, other))
+    return name == other or not (name and other) or any(map(str.isdigit, name + other))
