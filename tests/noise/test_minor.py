@@ -457,3 +457,11 @@ def test_a_status_pages_quiet_day_is_minor_and_its_incident_is_news():
         return f"<h1>Status</h1><p>All Systems Operational</p><h2>Past Incidents</h2>{''.join(days)}"
 
     assert counts(page(5), page(6), page(7), page(8, "Mail is slow to arrive."), hours=24) == [0, 0, 1]
+
+
+@pytest.mark.parametrize(
+    ("line", "told"),
+    [("<p><a href=#top>Back to top</a></p>", [1, 1, 1, 0, 0]), ("<p>Dogs are welcome</p>", [1] * 5)],
+)
+def test_a_link_that_keeps_coming_and_going_in_a_document_is_learnt_and_a_statement_is_not(line, told):
+    assert counts(*[site_page("landmarks", "policy", inside=each) for each in ("", line)] * 3) == told

@@ -30,6 +30,7 @@ ALTERNATES = "the page keeps going back and forth between these two wordings"
 _RULED = "your rule: "
 _ROTATING = (Region.PROMOTION, Region.TEASERS)
 _SENTENCE_WORDS = 5
+_FLIPS = 3
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class Judge:
         if (shape := calendar_shape(change, self.fetched)) and self.history.keeps_changing([shape], SHORT_RUN):
             return TICKS
         if not standing.evidence:
-            return ALTERNATES if self._alternates(change) else None
+            return self._why_flapping(change)
         fact = fact_in(change, standing)
         if fact is Fact.SURE:
             return None
@@ -86,7 +87,7 @@ class Judge:
             return None
         is_a_remark = not standing.distance and standing.regions.isdisjoint(_ROTATING)
         if is_a_remark or (change.is_reworded and not standing.is_outside):
-            return ALTERNATES if self._alternates(change) else None
+            return self._why_flapping(change)
         if self.history.times_seen(change) >= (1 if is_a_notice(change, standing) and not change.old else 2):
             return RETURNS
         slot = () if is_a_notice(change, standing) and is_pointed(change.latest.line) else _slot_of(change, standing)
@@ -100,6 +101,12 @@ class Judge:
             return self.history.keeps_changing(shape, LONG_RUN)
         return self.history.keeps_changing(shape, SHORT_RUN if standing.signs else None)
 
+    def _why_flapping(self, change: Change) -> str | None:
+        """For a change in the subject, where the history counts only if the page has two versions that say the same."""
+        if all(map(_is_a_caption_in_a_document, change.sides)):
+            return RETURNS if self.history.times_seen(change) >= _FLIPS else None
+        return ALTERNATES if self._alternates(change) else None
+
     def _alternates(self, change: Change) -> bool:
         """A rephrased sentence of a long text, as in an A/B test. A word, a figure or a state is told each time."""
         if not (change.old and change.new and change.new.page and isinstance(change.new.line, Block)):
@@ -109,7 +116,7 @@ class Judge:
             return False
         if old == new or word_count(" ".join(joined(edit.old + edit.new) for edit in change.edits)) < _SENTENCE_WORDS:
             return False
-        is_known = change.is_reworded and self.history.times_seen(change) >= 3
+        is_known = change.is_reworded and self.history.times_seen(change) >= _FLIPS
         return is_known and figures_in(old) == figures_in(new) and states_in(old) == states_in(new)
 
 
@@ -128,6 +135,14 @@ def _standing(change: Change) -> Standing:
 
 def _standing_of(side: Side) -> Standing:
     return standing_of(side.line, side.page)
+
+
+def _is_a_caption_in_a_document(side: Side) -> bool:
+    """The words of a link or a button, with no figure or state."""
+    line = side.line
+    if not (side.page and (line.is_mostly_link or line.is_control)) or downloads_of(line, side.base):
+        return False
+    return subject_of(side.page).is_document and not (figures_in(line.text) or states_in(line.text))
 
 
 def _ticker_shape(change: Change) -> Sequence[str]:
