@@ -67,6 +67,7 @@ STATED = {
     "A diff's entry": ["diff.entry:MAX_ENTRY_BYTES"],
     "Items on a page or in a feed": ["listing.item:MAX_ITEMS"],
     "A page in which a list is looked for": ["listing.item:MAX_LINKS", "listing.item:MAX_NODES_SEARCHED"],
+    "Entities and ampersands in a feed": ["listing.feeds:MAX_ENTITIES"],
     "Items remembered": ["listing.seen_items:REMEMBERED"],
     "An item's title, summary and body": [
         "listing.item:MAX_TITLE",

@@ -180,6 +180,13 @@ def test_a_list_past_the_limit_is_refused():
         review(watch(item="li"), response("".join(f"<li>Item {n}" for n in range(MAX_ITEMS + 1))), None)
 
 
+def test_a_feed_with_too_many_ampersands_is_refused():
+    feed = f"<rss><channel><item><title>{'&' * 2_000_001}</title></item></channel></rss>"
+    page = replace(response(feed), headers={"content-type": "application/rss+xml"})
+    with pytest.raises(CheckError, match="over 2,000,000 entities and ampersands"):
+        review(watch(), page, None)
+
+
 def test_memory_is_bounded_and_keeps_the_latest(monkeypatch):
     monkeypatch.setattr(seen_items, "REMEMBERED", 6)
     past = None

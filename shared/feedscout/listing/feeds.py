@@ -24,6 +24,8 @@ from feedscout.text.strings import length_without_spaces, one_line, printable
 if TYPE_CHECKING:
     from lxml.etree import _Element as Element
 
+MAX_ENTITIES = 2_000_000
+
 _FEED_ROOT = re.compile(r"<(?:\w+:)?(?:rss|feed|RDF)[\s>]")
 _AMPERSAND = re.compile(
     r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?!(?:amp|lt|gt|quot);)(?:(\w{1,32};)|(#\d{1,8};|#[xX][\da-fA-F]{1,8};))?", re.DOTALL
@@ -48,6 +50,8 @@ def feed_listing(plain: Plain, *, is_expected: bool) -> Listing | None:
 def _xml_feed(plain: Plain) -> Listing | None:
     from lxml import etree
 
+    if plain.text.count("&") > MAX_ENTITIES:
+        raise TooLongError(MAX_ENTITIES, "entities and ampersands")
     # Many feeds are not quite XML. The text is decoded already, whatever its declaration says.
     parser = etree.XMLParser(resolve_entities=False, no_network=True, recover=True, encoding="utf-8")
     text = _AMPERSAND.sub(_without_entities, printable(plain.text).strip())
