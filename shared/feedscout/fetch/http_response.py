@@ -4,42 +4,39 @@ import re
 import socket
 import ssl
 import string
-import sys
-import zlib
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 from http import HTTPStatus
 from http.client import IncompleteRead
-from itertools import chain
 from urllib.parse import quote, urlsplit
 
-import brotli  # type: ignore[import-untyped]
 from requests import Response
 from urllib3.exceptions import DecodeError, ProtocolError
 from w3lib.html import get_meta_refresh
 
 from feedscout.blocked.vendors import bot_check
 from feedscout.errors import CheckError
+from feedscout.fetch.decompression import (
+    CHUNK,
+    DAMAGE_ERRORS,
+    Gzip,
+    UnfinishedStreamError,
+    checked_archive,
+    decompressed,
+    encodings_in,
+)
 from feedscout.fetch.fetcher import StatusError
 from feedscout.model.backoff import LONGEST_RETRY_AFTER
 from feedscout.model.files import HEAD_BYTES
 from feedscout.model.records import fingerprint
 from feedscout.model.source import Validators
 
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
-
 _REDIRECTS = {301, 302, 303, 307, 308}
 _BOT_CHECK_STATUSES = {401, 403, 405, 429, 503}
 _LONGEST_ETAG = 256
-_CHUNK = 65_536
 _MOST_ENCODINGS = 5
-_MOST_BROTLI_KEPT = 4_000_000
-_LONGEST_MAGIC = 4
 
 
 class HttpStream:
@@ -54,17 +51,17 @@ class HttpStream:
         self.validators = validators_of(response)
         self.has_marked_end: bool = response.raw.chunked or response.raw.length_remaining is not None
         self._site_errors = site_errors
-        self._rest: Iterator[bytes] = response.raw.stream(_CHUNK, decode_content=False)
-        encodings = _encodings(response)
+        self._rest: Iterator[bytes] = response.raw.stream(CHUNK, decode_content=False)
+        encodings = encodings_in(response.headers.get("content-encoding", ""))
         if len(encodings) > _MOST_ENCODINGS:
             raise CheckError(f"the reply is compressed more than {_MOST_ENCODINGS} times over")
         # Some servers call a .gz file's own compression its encoding. Browsers save it as it is.
-        is_archive = is_file and encodings[:1] == [_Gzip] and urlsplit(response.url).path.endswith((".gz", ".tgz"))
+        is_archive = is_file and encodings[:1] == [Gzip] and urlsplit(response.url).path.endswith((".gz", ".tgz"))
         self._is_encoded = len(encodings) > is_archive
         for encoding in reversed(encodings[is_archive:]):
-            self._rest = _decompressed(self._rest, encoding, may_be_empty=self.has_marked_end)
+            self._rest = decompressed(self._rest, encoding, may_be_empty=self.has_marked_end)
         if is_archive:
-            self._rest = _checked_archive(self._rest)
+            self._rest = checked_archive(self._rest)
         self.head = b""
         while len(self.head) < HEAD_BYTES and (chunk := self._next()):
             self.head += chunk
@@ -94,211 +91,12 @@ class HttpStream:
             with self._site_errors():
                 try:
                     chunk = next(self._rest, None)
-                except _UnfinishedStreamError:
+                except UnfinishedStreamError:
                     if not _is_an_early_range(self._response):
                         raise
-                except (zlib.error, brotli.error, zstd.ZstdError) as error:
+                except DAMAGE_ERRORS as error:
                     raise DecodeError from error
         return chunk or b""
-
-
-class _UnfinishedStreamError(ProtocolError):
-    """A compressed stream lacks its end. urllib3's decoders give what there is of it, and say nothing."""
-
-
-class _Decoder:
-    """Decompresses one stream, in pieces of limited size."""
-
-    magic: tuple[bytes, ...] = ()
-    """How a further stream begins, in a format that may have several in a row."""
-    unused: bytes | None = None
-    """What came after the stream's end. None until then."""
-
-    def __init__(self, start: bytes) -> None:
-        """`start` shows the variant of the format. It is fed afterwards."""
-
-    @classmethod
-    def may_begin(cls, data: bytes) -> bool:
-        return any(magic.startswith(data[: len(magic)]) for magic in cls.magic)
-
-    def feed(self, data: bytes) -> Iterator[bytes]:
-        raise NotImplementedError
-
-    def lacks_only_its_checksum(self) -> bool:
-        return False
-
-
-class _Deflate(_Decoder):
-    """With the zlib wrapper that the standard asks for, or without it, as some servers send it."""
-
-    def __init__(self, start: bytes) -> None:
-        self._is_raw = start[0] & 0x8F != zlib.DEFLATED or int.from_bytes(start[:2]) % 31 != 0
-        self._inflater = zlib.decompressobj(-zlib.MAX_WBITS if self._is_raw else zlib.MAX_WBITS)
-        self._checksum = zlib.adler32(b"")
-
-    def feed(self, data: bytes) -> Iterator[bytes]:
-        while not self._inflater.eof and (piece := self._inflater.decompress(data, _CHUNK)):
-            self._add_to_checksum(piece)
-            data = self._inflater.unconsumed_tail
-            yield piece
-        self.unused = self._inflater.unused_data if self._inflater.eof else None
-
-    def lacks_only_its_checksum(self) -> bool:
-        """Then the content is whole, and browsers show it. zlib tells by ending once it is given the missing bytes."""
-        trailer = self._trailer()
-        for start in range(len(trailer)):
-            with suppress(zlib.error):
-                trial = self._inflater.copy()
-                if not trial.decompress(trailer[start:]) and trial.eof:
-                    return True
-        return False
-
-    def _add_to_checksum(self, piece: bytes) -> None:
-        self._checksum = zlib.adler32(piece, self._checksum)
-
-    def _trailer(self) -> bytes:
-        return b"" if self._is_raw else self._checksum.to_bytes(4)
-
-
-class _Gzip(_Deflate):
-    magic = (b"\x1f\x8b\x08",)
-
-    def __init__(self, start: bytes) -> None:
-        self._inflater = zlib.decompressobj(16 + zlib.MAX_WBITS)
-        self._checksum = self._size = 0
-
-    def _add_to_checksum(self, piece: bytes) -> None:
-        self._checksum, self._size = zlib.crc32(piece, self._checksum), (self._size + len(piece)) % 2**32
-
-    def _trailer(self) -> bytes:
-        return self._checksum.to_bytes(4, "little") + self._size.to_bytes(4, "little")
-
-
-class _Zstandard(_Decoder):
-    magic = (b"\x28\xb5\x2f\xfd", *(bytes([skippable]) + b"\x2a\x4d\x18" for skippable in range(0x50, 0x60)))
-
-    def __init__(self, start: bytes) -> None:
-        self._decompressor = zstd.ZstdDecompressor()
-
-    def feed(self, data: bytes) -> Iterator[bytes]:
-        yield self._decompressor.decompress(data, _CHUNK)
-        while not (self._decompressor.eof or self._decompressor.needs_input):
-            yield self._decompressor.decompress(b"", _CHUNK)
-        self.unused = self._decompressor.unused_data if self._decompressor.eof else None
-
-
-class _Brotli(_Decoder):
-    def __init__(self, start: bytes) -> None:
-        self._decompressor = brotli.Decompressor()
-        self._read: bytearray | None = bytearray()
-        """The input so far, unless it is too long to keep."""
-        self._size = 0
-
-    def feed(self, data: bytes) -> Iterator[bytes]:
-        try:
-            for piece in self._output([data]):
-                self._size += len(piece)
-                yield piece
-        except brotli.error:
-            if self._read is None:
-                raise
-            yield from self._read_again(bytes(self._read), data)
-        if self._read is not None:
-            self._read += data
-            self._read = self._read if len(self._read) <= _MOST_BROTLI_KEPT else None
-        self.unused = b"" if self._decompressor.is_finished() else None
-
-    def _read_again(self, earlier: bytes, data: bytes) -> Iterator[bytes]:
-        """The library takes bytes after the stream's end for damage. Given one at a time, it stops at the end."""
-        self._decompressor, known = brotli.Decompressor(), self._size
-        for piece in self._output(chain([earlier], (data[n : n + 1] for n in range(len(data))))):
-            yield piece[known:]
-            known = max(known - len(piece), 0)
-
-    def _output(self, inputs: Iterable[bytes]) -> Iterator[bytes]:
-        for data in inputs:
-            while not self._decompressor.is_finished() and (
-                piece := self._decompressor.process(data, output_buffer_limit=_CHUNK)
-            ):
-                data = b""
-                yield piece
-
-
-_DECODERS: dict[str, type[_Decoder]] = {
-    "gzip": _Gzip,
-    "x-gzip": _Gzip,
-    "deflate": _Deflate,
-    "br": _Brotli,
-    "zstd": _Zstandard,
-}
-
-
-class _Streams:
-    """Decompresses a body of one encoding: its streams in a row. Other bytes after them are left, as in a browser."""
-
-    def __init__(self, encoding: type[_Decoder]) -> None:
-        self._encoding = encoding
-        self._decoder: _Decoder | None = None
-        """Of the latest stream."""
-        self._waiting = b""
-        """The bytes that are too few to show what begins with them."""
-        self._is_over = False
-
-    def feed(self, data: bytes, *, is_last: bool = False) -> Iterator[bytes]:
-        data, self._waiting = self._waiting + data, b""
-        while data and not self._is_over:
-            if self._decoder is None or self._decoder.unused is not None:
-                if len(data) < _LONGEST_MAGIC and not is_last:
-                    self._waiting = data
-                    return
-                if self._decoder and not self._encoding.may_begin(data):
-                    self._is_over = True
-                    return
-                self._decoder = self._encoding(data)
-            yield from self._decoder.feed(data)
-            data = self._decoder.unused or b""
-
-    @property
-    def has_begun(self) -> bool:
-        return self._decoder is not None
-
-    @property
-    def has_ended(self) -> bool:
-        return self._decoder is not None and self._decoder.unused is not None
-
-    def lacks_only_its_checksum(self) -> bool:
-        return self._decoder is not None and self._decoder.lacks_only_its_checksum()
-
-
-def _encodings(response: Response) -> list[type[_Decoder]]:
-    """In the order in which they were applied. Servers also write `identity`, `none` or a charset here."""
-    names = (name.strip() for name in response.headers.get("content-encoding", "").lower().split(","))
-    return [_DECODERS[name] for name in names if name in _DECODERS]
-
-
-def _decompressed(chunks: Iterator[bytes], encoding: type[_Decoder], *, may_be_empty: bool) -> Iterator[bytes]:
-    """Yields at least once for each chunk, if only nothing. Raises if the chunks end within a stream."""
-    streams = _Streams(encoding)
-    for chunk in chunks:
-        yield from streams.feed(chunk)
-        yield b""
-    yield from streams.feed(b"", is_last=True)
-    if not (streams.has_ended or streams.lacks_only_its_checksum() or (may_be_empty and not streams.has_begun)):
-        raise _UnfinishedStreamError
-
-
-def _checked_archive(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    """Yields a gzip file as it is. Raises if it lacks any of its end, since gunzip would refuse it."""
-    streams, start = _Streams(_Gzip), b""
-    for chunk in chunks:
-        yield chunk
-        start += chunk[: _LONGEST_MAGIC - len(start)]
-        if _Gzip.may_begin(start):
-            yield from (b"" for _ in streams.feed(chunk))
-    if start and _Gzip.may_begin(start):
-        yield from (b"" for _ in streams.feed(b"", is_last=True))
-        if not streams.has_ended:
-            raise _UnfinishedStreamError
 
 
 def _is_an_early_range(response: Response) -> bool:
@@ -374,7 +172,7 @@ def why_no_reply(error: BaseException, host: str) -> str:
                 return f"{host} refused the connection"
             case TimeoutError():
                 return f"timed out: {host} stopped answering"
-            case _UnfinishedStreamError():
+            case UnfinishedStreamError():
                 return f"the compressed data from {host} ended before the reply was complete"
             case DecodeError():
                 return f"{host} sent a reply that cannot be decompressed"
