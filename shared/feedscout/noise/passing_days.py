@@ -44,11 +44,20 @@ def calendar_shape(change: Change, fetched: Fetched) -> str:
 def _turns_the_calendar(change: Change, fetched: Fetched) -> bool:
     """In a list of days, as a status page has, today's heading has come or a past day's has gone."""
     side = change.latest
-    if len(change.sides) > 1 or side.page is None or side.line.links or not is_moment(side.line.text):
+    if (
+        len(change.sides) > 1
+        or not side.page
+        or not isinstance(side.line, Block)
+        or side.line.links
+        or not is_moment(side.line.text)
+    ):
         return False
-    ages = _ages_of_its_date(side, fetched[1])
-    is_due = is_recent(side, fetched[1]) if change.new else bool(ages) and min(ages) > _RECENT
-    near = side.page.tree.texts[max(side.line.number - 20, 0) :][:40] if isinstance(side.line, Block) else []
+    if change.new:
+        is_due = is_recent(side, fetched[1])
+    else:
+        is_due = min(_ages_of_its_date(side, fetched[1]), default=_RECENT) > _RECENT
+    start = max(side.line.number - 20, 0)
+    near = side.line.tree.texts[start : start + 40]
     return is_due and sum(len(text) < 40 and is_moment(text) for text in near) >= _LEAST_DAYS
 
 

@@ -13,7 +13,7 @@ from feedscout.diff.changes import Change, Side
 from feedscout.page.blocks import Block
 from feedscout.page.main_content import PAGE_TAGS
 from feedscout.page.nodes import Node
-from feedscout.page.signs import has_a_twin, leads_with_a_link
+from feedscout.page.signs import QUESTION_MARKS, has_a_twin, leads_with_a_link
 from feedscout.text.words import word_count
 
 CARD = 400
@@ -69,7 +69,7 @@ def _card_of(side: Side) -> Node | None:
     """The smallest element round the line that has a link. A question leads to its answer without one."""
     if not isinstance(line := side.line, Block) or line.is_table_row:
         return None
-    if line.text.endswith(("?", "？")):
+    if line.text.endswith(QUESTION_MARKS):
         return line.element
     return next((node for node in islice(line.element.outward(), _NEAR) if node.linked and node.size <= CARD), None)
 

@@ -97,9 +97,9 @@ def standing_of(line: Line, page: Page | None) -> Standing:
         return Standing()
     subject = subject_of(page)
     if line.number in subject.blocks:
-        found = _evidence(page).round(line.element, is_inside=True)
         if subject.is_document and _is_a_tool(line, subject):
             return Standing(signs=(Sign(Region.MENU, ENOUGH),))
+        found = _evidence(page).round(line.element, is_inside=True)
         is_a_reference = not found and subject.is_document and _may_be_a_teaser(line, subject)
         return Standing(signs=(Sign(Region.LINKS, WEAK),) if is_a_reference else found)
     distance = Distance.IN_FRAME if line.number in subject.frame else Distance.OUTSIDE

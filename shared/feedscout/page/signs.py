@@ -109,7 +109,7 @@ _FRONT_PAGE = re.compile(
 _FILTER = re.compile(r"filter|facet|slider|(?<![a-z])range|refine|shipping|promo|banner")
 _BASKET = re.compile(r"(?<!to[-_])(?<!to)(cart|basket)")
 _PRICE_WITHIN = 15
-_ASKING = ("?", "？")
+QUESTION_MARKS = ("?", "？")
 _PRODUCT_TYPE = re.compile(r'"@type"\s*:\s*"Product"')
 _HIDING_STYLE = re.compile(r"display: ?none|visibility: ?hidden|(?:left|top): ?-\d{4}", re.IGNORECASE)
 MAIN, LIKE_MAIN = "main, [role=main]", "#content, #main, #main-content, #maincontent"
@@ -230,8 +230,8 @@ def is_headed_as_latest(node: Node, blocks: Sequence[Block]) -> bool:
 def is_a_question(block: Block) -> bool:
     """One of a list of questions, each of which leads to its answer."""
     texts, n = block.tree.texts, block.number
-    return block.text.endswith(_ASKING) and any(
-        text.endswith(_ASKING) for text in (*texts[n - 1 : n], *texts[n + 1 : n + 2])
+    return block.text.endswith(QUESTION_MARKS) and any(
+        text.endswith(QUESTION_MARKS) for text in (*texts[n - 1 : n], *texts[n + 1 : n + 2])
     )
 
 
