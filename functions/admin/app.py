@@ -14,7 +14,7 @@ from feedscout.admin.app import handle
 from feedscout.aws.stack import Deployment
 from feedscout.aws.telemetry import count, logger, metrics
 
-platform = Deployment(os.environ, os.environ["FEEDSCOUT_FETCH_FUNCTION"])
+platform = Deployment(os.environ, os.environ["FEEDSCOUT_FETCH_FUNCTION"], os.environ["FEEDSCOUT_NOTIFY_FUNCTION"])
 # Every body goes out in base64. As text, JSON's escapes could triple a page that is not in ASCII.
 respond = make_lambda_handler(partial(handle, platform), non_binary_content_type_prefixes=())
 

@@ -20,6 +20,7 @@ from feedscout.filters import FILTERS
 from feedscout.filters.base import Configurable
 from feedscout.logins import Login
 from feedscout.logins.options import checked_login, with_absolute_url
+from feedscout.model.channel import MAX_CHANNELS, SWITCH_WORDS, checked_channel_name
 from feedscout.model.headers import checked_headers
 from feedscout.model.records import fingerprint
 from feedscout.model.rules import ANY, LONGEST_CONDITION, MAX_RULES, NAME, Action, Part, Rule
@@ -35,7 +36,7 @@ MAX_SCHEDULES = 20
 MAX_TAGS = 10
 
 
-def _is_blank(value: object) -> bool:
+def is_blank(value: object) -> bool:
     return value is None or (isinstance(value, str) and not value.strip())
 
 
@@ -45,7 +46,7 @@ def _listed(value: object, separator: str | None = None) -> object:
         value = value.split(separator) if separator else [value]
     elif isinstance(value, Mapping):
         value = [value]
-    return [item for item in value if not _is_blank(item)] if isinstance(value, list | tuple) else value
+    return [item for item in value if not is_blank(item)] if isinstance(value, list | tuple) else value
 
 
 def _each_tag_once(tags: list[str]) -> list[str]:
@@ -137,19 +138,41 @@ def _condition(name: str, value: object) -> str:
     return text
 
 
+def _notify(value: object) -> list[str] | bool:
+    """Names, with commas between them or as a list; or true or false, in any spelling. No names means false."""
+    if isinstance(value, bool):
+        return value
+    names = _listed(value, ",")
+    if not (isinstance(names, list) and all(type(name) in (str, int) for name in names)):
+        raise InputError("write the names of channels, or false")
+    if len(names) == 1 and (switch := SWITCH_WORDS.get(str(names[0]).strip().casefold())) is not None:
+        return switch
+    if len(names) > MAX_CHANNELS:
+        raise InputError(f"it may name at most {MAX_CHANNELS} channels")
+    if any(":" in str(name) for name in names):  # not quoted, since an address is a secret
+        raise InputError("write a channel's name here, not its address", Remedy.ADD_CHANNEL)
+    return list({name.casefold(): name for name in map(checked_channel_name, map(str, names))}.values()) or False
+
+
 _Title = Annotated[str, Field(max_length=200), AfterValidator(lambda text: one_line(composed(text), 200))]
 _Tag = Annotated[str, Field(max_length=60), AfterValidator(lambda text: one_line(composed(text), 60))]
-_Tags = Annotated[list[_Tag], BeforeValidator(lambda value: _listed(value, ",")), Field(max_length=MAX_TAGS)]
-_Trigger = Annotated[str, Field(max_length=300), AfterValidator(_trigger)]
+Tags = Annotated[
+    list[_Tag],
+    BeforeValidator(lambda value: _listed(value, ",")),
+    Field(max_length=MAX_TAGS),
+    AfterValidator(_each_tag_once),
+]
+Zone = Annotated[str, Field(max_length=60), AfterValidator(_zone)]
+Trigger = Annotated[str, Field(max_length=300), AfterValidator(_trigger)]
 _Filter = Annotated[Step, BeforeValidator(partial(_step, FILTERS))]
 
 _CHECKED_TYPES: dict[str, Any] = {
     "id": Annotated[str, AfterValidator(checked_name)] | None,
     "url": Annotated[str, AfterValidator(normalise)],
     "title": _Title | None,
-    "tags": Annotated[_Tags, AfterValidator(_each_tag_once)],
-    "triggers": Annotated[list[_Trigger], BeforeValidator(_listed), Field(min_length=1, max_length=10)],
-    "timezone": Annotated[str, Field(max_length=60), AfterValidator(_zone)],
+    "tags": Tags,
+    "triggers": Annotated[list[Trigger], BeforeValidator(_listed), Field(min_length=1, max_length=10)],
+    "timezone": Zone,
     "headers": Annotated[dict[str, Any], BeforeValidator(checked_headers)],
     "body": Annotated[str, Field(max_length=16_000)] | None,
     "login": Annotated[Login | None, BeforeValidator(checked_login)],
@@ -160,6 +183,7 @@ _CHECKED_TYPES: dict[str, Any] = {
     "rules": Annotated[
         list[Annotated[dict[str, Any], BeforeValidator(_rule)]], BeforeValidator(_listed), Field(max_length=MAX_RULES)
     ],
+    "notify": Annotated[list[str] | bool, BeforeValidator(_notify)],
 }
 """For the keys whose declared type does not say enough about which values are valid."""
 
@@ -204,9 +228,9 @@ def parse_watch(document: object, owner: str, *, trusted: bool = False) -> UserU
     if unknown_keys := [key for key in given if key not in known]:
         raise DocumentError(*((one_line(key, 60), unknown("key", key, known)) for key in unknown_keys[:3]))
     try:
-        valid = WatchDocument.model_validate({key: value for key, value in given.items() if not _is_blank(value)})
+        valid = WatchDocument.model_validate({key: value for key, value in given.items() if not is_blank(value)})
     except ValidationError as error:
-        raise DocumentError(*map(_problem, error.errors()[:3])) from None
+        raise DocumentError(*map(problem_of, error.errors()[:3])) from None
     values: dict[str, Any] = dict(valid)
     values |= {name: tuple(values[name]) for name, key in WATCH_KEYS.items() if get_origin(key.type) is tuple}
     values["id"] = values["id"] or default_id(values["url"])
@@ -262,7 +286,7 @@ def default_id(url: str) -> str:
     return f"{'-'.join(words)[:40].rstrip('-')}-{fingerprint(url)[:8]}".lstrip("-")
 
 
-def _problem(error: Mapping[str, Any]) -> tuple[str, str]:
+def problem_of(error: Mapping[str, Any]) -> tuple[str, str]:
     """The key that one of pydantic's errors is about, and a message that says where and why."""
     path = [f"item {part + 1}" if isinstance(part, int) else part for part in error["loc"][:2]]
     return (str(error["loc"][0]), f"{', '.join(path)}: {_reason(error)}") if path else ("", _reason(error))

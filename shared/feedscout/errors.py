@@ -15,10 +15,12 @@ from enum import Enum, auto
 class Remedy(Enum):
     """What the user can do about an error, where the way to do it depends on the front end."""
 
+    ADD_CHANNEL = auto()
     ADD_USER = auto()
     CHANGE_QUOTA = auto()
     CHECK_WATCH = auto()
     CHOOSE_ID = auto()
+    EDIT_CHANNEL = auto()
     LIST_CHANGES = auto()
     LIST_RULES = auto()
     LIST_SECRETS = auto()

@@ -14,7 +14,7 @@ from moto import mock_aws
 
 from feedscout.aws.backend import aws_backend
 from feedscout.local.machine import Machine
-from feedscout.model.messages import CheckRequest, Report
+from feedscout.model.messages import CheckRequest, Report, SendReport
 from feedscout.model.records import from_record, to_record
 from feedscout.model.settings import Settings
 from feedscout.model.watch import WatchRef
@@ -60,6 +60,15 @@ class World:
     def save(self, name="w", path="/page", owner="default", **document):
         account = self.account(owner)
         account.save([account.parse({"id": name, "url": self.site.url + path} | document)])
+
+    def add_channel(self, url, name="hook", owner="default", **settings):
+        """As the operator does. Gives its secret."""
+        channels = self.account(owner).channels
+        channels.add(draft := channels.parse({"name": name, "url": url} | settings, needs_confirming=False))
+        return draft.secret
+
+    def channel(self, name="hook", owner="default"):
+        return self.account(owner).channels.show(name)
 
     def check_now(self, name="w", owner="default"):
         self.wait(seconds=1)
@@ -111,6 +120,15 @@ class LocalWorld(World):
         self.machine.run_spider_jobs(None, until=lambda: False)
         self.machine.settle(is_done)
 
+    def send_test(self, job):
+        return self.machine.send_test(job)
+
+    def deliver(self):
+        """What the timer loop does for channels."""
+        while due := self.machine.notify_jobs.due(self.now):
+            for group in due:
+                self.machine.run_notify_jobs(group)
+
     def download(self, url):
         data = super().download(url)
         return self.backend.bucket.get(data.decode()) if data and url.endswith("/file") else data
@@ -145,7 +163,7 @@ class AwsWorld(World):
         )
         self.s3.create_bucket(Bucket="bucket")
         self.scheduler.create_schedule_group(Name="group")
-        self.queues = {name: self._fifo(name) for name in ("process", "spider")}
+        self.queues = {name: self._fifo(name) for name in ("process", "spider", "notify")}
         self.environment = {
             "POWERTOOLS_SERVICE_NAME": "test",
             "FEEDSCOUT_TABLE": "table",
@@ -155,13 +173,14 @@ class AwsWorld(World):
             "FEEDSCOUT_SCHEDULE_GROUP": "group",
             "FEEDSCOUT_SCHEDULE_ROLE_ARN": "arn:aws:iam::123456789012:role/schedule",
             "FEEDSCOUT_FETCH_QUEUE_ARN": ARN.format("sqs", "fetch.fifo"),
+            "FEEDSCOUT_NOTIFY_QUEUE_ARN": ARN.format("sqs", "notify.fifo"),
             "FEEDSCOUT_DEAD_LETTERS_ARN": ARN.format("sqs", "dead"),
             **{f"FEEDSCOUT_{name.upper()}_QUEUE": url for name, url in self.queues.items()},
         }
         for name, value in self.environment.items():
             monkeypatch.setenv(name, value)
         self._apps, self._documents = {}, {}
-        super().__init__(aws_backend(self.environment), site)
+        super().__init__(replace(aws_backend(self.environment), app_base=lambda: "https://app.example"), site)
 
     def close(self):
         self._mock.stop()
@@ -198,9 +217,27 @@ class AwsWorld(World):
 
     def settle(self, is_done):
         self._run_stream()
-        while any([self._run_queue(name) for name in self.queues]):  # noqa: C419 - every queue gets its turn
+        while any([self._run_queue(name) for name in self.queues if name != "notify"]):  # noqa: C419 - each gets its turn
             pass
         assert is_done()
+
+    def send_test(self, job):
+        return from_record(SendReport, self.invoke("notify", {"test": to_record(job)}))
+
+    def deliver(self):
+        """Fires the notify queue's schedules that are due, and runs the queue."""
+        for found in self.schedule_details():
+            target = found["Target"]
+            if target["Arn"].endswith("notify.fifo") and int(found["Name"].rpartition("-")[2]) <= self.now.timestamp():
+                self.sqs.send_message(
+                    QueueUrl=self.queues["notify"],
+                    MessageBody=target["Input"],
+                    MessageDeduplicationId=found["Name"],
+                    **target["SqsParameters"],
+                )
+                self.scheduler.delete_schedule(Name=found["Name"], GroupName="group")
+        while self._run_queue("notify"):
+            pass
 
     def _run_stream(self):
         items = self.dynamodb.scan(
@@ -234,7 +271,7 @@ class AwsWorld(World):
         return [self.scheduler.get_schedule(Name=name, GroupName="group") for name in names]
 
     def schedules(self):
-        return sorted(json.loads(found["Target"]["Input"])["cause"] for found in self.schedule_details())
+        return sorted(json.loads(found["Target"]["Input"]).get("cause", "notify") for found in self.schedule_details())
 
     def objects(self, folder=""):
         return self.backend.bucket.keys(folder)

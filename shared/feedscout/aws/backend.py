@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 from datetime import timedelta
+from functools import cache
 
 from feedscout.aws.bucket import S3Bucket
 from feedscout.aws.clients import Clients
+from feedscout.aws.mailer import SesMailer
 from feedscout.aws.queue import SqsDeadLetters, SqsQueue
-from feedscout.aws.scheduler import EventBridgeScheduler
+from feedscout.aws.scheduler import EventBridgeScheduler, ScheduledQueue
 from feedscout.aws.table import DynamoTable
 from feedscout.aws.vault import SsmVault
 from feedscout.model.settings import Settings
@@ -22,28 +24,37 @@ def aws_backend(environment: Mapping[str, str], clients: Clients | None = None) 
     """Builds it from the environment of the stack's functions, which template.yaml sets."""
     clients = clients or Clients()
     feed_base = environment["FEEDSCOUT_FEED_BASE"]
+    vault = SsmVault(clients, environment["FEEDSCOUT_VAULT"])
+    scheduler = EventBridgeScheduler(
+        clients=clients,
+        group=environment["FEEDSCOUT_SCHEDULE_GROUP"],
+        queue_arn=environment["FEEDSCOUT_FETCH_QUEUE_ARN"],
+        role_arn=environment["FEEDSCOUT_SCHEDULE_ROLE_ARN"],
+        dead_letter_arn=environment["FEEDSCOUT_DEAD_LETTERS_ARN"],
+    )
+    # Empty where the command line reaches a stack that an earlier release deployed.
+    notify_url, notify_arn = (environment.get(f"FEEDSCOUT_NOTIFY_QUEUE{each}", "") for each in ("", "_ARN"))
     return Backend(
         table=DynamoTable(clients, environment["FEEDSCOUT_TABLE"]),
         bucket=S3Bucket(clients, environment["FEEDSCOUT_BUCKET"]),
-        vault=SsmVault(clients, environment["FEEDSCOUT_VAULT"]),
+        vault=vault,
         jobs=SqsQueue(clients, environment["FEEDSCOUT_PROCESS_QUEUE"]),
         spider_jobs=SqsQueue(clients, environment["FEEDSCOUT_SPIDER_QUEUE"]),
+        notify_jobs=ScheduledQueue(SqsQueue(clients, notify_url), notify_arn, scheduler),
         dead_letters=SqsDeadLetters(
             clients=clients,
             fetch_arn=environment["FEEDSCOUT_FETCH_QUEUE_ARN"],
             process_url=environment["FEEDSCOUT_PROCESS_QUEUE"],
             spider_url=environment["FEEDSCOUT_SPIDER_QUEUE"],
+            notify_url=notify_url,
             events_arn=environment["FEEDSCOUT_DEAD_LETTERS_ARN"],
         ),
-        scheduler=EventBridgeScheduler(
-            clients=clients,
-            group=environment["FEEDSCOUT_SCHEDULE_GROUP"],
-            queue_arn=environment["FEEDSCOUT_FETCH_QUEUE_ARN"],
-            role_arn=environment["FEEDSCOUT_SCHEDULE_ROLE_ARN"],
-            dead_letter_arn=environment["FEEDSCOUT_DEAD_LETTERS_ARN"],
-        ),
+        scheduler=scheduler,
+        mailer=SesMailer(clients),
         settings=Settings.from_environment(environment),
         feed_base=lambda: feed_base,
+        # A parameter, since the admin function names the notify function, which therefore cannot name it.
+        app_base=cache(lambda: (vault.get("admin-url") or "").rstrip("/")),
         snapshot_grace=SNAPSHOT_GRACE,
         is_local=False,
     )

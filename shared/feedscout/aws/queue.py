@@ -33,12 +33,13 @@ def group_id(group: str) -> str:
 
 @dataclass(frozen=True, kw_only=True)
 class SqsDeadLetters:
-    """The stack's four dead-letter queues."""
+    """The stack's dead-letter queues."""
 
     clients: Clients
     fetch_arn: str
     process_url: str
     spider_url: str
+    notify_url: str
     events_arn: str
     """For schedules that could not fire, and for batches of the table's stream that the sync function gave up."""
 
@@ -66,7 +67,8 @@ class SqsDeadLetters:
     def _queues(self) -> Iterator[tuple[str, str, str]]:
         """Each stage, its dead-letter queue, and the queue that its letters go back to."""
         fetch = self._url(self.fetch_arn)
-        for stage, live in (("fetch", fetch), ("process", self.process_url), ("spider", self.spider_url)):
+        stages = {"fetch": fetch, "process": self.process_url, "spider": self.spider_url, "notify": self.notify_url}
+        for stage, live in ((stage, live) for stage, live in stages.items() if live):
             policy = json.loads(self._attribute(live, "RedrivePolicy"))
             yield stage, self._url(policy["deadLetterTargetArn"]), live
         yield "scheduler or sync", self._url(self.events_arn), fetch

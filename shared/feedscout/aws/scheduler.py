@@ -6,20 +6,27 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from feedscout.aws.clients import Clients
-from feedscout.aws.queue import group_id
+from feedscout.aws.queue import SqsQueue, group_id
 from feedscout.model.messages import Cause, CheckRequest
 from feedscout.model.records import fingerprint, to_record
 from feedscout.model.triggers import Schedule
 from feedscout.model.watch import UserURL, WatchRef
-from feedscout.pipeline.ports import Schedules
+from feedscout.pipeline.ports import Record, Schedules
 
 if TYPE_CHECKING:
     from mypy_boto3_scheduler import EventBridgeSchedulerClient
 
 _SOONEST = timedelta(seconds=5)
+
+
+class _Target(NamedTuple):
+    queue_arn: str
+    group: str
+    body: Record
+    description: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,14 +49,15 @@ class EventBridgeScheduler:
         for name, schedule in wanted.items():
             if not existing.get(name):
                 start = {"StartDate": schedule.start} if schedule.start else {}
-                self._create(watch, "trigger", name, schedule.expression, schedule.timezone, **start)
+                self._create(self._check(watch, "trigger"), name, schedule.expression, schedule.timezone, **start)
         self._delete([name for name in existing if name not in wanted])
 
     def once(self, watch: UserURL, at: datetime) -> None:
-        second = math.ceil(max(at, datetime.now(UTC) + _SOONEST).timestamp())
-        expression = f"at({datetime.fromtimestamp(second, UTC):%Y-%m-%dT%H:%M:%S})"
-        name = f"{_prefix(watch.ref)}once-{second}"
-        self._create(watch, "retry", name, expression, "UTC", ActionAfterCompletion="DELETE")
+        self._create_once(_prefix(watch.ref), self._check(watch, "retry"), at)
+
+    def send_later(self, queue_arn: str, group: str, body: Record, at: datetime) -> None:
+        """Has a message sent to any FIFO queue at a time, since those cannot delay one themselves."""
+        self._create_once(f"{fingerprint(body)}-", _Target(queue_arn, group, body, "notify"), at)
 
     def clear(self, watch: WatchRef) -> None:
         self._delete(list(self._list(_prefix(watch))))
@@ -69,22 +77,30 @@ class EventBridgeScheduler:
     def triggers_of(self, watch: UserURL, now: datetime) -> frozenset[str]:
         return frozenset(_triggers(watch, now))
 
-    def _create(self, watch: UserURL, cause: Cause, name: str, expression: str, zone: str, **options: Any) -> None:
+    def _check(self, watch: UserURL, cause: Cause) -> _Target:
+        return _Target(self.queue_arn, watch.source.host, to_record(CheckRequest(watch.ref, cause)), str(watch.ref))
+
+    def _create_once(self, prefix: str, target: _Target, at: datetime) -> None:
+        second = math.ceil(max(at, datetime.now(UTC) + _SOONEST).timestamp())
+        expression = f"at({datetime.fromtimestamp(second, UTC):%Y-%m-%dT%H:%M:%S})"
+        self._create(target, f"{prefix}once-{second}", expression, "UTC", ActionAfterCompletion="DELETE")
+
+    def _create(self, target: _Target, name: str, expression: str, zone: str, **options: Any) -> None:
         # The queue drops a body that it saw in the last five minutes, so each firing names its time.
-        body = to_record(CheckRequest(watch.ref, cause)) | {"due": "<aws.scheduler.scheduled-time>"}
+        body = target.body | {"due": "<aws.scheduler.scheduled-time>"}
         with suppress(self._client.exceptions.ConflictException):
             self._client.create_schedule(
                 Name=name,
                 GroupName=self.group,
-                Description=str(watch.ref),
+                Description=target.description,
                 ScheduleExpression=expression,
                 ScheduleExpressionTimezone=zone,
                 FlexibleTimeWindow={"Mode": "OFF"},
                 Target={
-                    "Arn": self.queue_arn,
+                    "Arn": target.queue_arn,
                     "RoleArn": self.role_arn,
                     "Input": json.dumps(body),
-                    "SqsParameters": {"MessageGroupId": group_id(watch.source.host)},
+                    "SqsParameters": {"MessageGroupId": group_id(target.group)},
                     "DeadLetterConfig": {"Arn": self.dead_letter_arn},
                 },
                 **options,
@@ -109,6 +125,21 @@ class EventBridgeScheduler:
         for name in names:
             with suppress(self._client.exceptions.ResourceNotFoundException):
                 self._client.delete_schedule(Name=name, GroupName=self.group)
+
+
+@dataclass(frozen=True)
+class ScheduledQueue:
+    """Implements `ports.TimedQueue`."""
+
+    queue: SqsQueue
+    arn: str
+    scheduler: EventBridgeScheduler
+
+    def send(self, group: str, body: Record, at: datetime | None = None) -> None:
+        if at:
+            self.scheduler.send_later(self.arn, group, body, at)
+        else:
+            self.queue.send(group, body)
 
 
 def _triggers(watch: UserURL, now: datetime) -> dict[str, Schedule]:

@@ -10,10 +10,11 @@ from botocore.exceptions import ClientError
 from feedscout.aws.backend import aws_backend
 from feedscout.aws.clients import Clients, with_retries
 from feedscout.errors import InputError, PlatformError
-from feedscout.model.messages import CheckRequest, Report
+from feedscout.model.messages import CheckRequest, NotifyJob, Report, SendReport
 from feedscout.model.records import from_record, to_record
 from feedscout.model.state import WatchState
 from feedscout.model.watch import WatchRef
+from feedscout.pipeline.ports import Record
 
 _BATCH = 10
 """What the fetch function's time is sized for."""
@@ -21,8 +22,10 @@ _WAIT_SECONDS = 300
 
 
 class Deployment:
-    def __init__(self, environment: Mapping[str, str], fetch_function: str, clients: Clients | None = None) -> None:
-        self._clients, self._fetch_function = clients or Clients(), fetch_function
+    def __init__(
+        self, environment: Mapping[str, str], fetch_function: str, notify_function: str, clients: Clients | None = None
+    ) -> None:
+        self._clients, self._functions = clients or Clients(), {"fetch": fetch_function, "notify": notify_function}
         self.backend = aws_backend(environment, self._clients)
 
     def check(
@@ -30,14 +33,21 @@ class Deployment:
     ) -> list[Report]:
         reports = []
         for start in range(0, len(requests), _BATCH):
-            payload = json.dumps({"requests": [to_record(request) for request in requests[start : start + _BATCH]]})
-            invoke = partial(self._clients["lambda"].invoke, FunctionName=self._fetch_function, Payload=payload)
-            reply = with_retries(invoke, ("TooManyRequestsException",))  # a new account runs only ten at once
-            answer = json.load(reply["Payload"])
-            if reply.get("FunctionError"):
-                raise PlatformError(f"the fetch function failed: {answer.get('errorMessage')}")
+            answer = self._invoke("fetch", {"requests": list(map(to_record, requests[start : start + _BATCH]))})
             reports += [from_record(Report, report) for report in answer["reports"]]
         return reports
+
+    def send_test(self, job: NotifyJob) -> SendReport:
+        return from_record(SendReport, self._invoke("notify", {"test": to_record(job)}))
+
+    def _invoke(self, function: str, event: Record) -> Record:
+        name, payload = self._functions[function], json.dumps(event)
+        invoke = partial(self._clients["lambda"].invoke, FunctionName=name, Payload=payload)
+        reply = with_retries(invoke, ("TooManyRequestsException",))  # a new account runs only ten at once
+        answer: Record = json.load(reply["Payload"])
+        if reply.get("FunctionError"):
+            raise PlatformError(f"the {function} function failed: {answer.get('errorMessage')}")
+        return answer
 
     def settle(self, is_done: Callable[[], bool]) -> None:
         deadline, pause = time.monotonic() + _WAIT_SECONDS, 0.2
@@ -66,4 +76,9 @@ class Stack(Deployment):
             raise InputError(f"the stack {name!r} is not a finished feedscout deployment")
         self.admin_url: str = outputs["AdminUrl"].rstrip("/")
         configuration = clients["lambda"].get_function_configuration(FunctionName=outputs["FetchFunction"])
-        super().__init__(configuration["Environment"]["Variables"], outputs["FetchFunction"], clients)
+        super().__init__(
+            configuration["Environment"]["Variables"],
+            outputs["FetchFunction"],
+            outputs.get("NotifyFunction", ""),
+            clients,
+        )

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from feedscout.feeds.formats import FORMATS
 from feedscout.local.machine import DEFAULT_PORT
+from feedscout.model.channel import DEFAULT_PER_HOUR
 from feedscout.model.version import VERSION
 
 Command = Callable[[str, str], ArgumentParser]
@@ -73,6 +74,7 @@ def parser(words: Sequence[str]) -> ArgumentParser:
         return partial(_subcommand, choices, shared)
 
     _add_rule_actions(actions("rule", "teach a watch what is news; list or remove its rules"))
+    _add_channel_actions(actions("channel", "send entries by mail, to a chat or phone, or to a webhook"))
     secret = actions("secret", "save, list or remove the secrets that logins and headers refer to")
     secret("list", "each secret's name, and the watches that use it")
     secret("set", "save a value, typed or from standard input").add_argument("name", metavar="NAME")
@@ -128,6 +130,25 @@ def _add_rule_actions(action: Command) -> None:
         each.add_argument("--dry-run", action="store_true", help="print what the rule would have done; save nothing")
     for each in (ignore, tell, listing):
         each.add_argument("--json", action="store_true", help="print JSON")
+
+
+def _add_channel_actions(action: Command) -> None:
+    add = action("add", "save a channel; sends nothing")
+    action("list", "each channel, with its state and last error").add_argument("--json", action="store_true")
+    edit = action("edit", "change the settings that are given; an empty value gives one its default")
+    test = action("test", "send a test message, and print the answer; exit 1 if it does not arrive")
+    for each in (add, edit, test, action("remove", "delete a channel, with what waits for it")):
+        each.add_argument("name", metavar="NAME")
+    kinds = "https://…, mailto:ann@example.org, ntfy://… and the like; - reads it from standard input"
+    add.add_argument("url", metavar="URL", help=kinds)
+    edit.add_argument("--url", help="a new address, to which what waits is sent too")
+    for flag in (add.add_argument, edit.add_argument):
+        flag("--tag", dest="tags", action="append", metavar="TAG", help="hear only watches with one of these tags")
+        flag("--digest", metavar="WHEN", help="gather entries into one message at this trigger, as in '0 8 * * *'")
+        flag("--quiet", metavar="FROM-TO", help="send nothing in these hours, as in 22:00-07:00")
+        flag("--timezone", metavar="ZONE", help="of the digest and the quiet hours; default: UTC")
+        flag("--max-per-hour", metavar="N", help=f"messages; the rest fold into one; default: {DEFAULT_PER_HOUR}")
+        flag("--signing-secret", metavar="whsec_…", help="of a webhook; default: a new one, printed once")
 
 
 def _add_user_actions(action: Command) -> None:

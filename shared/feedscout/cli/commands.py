@@ -9,15 +9,14 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
-from getpass import getpass
 from typing import Any
 
-from feedscout.cli.printing import report_checks, say
+from feedscout.cli.printing import read_secret, report_checks, say
 from feedscout.cli.rules import print_feedback, rule
 from feedscout.cli.transfer import export, import_file, read_watches
 from feedscout.cli.watch_flags import watch_document, with_environment
 from feedscout.errors import InputError
-from feedscout.model.credentials import MAX_SECRET_BYTES, checked_secret_name
+from feedscout.model.credentials import checked_secret_name
 from feedscout.model.watch import UserURL
 from feedscout.service.account import Account, FeedChoice
 from feedscout.service.history import WatchHistory
@@ -90,7 +89,7 @@ def show(account: Account, arguments: Namespace) -> int:
         elif name == "embedded_resources":
             for each in value:
                 say(f"{'embedded:':<17}{each['url']}" + (f" ({each['error']})" if each["error"] else ""))
-        elif value and name != "rules":
+        elif value is not True if name == "notify" else value and name != "rules":
             say(f"{name + ':':<16} {_readable(name, value)}")
     if status["url"]:
         print_feedback(WatchHistory.of(account.backend, account.ref(arguments.id)))
@@ -143,7 +142,7 @@ def secret(account: Account, arguments: Namespace) -> int:
     """Saves, lists or removes secrets. It never prints one."""
     if arguments.action == "set":
         name = checked_secret_name(arguments.name)
-        ids = account.set_secret(name, _read_secret())
+        ids = account.set_secret(name, read_secret())
         say(f"Saved. {', '.join(ids)} now use it." if ids else f"Saved. A watch refers to it as {{secret: {name}}}.")
         for status in map(account.status, ids):
             if status["invalid"]:
@@ -155,16 +154,6 @@ def secret(account: Account, arguments: Namespace) -> int:
         rows = [f"{name}  {', '.join(ids) or '(unused)'}" for name, ids in account.secrets.users().items()]
         say("\n".join(rows) or "There are no secrets.")
     return 0
-
-
-def _read_secret() -> str:
-    """Reads the value from standard input: never from an argument, which the shell's history and `ps` would show."""
-    if sys.stdin.isatty():
-        return getpass("Value: ")
-    try:
-        return sys.stdin.buffer.read(2 * MAX_SECRET_BYTES).decode("utf-8-sig").rstrip("\r\n")
-    except UnicodeDecodeError:
-        raise InputError("the secret is not UTF-8 text") from None
 
 
 _COMMANDS: dict[str, Callable[[Account, Namespace], int]] = {

@@ -20,7 +20,7 @@ from pkgutil import resolve_name
 from platformdirs import user_data_path
 
 from feedscout.cli.arguments import parser
-from feedscout.cli.printing import report_checks
+from feedscout.cli.printing import report_checks, report_deliveries
 from feedscout.errors import FormatError, InputError, PlatformError, Remedy, advising
 from feedscout.local.machine import Machine
 from feedscout.model.settings import Settings
@@ -30,10 +30,12 @@ from feedscout.service.platform import Platform
 from feedscout.text.strings import printable
 
 ADVICE = {
+    Remedy.ADD_CHANNEL: "`feedscout channel add NAME URL` makes one",
     Remedy.ADD_USER: "`feedscout user add {}` makes one",
     Remedy.CHANGE_QUOTA: "`feedscout user quota` changes the quota",
     Remedy.CHECK_WATCH: "run `feedscout check`",
     Remedy.CHOOSE_ID: "choose another --id, or change it with `apply`",
+    Remedy.EDIT_CHANNEL: "`feedscout channel edit {}` changes it",
     Remedy.LIST_CHANGES: "`feedscout show {}` lists them",
     Remedy.LIST_RULES: "see `feedscout rule list {}`",
     Remedy.LIST_SECRETS: "see `feedscout secret list`",
@@ -49,6 +51,7 @@ ADVICE = {
 ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 """The garbage collector's threshold. Reading a page makes many objects and no cycles, so the default wastes time."""
 
+_CHECKING = ("add", "check", "pin")
 _WITHOUT_DATA = {"demo": "serve:demo", "locate": "preview:locate", "preview": "preview:print_preview"}
 
 
@@ -103,7 +106,10 @@ def _on_this_machine(arguments: Namespace) -> int:
         with closing(Machine(home, settings)) as machine:
             if arguments.command == "serve":
                 return _call("serve:serve", machine, arguments)
-            return _on_platform(machine, arguments, machine.backend.feed_base())
+            status = _on_platform(machine, arguments, machine.backend.feed_base())
+            if arguments.command in _CHECKING:
+                report_deliveries(machine.deliver(arguments.owner))
+            return status
     except sqlite3.Error as error:
         raise PlatformError(f"the database in {home}: {error}") from error
 
@@ -127,6 +133,8 @@ def _on_platform(platform: Platform, arguments: Namespace, admin_url: str) -> in
         return report_checks(WatchIndex(platform, arguments.owner).check(arguments.ids))
     if arguments.command == "sign-in":
         return _call("administration:sign_in", platform, arguments.owner, admin_url)
+    if arguments.command == "channel":
+        return _call("channels:run", platform, arguments)
     if arguments.command in ("doctor", "token", "user"):
         return _call(f"administration:{arguments.command}", platform, arguments)
     return _call("commands:run", platform, arguments)

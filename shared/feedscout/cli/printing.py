@@ -1,14 +1,39 @@
-"""Prints text and the results of checks. Page text never reaches the terminal as control characters."""
+"""Prints text and the results of checks, and reads secrets. No control character reaches the terminal."""
 
+import sys
+from getpass import getpass
 from html import unescape
 
+from feedscout.errors import InputError
+from feedscout.model.credentials import MAX_SECRET_BYTES
+from feedscout.model.messages import SendReport
 from feedscout.model.news import STATUS
 from feedscout.service.checks import Checked
-from feedscout.text.strings import counted, printable
+from feedscout.text.strings import counted, moment, printable
 
 
 def say(text: str) -> None:
     print(printable(text), flush=True)
+
+
+def read_secret() -> str:
+    """Reads a value from standard input, since the shell's history and `ps` would show an argument."""
+    if sys.stdin.isatty():
+        return getpass("Value: ")
+    try:
+        return sys.stdin.buffer.read(2 * MAX_SECRET_BYTES).decode("utf-8-sig").rstrip("\r\n")
+    except UnicodeDecodeError:
+        raise InputError("the secret is not UTF-8 text") from None
+
+
+def report_deliveries(reports: list[SendReport]) -> None:
+    for report in reports:
+        parts = [f"sent {counted(report.sent, 'message')}"] if report.sent else []
+        parts += [f"not delivered: {report.error}"] if report.error else []
+        if report.next_try:
+            parts.append(f"next {'try' if report.error else 'message'} at {moment(report.next_try)}")
+        if parts:
+            say(f"channel {report.channel}: {'; '.join(parts)}")
 
 
 def report_checks(results: list[Checked]) -> int:

@@ -50,6 +50,8 @@ class Feed:
     entries: tuple[FeedEntry, ...]
     current_file: str | None = None
     """The key of a file watch's newest edition."""
+    hub: str | None = None
+    """The WebSub hub that is told when it changes."""
 
 
 class _Entry(NamedTuple):
@@ -79,7 +81,7 @@ def render_all(feed: Feed, base: str, token: str) -> dict[str, bytes]:
         feed,
         title=one_line(feed.title, 300) or _GENERATOR,
         description=printable(feed.description + download).strip() or _GENERATOR,
-        link=feed.link and _as_uri(feed.link),
+        link=feed.link and as_uri(feed.link),
     )
     return {**_xml(clean, entries, base, urls), "json": _json(clean, entries, base, urls["json"])}
 
@@ -96,7 +98,7 @@ def _cleaned(entry: FeedEntry, base: str, *, named: bool) -> _Entry:
     return _Entry(
         entry.id,
         one_line(title, 300) or "Untitled",
-        _as_uri(news.link),
+        as_uri(news.link),
         news.published.astimezone(UTC),
         with_public_addresses(printable(news.html), base) or "<p></p>",
         list(filter(None, map(printable, news.categories))),
@@ -104,7 +106,7 @@ def _cleaned(entry: FeedEntry, base: str, *, named: bool) -> _Entry:
     )
 
 
-def _as_uri(url: str) -> str:
+def as_uri(url: str) -> str:
     """Percent-encodes what browsers leave in an address (`|`, `[`, a stray `%`), since feeds need a valid URI."""
     if _PLAIN_URI.fullmatch(url):
         return url
@@ -128,6 +130,8 @@ def _xml(feed: Feed, entries: list[_Entry], base: str, urls: dict[str, str]) -> 
         generator.link(href=urls[name], rel="self", type=f"application/{name}+xml")
         if name == "rss" or feed.link:  # RSS requires a link, and feedgen takes the last one set
             generator.link(href=feed.link or urls[name], rel="alternate")
+        if feed.hub:
+            generator.register_extension("hub", partial(_HubExtension, as_uri(feed.hub)))
         generator.updated(entries[0].published if entries else _NEVER_UPDATED)
         for entry, item in zip(entries, items, strict=True):
             item.title(as_title(entry.title))
@@ -171,6 +175,24 @@ class _EnclosureExtension:
         return parent
 
 
+@dataclass(frozen=True)
+class _HubExtension:
+    """A feedgen extension that names a WebSub hub. In RSS, feedgen writes no Atom link but the feed's own."""
+
+    url: str
+
+    def extend_ns(self) -> dict[str, str]:
+        return {}
+
+    def extend_rss(self, root: Any) -> Any:
+        xml_elem("{http://www.w3.org/2005/Atom}link", root[0], href=self.url, rel="hub")
+        return root
+
+    def extend_atom(self, root: Any) -> Any:
+        xml_elem("link", root, href=self.url, rel="hub")
+        return root
+
+
 def _url(base: str, enclosure: Enclosure) -> str:
     return f"{base}/{quote(enclosure.path)}"
 
@@ -196,20 +218,27 @@ def _json(feed: Feed, entries: list[_Entry], base: str, self_url: str) -> bytes:
         "description": feed.description,
         **({"home_page_url": feed.link} if feed.link else {}),
         "feed_url": self_url,
-        "items": [
-            {
-                "id": entry.id,
-                "url": entry.link,
-                "title": entry.title,
-                "content_html": entry.html,
-                "date_published": entry.published.isoformat(),
-                "tags": entry.categories,
-                **_attachments(base, entry.enclosure),
-            }
-            for entry in entries
-        ],
+        **({"hubs": [{"type": "WebSub", "url": as_uri(feed.hub)}]} if feed.hub else {}),
+        "items": [_json_item(entry, base) for entry in entries],
     }
     return json.dumps(document, ensure_ascii=False, indent=1).encode() + b"\n"
+
+
+def json_item(entry: FeedEntry, base: str) -> dict[str, Any]:
+    """The entry as its watch's JSON feed has it."""
+    return _json_item(_cleaned(entry, base, named=False), base)
+
+
+def _json_item(entry: _Entry, base: str) -> dict[str, Any]:
+    return {
+        "id": entry.id,
+        "url": entry.link,
+        "title": entry.title,
+        "content_html": entry.html,
+        "date_published": entry.published.isoformat(),
+        "tags": entry.categories,
+        **_attachments(base, entry.enclosure),
+    }
 
 
 def as_web_page(json_feed: bytes) -> bytes:

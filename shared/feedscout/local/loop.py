@@ -6,8 +6,9 @@ from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import timedelta
+from functools import partial
 
-from feedscout.local.machine import Machine
+from feedscout.local.machine import PARALLEL_CHANNELS, Machine
 from feedscout.local.scheduler import Timer
 from feedscout.pipeline.fetch import PARALLEL_HOSTS
 
@@ -21,7 +22,7 @@ _AFTER_CRASH = timedelta(minutes=1)
 def run(machine: Machine, stop: threading.Event) -> None:
     """Fires timers and runs the stages until `stop` is set.
 
-    Each host has one worker at a time, as on AWS, and a slow host or page delays no other host's fetch.
+    Each host and each channel has one worker at a time, as on AWS. A slow one delays no other.
     """
     stages: dict[str, Callable[[], object]] = {  # with a space, so that no host has their names
         "process stage": lambda: machine.drain(machine.backend.now()),
@@ -29,7 +30,14 @@ def run(machine: Machine, stop: threading.Event) -> None:
     }
     running: dict[str, Future[None]] = {}  # by host or stage
     workers = PARALLEL_HOSTS + len(stages)
-    with ThreadPoolExecutor(workers) as pool:
+    sending: dict[str, Future[None]] = {}  # by channel
+    with ThreadPoolExecutor(workers) as pool, ThreadPoolExecutor(PARALLEL_CHANNELS) as senders:
+
+        def send() -> None:
+            for channel in [channel for channel, future in sending.items() if future.done()]:
+                del sending[channel]
+            for channel in {*machine.notify_jobs.due(machine.backend.now())} - sending.keys():
+                sending[channel] = senders.submit(_logged, partial(machine.run_notify_jobs, channel, until=stop.is_set))
 
         def tick() -> None:
             for name in [name for name, future in running.items() if future.done()]:
@@ -45,6 +53,7 @@ def run(machine: Machine, stop: threading.Event) -> None:
 
         while not stop.is_set():
             _logged(tick)
+            _logged(send)
             # A freed worker takes the next host at once, or a thousand hosts would take a minute.
             stop.wait(_TICK_SECONDS if len(running) < workers else _TICK_SECONDS / 10)
 

@@ -1,6 +1,7 @@
 """Runs the whole pipeline on one data folder."""
 
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import count
@@ -11,10 +12,11 @@ from filelock import FileLock, Timeout
 from feedscout.errors import PlatformError
 from feedscout.local.bucket import FolderBucket
 from feedscout.local.database import Database, SqliteTable
+from feedscout.local.notify_queue import SqliteNotifyQueue
 from feedscout.local.queue import MergingQueue, SqliteDeadLetters, SqliteQueue
 from feedscout.local.scheduler import SqliteScheduler
 from feedscout.local.vault import FileVault
-from feedscout.model.messages import CheckRequest, ProcessJob, Report, SpiderJob
+from feedscout.model.messages import CheckRequest, NotifyJob, ProcessJob, Report, SendReport, SpiderJob
 from feedscout.model.records import from_record
 from feedscout.model.settings import Settings
 from feedscout.model.state import WatchState
@@ -26,6 +28,7 @@ from feedscout.pipeline.store import DOCUMENT, USER, watch_of
 
 DEFAULT_PORT = 8470
 SNAPSHOT_GRACE = timedelta(hours=1)
+PARALLEL_CHANNELS = 50
 _JOBS_BETWEEN_PUBLISHING = 200
 """The feeds of tags and users are written after a run of jobs, since each takes longer than a job does."""
 
@@ -40,6 +43,7 @@ class Machine:
         self._jobs = SqliteQueue(self._database, "process")
         self._spider_jobs = SqliteQueue(self._database, "spider")
         self._publish_jobs = MergingQueue(self._database, "publish")
+        self.notify_jobs = SqliteNotifyQueue(self._database, home / "locks")
         self.bucket = FolderBucket(home / "objects")
         self.timers = SqliteScheduler(self._database)
         self.backend = Backend(
@@ -48,10 +52,12 @@ class Machine:
             vault=FileVault(home / "secrets.json"),
             jobs=self._jobs,
             spider_jobs=self._spider_jobs,
+            notify_jobs=self.notify_jobs,
             dead_letters=SqliteDeadLetters(self._database),
             scheduler=self.timers,
             settings=settings,
             feed_base=lambda: self._address("feed_base"),
+            app_base=lambda: self._address("feed_base"),
             snapshot_grace=SNAPSHOT_GRACE,
             is_local=True,
             oldest_job=self._oldest_job,
@@ -119,6 +125,47 @@ class Machine:
         except Timeout:
             return False
         return True
+
+    def send_test(self, job: NotifyJob) -> SendReport:
+        from feedscout.pipeline.deliver import send_test
+
+        return send_test(self.backend, job)
+
+    def deliver(self, owner: str) -> list[SendReport]:
+        """Runs the notify stage for all that is due, and past our own backoff for this user's channels.
+
+        Returns what came of this user's.
+        """
+        jobs, failing = self.notify_jobs.all(), set[str]()
+        own = {group: job for group, job in jobs.items() if job.get("owner") == owner}
+        for group, job in own.items():
+            if (state := self.backend.store.channel_state(group).get()) and state.next_try:
+                self.notify_jobs.send(group, job)
+                failing.add(group)
+        if not (due := self.notify_jobs.due(self.backend.now()) if jobs else []):
+            return []
+
+        def run(group: str) -> list[SendReport]:
+            reports = self.run_notify_jobs(group, is_asked=group in failing)
+            # A slow channel's job has queued the rest of its messages.
+            while reports and reports[-1].sent and group in self.notify_jobs.due(self.backend.now()):
+                reports += self.run_notify_jobs(group) or [SendReport(channel=reports[-1].channel)]
+            return [replace(reports[-1], sent=sum(each.sent for each in reports))] if reports and group in own else []
+
+        with ThreadPoolExecutor(PARALLEL_CHANNELS) as pool:
+            return sorted((each for done in pool.map(run, due) for each in done), key=lambda each: each.channel)
+
+    def run_notify_jobs(
+        self, group: str, *, is_asked: bool = False, until: Callable[[], bool] = bool
+    ) -> list[SendReport]:
+        """Runs the notify stage for one channel."""
+        from feedscout.pipeline.deliver import run_notify_job
+
+        backend, reports = self.backend, list[SendReport | None]()
+        self.notify_jobs.run(
+            group, lambda job: reports.append(run_notify_job(backend, job, is_asked=is_asked, until=until)), backend.now
+        )
+        return list(filter(None, reports))
 
     def move_feeds(self, base: str) -> None:
         """Writes every feed again if the server's address has changed, since feeds name their own address."""

@@ -62,10 +62,7 @@ class SqliteQueue:
             try:
                 handle(json.loads(body), bool(attempts or not_before))
             except Exception as error:
-                log.error("%s failed for %s: %s", self.name, group, error, exc_info=log.isEnabledFor(logging.INFO))
-                wait = now.timestamp() + _RETRY_SECONDS * (attempts + 1) if now else 1
-                attempts = 0 if _is_transient(error) else attempts + 1
-                run("UPDATE messages SET attempts = ?, not_before = ? WHERE id = ?", [attempts, wait, last])
+                record_failure(self.database, f"{self.name} failed for {group}", last, attempts, error, now)
             else:  # if a power cut undoes this, the message is only delivered again
                 self.database.change("DELETE FROM messages WHERE id = ?", [last], waits=False)
 
@@ -76,6 +73,16 @@ class MergingQueue(SqliteQueue):
         waiting = "SELECT 1 FROM messages WHERE queue = ? AND grp = ? AND body = ? AND attempts = 0"
         statement = f"INSERT INTO messages (queue, grp, body) SELECT ?, ?, ? WHERE NOT EXISTS ({waiting})"
         self.database.run(statement, [self.name, group, json.dumps(body)] * 2)
+
+
+def record_failure(
+    database: Database, what: str, message: int, attempts: int, error: Exception, now: datetime | None
+) -> None:
+    """Logs the error, and has the message wait. `attempts` are those before this one."""
+    log.error("%s: %s", what, error, exc_info=log.isEnabledFor(logging.INFO))
+    wait = now.timestamp() + _RETRY_SECONDS * (attempts + 1) if now else 1
+    attempts = 0 if _is_transient(error) else attempts + 1
+    database.run("UPDATE messages SET attempts = ?, not_before = ? WHERE id = ?", [attempts, wait, message])
 
 
 def _is_transient(error: Exception) -> bool:

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal
+from typing import Literal, Self
 
+from feedscout.model.channel import Channel
 from feedscout.model.records import stored_as
 from feedscout.model.resources import Resource
 from feedscout.model.source import FetchResult
@@ -47,6 +48,42 @@ class SpiderJob:
     since: datetime
     """When it was asked for. Any fetch that began after that will do."""
     number: int
+
+
+@dataclass(frozen=True)
+class NotifyJob:
+    """Work for the notify stage: to look into one channel's outbox."""
+
+    owner: str
+    name: str
+    uid: str
+
+    @classmethod
+    def of(cls, channel: Channel) -> Self:
+        return cls(channel.owner, channel.name, channel.uid)
+
+
+@dataclass(frozen=True)
+class HubPing:
+    """Work for the notify stage: to tell the WebSub hub of a watch's feed, a tag's, or with neither the user's."""
+
+    feeds_of: str
+    watch: str | None = None
+    tag: str | None = None
+    tries: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class SendReport:
+    """What the notify stage did about a job, or about a test message."""
+
+    channel: str
+    sent: int = 0
+    answer: str | None = None
+    """The receiver's, to a test message that arrived."""
+    error: str | None = None
+    next_try: datetime | None = None
+    """When what still waits is due."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,15 +2,18 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
 from fnmatch import fnmatchcase
-from typing import Self
+from typing import Literal, Self, TypeVar
+from urllib.parse import unquote, urlsplit
 
 from feedscout.errors import InputError
 from feedscout.text.address import normalise
+
+T = TypeVar("T")
 
 LONGEST_PERIOD = 7 * 86400
 LONGEST_DELAY = 30
@@ -38,6 +41,16 @@ class Rule:
 
 
 @dataclass(frozen=True, kw_only=True)
+class SmtpServer:
+    host: str
+    port: int
+    tls: Literal["tls", "starttls", "none"]
+    """`starttls` is used wherever the server offers it."""
+    username: str = ""
+    password: str = field(default="", repr=False)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Settings:
     min_period: float = 60
     rules: tuple[Rule, ...] = ()
@@ -46,12 +59,22 @@ class Settings:
     max_file_mb: float = 1000
     timeout: float = 30
     ca_bundle: str | None = None
+    smtp: SmtpServer | None = None
+    mail_from: str | None = None
+    websub_hub: str | None = None
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str]) -> Self:
         def number(name: str, default: float, least: float, most: float) -> float:
             text = environment.get(name, "").strip()
             return _number(name, text, least, most) if text else default
+
+        def given(name: str, parse: Callable[[str], T]) -> T | None:
+            text = environment.get(name, "").strip()
+            try:
+                return parse(text) if text else None
+            except InputError as error:
+                raise InputError(f"{name}: {error}") from None
 
         rules = re.split(r"[;\n]", environment.get("FEEDSCOUT_RULES", ""))
         hosts = environment.get("FEEDSCOUT_ALLOW_HOSTS", "").replace(",", " ").split()
@@ -63,6 +86,9 @@ class Settings:
             max_file_mb=number("FEEDSCOUT_MAX_FILE_MB", cls.max_file_mb, 0.001, 5000),
             timeout=number("FEEDSCOUT_TIMEOUT", cls.timeout, 0.1, 600),
             ca_bundle=environment.get("REQUESTS_CA_BUNDLE") or None,
+            smtp=given("FEEDSCOUT_SMTP_URL", _smtp_server),
+            mail_from=given("FEEDSCOUT_MAIL_FROM", _sender),
+            websub_hub=given("FEEDSCOUT_WEBSUB_HUB", normalise),
         )
 
     def period_for(self, url: str) -> timedelta:
@@ -100,6 +126,33 @@ def _rule(text: str) -> Rule:
         raise InputError(f"{where}: spell the pattern in ASCII, with punycode and percent-escapes")
     values = {name: _number(f"{where}: {name}", value, 0, limits[name]) for name, _, value in given}
     return Rule(pattern=pattern, period=values.get("period"), delay=values.get("delay"))
+
+
+def _smtp_server(text: str) -> SmtpServer:
+    """The message never quotes the text, which may hold a password."""
+    with suppress(ValueError):
+        url = urlsplit(text)
+        is_plain, query = url.scheme == "smtp", url.query.lower()
+        is_whole = url.hostname and url.path in ("", "/") and not url.fragment
+        if is_whole and (url.scheme, query) in (("smtp", ""), ("smtps", ""), ("smtp", "starttls=no")):
+            return SmtpServer(
+                host=url.hostname or "",
+                port=url.port or ((587 if url.username else 25) if is_plain else 465),
+                tls="tls" if not is_plain else "none" if query else "starttls",
+                username=unquote(url.username or ""),
+                password=unquote(url.password or ""),
+            )
+    raise InputError(
+        "write smtp://USER:PASSWORD@HOST:PORT or smtps://…, with / ? and # in the password percent-encoded"
+    )
+
+
+def _sender(text: str) -> str:
+    address = r"[\w.+=-]+@[\w.-]+"
+    match = re.fullmatch(rf'(?:"?([^"<>\\\r\n]*?)"? *<((?a:{address}))>|((?a:{address})))', text)
+    if not match:
+        raise InputError("write one address, as in feedscout@example.org or Watcher <feedscout@example.org>")
+    return f'"{match[1] or "feedscout"}" <{match[2] or match[3]}>'
 
 
 def _allowed_host(text: str) -> str:

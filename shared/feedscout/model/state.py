@@ -8,6 +8,7 @@ from datetime import datetime
 from feedscout.errors import Remedy, advised
 from feedscout.model.backoff import Doubt
 from feedscout.model.file_state import FileClaim, FileState
+from feedscout.model.messages import NotifyJob
 from feedscout.model.news import Ignored
 from feedscout.model.records import stored_as
 from feedscout.model.resources import Resource
@@ -56,6 +57,19 @@ class Healed:
     selector: str
     original: str
     step: str
+
+
+@dataclass(frozen=True)
+class OwedDelivery:
+    """The entries of one commit, until they are in the outboxes of the channels that heard the watch then."""
+
+    feed_version: int
+    """The one that they were staged in."""
+    at: datetime
+    entries: int
+    jobs: tuple[NotifyJob, ...]
+    is_first: bool
+    """They come from the watch's first check."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -107,6 +121,7 @@ class WatchState:
     """Rises whenever the feeds must be written again."""
     published: int = 0
     """The last `feed_version` that was written in full."""
+    owed: tuple[OwedDelivery, ...] = ()
 
     feed_token: str
     retired_tokens: tuple[str, ...] = ()
@@ -180,7 +195,7 @@ class WatchState:
         This compares fetch numbers, not hashes: a page that goes A, B, A while B waits in the queue
         has the baseline's hash, yet there is work to do.
         """
-        if source.latest is None or self.published < self.feed_version:
+        if source.latest is None or self.published < self.feed_version or self.owed:
             return False
         is_due = any(time and time <= source.latest.at for time in (self.summary_due, self.reread_at))
         if is_due and not self.has_handled(source.latest.number):

@@ -97,6 +97,10 @@ class UserURL:
     rules: Annotated[
         tuple[dict[str, Any], ...], WatchKey("Parts of the page to ignore, or to tell always.", "neither")
     ] = ()
+    notify: Annotated[
+        list[str] | bool,
+        WatchKey("The names of the channels to send to, or false for none. With true, those that hear it.", "neither"),
+    ] = True
 
     trusted: bool = False
     """The operator typed this address into the local CLI, so its host may be private."""

@@ -1,4 +1,4 @@
-"""Writes the entries about a watch itself: now watching, broken, back, healed and unsure; and the weekly summary."""
+"""Writes the entries about a watch itself (now watching, broken, back, healed, unsure), a channel, or a week."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,12 +13,13 @@ from feedscout.model.news import STATUS, News
 from feedscout.modules.minor_changes import minor_html
 from feedscout.text.strings import counted, one_line
 
+NOW_WATCHING = "Now watching"
 _LEAST_SHARE, _MOST_SHARE = 600, 8000
 """Bytes of the weekly summary for one watch."""
 
 
 def now_watching(url: str, at: datetime, found: str) -> News:
-    return _notice("Now watching", url, at, f"Found {escape(found)}. Each real change from here on gets an entry.")
+    return _notice(NOW_WATCHING, url, at, f"Found {escape(found)}. Each real change from here on gets an entry.")
 
 
 def now_following(url: str, at: datetime, parent: str | None, crawl_ending: str | None) -> News:
@@ -29,7 +30,7 @@ def now_following(url: str, at: datetime, parent: str | None, crawl_ending: str 
             f"Found the file, but no page that links to it, so a move would be noticed late or not at all. "
             f"{escape(crawl_ending or '')} If you know the page, give it as the parent."
         )
-    return _notice("Now watching", url, at, text)
+    return _notice(NOW_WATCHING, url, at, text)
 
 
 def which_file(watch_id: str, parent: str, at: datetime, offers: Sequence[RunnerUp], current: str | None) -> News:
@@ -72,6 +73,20 @@ def selector_healed(url: str, at: datetime, healed: Replacement) -> News:
         f"<code>{escape(healed.selector)}</code>. To keep that for good, or to choose another, edit the watch."
     )
     return _notice(f"Selector healed: now {one_line(healed.selector, 100)}", url, at, text)
+
+
+def channel_failing(name: str, url: str, at: datetime, error: str, *, is_off: bool) -> News:
+    outlook = (
+        "The receiver wants no more, so the channel is off until a test message arrives or it has a new address."
+        if is_off
+        else "feedscout tries each message for three days. Your feeds are not affected."
+    )
+    text = f"Messages to the channel {escape(name)} do not arrive: {escape(error.rstrip('.'))}. {outlook}"
+    return _notice(f"Channel {name} is failing: {one_line(error, 100)}", url, at, text)
+
+
+def channel_test(name: str, url: str, at: datetime) -> News:
+    return _notice("Test message", url, at, f"The channel {escape(name)} works. Changes will arrive like this.")
 
 
 def weekly_summary(watches: Sequence[tuple[str, str, Sequence[PartChange]]], at: datetime) -> News:

@@ -8,8 +8,9 @@ from datetime import UTC, datetime, timedelta
 from feedscout.fetch import DEFAULT_FETCHER
 from feedscout.fetch.fetcher import Fetcher, FetcherFactory, LoginContext
 from feedscout.model.settings import Settings
+from feedscout.notify.message import Mailer
 from feedscout.pipeline.archive import Archive
-from feedscout.pipeline.ports import Bucket, DeadLetters, Queue, Scheduler, Table, Vault
+from feedscout.pipeline.ports import Bucket, DeadLetters, Queue, Scheduler, Table, TimedQueue, Vault
 from feedscout.pipeline.secret_store import SecretStore
 from feedscout.pipeline.store import Store
 
@@ -22,11 +23,14 @@ class Backend:
     jobs: Queue
     """The process stage's queue."""
     spider_jobs: Queue
+    notify_jobs: TimedQueue
     dead_letters: DeadLetters
     scheduler: Scheduler
     settings: Settings
     feed_base: Callable[[], str]
     """What feed addresses begin with. Locally it follows the port of the running server."""
+    app_base: Callable[[], str]
+    """What the web app's addresses begin with, for the links in notifications."""
     snapshot_grace: timedelta
     is_local: bool
     """Whether only the operator can read and write the table."""
@@ -34,6 +38,8 @@ class Backend:
     """When the job that has waited longest was fetched, where jobs can wait longer than `snapshot_grace`."""
     publish_jobs: Queue | None = None
     """Takes the owners and tags whose feeds are out of date, so that a run of changes writes each once."""
+    mailer: Mailer | None = None
+    """The platform's own way to send mail, if it has one."""
     make_fetcher: FetcherFactory = DEFAULT_FETCHER
     now: Callable[[], datetime] = lambda: datetime.now(UTC)
     sleep: Callable[[float], None] = time.sleep

@@ -1,4 +1,4 @@
-"""Stores the result of a check, of a page or of a file, and then runs what must follow, such as publishing feeds.
+"""Stores the result of a check, of a page or of a file, and then runs what must follow: feeds and notifications.
 
 Entries, baselines and editions are stored first, where nothing shows them. One conditional write of the watch's state
 then makes them all real. Whatever must follow is recorded in that state, so a worker may die at any point and the
@@ -9,13 +9,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from feedscout.model.news import STATUS, FeedEntry, News, entry_key, stable_id
+from feedscout.model.news import STATUS, FeedEntry, News, entry_key, stable_id, staged_in
 from feedscout.model.source import FetchResult
 from feedscout.model.state import KEPT_ENTRIES, WatchState
 from feedscout.model.watch import WatchRef
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.cleanup import delete_history
+from feedscout.pipeline.outbox import fill_outboxes, owed_for
 from feedscout.pipeline.publish import publish, publish_collections
+from feedscout.pipeline.websub import queue_pings
 from feedscout.pipeline.weekly_summary import publish_summary
 
 
@@ -27,6 +29,8 @@ class CheckResult:
     news: Sequence[News] = ()
     fetch: FetchResult | None = None
     """The fetch that gave the news, whose number orders the entries."""
+    is_first: bool = False
+    """There was nothing to compare with, so the news is only what the watch found there."""
 
 
 class Skip(Enum):
@@ -92,6 +96,10 @@ def _run_owed_work(backend: Backend, watch: WatchRef, state: WatchState | None, 
     # A repeat publishes regardless: the worker that died may have overwritten a later worker's files.
     if is_repeat or (state and state.published < state.feed_version):
         publish(backend, watch, state)
+        if state and state.entries:
+            queue_pings(backend, state.watch)
+    if state and state.owed:
+        fill_outboxes(backend, state)
     if state and state.summary_due and state.summary_due <= backend.now():
         publish_summary(backend, watch)
 
@@ -106,9 +114,13 @@ def _stage_news(backend: Backend, result: CheckResult) -> WatchState:
     for key, item in zip(keys, news, strict=True):  # one by one: a transaction would double the price and gain nothing
         backend.store.stage_entry(state.uid, key, FeedEntry(id=stable_id(state.uid, key), origin=state.name, news=item))
     is_change = any(STATUS not in item.categories for item in news)
+    # Entries stay until they are in the outboxes, which is at once unless a worker died.
+    oldest_owed = state.owed[0].feed_version if state.owed else state.feed_version
+    still_owed = sum(staged_in(key) >= oldest_owed for key in state.entries)
     return replace(
         state,
-        entries=(*keys, *state.entries)[: max(KEPT_ENTRIES, len(keys))],
+        entries=(*keys, *state.entries)[: max(KEPT_ENTRIES, len(keys) + still_owed)],
+        owed=(*state.owed, *owed_for(backend, state, news, is_first_check=result.is_first)),
         last_change=fetch.at if is_change else state.last_change,
         feed_version=state.feed_version + 1,
     )

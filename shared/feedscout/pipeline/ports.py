@@ -109,6 +109,11 @@ class Queue(Protocol):
         """Queues a message, to be delivered at least once and in order within its group."""
 
 
+class TimedQueue(Protocol):
+    def send(self, group: str, body: Record, at: datetime | None = None) -> None:
+        """Queues a message, to be delivered at least once and not before `at`. A group has one worker at a time."""
+
+
 class DeadLetters(Protocol):
     """The messages that failed too often."""
 

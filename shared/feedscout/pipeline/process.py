@@ -128,7 +128,7 @@ def _compare(backend: Backend, state: WatchState, job: ProcessJob, result: Fetch
         resources=reviewed.resources,
         reread_at=next_reading(verdict.memory),
     )
-    return CheckResult(healthy, verdict.news + reviewed.notices + news, result)
+    return CheckResult(healthy, verdict.news + reviewed.notices + news, result, reviewed.is_first)
 
 
 def _reviewed(

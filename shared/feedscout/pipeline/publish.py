@@ -7,11 +7,13 @@ dies halfway is made good by its redelivery.
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from datetime import timedelta
 from typing import TypeVar
 
 from feedscout.feeds.formats import FORMATS, download_path
 from feedscout.feeds.render import Feed, render_all
-from feedscout.model.news import FeedEntry, stable_id, staged_in
+from feedscout.model.news import FeedEntry, News, entry_key, stable_id, staged_in
+from feedscout.model.source import number_at
 from feedscout.model.state import KEPT_ENTRIES, Collection, WatchState, new_token
 from feedscout.model.watch import WatchRef
 from feedscout.pipeline.archive import edition_key
@@ -22,6 +24,7 @@ from feedscout.pipeline.store import Cell
 T = TypeVar("T", WatchState, Collection)
 
 _ROUNDS = 25
+_MAY_BE_STAGED = timedelta(days=1)
 
 
 def publish(backend: Backend, watch: WatchRef, known: WatchState | None = None) -> None:
@@ -74,6 +77,28 @@ def publish_collection(backend: Backend, owner: str, tag: str | None) -> None:
         cell.update(mark)
 
 
+def add_to_user_feed(backend: Backend, owner: str, entry_id: str, news: News) -> None:
+    """Adds an entry that belongs to no watch to the feed of all the user's watches. Safe to repeat."""
+    cell = backend.store.collection(owner, None)
+    if feed := cell.update(lambda old: old and with_own_entry(backend, old, entry_id, news)):
+        publish_own_entries(backend, owner, feed)
+
+
+def with_own_entry(backend: Backend, feed: Collection, entry_id: str, news: News) -> Collection:
+    """Stages an entry that belongs to no watch, and returns a collection that lists it."""
+    key = entry_key(number_at(news.published), 0, 0, news)
+    backend.store.stage_entry(feed.uid, key, FeedEntry(id=entry_id, origin="feedscout", news=news))
+    return replace(feed, entries=newest_of({f"{feed.uid}/{key}", *feed.entries}), feed_version=feed.feed_version + 1)
+
+
+def publish_own_entries(backend: Backend, owner: str, feed: Collection) -> None:
+    """Follows `with_own_entry`. Entries that the feed does not list are deleted, unless one may be about to be."""
+    publish_collection_soon(backend, owner, None)
+    stored, horizon = backend.store.entries_of(feed.uid), backend.now() - _MAY_BE_STAGED
+    unlisted = (key for key in stored if f"{feed.uid}/{key}" not in feed.entries)
+    backend.store.delete_entries(feed.uid, [key for key in unlisted if stored[key].news.published < horizon])
+
+
 def collection_feed(backend: Backend, collection: Collection, tag: str | None) -> Feed:
     return Feed(
         id=stable_id(collection.uid),
@@ -106,6 +131,10 @@ def watch_feed(state: WatchState, stored: Mapping[str, FeedEntry]) -> Feed:
     )
 
 
+def feed_files(backend: Backend, feed: Feed, token: str) -> dict[str, bytes]:
+    return render_all(replace(feed, hub=backend.settings.websub_hub), backend.feed_base(), token)
+
+
 def _write_until_current(
     backend: Backend, cell: Cell[T], value: T | None, feed_of: Callable[[T], Feed | None]
 ) -> tuple[T | None, str | None]:
@@ -116,10 +145,9 @@ def _write_until_current(
         written: T = value
         feed, token = feed_of(written), written.feed_token
         if feed:
-            base = backend.feed_base()
             if feed.current_file:
                 backend.bucket.link(download_path(token), feed.current_file)
-            files = render_all(feed, base, token)
+            files = feed_files(backend, feed, token)
             backend.bucket.put_many(
                 [Object(form.path(token), files[name], form.media_type) for name, form in FORMATS.items()]
             )

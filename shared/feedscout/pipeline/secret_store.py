@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 
 from feedscout.errors import LoginError, PlatformError, platform_faults
+from feedscout.model.channel import ChannelSecret
 from feedscout.model.credentials import AUTO, Credentials, Session
 from feedscout.model.records import from_record, to_record
 from feedscout.model.state import new_token
@@ -14,7 +15,7 @@ from feedscout.pipeline.ports import Vault
 
 @dataclass(frozen=True)
 class SecretStore:
-    """Users' named secrets, and the logins and sessions made from them.
+    """Users' named secrets, the logins and sessions made from them, and the addresses of channels.
 
     Checks read only `logins/` and `sessions/`. The sync stage copies what they need there from `users/`.
     """
@@ -73,6 +74,19 @@ class SecretStore:
 
     def delete_secret(self, owner: str, name: str) -> None:
         self.vault.delete([_folder(owner) + name])
+
+    def channel(self, uid: str) -> ChannelSecret | None:
+        text = self.vault.get(f"channels/{uid}")
+        return None if text is None else from_record(ChannelSecret, json.loads(text))
+
+    def channel_uids(self) -> list[str]:
+        return [key.removeprefix("channels/") for key in self.vault.keys("channels/")]
+
+    def set_channel(self, uid: str, secret: ChannelSecret) -> None:
+        self.vault.put(f"channels/{uid}", json.dumps(to_record(secret)))
+
+    def delete_channel(self, uid: str) -> None:
+        self.vault.delete([f"channels/{uid}"])
 
     def _keyed_hash(self, use: str, value: object) -> str:
         """Hashes with the vault's key. The hashes stand in the table, where plain ones would let a reader guess."""

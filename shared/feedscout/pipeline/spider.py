@@ -236,12 +236,12 @@ class _Step:
             news = [replace(item, enclosure=Enclosure(key, facts.size, facts.media_type)) for item in news]
             editions = tuple(dict.fromkeys((facts, *editions)))
         state, status_news = health.succeeded(self._state, fetch)
-        if not file.locks:
+        if is_first := not file.locks:
             status_news.append(notices.now_following(source.url, fetch.at, file.parent, file.crawls.ending))
         crawls = CrawlState() if file.parent else file.crawls
         file = replace(file.locked_on(source.url), editions=editions[: self._options.keep], crawls=crawls)
         state = replace(state, file_state=file, page_title=state.page_title or facts.name)
-        return CheckResult(self._with_parent_as_baseline(state, scout, report), news + status_news, fetch)
+        return CheckResult(self._with_parent_as_baseline(state, scout, report), news + status_news, fetch, is_first)
 
     def _with_parent_as_baseline(self, state: WatchState, scout: Scout, report: ScoutReport) -> WatchState:
         """Stores the parent page as the baseline. A link that stands beside the file now cannot be its successor."""

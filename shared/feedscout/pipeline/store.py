@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Generic, TypeVar
 
+from feedscout.model.channel import Channel
+from feedscout.model.delivery import ChannelState
 from feedscout.model.file_state import FileClaim
 from feedscout.model.news import FeedEntry
 from feedscout.model.records import from_record, to_record
@@ -19,6 +21,8 @@ T = TypeVar("T")
 USER, DOCUMENT = "user#", "watch#"
 """The key prefixes of watch documents. The table's stream passes nothing else on."""
 NEWS = "news#"
+CHANNEL_ROWS = "channel#"
+"""Begins the sort key of a channel's settings, and the partition of its state."""
 _ATTEMPTS = 25
 
 
@@ -117,6 +121,15 @@ class Store:
     def tags(self, owner: str) -> list[str]:
         """Every tag that has a feed."""
         return [row.key.sk.removeprefix("feed#tag#") for row in self.table.query(USER + owner, "feed#tag#")]
+
+    def channel(self, owner: str, name: str) -> Cell[Channel]:
+        return Cell(self.table, Key(USER + owner, CHANNEL_ROWS + name.casefold()), Channel)
+
+    def channels(self, owner: str) -> list[Channel]:
+        return [from_record(Channel, row.record) for row in self.table.query(USER + owner, CHANNEL_ROWS)]
+
+    def channel_state(self, uid: str) -> Cell[ChannelState]:
+        return Cell(self.table, Key(CHANNEL_ROWS + uid, "state"), ChannelState)
 
     def source(self, source: str) -> Cell[SourceState]:
         return Cell(self.table, Key(f"source#{source}", "source"), SourceState)

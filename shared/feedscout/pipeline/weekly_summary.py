@@ -8,13 +8,12 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from feedscout.model.change_log import ChangeLog, week_start
-from feedscout.model.news import FeedEntry, News, entry_key, stable_id
-from feedscout.model.source import number_at
+from feedscout.model.news import News, stable_id
 from feedscout.model.state import Collection, WatchState
 from feedscout.model.watch import WatchRef
 from feedscout.modules import notices
 from feedscout.pipeline.backend import Backend
-from feedscout.pipeline.publish import newest_of, publish_collection_soon
+from feedscout.pipeline.publish import publish_own_entries, with_own_entry
 
 _WEEK = timedelta(days=7)
 _DELAY = timedelta(hours=1)
@@ -35,11 +34,7 @@ def publish_summary(backend: Backend, watch: WatchRef) -> None:
             return None
         if (news := _summary(backend, watch.owner, feed.summarised_until, end)) is None:
             return replace(feed, summarised_until=end)
-        key = entry_key(number_at(news.published), 0, 0, news)
-        entry = FeedEntry(id=stable_id(feed.uid, end.isoformat()), origin="feedscout", news=news)
-        backend.store.stage_entry(feed.uid, key, entry)
-        entries = newest_of([f"{feed.uid}/{key}", *feed.entries])
-        return replace(feed, entries=entries, feed_version=feed.feed_version + 1, summarised_until=end)
+        return replace(with_own_entry(backend, feed, stable_id(feed.uid, end.isoformat()), news), summarised_until=end)
 
     def settled(state: WatchState | None) -> WatchState | None:
         if state is None:
@@ -48,10 +43,7 @@ def publish_summary(backend: Backend, watch: WatchRef) -> None:
         return replace(state, summary_due=summary_time(end) if is_more else None)
 
     if feed := cell.update(with_summary):
-        publish_collection_soon(backend, watch.owner, None)
-        stored = backend.store.entries_of(feed.uid)
-        unlisted = (key for key in stored if f"{feed.uid}/{key}" not in feed.entries)
-        backend.store.delete_entries(feed.uid, [key for key in unlisted if stored[key].news.published < end + _WEEK])
+        publish_own_entries(backend, watch.owner, feed)
     backend.store.state(watch).update(settled)
 
 

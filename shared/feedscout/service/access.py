@@ -84,6 +84,8 @@ class Access:
         backend, name = self._backend, account.owner
         self._table.delete(self._grant(grant.id).key for grant in self._grants() if grant.owner == name)
         account.remove(account.ids())
+        for channel in account.channels.all():
+            account.channels.remove(channel.name)
         for secret in account.secrets.users():
             account.secrets.remove(secret)
         for cell in (backend.store.collection(name, tag) for tag in (None, *backend.store.tags(name))):

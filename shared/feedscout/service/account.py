@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from feedscout.document import document_of, parse_watch
-from feedscout.errors import InputError, MissingError, PlatformError, Remedy, TakenError
+from feedscout.errors import DocumentError, InputError, MissingError, PlatformError, Remedy, TakenError, advised
 from feedscout.feeds.formats import FORMATS
 from feedscout.logins.secrets import credentials_of, replace_secrets
 from feedscout.model.credentials import AUTO, MAX_SECRET_BYTES, Credentials, Value, checked_secret_name
@@ -21,9 +21,11 @@ from feedscout.pipeline.ports import Key, Record
 from feedscout.pipeline.publish import rotate_collection, rotate_watch
 from feedscout.pipeline.store import document_key, watch_of
 from feedscout.pipeline.sync import record_of, watch_in
+from feedscout.service.channels import Channels
 from feedscout.service.checks import WatchIndex, missing
 from feedscout.service.platform import Platform
 from feedscout.service.status import statuses_of
+from feedscout.text.strings import unknown
 
 
 @dataclass(frozen=True)
@@ -46,12 +48,26 @@ class Account(WatchIndex):
     def __init__(self, platform: Platform, owner: str) -> None:
         super().__init__(platform, owner)
         self.secrets = Secrets(platform.backend, owner)
+        self.channels = Channels(platform, owner)
 
     def parse(self, document: object, *, trusted: bool = False) -> UserURL:
         """Validates a document and its secrets. `trusted`: the operator typed it, so a local host may be private."""
         watch = parse_watch(document, self.owner, trusted=trusted and self._backend.is_local)
         self.secrets.credentials_of(watch)
+        self._require_channels(watch)
         return watch
+
+    def _require_channels(self, watch: UserURL) -> None:
+        """A misspelt name would silence the watch. One that it had before may stay, though its channel is gone."""
+        if not isinstance(watch.notify, list):
+            return
+        names = [channel.name for channel in self.channels.all()]
+        state = self._store.state(watch.ref).get()
+        earlier = state.watch.notify if state and isinstance(state.watch.notify, list) else []
+        for name in watch.notify:
+            if name.casefold() not in map(str.casefold, names + earlier):
+                message = advised(f"notify: {unknown('channel', name, names)}", Remedy.ADD_CHANNEL)
+                raise DocumentError(("notify", message))
 
     def add(self, watch: UserURL) -> None:
         """Saves a new watch. Raises TakenError if one with other settings has its id."""

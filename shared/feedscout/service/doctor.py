@@ -8,16 +8,20 @@ from functools import partial
 
 from feedscout.errors import FormatError
 from feedscout.feeds.formats import FORMATS, download_path
-from feedscout.feeds.render import Feed, render_all
+from feedscout.feeds.render import Feed
+from feedscout.model.channel import Channel
+from feedscout.model.delivery import BatchName
+from feedscout.model.messages import NotifyJob
 from feedscout.model.records import DamagedError, fingerprint, from_record
 from feedscout.model.state import Collection, WatchState
 from feedscout.model.watch import WatchRef
 from feedscout.pipeline.archive import SOURCE_FOLDERS, WATCH_FOLDERS, folders_of
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.cleanup import drop_unused_login, drop_unused_source
+from feedscout.pipeline.outbox import OUTBOX, Outbox, fill_outboxes, wake_channel
 from feedscout.pipeline.ports import Key, Schedules
-from feedscout.pipeline.publish import collection_feed, publish_collection, watch_feed
-from feedscout.pipeline.store import USER, document_key
+from feedscout.pipeline.publish import collection_feed, feed_files, publish_collection, watch_feed
+from feedscout.pipeline.store import CHANNEL_ROWS, USER, document_key
 from feedscout.pipeline.sync import FIRST_CHECK_AFTER, sync
 from feedscout.service.platform import Platform
 
@@ -41,6 +45,10 @@ class _Inventory:
         for entry in backend.table.keys("news#"):
             self.news[entry.pk.removeprefix("news#")].append(entry)
         self.logins = backend.secret_store.login_hashes()
+        self.channel_uids = {key.split("/")[1] for key in backend.bucket.keys(OUTBOX)}
+        self.channel_uids |= {*backend.secret_store.channel_uids()}
+        self.channel_uids |= {key.pk.removeprefix(CHANNEL_ROWS) for key in backend.table.keys(CHANNEL_ROWS)}
+        """Those of which anything is stored."""
 
         # The owners are read last, so that nothing of a watch that is added meanwhile looks like an orphan.
         self.keys = backend.table.keys()
@@ -51,6 +59,8 @@ class _Inventory:
         """Those of half-removed watches too."""
         self.collections: dict[tuple[str, str | None], Collection] = {}
         """By owner and tag."""
+        channels = backend.table.get_many(key for key in users if key.sk.startswith(CHANNEL_ROWS))
+        self.channels = [from_record(Channel, row.record) for row in sorted(channels, key=lambda row: row.key)]
         rows = backend.table.get_many(key for key in users if key.sk.startswith(("state#", "feed#")))
         for row in sorted(rows, key=lambda row: row.key):
             if row.key.sk.startswith("state#"):
@@ -130,6 +140,8 @@ def _storage_problems(backend: Backend, state: WatchState) -> Iterator[str]:
         yield "its login is missing from the vault"
     if state.stale_tags or state.stale_sources or state.stale_logins or state.stale_secrets:
         yield "an edit was not finished"
+    if state.owed:
+        yield "its entries were not passed on to its channels"
     if _has_lost_its_baseline(backend, state):
         yield "its baseline is missing or damaged, so it must start a new one"
     feed = watch_feed(state, backend.store.entries_of(state.uid))
@@ -148,12 +160,12 @@ def _has_lost_its_baseline(backend: Backend, state: WatchState) -> bool:
 
 
 def _is_published(backend: Backend, holder: WatchState | Collection, feed: Feed) -> bool:
-    base, token = backend.feed_base(), holder.feed_token
+    token = holder.feed_token
     if holder.retired_tokens or (
         feed.current_file and download_path(token) not in backend.bucket.keys(f"feeds/{token}/")
     ):
         return False
-    files = render_all(feed, base, token)
+    files = feed_files(backend, feed, token)
     return all(backend.bucket.get(form.path(token)) == files[name] for name, form in FORMATS.items())
 
 
@@ -164,7 +176,8 @@ def _repair_watch(backend: Backend, watch: WatchRef) -> None:
             return None
         return replace(state, baseline=None, handled=None, retry_at=backend.now() + FIRST_CHECK_AFTER)
 
-    backend.store.state(watch).update(without_baseline)
+    if (state := backend.store.state(watch).update(without_baseline)) and state.owed and not state.removed:
+        fill_outboxes(backend, state)
     sync(backend, watch)
 
 
@@ -179,6 +192,32 @@ def _repair_collection(backend: Backend, owner: str, tag: str | None) -> None:
 
     backend.store.collection(owner, tag).update(without_strays)
     publish_collection(backend, owner, tag)
+
+
+def _channel_drift(backend: Backend, stored: _Inventory) -> Iterator[Drift]:
+    for channel in stored.channels:
+        state, names = backend.store.channel_state(channel.uid).get(), Outbox(backend, channel.uid).names()
+        if not names or channel.inactive:
+            continue
+        times = (BatchName.parse(names[0]).at, channel.woken_at, *((state.wakes_at, state.last_sent) if state else ()))
+        if max(filter(None, times)) < backend.now() - _MAY_BE_QUEUED:
+            problem = "messages wait for it, but no job does"
+            yield Drift(f"channel {channel.owner}/{channel.name}", problem, partial(_wake, backend, channel))
+    for uid in sorted(stored.channel_uids - {channel.uid for channel in stored.channels}):
+        yield Drift(f"outbox or address {uid[:8]}…", "its channel is gone", partial(_delete_channel, backend, uid))
+
+
+def _wake(backend: Backend, channel: Channel) -> None:
+    wake_channel(backend, NotifyJob.of(channel))
+    backend.store.channel(channel.owner, channel.name).update(lambda old: old and replace(old, woken_at=backend.now()))
+
+
+def _delete_channel(backend: Backend, uid: str) -> None:
+    backend.sleep(_PAUSE_SECONDS)  # a new channel's address is stored just before its row
+    rows = backend.table.get_many(key for key in backend.table.keys(USER) if key.sk.startswith(CHANNEL_ROWS))
+    if all(row.record["uid"] != uid for row in rows):
+        Outbox(backend, uid).delete()
+        backend.secret_store.delete_channel(uid)
 
 
 def _orphans(backend: Backend, stored: _Inventory) -> Iterator[Drift]:
@@ -263,7 +302,7 @@ def repair(platform: Platform, *, discard_dead_letters: bool = False) -> list[Dr
 
 def _find_drift(backend: Backend, discard: bool = False) -> list[Drift]:
     stored, letters = _Inventory(backend), backend.dead_letters
-    finders = (_watch_drift, _collection_drift, _orphans, _unused_sources_and_logins)
+    finders = (_watch_drift, _collection_drift, _channel_drift, _orphans, _unused_sources_and_logins)
     found = [drift for find in finders for drift in find(backend, stored)]
     if counts := letters.count():
         problem = ", ".join(f"{count} from {stage}" for stage, count in counts.items())

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Protocol
 
-from feedscout.model.messages import CheckRequest, Report
+from feedscout.model.messages import CheckRequest, NotifyJob, Report, SendReport
 from feedscout.model.state import WatchState
 from feedscout.model.watch import WatchRef
 from feedscout.pipeline.backend import Backend
@@ -20,3 +20,6 @@ class Platform(Protocol):
 
     def settle(self, is_done: Callable[[], bool]) -> None:
         """Lets the queued stages run until `is_done`. Raises PlatformError if they do not get there."""
+
+    def send_test(self, job: NotifyJob) -> SendReport:
+        """Has the notify stage send a test message, from where real ones are sent."""

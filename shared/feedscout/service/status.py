@@ -29,6 +29,7 @@ def statuses_of(backend: Backend, watches: Sequence[WatchRef], *, with_minor: bo
     receipts = _read_cells(backend, {watch: store.receipt(watch) for watch in watches})
     sources = _read_cells(backend, {watch: store.source(each.watch.source.key) for watch, each in states.items()})
     holds = _read_cells(backend, {watch: store.rate_limit(each.watch.source.host) for watch, each in states.items()})
+    channels = {owner: store.channels(owner) for owner in {watch.owner for watch in states}}
 
     def status(watch: WatchRef) -> dict[str, Any]:
         state, source, hold = states.get(watch), sources.get(watch), holds.get(watch)
@@ -51,6 +52,7 @@ def statuses_of(backend: Backend, watches: Sequence[WatchRef], *, with_minor: bo
             "last_change": _iso(state.last_change),
             "next_check": _iso(state.next_check(now)),
             "invalid": invalid,
+            "channels": [each.name for each in channels[watch.owner] if each.hears(state.watch) and not each.inactive],
             "chosen_module": state.chosen or name_of(state.watch.module),
             "ignored": [asdict(each) for each in state.ignored],
             "healed": [asdict(each) for each in state.healed],

@@ -1,0 +1,72 @@
+"""Implements `ports.TimedQueue` on SQLite, for the notify stage. Groups run side by side, each under its own lock."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from filelock import FileLock
+
+from feedscout.local.database import Database
+from feedscout.local.queue import MAX_ATTEMPTS, record_failure
+from feedscout.pipeline.ports import Record
+
+_LIVE = f"queue = 'notify' AND attempts < {MAX_ATTEMPTS}"
+
+
+@dataclass(frozen=True)
+class SqliteNotifyQueue:
+    database: Database
+    locks: Path
+
+    def send(self, group: str, body: Record, at: datetime | None = None) -> None:
+        """Queues a message, unless the same one waits and is not being handled."""
+        same = (
+            "SELECT 1 FROM messages WHERE queue = 'notify' AND grp = ? AND body = ? AND not_before = ? AND attempts = 0"
+        )
+        self.database.run(
+            f"INSERT INTO messages (queue, grp, body, not_before) SELECT 'notify', ?, ?, ? WHERE NOT EXISTS ({same})",
+            [group, json.dumps(body), at.timestamp() if at else 0] * 2,
+        )
+
+    def due(self, now: datetime) -> list[str]:
+        """The groups that have a message for now."""
+        statement = f"SELECT DISTINCT grp FROM messages WHERE {_LIVE} AND not_before <= ?"
+        return [group for (group,) in self.database.run(statement, [now.timestamp()])]
+
+    def all(self) -> dict[str, Record]:
+        """A message of each group, due or not."""
+        found = self.database.run(f"SELECT grp, body FROM messages WHERE {_LIVE} AND json_valid(body) GROUP BY grp")
+        return {group: json.loads(body) for group, body in found}
+
+    def run(self, group: str, handle: Callable[[Record], object], now: Callable[[], datetime]) -> None:
+        """Handles the group's due messages, and equal ones once. It waits for any other process that does so."""
+        self.locks.mkdir(mode=0o700, exist_ok=True)
+        with FileLock(self.locks / f"{group}.lock"):
+            statement = f"SELECT body, id, attempts FROM messages WHERE {_LIVE} AND grp = ? AND not_before <= ?"
+            messages: dict[str, list[tuple[int, int]]] = {}
+            for body, number, attempts in self.database.run(statement, [group, now().timestamp()]):
+                messages.setdefault(body, []).append((number, attempts))
+            for body, equal in messages.items():
+                self._handle(group, body, equal, handle, now)
+
+    def _handle(
+        self,
+        group: str,
+        body: str,
+        equal: Sequence[tuple[int, int]],
+        handle: Callable[[Record], object],
+        now: Callable[[], datetime],
+    ) -> None:
+        (number, attempts), *others = equal
+        # Counted first, so that a message that kills the process cannot do so for ever.
+        self.database.change("UPDATE messages SET attempts = attempts + 1 WHERE id = ?", [number], waits=False)
+        for other, _ in others:
+            self.database.change("DELETE FROM messages WHERE id = ?", [other], waits=False)
+        try:
+            handle(json.loads(body))
+        except Exception as error:
+            record_failure(self.database, f"notify failed for {group[:8]}", number, attempts, error, now())
+        else:
+            self.database.change("DELETE FROM messages WHERE id = ?", [number], waits=False)
