@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from feedscout.document import default_id
@@ -35,6 +35,8 @@ class ImportReport:
     jobs: tuple[ImportedJob, ...]
     notes: tuple[str, ...]
     """About the file as a whole."""
+    channels: list[str] = field(default_factory=list)
+    """What became of the file's notification settings, as lines of plain text. They hold no address."""
 
 
 def import_watches(
