@@ -18,12 +18,13 @@ from feedscout.text.strings import counted, one_line
 from feedscout.text.words import words_of
 
 LONGEST_NAME = 60
-_LONGEST_LINE = 300
-_LONGEST_MARKED = 120
+_LONGEST_LINE = 600
+_LONGEST_MARKED = 300
 _MINOR_OF_A_WATCH = 5
 _NOT_THE_CHANGE = 'details, p[style^="color:#777"]'
 """The minor changes that an entry folds away, and a diff's unchanged lines."""
 _VERBS = frozenset({"added", "removed", "changed", "after", "before"})
+_AND_MORE = re.compile(r" \(and [\d,]+ more( changes?)?\)$")
 _CLOSING_ROOM = 40
 
 
@@ -55,7 +56,8 @@ class PlainText:
             return "\n" * line.is_heading + escape(line.text) + (f"\n{link}" if link else "")
 
         link = as_uri(self.link) if size(as_uri(self.link)) <= limit // 2 else origin_of(self.link)
-        ending = [*map(escape, self.notes), link]
+        # Without the empty line, the link would seem to belong to the last entry.
+        ending = [*[""] * any(line.link for line in self.lines), *map(escape, self.notes), link]
         room, kept = limit - size("\n".join(ending)), list[str]()
         for position, line in enumerate(self.lines, start=1):
             closing = _CLOSING_ROOM * (position < len(self.lines))
@@ -85,7 +87,8 @@ def plain_text(message: Message) -> PlainText:
         return PlainText(headline(message), _titles(section, has_own_link=False), section.url, message.notes, unit)
     news = section.entries[0].news
     name, title = name_and_title(section, news)
-    return PlainText(name, [*map(Line, entry_lines(news, title))], news.link, message.notes)
+    lines = [Line(one_line(line, _LONGEST_LINE)) for line in entry_lines(news, title)]
+    return PlainText(name, lines, news.link, message.notes)
 
 
 def headline(message: Message) -> str:
@@ -113,13 +116,24 @@ def name_and_title(section: Section, news: News) -> tuple[str, str]:
 
 
 def entry_lines(news: News, title: str) -> list[str]:
-    """The title, and the lines of the body that add something to it."""
-    told, addresses = set(words_of(news.title)), {news.link, f"Address: {news.link}"}
-    lines = [line for line in _lines_of(news.html) if line not in addresses]
-    further = [one_line(line, _LONGEST_LINE) for line in lines if not told.issuperset(words_of(line))]
-    # A diff's title is an excerpt of its line.
-    is_repeated = len(lines) == len(further) == 1 and told - _VERBS <= set(words_of(further[0]))
-    return further if is_repeated and re.search("<(del|ins)", news.html) else [title, *further]
+    """The title, and the lines of the body. Where the title only sums up one of them, the better of the two leads."""
+    lines = [line for line in _lines_of(news.html) if line not in (news.link, f"Address: {news.link}")]
+    told = set(words_of(_AND_MORE.sub("", news.title))) - _VERBS
+    has_marks = re.search("<(del|ins)", news.html)
+    for position, line in enumerate(lines):
+        words, others = set(words_of(line)) - _VERBS, lines[:position] + lines[position + 1 :]
+        if words and words <= told and ("→" in line) == ("→" in title):
+            return [title, *others]
+        if has_marks and told and told <= words:
+            is_whole = "…" not in title and len(re.findall(r"→|\[added: |\[removed: ", line)) == title.count("→") == 1
+            # A product's entry also has the line of the page that shows the price.
+            return [title if is_whole else line, *(each for each in others if not _repeats(each, news.title))]
+    return [title, *lines]
+
+
+def _repeats(line: str, title: str) -> bool:
+    words = iter(words_of(title))
+    return "→" in line and not _AND_MORE.search(title) and all(word in words for word in words_of(line))
 
 
 def minor_lines(message: Message) -> list[Line]:

@@ -1,6 +1,7 @@
 """Tells the operator's WebSub hub that a feed has changed, so that subscribed readers fetch it at once."""
 
 import logging
+import re
 from dataclasses import replace
 from datetime import timedelta
 from urllib.parse import urlencode
@@ -12,6 +13,7 @@ from feedscout.model.watch import UserURL, WatchRef
 from feedscout.notify.http import http_client, is_success
 from feedscout.notify.message import SendError
 from feedscout.pipeline.backend import Backend
+from feedscout.text.strings import one_line
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +52,8 @@ def ping_hub(backend: Backend, ping: HubPing) -> None:
                 if not is_success(response):
                     raise client.error(response, "the hub", refusals=())
     except SendError as error:
-        log.warning("the WebSub hub was not told of a change: %s", str(error).replace(feed.feed_token, "…")[:300])
+        without_tokens = re.sub("[0-9a-f]{32}", "…", str(error))
+        log.warning("the WebSub hub was not told of a change: %s", one_line(without_tokens, 300))
         if ping.tries + 1 < MAX_TRIES:
             at = max(backend.now() + _FIRST_WAIT * 4**ping.tries, error.retry_after or backend.now())
             backend.notify_jobs.send(_GROUP, to_record(replace(ping, tries=ping.tries + 1)), at)

@@ -77,7 +77,8 @@ class Channels:
         with suppress(InputError):
             if channel := self._store.channel(self._owner, checked_name(name)).get():
                 return channel
-        raise missing("channel", name, [each.name for each in self.all()])
+        # Cut at a colon, in case an address was typed for the name.
+        raise missing("channel", name.partition(":")[0], [each.name for each in self.all()])
 
     @property
     def why_no_mail(self) -> str | None:

@@ -1,0 +1,132 @@
+"""What a message says as plain text, and how it is cut."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from feedscout.modules import notices
+from feedscout.notify.plain_text import headline, plain_text
+from tests.support.listings import TITLES, cards, site
+from tests.support.messages import NOW, URL, message, news, news_of, section
+
+PRODUCT = (
+    '<script type="application/ld+json">{{"@type": "Product", "name": "{0}", "offers": {{"@type": "Offer", "price": '
+    '"{1}", "priceCurrency": "EUR", "availability": "https://schema.org/{2}"}}}}</script>'
+    "<h1>{0}</h1><p class=price>€{1}</p><button>Add to cart</button><p>It boils a litre in three minutes.</p>"
+)
+LONG_NAME = "Quickboil 3000 cordless steel kettle with filter, 1.7 l, brushed"
+FARES = "<h1>Fares</h1><table><tr><th>Ticket<th>Fare<tr><td>Adult<td>€{}<tr><td>Child<td>€2.00</table>{}"
+BOAT = "<p>The first boat leaves the north pier at 07:{} on weekdays."
+
+
+def told(*items, name="Harbour"):
+    text = plain_text(message(section(*items, name=name)))
+    return [text.title, *text.body(1024).split("\n")]
+
+
+@pytest.mark.parametrize(
+    ("product", "watch", "title", "first_line"),
+    [
+        ("Steel kettle", "Steel kettle | Eastmere Stores", "Steel kettle | Eastmere Stores", "49.90 EUR → 39.90 EUR"),
+        (LONG_NAME, f"{LONG_NAME} | Eastmere", LONG_NAME[:59] + "…", "49.90 EUR → 39.90 EUR"),
+        ("Steel kettle", "kettle", "Steel kettle", "49.90 EUR → 39.90 EUR"),
+        ("Steel kettle", "Present", "Present", "Steel kettle: 49.90 EUR → 39.90 EUR"),
+    ],
+)
+def test_a_price_leads_on_a_lock_screen(product, watch, title, first_line):
+    items = news_of(*(PRODUCT.format(product, price, "InStock") for price in ("49.90", "39.90")))
+    assert told(*items, name=watch) == [title, first_line, "Down by 10 (20.0%)", URL]
+    assert headline(message(section(*items, name=watch))).index("39.90") < 60
+
+
+def test_a_product_that_is_back():
+    items = news_of(*(PRODUCT.format("Steel kettle", "49.90", stock) for stock in ("OutOfStock", "InStock")))
+    assert told(*items, name="Steel kettle") == ["Steel kettle", "out of stock → in stock", URL]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "lines"),
+    [
+        (FARES.format("4.00", ""), FARES.format("4.50", ""), ["Adult, Fare: €4.00 → €4.50"]),
+        (BOAT.format(10), BOAT.format(25), ["The first boat leaves the north pier at 07:10 → 07:25 on weekdays."]),
+        (
+            FARES.format("4.00", BOAT.format(10) + "<p>Dogs travel free"),
+            FARES.format("4.50", BOAT.format(25)),
+            [
+                "Adult, Fare: €4.00 → €4.50 (and 2 more changes)",
+                "The first boat leaves the north pier at 07:10 → 07:25 on weekdays.",
+                "Removed: Dogs travel free",
+            ],
+        ),
+        ("<p>Bikes 1, dogs 3", "<p>Bikes 2, dogs 4", ["Bikes 1 → 2, dogs 3 → 4"]),
+        ("<p>Open on all days", "<p>Open on nearly all days", ["Open on [added: nearly] all days"]),
+        ("<p>Write to us", "<p>Write to us<p>&lt;b&gt; &amp; [x](y)", ["Added: <b> & [x](y)"]),
+    ],
+)
+def test_a_diff_gives_each_changed_line_once_and_no_unchanged_one(old, new, lines):
+    assert told(*news_of(old, new)) == ["Harbour", *lines, URL]
+
+
+def test_lines_with_the_same_words_are_both_told():
+    html = "<p>Pier <del>1</del> <ins>2</ins></p><p>Pier <del>2</del> <ins>1</ins></p>"
+    assert told(news("Pier 1 → 2 (and 1 more change)", html))[1:3] == ["Pier 1 → 2 (and 1 more change)", "Pier 2 → 1"]
+
+
+def test_the_minor_changes_under_an_entry_are_left_out():
+    html = "<p>Fare <del>1</del> <ins>2</ins></p><details><summary>1 minor change</summary><p>Footer</p></details>"
+    assert told(news("Fare 1 → 2", html)) == ["Harbour", "Fare 1 → 2", URL]
+
+
+def test_one_item_has_its_summary_and_several_have_their_links():
+    title, first, summary, link = told(*news_of(site(cards(TITLES[1:])), site(cards(TITLES))))
+    assert (title, first, summary[:17]) == ("Harbour", TITLES[0], "The harbour board")
+    lines = told(*news_of(site(cards(TITLES[2:])), site(cards(TITLES))))
+    assert lines[:4] + lines[5:] == ["Harbour: 2 changes", f"• {TITLES[0]}", link, f"• {TITLES[1]}", "", URL]
+
+
+def test_a_notice_names_the_page_once():
+    assert told(notices.back(URL, NOW, 3))[1:] == [
+        "Watch is back",
+        "The page can be read again after 3 failed checks.",
+        URL,
+    ]
+
+
+def test_a_digest_is_grouped_by_watch_with_the_minor_changes_last():
+    fares = section(news("Fare 1 → 2"), news("Fare 2 → 3"), minor=("Tel. 1 → 2",))
+    jobs = section(news("Pilot", link=f"{URL}/1"), name="Jobs")
+    text = plain_text(message(section(name="Menu", minor=("a → b",)), fares, jobs, kind="digest", notes=("Note.",)))
+    assert text.title == "Digest: 3 changes on 2 pages"
+    assert text.body(1024).split("\n\n") == [
+        f"Harbour\n• Fare 1 → 2\n• Fare 2 → 3\n{URL}",
+        f"Jobs\n• Pilot\n{URL}/1",
+        "Minor changes\n• Menu: a → b\n• Harbour: Tel. 1 → 2",
+        "Note.\nhttps://app.example/",
+    ]
+
+
+def test_a_cut_keeps_whole_lines_and_the_link_and_counts_the_rest():
+    items = [news(f"Vacancy {n}", link=f"{URL}/{n}") for n in range(50)]
+    body = plain_text(message(section(*items))).body(200)
+    assert body == f"• Vacancy 0\n{URL}/0\n• Vacancy 1\n{URL}/1\n• Vacancy 2\n{URL}/2\n… and 47 more changes\n\n{URL}"
+
+
+def test_a_link_that_no_message_could_hold_gives_way_to_its_site():
+    assert told(news("Pilot", link=f"{URL}?{'x' * 3000}")) == ["Harbour", "Pilot", "https://harbour.example"]
+
+
+@settings(max_examples=60, derandomize=True, database=None, deadline=None)
+@given(
+    st.lists(st.lists(st.text("a&é語 ", min_size=1, max_size=900), min_size=1, max_size=8), min_size=1, max_size=4),
+    st.integers(400, 4096),
+)
+def test_a_body_is_within_its_limit_however_it_is_escaped_and_counted(titles, limit):
+    sections = [
+        section(*(news(each, f"<p>b{each}</p>" * 3, f"{URL}/{len(each)}") for each in some), name=str(n))
+        for n, some in enumerate(titles)
+    ]
+    text = plain_text(message(*sections, notes=("This channel has a cap.",)))
+    body = text.body(limit, lambda line: line.replace("&", "&amp;"), lambda line: len(line.encode()))
+    assert len(body.encode()) <= limit
+    assert body.endswith(f"This channel has a cap.\n{text.link}")
+    assert body.count("\n") >= 2
