@@ -1,10 +1,13 @@
 """Makes the HTTP requests of one delivery, through the address guard, and words what came of them."""
 
 import json
+import logging
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
-from datetime import datetime
+from contextvars import ContextVar
+from datetime import datetime, timedelta
 from http import HTTPStatus
+from typing import Any
 
 import requests
 from urllib3.exceptions import HTTPError
@@ -13,6 +16,7 @@ from feedscout.errors import CheckError
 from feedscout.fetch.guard import Guard
 from feedscout.fetch.http_response import retry_after, why_no_reply
 from feedscout.fetch.http_transport import Transport
+from feedscout.model.backoff import LONGEST_RETRY_AFTER
 from feedscout.model.settings import Settings
 from feedscout.model.version import VERSION
 from feedscout.notify.message import SendError
@@ -23,7 +27,12 @@ SEND_SECONDS = 15
 """For all the requests of one try, unless `FEEDSCOUT_TIMEOUT` is less."""
 USER_AGENT = f"feedscout/{VERSION}"
 _LONGEST_REPLY = 65_536
-_REASON_KEYS = ("errorDescription", "description", "error", "message", "errors", "detail")
+_REASON_KEYS = ("errorDescription", "description", "error", "message", "errors", "detail", "msg")
+
+_is_sending = ContextVar("is_sending", default=False)
+# urllib3 logs a request's path, even in a warning, and a channel's path is its secret.
+for _name in ("connection", "connectionpool", "response", "util.retry"):
+    logging.getLogger(f"urllib3.{_name}").addFilter(lambda _: not _is_sending.get())
 
 
 class HttpClient:
@@ -43,6 +52,13 @@ class HttpClient:
 
         Raises SendError if there is none.
         """
+        token = _is_sending.set(True)
+        try:
+            return self._send(request)
+        finally:
+            _is_sending.reset(token)
+
+    def _send(self, request: requests.PreparedRequest) -> requests.Response:
         host = host_of(request.url or "").rpartition("@")[2]
         try:
             response = self._transport.send(request)
@@ -51,15 +67,16 @@ class HttpClient:
         except (OSError, HTTPError, ValueError) as error:
             too_slow = f"timed out: {host} gave no reply within {self._transport.seconds:g} s"
             raise SendError(too_slow if self._transport.expired else why_no_reply(error, host)) from None
-        response._content = b""
+        response._content, response._content_consumed = b"", True
         with closing(response), suppress(OSError, HTTPError):  # the status stands even if the body is broken
             response._content = response.raw.read(_LONGEST_REPLY, decode_content=True)
         return response
 
     def error(self, response: requests.Response, service: str, *, refusals: tuple[int, ...]) -> SendError:
         """For a reply that is no success. `refusals` are the statuses by which the service objects to a message."""
-        wait = retry_after(response, self._now())
-        return SendError(answer_of(response, service), retry_after=wait, is_refusal=response.status_code in refusals)
+        wait = retry_after(response, self._now()) or _retry_after_in(json_in(response), self._now())
+        answer = answer_of(response, service, has_failed=True)
+        return SendError(answer, retry_after=wait, is_refusal=response.status_code in refusals)
 
 
 @contextmanager
@@ -74,14 +91,37 @@ def is_success(response: requests.Response) -> bool:
     return HTTPStatus.OK <= response.status_code < HTTPStatus.MULTIPLE_CHOICES
 
 
-def answer_of(response: requests.Response, service: str) -> str:
+def answer_of(response: requests.Response, service: str, *, has_failed: bool = False) -> str:
     """The reply in a few words, as "404 from ntfy: topic not found". It may echo a secret: see `services.masked`."""
     status, kind = response.status_code, response.headers.get("content-type")
     phrase = next((known.phrase for known in HTTPStatus if known == status), "")
     if HTTPStatus.MULTIPLE_CHOICES <= status < HTTPStatus.BAD_REQUEST:
         return f"{status} from {service}: it redirects, and a delivery follows no redirect"
-    reason = "" if is_success(response) else _reason_in(decoded(kind, response.content, "")[1].strip())
+    has_failed = has_failed or not is_success(response)
+    reason = _reason_in(decoded(kind, response.content, "")[1].strip()) if has_failed else ""
     return f"{status} from {service}: {reason or phrase}".removesuffix(": ")
+
+
+def json_in(response: requests.Response) -> dict[str, Any]:
+    """Empty unless the reply is a JSON object."""
+    try:
+        reply = json.loads(response.content)
+    except (ValueError, RecursionError):
+        return {}
+    return reply if isinstance(reply, dict) else {}
+
+
+def _retry_after_in(reply: dict[str, Any], now: datetime) -> datetime | None:
+    """The wait as Discord, Telegram and Matrix give it."""
+    match reply:
+        case {"retry_after": int() | float() as wait} | {"parameters": {"retry_after": int() | float() as wait}}:
+            per_second = 1
+        case {"retry_after_ms": int() | float() as wait}:
+            per_second = 1000
+        case _:
+            return None
+    longest = LONGEST_RETRY_AFTER.total_seconds() * per_second
+    return now + timedelta(seconds=min(wait, longest) / per_second) if wait > 0 else None
 
 
 def _reason_in(text: str) -> str:
