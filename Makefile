@@ -15,7 +15,7 @@ unexport URL
 export WATCH_URL := $(value URL)
 PORT_OPTION := $(if $(PORT),--port $(PORT))
 
-.PHONY: install run test test-browser test-stack test-install test-upgrade lint bench pins cldr
+.PHONY: install run test test-browser test-stack test-install test-upgrade test-ntfy lint bench pins cldr
 
 install: .venv/.runtime
 
@@ -43,6 +43,9 @@ test-install: .venv/.dev
 test-upgrade: .venv/.dev
 	PATH="$(dir $(UV)):$$PATH" $(BIN)/pytest -m upgrade tests/upgrade
 
+test-ntfy: .venv/.dev $(if $(shell command -v ntfy),,.tools/ntfy/bin/ntfy)
+	PATH="$$PATH:$(CURDIR)/.tools/ntfy/bin" $(BIN)/pytest -m ntfy tests/notify/test_ntfy.py
+
 lint: .venv/.dev .tools/sam/.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -67,6 +70,10 @@ pins: | $(UV)
 $(CURDIR)/.tools/uv/bin/uv:
 	python3 -m venv .tools/uv
 	.tools/uv/bin/pip install --quiet uv
+
+.tools/ntfy/bin/ntfy:
+	@command -v micromamba >/dev/null || { echo "This needs an ntfy server on PATH, or micromamba to install one." >&2; exit 1; }
+	micromamba create -y -p $(CURDIR)/.tools/ntfy -c conda-forge ntfy
 
 .venv/.runtime: pyproject.toml shared/requirements.txt | $(UV)
 	$(UV) venv --quiet --allow-existing .venv

@@ -68,6 +68,7 @@ def send(client: HttpClient, url: str, message: Message) -> str:
         """Raises at the first failure, so that no plugin gets to wait, try again, or register an account."""
         if request.method == service.method:
             _put_fields(request, fields)
+            request.prepare_url(request.url or "", service.query)
         request.headers["User-Agent"] = USER_AGENT
         replies.append(response := client.send(request))
         reply = json_in(response)
@@ -100,7 +101,8 @@ def _from_web_address(url: str) -> str | None:
 def _plugin_for(url: str) -> tuple[Service, Plugin]:
     if re.search(r"[,;\s]\w+://", url):
         raise InputError("a channel has one address; add a channel for each")
-    url = (_from_web_address(url) or url).replace("#", "%23")  # it begins a room's name here, and no fragment
+    # Here # begins a room's name, and no fragment. Apprise cannot read an empty query.
+    url = (_from_web_address(url) or url).replace("#", "%23").removesuffix("?")
     service = _service_for(url)
     _prepare_libraries()
     from apprise import AppriseAsset

@@ -51,6 +51,8 @@ class Service:
     """What replaces the plugin's own in the request. None removes a field."""
     method: str = "POST"
     """Of the request that carries the message."""
+    query: str = ""
+    """Added to that request's address."""
     target: str = "channel"
     targets: Callable[[Plugin], Sized] = lambda _: ()
     """The targets that the plugin understood. It drops the others without a word."""
@@ -223,6 +225,7 @@ SERVICES = (
         keys=("avatar_url", "botname", "flags", "thread", "tts"),
         style=Style(2000, escape=with_backslashes, link="<{}>".format, heading="**{}**"),
         fields=_discord,
+        query="wait=true",  # or a message that Discord fails to save is answered with a success
         has_own_host=False,
     ),
     Service(
@@ -243,7 +246,7 @@ SERVICES = (
         schemes=("matrix", "matrixs"),
         form="matrixs://TOKEN@HOST/#ROOM or matrixs://USER:PASSWORD@HOST/#ROOM",
         keys=("discovery", "hsreq", "msgtype", "to", "token"),
-        style=Style(16_000, json_bytes, without_mentions, heading="{}"),
+        style=Style(16_000, json_bytes, without_mentions, lambda link: re.sub("(?i)@(?=room)", "%40", link), "{}"),
         # An empty m.mentions also keeps a display name in the text from pinging its owner.
         fields=lambda _, text: {"body": text.body, "m.mentions": {}},
         method="PUT",

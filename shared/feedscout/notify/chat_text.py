@@ -24,9 +24,12 @@ _BEFORE_A_BREAK = re.compile(
     re.IGNORECASE,
 )
 _STARTS_A_BLOCK = re.compile(r"^(?=[-+#>=:|/]|\d+[.)](\s|$))")
-_INLINE_MARK = re.compile(r"[*~`<\\]|(?<![^\W_])_|_(?![^\W_])")
+_UNDERSCORE = r"(?<![a-zA-Z0-9])_|_(?![a-zA-Z0-9])"
+"""Inside a word it marks nothing."""
+_DISCORD_MARK = re.compile(rf"[*~`|\\]|<(?=\S)|(?<=\S)>|{_UNDERSCORE}")
+_INLINE_MARK = re.compile(rf"[*~`<\\]|{_UNDERSCORE}")
 _LOOKALIKES = {"*": "∗", "_": "＿", "~": "∼", "`": "ˋ", "<": "＜", "\\": "⧵"}
-_MARK_IN_A_LINK = re.compile(r"[@*~()$]|(?<![^\W_])_|_(?![^\W_])")
+_MARK_IN_A_LINK = re.compile(rf"[@*~()$]|[.,:;!']$|{_UNDERSCORE}")
 _PLAIN_ORIGIN = re.compile(r"https?://([a-z0-9]+([_.-]+[a-z0-9]+)*\.?|\[[0-9a-f:.]+\])(:\d+)?(?=[/?#]|$)", re.I)
 
 
@@ -40,7 +43,7 @@ def for_slack(text: str) -> str:
 
 def with_backslashes(text: str) -> str:
     """For Discord's Markdown."""
-    return _STARTS_A_BLOCK.sub(BREAK, without_mentions(re.sub(r"[*_~`|\\]", r"\\\g<0>", text)))
+    return _STARTS_A_BLOCK.sub(BREAK, without_mentions(_DISCORD_MARK.sub(r"\\\g<0>", text)))
 
 
 def with_lookalikes(text: str) -> str:
