@@ -38,6 +38,21 @@ Parameters:
     MinValue: 1
     MaxValue: 5000  # the most that S3 copies in one call
     Description: The largest watched file.
+  MailFrom:
+    Type: String
+    Default: ""
+    MaxLength: 200
+    AllowedPattern: '^([A-Za-z0-9_.+=-]+@[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)+|[A-Za-z0-9][A-Za-z0-9 ._-]*<[A-Za-z0-9_.+=-]+@[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)+>)?$'
+    ConstraintDescription: must be like feedscout@example.org or Watcher <feedscout@example.org>
+    Description: The sender of mail, which SES must have verified in this region. Leave empty for no mail.
+  WebSubHub:
+    Type: String
+    Default: ""
+    MaxLength: 200
+    # No label may begin with xn--, since a pattern cannot tell valid punycode from invalid.
+    AllowedPattern: '^(https?://((?!xn--)[a-z0-9-]+\.)+(?!xn--)[a-z][a-z0-9-]*(:[1-5]?[0-9]{1,4})?(/[!-~]*)?)?$'
+    ConstraintDescription: must be like https://hub.example.org/, with the host's name in lower case
+    Description: A WebSub hub to tell of changes. It learns the feeds' secret addresses. Leave empty for none.
   FetchConcurrency:
     Type: Number
     Default: 3
@@ -46,10 +61,16 @@ Parameters:
     Description: Batches of checks that may run at once. Raise the account's Lambda quota first.
   ProcessConcurrency:
     Type: Number
-    Default: 3
+    Default: 2
     MinValue: 2
     MaxValue: 1000
     Description: Batches of changed pages that may be read at once.
+  NotifyConcurrency:
+    Type: Number
+    Default: 2
+    MinValue: 2
+    MaxValue: 1000
+    Description: Batches of up to ten channels that may be sent to at once.
   LogRetentionDays:
     Type: Number
     Default: 30
@@ -74,6 +95,8 @@ Globals:
         FEEDSCOUT_FETCH_QUEUE_ARN: !GetAtt FetchQueue.Arn
         FEEDSCOUT_PROCESS_QUEUE: !Ref ProcessQueue
         FEEDSCOUT_SPIDER_QUEUE: !Ref SpiderQueue
+        FEEDSCOUT_NOTIFY_QUEUE: !Ref NotifyQueue
+        FEEDSCOUT_NOTIFY_QUEUE_ARN: !GetAtt NotifyQueue.Arn
         FEEDSCOUT_SCHEDULE_GROUP: !Ref ScheduleGroup
         FEEDSCOUT_SCHEDULE_ROLE_ARN: !GetAtt ScheduleRole.Arn
         FEEDSCOUT_DEAD_LETTERS_ARN: !GetAtt EventDeadLetters.Arn
@@ -82,6 +105,8 @@ Globals:
         FEEDSCOUT_ALLOW_HOSTS: !Ref AllowHosts
         FEEDSCOUT_MAX_PAGE_MB: !Ref MaxPageMegabytes
         FEEDSCOUT_MAX_FILE_MB: !Ref MaxFileMegabytes
+        FEEDSCOUT_MAIL_FROM: !Ref MailFrom
+        FEEDSCOUT_WEBSUB_HUB: !Ref WebSubHub
 
 Resources:
   # Storage. Both outlive the stack: the table's baselines point into the bucket.
@@ -188,7 +213,7 @@ Resources:
             Statement:
               - Effect: Allow
                 Action: sqs:SendMessage
-                Resource: [!GetAtt FetchQueue.Arn, !GetAtt EventDeadLetters.Arn]
+                Resource: [!GetAtt FetchQueue.Arn, !GetAtt NotifyQueue.Arn, !GetAtt EventDeadLetters.Arn]
 
   FetchQueue:
     Type: AWS::SQS::Queue
@@ -222,6 +247,18 @@ Resources:
       RedrivePolicy: {deadLetterTargetArn: !GetAtt SpiderDeadLetters.Arn, maxReceiveCount: 5}
 
   SpiderDeadLetters:
+    Type: AWS::SQS::Queue
+    Properties: {FifoQueue: true, MessageRetentionPeriod: 1209600}
+
+  NotifyQueue:
+    Type: AWS::SQS::Queue
+    Properties:
+      FifoQueue: true
+      ContentBasedDeduplication: true  # Scheduler sends retries and digests here
+      VisibilityTimeout: 660  # longer than the function's time, so that two jobs of a channel never run at once
+      RedrivePolicy: {deadLetterTargetArn: !GetAtt NotifyDeadLetters.Arn, maxReceiveCount: 5}
+
+  NotifyDeadLetters:
     Type: AWS::SQS::Queue
     Properties: {FifoQueue: true, MessageRetentionPeriod: 1209600}
 
@@ -295,6 +332,25 @@ Resources:
             FunctionResponseTypes: [ReportBatchItemFailures]
             ScalingConfig: {MaximumConcurrency: 2}
 
+  Notify:
+    Type: AWS::Serverless::Function
+    Metadata: {SkipBuild: true}
+    Properties:
+      CodeUri: functions/notify
+      Role: !GetAtt NotifyRole.Arn
+      MemorySize: 512
+      Timeout: 600  # a digest reads and then deletes up to 2,000 objects
+      RecursiveLoop: Allow  # a job queues its own continuation, and ends when the outbox is empty
+      LoggingConfig: {LogGroup: !Ref NotifyLogs}
+      Events:
+        Jobs:
+          Type: SQS
+          Properties:
+            Queue: !GetAtt NotifyQueue.Arn
+            BatchSize: 10
+            FunctionResponseTypes: [ReportBatchItemFailures]
+            ScalingConfig: {MaximumConcurrency: !Ref NotifyConcurrency}
+
   Sync:
     Type: AWS::Serverless::Function
     Metadata: {SkipBuild: true}
@@ -330,14 +386,25 @@ Resources:
       Timeout: 600  # it waits up to five minutes for the other functions
       LoggingConfig: {LogGroup: !Ref AdminLogs}
       Environment:
-        Variables: {FEEDSCOUT_FETCH_FUNCTION: !Ref Fetch}
+        Variables: {FEEDSCOUT_FETCH_FUNCTION: !Ref Fetch, FEEDSCOUT_NOTIFY_FUNCTION: !Ref Notify}
       FunctionUrlConfig: {AuthType: NONE}  # the app asks for a token or a cookie
+
+  AdminUrlParameter:  # for the links in messages. Admin names Notify, so Notify's environment cannot name Admin.
+    Type: AWS::SSM::Parameter
+    Properties:
+      Name: !Sub /feedscout/${AWS::StackName}/admin-url
+      Type: String
+      Value: !GetAtt AdminUrl.FunctionUrl
 
   AdminLogs:
     Type: AWS::Logs::LogGroup
     Properties: {RetentionInDays: !Ref LogRetentionDays}
 
   FetchLogs:
+    Type: AWS::Logs::LogGroup
+    Properties: {RetentionInDays: !Ref LogRetentionDays}
+
+  NotifyLogs:
     Type: AWS::Logs::LogGroup
     Properties: {RetentionInDays: !Ref LogRetentionDays}
 
@@ -401,7 +468,7 @@ Resources:
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement: [{Effect: Allow, Principal: {Service: lambda.amazonaws.com}, Action: sts:AssumeRole}]
-      ManagedPolicyArns: [!Ref PublishPolicy, !Ref SessionPolicy]
+      ManagedPolicyArns: [!Ref PublishPolicy, !Ref SessionPolicy, !Ref OutboxPolicy]
       Policies:
         - PolicyName: process
           PolicyDocument:
@@ -432,7 +499,7 @@ Resources:
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement: [{Effect: Allow, Principal: {Service: lambda.amazonaws.com}, Action: sts:AssumeRole}]
-      ManagedPolicyArns: [!Ref PublishPolicy, !Ref SessionPolicy]
+      ManagedPolicyArns: [!Ref PublishPolicy, !Ref SessionPolicy, !Ref OutboxPolicy]
       Policies:
         - PolicyName: spider
           PolicyDocument:
@@ -456,6 +523,69 @@ Resources:
                   - !Sub ${Bucket.Arn}/downloads/*
                   - !Sub ${Bucket.Arn}/resources/*
                   - !Sub ${Bucket.Arn}/files/*
+
+  NotifyRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Principal: {Service: lambda.amazonaws.com}, Action: sts:AssumeRole}]
+      Policies:
+        - PolicyName: notify
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt NotifyLogs.Arn
+              - Effect: Allow
+                Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes, sqs:SendMessage]
+                Resource: !GetAtt NotifyQueue.Arn
+              - Effect: Allow
+                Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem]
+                Resource: !GetAtt Table.Arn
+                Condition:
+                  ForAllValues:StringLike:
+                    dynamodb:LeadingKeys: ["channel#*", "news#*", "user#*"]
+              - Effect: Allow
+                Action: dynamodb:DeleteItem
+                Resource: !GetAtt Table.Arn
+                Condition:
+                  ForAllValues:StringLike:
+                    dynamodb:LeadingKeys: ["channel#*", "news#*"]
+              - Effect: Allow
+                Action: s3:ListBucket
+                Resource: !GetAtt Bucket.Arn
+              - Effect: Allow
+                Action: [s3:GetObject, s3:DeleteObject]
+                Resource: !Sub ${Bucket.Arn}/outbox/*
+              - Effect: Allow
+                Action: s3:GetObject  # a digest lists minor changes
+                Resource: !Sub ${Bucket.Arn}/baselines/*/memory-*
+              - Effect: Allow
+                Action: [s3:PutObject, s3:DeleteObject]  # the user's feed says that a channel is failing
+                Resource: !Sub ${Bucket.Arn}/feeds/*
+              - Effect: Allow
+                Action: ssm:GetParameter
+                Resource:
+                  - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/feedscout/${AWS::StackName}/channels/*
+                  - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/feedscout/${AWS::StackName}/admin-url
+              - Effect: Allow
+                Action: scheduler:CreateSchedule
+                Resource: !Sub arn:${AWS::Partition}:scheduler:${AWS::Region}:${AWS::AccountId}:schedule/${ScheduleGroup}/*
+              - Effect: Allow
+                Action: iam:PassRole
+                Resource: !GetAtt ScheduleRole.Arn
+                Condition:
+                  StringEquals: {iam:PassedToService: scheduler.amazonaws.com}
+              - Effect: Allow
+                Action: [ses:SendEmail, ses:SendRawEmail]  # SES checks the second for SendEmail with raw content
+                Resource:  # the sender's identity may be its address or any domain above, with a default configuration set
+                  - !Sub arn:${AWS::Partition}:ses:${AWS::Region}:${AWS::AccountId}:identity/*
+                  - !Sub arn:${AWS::Partition}:ses:${AWS::Region}:${AWS::AccountId}:configuration-set/*
+                Condition:
+                  StringEquals:  # what MailFrom has between < and >, or else all of it
+                    ses:FromAddress: !Select [0, !Split [">", !Select [1, !Split ["<", !Sub "${MailFrom}<${MailFrom}>"]]]]
 
   SyncRole:
     Type: AWS::IAM::Role
@@ -486,7 +616,11 @@ Resources:
                   - !Sub ${Bucket.Arn}/resources/*
               - Effect: Allow
                 Action: [ssm:GetParameter, ssm:PutParameter, ssm:DeleteParameter]
-                Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/feedscout/${AWS::StackName}/*
+                Resource:
+                  - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/feedscout/${AWS::StackName}/users/*
+                  - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/feedscout/${AWS::StackName}/logins/*
+                  - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/feedscout/${AWS::StackName}/sessions/*
+                  - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/feedscout/${AWS::StackName}/key
               - Effect: Allow
                 Action: scheduler:DeleteSchedule
                 Resource: !Sub arn:${AWS::Partition}:scheduler:${AWS::Region}:${AWS::AccountId}:schedule/${ScheduleGroup}/*
@@ -521,8 +655,17 @@ Resources:
                 Action: [s3:GetObject, s3:PutObject, s3:DeleteObject]
                 Resource: [!Sub "${Bucket.Arn}/feeds/*", !Sub "${Bucket.Arn}/previews/*"]
               - Effect: Allow
+                Action: s3:DeleteObject
+                Resource: !Sub ${Bucket.Arn}/outbox/*
+              - Effect: Allow
+                Action: sqs:SendMessage
+                Resource: !GetAtt NotifyQueue.Arn
+              - Effect: Allow
                 Action: [ssm:GetParameter, ssm:GetParametersByPath, ssm:PutParameter, ssm:DeleteParameter]
                 Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/feedscout/${AWS::StackName}/users/*
+              - Effect: Allow
+                Action: [ssm:GetParameter, ssm:PutParameter, ssm:DeleteParameter]
+                Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/feedscout/${AWS::StackName}/channels/*
               - Effect: Allow
                 Action: [ssm:GetParameter, ssm:PutParameter]
                 Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/feedscout/${AWS::StackName}/key
@@ -533,7 +676,20 @@ Resources:
                   - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/feedscout/${AWS::StackName}/sessions/*
               - Effect: Allow
                 Action: lambda:InvokeFunction
-                Resource: !GetAtt Fetch.Arn
+                Resource: [!GetAtt Fetch.Arn, !GetAtt Notify.Arn]
+
+  OutboxPolicy:  # for the functions that make entries. They pass them on, and see no channel's address.
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: s3:PutObject
+            Resource: !Sub ${Bucket.Arn}/outbox/*
+          - Effect: Allow
+            Action: sqs:SendMessage
+            Resource: !GetAtt NotifyQueue.Arn
 
   SessionPolicy:  # for the functions that talk to sites. They see no user's list of secrets, nor the key.
     Type: AWS::IAM::ManagedPolicy
@@ -584,7 +740,7 @@ Resources:
             Condition:
               StringEquals: {iam:PassedToService: scheduler.amazonaws.com}
 
-  # Alarms are about feedscout itself. A failing site is told in its watch's feed.
+  # Alarms are about feedscout itself. A failing site or channel is told in a feed.
 
   AlarmTopic:
     Type: AWS::SNS::Topic
@@ -654,6 +810,21 @@ Resources:
       TreatMissingData: notBreaching
       AlarmActions: [!Ref AlarmTopic]
 
+  NotifyDeadLetterAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: Jobs that send notifications were given up. Their messages still wait.
+      Namespace: AWS/SQS
+      MetricName: ApproximateNumberOfMessagesVisible
+      Dimensions: [{Name: QueueName, Value: !GetAtt NotifyDeadLetters.QueueName}]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
   EventDeadLetterAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
@@ -714,6 +885,21 @@ Resources:
       TreatMissingData: notBreaching
       AlarmActions: [!Ref AlarmTopic]
 
+  NotifyBacklogAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: Jobs that send notifications have waited for over half an hour.
+      Namespace: AWS/SQS
+      MetricName: ApproximateAgeOfOldestMessage
+      Dimensions: [{Name: QueueName, Value: !GetAtt NotifyQueue.QueueName}]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 1800
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
   SyncErrorAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
@@ -742,6 +928,9 @@ Outputs:
   FetchFunction:
     Description: 'Invoke it with {"watch": "ID"} to check a watch now.'
     Value: !Ref Fetch
+  NotifyFunction:
+    Description: It sends notifications. `feedscout channel test` invokes it.
+    Value: !Ref Notify
   AlarmTopic:
     Description: Subscribe to this to hear of alarms.
     Value: !Ref AlarmTopic

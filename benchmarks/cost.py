@@ -1,4 +1,4 @@
-"""The monthly bill on AWS, from the calls that each kind of check makes and from list prices.
+"""The monthly bill on AWS, from the calls that each kind of check and a delivery make, and from list prices.
 
 tests/aws/test_cost.py holds the pipeline to these calls. Prices are for us-east-1. The times are assumptions.
 """
@@ -11,24 +11,27 @@ _PROCESSED = _UNCHANGED + Counter(
     {"sqs.SendMessage": 1, "dynamodb.GetItem": 2, "dynamodb.Query": 1, "dynamodb.PutItem": 1}
     | {"s3.GetObject": 3, "s3.PutObject": 1, "s3.CopyObject": 1, "s3.ListObjectsV2": 2, "s3.DeleteObject": 1}
 )
+_CHANGED = _PROCESSED + Counter(
+    {"dynamodb.BatchGetItem": 2, "dynamodb.GetItem": 4, "dynamodb.Query": 2, "dynamodb.PutItem": 3, "s3.PutObject": 7}
+)
 CALLS = {
     "unchanged": _UNCHANGED,
     "tokens differ": _UNCHANGED + Counter({"dynamodb.Query": 1}),
     "markup differs": _PROCESSED,
-    "changed": _PROCESSED
+    "changed": _CHANGED,
+    "changed, with one channel": _CHANGED
     + Counter(
-        {
-            "dynamodb.BatchGetItem": 2,
-            "dynamodb.GetItem": 4,
-            "dynamodb.Query": 1,
-            "dynamodb.PutItem": 3,
-            "s3.PutObject": 7,
-        }
+        {"dynamodb.BatchGetItem": 1, "dynamodb.GetItem": 1, "dynamodb.PutItem": 1}
+        | {"s3.PutObject": 1, "sqs.SendMessage": 1}
     ),
     "failed": Counter({"dynamodb.BatchGetItem": 1, "dynamodb.GetItem": 3, "dynamodb.PutItem": 3, "sqs.SendMessage": 1}),
     "file unchanged": Counter(
         {"dynamodb.BatchGetItem": 1, "dynamodb.GetItem": 5, "dynamodb.Query": 3, "dynamodb.PutItem": 5}
         | {"sqs.SendMessage": 1, "s3.GetObject": 2}
+    ),
+    "delivery": Counter(
+        {"dynamodb.BatchGetItem": 1, "dynamodb.GetItem": 4, "dynamodb.PutItem": 4, "ssm.GetParameter": 1}
+        | {"s3.ListObjectsV2": 2, "s3.GetObject": 1, "s3.DeleteObject": 1}
     ),
 }
 
@@ -44,18 +47,22 @@ PRICES = {  # dollars a million
     "log kB": 0.5,
 }
 FREE = {"firings": 14e6, "queue requests": 1e6, "invocations": 1e6, "GB-seconds": 400e3, "log kB": 5e6}
-IDLE_POLLS = 3 * 650_000
-"""Lambda polls each of three queues on five connections, for 20 s at a time."""
-ALARMS, METRICS = 9, 4
+IDLE_POLLS = 4 * 650_000
+"""Lambda polls each of four queues on five connections, for 20 s at a time."""
+ALARMS, METRICS = 11, 6
+FREE_ALARMS = 10
 HOURS = 730
 
 _UNITS = {"s3.GetObject": "S3 reads", "s3.PutObject": "S3 writes", "s3.ListObjectsV2": "S3 writes"}
 _UNITS |= {"s3.CopyObject": "S3 writes", "dynamodb.PutItem": "writes", "sqs.SendMessage": "queue requests"}
-_FREE_CALLS = ("s3.DeleteObject",)
+_FREE_CALLS = ("s3.DeleteObject", "ssm.GetParameter")
 _STATE_KB = 4
 """A watch's state, with some 40 entries. A full one takes twice that."""
 _SECOND_STAGE = {"markup differs": 0.75, "changed": 1.5, "failed": 0.15, "file unchanged": 1.5}
+_SECOND_STAGE["changed, with one channel"] = 1.65
 """GB-seconds in the process or spider function."""
+_DELIVERY = {"queue requests": 2, "invocations": 1, "GB-seconds": 0.5, "log kB": 0.7}
+"""The notify function's own use, for one message that is taken at the first try."""
 
 
 def billed(kind: str) -> Counter[str]:
@@ -67,6 +74,8 @@ def usage(kind: str, batch: int) -> dict[str, float]:
     """Of one check in a batch of so many, each on its own host."""
     used = dict.fromkeys(PRICES, 0.0)
     used.update(billed(kind))
+    if kind == "delivery":
+        return used | _DELIVERY
     seconds = 0.6 + 0.1 * (batch - 1)  # the hosts answer together, and the CPU serves them in turn
     used["firings"] += 1
     used["queue requests"] += 1 + 2 / batch  # sent singly; received and deleted in batches
@@ -77,9 +86,11 @@ def usage(kind: str, batch: int) -> dict[str, float]:
         for unit, more in {"queue requests": 2, "invocations": 1, "log kB": 0.7, "writes": ceil(_STATE_KB) - 1}.items():
             used[unit] += more
         used["GB-seconds"] += _SECOND_STAGE[kind]
-    if kind == "changed":  # the entries of the watch's and the user's feeds are read, and two more large rows written
+    if kind.startswith("changed"):  # the entries of two feeds are read, and two more large rows written
         used["reads"] += 120
         used["writes"] += _STATE_KB - 1 + 7
+    if kind == "changed, with one channel":  # the state is written once more
+        used["writes"] += _STATE_KB - 1
     return used
 
 
@@ -95,20 +106,22 @@ def bill(watches: int, mix: dict[str, float], *, with_free_tier: bool) -> float:
     free = FREE if with_free_tier else {}
     metered = sum(PRICES[unit] * max(amount - free.get(unit, 0), 0) for unit, amount in used.items()) / 1e6
     storage = watches * (0.001 * 0.023 + 0.0001 * (0.25 + 0.2))  # 1 MB in S3, and 100 kB in the table and its backup
-    return metered + storage + (0 if with_free_tier else ALARMS * 0.1 + METRICS * 0.3)
+    return metered + storage + ((ALARMS - FREE_ALARMS) * 0.1 if with_free_tier else ALARMS * 0.1 + METRICS * 0.3)
 
 
 def main() -> None:
     print("| Check | Table reads | Table writes | S3 reads | S3 writes and listings | Second function |")
     for kind in CALLS:
         calls = " | ".join(str(billed(kind)[unit]) for unit in ("reads", "writes", "S3 reads", "S3 writes"))
-        print(f"| {kind} | {calls} | {'Yes' if kind in _SECOND_STAGE else 'No'} |")
+        print(f"| {kind} | {calls} | {'Yes' if kind in (*_SECOND_STAGE, 'delivery') else 'No'} |")
     print("\n| Dollars a million | alone | in batches of 10 |")
     for kind in CALLS:
         print(f"| {kind} | {a_million(kind, 1):.2f} | {a_million(kind, 10):.2f} |")
+    no_news = {"unchanged": 0.6, "tokens differ": 0.2, "markup differs": 0.19}
     mixes = {
         "nothing changes": {"unchanged": 1.0},
-        "typical": {"unchanged": 0.6, "tokens differ": 0.2, "markup differs": 0.19, "changed": 0.01},
+        "typical": no_news | {"changed": 0.01},
+        "typical, with one channel": no_news | {"changed, with one channel": 0.01, "delivery": 0.01},
     }
     print(f"\n| Dollars a month (with the free tier) | {' | '.join(mixes)} |")
     for watches in (0, 10, 1000, 100_000):

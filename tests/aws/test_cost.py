@@ -2,6 +2,7 @@
 
 import errno
 import json
+import re
 import subprocess
 import sys
 from collections import Counter
@@ -10,19 +11,21 @@ from pathlib import Path
 
 import pytest
 from botocore.client import BaseClient
-from cost import ALARMS, CALLS, main
+from cost import ALARMS, CALLS, METRICS, main
 
 from feedscout.errors import PlatformError
 from feedscout.local.bucket import write_whole
 from tests.aws.test_template import properties
 from tests.support.publisher import Publisher
+from tests.support.receivers import Hook
 from tests.support.whole_pages import whole_page
+from tests.support.worlds import ROOT
 from tests.test_manual import DOCS
 
 
 @pytest.fixture
 def counted(aws, monkeypatch):
-    """Fires a watch, and gives the pipeline's own calls and the bytes of each item written."""
+    """Fires a watch or takes another step, and gives the pipeline's own calls and the bytes of each item written."""
     calls, sizes, real = Counter(), [], BaseClient._make_api_call
 
     def spy(client, operation, arguments):
@@ -31,9 +34,11 @@ def counted(aws, monkeypatch):
             sizes.extend([len(json.dumps(arguments["Item"]))] if operation == "PutItem" else [])
         return real(client, operation, arguments)
 
-    def fire():
-        monkeypatch.setattr(BaseClient, "_make_api_call", spy)
-        aws.fire()
+    def fire(step=aws.fire):
+        calls.clear()
+        with monkeypatch.context() as patch:
+            patch.setattr(BaseClient, "_make_api_call", spy)
+            step()
         return calls, sizes
 
     return fire
@@ -62,6 +67,21 @@ def test_the_calls_of_a_check(aws, site, counted, kind, page, options):
         assert (len(sizes), max(sizes) < 1100) == (2, True)  # as JSON, which is a third more than DynamoDB counts
 
 
+def test_a_channel_adds_calls_only_to_a_change_and_for_its_delivery(aws, site, other_site, counted):
+    hook = Hook(other_site)
+    aws.add_channel(hook.url)
+    aws.save()
+    for fare in (1, 2):
+        site.page(f"<p>Fare {fare}")
+        aws.fire()
+    aws.deliver()
+    assert counted()[0] == CALLS["unchanged"]
+    site.page("<p>Fare 3")
+    assert counted()[0] == CALLS["changed, with one channel"]
+    assert counted(aws.deliver)[0] == CALLS["delivery"]
+    assert hook.titles == [["Fare 1 → 2"], ["Fare 2 → 3"]]
+
+
 def test_a_minor_change_writes_its_log_and_no_feed(aws, site, counted):
     aws.save()
     for board in ("harbour", "city"):
@@ -85,6 +105,8 @@ def test_the_manual_gives_the_bill_that_the_calls_make(capsys):
     rows = [line for line in capsys.readouterr().out.splitlines() if line and "Dollars" not in line]
     assert [row for row in rows if row not in DOCS["measurements.md"]] == []
     assert len(properties("::Alarm")) == ALARMS
+    handlers = "".join(path.read_text() for path in ROOT.glob("functions/*/app.py"))
+    assert len(set(re.findall(r'count\("(\w+)"', handlers))) == METRICS
 
 
 def test_an_unchanged_check_on_one_machine_loads_no_parser(cli, site):

@@ -1,6 +1,10 @@
 """Schedules in EventBridge Scheduler."""
 
+from datetime import timedelta
+
 from feedscout.aws.queue import group_id
+from feedscout.model.watch import WatchRef
+from tests.aws.test_table import answering
 
 
 def triggers(aws):
@@ -17,6 +21,17 @@ def test_each_trigger_is_a_schedule_that_sends_to_the_group_of_its_host(aws):
     for found in aws.schedule_details():
         assert found["Target"]["SqsParameters"] == {"MessageGroupId": group_id(aws.site.host)}
         assert "<aws.scheduler.scheduled-time>" in found["Target"]["Input"]
+
+
+def test_the_schedules_of_channels_are_no_watchs_and_cost_the_listing_no_call(aws):
+    aws.save()
+    watch = WatchRef("default", "w")
+    before = aws.backend.scheduler.list_schedules([watch])
+    aws.backend.notify_jobs.send("channel", {"uid": "channel"}, aws.now + timedelta(hours=1))
+    lookups = answering(aws, "scheduler", "GetSchedule", [])
+    assert (aws.backend.scheduler.list_schedules([watch]), lookups) == (before, [])
+    (found,) = (each for each in aws.schedule_details() if each["Target"]["Arn"].endswith("notify.fifo"))
+    assert (len(found["Name"]) <= 64, found["ActionAfterCompletion"]) == (True, "DELETE")
 
 
 def test_an_edit_leaves_alone_the_schedules_that_it_does_not_change(aws):

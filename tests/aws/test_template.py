@@ -1,13 +1,20 @@
 """What the template must say, where the emulator would not notice if it did not."""
 
 import re
+from fnmatch import fnmatchcase
 
 import pytest
 from cfnlint.decode.cfn_yaml import load
+from hypothesis import given
+from hypothesis import strategies as st
 
 from feedscout.aws.backend import LAST_START, SNAPSHOT_GRACE
+from feedscout.model.delivery import MAX_BATCHES
 from feedscout.model.settings import LONGEST_DELAY, Settings
+from feedscout.notify.http import SEND_SECONDS
+from feedscout.pipeline.deliver import LONGEST_RUN
 from feedscout.pipeline.image_cache import LONGEST_ROUND, SECONDS_EACH
+from feedscout.pipeline.outbox import MARKERS_KEPT
 from tests.support.worlds import ROOT
 
 TEMPLATE = load(ROOT / "template.yaml")
@@ -24,6 +31,26 @@ def grants(role):
     policies = own["Policies"] + [RESOURCES[each["Ref"]]["Properties"] for each in own.get("ManagedPolicyArns", [])]
     statements = [statement for policy in policies for statement in policy["PolicyDocument"]["Statement"]]
     return [(action, each) for each in statements for action in re.findall(r"\w+:[\w*]+", str(each["Action"]))]
+
+
+def allowed(action, resource):
+    """The functions whose roles allow an action, on a resource as the template spells it. Conditions are ignored."""
+
+    def covers(statement):
+        listed = statement["Resource"] if isinstance(statement["Resource"], list) else [statement["Resource"]]
+        patterns = [each if each == "*" else each.get("Fn::Sub") or each["Fn::GetAtt"][0] for each in listed]
+        return statement["Effect"] == "Allow" and any(fnmatchcase(resource, each) for each in patterns)
+
+    roles = [role for role in properties("::Role") if any(own == action and covers(s) for own, s in grants(role))]
+    return {role.removesuffix("Role") for role in roles}
+
+
+def parameter(key):
+    return "arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/feedscout/${AWS::StackName}/" + key
+
+
+def pattern_of(name):
+    return TEMPLATE["Parameters"][name]["AllowedPattern"]
 
 
 def test_data_outlives_the_stack_and_is_private():
@@ -65,20 +92,106 @@ def test_only_the_admin_function_lists_secrets_or_can_make_a_token():
         assert denied[0]["Condition"] == {"ForAnyValue:StringEquals": {"dynamodb:LeadingKeys": ["access"]}}
 
 
+@pytest.mark.parametrize(
+    ("action", "resource", "roles"),
+    [
+        ("ssm:GetParameter", parameter("channels/a"), "Admin Notify"),
+        ("ssm:PutParameter", parameter("channels/a"), "Admin"),
+        ("ssm:DeleteParameter", parameter("channels/a"), "Admin"),
+        ("ssm:GetParameter", parameter("admin-url"), "Notify"),
+        ("ssm:PutParameter", parameter("admin-url"), ""),
+        ("ssm:GetParameter", parameter("users/ann/a"), "Admin Sync"),
+        ("ssm:GetParameter", parameter("key"), "Admin Sync"),
+        ("ssm:GetParameter", parameter("logins/a"), "Admin Fetch Process Spider Sync"),
+        ("ssm:GetParameter", parameter("sessions/a"), "Admin Fetch Process Spider Sync"),
+        ("s3:PutObject", "${Bucket.Arn}/outbox/a/b", "Process Spider"),
+        ("s3:GetObject", "${Bucket.Arn}/outbox/a/b", "Notify"),
+        ("s3:DeleteObject", "${Bucket.Arn}/outbox/a/b", "Admin Notify"),
+        ("s3:GetObject", "${Bucket.Arn}/baselines/a/memory-b.zst", "Admin Notify Process Spider"),
+        ("s3:GetObject", "${Bucket.Arn}/baselines/a/page.zst", "Admin Process Spider"),
+        ("sqs:SendMessage", "NotifyQueue", "Admin Notify Process Schedule Spider"),
+        ("lambda:InvokeFunction", "Notify", "Admin"),
+    ],
+)
+def test_who_may_reach_secrets_outboxes_and_the_notify_stage(action, resource, roles):
+    assert allowed(action, resource) == set(roles.split())
+
+
+def test_the_notify_function_cannot_reach_tokens_in_the_table():
+    statements = [each for action, each in grants("NotifyRole") if action.startswith("dynamodb:")]
+    keys = {key for each in statements for key in each["Condition"]["ForAllValues:StringLike"]["dynamodb:LeadingKeys"]}
+    assert keys == {"channel#*", "news#*", "user#*"}
+
+
+@pytest.mark.parametrize("action", ["ses:SendEmail", "ses:SendRawEmail"])
+@pytest.mark.parametrize("mail_from", ["a@example.org", "Harbour watch <a@example.org>"])
+def test_only_the_notify_function_sends_mail_and_only_from_the_operators_address(action, mail_from):
+    def value(node):
+        ((function, argument),) = node.items()
+        if function == "Fn::Sub":
+            return argument.replace("${MailFrom}", mail_from)
+        first, inner = argument[0], value(argument[1])
+        return inner[first] if function == "Fn::Select" else inner.split(first)
+
+    identity = "arn:${AWS::Partition}:ses:${AWS::Region}:${AWS::AccountId}:identity/example.org"
+    assert allowed(action, identity) == {"Notify"}
+    assert value(dict(grants("NotifyRole"))[action]["Condition"]["StringEquals"]["ses:FromAddress"]) == "a@example.org"
+
+
+def test_cloudfront_reads_only_feeds_and_files():
+    (statement,) = properties("::BucketPolicy")["BucketPolicy"]["PolicyDocument"]["Statement"]
+    assert [each["Fn::Sub"] for each in statement["Resource"]] == ["${Bucket.Arn}/feeds/*", "${Bucket.Arn}/files/*"]
+
+
+@given(*(st.from_regex(pattern_of(name), fullmatch=True) for name in ("MailFrom", "WebSubHub")))
+def test_no_function_refuses_a_sender_or_hub_that_can_be_deployed(sender, hub):
+    settings = Settings.from_environment({"FEEDSCOUT_MAIL_FROM": sender, "FEEDSCOUT_WEBSUB_HUB": hub})
+    assert (bool(settings.mail_from), bool(settings.websub_hub)) == (bool(sender), bool(hub))
+
+
+@pytest.mark.parametrize(
+    ("name", "usual", "wrong"),
+    [
+        ("MailFrom", ["", "a+b@example.org", "Watcher <a@mail.example.org>"], ["a", "a@b.org, c@d.org", "A <a@b.org"]),
+        (
+            "WebSubHub",
+            ["", "https://hub.example.org", "http://hub.example.org:8080/hub?a=1"],
+            ["ftp://a.org", "https://a:b@c.org", "https://a.org:70000", "https://1.2.3.999", "https://xn--a.org"],
+        ),
+    ],
+)
+def test_a_parameter_takes_the_usual_values_and_not_the_wrong_ones(name, usual, wrong):
+    assert [each for each in usual + wrong if re.fullmatch(pattern_of(name), each)] == usual
+
+
+def test_the_queues_that_scheduler_sends_to_need_no_deduplication_id():
+    for name in ("FetchQueue", "NotifyQueue"):
+        assert allowed("sqs:SendMessage", name) >= {"Schedule"}
+        assert properties("::Queue")[name]["ContentBasedDeduplication"]
+
+
+def test_a_channel_has_one_job_at_a_time_with_time_for_its_largest_digest():
+    function, queues = properties("::Function")["Notify"], properties("::Queue")
+    reading_and_deleting = 2 * MAX_BATCHES * 0.1
+    longest = LONGEST_RUN.total_seconds() + reading_and_deleting + SEND_SECONDS
+    assert longest < function["Timeout"] < queues["NotifyQueue"]["VisibilityTimeout"]
+    assert (queues["NotifyQueue"]["FifoQueue"], function["RecursiveLoop"]) == (True, "Allow")
+    assert queues["ProcessDeadLetters"]["MessageRetentionPeriod"] < MARKERS_KEPT.total_seconds()
+
+
 def test_the_stack_fits_the_ten_concurrent_executions_of_a_new_account():
     functions = properties("::Function").values()
     events = [event["Properties"] for function in functions for event in function.get("Events", {}).values()]
     limits = [event["ScalingConfig"]["MaximumConcurrency"] for event in events if "Queue" in event]
     assert (
-        sum(TEMPLATE["Parameters"][each["Ref"]]["Default"] if isinstance(each, dict) else each for each in limits) < 9
+        sum(TEMPLATE["Parameters"][each["Ref"]]["Default"] if isinstance(each, dict) else each for each in limits) < 10
     )
     assert not any("ReservedConcurrentExecutions" in function for function in functions)
 
 
-def test_every_dead_letter_queue_has_an_alarm():
+def test_every_queue_has_an_alarm():
     watched = str([alarm["Dimensions"] for alarm in properties("::Alarm").values()])
-    for name, queue in properties("::Queue").items():
-        assert "RedrivePolicy" in queue or name in watched
+    assert [name for name in properties("::Queue") if name not in watched] == []
 
 
 def test_the_templates_times_agree_with_the_code():

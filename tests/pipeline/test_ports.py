@@ -1,6 +1,7 @@
-"""What the pipeline relies on from a table, a bucket and a scheduler."""
+"""What the pipeline relies on from a table, a bucket, a scheduler and a timed queue."""
 
 import errno
+import json
 from datetime import timedelta
 from pathlib import Path
 
@@ -89,6 +90,61 @@ def test_new_triggers_replace_the_old_and_leave_one_off_checks(world):
     assert world.schedules() == ["retry", "trigger", "trigger"]
     scheduler.clear(mine.ref)
     assert world.schedules() == ["trigger"]
+
+
+def taken(world):
+    """Empties the notify queue of what is due, and gives the `n` of each message, by group."""
+    groups = {}
+    if world.backend.is_local:
+        jobs = world.machine.notify_jobs
+        for group in jobs.due(world.now):
+            jobs.run(group, groups.setdefault(group, []).append, lambda: world.now)
+    else:
+
+        def take(_, event):
+            for message in event["Records"]:
+                groups.setdefault(message["attributes"]["MessageGroupId"], []).append(json.loads(message["body"]))
+            return {"batchItemFailures": []}
+
+        world.invoke = take
+        world.deliver()
+    return sorted(sorted(body["n"] for body in bodies) for bodies in groups.values())
+
+
+def test_a_timed_message_comes_once_and_not_before_its_time(world):
+    jobs = world.backend.notify_jobs
+    for n, at in enumerate([None, *(world.now + timedelta(days=days) for days in (1, 1, 300))]):
+        jobs.send("a", {"n": n}, at)
+    found = [taken(world)]
+    for step in (timedelta(days=1, seconds=-1), timedelta(seconds=1), timedelta(days=299), timedelta(days=1)):
+        world.now += step
+        found.append(taken(world))
+    assert found == [[[0]], [], [[1, 2]], [[3]], []]
+
+
+def test_a_timed_message_joins_its_group_even_if_its_time_has_passed(world):
+    jobs = world.backend.notify_jobs
+    jobs.send("a", {"n": 1}, world.now - timedelta(hours=1))
+    jobs.send("b", {"n": 2}, world.now + timedelta(minutes=5))
+    jobs.send("a", {"n": 3})
+    jobs.send("b", {"n": 4})
+    world.wait(hours=1)
+    assert taken(world) == [[1, 3], [2, 4]]
+
+
+def test_timed_messages_become_one_only_if_group_body_and_time_are_all_equal(world):
+    for group, hours in (("a", 1), ("a", 1), ("b", 1), ("a", 2)):
+        world.backend.notify_jobs.send(group, {"n": 1}, world.now + timedelta(hours=hours))
+    world.wait(hours=1)
+    assert taken(world) == [[1], [1]]
+    world.wait(hours=1)
+    assert taken(world) == [[1]]
+
+
+def test_a_message_that_was_taken_may_be_sent_again_at_once(world):
+    for _ in range(2):
+        world.backend.notify_jobs.send("a", {"n": 1})
+        assert taken(world) == [[1]]
 
 
 def test_a_row_is_discarded_only_at_the_revision_that_was_read(world):

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import timedelta
-from functools import cache
+from functools import cache, partial
 
 from feedscout.aws.bucket import S3Bucket
 from feedscout.aws.clients import Clients
@@ -11,6 +11,7 @@ from feedscout.aws.queue import SqsDeadLetters, SqsQueue
 from feedscout.aws.scheduler import EventBridgeScheduler, ScheduledQueue
 from feedscout.aws.table import DynamoTable
 from feedscout.aws.vault import SsmVault
+from feedscout.errors import PlatformError
 from feedscout.model.settings import Settings
 from feedscout.pipeline.backend import Backend
 
@@ -53,8 +54,14 @@ def aws_backend(environment: Mapping[str, str], clients: Clients | None = None) 
         mailer=SesMailer(clients),
         settings=Settings.from_environment(environment),
         feed_base=lambda: feed_base,
-        # A parameter, since the admin function names the notify function, which therefore cannot name it.
-        app_base=cache(lambda: (vault.get("admin-url") or "").rstrip("/")),
+        app_base=cache(partial(_admin_url, vault)),
         snapshot_grace=SNAPSHOT_GRACE,
         is_local=False,
     )
+
+
+def _admin_url(vault: SsmVault) -> str:
+    """Reads it from a parameter, since the admin function names the notify function, which so cannot name it."""
+    if (url := vault.get("admin-url")) is None:  # or mail would go out with no way to unsubscribe
+        raise PlatformError(f"the parameter {vault.path}admin-url is missing; it holds the stack's output AdminUrl")
+    return url.rstrip("/")

@@ -13,6 +13,9 @@ from botocore.exceptions import ClientError
 _STANDARD = Config(retries={"mode": "standard", "max_attempts": 5}, connect_timeout=5, read_timeout=20)
 # A repeated invocation would check twice, and the fetch function may take minutes.
 _LONG_RUNNING = Config(retries={"total_max_attempts": 1}, connect_timeout=5, read_timeout=900, tcp_keepalive=True)
+# A repeat after a lost reply would send a mail twice at once. The channel's own backoff tries again.
+_ONE_TRY = Config(retries={"total_max_attempts": 1}, connect_timeout=5, read_timeout=20)
+_CONFIGS = {"lambda": _LONG_RUNNING, "sesv2": _ONE_TRY}
 T = TypeVar("T")
 
 _ROUNDS = 7
@@ -27,7 +30,7 @@ class Clients:
     def __getitem__(self, service: str) -> Any:
         with self._lock:
             if service not in self._made:
-                config = _LONG_RUNNING if service == "lambda" else _STANDARD
+                config = _CONFIGS.get(service, _STANDARD)
                 self._made[service] = self._session.client(service, config=config)  # type: ignore[call-overload]
             return self._made[service]
 

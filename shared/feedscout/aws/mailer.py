@@ -1,15 +1,19 @@
 """Hands a mail to Amazon SES."""
 
+import re
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 from botocore.exceptions import BotoCoreError, ClientError
 
-from feedscout.aws.clients import Clients
+from feedscout.aws.clients import Clients, with_retries
 from feedscout.notify.message import SendError
 
 if TYPE_CHECKING:
     from mypy_boto3_sesv2 import SESV2Client
+
+_ARN = re.compile(r"arn:[^\s'`]+")
 
 
 @dataclass(frozen=True)
@@ -20,12 +24,14 @@ class SesMailer:
 
     def send(self, sender: str, recipient: str, mail: bytes) -> str:
         client: SESV2Client = self.clients["sesv2"]
+        # No FromEmailAddress: it would replace the header, and with it the sender's name.
+        send = partial(client.send_email, Destination={"ToAddresses": [recipient]}, Content={"Raw": {"Data": mail}})
         try:
-            # No FromEmailAddress: it would replace the header, and with it the sender's name.
-            client.send_email(Destination={"ToAddresses": [recipient]}, Content={"Raw": {"Data": mail}})
+            with_retries(send, ("TooManyRequestsException",))  # the sandbox takes one mail a second
         except ClientError as error:
             reason = error.response["Error"]
-            raise SendError(f"{reason.get('Code')} from SES: {reason.get('Message')}") from None
+            text = _ARN.sub("…", reason.get("Message", ""))  # users read this, and the account is the operator's
+            raise SendError(f"{reason.get('Code')} from SES: {text}") from None
         except BotoCoreError as error:
-            raise SendError(f"SES could not be reached ({type(error).__name__})") from None
+            raise SendError(f"SES gave no reply ({type(error).__name__})") from None
         return "SES took the mail"

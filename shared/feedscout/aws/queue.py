@@ -2,7 +2,7 @@
 
 import json
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,6 +25,10 @@ class SqsQueue:
             MessageDeduplicationId=secrets.token_hex(16),
         )
 
+    def delete(self, receipt_handles: Iterable[str]) -> None:
+        for handle in receipt_handles:
+            self.clients["sqs"].delete_message(QueueUrl=self.url, ReceiptHandle=handle)
+
 
 def group_id(group: str) -> str:
     """Hashes a group's name, since SQS takes at most 128 ASCII characters."""
@@ -40,6 +44,7 @@ class SqsDeadLetters:
     process_url: str
     spider_url: str
     notify_url: str
+    """Empty if the stack has no such queue."""
     events_arn: str
     """For schedules that could not fire, and for batches of the table's stream that the sync function gave up."""
 
@@ -47,25 +52,36 @@ class SqsDeadLetters:
         return {stage: count for stage, dead, _ in self._queues() if (count := self._count(dead))}
 
     def redrive(self) -> None:
-        sqs = self.clients["sqs"]
         for _, dead, live in self._queues():
             for message in self._letters(dead):
                 # A stream's letter names only a shard and a range. `doctor` finds its documents by their receipts.
                 if "DDBStreamBatchInfo" not in message["Body"]:
-                    group = message.get("Attributes", {}).get("MessageGroupId") or group_id("dead letters")
-                    body, name = _payload(message["Body"]), message["MessageId"]
-                    sqs.send_message(
-                        QueueUrl=live, MessageBody=body, MessageGroupId=group, MessageDeduplicationId=f"again-{name}"
-                    )
-                sqs.delete_message(QueueUrl=dead, ReceiptHandle=message["ReceiptHandle"])
+                    self._send_again(message, live)
+                self.clients["sqs"].delete_message(QueueUrl=dead, ReceiptHandle=message["ReceiptHandle"])
 
     def discard(self) -> None:
         for _, dead, _ in self._queues():
             for message in self._letters(dead):
                 self.clients["sqs"].delete_message(QueueUrl=dead, ReceiptHandle=message["ReceiptHandle"])
 
+    def _send_again(self, message: Record, live: str) -> None:
+        request = _fields(message["Body"])  # Scheduler's letter may hold the whole SendMessage that it could not make
+        body = str(request.get("MessageBody", message["Body"]))
+        group = message.get("Attributes", {}).get("MessageGroupId")
+        if group is None:  # from Scheduler, which sends to two queues and has a standard one for its letters
+            job = _fields(body)
+            live = self.notify_url if job.keys() & {"uid", "feeds_of"} else live
+            # In any other group, a channel's job could run beside another of its own.
+            group = group_id(job.get("uid", "dead letters"))
+        self.clients["sqs"].send_message(
+            QueueUrl=live,
+            MessageBody=body,
+            MessageGroupId=group,
+            MessageDeduplicationId=f"again-{message['MessageId']}",
+        )
+
     def _queues(self) -> Iterator[tuple[str, str, str]]:
-        """Each stage, its dead-letter queue, and the queue that its letters go back to."""
+        """Each stage, its dead-letter queue, and the queue that its letters go back to unless they are for another."""
         fetch = self._url(self.fetch_arn)
         stages = {"fetch": fetch, "process": self.process_url, "spider": self.spider_url, "notify": self.notify_url}
         for stage, live in ((stage, live) for stage, live in stages.items() if live):
@@ -96,9 +112,10 @@ class SqsDeadLetters:
         return str(self.clients["sqs"].get_queue_url(QueueName=arn.rpartition(":")[2])["QueueUrl"])
 
 
-def _payload(body: str) -> str:
-    """Unwraps the message. Scheduler's letter may hold the whole SendMessage request that it could not make."""
+def _fields(body: str) -> Record:
+    """Empty unless the body is a JSON object."""
     try:
-        return str(json.loads(body)["MessageBody"])
-    except (ValueError, TypeError, KeyError):
-        return body
+        value = json.loads(body)
+    except ValueError:
+        return {}
+    return value if isinstance(value, dict) else {}

@@ -1,4 +1,7 @@
-"""Implements `ports.Scheduler` on EventBridge Scheduler: a schedule for each trigger and each one-off check."""
+"""Implements `ports.Scheduler` on EventBridge Scheduler: a schedule for each trigger and each one-off check.
+
+It also delays the notify queue's messages.
+"""
 
 import json
 import math
@@ -20,6 +23,8 @@ if TYPE_CHECKING:
     from mypy_boto3_scheduler import EventBridgeSchedulerClient
 
 _SOONEST = timedelta(seconds=5)
+_NOTIFY = "notify-"
+"""Begins the names of the schedules that belong to no watch."""
 
 
 class _Target(NamedTuple):
@@ -56,8 +61,8 @@ class EventBridgeScheduler:
         self._create_once(_prefix(watch.ref), self._check(watch, "retry"), at)
 
     def send_later(self, queue_arn: str, group: str, body: Record, at: datetime) -> None:
-        """Has a message sent to any FIFO queue at a time, since those cannot delay one themselves."""
-        self._create_once(f"{fingerprint(body)}-", _Target(queue_arn, group, body, "notify"), at)
+        """Has a message sent to the notify queue at a time, since a FIFO queue cannot delay one itself."""
+        self._create_once(f"{_NOTIFY}{fingerprint(group, body)}-", _Target(queue_arn, group, body, "notify"), at)
 
     def clear(self, watch: WatchRef) -> None:
         self._delete(list(self._list(_prefix(watch))))
@@ -65,6 +70,8 @@ class EventBridgeScheduler:
     def list_schedules(self, known: Iterable[WatchRef]) -> dict[WatchRef, Schedules]:
         owners, found = {_prefix(watch): watch for watch in known}, dict[WatchRef, Schedules]()
         for name, is_enabled in self._list("").items():
+            if name.startswith(_NOTIFY):
+                continue
             if watch := owners.get(name.partition("-")[0] + "-") or self._owner_of(name):
                 owners[_prefix(watch)], schedules = watch, found.get(watch, Schedules())
                 if "-every-" in name:

@@ -3,22 +3,27 @@
 import json
 import time
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 from botocore.exceptions import ClientError
 
 from feedscout.aws.backend import aws_backend
 from feedscout.aws.clients import Clients, with_retries
+from feedscout.aws.table import DynamoTable
+from feedscout.aws.vault import SsmVault
 from feedscout.errors import InputError, PlatformError
 from feedscout.model.messages import CheckRequest, NotifyJob, Report, SendReport
 from feedscout.model.records import from_record, to_record
 from feedscout.model.state import WatchState
 from feedscout.model.watch import WatchRef
-from feedscout.pipeline.ports import Record
+from feedscout.pipeline.ports import Key, Record, Row
+from feedscout.pipeline.store import CHANNEL_ROWS
 
 _BATCH = 10
 """What the fetch function's time is sized for."""
 _WAIT_SECONDS = 300
+_NO_CHANNELS = "this stack is from a release without channels; deploy again with `sam build && sam deploy`"
 
 
 class Deployment:
@@ -76,9 +81,29 @@ class Stack(Deployment):
             raise InputError(f"the stack {name!r} is not a finished feedscout deployment")
         self.admin_url: str = outputs["AdminUrl"].rstrip("/")
         configuration = clients["lambda"].get_function_configuration(FunctionName=outputs["FetchFunction"])
-        super().__init__(
-            configuration["Environment"]["Variables"],
-            outputs["FetchFunction"],
-            outputs.get("NotifyFunction", ""),
-            clients,
-        )
+        environment = configuration["Environment"]["Variables"]
+        super().__init__(environment, outputs["FetchFunction"], outputs.get("NotifyFunction", ""), clients)
+        if "NotifyFunction" not in outputs:
+            self.backend = replace(
+                self.backend,
+                table=_TableWithoutChannels(clients, environment["FEEDSCOUT_TABLE"]),
+                vault=_VaultWithoutChannels(clients, environment["FEEDSCOUT_VAULT"]),
+            )
+
+
+class _TableWithoutChannels(DynamoTable):
+    """Refuses to look up a channel by name. Listing them still finds none, since commands about watches do that."""
+
+    def get(self, key: Key) -> Row | None:
+        if key.sk.startswith(CHANNEL_ROWS):
+            raise PlatformError(_NO_CHANNELS)
+        return super().get(key)
+
+
+class _VaultWithoutChannels(SsmVault):
+    """Refuses a channel's address, which is the first thing stored of it. No function would send to it."""
+
+    def put(self, key: str, value: str) -> None:
+        if key.startswith("channels/"):
+            raise PlatformError(_NO_CHANNELS)
+        super().put(key, value)
