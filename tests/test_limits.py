@@ -92,6 +92,13 @@ STATED = {
     "An office file": ["page.documents:MAX_XML_BYTES", "page.documents:MAX_TAGS", "page.documents:MAX_PARTS"],
     "A value's history": ["values.value:MAX_POINTS"],
     "Entries in a feed": ["model.state:KEPT_ENTRIES"],
+    "A user's channels": ["model.channel:MAX_CHANNELS"],
+    "A channel's address": ["notify.services:MAX_URL_LENGTH"],
+    "A channel's cap": ["model.channel:MAX_PER_HOUR"],
+    "One try of a message": ["notify.http:SEND_SECONDS"],
+    "Checks in one summary or digest": ["model.delivery:MAX_BATCHES"],
+    "Entries' bodies in a message": ["notify.message:MAX_BODIES_BYTES", "notify.mail:_BODIES_BYTES"],
+    "Entries in a mail": ["notify.mail:MAX_MAILED_ENTRIES"],
     "A watch's rules": ["model.rules:MAX_RULES", "model.rules:LONGEST_CONDITION"],
     "Changes on record, one for each part of the page in a check": [
         "model.change_log:KEPT_MINOR",

@@ -58,6 +58,7 @@ def test_the_demo_has_changes_to_show_at_once_and_keeps_nothing(cli, get, tmp_pa
         assert "minor change since the last entry" in get(feeds["ferry"]).text
         assert "2 minor changes since the last entry" in get(feeds["pool"]).text
         assert "Ferry fares" in get(feeds.pop("Sign in to the web app")).text
+        assert "<p>€1.76 → €1.66\nDown by 0.1 (5.7%)" in get(feeds.pop("See notifications arrive on its phone")).text
         assert len(feeds) > 6
         assert all(changes_in(get(url).content) for url in feeds.values())
     assert not (tmp_path / "home").exists()

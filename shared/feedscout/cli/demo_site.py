@@ -11,6 +11,8 @@ from socketserver import ThreadingTCPServer
 from typing import Any
 from urllib.parse import parse_qs
 
+from feedscout.cli.demo_phone import DemoPhone
+
 _USERNAME, _PASSWORD = "skipper", "low-water-mark"
 
 WATCHES: list[dict[str, Any]] = [
@@ -144,7 +146,7 @@ class DemoSite(ThreadingTCPServer):
     def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), _DemoHandler)
         self.url = f"http://127.0.0.1:{self.server_address[1]}"
-        self.day = 0
+        self.day, self.phone = 0, DemoPhone()
         self._secret = secrets.token_hex(8)
 
     @property
@@ -160,6 +162,8 @@ class _DemoHandler(BaseHTTPRequestHandler):
         day, path = self.server.day, self.path.partition("?")[0]
         if path.startswith("/berths") and self.server.cookie not in self.headers.get("Cookie", "").split("; "):
             self._send(HTTPStatus.FOUND, {"Location": "/login"})
+        elif path == "/phone":
+            self._send(HTTPStatus.OK, {"Content-Type": "text/html; charset=utf-8"}, self.server.phone.page().encode())
         elif path == "/berths/plan.png":
             self._send(HTTPStatus.OK, {"Content-Type": "image/png"}, _berth_plan(day // 2 % 4))
         elif name := _files(day).get(path):
@@ -172,8 +176,11 @@ class _DemoHandler(BaseHTTPRequestHandler):
             self._send(HTTPStatus.NOT_FOUND, {})
 
     def do_POST(self) -> None:
-        sent = parse_qs(self.rfile.read(int(self.headers.get("Content-Length", 0))).decode(errors="replace"))
-        if sent == {"user": [_USERNAME], "password": [_PASSWORD]}:
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        if self.headers.get_content_type() == "application/json":
+            self.server.phone.receive(body)
+            self._send(HTTPStatus.OK, {"Content-Type": "application/json"}, b"{}")
+        elif parse_qs(body.decode(errors="replace")) == {"user": [_USERNAME], "password": [_PASSWORD]}:
             self._send(HTTPStatus.SEE_OTHER, {"Location": "/berths", "Set-Cookie": f"{self.server.cookie}; Path=/"})
         else:
             self.do_GET()

@@ -23,6 +23,7 @@ from feedscout.errors import InputError, MissingError
 from feedscout.local import loop
 from feedscout.local.machine import Machine
 from feedscout.local.server import FeedServer
+from feedscout.model.channel import MAX_PER_HOUR
 from feedscout.model.settings import Rule, Settings
 from feedscout.model.watch import DEFAULT_OWNER
 from feedscout.service.access import Access
@@ -60,8 +61,13 @@ def demo(arguments: Namespace, given: Settings) -> int:
         account = Account(machine, DEFAULT_OWNER)
         account.save([account.parse(watch | {"url": site.url + watch["url"]}, trusted=True) for watch in WATCHES])
         for site.day in range(_DEMO_DAYS_AT_START):
+            if site.day == _DEMO_DAYS_AT_START - 1:
+                phone = {"name": "phone", "url": f"ntfy://{host}/harbour-news", "max_per_hour": MAX_PER_HOUR}
+                account.channels.add(account.channels.parse(phone | {"tags": "harbour"}, needs_confirming=False))
             account.check([])
+        machine.deliver(DEFAULT_OWNER)
         say(f"The demo site, {site.url}/, changes every {_DEMO_DAY_SECONDS} seconds. Nothing is kept when you stop.")
+        say(f"See notifications arrive on its phone: {site.url}/phone")
         _announce(machine, account, sign_in)
         # Triggers fire once a minute at most, which is too slow to watch.
         stack.enter_context(ThreadPoolExecutor(1)).submit(loop.run, machine, stop)

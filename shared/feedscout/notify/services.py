@@ -128,7 +128,7 @@ def masked(text: str, secret: ChannelSecret) -> str:
     values = [pair.partition("=")[2] for pair in re.split("[?&]", rest)[1:]]
     parts = [*re.split("[/:]", path), *credentials.split(":"), *values, secret.signing_secret]
     # A service's own scheme may have a token or a topic where a host would stand.
-    is_a_host = f"{scheme.lower()}:" in WEB_SCHEMES or "." in host
+    is_a_host = f"{scheme.lower()}:" in WEB_SCHEMES or re.search(r"\.|:\d{1,5}$|^\[|^localhost$", host)
     parts += _RANDOM_LABEL.findall(host) if is_a_host else [host, *host.split(":")]
     hidden = {part for part in parts if len(part) >= _SHORTEST_MASKED} | {url, authority * (scheme == "mailto")}
     hidden |= {part for part in (slash + path, credentials.partition(":")[2]) if len(part) > 2}
