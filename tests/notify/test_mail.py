@@ -17,7 +17,7 @@ from feedscout.notify.mail import MAX_MAILED_ENTRIES
 from feedscout.notify.message import SendError
 from feedscout.notify.services import Sender
 from feedscout.service.channels import channel_of_link, follow_link
-from tests.support.messages import NOW, URL, message, news, news_of, section
+from tests.support.messages import NOW, URL, message, news, news_of, section, with_a_minor_change
 from tests.support.receivers import MailServer, text_of
 
 ADDRESS = "marker.reader@example.org"
@@ -96,8 +96,7 @@ def test_a_pages_text_adds_no_header_and_no_markup(server, text):
 
 
 def test_a_digest_has_the_minor_changes_last_and_only_there(server):
-    html = "<p>Fare <del>1</del> <ins>2</ins></p><details><summary>1 minor change</summary><p>Tel. 2</p></details>"
-    sections = section(news("Fare 1 → 2", html), minor=("Tel. 1 → 2",)), section(news("Pilot"), name="Jobs")
+    sections = section(with_a_minor_change(), minor=("Tel. 1 → 2",)), section(news("Pilot"), name="Jobs")
     send(server.url, *sections, kind="digest")
     page = html_of(server.mails[0])
     assert [each.text() for each in page.css("h2, h3, li, details")] == [

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from feedscout.modules import notices
 from feedscout.notify.plain_text import headline, plain_text
 from tests.support.listings import TITLES, cards, site
-from tests.support.messages import NOW, URL, message, news, news_of, section
+from tests.support.messages import NOW, URL, message, news, news_of, section, with_a_minor_change
 
 PRODUCT = (
     '<script type="application/ld+json">{{"@type": "Product", "name": "{0}", "offers": {{"@type": "Offer", "price": '
@@ -73,8 +73,12 @@ def test_lines_with_the_same_words_are_both_told():
 
 
 def test_the_minor_changes_under_an_entry_are_left_out():
-    html = "<p>Fare <del>1</del> <ins>2</ins></p><details><summary>1 minor change</summary><p>Footer</p></details>"
-    assert told(news("Fare 1 → 2", html)) == ["Harbour", "Fare 1 → 2", URL]
+    assert told(with_a_minor_change()) == ["Harbour", "Fare 1 → 2", URL]
+
+
+def test_hashes_and_the_captions_of_pictures_are_left_out():
+    html = f'<p>Before:<br><img src="feedscout:files/1"></p><p>Size: 5 bytes</p><p>SHA-256: <code>{"a" * 64}</code></p>'
+    assert told(news("Changed", html)) == ["Harbour", "Changed", "Size: 5 bytes", URL]
 
 
 def test_one_item_has_its_summary_and_several_have_their_links():

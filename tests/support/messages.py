@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 from feedscout import News, URLData, replay
 from feedscout.model.news import FeedEntry
 from feedscout.notify.message import Message, Section
+from tests.support.sites import site_page
 
 NOW = datetime(2030, 5, 6, 7, 8, tzinfo=UTC)
 URL = "https://harbour.example/page"
@@ -17,6 +18,12 @@ def news_of(*bodies, **document):
         for n, body in enumerate(bodies)
     ]
     return replay({"url": URL} | document, pages)[-1]
+
+
+def with_a_minor_change():
+    (entry,) = news_of(*(site_page("landmarks", "answer", inside=f"<p>Fare {n}", footer=f"Board {n}") for n in (1, 2)))
+    assert "<details>" in entry.html
+    return entry
 
 
 def news(title, html="", link=URL):

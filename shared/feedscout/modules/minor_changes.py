@@ -1,5 +1,6 @@
 """Writes up a check's changes part by part for the watch's log, and folds the minor ones under the next entry."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -83,6 +84,11 @@ def log_changes(
 def _folded(changes: Sequence[PartChange], room: int) -> str:
     summary = f"{counted(sum(each.times for each in changes), 'minor change')} since the last entry"
     return f"<details><summary>{summary}</summary>\n{minor_html(changes, room - 250)}</details>"
+
+
+def without_minor_changes(html: str) -> str:
+    """An entry's body without what `log_changes` folded under it."""
+    return re.split(r"\n<details><summary>[\d,]+ minor changes? since the last entry</summary>", html)[0]
 
 
 def minor_html(changes: Sequence[PartChange], room: int) -> str:

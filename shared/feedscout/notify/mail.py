@@ -16,6 +16,7 @@ from feedscout.feeds.render import as_uri, json_item, with_public_addresses
 from feedscout.model.channel import Channel, ChannelSecret
 from feedscout.model.delivery import DIGEST
 from feedscout.model.news import FeedEntry
+from feedscout.modules.minor_changes import without_minor_changes
 from feedscout.notify.message import Message, Section
 from feedscout.notify.plain_text import entry_lines, headline, minor_lines, name_and_title
 from feedscout.text.address import host_of, normalise
@@ -135,23 +136,22 @@ def _entry(section: Section, entry: FeedEntry, message: Message) -> tuple[str, s
     news, title = entry.news, name_and_title(section, entry.news)[1]
     copies = [each["url"] for each in json_item(entry, message.feed_base).get("attachments", ())]
     text = [*entry_lines(news, title), as_uri(news.link), *(f"Download this edition: {url}" for url in copies)]
+    body = without_minor_changes(news.html) if message.kind == DIGEST else news.html  # a digest lists them at its end
     html = [
         f'<h3 style="font-size:18px;margin:8px 0 4px">{_link(news.link, title)}</h3>',
-        _body(with_public_addresses(news.html, message.feed_base), has_minor=message.kind != DIGEST),
+        _coloured(with_public_addresses(body, message.feed_base)),
         *(f"<p>{_link(url, 'Download this edition')}</p>" for url in copies),
     ]
     return "\n".join(text), "\n".join(html)
 
 
-def _body(html: str, *, has_minor: bool) -> str:
+def _coloured(html: str) -> str:
     """An entry's HTML, with every mark coloured in place: many mail programs drop style sheets."""
     body = LexborHTMLParser(html).body
     if body is None:
         return ""
     for mark in body.css("del, ins"):
         mark.attrs["style"] = _MARKS[mark.tag or ""]
-    for minor in () if has_minor else reversed(body.css("details")):  # a digest lists them at its end
-        minor.decompose()
     return body.inner_html or ""
 
 

@@ -10,7 +10,8 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from feedscout.errors import CheckError
 from feedscout.feeds.render import as_uri
 from feedscout.model.delivery import DIGEST
-from feedscout.model.news import STATUS, News
+from feedscout.model.news import OWN_FILE, STATUS, News
+from feedscout.modules.minor_changes import without_minor_changes
 from feedscout.notify.message import Message, Section
 from feedscout.page.page import Page
 from feedscout.text.address import origin_of
@@ -21,8 +22,9 @@ LONGEST_NAME = 60
 _LONGEST_LINE = 600
 _LONGEST_MARKED = 300
 _MINOR_OF_A_WATCH = 5
-_NOT_THE_CHANGE = 'details, p[style^="color:#777"]'
-"""The minor changes that an entry folds away, and a diff's unchanged lines."""
+_NOT_THE_CHANGE = f'p[style^="color:#777"], p:has(> img[src^="{OWN_FILE}"], > a[href^="{OWN_FILE}"])'
+"""A diff's unchanged lines, and the captions of our copies of pictures."""
+_HASH = re.compile(r"(\w+: )?SHA-256:? [0-9a-f]{64}")
 _VERBS = frozenset({"added", "removed", "changed", "after", "before"})
 _AND_MORE = re.compile(r" \(and [\d,]+ more( changes?)?\)$")
 _CLOSING_ROOM = 40
@@ -87,7 +89,7 @@ def plain_text(message: Message) -> PlainText:
         return PlainText(headline(message), _titles(section, has_own_link=False), section.url, message.notes, unit)
     news = section.entries[0].news
     name, title = name_and_title(section, news)
-    lines = [Line(one_line(line, _LONGEST_LINE)) for line in entry_lines(news, title)]
+    lines = [Line(one_line(line, _LONGEST_LINE)) for line in entry_lines(news, title) if not _HASH.fullmatch(line)]
     return PlainText(name, lines, news.link, message.notes)
 
 
@@ -162,7 +164,7 @@ def _titles(section: Section, *, has_own_link: bool) -> list[Line]:
 
 def _lines_of(html: str) -> list[str]:
     """An entry's body as lines. Plain text has no colours, so the marks become words and arrows."""
-    body = LexborHTMLParser(html).body
+    body = LexborHTMLParser(without_minor_changes(html)).body
     if body is None:
         return []
     for element in reversed(body.css(_NOT_THE_CHANGE)):
