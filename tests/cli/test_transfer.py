@@ -1,4 +1,4 @@
-"""Watch lists as people save and type them: each reads like a clean file, or the message names the cause."""
+"""Watch lists and config files as people type them: each reads like a clean file, or the message names the cause."""
 
 import json
 from functools import partial
@@ -170,3 +170,30 @@ def test_a_missing_file_is_named(tmp_path):
 def test_a_list_over_a_limit_is_refused(read, content, limit):
     with pytest.raises(InputError, match=limit):
         read(content)
+
+
+CONFIG = """\
+report:
+  email: {enabled: true, to: ann.hunter@example.org, smtp: {insecure_password: hunter2}}
+  webhook: {enabled: true, webhook_url: "https://hooks.example.org/hunter3"}
+  run_command: {enabled: true, command: echo hunter4}
+"""
+
+
+def test_a_config_file_gives_channels_that_need_no_confirming(cli, tmp_path):
+    (path := tmp_path / "settings.txt").write_text(CONFIG)
+    dry, real, again = cli("import", path, "--dry-run"), cli("import", path), cli("import", path)
+    assert dry.splitlines() == [*real.splitlines()[:-1], "2 channels would be added. Nothing was saved."]
+    assert "2 channels added. `feedscout channel test NAME`" in real
+    assert "2 channels already there. Nothing was saved." in again
+    for said in ("a webchanges config file", "FEEDSCOUT_SMTP_URL", "run_command in the reporters: it runs a command"):
+        assert said in real
+    assert "hunter" not in real + again
+    assert "confirm" not in real + cli("channel", "list")
+
+
+def test_a_config_file_that_gives_no_channel_fails(cli, tmp_path):
+    (path := tmp_path / "urlwatch.yaml").write_text("report:\n  shell: {enabled: true, command: [date]}\n")
+    assert "No channel can be added. Nothing was saved." in cli("import", path, status=1)
+    path.write_text("report:\n  telegram:\n    bot_token: hunter2\n")
+    assert "no reporter under `report` that sends anything is enabled" in cli("import", path, status=2)

@@ -190,10 +190,11 @@ def test_what_is_left_out_is_named_and_its_secrets_are_not():
             "fetch_backend": "html_webdriver",
             "browser_steps": [{"operation": "Enter text in field", "optional_value": "hunter2"}],
             "notification_urls": ["tgram://hunter2"],
+            "notification_body": "hunter2",
             "headers": {"X-Day": "{{ hunter2 }}", "X-Key": {"secret": "bank"}},
         }
     )
-    for cause in ("no JavaScript", "browser steps", "notification", "Jinja", "not text"):
+    for cause in ("no JavaScript", "browser steps", "title and body", "Jinja", "not text"):
         assert cause in " ".join(job.notes)
     assert "headers" not in job.document
     assert "hunter2" not in str(job.notes)

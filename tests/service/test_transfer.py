@@ -14,8 +14,10 @@ from feedscout.document import document_of, parse_watch
 from feedscout.errors import InputError
 from feedscout.importing.export import opml_of, yaml_of
 from feedscout.importing.native import documents_in
+from feedscout.model.channel import MAX_CHANNELS
 from feedscout.service.account import FeedChoice
 from feedscout.service.transfer import export_opml, export_yaml, import_watches
+from tests.support.receivers import Hook
 
 URL = "https://example.org/page"
 JOBS = f"""\
@@ -217,3 +219,175 @@ def test_opml_groups_the_feeds_by_tag(local):
         account.feed_url(FeedChoice(account.ids()[2])),
         f"{URL}3",
     )
+
+
+def hook_at(name):
+    return f"posts://hooks.example.org/hunter-{name}"
+
+
+def backup(watches, shared=(), tags=None, **application):
+    """A url-watches.json. Each watch is titled by its key."""
+    application |= {"notification_urls": list(shared), "tags": tags or {}}
+    watching = {name: {"url": f"{URL}/{name}", "title": name} | watch for name, watch in watches.items()}
+    return json.dumps({"watching": watching, "settings": {"application": application}})
+
+
+def hearers(account):
+    channels = account.channels.all()
+    return {watch.title: {each.name for each in channels if each.hears(watch)} for watch in account.watches()}
+
+
+def notes_of(report, label):
+    return " ".join(next(job.notes for job in report.jobs if job.label == label))
+
+
+BACKUP = backup(
+    {
+        "plain": {},
+        "tagged": {"tags": ["food"]},
+        "own": {"tags": ["food"], "notification_urls": [hook_at("own"), hook_at("all")]},
+        "muted": {"notification_muted": True, "notification_urls": [hook_at("muted")]},
+        "under a muted tag": {"tags": ["quiet"]},
+        "commented out": {"notification_urls": [f"# {hook_at('old')}"]},
+    },
+    [hook_at("all"), "mailtos://ann:hunter2@example.org?to=bo.hunter@example.org"],
+    {
+        "food": {"title": "Food", "notification_urls": [hook_at("food")]},
+        "quiet": {"title": "Quiet", "notification_urls": [hook_at("quiet")], "notification_muted": True},
+    },
+)
+HEARERS = {
+    "plain": {"webhook", "mail"},
+    "tagged": {"webhook-2"},
+    "own": {"webhook-3", "webhook"},
+    "muted": set(),
+    "under a muted tag": {"webhook", "mail"},
+    "commented out": set(),
+}
+
+
+def test_each_watch_of_a_backup_is_heard_where_it_was_and_nothing_tells_an_address(world, caplog):
+    caplog.set_level("DEBUG", "feedscout")
+    report = run(account := world.account(), BACKUP)
+    assert hearers(account) == HEARERS
+    assert account.channels.with_address("https://hooks.example.org/hunter-own").name == "webhook-3"
+    assert {watch.title for watch in account.watches() if watch.notify is True} == {"plain", "under a muted tag"}
+    assert "hunter" not in f"{report}{export_yaml(account)}{caplog.text}"
+
+
+def test_channels_are_the_same_in_a_dry_run_and_are_added_once(local):
+    dry = run(account := local.account(), BACKUP, dry_run=True)
+    assert (account.ids(), account.channels.all()) == ([], [])
+    assert run(account, BACKUP) == dry
+    before, again = account.channels.all(), run(account, BACKUP)
+    assert (again.new_channels, again.known_channels) == ((), dry.new_channels)
+    assert [(job.outcome, job.notes) for job in again.jobs] == [("exists", ())] * len(HEARERS)
+    assert account.channels.all() == before
+
+
+def test_only_global_addresses_hear_the_watches_that_were_there_and_the_report_says_so(local):
+    local.add_channel("https://example.net/mine", "webhook-9")
+    (account := local.account()).save([account.parse({"url": URL, "title": "earlier"})])
+    report = run(account, BACKUP)
+    assert hearers(account) == HEARERS | {"earlier": {"webhook-9", "webhook", "mail"}}
+    assert [line.split(":")[0] for line in report.channels if "1 that you had before" in line] == ["webhook", "mail"]
+
+
+def test_a_backup_with_no_addresses_is_heard_by_the_users_channels_and_the_report_says_so(local):
+    local.add_channel("https://example.net/mine", "mine")
+    report = run(local.account(), backup({"plain": {}}))
+    assert hearers(local.account()) == {"plain": {"mine"}}
+    assert report.channels == ["The new watches are heard by channels that you have: mine."]
+
+
+def test_with_all_muted_the_channels_arrive_and_hear_no_imported_watch(local):
+    report = run(local.account(), backup({"plain": {}}, [hook_at("all")], all_muted=True))
+    assert (report.new_channels, hearers(local.account())) == (("webhook",), {"plain": set()})
+    assert "all notifications were muted" in report.notes[-1]
+
+
+def test_a_watch_whose_address_is_left_out_falls_back_to_no_other_channel(local):
+    watches = {
+        "lost": {"notification_urls": ["dbus://hunter", "https://unknown.example.org/hunter"]},
+        "half": {"notification_urls": ["gets://example.org/hunter", hook_at("own")]},
+    }
+    report = run(local.account(), backup(watches, [hook_at("all")]))
+    assert hearers(local.account()) == {"lost": set(), "half": {"webhook-2"}}
+    assert "so no channel hears it" in notes_of(report, "lost")
+    assert "sent only to webhook-2" in notes_of(report, "half")
+    assert sum(line.startswith("Left out") for line in report.channels) == 3
+    assert "hunter" not in str(report)
+
+
+def test_the_limit_of_channels_loses_no_watch(local):
+    watches = {f"w{n}": {"notification_urls": [hook_at(n)]} for n in range(110)}
+    report = run(local.account(), backup(watches, [hook_at("all")]), dry_run=True)
+    assert (outcomes(report), len(report.new_channels)) == (["added"] * 110, MAX_CHANNELS)
+    assert ["no channel hears it" in notes_of(report, name) for name in watches] == [False] * 19 + [True] * 91
+    assert report.channels[MAX_CHANNELS] == "Left out: posts:// in watch 20: a user may have 20 channels."
+    assert "11 more addresses" in report.channels[-1]
+
+
+def test_channels_are_named_by_service_and_one_that_is_there_is_used(local):
+    bot = f"tgram://123456789:hunter{'A' * 29}"
+    local.add_channel(f"{bot}/33", "phone")
+    shared = [f"{bot}/11/22/33?format=html", "ntfys://example.org/hunter", "ntfys://example.org/hunter?image=no"]
+    report = run(local.account(), backup({"plain": {}}, shared))
+    assert (report.new_channels, report.known_channels) == (("telegram", "telegram-2", "ntfy"), ("phone",))
+    assert hearers(local.account()) == {"plain": {"telegram", "telegram-2", "ntfy", "phone"}}
+    assert "format was left out" in report.channels[0]
+    assert "hunter" not in str(report)
+
+
+def test_no_channel_is_saved_if_the_watches_do_not_fit(local):
+    with pytest.raises(InputError, match="nothing was saved"):
+        run(local.account(), BACKUP, room=1)
+    assert local.account().channels.all() == []
+
+
+def test_a_watch_that_is_there_keeps_its_notify_and_the_report_gives_the_files(local):
+    run(account := local.account(), backup({"own": {}}))
+    report = run(account, backup({"own": {"notification_urls": [hook_at("own")]}}))
+    assert account.watches()[0].notify is True
+    assert "set its `notify` to webhook" in notes_of(report, "own")
+
+
+def test_a_web_users_mail_address_waits_to_be_confirmed(local):
+    report = run(local.account(), BACKUP, room=10)
+    assert local.channel("mail")["status"] == "unconfirmed"
+    assert "Test sends the confirmation mail: mail." in report.channels[-1]
+
+
+def test_a_change_to_an_imported_watch_arrives_where_it_did_and_the_import_sends_nothing(world, other_site):
+    shared, own = Hook(other_site, "/shared"), Hook(other_site, "/own")
+    shared_url, own_url = (hook.url.replace("http", kind, 1) for hook, kind in ((shared, "json"), (own, "post")))
+    watches = {"fare": {"url": f"{world.site.url}/fare", "notification_urls": [own_url]}}
+    watches["toll"] = {"url": f"{world.site.url}/toll"}
+
+    def check(price):
+        for name in watches:
+            world.site.page(f"<p>{name.title()} {price}", f"/{name}")
+        world.fire(*world.account().ids())
+        world.deliver()
+
+    run(world.account(), backup(watches, [shared_url]))
+    check(1)
+    assert other_site.requests == []
+    check(2)
+    assert [message["data"]["title"] for message in own.messages] == ["fare: Fare 1 → 2"]
+    assert [message["title"].partition(":")[0] for message in shared.messages] == ["toll"]
+
+
+def test_notify_outlasts_an_export_even_where_its_channels_are_lacking(local):
+    for name in ("null", "010"):
+        local.add_channel(f"https://example.net/hunter-{name}", name)
+    account, other, values = local.account(), local.account("bo"), [True, False, ["null", "010"], ["010"]]
+    account.save([account.parse({"id": f"w{n}", "url": URL, "notify": each}) for n, each in enumerate(values)])
+    exported = export_yaml(account)
+    assert b"hunter" not in exported
+    assert [account.parse(each) for each in documents_in(exported, is_json=False)] == account.watches()
+    report = run(other, exported.decode())
+    assert [watch.notify for watch in other.watches()] == values
+    assert ["channels that you lack" in " ".join(job.notes) for job in report.jobs] == [False, False, True, True]
+    with pytest.raises(InputError, match="unknown channel 'phone'"):
+        other.parse({"url": URL, "notify": "phone"})

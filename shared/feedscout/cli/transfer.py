@@ -14,27 +14,36 @@ from feedscout.importing.syntax import MAX_LIST_BYTES
 from feedscout.model.watch import UserURL
 from feedscout.service.account import Account
 from feedscout.service.transfer import export_opml, export_yaml, import_watches
+from feedscout.text.strings import counted
 
 _MAX_ERRORS = 10
 
 
 def import_file(account: Account, arguments: Namespace) -> int:
-    """Imports a file, and prints what became of each job. Exits with 1 if every job is refused."""
+    """Imports a file, and prints what became of each job and channel. Exits with 1 if all are refused."""
     path, is_dry = arguments.file, arguments.dry_run
     data = _read_import_file(path)
-    report = import_watches(account, str(path), data, dry_run=is_dry, trusted=True, format_name=arguments.format)
+    report = import_watches(
+        account, str(path), data, dry_run=is_dry, trusted=True, format_name=arguments.format, needs_confirming=False
+    )
     words = {"added": "would be added" if is_dry else "added", "exists": "already there", "refused": "refused"}
     say(f"Read as {report.kind}.")
     for job in report.jobs:
         named = f" as {job.id}" if job.id and job.id != job.label else ""
         say("\n  - ".join((f"{job.label}: {words[job.outcome]}{named}", *job.notes)))
+    if report.channels:
+        say("\n  - ".join(("Channels:", *report.channels)))
     for note in report.notes:
         say(f"Note: {note}.")
     counts = Counter[str](job.outcome for job in report.jobs)
-    totals = ", ".join(f"{counts[outcome]} {word}" for outcome, word in words.items() if counts[outcome])
-    is_saved = counts["added"] and not is_dry
-    say(f"{totals}. {'`feedscout list` gives the feed addresses.' if is_saved else 'Nothing was saved.'}")
-    return int(counts["refused"] == len(report.jobs))
+    totals = [f"{counts[outcome]} {word}" for outcome, word in words.items() if counts[outcome]]
+    for outcome, names in (("added", report.new_channels), ("exists", report.known_channels)):
+        totals += [f"{counted(len(names), 'channel')} {words[outcome]}"] if names else []
+    advice = ["`feedscout list` gives the feed addresses."] if counts["added"] else []
+    advice += ["`feedscout channel test NAME` tries a channel."] if report.new_channels else []
+    ending = " ".join(advice) if advice and not is_dry else "Nothing was saved."
+    say(f"{', '.join(totals) or 'No channel can be added'}. {ending}")
+    return int(counts["refused"] == len(report.jobs) and not (report.new_channels or report.known_channels))
 
 
 def export(account: Account, arguments: Namespace) -> int:

@@ -10,18 +10,16 @@ from itertools import groupby
 from feedscout.errors import InputError
 from feedscout.importing.changedetection_backup import Backup
 from feedscout.importing.changedetection_filters import Fields, put_rules
-from feedscout.importing.fields import flag, is_set, listed, mapping, number, text, texts, whole_number
+from feedscout.importing.changedetection_notifications import Notifications
+from feedscout.importing.fields import TEMPLATE, flag, is_set, listed, mapping, number, text, texts, whole_number
 from feedscout.importing.job import NO_BROWSER, Job, ParsedFile, every, job_from
 from feedscout.model.triggers import LONGEST_INTERVAL
 from feedscout.noise.history import MAX_VERSIONS
 
 MAX_TAGS = 2000
 
-_TEMPLATE = re.compile(r"\{\{|\{%[-+]?\s*[a-z]{2,}\s")
 _NO_TEMPLATES = "is a Jinja template, which is never run; add the watch with the text written out"
 _LEFT_OUT = {
-    "notification_urls": "its notification addresses were left out: subscribe to its feed",
-    "notification_muted": "it was muted; its feed has every change",
     "proxy": "its proxy was left out: a watch has none of its own",
     "ignore_status_codes": "ignore_status_codes was left out: an error status is a failed check",
     "webdriver_js_execute_code": "its JavaScript was left out",
@@ -41,22 +39,20 @@ _CRON_DAYS = tuple(name[:3].upper() for name in _DAY_NAMES)
 def read_changedetection(backup: Backup) -> ParsedFile:
     if len(backup.tags) > MAX_TAGS:
         raise InputError(f"it holds over {MAX_TAGS:,} tags, which is the limit")
-    watches = enumerate(backup.watches.items(), start=1)
-    jobs = [job_from(f"watch {n}", partial(_fill, backup, uuid, watch)) for n, (uuid, watch) in watches]
+    watches, notifications = enumerate(backup.watches.items(), start=1), Notifications(backup)
+    jobs = [job_from(f"watch {n}", partial(_fill, backup, notifications, uuid, watch)) for n, (uuid, watch) in watches]
     notes = [*backup.notes, "snapshots are not carried over, so each watch starts from its first check"]
-    if mapping(backup.settings.get("application")).get("notification_urls"):
-        notes.append("the notification addresses were left out: subscribe to the feeds")
-    return ParsedFile("a changedetection.io backup", jobs, notes)
+    return ParsedFile("a changedetection.io backup", jobs, notes + notifications.notes, notifications.groups)
 
 
-def _fill(backup: Backup, uuid: str, entry: object, job: Job) -> None:
+def _fill(backup: Backup, notifications: Notifications, uuid: str, entry: object, job: Job) -> None:
     if isinstance(entry, InputError):
         raise entry
     watch, application = mapping(entry), mapping(backup.settings.get("application"))
     job.key = uuid
     job.put_title(text(watch.get("title")) or text(watch.get("page_title")))
     url = text(watch.get("url")).strip()
-    if _TEMPLATE.search(url):
+    if TEMPLATE.search(url):
         raise InputError(f"its address {_NO_TEMPLATES}")
     job.put_address(url.removeprefix("source:"))
     tags = _tags_of(watch, url, backup, job)
@@ -72,6 +68,7 @@ def _fill(backup: Backup, uuid: str, entry: object, job: Job) -> None:
         put_rules(job, [watch, *tags], application, is_source=url.startswith("source:"))
         _put_diff(job, watch, processor)
     _note_unsupported(job, watch, tags, application)
+    notifications.put(job, watch, tags)
 
 
 def _tags_of(watch: Fields, url: str, backup: Backup, job: Job) -> list[Fields]:
@@ -92,12 +89,12 @@ def _put_request(job: Job, watch: Fields, shared: Fields, header_file: bytes) ->
     lines = header_file.decode("utf-8-sig", "replace").splitlines()
     from_file = dict(line.split(":", 1) for line in lines if ":" in line and not line.lstrip().startswith("#"))
     headers = mapping(watch.get("headers")) | shared | from_file
-    plain = {name: value for name, value in headers.items() if not _TEMPLATE.search(text(value))}
+    plain = {name: value for name, value in headers.items() if not TEMPLATE.search(text(value))}
     if len(plain) < len(headers):
         job.note("a header was left out: it is a Jinja template, which is never run")
     job.put_headers(plain)
     job.put_method(text(watch.get("method")), text(watch.get("body")))
-    if _TEMPLATE.search(job.document.get("body") or ""):
+    if TEMPLATE.search(job.document.get("body") or ""):
         raise InputError(f"its body {_NO_TEMPLATES}")
 
 

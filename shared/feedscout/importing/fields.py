@@ -1,10 +1,14 @@
 """Reads values from another tool's file, where any of them may be missing, null or of the wrong type."""
 
+import re
 from collections.abc import Mapping
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
 from feedscout.text.strings import key_spelling
+
+TEMPLATE = re.compile(r"\{\{|\{%[-+]?\s*[a-z]{2,}\s")
+"""Finds Jinja in a value."""
 
 
 def text(value: object) -> str:

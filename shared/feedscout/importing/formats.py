@@ -16,6 +16,7 @@ from feedscout.importing.fields import listed, typed_mapping
 from feedscout.importing.job import ParsedFile, check_job_count
 from feedscout.importing.native import read_native
 from feedscout.importing.syntax import load_json, load_yaml
+from feedscout.importing.urlwatch_config import is_config, read_config
 from feedscout.model.watch import WATCH_KEYS
 from feedscout.text.strings import unknown
 
@@ -27,6 +28,10 @@ _JSON = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:["\]]|\{\s*["}]))')
 _YAML = re.compile(
     r"""(?:^[ \t-]*|[{,] *)["']?(?:url|navigate|command|watches)["']?[ \t]*:(?:\s|$)"""
     r"""|\A\s*\[\s*(?:\]|\w+[.:][^\]]*\]\s*\Z)""",
+    re.IGNORECASE | re.MULTILINE,
+)
+_CONFIG = re.compile(
+    r"""(?:^[ \t]*|[{,] *)["']?(?:enabled|job_defaults)["']?[ \t]*:(?:\s|$)|^report:[\s{]+\w+:\s""",
     re.IGNORECASE | re.MULTILINE,
 )
 _MARKUP = re.compile(r"\s*<(?![a-z]+://)|[^<]{0,500}<(?:\?xml|opml)", re.IGNORECASE)
@@ -47,7 +52,7 @@ def read_jobs(name: str, data: bytes, format_name: str | None = None) -> ParsedF
         _check_size(MAX_UNPACKED_BYTES, data, "a file that is no archive")
         parsed = _read_text(name.lower(), data, format_name)
     check_job_count(len(parsed.jobs))
-    if not parsed.jobs:
+    if not (parsed.jobs or parsed.recipients):
         raise InputError(f"it was read as {parsed.kind}, and holds no watches")
     return parsed
 
@@ -80,7 +85,7 @@ def _recognised(name: str, text: str) -> str:
         return "opml"
     if _JSON.match(text) or name.endswith(".json"):
         return "json"
-    if _YAML.search(text[:100_000].replace("\r", "\n")):
+    if any(pattern.search(text[:100_000].replace("\r", "\n")) for pattern in (_YAML, _CONFIG)):
         return "yaml"
     return "csv" if has_header(text) or name.endswith((".csv", ".tsv")) else "addresses"
 
@@ -94,12 +99,16 @@ def _read_json(name: str, data: bytes, format_name: str) -> ParsedFile:
         raise
     if format_name == "changedetection" or _CHANGEDETECTION_KEYS & typed_mapping(top).keys():
         return read_changedetection(from_json(top))
+    if is_config(top):
+        return read_config(top, is_webchanges=False)
     return read_native(data, is_json=True) if _are_native([top]) else urlwatch.read_urlwatch([top], is_webchanges=False)
 
 
 def _read_list(name: str, data: bytes, format_name: str) -> ParsedFile:
     if format_name != "feedscout":
         tops = load_yaml(data, is_own=False)
+        if len(filled := [top for top in tops if top]) == 1 and is_config(filled[0]):
+            return read_config(filled[0], is_webchanges=format_name == "webchanges")
         if format_name != "yaml" or not _are_native(tops):
             return urlwatch.read_urlwatch(tops, is_webchanges=format_name == "webchanges")
     return read_native(data, is_json=name.endswith(".json"))

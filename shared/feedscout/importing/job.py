@@ -9,6 +9,7 @@ from urllib.parse import unquote
 from feedscout.document import MAX_TAGS, parse_watch
 from feedscout.errors import InputError
 from feedscout.importing.fields import text
+from feedscout.importing.recipient import RecipientGroup
 from feedscout.model.headers import MAX_HEADERS, checked_headers, is_secret
 from feedscout.model.watch import DEFAULT_OWNER
 from feedscout.noise.history import MAX_VERSIONS
@@ -36,6 +37,8 @@ class Job:
     """Its filters as the file has them. Two jobs may differ only in ones that were left out."""
     is_native: bool = False
     """It gets the id that `apply` would give it."""
+    recipients: RecipientGroup | None = None
+    """Who heard it, in place of those who heard the whole file."""
 
     @property
     def label(self) -> str:
@@ -135,6 +138,8 @@ class ParsedFile:
     kind: str
     jobs: list[Job]
     notes: list[str] = field(default_factory=list)
+    recipients: list[RecipientGroup] = field(default_factory=list)
+    """All that the file has, the jobs' own included."""
 
 
 def job_from(place: str, fill: Callable[[Job], None]) -> Job:

@@ -44,6 +44,8 @@ def read_urlwatch(tops: list[Any], *, is_webchanges: bool) -> ParsedFile:
     is_webchanges = is_webchanges or any(map(_is_webchanges, map(typed_mapping, entries)))
     jobs = [job_from(f"job {n}", partial(_fill, entry, is_webchanges)) for n, entry in enumerate(entries, start=1)]
     notes = ["the file holds no schedule, so each watch is checked hourly; `job_defaults` in the config are not read"]
+    config = "config.yaml" if is_webchanges else "urlwatch.yaml"
+    notes.append(f"the notification settings are in the config file, {config}; import that too")
     return ParsedFile(f"{'a webchanges' if is_webchanges else 'an urlwatch'} job file", jobs, notes)
 
 

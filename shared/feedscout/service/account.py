@@ -50,11 +50,15 @@ class Account(WatchIndex):
         self.secrets = Secrets(platform.backend, owner)
         self.channels = Channels(platform, owner)
 
-    def parse(self, document: object, *, trusted: bool = False) -> UserURL:
-        """Validates a document and its secrets. `trusted`: the operator typed it, so a local host may be private."""
+    def parse(self, document: object, *, trusted: bool = False, may_lack_channels: bool = False) -> UserURL:
+        """Validates a document and its secrets. `trusted`: the operator typed it, so a local host may be private.
+
+        With `may_lack_channels`, its `notify` may name channels that the user does not have yet.
+        """
         watch = parse_watch(document, self.owner, trusted=trusted and self._backend.is_local)
         self.secrets.credentials_of(watch)
-        self._require_channels(watch)
+        if not may_lack_channels:
+            self._require_channels(watch)
         return watch
 
     def _require_channels(self, watch: UserURL) -> None:
