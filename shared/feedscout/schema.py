@@ -12,6 +12,7 @@ from feedscout.filters import FILTERS
 from feedscout.filters.base import Configurable
 from feedscout.logins import LOGINS
 from feedscout.logins.base import LoginModule
+from feedscout.model.channel import MAX_CHANNELS
 from feedscout.model.rules import LONGEST_CONDITION, MAX_RULES, Action
 from feedscout.model.watch import WATCH_KEYS
 from feedscout.modules import MODULES
@@ -44,6 +45,12 @@ def watch_schema() -> Schema:
         "filters": {"type": "array", "maxItems": 30, "items": _steps(FILTERS)},
         "module": _steps(MODULES) | {"default": "auto"},
         "rules": {"type": "array", "maxItems": MAX_RULES, "items": _rule()},
+        "notify": {
+            "type": ["boolean", "array", "string"],
+            "items": {"type": "string"},
+            "maxItems": MAX_CHANNELS,
+            "default": True,
+        },
     }
     made = WatchDocument.model_json_schema()["properties"]
     return {

@@ -13,18 +13,20 @@ from tests.support.members import PASSWORD
 from tests.support.publisher import Publisher
 from tests.support.visitors import Person, Program, Stranger
 
-CLOSED = [route for route in ROUTES if route.auth != "anyone"]
+CLOSED = [route for route in ROUTES if route.auth in ("token", "session")]
 
 
 def path_of(route, **values):
     return re.sub(r"<(\w+)>", lambda found: values.get(found[1], "w"), route.path)
 
 
-def test_only_the_sign_in_page_the_assets_and_the_description_are_open():
+def test_only_the_sign_in_page_the_assets_the_description_and_the_mails_links_are_open():
     assert {route.path for route in ROUTES if route not in CLOSED} == {
         "/sign-in",
         "/static/<name>",
         "/api/openapi.json",
+        "/confirm",
+        "/unsubscribe",
     }
 
 
@@ -218,6 +220,7 @@ def test_removing_a_user_leaves_nothing_for_a_later_one(cli, local, site, tmp_pa
     program("PUT", "/api/secrets/key", {"value": PASSWORD})
     program("POST", "/api/watches/preview", {"url": f"{site.url}/page"})
     program("POST", "/api/watches/w/check")
+    Person(local, "ann").post("/channels", name="hook", url=f"{site.url}/hook")
     assert "--with-watches" in cli("user", "remove", "ann", status=2)
     cli("user", "remove", "ann", "--with-watches")
     assert (local.rows(), local.objects(), local.backend.vault.keys("users/")) == ([], [], [])

@@ -1,7 +1,9 @@
 """The web app in headless Chromium, against `feedscout serve`. FEEDSCOUT_SHOTS names a folder for screenshots."""
 
 import os
+import re
 import shutil
+import threading
 from pathlib import Path
 
 import pytest
@@ -11,6 +13,7 @@ from tests.cli.test_serve import started
 from tests.support.ferry_page import FerryPage
 from tests.support.members import PASSWORD, Members
 from tests.support.reading import changes_in, parsed
+from tests.support.receivers import Hook, MailServer, text_of
 
 pytestmark = pytest.mark.browser
 
@@ -152,8 +155,18 @@ def test_every_page_fits_a_phone_in_the_dark(page, site, cli):
     cli("add", url, "--id", "w", "--tag", "t" * 60)
     site.page(FARES + "x" * 300, "/" + "long" * 40)
     cli("check")
-    base = page.url
-    for path in ("", "watches/w/compare", "watches/w/edit", "transfer", "watches/w"):
+    cli("channel", "add", "c" * 64, f"{site.url}/hook", "--tag", "t" * 60)
+    base, channel = page.url, f"channels/{'c' * 64}"
+    for path in (
+        "channels",
+        f"{channel}/edit",
+        f"{channel}/remove",
+        "",
+        "watches/w/compare",
+        "watches/w/edit",
+        "transfer",
+        "watches/w",
+    ):
         page.goto(base + path, wait_until="networkidle")
         assert page.evaluate("document.documentElement.scrollWidth") == 340, path
         assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(17, 22, 21)"
@@ -188,6 +201,64 @@ def test_two_clicks_teach_a_watch_what_is_news(page, site, cli):
     assert newest.title == "Our office is in Quay Street → High Road"
     press("Remove the rule to ignore")
     expect(page.locator("#rules li strong")).to_have_text(["Always tell"])
+
+
+@pytest.mark.parametrize("page", [{"timezone_id": "Asia/Tokyo"}], ids=["tokyo"], indirect=True)
+def test_a_channel_is_added_and_a_change_arrives(page, site, other_site, cli):
+    hook, has_arrived = Hook(other_site), threading.Event()
+    cli("add", site.page(FARES), "--id", "w")
+    page.get_by_role("link", name="Channels").click()
+    expect(page.get_by_label("Time zone")).to_have_value("Asia/Tokyo")
+    page.get_by_label("Name").fill("office")
+    page.locator("[name=url]").fill(hook.url)
+    page.keyboard.press("Enter")
+    secret = page.get_by_label("Signing secret").input_value()
+    page.get_by_role("button", name="Test").click()
+    expect(page.get_by_role("status")).to_contain_text("The answer: 200")
+    page.reload()
+    assert (len(hook.tries), secret in page.content(), hook.path in page.content()) == (1, False, False)
+
+    reply = other_site.routes[hook.path]
+    other_site.routes[hook.path] = lambda handler: (reply(handler), has_arrived.set())
+    page.goto(page.url.replace("/channels", "/watches/w/edit"))
+    page.get_by_label("Only these channels").check()
+    page.get_by_label("office").check()
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator("#channels li")).to_have_text("office")
+    site.page(FARES.replace("€4", "€5"))
+    page.get_by_role("button", name="Check now").click()
+    assert has_arrived.wait(60)
+    assert "4 → " in hook.verified(secret)[-1]["data"]["title"]
+
+
+@pytest.fixture
+def mail_server(monkeypatch):
+    """Ask for it before `page`, whose server reads the environment when it starts."""
+    with MailServer() as server:
+        monkeypatch.setenv("FEEDSCOUT_SMTP_URL", server.url)
+        monkeypatch.setenv("FEEDSCOUT_MAIL_FROM", "watch@example.org")
+        yield server
+
+
+@pytest.mark.parametrize("page", [{"java_script_enabled": False}], ids=["no-scripts"], indirect=True)
+def test_an_address_is_confirmed_and_unsubscribed_without_scripts(mail_server, page):
+    def press_in_last_mail(button):
+        page.goto(re.findall(r"http\S+", text_of(mail_server.mails[-1]))[-1])
+        page.get_by_role("button", name=button).click()
+
+    page.goto(channels := f"{page.url}channels")
+    page.get_by_label("Name").fill("mail")
+    page.locator("[name=url]").fill("ann@example.org")
+    page.get_by_role("button", name="Add the channel").click()
+    expect(page.locator(".badge")).to_have_text("Unconfirmed")
+    press_in_last_mail("Confirm")
+    expect(page.locator("h1")).to_have_text("Confirmed")
+    page.goto(channels)
+    page.get_by_role("button", name="Test").click()
+    expect(page.get_by_role("status")).to_contain_text("test message was sent")
+    page.context.clear_cookies()
+    press_in_last_mail("Unsubscribe")
+    expect(page.locator("h1")).to_have_text("Unsubscribed")
 
 
 def test_what_was_typed_outlasts_a_session(page, site, cli):

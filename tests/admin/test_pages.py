@@ -69,6 +69,8 @@ def test_saving_an_untouched_form_changes_no_watch_of_the_manual(person, local, 
     documents = [awkward, *(document_of(watch) for block in blocks for watch in watches_in(block, tmp_path))]
     monkeypatch.setattr("feedscout.service.member.Member.check", lambda *_: pytest.fail("a paused watch was checked"))
     account = local.account()
+    for name in {name for each in documents if isinstance(each.get("notify"), list) for name in each["notify"]}:
+        local.add_channel(f"{local.site.url}/hook", name)
     for document in documents:
         account.save([account.parse(document | {"id": "w", "paused": True})])
         before = account.watch("w")

@@ -54,26 +54,6 @@ def test_a_long_text_within_the_limit_is_read(local):
     assert "Would add 1 of 1" in person.send("POST", "/transfer", body, content_type=kind).text
 
 
-@pytest.fixture
-def function_url(aws, monkeypatch):
-    """Sends the admin function an event of payload version 2.0, and gives its answer with the body decoded."""
-    monkeypatch.setenv("FEEDSCOUT_FETCH_FUNCTION", "fetch")
-
-    def send(method, path, query="", headers=(), **parts):
-        event = {
-            "version": "2.0",
-            "rawPath": path,
-            "rawQueryString": query,
-            "headers": {"host": "admin.example", **dict(headers)},
-            "requestContext": {"http": {"method": method, "protocol": "HTTP/1.1", "sourceIp": "127.0.0.1"}},
-        }
-        answer = aws.invoke("admin", event | parts)
-        assert answer["isBase64Encoded"]
-        return answer | {"body": base64.b64decode(answer["body"]).decode()}
-
-    return send
-
-
 def test_the_function_url_carries_cookies_and_binary_uploads(aws, function_url, tmp_path):
     person = Person(aws)
     (cookie,) = function_url("GET", "/sign-in", f"key={person.key}")["cookies"]

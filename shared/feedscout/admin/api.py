@@ -1,4 +1,4 @@
-"""The API's routes. The OpenAPI description publishes each handler's name and docstring."""
+"""The API's routes for watches and secrets. The OpenAPI description publishes each handler's name and docstring."""
 
 from collections.abc import Mapping
 from dataclasses import fields
@@ -8,6 +8,7 @@ from typing import Any
 
 from werkzeug import Response
 
+from feedscout.admin import api_channels
 from feedscout.admin.openapi import (
     CheckSchema,
     DifferenceSchema,
@@ -256,7 +257,7 @@ def read_description(request: Request) -> Response:
 
 @cache
 def _description() -> dict[str, Any]:
-    return describe(route for route in routes if route.handler is not read_description)
+    return describe(route for route in (*routes, *api_channels.routes) if route.handler is not read_description)
 
 
 def _settings(request: Request) -> dict[str, Any]:

@@ -10,8 +10,8 @@ from werkzeug import Response
 from werkzeug.exceptions import Forbidden, HTTPException, MethodNotAllowed, NotFound, Unauthorized
 from werkzeug.routing import Map, Rule
 
-from feedscout.admin import api
-from feedscout.admin.pages import account, editor, rendering, rules, watch, watch_list
+from feedscout.admin import api, api_channels
+from feedscout.admin.pages import account, channels, editor, mail_links, rendering, rules, watch, watch_list
 from feedscout.admin.routing import Auth, Request, Route, as_json
 from feedscout.errors import (
     CheckError,
@@ -31,7 +31,8 @@ from feedscout.text.address import origin_of
 
 log = logging.getLogger(__name__)
 
-ROUTES = [route for part in (api, rendering, account, watch_list, editor, watch, rules) for route in part.routes]
+_PARTS = (api, api_channels, rendering, account, watch_list, editor, watch, rules, channels, mail_links)
+ROUTES = [route for part in _PARTS for route in part.routes]
 _RULES = [Rule(route.path, methods=[route.method], endpoint=route) for route in ROUTES]
 _ROUTER = Map(_RULES, merge_slashes=False).bind("")
 
@@ -45,6 +46,8 @@ _STATUSES: dict[type[Exception], HTTPStatus] = {
     PlatformError: HTTPStatus.SERVICE_UNAVAILABLE,
 }
 _ADVICE = {
+    Remedy.ADD_CHANNEL: "add a channel on the Channels page, or with POST /api/channels",
+    Remedy.EDIT_CHANNEL: "choose another name, or edit that channel",
     Remedy.REFER_TO_SECRET: "saving the watch here stores it as one",
     Remedy.SAVE_SECRET: "give the value itself, or save it with PUT /api/secrets/NAME",
     Remedy.SHOW_WATCH: "it has never been valid",
@@ -90,6 +93,8 @@ def _match(request: Request) -> tuple[Route, Mapping[str, str]]:
 
 def _authenticate(request: Request, auth: Auth) -> Member | None:
     """The caller, if the route asks for one. Raises Unauthorized, or Forbidden for what another site may have sent."""
+    if auth == "mail_key":  # no cookie counts, and a mail provider's page may send the one-click POST
+        return None
     is_form = request.method not in ("GET", "HEAD") and auth != "token"
     if is_form and request.headers.get("Sec-Fetch-Site", "") not in ("", "same-origin", "none"):
         raise Forbidden("this form was sent from another site")

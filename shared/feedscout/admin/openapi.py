@@ -8,9 +8,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from http import HTTPStatus
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import TypeAdapter
+from pydantic import Field, TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema
 
 from feedscout.admin.routing import Route
@@ -21,6 +21,7 @@ from feedscout.model.rules import Action
 from feedscout.model.state import Healed
 from feedscout.model.version import VERSION
 from feedscout.schema import Schema, watch_schema
+from feedscout.service.channels import STATUSES, ChannelSettings
 from feedscout.service.rule_trial import Effect
 
 
@@ -41,7 +42,7 @@ class MinorChangeSchema:
 class HealthSchema:
     """What a watch's object holds beside its settings. Only the first five are there while it was never valid.
 
-    `minor` is newest first, and is left out in a list of watches.
+    `minor` is newest first, and is left out in a list of watches. `channels` are those that its entries are sent to.
     """
 
     status: Literal["new", "ok", "failing", "broken", "paused", "invalid"]
@@ -56,6 +57,7 @@ class HealthSchema:
     last_fetch: datetime | None = None
     last_change: datetime | None = None
     next_check: datetime | None = None
+    channels: tuple[str, ...] = ()
     chosen_module: str | None = None
     ignored: tuple[Ignored, ...] = ()
     ignored_at: datetime | None = None
@@ -214,6 +216,37 @@ class PinSchema:
     url: str
 
 
+@dataclass(frozen=True, kw_only=True)
+class ChannelHealthSchema:
+    """What a channel's object holds beside its settings. `label` tells its address from others, and is not secret.
+
+    `waiting` counts the entries that it is still to be sent, and `undelivered` those that were given up.
+    """
+
+    service: str
+    label: str
+    status: Annotated[str, Field(json_schema_extra={"enum": list(STATUSES)})]
+    waiting: int
+    next_message: datetime | None
+    last_sent: datetime | None
+    error_count: int
+    last_error: str | None
+    undelivered: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class SendResultSchema:
+    """The receiver's `answer` if the message was `sent`, or else the `error`.
+
+    `is_confirmation`: it was the mail that asks an address to confirm, and no test message.
+    """
+
+    sent: bool
+    is_confirmation: bool
+    answer: str | None
+    error: str | None
+
+
 @dataclass(frozen=True)
 class ProblemSchema:
     field: str | None
@@ -222,7 +255,7 @@ class ProblemSchema:
 
 @dataclass(frozen=True)
 class ErrorSchema:
-    """`detail` comes with a watch document that is wrong."""
+    """`detail` comes with a watch or a channel that is wrong."""
 
     error: str
     detail: tuple[ProblemSchema, ...] = ()
@@ -230,7 +263,7 @@ class ErrorSchema:
 
 _ERRORS = {
     "401": "There is no valid token.",
-    "4XX": "404: no such watch. 409: the id is taken. 422: a value is wrong. 403: quota. 413: size. 429: rate.",
+    "4XX": "404: not found. 409: the id or name is taken. 422: a value is wrong. 403: quota. 413: size. 429: rate.",
     "503": "The work is queued, but has not finished.",
 }
 
@@ -259,6 +292,7 @@ def describe(routes: Iterable[Route]) -> dict[str, Any]:
             "next": {"type": ["string", "null"], "description": "The path of the next page."},
         },
     }
+    _add_channel_schemas(schemas)
     paths: dict[str, dict[str, Any]] = {}
     for route in routes:
         paths.setdefault(re.sub(r"<(\w+)>", r"{\1}", route.path), {})[route.method.lower()] = _operation(route, schemas)
@@ -269,6 +303,31 @@ def describe(routes: Iterable[Route]) -> dict[str, Any]:
         "paths": paths,
         "components": {"schemas": schemas, "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}},
     }
+
+
+def _add_channel_schemas(schemas: dict[str, Schema]) -> None:
+    def of(properties: Schema, *required: str) -> Schema:
+        return {"type": "object", "properties": properties, "required": list(required)}
+
+    def secret(description: str) -> Schema:
+        return {"type": "string", "writeOnly": True, "description": f"{description} No reply holds it."}
+
+    name, settings = {"name": {"type": "string"}}, ChannelSettings.model_json_schema()["properties"]
+    secrets = {
+        "url": secret("A webhook's https address, a mailto: address, or that of a chat or phone service."),
+        "signing_secret": secret("To verify a webhook's messages with: whsec_ and 24 to 64 random bytes in base64."),
+    }
+    changes = {key: {"anyOf": [each, {"type": "null"}]} for key, each in (secrets | settings).items()}
+    confirmation = {
+        "anyOf": [_reference_to(SendResultSchema, schemas), {"type": "null"}],
+        "description": "What became of the mail that asks a mail address to confirm.",
+    }
+    health = _reference_to(ChannelHealthSchema, schemas)
+    schemas["NewChannel"] = of(name | secrets | settings, "name", "url") | {"additionalProperties": False}
+    schemas["ChannelChanges"] = of(changes)
+    schemas["Channel"] = {"allOf": [of(name | settings, *name, *settings), health]}
+    schemas["AddedChannel"] = {"allOf": [_reference("Channel"), of({"confirmation": confirmation}, "confirmation")]}
+    schemas["Channels"] = of({"channels": {"type": "array", "items": _reference("Channel")}}, "channels")
 
 
 def _operation(route: Route, schemas: dict[str, Schema]) -> dict[str, Any]:

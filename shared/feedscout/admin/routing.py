@@ -28,8 +28,11 @@ MAX_JSON_BYTES = 200_000
 MAX_FIELDS = 2000
 _TOO_MANY_FIELDS = f"send at most {MAX_FIELDS:,} fields"
 
-Auth = Literal["anyone", "token", "session"]
-"""What a route asks for: nothing, a bearer token, or a cookie and, to change anything, the form's CSRF value."""
+Auth = Literal["anyone", "mail_key", "token", "session"]
+"""What a route asks for: nothing, the key in a mail's link, a bearer token, or a cookie.
+
+The handler checks a mail's key itself. With a cookie, a request that changes anything needs the form's CSRF value.
+"""
 
 
 class Fields(MultiDict[str, str]):

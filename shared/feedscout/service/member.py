@@ -1,21 +1,31 @@
 """Applies quotas, rate limits and the ban on private hosts to what a signed-in user asks."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
 
 from feedscout.document import default_id, document_of, with_plain_keys
 from feedscout.errors import DocumentError, InputError, MissingError, TakenError
+from feedscout.model.channel import MAIL, Channel
 from feedscout.model.credentials import AUTO
+from feedscout.model.delivery import FAILING_AFTER
 from feedscout.model.watch import UserURL
 from feedscout.modules.recipe import file_module
 from feedscout.pipeline.store import document_key
 from feedscout.service.access import User
 from feedscout.service.account import Account, pinned_document
+from feedscout.service.channels import ChannelSettings
 from feedscout.service.checks import Checked, check_now
 from feedscout.service.platform import Platform
-from feedscout.service.request_limits import count_fetches, locked_ids, watch_lock
+from feedscout.service.request_limits import (
+    channels_lock,
+    count_confirmation,
+    count_fetches,
+    locked_ids,
+    require_confirmation_left,
+    watch_lock,
+)
 from feedscout.service.transfer import ImportReport, import_watches
 from feedscout.service.user_previews import UserPreviews
 from feedscout.text.strings import key_spelling
@@ -25,6 +35,16 @@ MAX_SECRETS = 100
 
 class QuotaError(InputError):
     """The user has as many watches or secrets as they may."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SendResult:
+    """What became of a test message or a confirmation mail."""
+
+    sent: bool
+    is_confirmation: bool
+    answer: str | None
+    error: str | None
 
 
 class Member:
@@ -121,9 +141,56 @@ class Member:
             raise QuotaError(f"you may name {MAX_SECRETS} secrets; remove one")
         return self.account.set_secret(name, value)
 
+    def add_channel(self, document: object) -> tuple[Channel, SendResult | None]:
+        """Saves a new channel. A mail address is asked to confirm, and stays if that mail fails. Others get nothing."""
+        channels, owner = self.account.channels, self.user.name
+        _refuse_misplaced_address(document)
+        draft = channels.parse(document, needs_confirming=True)
+        is_mail = draft.channel.service == MAIL
+        if is_mail and channels.why_no_mail:
+            raise DocumentError(("url", f"url: {channels.why_no_mail}"))
+        with channels_lock(self.backend, owner):
+            if is_mail:
+                require_confirmation_left(self.backend, owner)
+            channels.add(draft)
+            if not is_mail:
+                return draft.channel, None
+            count_confirmation(self.backend, owner)
+        return draft.channel, self._send_test(draft.channel)
+
+    def edit_channel(self, name: str, changes: object) -> bool:
+        """Changes the keys that are given. Returns whether a signing secret was made for the channel."""
+        channel = self.account.channels.get(name)
+        _refuse_misplaced_address(changes)
+        count_fetches(self.backend, self.user.name, 1)  # an edit has what waits sent at once
+        return self.account.channels.edit(channel.name, changes) is not None
+
+    def test_channel(self, name: str) -> SendResult:
+        """Sends a test message, or the confirmation mail to an address that has not agreed to hear anything."""
+        channel = self.account.channels.get(name)
+        count_fetches(self.backend, self.user.name, 1)
+        if _needs_confirming(channel) and not self.account.channels.why_no_mail:
+            count_confirmation(self.backend, self.user.name)
+        return self._send_test(channel)
+
+    def failing_channels(self) -> list[str]:
+        """The names of the channels that are failing or gone. Unlike their statuses, this lists no outbox."""
+
+        def is_failing(channel: Channel) -> bool:
+            state = None if channel.inactive else self.backend.store.channel_state(channel.uid).get()
+            return channel.inactive == "gone" or (state is not None and state.error_count >= FAILING_AFTER)
+
+        return [channel.name for channel in self.account.channels.all() if is_failing(channel)]
+
     def import_file(self, name: str, data: bytes, *, dry_run: bool) -> ImportReport:
         room = max(self.user.quota - len(self.account.ids()), 0)
         return import_watches(self.account, name, data, dry_run=dry_run, room=room)
+
+    def _send_test(self, channel: Channel) -> SendResult:
+        report = self.account.channels.test(channel.name)
+        return SendResult(
+            sent=bool(report.sent), is_confirmation=_needs_confirming(channel), answer=report.answer, error=report.error
+        )
 
     def _stored(self, watch_id: str) -> UserURL | None:
         try:
@@ -143,6 +210,22 @@ class Member:
     def _is_stored(self, watch: UserURL) -> bool:
         old = self._stored(watch.id)
         return old is not None and document_of(old) == document_of(self.account.secrets.with_references(watch, {}))
+
+
+def holds_address(value: object) -> bool:
+    """Whether a value that is meant to be a channel's name or setting has an address or a signing secret in it."""
+    return any(mark in str(value).lower() for mark in ("://", "mailto:", "whsec_"))
+
+
+def _refuse_misplaced_address(document: object) -> None:
+    """An error about another key may quote its value, and a tag is shown as it is."""
+    for key, value in document.items() if isinstance(document, Mapping) else ():
+        if (key := key_spelling(key)) in ("name", *ChannelSettings.model_fields) and holds_address(value):
+            raise DocumentError((key, f"{key}: this is no place for an address or a secret"))
+
+
+def _needs_confirming(channel: Channel) -> bool:
+    return channel.service == MAIL and channel.inactive is not None
 
 
 def _key_in(message: str) -> str:

@@ -1,12 +1,13 @@
-"""Limits a user's requests: one change of a watch at a time, and so many fetches a minute.
+"""Limits a user's requests: one change at a time, so many fetches a minute, and so many confirmation mails a day.
 
-Both are kept in the table, since each Lambda instance has its own memory.
+All are kept in the table, since each Lambda instance has its own memory.
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from math import ceil
 
 from feedscout.errors import InputError, TakenError
 from feedscout.model.records import from_record
@@ -14,17 +15,21 @@ from feedscout.model.watch import WatchRef
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.ports import ConflictError, Key
 from feedscout.pipeline.store import Cell
+from feedscout.text.strings import moment
 
 FETCHES_A_MINUTE = 120
-"""Previews and manual checks, which are the requests that make feedscout call on other sites."""
+"""Previews, manual checks, and tests and edits of channels: the requests that make feedscout call on other sites."""
+CONFIRMATIONS_A_DAY = 5
+"""These mails go to people who may not have asked for them."""
+_DAY = timedelta(days=1)
 _LOCK_LIFE = timedelta(minutes=2)
 """After this, the request is taken to have died."""
 _PAUSE_SECONDS, _TRIES = 0.1, 150
 
 
 class RateError(InputError):
-    def __init__(self, seconds: int) -> None:
-        super().__init__(f"you may preview or check {FETCHES_A_MINUTE} pages a minute; try again in {seconds} s")
+    def __init__(self, message: str, seconds: int) -> None:
+        super().__init__(message)
         self.seconds = seconds
 
 
@@ -41,42 +46,84 @@ def count_fetches(backend: Backend, owner: str, fetches: int) -> None:
     def counted(old: _FetchCount | None) -> _FetchCount:
         count = fetches + (old.count if old and old.minute == minute else 0)
         if count > FETCHES_A_MINUTE:
-            raise RateError(60 - second)
+            limit = f"you may preview, check or send {FETCHES_A_MINUTE} times a minute"
+            raise RateError(f"{limit}; try again in {60 - second} s", 60 - second)
         return _FetchCount(minute, count)
 
     Cell(backend.table, Key(rate_partition(owner), "fetches"), _FetchCount).update(counted)
 
 
 @dataclass(frozen=True)
-class _WatchLock:
+class _Confirmations:
+    times: tuple[datetime, ...] = ()
+
+
+def count_confirmation(backend: Backend, owner: str) -> None:
+    """Counts a confirmation mail that is about to be sent. Raises RateError if the last 24 hours had too many.
+
+    The count is the user's and not a channel's, so removing a channel does not reset it.
+    """
+    now = backend.now()
+    _confirmations(backend, owner).update(lambda old: _with_confirmation(old, now))
+
+
+def require_confirmation_left(backend: Backend, owner: str) -> None:
+    """Raises RateError as `count_confirmation` would, and counts nothing."""
+    _with_confirmation(_confirmations(backend, owner).get(), backend.now())
+
+
+def _confirmations(backend: Backend, owner: str) -> Cell[_Confirmations]:
+    return Cell(backend.table, Key(rate_partition(owner), "confirmations"), _Confirmations)
+
+
+def _with_confirmation(old: _Confirmations | None, now: datetime) -> _Confirmations:
+    recent = [time for time in (old or _Confirmations()).times if now - time < _DAY]
+    if len(recent) >= CONFIRMATIONS_A_DAY:
+        free_at, limit = min(recent) + _DAY, f"you may send {CONFIRMATIONS_A_DAY} confirmation mails a day"
+        raise RateError(f"{limit}; try again after {moment(free_at)}", ceil((free_at - now).total_seconds()))
+    return _Confirmations((*recent, now))
+
+
+@dataclass(frozen=True)
+class _Lock:
     until: datetime
 
 
-@contextmanager
-def watch_lock(backend: Backend, watch: WatchRef) -> Iterator[None]:
+def watch_lock(backend: Backend, watch: WatchRef) -> AbstractContextManager[None]:
     """Keeps other requests from changing the watch, since each reads the document before it writes."""
-    cell = Cell(backend.table, Key(_lock_partition(watch.owner), watch.id), _WatchLock)
-    revision = _acquire(backend, cell)
+    return _locked(backend, Key(_lock_partition(watch.owner), watch.id), "this watch")
+
+
+def channels_lock(backend: Backend, owner: str) -> AbstractContextManager[None]:
+    """Keeps other requests from adding a channel, since each counts the channels before it writes."""
+    # Among the locks of watches, it would count as a watch that is being created.
+    return _locked(backend, Key(rate_partition(owner), "channels-lock"), "your channels")
+
+
+@contextmanager
+def _locked(backend: Backend, key: Key, subject: str) -> Iterator[None]:
+    cell = Cell(backend.table, key, _Lock)
+    revision = _acquire(backend, cell, subject)
     try:
         yield
     finally:
         cell.discard(revision)
 
 
-def _acquire(backend: Backend, cell: Cell[_WatchLock]) -> str:
+def _acquire(backend: Backend, cell: Cell[_Lock], subject: str) -> str:
     for _ in range(_TRIES):
         other, revision = cell.read()
         if other is None or other.until <= backend.now():
             with suppress(ConflictError):
-                return cell.swap(_WatchLock(backend.now() + _LOCK_LIFE), revision)
+                return cell.swap(_Lock(backend.now() + _LOCK_LIFE), revision)
         backend.sleep(_PAUSE_SECONDS)
-    raise TakenError("another request is still changing this watch; try again")
+    raise TakenError(f"another request is still changing {subject}; try again")
 
 
 def locked_ids(backend: Backend, owner: str) -> set[str]:
     """The ids of the watches that are being changed or created."""
     rows = backend.table.query(_lock_partition(owner))
-    return {row.key.sk for row in rows if backend.now() < from_record(_WatchLock, row.record).until}
+    return {row.key.sk for row in rows if backend.now() < from_record(_Lock, row.record).until}
 
 
 def forget_limits(backend: Backend, owner: str) -> None:

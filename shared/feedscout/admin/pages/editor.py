@@ -13,6 +13,7 @@ from feedscout.admin.pages.form import (
     Document,
     document_from,
     draft_of,
+    notify_choices,
     rearranged,
     texts_of,
     widgets_of,
@@ -125,6 +126,7 @@ def _render(
     with suppress(InputError):  # it may be a plugin's, or unknown
         module_help = MODULES[name_of(module)].__doc__
     parsed = pickable(preview.page) if preview and preview.page else None
+    channels = [channel.name for channel in request.member.account.channels.all()]
     errors: dict[str, list[str]] = {}
     for key, message in problems or ():
         errors.setdefault(key, []).append(message)
@@ -135,6 +137,7 @@ def _render(
         document=document,
         key_widgets=KEY_WIDGETS,
         other_keys=list(OTHER_WIDGETS),
+        notify_choices=notify_choices(document.get("notify"), channels),
         module=module,
         login=login,
         has_secrets=login or any(references_in(document.get("headers"))),

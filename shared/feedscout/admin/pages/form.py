@@ -6,7 +6,7 @@ from typing import Any
 
 from feedscout.admin.pages.widgets import Widget, login_options, options_of, unix_lines, widget_for
 from feedscout.admin.routing import Fields
-from feedscout.document import WatchDocument
+from feedscout.document import WatchDocument, parse_watch
 from feedscout.errors import DocumentError, InputError
 from feedscout.filters import FILTERS
 from feedscout.importing.fields import listed
@@ -53,7 +53,7 @@ _PLACED = {
 OTHER_WIDGETS = {
     key: widget_for(key, schema, key.replace("_", " ").capitalize(), WATCH_KEYS[key].help)
     for key, schema in WatchDocument.model_json_schema()["properties"].items()
-    if key not in (*_PLACED, "filters", "module", "login", "rules")
+    if key not in (*_PLACED, "filters", "module", "login", "rules", "notify")
 }
 """Any other key of a watch gets a control from its declaration."""
 KEY_WIDGETS = _PLACED | OTHER_WIDGETS
@@ -110,8 +110,26 @@ def document_from(form: Fields, stored: Document) -> tuple[Document, list[tuple[
     module, login = form["module"] or "auto", form["login"]
     document["module"] = step("module", "module", module, f"module.{module}", [stored.get("module")])
     document["login"] = step("login", "login", login, f"login.{login}", [stored.get("login")]) if login else None
+    document["notify"] = _notify_from(form, stored.get("notify"))
+    if document["notify"] == []:
+        problems.append(("notify", "notify: tick a channel, or choose “None”"))
     document["rules"] = stored.get("rules")  # they have no control: the watch's page adds and removes them
     return document, problems
+
+
+def notify_choices(notify: object, channels: Sequence[str]) -> list[tuple[str, bool, bool]]:
+    """The boxes under "Only these": each name, whether it is ticked, and whether it has a channel.
+
+    The watch's own names come first and as it spells them, so that an untouched form gives the same list.
+    """
+    named = notify if isinstance(notify, list) else []
+    known, ticked = {*map(str.casefold, channels)}, {*map(str.casefold, named)}
+    others = [(name, False, True) for name in channels if name.casefold() not in ticked]
+    return [(name, True, name.casefold() in known) for name in named] + others
+
+
+def _notify_from(form: Fields, stored: object) -> object:
+    return {"default": True, "only": form.getlist("notify.name"), "none": False}.get(form["notify"], stored)
 
 
 def without_empty_filters(document: Document) -> Document:
@@ -162,6 +180,9 @@ def _editable(key: str, value: Any) -> Any:
     if key in ("module", "login"):
         step = _editable_step(value)
         return step if step and (key == "module" or name_of(step) in LOGINS) else None
+    if key == "notify":
+        with suppress(InputError):
+            return parse_watch({"url": "example.org", "notify": value}, "").notify
     if key not in KEY_WIDGETS:
         return None
     if KEY_WIDGETS[key].kind == "check":

@@ -36,6 +36,7 @@ _NOTICES = {
     "pinned": "Pinned. The file is being fetched.",
     "taught": "The rule is saved, and applies from the next check.",
     "rule-removed": "The rule is removed.",
+    "channel-removed": "The channel is removed.",
     "nothing": "Tick some watches first.",
 }
 _UNITS = ((86400, "day"), (3600, "hour"), (60, "minute"))

@@ -39,6 +39,8 @@ def show_watch(request: Request) -> Response:
     entries, older = history.entries(after, PAGE_SIZE)
     is_first_search = status["status"] == "new" and state.watch.source.is_file
     rules = list(map(Rule.of, state.watch.rules))
+    channels, named = member.account.channels.all(), state.watch.notify if isinstance(state.watch.notify, list) else []
+    known = {channel.name.casefold() for channel in channels}
     return page(
         request,
         "watch.html",
@@ -52,6 +54,8 @@ def show_watch(request: Request) -> Response:
         minor=_by_part(history.change_log.minor, rules),
         rules=rules,
         teaching=partial(_teaching, rules),
+        channels=[channel for channel in channels if channel.hears(state.watch)],
+        removed_channels=[name for name in named if name.casefold() not in known],
         editions=history.editions(),
         values=values,
         plot=_plot_of(values, now),

@@ -20,6 +20,10 @@ for (const all of document.querySelectorAll("[data-all]")) {
   all.addEventListener("change", () => all.form.querySelectorAll("[name=id]").forEach((box) => (box.checked = all.checked)));
 }
 
+for (const field of document.querySelectorAll("[data-own-zone] [name=timezone]")) {
+  field.value ||= Intl.DateTimeFormat().resolvedOptions().timeZone;
+}
+
 addEventListener("keydown", (event) => {
   const search = document.querySelector("[type=search]");
   if (event.key === "/" && search && !event.target.matches("input:not([type=checkbox]), textarea")) {
