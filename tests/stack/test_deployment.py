@@ -82,7 +82,8 @@ def test_the_layer_holds_all_that_a_handler_imports(stack, function):
     environment = os.environ | configuration["Environment"]["Variables"]
     environment["PYTHONPATH"] = str(stack.build / "Layer" / "python")
     python = Path(shutil.which("ministack")).with_name("python")
-    script = "import app; print(app.handler.__name__)"
+    loaded_later = "import apprise; assert apprise.Apprise.instantiate('ntfys://ntfy.example/topic'); "
+    script = f"{loaded_later if function == 'notify' else ''}import app; print(app.handler.__name__)"
     printed = subprocess.check_output([python, "-SBc", script], cwd=ROOT / "functions" / function, env=environment)
     assert printed.strip() == b"handler"
 
@@ -127,7 +128,7 @@ def test_a_picture_behind_a_login_is_watched_with_one_sign_in(stack, site, cli, 
     assert (members.posts, PASSWORD in str(stack.table.scan()["Items"])) == (1, False)
     cli("remove", "club")
     left = boto3.client("ssm").get_parameters_by_path(Path=f"/feedscout/{NAME}", Recursive=True)["Parameters"]
-    assert [found["Name"] for found in left] == [f"/feedscout/{NAME}/key"]
+    assert {found["Name"].removeprefix(f"/feedscout/{NAME}/") for found in left} == {"admin-url", "key"}
 
 
 def test_a_user_signs_in_at_the_function_url_makes_a_watch_and_reads_its_feed(stack, site, cli, monkeypatch):

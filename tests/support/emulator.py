@@ -17,6 +17,7 @@ import requests
 from tests.support.worlds import ROOT
 
 NAME = "fs"
+SENDER = "feedscout@harbour.example"
 
 
 def eventually(find, seconds=240):
@@ -82,6 +83,7 @@ def deployed(folder):
             _sam(
                 *("deploy", "--stack-name", NAME, "--s3-bucket", "artifacts", "--no-confirm-changeset"),
                 *("--capabilities", "CAPABILITY_IAM", "--parameter-overrides", "MinPeriod=0", "AllowHosts=127.0.0.1"),
+                f'MailFrom="Harbour watch <{SENDER}>"',
                 cwd=folder,
             )
             stack = Stack(endpoint, folder / ".aws-sam" / "build")
@@ -106,18 +108,21 @@ def _listens(port):
 def _grant_what_is_wrongly_refused(stack):
     """MiniStack authorises every schedule as if it were in the group `default`, and a path of parameters as `*`.
 
-    test_template.py checks the real grants.
+    It takes a mail's resource for `*` too, and knows no `ses:FromAddress`. test_template.py checks the real grants.
     """
     schedules = "arn:aws:scheduler:*:*:schedule/default/*"
-    for name, actions, resource in (
+    grants = (
         ("SyncRole", ["scheduler:CreateSchedule", "scheduler:DeleteSchedule"], schedules),
         ("ProcessRole", ["scheduler:CreateSchedule"], schedules),
         ("SpiderRole", ["scheduler:CreateSchedule"], schedules),
+        ("NotifyRole", ["scheduler:CreateSchedule"], schedules),
+        ("NotifyRole", ["ses:SendEmail"], "*"),
         ("AdminRole", ["ssm:GetParametersByPath"], "*"),
-    ):
+    )
+    for number, (name, actions, resource) in enumerate(grants):
         statement = {"Effect": "Allow", "Action": actions, "Resource": resource}
         boto3.client("iam").put_role_policy(
             RoleName=stack.resources[name],
-            PolicyName="emulator",
+            PolicyName=f"emulator-{number}",
             PolicyDocument=json.dumps({"Version": "2012-10-17", "Statement": [statement]}),
         )

@@ -37,9 +37,9 @@ class Deployment:
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
         return stopping(subprocess.Popen([*map(str, command)], env=environment, **pipes, **options))
 
-    def cli(self, *arguments, typed="", statuses=(0,)):
+    def cli(self, *arguments, typed="", statuses=(0,), **options):
         """Gives what the command printed."""
-        with self.start(self.installation.command, *arguments) as process:
+        with self.start(self.installation.command, *arguments, **options) as process:
             process.stdin.write(typed)
             process.stdin.close()
             self.wait_for(process)
@@ -91,29 +91,38 @@ class MotoStack(Deployment):
     """The table, bucket, parameters, queues and schedules are in moto's server, which all versions share."""
 
     def __init__(self, world, control_plane):
-        self.world, self._runtime, self.invocations = world, None, Counter()
+        self.world, self._control_plane, self._runtime, self.invocations = world, control_plane, None, Counter()
         world.invoke = self._invoke
         world.add_dead_letter_queues()
         self.environment = {
             "FEEDSCOUT_STACK": "stack",
             "FEEDSCOUT_FETCH_FUNCTION": "fetch",
+            "FEEDSCOUT_NOTIFY_FUNCTION": "notify",
             "POWERTOOLS_METRICS_NAMESPACE": "test",
             "POWERTOOLS_METRICS_DISABLED": "true",
             "AWS_ENDPOINT_URL_CLOUDFORMATION": control_plane.url,
             "AWS_ENDPOINT_URL_LAMBDA": control_plane.url,
         }
-        # The two answers by which the command line finds a stack's resources.
+        world.backend.vault.put("admin-url", "https://admin.example/")
+
+    def _describe(self):
+        """Serves the two answers by which the command line finds the stack that this version deploys."""
+        template, control_plane = (self.installation.source / "template.yaml").read_text(), self._control_plane
+        values = {"FetchFunction": "fetch", "NotifyFunction": "notify", "AdminUrl": "https://admin.example"}
         outputs = "".join(
             f"<member><OutputKey>{key}</OutputKey><OutputValue>{value}</OutputValue></member>"
-            for key, value in {"FetchFunction": "fetch", "AdminUrl": "https://admin.example"}.items()
+            for key, value in values.items()
+            if key in template
         )
         stacks = f"<Stacks><member><Outputs>{outputs}</Outputs></member></Stacks>"
         control_plane.serve("/", f"<Response><DescribeStacksResult>{stacks}</DescribeStacksResult></Response>")
-        configuration = {"Environment": {"Variables": world.environment | SETTINGS}}
+        variables = {name: value for name, value in self.world.environment.items() if name in template}
+        configuration = {"Environment": {"Variables": variables | SETTINGS}}
         control_plane.serve("/2015-03-31/functions/fetch/configuration", json.dumps(configuration))
 
     @contextmanager
     def running(self):
+        self._describe()
         script = Path(__file__).with_name("lambda_runtime.py")
         with self.start(self.installation.python, "-P", script, cwd=self.installation.source) as self._runtime:
             self._deliver_events()
@@ -158,6 +167,7 @@ class MotoStack(Deployment):
 
     def _deliver_events(self):
         self.world.settle(lambda: True)
+        self.world.deliver()
 
     def _invoke(self, function, event):
         self.invocations[function] += 1

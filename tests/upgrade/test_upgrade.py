@@ -7,6 +7,7 @@ see at each step. The tests read those notes.
 import json
 import re
 import shutil
+import subprocess
 from contextlib import nullcontext
 from dataclasses import dataclass
 from types import SimpleNamespace
@@ -15,6 +16,7 @@ import pytest
 
 from tests.support.loopback import Site
 from tests.support.reading import is_status, parsed
+from tests.support.receivers import Hook
 from tests.upgrade.deployments import DataFolder, moto_stack
 from tests.upgrade.releases import CURRENT, RELEASES, install
 from tests.upgrade.watched_site import SECRET, WATCHES, WatchedSite, picture, tide_table
@@ -183,6 +185,30 @@ def assert_one_right_entry_each(check):
     found = {watch_id: check.changes.get(watch_id, []) for watch_id in check.watches}
     wrong = {key: titles for key, titles in found.items() if len(titles) != 1 or WATCHES[key][1] not in titles[0]}
     assert wrong == {}
+
+
+@pytest.mark.parametrize("release", RELEASES[:1], indirect=True)
+def test_todays_commands_work_on_a_stack_without_channels_and_a_channel_does_once_it_is_deployed(release, tmp_path):
+    with Site() as site, moto_stack() as stack:
+        hook = Hook(site)
+        stack.installation = release
+        with stack.running():
+            stack.installation = CURRENT  # the command line alone
+            watches = tmp_path / "watches.json"
+            watches.write_text(json.dumps([{"id": "ferry", "url": site.page("<p>Fare 2")}]))
+            stack.cli("apply", watches)
+            stack.check(["ferry"])
+            for command in (("add", "hook", hook.url), ("edit", "hook"), ("test", "hook"), ("remove", "hook")):
+                assert "deploy again" in stack.cli("channel", *command, statuses=(1,), stderr=subprocess.STDOUT)
+            assert json.loads(stack.cli("show", "ferry", "--json"))["status"] == "ok"
+            stack.cli("user", "add", "ann")
+            stack.cli("user", "remove", "ann")
+            assert stack.cli("doctor", "--dry-run") == "No drift."
+        with stack.running():
+            stack.cli("channel", "add", "hook", hook.url)
+            site.page("<p>Fare 3")
+            stack.check(["ferry"])
+    assert hook.titles == [["Fare 2 → 3"]]
 
 
 def test_the_release_left_every_kind_of_state(upgrade):
