@@ -6,6 +6,9 @@ from itertools import count
 
 import pytest
 
+from feedscout.model.watch import WatchRef
+from feedscout.notify.services import Sender
+from feedscout.pipeline import cleanup, commit, outbox, publish
 from feedscout.pipeline.outbox import Outbox
 from feedscout.service.doctor import examine, repair
 from tests.support.listings import TITLES, cards
@@ -373,6 +376,94 @@ def test_a_worker_that_dies_while_it_fills_the_outbox_loses_and_repeats_nothing(
     local.settle(lambda: True)
     local.deliver()
     assert (len(hook.tries), local.objects("outbox/"), examine(local.backend)) == (1, [], [])
+
+
+def before_first_call(patch, target, name, interruption):
+    real, pending = getattr(target, name), [interruption]
+
+    def interrupted(*arguments, **options):
+        if pending:
+            pending.pop()()
+        return real(*arguments, **options)
+
+    patch.setattr(target, name, interrupted)
+
+
+def remove_watch(world):
+    cleanup.remove(world.backend, WatchRef("default", "w"))
+
+
+def die(*_):
+    raise OSError(5, "lost")
+
+
+def test_a_watch_that_is_removed_just_after_its_commit_is_still_heard(local, hook, monkeypatch):
+    local.add_channel(hook.url)
+    fares = Fares(local)
+    before_first_call(monkeypatch, commit, "publish", lambda: remove_watch(local))
+    fares.change()
+    assert hook.titles == [["Fare 1 → 2"]]
+
+
+def test_a_batch_is_sent_though_its_worker_died_and_its_watch_is_gone(local, hook, monkeypatch):
+    local.add_channel(hook.url)
+    fares = Fares(local)
+    with monkeypatch.context() as patch:
+        patch.setattr(outbox, "wake_channel", die)
+        fares.change()
+    remove_watch(local)
+    assert hook.tries == []
+    local.settle(lambda: True)
+    local.deliver()
+    assert (hook.titles, local.objects("outbox/")) == ([["Fare 1 → 2"]], [])
+
+
+def test_a_batch_is_not_overwritten_with_what_a_removal_has_left_of_it(local, site, hook, monkeypatch):
+    local.add_channel(hook.url)
+    local.save(module="items")
+    with monkeypatch.context() as patch:
+        patch.setattr(outbox, "wake_channel", die)
+        for titles in (TITLES[3:], TITLES):
+            site.serve("/page", listing(cards(titles)))
+            local.fire()
+    state = local.backend.store.state(WatchRef("default", "w")).get()
+    local.backend.store.delete_entries(state.uid, state.entries[:1])
+    outbox.fill_outboxes(local.backend, state)
+    local.account().channels.edit("hook", {})
+    local.deliver()
+    assert hook.titles == [list(TITLES[:3])]
+
+
+def test_a_channel_that_is_removed_during_a_send_fails_no_job(local, hook, monkeypatch, caplog):
+    local.add_channel(hook.url)
+    before_first_call(monkeypatch, Sender, "send", lambda: local.account().channels.remove("hook"))
+    Fares(local).change()
+    assert (hook.titles, local.machine.notify_jobs.all()) == ([["Fare 1 → 2"]], {})
+    assert "notify failed" not in caplog.text
+
+
+def after_two_failed_tries(world, hook):
+    world.add_channel(hook.url)
+    hook.answer(500)
+    Fares(world).change()
+    later(world, hours=1)
+
+
+def test_the_feed_does_not_say_that_a_removed_channel_is_failing(local, hook, monkeypatch):
+    after_two_failed_tries(local, hook)
+    before_first_call(monkeypatch, Sender, "send", local.backend.store.channel("default", "hook").delete)
+    later(local, hours=1)
+    assert (len(hook.tries), channel_notices(local)) == (3, [])
+
+
+def test_a_feed_that_a_dead_job_left_unwritten_is_written_though_the_channel_is_gone(local, hook, monkeypatch):
+    after_two_failed_tries(local, hook)
+    before_first_call(monkeypatch, publish, "publish_own_entries", die)
+    later(local, hours=1)
+    local.account().channels.remove("hook")
+    later(local, minutes=1)
+    assert [each.problem for each in examine(local.backend) if "one-off" not in each.problem] == []
+    assert len(channel_notices(local)) == 1
 
 
 def test_a_removed_channel_leaves_nothing(world, hook):

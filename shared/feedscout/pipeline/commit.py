@@ -5,7 +5,7 @@ then makes them all real. Whatever must follow is recorded in that state, so a w
 message's next delivery finishes the work.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
@@ -15,7 +15,7 @@ from feedscout.model.state import KEPT_ENTRIES, WatchState
 from feedscout.model.watch import WatchRef
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.cleanup import delete_history
-from feedscout.pipeline.outbox import fill_outboxes, owed_for
+from feedscout.pipeline.outbox import fill_outboxes, owed_for, wake_channels
 from feedscout.pipeline.publish import publish, publish_collections
 from feedscout.pipeline.websub import queue_pings
 from feedscout.pipeline.weekly_summary import publish_summary
@@ -59,6 +59,7 @@ def commit_check(
     If the state is written meanwhile, as by an edit, the commit fails and `check` is called again with the new state.
     """
     read: list[WatchState] = []
+    staged: dict[str, FeedEntry] = {}
     is_repeat = is_redelivery
 
     def checked(old: WatchState | None) -> WatchState | None:
@@ -70,7 +71,7 @@ def commit_check(
         is_repeat |= result is Skip.ALREADY_DONE
         if isinstance(result, Skip):
             return None
-        new = _stage_news(backend, result)
+        new = _stage_news(backend, result, staged)
         if new.retry_at and new.retry_at != old.retry_at and not new.watch.paused:
             # Before the commit: a one-off check that is not due is ignored, but one that was never scheduled is lost.
             backend.scheduler.once(new.watch, new.retry_at)
@@ -83,11 +84,14 @@ def commit_check(
         delete_history(backend, uid)  # the watch was removed while the check stored things for it
     if is_redelivery:
         publish_collections(backend, watch.owner)
-    _run_owed_work(backend, watch, state, is_repeat=is_repeat)
+        wake_channels(backend, watch.owner)
+    _run_owed_work(backend, watch, state, staged, is_repeat=is_repeat)
     return Commit(read[-1], state, is_repeat) if state else None
 
 
-def _run_owed_work(backend: Backend, watch: WatchRef, state: WatchState | None, *, is_repeat: bool) -> None:
+def _run_owed_work(
+    backend: Backend, watch: WatchRef, state: WatchState | None, staged: Mapping[str, FeedEntry], *, is_repeat: bool
+) -> None:
     """Does what must follow a commit, such as publishing. Even a check with nothing to commit passes here.
 
     Each piece of work must be safe to repeat, and must find what it owes in the stored state, never in the check's
@@ -99,20 +103,24 @@ def _run_owed_work(backend: Backend, watch: WatchRef, state: WatchState | None, 
         if state and state.entries:
             queue_pings(backend, state.watch)
     if state and state.owed:
-        fill_outboxes(backend, state)
+        fill_outboxes(backend, state, staged)
     if state and state.summary_due and state.summary_due <= backend.now():
         publish_summary(backend, watch)
 
 
-def _stage_news(backend: Backend, result: CheckResult) -> WatchState:
-    """Stores the entries under keys that a repeat would choose again, and returns a state that names them."""
+def _stage_news(backend: Backend, result: CheckResult, staged: dict[str, FeedEntry]) -> WatchState:
+    """Stores the entries under keys that a repeat would choose again, and returns a state that names them.
+
+    It adds them to `staged` too, by `uid/key`.
+    """
     state, news, fetch = result.state, result.news, result.fetch
     if not news:
         return state
     assert fetch, "news comes from a fetch"
     keys = [entry_key(fetch.number, state.feed_version, position, item) for position, item in enumerate(news)]
     for key, item in zip(keys, news, strict=True):  # one by one: a transaction would double the price and gain nothing
-        backend.store.stage_entry(state.uid, key, FeedEntry(id=stable_id(state.uid, key), origin=state.name, news=item))
+        staged[f"{state.uid}/{key}"] = entry = FeedEntry(id=stable_id(state.uid, key), origin=state.name, news=item)
+        backend.store.stage_entry(state.uid, key, entry)
     is_change = any(STATUS not in item.categories for item in news)
     # Entries stay until they are in the outboxes, which is at once unless a worker died.
     oldest_owed = state.owed[0].feed_version if state.owed else state.feed_version

@@ -21,8 +21,8 @@ from feedscout.notify.message import MAX_BODIES_BYTES, Message, Section, SendErr
 from feedscout.notify.services import Sender
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.outbox import Outbox, wake_channel
-from feedscout.pipeline.ports import Record
-from feedscout.pipeline.publish import add_to_user_feed
+from feedscout.pipeline.ports import ConflictError, Record
+from feedscout.pipeline.publish import add_to_user_feed, publish_collection_soon
 from feedscout.pipeline.websub import ping_hub
 from feedscout.text.strings import counted
 
@@ -43,10 +43,15 @@ def run_notify_job(
     job = from_record(NotifyJob, record)
     if (channel := channel_of(backend, job)) is None:
         Outbox(backend, job.uid).delete()  # a check may have filled it after the channel had gone
+        publish_collection_soon(backend, job.owner, None)  # a job may have died while it wrote a notice there
         return None
     run = _Run(backend, job, channel)
-    if is_asked or not run.is_asleep():
-        run.send_all(is_asked=is_asked, until=until)
+    try:
+        if is_asked or not run.is_asleep():
+            run.send_all(is_asked=is_asked, until=until)
+    except ConflictError:
+        if channel_of(backend, job):  # otherwise its removal deleted the state, and queues the job that cleans up
+            raise
     return SendReport(channel=channel.name, sent=run.sent, error=run.error, next_try=run.state.wakes_at)
 
 
@@ -102,10 +107,7 @@ class _Run:
     def send_all(self, *, is_asked: bool, until: Callable[[], bool]) -> None:
         backend, began = self._backend, self._backend.now()
         self.state = replace(self.state, wakes_at=None, next_try=None if is_asked else self.state.next_try)
-        while True:
-            self._tidy()
-            if not self._is_active():
-                return
+        while self._is_active():
             channel, now = self._channel, backend.now()
             waiting = [] if self.state.outgoing else self._outbox.waiting()
             if not (self.state.outgoing or waiting):
@@ -125,12 +127,13 @@ class _Run:
             self._try()
 
     def _is_active(self) -> bool:
-        """Reads the settings again, so that no message follows a removal or an unsubscription."""
-        channel = channel_of(self._backend, self._job)
+        """Reads the settings again, so that no message or notice follows a removal, and does what the state owes."""
+        if channel := channel_of(self._backend, self._job):
+            self._channel = channel
+            self._tidy()
         if channel is None or channel.inactive == "unsubscribed":
             self._outbox.delete()
             return False
-        self._channel = channel
         if self.state.version != channel.version:
             self.state = replace(delivery.without_wait(self.state), version=channel.version)
         if channel.inactive:
@@ -163,8 +166,7 @@ class _Run:
             is_unedited = latest and (latest.uid, latest.version) == (self._job.uid, self._channel.version)
             return replace(latest, inactive="gone") if latest and is_unedited else None
 
-        if (latest := self._backend.store.channel(self._job.owner, self._job.name).update(gone)) and latest.inactive:
-            self._channel = replace(self._channel, inactive=latest.inactive)
+        self._backend.store.channel(self._job.owner, self._job.name).update(gone)
 
     def _tidy(self) -> None:
         """Does what the state still owes. Each step is safe to repeat, so the next write may record it."""

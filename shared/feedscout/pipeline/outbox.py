@@ -6,13 +6,13 @@ a batch that was sent leaves a marker, by which its copy is known.
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from feedscout.model.delivery import BatchName
 from feedscout.model.messages import NotifyJob
-from feedscout.model.news import STATUS, News, staged_in
+from feedscout.model.news import STATUS, FeedEntry, News, staged_in
 from feedscout.model.records import DamagedError, compressed, decompressed, from_record, to_record
 from feedscout.model.state import OwedDelivery, WatchState
 from feedscout.modules.notices import NOW_WATCHING
@@ -99,13 +99,19 @@ def owed_for(backend: Backend, state: WatchState, news: Sequence[News], *, is_fi
     return [OwedDelivery(state.feed_version, backend.now(), count, jobs, is_first_check)] if jobs else []
 
 
-def fill_outboxes(backend: Backend, state: WatchState) -> None:
-    """Copies the entries that the state owes into the channels' outboxes, and wakes those. Safe to repeat."""
+def fill_outboxes(backend: Backend, state: WatchState, staged: Mapping[str, FeedEntry] | None = None) -> None:
+    """Copies the entries that the state owes into the channels' outboxes, and wakes those. Safe to repeat.
+
+    `staged` has the entries that the caller stored itself, by `uid/key`. A removal of the watch cannot take those away.
+    """
     watch = state.watch
     for owed in state.owed:
         paths = [f"{state.uid}/{key}" for key in state.entries if staged_in(key) == owed.feed_version]
-        entries = [each for each in backend.store.entries(paths) if is_sent(each.news, is_first_check=owed.is_first)]
-        if not entries:  # the watch is being removed
+        found = (
+            [staged[path] for path in paths] if staged and staged.keys() >= {*paths} else backend.store.entries(paths)
+        )
+        entries = [each for each in found if is_sent(each.news, is_first_check=owed.is_first)]
+        if len(entries) < owed.entries:  # the watch is being removed, and an earlier copy may be whole
             continue
         batch = Section(watch_id=watch.id, name=state.name, url=watch.url, tags=watch.tags, entries=tuple(entries))
         name = BatchName.of(state.uid, owed.feed_version, owed.at, owed.entries)
@@ -117,6 +123,13 @@ def fill_outboxes(backend: Backend, state: WatchState) -> None:
         return latest and replace(latest, owed=tuple(each for each in latest.owed if each not in state.owed))
 
     backend.store.state(watch.ref).for_repeatable_writes().update(settled)
+
+
+def wake_channels(backend: Backend, owner: str) -> None:
+    """Wakes those that have batches. A worker may have died before it did, and the state that says so may be gone."""
+    for channel in backend.store.channels(owner):
+        if Outbox(backend, channel.uid).names():
+            wake_channel(backend, NotifyJob.of(channel))
 
 
 def wake_channel(backend: Backend, job: NotifyJob, at: datetime | None = None) -> None:
