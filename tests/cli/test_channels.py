@@ -87,7 +87,7 @@ def test_no_secret_reaches_the_output_a_log_a_feed_or_the_table(cli, site, hook,
     [
         (["hook", f"https://example.org/{TOKEN}"], "the channel 'HOOK' exists; `feedscout channel edit HOOK`"),
         (["false", "https://example.org/"], "means all channels or none"),
-        ([f"https://example.org/{TOKEN}", "name"], "name: write the name first, and then the address"),
+        ([f"https://example.org/{TOKEN}", "name"], "name: this is no place for an address or a secret"),
         (["a", f"https://ann:{TOKEN}@example.org/"], "may not hold a user name or password"),
         (["a", f"https://example.org/{TOKEN} https://example.org/"], "one URL"),
         (["a", f"file:///etc/{TOKEN}"], "url: "),

@@ -270,7 +270,7 @@ def test_each_watch_of_a_backup_is_heard_where_it_was_and_nothing_tells_an_addre
     caplog.set_level("DEBUG", "feedscout")
     report = run(account := world.account(), BACKUP)
     assert hearers(account) == HEARERS
-    assert account.channels.with_address("https://hooks.example.org/hunter-own").name == "webhook-3"
+    assert account.channels.by_address()["https://hooks.example.org/hunter-own"].name == "webhook-3"
     assert {watch.title for watch in account.watches() if watch.notify is True} == {"plain", "under a muted tag"}
     assert "hunter" not in f"{report}{export_yaml(account)}{caplog.text}"
 

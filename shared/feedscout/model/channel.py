@@ -57,8 +57,6 @@ def _time(hour: str, minute: str | None, half: str | None) -> time | None:
 
 
 def checked_channel_name(name: str) -> str:
-    if ":" in name:  # not quoted, since an address is a secret
-        raise InputError("write the name first, and then the address")
     if (name := checked_name(name)).casefold() in SWITCH_WORDS:
         raise InputError(f"{name!r} means all channels or none in a watch's `notify`; choose another")
     return name

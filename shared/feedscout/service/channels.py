@@ -122,10 +122,15 @@ class Channels:
             self._backend.secret_store.delete_channel(channel.uid)
             raise taken from None
 
-    def with_address(self, url: str) -> Channel | None:
-        """The user's channel that has this address, if any. `url` is as a draft's secret has it."""
-        stored = ((each, self._backend.secret_store.channel(each.uid)) for each in self.all())
-        return next((each for each, secret in stored if secret and secret.url == url), None)
+    def by_address(self) -> dict[str, Channel]:
+        """The channels by their addresses, spelt as a draft's secret has them."""
+        stored = ((each, self._backend.secret_store.channel(each.uid)) for each in reversed(self.all()))
+        return {secret.url: each for each, secret in stored if secret}
+
+    def failing(self) -> list[str]:
+        """The names of those that are failing or gone. Unlike `show_all`, this lists no outbox."""
+        statuses = ((each.name, _status_name(each, self._state(each))) for each in self.all())
+        return [name for name, status in statuses if status in ("failing", "gone")]
 
     def edit(self, name: str, changes: object) -> str | None:
         """Changes the keys that are given; a blank gives a setting its default. What waits is sent the new way.
@@ -158,10 +163,9 @@ class Channels:
         """
         channel = self.get(name)
         report = self._platform.send_test(NotifyJob.of(channel))
-        state = self._store.channel_state(channel.uid).get()
         if report.sent and channel.inactive == "gone":
             _revise(self._backend, channel, inactive=None)
-        elif report.sent and not channel.inactive and state and state.error_count:
+        elif report.sent and not channel.inactive and self._state(channel).error_count:
             _revise(self._backend, channel)
         return report
 
@@ -183,16 +187,15 @@ class Channels:
 
     def _status(self, channel: Channel) -> dict[str, Any]:
         """The channel's settings and health as one flat object."""
-        state = self._store.channel_state(channel.uid).get() or ChannelState()
+        state = self._state(channel)
         waiting = sorted({*Outbox(self._backend, channel.uid).names()} - {*state.finished})
-        health = "failing" if state.error_count >= FAILING_AFTER else "retrying" if state.error_count else "ok"
         return {
             "name": channel.name,
             "service": channel.service,
             "label": channel.label,
             **{key: getattr(channel, key) for key in ChannelSettings.model_fields},
             "tags": list(channel.tags),
-            "status": channel.inactive or (health if state.error_count or state.last_sent else "new"),
+            "status": _status_name(channel, state),
             "waiting": entries_in(waiting),
             "next_message": _iso(state.wakes_at if waiting else None),
             "last_sent": _iso(state.last_sent),
@@ -200,6 +203,9 @@ class Channels:
             "last_error": state.last_error,
             "undelivered": state.undelivered,
         }
+
+    def _state(self, channel: Channel) -> ChannelState:
+        return self._store.channel_state(channel.uid).get() or ChannelState()
 
     def _destination(self, given: Mapping[str, Any]) -> Destination:
         found: Destination = _checked("url", lambda url: destination_of(url, self._backend.settings), given)
@@ -237,6 +243,17 @@ def _revise(backend: Backend, channel: Channel, **values: Any) -> Channel | None
     return latest if latest and latest.uid == channel.uid else None
 
 
+def holds_address(value: object) -> bool:
+    """Whether a value that is meant to be a channel's name or setting has an address or a signing secret in it."""
+    return any(mark in str(value).lower() for mark in ("://", "mailto:", "whsec_"))
+
+
+def _status_name(channel: Channel, state: ChannelState) -> str:
+    if state.error_count and not channel.inactive:
+        return "failing" if state.error_count >= FAILING_AFTER else "retrying"
+    return channel.inactive or ("ok" if state.last_sent else "new")
+
+
 def _with_plain_keys(document: object, *further: str) -> dict[str, Any]:
     if not isinstance(document, Mapping):
         raise DocumentError(("", "a channel is a mapping of its settings"))
@@ -246,6 +263,10 @@ def _with_plain_keys(document: object, *further: str) -> dict[str, Any]:
     )
     if wrong := [key for key in given if key not in known]:
         raise DocumentError(("", unknown("key", wrong[0].partition(":")[0], known)))
+    # An error about one of these may quote its value, and a tag is shown as it is.
+    for key in ("name", *ChannelSettings.model_fields):
+        if holds_address(given.get(key)):
+            raise DocumentError((key, f"{key}: this is no place for an address or a secret"))
     return given
 
 

@@ -9,13 +9,11 @@ from feedscout.document import default_id, document_of, with_plain_keys
 from feedscout.errors import DocumentError, InputError, MissingError, TakenError
 from feedscout.model.channel import MAIL, Channel
 from feedscout.model.credentials import AUTO
-from feedscout.model.delivery import FAILING_AFTER
 from feedscout.model.watch import UserURL
 from feedscout.modules.recipe import file_module
 from feedscout.pipeline.store import document_key
 from feedscout.service.access import User
 from feedscout.service.account import Account, pinned_document
-from feedscout.service.channels import ChannelSettings
 from feedscout.service.checks import Checked, check_now
 from feedscout.service.platform import Platform
 from feedscout.service.request_limits import (
@@ -144,7 +142,6 @@ class Member:
     def add_channel(self, document: object) -> tuple[Channel, SendResult | None]:
         """Saves a new channel. A mail address is asked to confirm, and stays if that mail fails. Others get nothing."""
         channels, owner = self.account.channels, self.user.name
-        _refuse_misplaced_address(document)
         draft = channels.parse(document, needs_confirming=True)
         is_mail = draft.channel.service == MAIL
         if is_mail and channels.why_no_mail:
@@ -161,7 +158,6 @@ class Member:
     def edit_channel(self, name: str, changes: object) -> bool:
         """Changes the keys that are given. Returns whether a signing secret was made for the channel."""
         channel = self.account.channels.get(name)
-        _refuse_misplaced_address(changes)
         count_fetches(self.backend, self.user.name, 1)  # an edit has what waits sent at once
         return self.account.channels.edit(channel.name, changes) is not None
 
@@ -172,15 +168,6 @@ class Member:
         if _needs_confirming(channel) and not self.account.channels.why_no_mail:
             count_confirmation(self.backend, self.user.name)
         return self._send_test(channel)
-
-    def failing_channels(self) -> list[str]:
-        """The names of the channels that are failing or gone. Unlike their statuses, this lists no outbox."""
-
-        def is_failing(channel: Channel) -> bool:
-            state = None if channel.inactive else self.backend.store.channel_state(channel.uid).get()
-            return channel.inactive == "gone" or (state is not None and state.error_count >= FAILING_AFTER)
-
-        return [channel.name for channel in self.account.channels.all() if is_failing(channel)]
 
     def import_file(self, name: str, data: bytes, *, dry_run: bool) -> ImportReport:
         room = max(self.user.quota - len(self.account.ids()), 0)
@@ -210,18 +197,6 @@ class Member:
     def _is_stored(self, watch: UserURL) -> bool:
         old = self._stored(watch.id)
         return old is not None and document_of(old) == document_of(self.account.secrets.with_references(watch, {}))
-
-
-def holds_address(value: object) -> bool:
-    """Whether a value that is meant to be a channel's name or setting has an address or a signing secret in it."""
-    return any(mark in str(value).lower() for mark in ("://", "mailto:", "whsec_"))
-
-
-def _refuse_misplaced_address(document: object) -> None:
-    """An error about another key may quote its value, and a tag is shown as it is."""
-    for key, value in document.items() if isinstance(document, Mapping) else ():
-        if (key := key_spelling(key)) in ("name", *ChannelSettings.model_fields) and holds_address(value):
-            raise DocumentError((key, f"{key}: this is no place for an address or a secret"))
 
 
 def _needs_confirming(channel: Channel) -> bool:

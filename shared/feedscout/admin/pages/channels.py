@@ -12,7 +12,7 @@ from feedscout.admin.pages.widgets import Widget
 from feedscout.admin.routing import Request, Routes
 from feedscout.errors import DocumentError, InputError, MissingError
 from feedscout.model.channel import DEFAULT_PER_HOUR, MAX_CHANNELS, WEBHOOK
-from feedscout.service.member import holds_address
+from feedscout.service.channels import holds_address
 from feedscout.service.status import summaries_of
 
 _SETTINGS = (

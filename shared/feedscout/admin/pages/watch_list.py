@@ -53,7 +53,7 @@ def show_list(request: Request) -> Response:
         place=place,
         here=lambda **changes: request.url_for(**place | {"page": None} | changes),
         feed_url=feed_url,
-        failing_channels=member.failing_channels(),
+        failing_channels=member.account.channels.failing(),
         now=member.backend.now(),
         explained=cause_and_advice,
     )
