@@ -20,10 +20,7 @@ CALLS = {
     "markup differs": _PROCESSED,
     "changed": _CHANGED,
     "changed, with one channel": _CHANGED
-    + Counter(
-        {"dynamodb.BatchGetItem": 1, "dynamodb.GetItem": 1, "dynamodb.PutItem": 1}
-        | {"s3.PutObject": 1, "sqs.SendMessage": 1}
-    ),
+    + Counter({"dynamodb.GetItem": 1, "dynamodb.PutItem": 1, "s3.PutObject": 1, "sqs.SendMessage": 1}),
     "failed": Counter({"dynamodb.BatchGetItem": 1, "dynamodb.GetItem": 3, "dynamodb.PutItem": 3, "sqs.SendMessage": 1}),
     "file unchanged": Counter(
         {"dynamodb.BatchGetItem": 1, "dynamodb.GetItem": 5, "dynamodb.Query": 3, "dynamodb.PutItem": 5}
