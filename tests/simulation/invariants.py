@@ -8,6 +8,7 @@ from itertools import groupby
 
 from feedscout.feeds.formats import FORMATS
 from feedscout.pipeline.archive import folders_of
+from feedscout.pipeline.ports import Key
 from tests.simulation.monitor import entries_in
 from tests.simulation.sites import WORDS, file_body, listed
 
@@ -31,7 +32,7 @@ def check_feeds(simulation):
                 each for each in states.values() if each.watch.owner == owner and tag in (None, *each.watch.tags)
             ]
             if (collection := backend.store.collection(owner, tag).get()) or members:
-                expected = set().union(*(monitor.committed[each.uid] for each in members))
+                expected = set().union(*(monitor.committed[each.uid] for each in (*members, collection)))
                 assert _ids(backend, collection.feed_token) == expected, f"the feed of {owner}/{tag} is out of date"
 
 
@@ -83,30 +84,59 @@ def _is_within(part, whole):
 
 
 def leftovers(simulation):
-    """Whatever is stored, and belongs to no watch that exists."""
+    """Whatever is stored, and belongs to no watch that exists. What is of channels is for `channel_leftovers`."""
     world, documents = simulation.world, simulation.user.documents
     backend, states = world.backend, list(world.backend.store.states(documents).values())
     used = {(name, str(each.watch.ref)) for each in states for name in (*each.sources, each.watch.login_hash) if name}
     names, rows = {name for name, _ in used}, [tuple(key) for key in world.rows()]
-    tokens = {each.feed_token for each in states}
-    tokens |= {backend.table.get(key).record["feed_token"] for key in backend.table.keys("user#") if "feed#" in key.sk}
+    feeds = [backend.table.get(key).record for key in backend.table.keys("user#") if "feed#" in key.sk]
+    tokens = {each.feed_token for each in states} | {each["feed_token"] for each in feeds}
+    uids = {each.uid for each in states} | {each["uid"] for each in feeds}
     folders = {folder for each in states for folder in folders_of(each.uid)} | {f"feeds/{token}/" for token in tokens}
     folders |= {f"{top}/{name}/" for top in ("snapshots", "downloads", "resources") for name in names}
 
     def is_owned(pk, sk):
         kind, _, name = pk.partition("#")
         if kind == "user":
-            return sk.startswith("feed#") or f"{name}/{sk.partition('#')[2]}" in map(str, documents)
+            return sk.startswith(("feed#", "channel#")) or f"{name}/{sk.partition('#')[2]}" in map(str, documents)
         if kind == "source":
             return (name, sk.rpartition("#")[2]) in used if sk.startswith("follower#") else name in names
-        return kind == "host" or name in {each.uid for each in states}
+        return kind in ("host", "channel") or name in uids
 
     return [
         *(row for row in rows if not is_owned(*row)),
-        *(key for key in world.objects() if not key.startswith(tuple(folders))),
+        *(key for key in world.objects() if not key.startswith((*folders, "outbox/"))),
         *(f"login {name}" for name in sorted(backend.secret_store.login_hashes() - names)),
         *(
             f"schedule {watch}"
             for watch in sorted(backend.scheduler.list_schedules(documents).keys() - documents.keys())
         ),
+    ]
+
+
+def check_channels(simulation):
+    """For when no job is left, queued or scheduled. Returns why each entry that did not arrive is excused."""
+    assert not channels_with_batches(simulation), "a batch waits, but no job does"
+    for state in simulation.world.backend.store.states(simulation.user.documents).values():
+        assert not state.owed, f"{state.watch.ref} still owes entries"
+    return simulation.deliveries.check_all_arrived()
+
+
+def channels_with_batches(simulation):
+    """A copy of a batch that was sent does not count."""
+    backend, live = simulation.world.backend, simulation.deliveries.live_channels()
+    batches = [key.split("/")[1:] for key in backend.bucket.keys("outbox/")]
+    return {
+        uid for uid, name in batches if uid in live and not backend.table.get(Key(f"channel#{uid}", f"sent#{name}"))
+    }
+
+
+def channel_leftovers(simulation):
+    """Whatever is in an outbox, and the rows and addresses of channels that are gone."""
+    world, live = simulation.world, simulation.deliveries.live_channels()
+    rows = [tuple(key) for key in world.rows() if key[0].startswith("channel#")]
+    return [
+        *world.objects("outbox/"),
+        *(row for row in rows if row[0].removeprefix("channel#") not in live),
+        *(f"address {uid}" for uid in world.backend.secret_store.channel_uids() if uid not in live),
     ]

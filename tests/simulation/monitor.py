@@ -63,21 +63,26 @@ class Monitor:
         self.owed = defaultdict(list)
         """By uid: the fetches that the watch must be told of."""
         self.committed = defaultdict(set)
-        """By uid: the id of every entry that a state has named."""
+        """By uid: the id of every entry that a watch's state has named, or a user's feed as its own."""
         self._staged, self._published, self._settled_at = {}, {}, {}
         self.feeds_read = 0
 
     def saw(self, worker, call, arguments, result):
+        self._simulation.deliveries.saw(worker, call, arguments, result)
         if call == "table.get_many" and worker.first_read is None:
             worker.first_read = {row.record.get("uid"): row.record for row in result}, len(self._simulation.trace)
         elif call == "table.swap" and arguments[0].sk.startswith("state#"):
-            self._state_written(from_record(WatchState, arguments[1]))
+            self._state_written(worker, from_record(WatchState, arguments[1]))
+        elif call == "table.swap" and arguments[0].sk == "feed#all":
+            self._user_feed_written(worker, arguments[1])
         elif call == "table.swap" and arguments[0].sk == "source" and arguments[1]["latest"]:
             self._source_written(worker, arguments[0].pk.removeprefix("source#"), arguments[1]["latest"])
         elif call == "table.put_all":
             self._staged |= {key: record["id"] for key, record in arguments[0].items() if key.pk.startswith("news#")}
         elif call == "bucket.put" and arguments[0].startswith("feeds/"):
             self._feed_written(*arguments[:2])
+        elif call == "notify_jobs.send":
+            self._simulation.queue_notify_jobs()
         elif call.endswith(".send"):
             self._handed_over(worker, arguments[1])
             stage = "process" if call == "jobs.send" else "spider"
@@ -96,7 +101,15 @@ class Monitor:
             assert name in committed, "a feed shows an entry that was never committed"
             assert self._published.setdefault((name, key.rpartition("/")[2]), rest) == rest, "an entry changed"
 
-    def _state_written(self, new):
+    def _user_feed_written(self, worker, feed):
+        """Its own entries can only say that a channel is failing, since no page here has minor changes."""
+        uid = feed["uid"]
+        own = {self._staged[f"news#{uid}", path.partition("/")[2]] for path in feed["entries"] if path.startswith(uid)}
+        for _ in own - self.committed[uid]:
+            self._simulation.deliveries.notice_written(worker)
+        self.committed[uid] |= own
+
+    def _state_written(self, worker, new):
         old, self.states[new.uid] = self.states.get(new.uid), new
         self.committed[new.uid] |= {self._staged[f"news#{new.uid}", key] for key in new.entries}
         if old is None or (old.watch.source, old.watch.paused, old.watch.always_refresh) != (
@@ -110,6 +123,7 @@ class Monitor:
             self.excuse(new.uid, lambda each: is_moved or each.is_second_round)
         if old is None:
             return
+        self._simulation.deliveries.state_written(worker, old, new)
         assert new.entries[len(new.entries) - len(old.entries) :] == old.entries, "an entry was taken back"
         if old.handled and new.handled and old.handled.source == new.handled.source:
             assert new.handled.number >= old.handled.number, "the watch went back to an earlier fetch"

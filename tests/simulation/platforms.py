@@ -2,6 +2,7 @@
 
 import json
 import marshal
+import math
 import shutil
 import tempfile
 from contextlib import closing, contextmanager
@@ -28,8 +29,19 @@ class Local(LocalWorld):
 
     def take_sent(self, stage):
         ((group, body),) = self._database.run("SELECT grp, body FROM messages WHERE queue = ?", [stage])
-        self._database.run("DELETE FROM messages")
+        self._database.run("DELETE FROM messages WHERE queue = ?", [stage])
         return group, json.loads(body)
+
+    def take_notify_jobs(self):
+        """Those that are due."""
+        due, now = "FROM messages WHERE queue = 'notify' AND not_before <= ?", [self.now.timestamp()]
+        if found := self._database.run(f"SELECT grp, body {due} ORDER BY id", now):
+            self._database.run(f"DELETE {due}", now)
+        return [(group, json.loads(body)) for group, body in found]
+
+    def next_notify_job(self):
+        at = self._database.value("SELECT min(not_before) FROM messages WHERE queue = 'notify'")
+        return None if at is None else datetime.fromtimestamp(math.ceil(at), UTC)
 
     def take_one_offs(self):
         timers = [timer for timer in self.machine.timers.due(self.now) if timer.timetable is None]
@@ -46,13 +58,30 @@ class Aws(AwsWorld):
         return message["Attributes"]["MessageGroupId"], json.loads(message["Body"])
 
     def take_one_offs(self):
-        watches = []
-        for name in sorted(each["Name"] for each in self.scheduler.list_schedules(GroupName="group")["Schedules"]):
-            if "-once-" in name and datetime.fromtimestamp(int(name.rpartition("-")[2]), UTC) <= self.now:
-                request = json.loads(self.scheduler.get_schedule(Name=name, GroupName="group")["Target"]["Input"])
-                watches.append(WatchRef(**request["watch"]))
-                self.scheduler.delete_schedule(Name=name, GroupName="group")
-        return watches
+        return [WatchRef(**body["watch"]) for _, body in self._fire("fetch")]
+
+    def take_notify_jobs(self):
+        """Those that are due."""
+        queue = {"QueueUrl": self.queues["notify"], "AttributeNames": ["ApproximateNumberOfMessages"]}
+        count = int(self.sqs.get_queue_attributes(**queue)["Attributes"]["ApproximateNumberOfMessages"])
+        return [*(self.take_sent("notify") for _ in range(count)), *self._fire("notify")]
+
+    def next_notify_job(self):
+        return min((at for at, _ in self._one_offs("notify")), default=None)
+
+    def _one_offs(self, stage):
+        return sorted(
+            (datetime.fromtimestamp(int(each["Name"].rpartition("-")[2]), UTC), each["Name"])
+            for each in self.scheduler.list_schedules(GroupName="group")["Schedules"]
+            if "-once-" in each["Name"] and each["Target"]["Arn"].endswith(f"{stage}.fifo")
+        )
+
+    def _fire(self, stage):
+        """Gives the group and the body of each one-off schedule that is due, and deletes it."""
+        for name in (name for at, name in self._one_offs(stage) if at <= self.now):
+            target = self.scheduler.get_schedule(Name=name, GroupName="group")["Target"]
+            self.scheduler.delete_schedule(Name=name, GroupName="group")
+            yield target["SqsParameters"]["MessageGroupId"], json.loads(target["Input"])
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""One schedule: a seed's watches, changes, edits, faults and order of calls, and then the invariants."""
+"""One schedule: a seed's watches, channels, changes, edits, faults and order of calls, and then the invariants."""
 
 import random
 from collections import Counter
@@ -9,6 +9,7 @@ from types import SimpleNamespace
 
 from feedscout.model.messages import CheckRequest, ProcessJob, SpiderJob
 from feedscout.model.records import from_record
+from feedscout.pipeline.deliver import run_notify_job
 from feedscout.pipeline.fetch import fetch
 from feedscout.pipeline.process import process
 from feedscout.pipeline.publish import publish_collection
@@ -17,11 +18,14 @@ from feedscout.pipeline.sync import sync
 from feedscout.service.doctor import examine, repair
 from tests.simulation import platforms
 from tests.simulation.broker import Broker
-from tests.simulation.invariants import check_feeds, leftovers
+from tests.simulation.deliveries import Deliveries
+from tests.simulation.invariants import channel_leftovers, channels_with_batches, check_channels, check_feeds, leftovers
 from tests.simulation.monitor import Monitor
+from tests.simulation.receivers import WebhookTransport
 from tests.simulation.sites import FakeTransport, Web
+from tests.simulation.subscriber import Subscriber
 from tests.simulation.user import User
-from tests.simulation.workers import FAULTS, Worker
+from tests.simulation.workers import DEATHS_AT_A_SEND, FAULTS, Worker
 
 _START = datetime(2040, 1, 1, tzinfo=UTC)  # ahead of the real clock, which the AWS scheduler also reads
 _EVENTS = 5
@@ -35,6 +39,7 @@ def simulate(platform, seed, trace=None):
         tokens = random.Random(seed)
         patch.setattr("secrets.token_hex", lambda size: tokens.randbytes(size).hex())
         patch.setattr("feedscout.fetch.http_fetcher.Transport", FakeTransport)
+        patch.setattr("feedscout.notify.http.Transport", WebhookTransport)
         platforms.remember_pure_results(patch)
         simulation = Simulation(world, seed, [] if trace is None else trace)
         try:
@@ -48,6 +53,7 @@ class Simulation:
     def __init__(self, world, seed, trace):
         self.world, self.random, self.trace, self.tally = world, random.Random(seed), trace, Counter()
         self.web, self.monitor, self.user, self.sources = Web(), Monitor(self), User(self), {}
+        self.deliveries, self.subscriber, self._may_leave_channel_orphans = Deliveries(self), Subscriber(self), False
         self.broker = Broker(most_receipts=self.random.choice((2, 5, 5)))
         self._workers, self._fault_rate, self._may_leave_orphans = [], 0, False
         world.now, self._publish_jobs, self._has_cut_step = _START, None, False
@@ -59,18 +65,25 @@ class Simulation:
 
     def run(self):
         self.user.begin()
+        has_channels = self.subscriber.begin()
         if self.random.random() < 0.7:
             self.world.wait(seconds=10)
             self._settle()
         self._fault_rate = self.random.choice((0, 0.01, 0.02, 0.05))
         events = [self._change] * 5 + [self._check] * 2 + [self._wait, self._outage, self._doctor]
         events += [self._edit] * self.random.choice((0, 4, 12))
+        channel_events = [self._receiver_outage] * 2 + [self._next_try] * 2 + [self.user.choose_channels]
+        channel_events += [self._edit_around_a_delivery] * self.random.choice((0, 2, 6))
         for _ in range(_EVENTS):
             self.random.choice(events)()
-            for _ in range(self.random.choice((0, 2, 5, 10, 30))):
-                self._step()
+            self._some_steps()
+            if has_channels and self.random.random() < 0.5:
+                self.random.choice(channel_events)()
+                self._some_steps()
         for _ in range(self.random.choice((0, 40))):
             self._step()
+        if has_channels and self.random.random() < 0.5:
+            self._run_out_notify_jobs()
         self._fault_rate = 0
         self._recover()
         return self.tally + Counter(schedules=1, calls=len(self.trace), feeds=self.monitor.feeds_read)
@@ -81,7 +94,13 @@ class Simulation:
         self.user.resume_all()
         self._settle()
         self.broker.redrive()
-        self._settle()
+        self._run_out_notify_jobs()
+        if self.tally["dead letters"] and channels_with_batches(self):
+            self.tally["schedules in which doctor woke a channel"] += 1
+            self.world.wait(hours=2)
+            self._repair()
+            self._run_out_notify_jobs()
+        check_channels(self)  # now, since a later change would wake a channel whose job was lost
         have_begun = all(each.has_begun for each in self.world.backend.store.states(self.user.documents).values())
         for is_last in (True,) if have_begun else (False, True):
             for page in self.web.pages.values() if is_last else ():
@@ -89,24 +108,42 @@ class Simulation:
             self.world.wait(days=1)
             for watch in self.user.documents:
                 assert self._trigger(watch), f"{watch} has no schedule"
-            self._settle()
+            self._run_out_notify_jobs()
+        self.tally.update(check_channels(self))
         if self.tally["dead letters"]:  # whoever redrives them runs `doctor`, which also rewrites feeds
             self._repair()
         check_feeds(self)
-        if left := leftovers(self):
-            assert self._may_leave_orphans, f"left behind: {left}"
+        of_watches, of_channels = leftovers(self), channel_leftovers(self)
+        if of_watches or of_channels:
+            assert self._may_leave_orphans or not of_watches, f"left behind: {of_watches}"
+            assert self._may_leave_channel_orphans or not of_channels, f"left behind: {of_channels}"
             self.tally["schedules that left orphans for doctor"] += 1
             self._repair()
-            assert not (left := leftovers(self)), f"doctor left behind: {left}"
+            assert not (left := leftovers(self) + channel_leftovers(self)), f"doctor left behind: {left}"
             check_feeds(self)
         elif self.random.random() < 0.1:
             assert not (found := examine(self.world.backend)), f"doctor finds drift: {found}"
 
-    def fault(self):
-        if self._fault_rate and self.random.random() < self._fault_rate:
+    def fault(self, *, is_hand_over):
+        """A schedule has few calls that hand work to a channel, so those get more than their share."""
+        if self._fault_rate and self.random.random() < (0.2 if is_hand_over else self._fault_rate):
             self.tally[fault := self.random.choice(FAULTS)] += 1
             return fault
         return None
+
+    def death_at_a_send(self):
+        """Likelier than a fault at a call, since a schedule has few sends."""
+        if self._fault_rate and self.random.random() < 0.25:
+            self.tally[death := self.random.choice(DEATHS_AT_A_SEND)] += 1
+            return death
+        return None
+
+    def is_running(self, *names):
+        return any(name in worker.name for name in names for worker in self._workers)
+
+    def queue_notify_jobs(self):
+        for group, body in self.world.take_notify_jobs():
+            self.broker.send("notify", group, body)
 
     def command(self, name, work):
         """Whoever sees a command fail runs it again."""
@@ -155,6 +192,50 @@ class Simulation:
         worker.pace = 0.1
         self._advance(worker, self.random.randint(1, 30 if "spider" in worker.name else 12) ** 2 // 8 + 1)
 
+    def _edit_around_a_delivery(self):
+        """Changes a channel or removes a watch, mostly while entries are handed over or sent."""
+        if self.random.random() < 0.3:
+            self._receiver_outage()
+        self._change()
+        worker = self._stall_a_delivery() if self.random.random() < 0.85 else None
+        if (watch := self.deliveries.watch_handed_over_by(worker)) and self.random.random() < 0.5:
+            self.tally["edits"] += 1
+            self._may_leave_orphans |= self._has_cut_step
+            self.user.remove(watch)
+        elif self.random.random() < 0.2:
+            self._doctor(chance=1)
+        else:
+            self.tally["channel edits"] += 1
+            self.subscriber.act()
+
+    def _stall_a_delivery(self):
+        """Returns a worker that it has slowed down between its commit and the end of its hand-over, or in a send."""
+        is_sender = self.random.random() < 0.5
+
+        def is_wanted(worker):
+            return worker.name.endswith("notify") if is_sender else self.deliveries.watch_handed_over_by(worker)
+
+        while not (found := list(filter(is_wanted, self._workers))):
+            if not (self._step(most_calls=3) or self._wait_for_a_hidden_message()):
+                return None
+        worker = found[-1]
+        worker.pace = 0.1
+        self._advance(worker, self.random.randint(1, 14 if is_sender else 26))
+        return worker
+
+    def _receiver_outage(self):
+        self.subscriber.begin_outage()
+        self._change()
+        for _ in range(self.random.choice((0, 1, 3))):
+            self._next_try()
+
+    def _next_try(self):
+        """Lets the workers finish, and moves the clock to when a channel next wakes, unless that is hours away."""
+        self._settle()
+        if (at := self.world.next_notify_job()) and at < self.world.now + timedelta(hours=4):
+            self.world.now = max(self.world.now, at)
+            self._fire_one_offs()
+
     def _wait(self):
         self.world.wait(minutes=self.random.choice((1, 12, 70)))
         self._fire_one_offs()
@@ -165,8 +246,8 @@ class Simulation:
         self.trace.append(("site", "answers", page.url, page.status))
         self._check(page.url)
 
-    def _doctor(self):
-        if self.random.random() < 0.3:
+    def _doctor(self, chance=0.3):
+        if self.random.random() < chance and not self.is_running("add channel"):  # see `Subscriber.act`
             self.command("doctor", _run_doctor)
 
     def _repair(self):
@@ -182,6 +263,7 @@ class Simulation:
     def _fire_one_offs(self):
         for watch in self.world.take_one_offs():
             self._request(watch, "retry")
+        self.queue_notify_jobs()
 
     def _request(self, watch, cause):
         state = self.world.backend.store.state(watch).get()
@@ -192,9 +274,24 @@ class Simulation:
             while self._step():
                 pass
             self._fire_one_offs()
-            if not (waiting := self.broker.heads()):
+            if not self._wait_for_a_hidden_message():
                 return
+
+    def _wait_for_a_hidden_message(self):
+        """Returns False if no message waits."""
+        if waiting := self.broker.heads():
             self.world.now = max(self.world.now, min(each.hidden_until or _START for each in waiting))
+        return bool(waiting)
+
+    def _run_out_notify_jobs(self):
+        self._settle()
+        while at := self.world.next_notify_job():
+            self.world.now = max(self.world.now, at)
+            self._settle()
+
+    def _some_steps(self):
+        for _ in range(self.random.choice((0, 2, 5, 10, 30))):
+            self._step()
 
     def _step(self, most_calls=40):
         """Starts a worker, or lets one make some calls. Returns False if there is nothing to do."""
@@ -220,6 +317,11 @@ class Simulation:
             # Only a worker that is cut short can leave an orphan, and only if the watch changes under it.
             self._may_leave_orphans |= not is_ok and self.tally["edits"] > 0
             self._has_cut_step |= not is_ok and name == "spider"
+            # A command that is run again does not find its channel. A hand-over may not find its watch.
+            is_hand_over = name in ("process", "spider", "doctor")
+            self._may_leave_channel_orphans |= not is_ok and (
+                "channel" in name or (is_hand_over and self.tally["channel edits"] + self.tally["edits"] > 0)
+            )
             when_done(is_ok)
 
         self.tally["workers"] += 1
@@ -231,6 +333,8 @@ class Simulation:
     def _deliver(self, message):
         self.broker.receive(message)
         body, again = message.body, message.receipts > 1
+        # As by `feedscout check`, which tries past our own backoff.
+        is_asked = message.stage == "notify" and self.world.backend.is_local and self.random.random() < 0.2
         work = {
             "sync": lambda backend: sync(replace(backend, publish_jobs=self._publish_jobs), body),
             "fetch": lambda backend: _fetch(backend, [body]),
@@ -239,6 +343,7 @@ class Simulation:
             ),
             "publish": lambda backend: publish_collection(backend, body["owner"], body["tag"]),
             "spider": lambda backend: run_spider_job(backend, from_record(SpiderJob, body), is_redelivery=again),
+            "notify": lambda backend: run_notify_job(backend, body, is_asked=is_asked),
         }[message.stage]
 
         def done(is_ok):
@@ -249,10 +354,11 @@ class Simulation:
 
         worker = self._start(message.stage, work, done)
         worker.requests = [body] if message.stage == "fetch" else []
+        worker.channel = body["uid"] if message.stage == "notify" else None
 
     def _given_up(self, message):
-        """A later job may now overtake it, and tell both changes as one."""
-        self.tally["dead letters"] += 1
+        """A later job may now overtake it, and tell both changes as one. A notify job needs only its redrive."""
+        self.tally["dead notify jobs" if message.stage == "notify" else "dead letters"] += 1
         if message.stage == "process" and (result := message.body["result"]):
             for uid, state in self.monitor.states.items():
                 if state.watch.ref == from_record(ProcessJob, message.body).watch:

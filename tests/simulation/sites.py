@@ -98,11 +98,12 @@ class FakeTransport:
     def send(self, request):
         worker = current_worker()
         worker.pause()
-        status, headers, body = worker.simulation.web.answer(request)
-        raw = HTTPResponse(
-            io.BytesIO(body), headers | {"Content-Length": str(len(body))}, status, preload_content=False
-        )
-        return _build_response(request, raw)
+        return response_to(request, *worker.simulation.web.answer(request))
 
     def close(self):
         pass
+
+
+def response_to(request, status, headers, body):
+    raw = HTTPResponse(io.BytesIO(body), headers | {"Content-Length": str(len(body))}, status, preload_content=False)
+    return _build_response(request, raw)

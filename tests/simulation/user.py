@@ -19,6 +19,7 @@ _TOGGLES = {
     "headers": {"Accept-Language": "hu"},
     "login": {"basic": {"username": "demo", "password": {"secret": "password"}}},
 }
+_NOTIFY = (True, False, ["one"], ["two"])
 
 
 class User:
@@ -48,6 +49,15 @@ class User:
             if action == "add again":
                 self._save(watch, document)
         return None
+
+    def choose_channels(self):
+        if self.documents:
+            watch = self._random.choice(sorted(self.documents))
+            self._save(watch, self.documents[watch] | {"notify": self._random.choice(_NOTIFY)})
+
+    def remove(self, watch):
+        if watch in self.documents:
+            self._save(watch, None)
 
     def resume_all(self):
         for watch, document in list(self.documents.items()):

@@ -8,8 +8,9 @@ from greenlet import getcurrent, greenlet
 
 from feedscout.pipeline.ports import ConflictError
 
-PORTS = ("table", "bucket", "vault", "jobs", "spider_jobs", "scheduler")
+PORTS = ("table", "bucket", "vault", "jobs", "spider_jobs", "notify_jobs", "scheduler")
 FAULTS = ("dies before", "dies after", "refused", "reply lost", "throttled")
+DEATHS_AT_A_SEND = ("dies before a send", "dies after a send")
 _THROTTLED_CALLS = 4
 
 
@@ -29,7 +30,7 @@ class Worker(greenlet):
         self.simulation, self.name, self._work, self._when_done = run, name, work, when_done
         self.is_killed = self.was_faulted = False
         self.pace, self.calls_left, self._throttled = 1, 0, 0
-        self.requests, self.saw, self.first_read = [], {}, None
+        self.requests, self.saw, self.first_read, self.channel = [], {}, None, None
 
     def run(self):
         backend = self.simulation.world.backend
@@ -50,6 +51,13 @@ class Worker(greenlet):
         if self.calls_left <= 0:
             self.parent.switch()
 
+    def report(self, checker, *arguments):
+        """A broken invariant ends the schedule. Raised here, the product could take it for a fault, and go on."""
+        try:
+            checker(*arguments)
+        except Exception as error:
+            self.parent.throw(error)
+
     def _sleep(self, seconds):
         if seconds:
             self.simulation.world.wait(seconds=seconds)
@@ -59,7 +67,7 @@ class Worker(greenlet):
         if self.is_killed:
             raise Killed
         self.pause()
-        fault = "refused" if self._throttled else self.simulation.fault()
+        fault = "refused" if self._throttled else self.simulation.fault(is_hand_over=_is_hand_over(name, arguments))
         self._throttled = _THROTTLED_CALLS if fault == "throttled" else max(self._throttled - 1, 0)
         self.was_faulted |= bool(fault)
         self.simulation.trace.append((self.name, name, arguments[0] if arguments else None, fault))
@@ -72,14 +80,20 @@ class Worker(greenlet):
                 if fault != "dies after":
                     raise
             else:
-                self.simulation.monitor.saw(self, name, arguments, result)
+                self.report(self.simulation.monitor.saw, self, name, arguments, result)
         if fault == "reply lost":
             # boto3 repeats such a write, and finds a conflict if someone else has written since.
-            raise ConflictError if name == "table.swap" and self.simulation.random.random() < 0.5 else Refused
+            # Nobody edits a channel before its `add` has answered.
+            may_conflict = name == "table.swap" and not self.name.partition(" ")[2].startswith("add channel")
+            raise ConflictError if may_conflict and self.simulation.random.random() < 0.5 else Refused
         if fault:
             self.is_killed = True
             raise Killed
         return result
+
+
+def _is_hand_over(name, arguments):
+    return name == "notify_jobs.send" or (name == "bucket.put" and arguments[0].startswith("outbox/"))
 
 
 class _Port:
