@@ -1,5 +1,6 @@
 """Real processes on one data folder: killed, out of disk, side by side, and restored from a backup."""
 
+import json
 import multiprocessing
 import os
 import resource
@@ -17,12 +18,14 @@ from feedscout.cli.main import main
 from feedscout.local.database import Database
 from tests.support.emulator import eventually
 from tests.support.reading import changes_in, swaps
+from tests.support.receivers import Hook
 
 _PROCESSES = multiprocessing.get_context("forkserver")  # so that each need not import the package again
 _PROCESSES.set_forkserver_preload(["feedscout.cli.main", "pytest", "feedparser", "moto", "feedscout.aws.backend"])
+_SETTINGS = ("FEEDSCOUT_HOME", "FEEDSCOUT_MIN_PERIOD", "FEEDSCOUT_ALLOW_HOSTS")
 
 
-def run_command(home, arguments, last_step, most_bytes):
+def run_command(settings, arguments, last_step, most_bytes):
     """A step is an SQL statement or a flush of a file, so a kill also comes inside transactions and file writes."""
     steps = count()
 
@@ -35,7 +38,7 @@ def run_command(home, arguments, last_step, most_bytes):
         return step
 
     Database.run, Database.change, os.fsync = mortal(Database.run), mortal(Database.change), mortal(os.fsync)
-    os.environ.update(FEEDSCOUT_HOME=home, FEEDSCOUT_MIN_PERIOD="0")
+    os.environ.update(settings)
     sys.stdout = sys.stderr = open(os.devnull, "w")  # noqa: PTH123, SIM115
     if most_bytes is not None:
         resource.setrlimit(resource.RLIMIT_FSIZE, (most_bytes, most_bytes))
@@ -47,9 +50,9 @@ def run_command(home, arguments, last_step, most_bytes):
 
 
 def started(*arguments, last_step=None, most_bytes=None):
-    process = _PROCESSES.Process(
-        target=run_command, args=(os.environ["FEEDSCOUT_HOME"], arguments, last_step, most_bytes)
-    )
+    # The fork server has the environment of the test that started it.
+    settings = {name: os.environ.get(name, "") for name in _SETTINGS}
+    process = _PROCESSES.Process(target=run_command, args=(settings, arguments, last_step, most_bytes))
     process.start()
     return process
 
@@ -120,12 +123,75 @@ def test_the_disk_may_fill_at_any_point_of_a_check(cli, site, home):
     assert cli("doctor", "--dry-run") == "No drift.\n"
 
 
-def test_checks_run_beside_serve_and_each_other(cli, site, home):
+@pytest.fixture
+def hook(cli, other_site, home, monkeypatch):
+    monkeypatch.setenv("FEEDSCOUT_ALLOW_HOSTS", other_site.host)
+    hook = Hook(other_site)
+    cli("channel", "add", "hook", hook.url)
+    return hook
+
+
+def sent(last):
+    return [[f"Level {old} → {new}"] for old, new in levels(last)]
+
+
+def hold_the_next_request(hook):
+    """Gives the event that says that it has come, and the one that lets it be answered."""
+    asked, released, reply = threading.Event(), threading.Event(), hook.site.routes[hook.path]
+
+    def held(handler):
+        hook.answer()
+        asked.set()
+        released.wait(120)
+        reply(handler)
+
+    hook.site.routes[hook.path] = held
+    return asked, released
+
+
+def test_a_check_that_is_killed_in_mid_send_repeats_the_message_under_its_id(cli, site, hook):
+    asked, released = hold_the_next_request(hook)
+    site.page("<p>Level 1")
+    process = started("check")
+    assert asked.wait(120)
+    process.kill()
+    assert status_of(process) == -signal.SIGKILL
+    released.set()
+    site.page("<p>Level 2")
+    for _ in range(2):
+        cli("check")
+    first, again, later = hook.tries
+    assert (first.headers["webhook-id"], first.body) == (again.headers["webhook-id"], again.body)
+    assert later.headers["webhook-id"] != first.headers["webhook-id"]
+    assert [json.loads(each.body)["data"]["title"] for each in (again, later)] == [
+        "Harbour: Level 0 → 1",
+        "Harbour: Level 1 → 2",
+    ]
+    assert cli("doctor", "--dry-run") == "No drift.\n"
+
+
+def test_a_check_does_not_send_what_another_is_sending(cli, site, hook):
+    asked, released = hold_the_next_request(hook)
+    site.page("<p>Level 1")
+    first = started("check")
+    assert asked.wait(120)
+    site.page("<p>Level 2")
+    second = started("check")
+    eventually(lambda: told(cli) == levels(2))
+    released.set()
+    assert [*map(status_of, [first, second])] == [0, 0]
+    assert (hook.titles, len(hook.tries)) == (sent(2), 2)
+
+
+def test_checks_run_beside_serve_and_each_other(cli, site, home, hook):
     def make_due():
         database.execute("UPDATE timers SET due = 1")
 
     def has_fired():
         return not database.execute("SELECT 1 FROM timers WHERE due = 1").fetchall()
+
+    def has_no_jobs():
+        return not database.execute("SELECT 1 FROM messages").fetchall()
 
     serve = started("serve", "--port", "0")
     try:
@@ -135,11 +201,13 @@ def test_checks_run_beside_serve_and_each_other(cli, site, home):
                 make_due()
                 assert [*map(status_of, [started("check"), started("check")])] == [0, 0]
                 eventually(has_fired)
+            eventually(has_no_jobs)  # or the kill could come in mid-send, which rightly repeats a message
     finally:
         serve.kill()
         serve.join()
     cli("check")
     assert told(cli) == told(cli, "--all") == levels(4)
+    assert (hook.titles, len(hook.tries)) == (sent(4), 4)
 
 
 def test_a_backup_made_while_checks_run_restores_in_another_folder(cli, site, home, tmp_path, monkeypatch):
