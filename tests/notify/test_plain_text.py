@@ -1,8 +1,11 @@
 """What a message says as plain text, and how it is cut."""
 
+from dataclasses import replace
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from selectolax.lexbor import LexborHTMLParser
 
 from feedscout.modules import notices
 from feedscout.notify.plain_text import headline, plain_text
@@ -53,13 +56,28 @@ def test_a_product_that_is_back():
             FARES.format("4.00", BOAT.format(10) + "<p>Dogs travel free"),
             FARES.format("4.50", BOAT.format(25)),
             [
-                "Adult, Fare: €4.00 → €4.50 (and 2 more changes)",
+                "Adult, Fare: €4.00 → €4.50",
                 "The first boat leaves the north pier at 07:10 → 07:25 on weekdays.",
                 "Removed: Dogs travel free",
             ],
         ),
         ("<p>Bikes 1, dogs 3", "<p>Bikes 2, dogs 4", ["Bikes 1 → 2, dogs 3 → 4"]),
         ("<p>Open on all days", "<p>Open on nearly all days", ["Open on [added: nearly] all days"]),
+        (
+            "<p>料金は五百円です。時間は午前九時から午後五時までです",
+            "<p>料金は五百円です。時間は午前十時から午後五時までです",
+            ["料金は五百円です。時間は午前九 → 十時から午後五時までです"],
+        ),
+        (
+            "<p>Dune<p>Alien<p>Heat",
+            "<p>Alien<p>Heat<p>Dune Part Two",
+            ["Added: Dune Part Two", "Removed: Dune"],
+        ),
+        (
+            "<h2>API</h2><p>Operational<h2>Site</h2><p>Operational<h2>Billing</h2><p>$20 a month",
+            "<h2>API</h2><p>Major outage<h2>Site</h2><p>Operational<h2>Billing</h2><p>$25 a month",
+            ["Operational → Major outage (below “API”)", "$20 → $25 a month (below “Billing”)"],
+        ),
         ("<p>Write to us", "<p>Write to us<p>&lt;b&gt; &amp; [x](y)", ["Added: <b> & [x](y)"]),
     ],
 )
@@ -69,7 +87,54 @@ def test_a_diff_gives_each_changed_line_once_and_no_unchanged_one(old, new, line
 
 def test_lines_with_the_same_words_are_both_told():
     html = "<p>Pier <del>1</del> <ins>2</ins></p><p>Pier <del>2</del> <ins>1</ins></p>"
-    assert told(news("Pier 1 → 2 (and 1 more change)", html))[1:3] == ["Pier 1 → 2 (and 1 more change)", "Pier 2 → 1"]
+    assert told(news("Pier 1 → 2 (and 1 more change)", html))[1:3] == ["Pier 1 → 2", "Pier 2 → 1"]
+
+
+@pytest.mark.parametrize("module", ["diff", {"value": "p"}])
+def test_a_label_stays_though_the_watchs_name_has_its_words(module):
+    items = news_of("<p>Silver: 5", "<p>Silver: 6", module=module)
+    assert told(*items, name="Gold and silver prices")[1] == items[0].title
+
+
+@settings(max_examples=100, derandomize=True, database=None, deadline=None)
+@given(
+    *[st.lists(st.lists(st.sampled_from(["north", "road", "open", "4", "5"]), min_size=1, max_size=4), max_size=5)] * 2
+)
+def test_every_marked_word_is_told(old, new):
+    pages = ("<h1>Roads</h1>" + "".join(f"<p>{' '.join(line)}" for line in lines) for lines in (old, new))
+    for entry in news_of(*pages, module={"diff": {"strict": True}}):
+        html, lines = LexborHTMLParser(entry.html), told(entry)[1:-1]
+        assert len(lines) == len(html.css("p:has(del, ins)"))
+        assert all(any(mark.text() in line for line in lines) for mark in html.css("del, ins"))
+
+
+def test_a_long_line_keeps_all_its_edits_where_there_is_room_and_is_not_cut_at_an_arrow():
+    pages = (
+        "<p>" + "".join(f"Route {n} to the harbour costs {n + more} euros. " for n in range(40)) for more in (100, 200)
+    )
+    text = plain_text(message(section(*news_of(*pages))))
+    assert text.body(4000).count(" → ") == 40
+    assert not any(line.text.startswith("→") or line.text.endswith("→") for line in text.lines)
+
+
+def test_a_cut_counts_what_did_not_fit_in_the_entry_too():
+    entry = news_of(*("".join(f"<p>Clause {n} says {word}" for n in range(3000)) for word in ("yes", "no")))
+    *lines, rest, _ = told(*entry)[1:]
+    assert rest == f"… and {3000 - len(lines):,} more lines"
+
+
+def test_of_several_entries_the_newest_and_any_notice_come_first_and_in_full_where_there_is_room():
+    (edits,) = news_of("<p>Fee 4<p>Due 3 May", "<p>Fee 5<p>Due 9 May")
+    broken = section(notices.broken(URL, NOW, 3, "HTTP 404"), name="Pier")
+    text = plain_text(message(section(news("Fee 3 → 4"), edits), broken))
+    start = f"Pier\n• Watch is broken: HTTP 404\n{URL}\n\nHarbour\n"
+    assert text.body(1000).startswith(f"{start}• Fee 4 → 5\n   Due 3 → 9 May\n• Fee 3 → 4\n{URL}")
+    assert text.body(160).startswith("Pier\n• Watch is broken: HTTP 404\n\nHarbour\n• Fee 4 → 5 (and 1 more change)\n")
+
+
+def test_a_summary_does_not_link_to_a_web_app_that_no_phone_can_reach():
+    summary = message(section(news("a")), section(news("b"), name="Pier"))
+    assert plain_text(replace(summary, app_base="http://127.0.0.1:8470")).link == URL
 
 
 def test_the_minor_changes_under_an_entry_are_left_out():
@@ -112,7 +177,7 @@ def test_a_digest_is_grouped_by_watch_with_the_minor_changes_last():
 def test_a_cut_keeps_whole_lines_and_the_link_and_counts_the_rest():
     items = [news(f"Vacancy {n}", link=f"{URL}/{n}") for n in range(50)]
     body = plain_text(message(section(*items))).body(200)
-    assert body == f"• Vacancy 0\n{URL}/0\n• Vacancy 1\n{URL}/1\n• Vacancy 2\n{URL}/2\n… and 47 more changes\n\n{URL}"
+    assert body.split("\n") == [*(f"• Vacancy {n}" for n in range(10)), "… and 40 more changes", "", URL]
 
 
 def test_a_link_that_no_message_could_hold_gives_way_to_its_site():

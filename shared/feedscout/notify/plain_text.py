@@ -1,41 +1,40 @@
 """Writes a message as plain text: a title, lines that lead with `old → new`, and a link, cut to a service's limit."""
 
 import re
+import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
-
-from feedscout.errors import CheckError
 from feedscout.feeds.render import as_uri
 from feedscout.model.delivery import DIGEST
-from feedscout.model.news import OWN_FILE, STATUS, News
-from feedscout.modules.minor_changes import without_minor_changes
+from feedscout.model.news import STATUS, News
+from feedscout.notify.entry_text import entry_lines, product_of
 from feedscout.notify.message import Message, Section
-from feedscout.page.page import Page
-from feedscout.text.address import origin_of
+from feedscout.text.address import host_of, origin_of
 from feedscout.text.strings import counted, one_line
 from feedscout.text.words import words_of
 
 LONGEST_NAME = 60
-_LONGEST_LINE = 600
-_LONGEST_MARKED = 300
+_LONGEST_LINE = 400
 _MINOR_OF_A_WATCH = 5
-_NOT_THE_CHANGE = f'p[style^="color:#777"], p:has(> img[src^="{OWN_FILE}"], > a[href^="{OWN_FILE}"])'
-"""A diff's unchanged lines, and the captions of our copies of pictures."""
-_HASH = re.compile(r"(\w+: )?SHA-256:? [0-9a-f]{64}")
-_VERBS = frozenset({"added", "removed", "changed", "after", "before"})
-_AND_MORE = re.compile(r" \(and [\d,]+ more( changes?)?\)$")
+_DETAILS_OF_AN_ENTRY = 5
 _CLOSING_ROOM = 40
+_HASH = re.compile(r",? ?SHA-256:? [0-9a-f]{64}")
+_DID_NOT_FIT = re.compile(r"(\d[\d,]*) more [a-z ]*did not fit in th(is entry|ese entries)\.")
+_LOOPBACK = re.compile(r"(127[.\d]+|localhost|\[::1\])(:\d+)?")
 
 
 class Line(NamedTuple):
-    """A line, with a link that stands below it. A cut keeps both or neither."""
+    """A line, with a link that stands below it."""
 
     text: str
     link: str = ""
     is_heading: bool = False
+    in_full: tuple[str, ...] = ()
+    """The lines that take the place of `text` where there is room."""
+    stands_for: int = 1
+    """How many it adds to the count of what a cut leaves out."""
 
 
 @dataclass(frozen=True)
@@ -48,49 +47,53 @@ class PlainText:
     """What a cut leaves out."""
 
     def body(self, limit: int, escape: Callable[[str], str] = str, size: Callable[[str], int] = len) -> str:
-        """The lines that fit, how many did not, the notes and the link, in `limit` as `size` counts it.
+        """The lines, the notes and the link, in `limit` as `size` counts it. `escape` is for text, and not for links.
 
-        `escape` is applied to text and not to links. The first line is shortened if it alone is too long.
+        To fit, it leaves out the details, then the lines' own links, and then lines from the end, which it counts.
         """
 
         def written(line: Line) -> str:
             link = as_uri(line.link) if size(as_uri(line.link)) <= limit // 3 else ""
-            return "\n" * line.is_heading + escape(line.text) + (f"\n{link}" if link else "")
+            text = "\n".join(map(escape, line.in_full or [line.text]))
+            return "\n" * line.is_heading + text + (f"\n{link}" if link else "")
 
         link = as_uri(self.link) if size(as_uri(self.link)) <= limit // 2 else origin_of(self.link)
         # Without the empty line, the link would seem to belong to the last entry.
         ending = [*[""] * any(line.link for line in self.lines), *map(escape, self.notes), link]
-        room, kept = limit - size("\n".join(ending)), list[str]()
-        for position, line in enumerate(self.lines, start=1):
-            closing = _CLOSING_ROOM * (position < len(self.lines))
-            while not kept and size(written(line)) + 1 + closing > room and len(line.text) > 1:
+        main = [line._replace(in_full=()) for line in self.lines]
+        bare = [line._replace(link="") for line in main]
+        for lines in (self.lines, main, bare):
+            if len(lines) < limit and size(whole := "\n".join([*map(written, lines), *ending]).lstrip("\n")) <= limit:
+                return whole
+        room, kept = limit - size("\n".join(ending)) - _CLOSING_ROOM, list[str]()
+        for line in bare:
+            while not kept and size(written(line)) >= room and len(line.text) > 1:
                 line = Line(one_line(line.text, len(line.text) * 3 // 4))
-            if (room := room - size(written(line)) - 1) < closing:
+            if (room := room - size(written(line)) - 1) < 0:
                 break
             kept.append(written(line))
-        if len(kept) < len(self.lines):
-            if len(kept) > 1 and self.lines[len(kept) - 1].is_heading:
-                kept.pop()
-            rest = sum(not line.is_heading for line in self.lines[len(kept) :])
+        if len(kept) > 1 and bare[len(kept) - 1].is_heading:
+            kept.pop()
+        if rest := sum(line.stands_for for line in bare[len(kept) :]):
             kept.append(escape(f"… and {counted(rest, *(f'more {word}' for word in self.unit))}"))
         return "\n".join([*kept, *ending]).lstrip("\n")
 
 
 def plain_text(message: Message) -> PlainText:
-    """For a chat or a lock screen. One entry is told in full; of several, each has its title and link."""
+    """For a chat or a lock screen. One entry is told in full; of several, each has its main change and its link."""
     sections, unit = message.news, ("change", "changes")
     if len(sections) > 1 or message.kind == DIGEST:
-        lines = [line for each in sections for line in (_heading(each.name), *_titles(each, has_own_link=True))]
-        return PlainText(
-            headline(message), [*lines, *minor_lines(message)], f"{message.app_base}/", message.notes, unit
-        )
+        # A broken watch must not be in the part that is cut.
+        sections.sort(key=lambda section: all(STATUS not in each.news.categories for each in section.entries))
+        lines = [line for each in sections for line in (_heading(each.name), *_entries(each, has_own_link=True))]
+        link = sections[0].url if _LOOPBACK.fullmatch(host_of(message.app_base)) else f"{message.app_base}/"
+        return PlainText(headline(message), [*lines, *minor_lines(message)], link, message.notes, unit)
     (section,) = sections
     if len(section.entries) > 1:
-        return PlainText(headline(message), _titles(section, has_own_link=False), section.url, message.notes, unit)
+        return PlainText(headline(message), [*_entries(section, has_own_link=False)], section.url, message.notes, unit)
     news = section.entries[0].news
     name, title = name_and_title(section, news)
-    lines = [Line(one_line(line, _LONGEST_LINE)) for line in entry_lines(news, title) if not _HASH.fullmatch(line)]
-    return PlainText(name, lines, news.link, message.notes)
+    return PlainText(name, [part for line in _lines(news, title) for part in _parts(line)], news.link, message.notes)
 
 
 def headline(message: Message) -> str:
@@ -107,35 +110,13 @@ def headline(message: Message) -> str:
 
 def name_and_title(section: Section, news: News) -> tuple[str, str]:
     """The watch's name and the entry's title, with a product's name only once, so that its price is in sight."""
-    subject, _, change = news.title.rpartition(": ")
-    if "→" in change and STATUS not in news.categories:
-        own, named = set(words_of(subject)), set(words_of(section.name))
-        if own and own <= named:
-            return one_line(subject if 2 * len(own) > len(named) else section.name, LONGEST_NAME), change
-        if named and named <= own:
-            return one_line(subject, LONGEST_NAME), change
-    return one_line(section.name, LONGEST_NAME), one_line(news.title, _LONGEST_LINE)
-
-
-def entry_lines(news: News, title: str) -> list[str]:
-    """The title, and the lines of the body. Where the title only sums up one of them, the better of the two leads."""
-    lines = [line for line in _lines_of(news.html) if line not in (news.link, f"Address: {news.link}")]
-    told = set(words_of(_AND_MORE.sub("", news.title))) - _VERBS
-    has_marks = re.search("<(del|ins)", news.html)
-    for position, line in enumerate(lines):
-        words, others = set(words_of(line)) - _VERBS, lines[:position] + lines[position + 1 :]
-        if words and words <= told and ("→" in line) == ("→" in title):
-            return [title, *others]
-        if has_marks and told and told <= words:
-            is_whole = "…" not in title and len(re.findall(r"→|\[added: |\[removed: ", line)) == title.count("→") == 1
-            # A product's entry also has the line of the page that shows the price.
-            return [title if is_whole else line, *(each for each in others if not _repeats(each, news.title))]
-    return [title, *lines]
-
-
-def _repeats(line: str, title: str) -> bool:
-    words = iter(words_of(title))
-    return "→" in line and not _AND_MORE.search(title) and all(word in words for word in words_of(line))
+    name, title = section.name, news.title
+    if (product := product_of(news)) and (own := words_of(product)) and (named := words_of(name)):
+        if named[: len(own)] == own:
+            title = title.rpartition(": ")[2]
+        elif {*named} <= {*own}:
+            name, title = product, title.rpartition(": ")[2]
+    return one_line(name, LONGEST_NAME), one_line(title, _LONGEST_LINE)
 
 
 def minor_lines(message: Message) -> list[Line]:
@@ -144,59 +125,41 @@ def minor_lines(message: Message) -> list[Line]:
         shown, name = section.minor[:_MINOR_OF_A_WATCH], one_line(section.name, LONGEST_NAME)
         lines += [Line(f"• {name}: {one_line(title, _LONGEST_LINE)}") for title in shown]
         if rest := len(section.minor) - len(shown):
-            lines.append(Line(f"• {name}: {rest} more"))
+            lines.append(Line(f"• {name}: {rest} more", stands_for=rest))
     return [_heading("Minor changes"), *lines] if lines else []
 
 
 def _heading(text: str) -> Line:
-    return Line(one_line(text, LONGEST_NAME), is_heading=True)
+    return Line(one_line(text, LONGEST_NAME), is_heading=True, stands_for=0)
 
 
-def _titles(section: Section, *, has_own_link: bool) -> list[Line]:
-    """With `has_own_link`, the watched page's address follows the last entry that leads there."""
-    news = [entry.news for entry in section.entries]
+def _lines(news: News, title: str) -> list[str]:
+    """Without hashes, which tell a person nothing."""
+    shorter = ((line, _HASH.sub("", line)) for line in entry_lines(news, title))
+    return [short for line, short in shorter if short == line or short.rpartition(":")[2]] or [title]
+
+
+def _parts(line: str) -> list[Line]:
+    """Breaks a long line, though never at an arrow, so that a cut can keep its start and count its rest."""
+    if untold := _DID_NOT_FIT.fullmatch(line):
+        return [Line(line, stands_for=int(untold[1].replace(",", "")))]
+    parts = textwrap.wrap(line.replace(" → ", "\xa0→\xa0"), _LONGEST_LINE, break_on_hyphens=False)
+    return [Line(part.replace("\xa0→\xa0", " → ")) for part in parts]
+
+
+def _entries(section: Section, *, has_own_link: bool) -> Iterator[Line]:
+    """Newest first, so that a cut keeps the present price.
+
+    With `has_own_link`, the watched page's address follows the last entry that leads there.
+    """
+    found = (entry.news for entry in section.entries)
+    news = sorted(found, key=lambda each: (each.published, STATUS in each.categories), reverse=True)
     last = max((n for n, each in enumerate(news) if each.link == section.url), default=None) if has_own_link else None
-    return [
-        Line(f"• {name_and_title(section, each)[1]}", each.link if each.link != section.url or n == last else "")
-        for n, each in enumerate(news)
-    ]
-
-
-def _lines_of(html: str) -> list[str]:
-    """An entry's body as lines. Plain text has no colours, so the marks become words and arrows."""
-    body = LexborHTMLParser(without_minor_changes(html)).body
-    if body is None:
-        return []
-    for element in reversed(body.css(_NOT_THE_CHANGE)):
-        element.decompose()
-    for edit, text in [(edit, _in_words(edit)) for edit in _edits(body)]:
-        edit[0].replace_with(text)
-        for node in edit[1:]:
-            node.decompose()
-    try:
-        return [block.text for block in Page([body], "").blocks]
-    except CheckError:  # it nests too deep
-        return []
-
-
-def _edits(body: LexborNode) -> Iterator[list[LexborNode]]:
-    """The nodes from each `del` to the `ins` that replaces it, and each of either that stands alone."""
-    taken = set[int]()
-    for mark in body.css(":is(del, ins):not(:is(del, ins) *)"):
-        nodes, after = [mark], mark.next
-        if after is not None and after.is_text_node and after.text().strip() in ("", "→"):
-            nodes, after = [mark, after], after.next
-        if mark.tag == "del" and after is not None and after.tag == "ins":
-            taken.add(after.mem_id)
-            yield [*nodes, after]
-        elif mark.mem_id not in taken:
-            yield [mark]
-
-
-def _in_words(edit: list[LexborNode]) -> str:
-    first, last = (one_line(mark.text(), _LONGEST_MARKED) for mark in (edit[0], edit[-1]))
-    if len(edit) > 1:
-        return f"{first} → {last}"
-    mark, verb = edit[0], "Added" if edit[0].tag == "ins" else "Removed"
-    is_whole_line = mark.prev is None and mark.next is None
-    return f"{verb}: {mark.text()}" if is_whole_line else f"[{verb.lower()}: {first}]"
+    for position, each in enumerate(news):
+        title = name_and_title(section, each)[1]
+        link = each.link if each.link != section.url or position == last else ""
+        first, *rest = _lines(each, title) if re.search("<(del|ins)", each.html) else [title]
+        if len(rest) > _DETAILS_OF_AN_ENTRY or len(first) > _LONGEST_LINE:  # the title counts the others
+            first, rest = title, []
+        in_full = (f"• {first}", *(f"   {one_line(line, _LONGEST_LINE)}" for line in rest))
+        yield Line(f"• {title}", link, in_full=in_full)

@@ -12,9 +12,10 @@ from typing import Any
 from feedscout.errors import InputError
 from feedscout.feeds.render import json_item
 from feedscout.model.channel import ChannelSecret
+from feedscout.notify.entry_text import entry_lines
 from feedscout.notify.http import HttpClient, answer_of, is_success
 from feedscout.notify.message import Message, Section, SendError
-from feedscout.notify.plain_text import entry_lines, headline
+from feedscout.notify.plain_text import headline
 
 _PREFIX = "whsec_"
 _KEY_BYTES = range(24, 65)
