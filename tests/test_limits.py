@@ -93,7 +93,7 @@ STATED = {
     "A value's history": ["values.value:MAX_POINTS"],
     "Entries in a feed": ["model.state:KEPT_ENTRIES"],
     "A user's channels": ["model.channel:MAX_CHANNELS"],
-    "A channel's address": ["notify.services:MAX_URL_LENGTH"],
+    "A channel's address": ["notify.address:MAX_URL_LENGTH"],
     "A channel's cap": ["model.channel:MAX_PER_HOUR"],
     "One try of a message": ["notify.http:SEND_SECONDS"],
     "Checks in one summary or digest": ["model.delivery:MAX_BATCHES"],

@@ -230,7 +230,7 @@ def test_a_channel_that_is_gone_is_pointed_out(local, person, hook):
 
 
 def test_removing_says_what_waits_and_which_watches_name_it(local, person, hook):
-    local.add_channel(hook.url, digest="cron(0 8 1 1 ? 2099)")
+    local.add_channel(hook.url, digest="every 360d")
     local.save(title="Named", notify=["Hook"])
     local.save("other", title="By default")
     change(local)

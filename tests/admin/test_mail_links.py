@@ -12,7 +12,7 @@ from feedscout.admin.app import handle
 from feedscout.cli.serve import running
 from feedscout.local.server import FeedServer
 from feedscout.model.settings import Settings
-from feedscout.service.request_limits import CONFIRMATIONS_A_DAY
+from feedscout.service.request_limits import MAILS_A_DAY
 from tests.admin.test_api import Described
 from tests.admin.test_routing import multipart
 from tests.support.receivers import MailServer, text_of
@@ -107,9 +107,12 @@ def test_a_link_works_only_with_its_own_key_and_while_its_channel_lasts(local, s
     local.add_channel(CHANNEL["url"], "mail", "ann")
     links = [confirm.replace("confirm", "unsubscribe"), unsubscribe.replace("unsubscribe", "confirm"), "/confirm"]
     links += [unsubscribe[:-1], f"{unsubscribe}%C3%A9", unsubscribe.replace("default", "ann")]
-    links += ["/unsubscribe?user=default&channel=hook&key=", "/unsubscribe?user=%23&channel=%00&key=a"]
+    links += [
+        f"/unsubscribe?user=default&channel={local.account().channels.get('hook').uid}&key=",
+        "/unsubscribe?user=%23&channel=%00&key=a",
+    ]
     assert {Stranger(local).send(method, link).status for link in links for method in ("GET", "POST")} == {404}
-    assert {local.channel("mail", owner)["status"] for owner in ("default", "ann")} == {"new"}
+    assert {local.channel("mail", owner)["status"] for owner in ("default", "ann")} == {"ok", "new"}
     Program(local)("DELETE", "/api/channels/mail")
     Program(local)("POST", "/api/channels", CHANNEL | {"url": "mailto:other@example.org"})
     assert "no longer valid" in Stranger(local).send("POST", confirm).text
@@ -133,10 +136,17 @@ def test_a_refused_confirmation_mail_is_reported_and_can_be_sent_again(local, se
     assert ADDRESS not in json.dumps([made, result])
 
 
+def test_test_mails_are_limited_too(local, server):
+    subscribed(local, server)
+    for _ in range(MAILS_A_DAY["test"] - 1):
+        Program(local)("POST", "/api/channels/mail/test")
+    assert "10 test mails a day" in Program(local)("POST", "/api/channels/mail/test", None, 429)["error"]
+
+
 def test_a_user_cannot_send_more_confirmations_by_removing_and_adding(world, server):
     set_up_mail(world, server)
     program, person = Program(world), Person(world)
-    for _ in range(CONFIRMATIONS_A_DAY - 2):
+    for _ in range(MAILS_A_DAY["confirmation"] - 2):
         program("POST", "/api/channels", CHANNEL)
         program("POST", "/api/channels", CHANNEL, 409)
         program("DELETE", "/api/channels/mail")
@@ -147,7 +157,7 @@ def test_a_user_cannot_send_more_confirmations_by_removing_and_adding(world, ser
     assert (refused.status, 3500 < int(refused.headers["Retry-After"]) <= 3600) == (429, True)
     program("POST", "/api/channels", CHANNEL | {"name": "second"}, 429)
     assert "5 confirmation mails a day" in person.post("/channels", **CHANNEL | {"name": "second"}).text
-    assert (len(server.mails), len(world.account().channels.all())) == (CONFIRMATIONS_A_DAY, 1)
+    assert (len(server.mails), len(world.account().channels.all())) == (MAILS_A_DAY["confirmation"], 1)
 
     Stranger(world).send("POST", link_in(server.mails[-1], world))
     assert program("POST", "/api/channels/mail/test")["is_confirmation"] is False
@@ -168,14 +178,14 @@ def test_the_links_work_through_the_local_server_behind_a_proxys_folder(local, s
             with connection.getresponse() as answer:
                 return answer.status, answer.read().decode()
 
-        assert 'action="/scout/unsubscribe?user=default&amp;channel=mail&amp;key=' in send("GET")[1]
+        assert 'action="/scout/unsubscribe?user=default&amp;channel=' in send("GET")[1]
         assert (send("POST", ONE_CLICK)[0], local.channel("mail")["status"]) == (200, "unsubscribed")
 
 
 def test_the_links_work_through_the_function_url(aws, server, function_url):
     confirm, unsubscribe = (link.split("?") for link in subscribed(aws, server, "hűtő"))
     headers = {"content-type": "application/x-www-form-urlencoded", "sec-fetch-site": "cross-site"}
-    for link, status in ((unsubscribe, "unsubscribed"), (confirm, "new")):
+    for link, status in ((unsubscribe, "unsubscribed"), (confirm, "ok")):
         assert "<button" in function_url("GET", *link)["body"]
         answer = function_url("POST", *link, headers, body=ONE_CLICK.decode())
         assert (answer["statusCode"], aws.channel("hűtő")["status"]) == (200, status)

@@ -9,7 +9,8 @@ import threading
 import pytest
 
 from feedscout.local import loop
-from feedscout.model.channel import MAX_CHANNELS
+from feedscout.model.channel import MAX_CHANNELS, ChannelSecret
+from feedscout.notify.address import masked
 from tests.support.receivers import Hook, MailServer
 
 TOKEN = "marker-h00k-t0ken"
@@ -97,6 +98,10 @@ def test_no_secret_reaches_the_output_a_log_a_feed_or_the_table(cli, site, hook,
         (["a", f"mailto:{TOKEN}%0ABcc:b@example.org"], "one mail address"),
         (["a", f"mailto://ann:{TOKEN}@example.org"], "the mail server is the operator's"),
         (["a", "https://example.org/", "--digest", "daily at noon"], "digest: 'daily at noon': write five cron"),
+        ([f"hooks.example/services/{TOKEN}", "name"], "name: this is no place for an address"),
+        (["a", f"https://hooks.slack.com/triggers/{TOKEN}"], "only an incoming webhook's plain address"),
+        (["a", f"jsons://ann:1234/{TOKEN}@example.org/in"], "write a / in a password as %2F"),
+        (["a", "https://example.org/", "--digest", "cron(0 8 * * ? 2020)"], "does not fire within a year"),
         (["a", "https://example.org/", "--quiet", "night"], "quiet: write two different times"),
         (["a", "https://example.org/", "--timezone", "Mars"], "timezone: unknown time zone"),
         (["a", "https://example.org/", "--max-per-hour", "0"], "max_per_hour: "),
@@ -110,6 +115,45 @@ def test_bad_input_is_refused_with_its_cause_and_without_the_address(cli, argume
     assert error in printed
     assert TOKEN not in printed
     assert [each["name"] for each in json.loads(cli("channel", "list", "--json"))] == ["hook"]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["edit", "a", f"ntfy://{TOKEN}"],
+        [f"https://example.org/{TOKEN}"],
+        ["add", "a", "b", "--secret", f"whsec_{TOKEN}"],
+    ],
+)
+def test_a_usage_error_does_not_repeat_a_secret(cli, capsys, words):
+    with pytest.raises(SystemExit):
+        cli("channel", *words)
+    printed = capsys.readouterr().err
+    assert ("********" in printed, TOKEN in printed) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("url", "answer", "shown"),
+    [
+        ("https://h.example/in?MARKER12345", "Cannot POST /in?MARKER12345", "Cannot POST ********?********"),
+        ("https://h.example/?key=AAAA%2Bcccc/dd", r"bad key AAAA+cccc\/dd", "bad key ********"),
+        ("ntfys://ann:pa#ssw0rd@h.example/topic-name", "pa#ssw0rd for topic-name", "******** for ********"),
+        ("tgram://123456789:AAEtoken_x/42", "bot123456789:AAEtoken_x: chat 42", "bot********: chat 42"),
+        ("ntfy://localhost:8080/topic", "localhost:8080: topic not found", "localhost:8080: topic not found"),
+    ],
+)
+def test_what_is_masked_in_an_answer(url, answer, shown):
+    assert masked(answer, ChannelSecret(url=url)) == shown
+
+
+def test_what_waits_follows_a_test_that_arrives(cli, site, hook):
+    cli("channel", "add", "hook", f"\ufeff{hook.url} ")
+    watch_a_fare(cli, site)
+    hook.answer(500)
+    cli("check")
+    hook.answer()
+    assert cli("channel", "test", "hook").endswith("channel hook: sent 1 message\n")
+    assert hook.titles == [["Test message"], ["Fare 1 → 2"]]
 
 
 def test_the_number_of_channels_is_limited(local):

@@ -12,7 +12,7 @@ from feedscout.errors import InputError
 from feedscout.importing.apprise_urls import fitted, recipients_in
 from feedscout.importing.formats import read_jobs
 from feedscout.model.settings import Settings
-from feedscout.notify.services import destination_of
+from feedscout.notify.address import destination_of
 
 SLACK = "https://hooks.slack.com/services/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"
 DISCORD = f"https://discord.com/api/webhooks/{'1' * 18}/hunter2{'a' * 61}"

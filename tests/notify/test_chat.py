@@ -364,9 +364,9 @@ def test_a_webhook_or_a_mail_address_does_not_load_apprise():
     program = """
 import sys
 from feedscout.model.settings import Settings
-from feedscout.notify import chat, services
-services.destination_of("https://example.org/hook", Settings())
-services.destination_of("mailto:ann@example.org", Settings())
+from feedscout.notify import address, chat
+address.destination_of("https://example.org/hook", Settings())
+address.destination_of("mailto:ann@example.org", Settings())
 assert chat.takes_web_address("https://discord.com/api/webhooks/1/t")
 print("apprise" in sys.modules)
 """
@@ -655,7 +655,12 @@ def test_a_failure_gives_the_services_answer(name, status, reply, reason, is_ref
 
 @pytest.mark.parametrize(
     ("name", "status", "answer"),
-    [("Discord", 204, "No Content"), ("Teams", 202, "Accepted"), ("Signal", 201, "Created")],
+    [
+        ("Discord", 204, "No Content"),
+        ("Teams", 202, "Accepted"),
+        ("Signal", 201, "Created"),
+        ("Gotify", 202, "Accepted"),
+    ],
 )
 def test_a_success_need_not_be_a_200(name, status, answer, receiver):
     receiver.answer(status)

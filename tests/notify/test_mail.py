@@ -15,7 +15,7 @@ from feedscout.model.channel import Channel, ChannelSecret
 from feedscout.model.settings import Settings
 from feedscout.notify.mail import MAX_MAILED_ENTRIES
 from feedscout.notify.message import SendError
-from feedscout.notify.services import Sender
+from feedscout.notify.sender import Sender
 from feedscout.service.channels import channel_of_link, follow_link
 from tests.support.messages import NOW, URL, message, news, news_of, section, with_a_minor_change
 from tests.support.receivers import MailServer, text_of
@@ -52,7 +52,7 @@ def html_of(mail):
 def test_a_mail_has_text_html_with_the_marked_diff_and_one_click_unsubscribe(server):
     answer = send(server.url, section(*news_of("<p>Adults pay €4.00", "<p>Adults pay €4.50")))
     (mail,), (envelope,) = server.mails, server.envelopes
-    link = f"https://app.example/unsubscribe?user=ann&channel=mail&key={'u' * 32}"
+    link = f"https://app.example/unsubscribe?user=ann&channel=1&key={'u' * 32}"
     assert answer == "250 from the mail server: queued"
     assert (envelope.mail_from, envelope.rcpt_tos, envelope.content.isascii()) == ("watch@example.org", [ADDRESS], True)
     assert {name: mail.get_all(name) for name in ("From", "To", "Subject", "Message-ID", "List-Unsubscribe-Post")} == {

@@ -7,7 +7,7 @@ from itertools import count
 import pytest
 
 from feedscout.model.watch import WatchRef
-from feedscout.notify.services import Sender
+from feedscout.notify.sender import Sender
 from feedscout.pipeline import cleanup, commit, outbox, publish
 from feedscout.pipeline.outbox import Outbox
 from feedscout.service.doctor import examine, repair
@@ -252,6 +252,7 @@ def test_410_turns_a_webhook_off_until_a_test_arrives(local, hook):
     assert local.account().channels.test("hook").answer == "200 from the webhook: OK"
     local.deliver()
     assert hook.titles == [["Test message"], ["Fare 1 → 2"]]
+    assert hook.messages[1]["data"]["notes"][0].startswith("This channel was off from ")
 
 
 def test_a_new_address_is_sent_what_waits(local, other_site, hook):
@@ -282,10 +283,106 @@ def test_past_the_cap_the_rest_fold_into_one_summary(world, hook):
 def test_a_burst_does_not_wait_for_the_next_hour(local, hook):
     local.add_channel(hook.url, max_per_hour=3)
     fares = Fares(local)
-    for _ in range(6):
+    for _ in range(5):
         fares.change(deliver=False)
     local.deliver()
-    assert list(map(len, hook.titles)) == [1, 1, 4]
+    assert list(map(len, hook.titles)) == [1, 1, 3]
+
+
+def test_the_backlog_of_an_outage_is_one_summary(local, hook):
+    local.add_channel(hook.url)
+    fares = Fares(local)
+    hook.answer(500)
+    for _ in range(30):
+        fares.change()
+    hook.answer()
+    later(local, hours=1)
+    assert list(map(len, hook.titles)) == [1, 29]
+
+
+def test_a_receiver_with_a_size_limit_gets_what_fits_and_a_count_of_the_rest(local, site, hook):
+    hook.site.routes[hook.path] = lambda handler: handler.reply("", 413 if len(hook.tries[-1].body) > 60_000 else 200)
+    local.add_channel(hook.url)
+    local.save(module={"items": {"item": "li"}})
+    for number in (1, 401):
+        site.page("".join(f"<li><a href=/{n}>Vacancy {n}</a>" for n in range(number)))
+        local.fire()
+    for _ in range(6):
+        later(local, hours=1)
+    data = json.loads(hook.tries[-1].body)["data"]
+    assert (len(data["entries"]), local.channel()["status"]) == (100, "ok")
+    assert data["notes"][1] == "300 more changes could not be included; see your feed."
+
+
+def test_a_new_address_gets_the_whole_message_and_three_days_of_its_own(local, other_site, hook):
+    (old := Hook(other_site, "/old")).answer(413)
+    local.add_channel(old.url)
+    Fares(local).change()
+    for _ in range(70):
+        later(local, hours=1)
+    hook.answer(503)
+    local.account().channels.edit("hook", {"url": hook.url})
+    for _ in range(10):
+        later(local, hours=1)
+    hook.answer()
+    later(local, hours=1)
+    assert "<ins" in hook.messages[0]["data"]["entries"][0]["content_html"]
+
+
+def test_an_edit_keeps_to_retry_after_and_a_test_that_arrives_ends_it_and_the_error(local, hook):
+    local.add_channel(hook.url)
+    hook.answer(429, retry_after="7200")
+    Fares(local).change()
+    hook.answer()
+    local.account().channels.edit("hook", {"max_per_hour": 9})
+    local.deliver()
+    assert (len(hook.tries), local.channel()["status"]) == (1, "retrying")
+    local.account().channels.test("hook")
+    assert (local.channel()["status"], local.channel()["last_error"]) == ("ok", None)
+    local.deliver()
+    assert hook.titles == [["Test message"], ["Fare 1 → 2"]]
+
+
+def test_damaged_or_stray_files_hold_up_no_digest_and_a_loss_is_told(local, site, hook):
+    local.add_channel(hook.url, digest="every 2d")
+    fares, bucket = Fares(local), local.backend.bucket
+    local.save("board", "/board")
+    for board in ("harbour", "city"):
+        site.serve("/board", whole_page(footer=f"Run by the {board} board"))
+        local.fire("board")
+    for _ in range(2):
+        fares.change(deliver=False)
+    first, _ = local.objects("outbox/")
+    board = local.backend.store.states_of("default")[0].uid
+    for key in (first, f"{first.rpartition('/')[0]}/.DS_Store", *local.objects(f"baselines/{board}/")):
+        bucket.put(key, b"damaged")
+    later(local, days=2)
+    assert (hook.titles, local.channel()["waiting"]) == ([["Fare 2 → 3"]], 0)
+    assert hook.messages[0]["data"]["notes"] == ["1 more change could not be included; see your feed."]
+
+
+def test_a_clock_that_ran_a_year_ahead_holds_no_digest_back(local, hook):
+    at(local, 9)
+    local.add_channel(hook.url, digest="0 8 * * *")
+    fares = Fares(local)
+    local.wait(days=365)
+    fares.change()
+    later(local, days=1)
+    fares.change()
+    local.wait(days=-366)
+    fares.change()
+    later(local, days=1)
+    assert sorted(title for titles in hook.titles for title in titles) == ["Fare 1 → 2", "Fare 2 → 3", "Fare 3 → 4"]
+
+
+def test_a_far_digest_has_one_schedule_and_that_within_a_day(aws, hook):
+    aws.add_channel(hook.url, digest=f"0 8 1 {(aws.now.month + 5) % 12 + 1} *")
+    Fares(aws).change()
+    for cap in (5, 6, 7):
+        aws.account().channels.edit("hook", {"max_per_hour": cap})
+        aws.deliver()
+    (name,) = (each["Name"] for each in aws.schedule_details() if each["Target"]["Arn"].endswith("notify.fifo"))
+    assert int(name.rpartition("-")[2]) - aws.now.timestamp() < 86_500
 
 
 def test_quiet_hours_end_with_one_summary(world, hook):

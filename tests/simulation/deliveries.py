@@ -144,8 +144,8 @@ class Deliveries:
             "a try was made in quiet hours"
         )
         if history.tries and attempt.at < (last := history.tries[-1]).retry_after:
-            is_edited = history.version_tried != look.settings["version"]
-            assert is_edited or last.is_forgotten, "a try came before Retry-After"
+            has_new_address = history.version_tried < look.settings["restarted_in"]
+            assert has_new_address or last.is_forgotten, "a try came before Retry-After"
         earlier = [each for each in history.tries if each.message_id == attempt.message_id]
         assert all(each.entries == attempt.entries for each in earlier), "one id stood for different entries"
         if taken := [each for each in earlier if each.is_taken]:

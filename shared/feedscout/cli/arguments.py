@@ -1,10 +1,12 @@
 """Builds the parser of the command line: its commands and their flags."""
 
 import argparse
+import re
 from argparse import ArgumentParser
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import NoReturn
 
 from feedscout.feeds.formats import FORMATS
 from feedscout.local.machine import DEFAULT_PORT
@@ -15,13 +17,20 @@ Command = Callable[[str, str], ArgumentParser]
 """Adds a command, given its name and summary."""
 
 
+class _SecretsParser(ArgumentParser):
+    """Keeps the words that may be a channel's address or secret out of its errors."""
+
+    def error(self, message: str) -> NoReturn:
+        super().error(re.sub(r"[^\s']*(\w:[^\s']|/|@|whsec_)[^\s']*", "********", message))
+
+
 def parser(words: Sequence[str]) -> ArgumentParser:
     """The parser for these words. Flags that need a slow import are added only if their command is among them."""
     # No abbreviations: a later flag would make today's ambiguous.
     shared = ArgumentParser(add_help=False, argument_default=argparse.SUPPRESS)
     shared.add_argument("--stack", metavar="NAME", help="work on this AWS deployment (or set FEEDSCOUT_STACK)")
     shared.add_argument("--user", metavar="NAME", help="whose watches; default: default")
-    top = ArgumentParser(
+    top = (_SecretsParser if "channel" in words else ArgumentParser)(
         prog="feedscout",
         description="Paste an address, get a feed that tells you what really changed.",
         parents=[shared],

@@ -10,7 +10,7 @@ from typing import Any
 
 from feedscout.cli.printing import read_secret, say
 from feedscout.importing.native import with_variables
-from feedscout.model.channel import MAIL
+from feedscout.model.channel import DEFAULT_PER_HOUR, MAIL
 from feedscout.service.channels import Channels, ChannelSettings
 from feedscout.service.platform import Platform
 from feedscout.text.strings import counted, moment, printable
@@ -107,6 +107,8 @@ def _described(status: dict[str, Any]) -> Iterator[str]:
 def _settings(status: dict[str, Any]) -> Iterator[str]:
     yield f"  to       {status['service']}" + (f", {status['label']}" if status["label"] else "")
     yield f"  hears    {'watches tagged ' + ', '.join(status['tags']) if status['tags'] else 'all watches'}"
+    if status["max_per_hour"] != DEFAULT_PER_HOUR:
+        yield f"  at most  {counted(status['max_per_hour'], 'message')} an hour"
     for key in ("digest", "quiet"):
         if status[key]:
             yield f"  {key:<8} {status[key]} ({status['timezone']})"

@@ -51,7 +51,7 @@ ADVICE = {
 ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 """The garbage collector's threshold. Reading a page makes many objects and no cycles, so the default wastes time."""
 
-_CHECKING = ("add", "check", "pin")
+_DELIVERING = {("add", None), ("check", None), ("pin", None), ("channel", "edit"), ("channel", "test")}
 _WITHOUT_DATA = {"demo": "serve:demo", "locate": "preview:locate", "preview": "preview:print_preview"}
 
 
@@ -107,8 +107,8 @@ def _on_this_machine(arguments: Namespace) -> int:
             if arguments.command == "serve":
                 return _call("serve:serve", machine, arguments)
             status = _on_platform(machine, arguments, machine.backend.feed_base())
-            if arguments.command in _CHECKING:
-                report_deliveries(machine.deliver(arguments.owner))
+            if (arguments.command, getattr(arguments, "action", None)) in _DELIVERING:
+                report_deliveries(machine.deliver(arguments.owner, is_asked=arguments.command == "check"))
             return status
     except sqlite3.Error as error:
         raise PlatformError(f"the database in {home}: {error}") from error

@@ -1,5 +1,6 @@
 """Runs the whole pipeline on one data folder."""
 
+import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -131,29 +132,34 @@ class Machine:
 
         return send_test(self.backend, job)
 
-    def deliver(self, owner: str) -> list[SendReport]:
-        """Runs the notify stage for all that is due, and past our own backoff for this user's channels.
+    def deliver(self, owner: str, *, is_asked: bool = True) -> list[SendReport]:
+        """Runs the notify stage for all that is due, and returns what came of this user's channels.
 
-        Returns what came of this user's.
+        With `is_asked`, those are tried past our own backoff.
         """
-        jobs, failing = self.notify_jobs.all(), set[str]()
+        jobs, failing, stop = self.notify_jobs.all(), set[str](), threading.Event()
         own = {group: job for group, job in jobs.items() if job.get("owner") == owner}
         for group, job in own.items():
-            if (state := self.backend.store.channel_state(group).get()) and state.next_try:
+            if is_asked and (state := self.backend.store.channel_state(group).get()) and state.next_try:
                 self.notify_jobs.send(group, job)
                 failing.add(group)
         if not (due := self.notify_jobs.due(self.backend.now()) if jobs else []):
             return []
 
         def run(group: str) -> list[SendReport]:
-            reports = self.run_notify_jobs(group, is_asked=group in failing)
+            reports = self.run_notify_jobs(group, is_asked=group in failing, until=stop.is_set)
             # A slow channel's job has queued the rest of its messages.
-            while reports and reports[-1].sent and group in self.notify_jobs.due(self.backend.now()):
-                reports += self.run_notify_jobs(group) or [SendReport(channel=reports[-1].channel)]
+            while (
+                reports and reports[-1].sent and group in self.notify_jobs.due(self.backend.now()) and not stop.is_set()
+            ):
+                reports += self.run_notify_jobs(group, until=stop.is_set) or [SendReport(channel=reports[-1].channel)]
             return [replace(reports[-1], sent=sum(each.sent for each in reports))] if reports and group in own else []
 
         with ThreadPoolExecutor(PARALLEL_CHANNELS) as pool:
-            return sorted((each for done in pool.map(run, due) for each in done), key=lambda each: each.channel)
+            try:
+                return sorted((each for done in pool.map(run, due) for each in done), key=lambda each: each.channel)
+            finally:
+                stop.set()  # after Ctrl-C, only the messages that are on their way are awaited
 
     def run_notify_jobs(
         self, group: str, *, is_asked: bool = False, until: Callable[[], bool] = bool

@@ -83,7 +83,11 @@ class Channel:
     inactive: Literal["unconfirmed", "unsubscribed", "gone"] | None = None
     """Why it hears nothing. A webhook is `gone` once it has answered 410."""
     version: int = 1
-    """Rises with each edit, which ends any wait."""
+    """Rises with each edit, and with each test message that arrives."""
+    restarted_in: int = 0
+    """The last version that had a new address or such a test. What waits then has its three days anew."""
+    tested_in: int = 0
+    """The last version that had such a test."""
     woken_at: datetime | None = None
     """When `doctor` last queued a job for it."""
 

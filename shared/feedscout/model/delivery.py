@@ -12,12 +12,15 @@ from typing import NamedTuple, Self
 from feedscout.model.channel import Channel
 from feedscout.model.records import fingerprint
 from feedscout.model.source import number_at
+from feedscout.model.triggers import Interval
 
 FAILING_AFTER = 3
 """Failed tries in a row before the user's feed says that the channel is failing."""
 TRIED_FOR = timedelta(days=3)
 FIRST_WAIT = timedelta(minutes=1)
 LONGEST_WAIT = timedelta(hours=1)
+MOST_SEPARATE = 5
+"""If more batches wait, as after an outage or a check of many watches, they go as one summary."""
 MAX_BATCHES = 2000
 """In one message. Their names must fit a table item."""
 
@@ -28,6 +31,9 @@ _HOUR = timedelta(hours=1)
 _LEAST_TRIES = 5
 """Before a message is given up, since a machine may have been off for most of the three days."""
 _BRIEF_AFTER = 2
+_MOST_ENTRIES = {4: 100, 6: 10}
+"""From so many refusals on."""
+_DAILY = Interval(24 * 60)
 _BETWEEN_NOTICES = timedelta(days=1)
 
 
@@ -72,6 +78,7 @@ class Outgoing:
     """Of a digest: where the time begins whose minor changes it lists."""
     fills_the_hour: bool = False
     """It is the last that the cap allows for now."""
+    restarted: datetime | None = None
     tries: int = 0
     refusals: int = 0
     """How often the receiver objected to the message itself, as to one that is too large."""
@@ -80,6 +87,11 @@ class Outgoing:
     def is_brief(self) -> bool:
         """Titles and links only, so that one awkward entry cannot hold up a channel for days."""
         return self.refusals >= _BRIEF_AFTER
+
+    @property
+    def most_entries(self) -> int | None:
+        """For a receiver that still refuses it."""
+        return min((most for refusals, most in _MOST_ENTRIES.items() if self.refusals >= refusals), default=None)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -102,9 +114,12 @@ class ChannelState:
     """The receiver's own wish, which even `feedscout check` keeps to."""
     undelivered: int = 0
     """Entries that were given up. The next message that arrives says so."""
+    off_since: datetime | None = None
+    """When the receiver said that it is gone. The next message that arrives says that too."""
     owes_notice: bool = False
     last_notice: datetime | None = None
 
+    due: datetime | None = None
     wakes_at: datetime | None = None
     """When a job is scheduled for. Until then, further batches need no look."""
     version: int = 1
@@ -114,25 +129,29 @@ class ChannelState:
 
 def due_time(channel: Channel, state: ChannelState, waiting: Sequence[str], now: datetime) -> datetime:
     """When the channel may send next. `waiting` has the batches' names in order, unless a message is outgoing."""
-    times = [now, state.next_try or now, state.retry_after or now]
+    # A wait that is longer than any can be was stored while the clock ran ahead.
+    waits = ((state.next_try, LONGEST_WAIT), (state.retry_after, TRIED_FOR))
+    times = [now, *(until for until, longest in waits if until and until <= now + longest)]
     if state.outgoing is None:
         times.append(_end_of_cap(channel, state, now))
-        if channel.digest:
-            oldest = BatchName.parse(waiting[0]).at
-            times.append(channel.next_digest(max(oldest, state.last_digest or oldest)))
+        if channel.digest and (oldest := BatchName.parse(waiting[0]).at) <= now + _HOUR:
+            last = state.last_digest if state.last_digest and state.last_digest <= now + _HOUR else oldest
+            times.append(channel.next_digest(max(oldest, last)))
     return channel.outside_quiet_hours(max(times))
 
 
 def waiting_until(channel: Channel, state: ChannelState, due: datetime, now: datetime) -> ChannelState:
+    """A job runs at least daily till then, so that no schedule is far off and `doctor` soon notices a lost one."""
+    wakes_at = min(due, _DAILY.next_after(now + FIRST_WAIT, channel.uid))
     is_capped = state.outgoing is None and _end_of_cap(channel, state, now) > now
     is_quiet = any(channel.outside_quiet_hours(at) > at for at in (now, max(now, state.next_try or now)))
-    return replace(state, wakes_at=due, is_held=state.is_held or is_capped or is_quiet)
+    return replace(state, due=due, wakes_at=wakes_at, is_held=state.is_held or is_capped or is_quiet)
 
 
 def with_next_message(channel: Channel, state: ChannelState, waiting: Sequence[str], now: datetime) -> ChannelState:
     """Chooses the batches of the next message: the oldest, or all if they would otherwise flood or pile up."""
     is_last = len(_last_hour(state, now)) + 1 >= channel.max_per_hour
-    takes_all = channel.digest or is_last or state.is_held or state.error_count
+    takes_all = channel.digest or is_last or state.is_held or state.error_count or len(waiting) > MOST_SEPARATE
     batches = tuple(waiting[: MAX_BATCHES if takes_all else 1])
     outgoing = Outgoing(
         id=f"msg_{fingerprint(channel.uid, batches)}",
@@ -151,14 +170,17 @@ def with_next_message(channel: Channel, state: ChannelState, waiting: Sequence[s
 def sent(state: ChannelState, now: datetime) -> ChannelState:
     assert state.outgoing
     return replace(
-        without_wait(state),
+        state,
         outgoing=None,
         finished=state.outgoing.batches,
         sent_times=(*_last_hour(state, now), int(now.timestamp()) + 1),
         last_sent=now,
         error_count=0,
         last_error=None,
+        next_try=None,
+        retry_after=None,
         undelivered=0,
+        off_since=None,
     )
 
 
@@ -180,14 +202,22 @@ def failed(
         retry_after=retry_after and min(retry_after, now + TRIED_FOR),
         owes_notice=count >= FAILING_AFTER and not has_just_told and not _has_told_this_run(state),
     )
-    if now - outgoing.created < TRIED_FOR or outgoing.tries < _LEAST_TRIES:
+    if now - (outgoing.restarted or outgoing.created) < TRIED_FOR or outgoing.tries < _LEAST_TRIES:
         return state
     lost = state.undelivered + entries_in(outgoing.batches)
     return replace(state, outgoing=None, finished=outgoing.batches, undelivered=lost)
 
 
-def without_wait(state: ChannelState) -> ChannelState:
-    return replace(state, next_try=None, retry_after=None, wakes_at=None)
+def after_edits(channel: Channel, state: ChannelState, now: datetime) -> ChannelState:
+    """The state under the channel's present settings. Any edit ends our own backoff, but not the receiver's wait."""
+    if state.version == channel.version:
+        return state
+    if state.version < channel.restarted_in:
+        outgoing = state.outgoing and replace(state.outgoing, restarted=now, tries=0, refusals=0)
+        state = replace(state, outgoing=outgoing, retry_after=None)
+    if state.version < channel.tested_in:
+        state = replace(state, error_count=0, last_error=None, last_notice=None)
+    return replace(state, version=channel.version, next_try=None, due=None, wakes_at=None)
 
 
 def _has_told_this_run(state: ChannelState) -> bool:

@@ -1,4 +1,4 @@
-"""Notifications: what a message says, and how each service is sent it. `services` chooses the service for an address.
+"""Notifications: what a message says, and how each service is sent it.
 
-When a message is sent, and how often, is the pipeline's business: see `pipeline/deliver.py`.
+`address` chooses the service, and `sender` sends. When a message is sent is decided in `pipeline/deliver.py`.
 """

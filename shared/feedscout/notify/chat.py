@@ -83,7 +83,9 @@ def send(client: HttpClient, url: str, message: Message) -> str:
             raise SendError(str(_invalid(service)))
         last = replies[-1]
     # A sign-in page in front of the server, or another site at its address, answers 200 too.
-    if not is_sent or (last.content.lstrip().startswith(b"<") and service.name != "JSON"):
+    # Some plugins take only a 200, but to send again after a 202 or a 204 would flood.
+    is_taken = is_sent or (last.request.method == service.method and last.status_code != HTTPStatus.OK)
+    if not is_taken or (last.content.lstrip().startswith(b"<") and service.name != "JSON"):
         raise SendError(f"{last.status_code} from {service.name}: not the answer that it gives to a message")
     return answer_of(last, service.name)
 

@@ -92,7 +92,7 @@ def is_success(response: requests.Response) -> bool:
 
 
 def answer_of(response: requests.Response, service: str, *, has_failed: bool = False) -> str:
-    """The reply in a few words, as "404 from ntfy: topic not found". It may echo a secret: see `services.masked`."""
+    """The reply in a few words, as "404 from ntfy: topic not found". It may echo a secret: see `address.masked`."""
     status, kind = response.status_code, response.headers.get("content-type")
     phrase = next((known.phrase for known in HTTPStatus if known == status), "")
     if HTTPStatus.MULTIPLE_CHOICES <= status < HTTPStatus.BAD_REQUEST:
@@ -131,4 +131,4 @@ def _reason_in(text: str) -> str:
         return "" if text.startswith("<") else text
     found = next((reply[key] for key in _REASON_KEYS if reply.get(key)), None) if isinstance(reply, dict) else None
     found = found.get("message") if isinstance(found, dict) else found
-    return "; ".join(map(str, found)) if isinstance(found, list) else str(found or text)
+    return "; ".join(map(str, found)) if isinstance(found, list) else str(found or (text if reply else ""))

@@ -17,8 +17,9 @@ from feedscout.model.channel import Channel, ChannelSecret
 from feedscout.model.delivery import DIGEST
 from feedscout.model.news import FeedEntry
 from feedscout.modules.minor_changes import without_minor_changes
+from feedscout.notify.entry_text import entry_lines
 from feedscout.notify.message import Message, Section
-from feedscout.notify.plain_text import entry_lines, headline, minor_lines, name_and_title
+from feedscout.notify.plain_text import headline, minor_lines, name_and_title
 from feedscout.text.address import host_of, normalise
 from feedscout.text.strings import counted, one_line, printable
 
@@ -49,7 +50,7 @@ def mail_address(url: str) -> str:
 
 def mail_link(action: str, channel: Channel, key: str, app_base: str) -> str:
     """The address at which the web app lets a mail's reader `confirm` or `unsubscribe`, with no sign-in."""
-    return f"{app_base}/{action}?{urlencode({'user': channel.owner, 'channel': channel.name, 'key': key})}"
+    return f"{app_base}/{action}?{urlencode({'user': channel.owner, 'channel': channel.uid, 'key': key})}"
 
 
 def notification_mail(channel: Channel, secret: ChannelSecret, message: Message, sender: str) -> EmailMessage:
@@ -110,7 +111,9 @@ def _with_content(mail: EmailMessage, parts: list[tuple[str, str]]) -> EmailMess
 
 
 def _parts(message: Message) -> Iterator[tuple[str, str]]:
-    room, left = _BODIES_BYTES, MAX_MAILED_ENTRIES
+    room, left, notes = _BODIES_BYTES, MAX_MAILED_ENTRIES, list(message.notes)
+    if sum(section.size for section in message.sections) > room:
+        notes.append("The later entries have only their titles here. Your feeds have them in full.")
     for section in message.news:
         if left <= 0:
             break
@@ -128,7 +131,7 @@ def _parts(message: Message) -> Iterator[tuple[str, str]]:
         items = "".join(f"<li>{escape(line.removeprefix('• '))}</li>" for line in lines[1:])
         heading = f'<h2 style="font-size:15px;margin:24px 0 0;color:#777">{lines[0]}</h2>'
         yield "\n".join([f"== {lines[0]} ==", *lines[1:]]), f'{heading}<ul style="{_GREY}">{items}</ul>'
-    for note in message.notes:
+    for note in notes:
         yield note, f"<p><em>{escape(note)}</em></p>"
 
 

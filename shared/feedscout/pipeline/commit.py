@@ -98,12 +98,12 @@ def _run_owed_work(
     result: the commit may have been made by a worker that died.
     """
     # A repeat publishes regardless: the worker that died may have overwritten a later worker's files.
-    if is_repeat or (state and state.published < state.feed_version):
+    if publishes := is_repeat or (state and state.published < state.feed_version):
         publish(backend, watch, state)
-        if state and state.entries:
-            queue_pings(backend, state.watch)
     if state and state.owed:
         fill_outboxes(backend, state, staged)
+    if publishes and state and state.entries:
+        queue_pings(backend, state.watch)
     if state and state.summary_due and state.summary_due <= backend.now():
         publish_summary(backend, watch)
 

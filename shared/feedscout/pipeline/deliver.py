@@ -14,22 +14,24 @@ from feedscout.model.channel import Channel
 from feedscout.model.delivery import TEST, ChannelState, Outgoing
 from feedscout.model.messages import HubPing, NotifyJob, SendReport
 from feedscout.model.news import FeedEntry, stable_id
-from feedscout.model.records import from_record
+from feedscout.model.records import DamagedError, from_record
 from feedscout.model.state import new_token
 from feedscout.modules import notices
 from feedscout.notify.message import MAX_BODIES_BYTES, Message, Section, SendError
-from feedscout.notify.services import Sender
+from feedscout.notify.sender import Sender
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.outbox import Outbox, wake_channel
 from feedscout.pipeline.ports import ConflictError, Record
 from feedscout.pipeline.publish import add_to_user_feed, publish_collection_soon
 from feedscout.pipeline.websub import ping_hub
-from feedscout.text.strings import counted
+from feedscout.text.strings import counted, moment
 
 LONGEST_RUN = timedelta(seconds=20)
 """No message begins later in a job, so that a slow channel gives up its worker. The rest goes in the next."""
 _EARLY = timedelta(seconds=5)
 """How far the scheduler's clock may run ahead of ours."""
+_LONGEST_SLEEP = timedelta(days=1, hours=1)
+"""A later job was scheduled while the clock ran ahead."""
 _BETWEEN_PRUNINGS = timedelta(days=1)
 
 
@@ -52,7 +54,7 @@ def run_notify_job(
     except ConflictError:
         if channel_of(backend, job):  # otherwise its removal deleted the state, and queues the job that cleans up
             raise
-    return SendReport(channel=channel.name, sent=run.sent, error=run.error, next_try=run.state.wakes_at)
+    return SendReport(channel=channel.name, sent=run.sent, error=run.error, next_try=run.state.due)
 
 
 def send_test(backend: Backend, job: NotifyJob) -> SendReport:
@@ -99,14 +101,14 @@ class _Run:
 
     def is_asleep(self) -> bool:
         """A job is scheduled, and whatever holds the channel till then holds new batches too."""
-        wakes_at = self.state.wakes_at
-        return self.state.version == self._channel.version and bool(
-            wakes_at and self._backend.now() + _EARLY < wakes_at
-        )
+        stored = self._stored
+        if not (stored and stored.wakes_at and stored.version == self._channel.version):
+            return False
+        return _EARLY < stored.wakes_at - self._backend.now() < _LONGEST_SLEEP
 
     def send_all(self, *, is_asked: bool, until: Callable[[], bool]) -> None:
         backend, began = self._backend, self._backend.now()
-        self.state = replace(self.state, wakes_at=None, next_try=None if is_asked else self.state.next_try)
+        self.state = replace(self.state, due=None, wakes_at=None, next_try=None if is_asked else self.state.next_try)
         while self._is_active():
             channel, now = self._channel, backend.now()
             waiting = [] if self.state.outgoing else self._outbox.waiting()
@@ -114,9 +116,9 @@ class _Run:
                 self._save(replace(self.state, is_held=False))
                 return
             if (due := delivery.due_time(channel, self.state, waiting, now)) > now:
-                if not (self._stored and self._stored.wakes_at == due and now + _EARLY < due):
-                    wake_channel(backend, self._job, due)  # before the write, which says that this was done
-                self._save(delivery.waiting_until(channel, self.state, due, now))
+                state = delivery.waiting_until(channel, self.state, due, now)
+                wake_channel(backend, self._job, state.wakes_at)  # before the write, which says that this was done
+                self._save(state)
                 return
             if until() or now - began > LONGEST_RUN:
                 self._save(self.state)
@@ -134,8 +136,7 @@ class _Run:
         if channel is None or channel.inactive == "unsubscribed":
             self._outbox.delete()
             return False
-        if self.state.version != channel.version:
-            self.state = replace(delivery.without_wait(self.state), version=channel.version)
+        self.state = delivery.after_edits(channel, self.state, self._backend.now())
         if channel.inactive:
             self._save(self.state)
         return not channel.inactive
@@ -144,8 +145,9 @@ class _Run:
         backend, outgoing = self._backend, self.state.outgoing
         assert outgoing
         message = _message(backend, self._channel, self.state, outgoing)
-        if not message.news:
-            self._save(replace(self.state, outgoing=None, finished=outgoing.batches))
+        if not message.news:  # none of its batches can be read
+            lost = self.state.undelivered + delivery.entries_in(outgoing.batches)
+            self._save(replace(self.state, outgoing=None, finished=outgoing.batches, undelivered=lost))
             return
         try:
             _send(backend, self._channel, message)
@@ -154,7 +156,7 @@ class _Run:
             state = delivery.failed(
                 self.state, self.error, backend.now(), error.retry_after, is_refusal=error.is_refusal
             )
-            self._save(replace(state, owes_notice=state.owes_notice or error.is_gone))
+            self._save(replace(state, owes_notice=True, off_since=backend.now()) if error.is_gone else state)
             if error.is_gone:
                 self._switch_off()
         else:
@@ -195,9 +197,10 @@ def _message(backend: Backend, channel: Channel, state: ChannelState, outgoing: 
     """Reads the message's batches, and groups them by watch."""
     outbox, room = Outbox(backend, channel.uid), 0 if outgoing.is_brief else MAX_BODIES_BYTES
     sections: dict[str, Section] = {}
+    owed, taken = delivery.entries_in(outgoing.batches), 0
     for batch in filter(None, map(outbox.read, outgoing.batches)):
-        batch = batch.within(room)
-        room -= batch.size
+        batch = replace(batch, entries=batch.entries[: (outgoing.most_entries or owed) - taken]).within(room)
+        room, taken = room - batch.size, taken + len(batch.entries)
         earlier = sections[batch.watch_id].entries if batch.watch_id in sections else ()
         sections[batch.watch_id] = replace(batch, entries=earlier + batch.entries)
     for minor in () if outgoing.is_brief else _minor_changes(backend, channel, outgoing):
@@ -207,7 +210,7 @@ def _message(backend: Backend, channel: Channel, state: ChannelState, outgoing: 
         kind=outgoing.kind,
         created=outgoing.created,
         sections=tuple(sections.values()),
-        notes=tuple(_notes(channel, state, outgoing)),
+        notes=tuple(_notes(channel, state, outgoing, owed - taken)),
         app_base=backend.app_base(),
         feed_base=backend.feed_base(),
     )
@@ -219,12 +222,21 @@ def _minor_changes(backend: Backend, channel: Channel, outgoing: Outgoing) -> It
     for state in backend.store.states_of(channel.owner):
         watch = state.watch
         if state.baseline and state.last_minor and state.last_minor > since and channel.hears(watch):
-            minor = ChangeLog.of(backend.archive.memory(state.uid, state.baseline)).minor
+            try:
+                minor = ChangeLog.of(backend.archive.memory(state.uid, state.baseline)).minor
+            except DamagedError:  # that is the watch's trouble, and must not hold up the others' entries
+                continue
             if titles := tuple(each.title for each in minor if since < each.at <= outgoing.created):
                 yield Section(watch_id=watch.id, name=state.name, url=watch.url, tags=watch.tags, minor=titles)
 
 
-def _notes(channel: Channel, state: ChannelState, outgoing: Outgoing) -> Iterator[str]:
+def _notes(channel: Channel, state: ChannelState, outgoing: Outgoing, left_out: int) -> Iterator[str]:
+    if outgoing.is_brief:
+        yield "The whole message was refused, so this has only titles and links."
+    if left_out:
+        yield f"{counted(left_out, 'more change')} could not be included; see your feed."
+    if state.off_since:
+        yield f"This channel was off from {moment(state.off_since)}; see your feed for that time."
     if state.undelivered:
         yield f"{counted(state.undelivered, 'earlier change')} could not be delivered here; see your feed."
     if outgoing.fills_the_hour:

@@ -42,7 +42,8 @@ class Outbox:
 
     def names(self) -> list[str]:
         """Oldest first, and with any copy of a batch that was sent."""
-        return [key.rpartition("/")[2] for key in self.backend.bucket.keys(self._path(""))]
+        names = (key.rpartition("/")[2] for key in self.backend.bucket.keys(self._path("")))
+        return [name for name in names if name[:14].isdecimal()]  # a desktop may leave its own files in a folder
 
     def waiting(self) -> list[str]:
         """The batches that were not sent yet, oldest first. Copies of the others are deleted."""

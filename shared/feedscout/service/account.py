@@ -70,8 +70,8 @@ class Account(WatchIndex):
         earlier = state.watch.notify if state and isinstance(state.watch.notify, list) else []
         for name in watch.notify:
             if name.casefold() not in map(str.casefold, names + earlier):
-                message = advised(f"notify: {unknown('channel', name, names)}", Remedy.ADD_CHANNEL)
-                raise DocumentError(("notify", message))
+                message = f"notify: {unknown('channel', name, names)}"
+                raise DocumentError(("notify", message if "?" in message else advised(message, Remedy.ADD_CHANNEL)))
 
     def add(self, watch: UserURL) -> None:
         """Saves a new watch. Raises TakenError if one with other settings has its id."""

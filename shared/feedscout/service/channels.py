@@ -1,12 +1,13 @@
 """Adds, edits, tests and removes one user's channels. No address goes back to a front end."""
 
 import hmac
+import re
 import secrets
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import datetime
-from typing import Annotated, Any, Literal
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
@@ -23,11 +24,13 @@ from feedscout.model.channel import (
     QuietHours,
     checked_channel_name,
 )
-from feedscout.model.delivery import FAILING_AFTER, ChannelState, entries_in
+from feedscout.model.delivery import FAILING_AFTER, ChannelState, after_edits, entries_in
 from feedscout.model.messages import NotifyJob, SendReport
 from feedscout.model.state import new_token
+from feedscout.model.triggers import LONGEST_INTERVAL, Timetable
 from feedscout.model.watch import checked_name
-from feedscout.notify.services import Destination, destination_of, why_no_mail
+from feedscout.notify.address import Destination, destination_of
+from feedscout.notify.sender import why_no_mail
 from feedscout.notify.webhook import checked_signing_secret, new_signing_secret
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.outbox import Outbox, wake_channel
@@ -36,7 +39,18 @@ from feedscout.service.checks import missing
 from feedscout.service.platform import Platform
 from feedscout.text.strings import key_spelling, unknown
 
+T = TypeVar("T")
+
 STATUSES = ("new", "ok", "retrying", "failing", "unconfirmed", "unsubscribed", "gone")
+
+
+def _comes_within_a_year(trigger: str) -> str:
+    """Entries would otherwise pile up for ever."""
+    now = datetime.now(UTC)
+    following = Timetable(triggers=(trigger,), timezone="UTC", seed="0").next_after(now)
+    if following is None or following - now > LONGEST_INTERVAL:
+        raise InputError("this does not fire within a year")
+    return trigger
 
 
 class ChannelSettings(BaseModel):
@@ -45,7 +59,10 @@ class ChannelSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
     tags: Annotated[Tags, Field(description="It hears only the watches with one of these tags. All, if empty.")] = []
-    digest: Annotated[Trigger | None, Field(description="A trigger. One message then has all since the last.")] = None
+    digest: Annotated[
+        Annotated[Trigger, AfterValidator(_comes_within_a_year)] | None,
+        Field(description="A trigger. One message then has all since the last."),
+    ] = None
     quiet: Annotated[
         Annotated[str, Field(max_length=40), AfterValidator(lambda text: str(QuietHours.parse(text)))] | None,
         Field(description="Hours in which nothing is sent, as in 22:00-07:00."),
@@ -150,7 +167,7 @@ class Channels:
         secret = replace(secret, signing_secret=_signing_secret(given, replace(channel, **values), old.signing_secret))
         if secret != old:
             self._backend.secret_store.set_channel(channel.uid, secret)
-        if _revise(self._backend, channel, **values) is None:
+        if _revise(self._backend, channel, *["restarted_in"] * (secret != old), **values) is None:
             self._backend.secret_store.delete_channel(channel.uid)
             raise MissingError(f"the channel {channel.name!r} was removed")
         is_made = secret.signing_secret != old.signing_secret and is_blank(given.get("signing_secret"))
@@ -164,9 +181,9 @@ class Channels:
         channel = self.get(name)
         report = self._platform.send_test(NotifyJob.of(channel))
         if report.sent and channel.inactive == "gone":
-            _revise(self._backend, channel, inactive=None)
-        elif report.sent and not channel.inactive and self._state(channel).error_count:
-            _revise(self._backend, channel)
+            _revise(self._backend, channel, "restarted_in", "tested_in", inactive=None)
+        elif report.sent and not channel.inactive:
+            _revise(self._backend, channel, "restarted_in", "tested_in")
         return report
 
     def remove(self, name: str) -> list[str]:
@@ -197,7 +214,7 @@ class Channels:
             "tags": list(channel.tags),
             "status": _status_name(channel, state),
             "waiting": entries_in(waiting),
-            "next_message": _iso(state.wakes_at if waiting else None),
+            "next_message": _iso(state.due if waiting else None),
             "last_sent": _iso(state.last_sent),
             "error_count": state.error_count,
             "last_error": state.last_error,
@@ -205,20 +222,19 @@ class Channels:
         }
 
     def _state(self, channel: Channel) -> ChannelState:
-        return self._store.channel_state(channel.uid).get() or ChannelState()
+        return after_edits(channel, self._store.channel_state(channel.uid).get() or ChannelState(), self._backend.now())
 
     def _destination(self, given: Mapping[str, Any]) -> Destination:
-        found: Destination = _checked("url", lambda url: destination_of(url, self._backend.settings), given)
-        return found
+        return _checked("url", lambda url: destination_of(url, self._backend.settings), given)
 
 
 MailAction = Literal["confirm", "unsubscribe"]
 
 
-def channel_of_link(backend: Backend, action: MailAction, owner: str, name: str, key: str) -> Channel:
+def channel_of_link(backend: Backend, action: MailAction, owner: str, uid: str, key: str) -> Channel:
     """The channel that a link in a mail is for. Raises MissingError unless its key is right."""
     with suppress(InputError):
-        channel = backend.store.channel(checked_name(owner), checked_name(name)).get()
+        channel = next((each for each in backend.store.channels(checked_name(owner)) if each.uid == uid), None)
         secret = channel and backend.secret_store.channel(channel.uid)
         wanted = secret and (secret.confirm_key if action == "confirm" else secret.unsubscribe_key)
         if channel and wanted and hmac.compare_digest(wanted.encode(), key.encode(errors="replace")):
@@ -232,11 +248,14 @@ def follow_link(backend: Backend, action: MailAction, channel: Channel) -> None:
         _revise(backend, channel, inactive=inactive)
 
 
-def _revise(backend: Backend, channel: Channel, **values: Any) -> Channel | None:
-    """Stores a change of settings, which ends any wait, and has the notify stage look again."""
+def _revise(backend: Backend, channel: Channel, *marks: str, **values: Any) -> Channel | None:
+    """Stores a new version, and has the notify stage look again. `marks` are the fields that are to name it."""
 
     def revised(old: Channel | None) -> Channel | None:
-        return replace(old, **values, version=old.version + 1) if old and old.uid == channel.uid else None
+        if old is None or old.uid != channel.uid:
+            return None
+        versions: dict[str, Any] = dict.fromkeys(("version", *marks), old.version + 1)
+        return replace(old, **values, **versions)
 
     latest = backend.store.channel(channel.owner, channel.name).update(revised)
     wake_channel(backend, NotifyJob.of(channel))
@@ -245,13 +264,13 @@ def _revise(backend: Backend, channel: Channel, **values: Any) -> Channel | None
 
 def holds_address(value: object) -> bool:
     """Whether a value that is meant to be a channel's name or setting has an address or a signing secret in it."""
-    return any(mark in str(value).lower() for mark in ("://", "mailto:", "whsec_"))
+    return bool(re.search(r"://|mailto:|whsec_|\w\.[a-z]{2,}/\S{8}", str(value).lower()))
 
 
 def _status_name(channel: Channel, state: ChannelState) -> str:
     if state.error_count and not channel.inactive:
         return "failing" if state.error_count >= FAILING_AFTER else "retrying"
-    return channel.inactive or ("ok" if state.last_sent else "new")
+    return channel.inactive or ("ok" if state.last_sent or channel.tested_in else "new")
 
 
 def _with_plain_keys(document: object, *further: str) -> dict[str, Any]:
@@ -270,7 +289,7 @@ def _with_plain_keys(document: object, *further: str) -> dict[str, Any]:
     return given
 
 
-def _checked(key: str, check: Any, given: Mapping[str, Any]) -> Any:
+def _checked(key: str, check: Callable[[str], T], given: Mapping[str, Any]) -> T:
     try:
         if not isinstance(value := given.get(key), str) or not value.strip():
             raise InputError("this is required, as text")
@@ -293,7 +312,7 @@ def _signing_secret(given: Mapping[str, Any], channel: Channel, old: str) -> str
         return (old or new_signing_secret()) if channel.service == WEBHOOK else ""
     if channel.service != WEBHOOK:
         raise DocumentError(("signing_secret", "signing_secret: only a webhook has one"))
-    return str(_checked("signing_secret", checked_signing_secret, given))
+    return _checked("signing_secret", checked_signing_secret, given)
 
 
 def _iso(time: datetime | None) -> str | None:

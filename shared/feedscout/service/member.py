@@ -18,10 +18,10 @@ from feedscout.service.checks import Checked, check_now
 from feedscout.service.platform import Platform
 from feedscout.service.request_limits import (
     channels_lock,
-    count_confirmation,
     count_fetches,
+    count_mail,
     locked_ids,
-    require_confirmation_left,
+    require_mail_left,
     watch_lock,
 )
 from feedscout.service.transfer import ImportReport, import_watches
@@ -148,11 +148,11 @@ class Member:
             raise DocumentError(("url", f"url: {channels.why_no_mail}"))
         with channels_lock(self.backend, owner):
             if is_mail:
-                require_confirmation_left(self.backend, owner)
+                require_mail_left(self.backend, owner, "confirmation")
             channels.add(draft)
             if not is_mail:
                 return draft.channel, None
-            count_confirmation(self.backend, owner)
+            count_mail(self.backend, owner, "confirmation")
         return draft.channel, self._send_test(draft.channel)
 
     def edit_channel(self, name: str, changes: object) -> bool:
@@ -165,8 +165,8 @@ class Member:
         """Sends a test message, or the confirmation mail to an address that has not agreed to hear anything."""
         channel = self.account.channels.get(name)
         count_fetches(self.backend, self.user.name, 1)
-        if _needs_confirming(channel) and not self.account.channels.why_no_mail:
-            count_confirmation(self.backend, self.user.name)
+        if channel.service == MAIL and not self.account.channels.why_no_mail:
+            count_mail(self.backend, self.user.name, "confirmation" if _needs_confirming(channel) else "test")
         return self._send_test(channel)
 
     def import_file(self, name: str, data: bytes, *, dry_run: bool) -> ImportReport:

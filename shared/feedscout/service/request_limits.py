@@ -1,4 +1,4 @@
-"""Limits a user's requests: one change at a time, so many fetches a minute, and so many confirmation mails a day.
+"""Limits a user's requests: one change at a time, so many fetches a minute, and so many mails a day.
 
 All are kept in the table, since each Lambda instance has its own memory.
 """
@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from math import ceil
+from typing import Literal
 
 from feedscout.errors import InputError, TakenError
 from feedscout.model.records import from_record
@@ -19,8 +20,9 @@ from feedscout.text.strings import moment
 
 FETCHES_A_MINUTE = 120
 """Previews, manual checks, and tests and edits of channels: the requests that make feedscout call on other sites."""
-CONFIRMATIONS_A_DAY = 5
-"""These mails go to people who may not have asked for them."""
+MailKind = Literal["confirmation", "test"]
+MAILS_A_DAY = {"confirmation": 5, "test": 10}
+"""These pass a channel's cap, use up the operator's quota, and go to people who may not have asked for them."""
 _DAY = timedelta(days=1)
 _LOCK_LIFE = timedelta(minutes=2)
 """After this, the request is taken to have died."""
@@ -54,34 +56,34 @@ def count_fetches(backend: Backend, owner: str, fetches: int) -> None:
 
 
 @dataclass(frozen=True)
-class _Confirmations:
+class _SentMails:
     times: tuple[datetime, ...] = ()
 
 
-def count_confirmation(backend: Backend, owner: str) -> None:
-    """Counts a confirmation mail that is about to be sent. Raises RateError if the last 24 hours had too many.
+def count_mail(backend: Backend, owner: str, kind: MailKind) -> None:
+    """Counts a mail that is about to be sent. Raises RateError if the last 24 hours had too many.
 
     The count is the user's and not a channel's, so removing a channel does not reset it.
     """
     now = backend.now()
-    _confirmations(backend, owner).update(lambda old: _with_confirmation(old, now))
+    _sent_mails(backend, owner, kind).update(lambda old: _with_mail(old, kind, now))
 
 
-def require_confirmation_left(backend: Backend, owner: str) -> None:
-    """Raises RateError as `count_confirmation` would, and counts nothing."""
-    _with_confirmation(_confirmations(backend, owner).get(), backend.now())
+def require_mail_left(backend: Backend, owner: str, kind: MailKind) -> None:
+    """Raises RateError as `count_mail` would, and counts nothing."""
+    _with_mail(_sent_mails(backend, owner, kind).get(), kind, backend.now())
 
 
-def _confirmations(backend: Backend, owner: str) -> Cell[_Confirmations]:
-    return Cell(backend.table, Key(rate_partition(owner), "confirmations"), _Confirmations)
+def _sent_mails(backend: Backend, owner: str, kind: MailKind) -> Cell[_SentMails]:
+    return Cell(backend.table, Key(rate_partition(owner), f"{kind}-mails"), _SentMails)
 
 
-def _with_confirmation(old: _Confirmations | None, now: datetime) -> _Confirmations:
-    recent = [time for time in (old or _Confirmations()).times if now - time < _DAY]
-    if len(recent) >= CONFIRMATIONS_A_DAY:
-        free_at, limit = min(recent) + _DAY, f"you may send {CONFIRMATIONS_A_DAY} confirmation mails a day"
+def _with_mail(old: _SentMails | None, kind: MailKind, now: datetime) -> _SentMails:
+    recent = [time for time in (old or _SentMails()).times if now - time < _DAY]
+    if len(recent) >= MAILS_A_DAY[kind]:
+        free_at, limit = min(recent) + _DAY, f"you may send {MAILS_A_DAY[kind]} {kind} mails a day"
         raise RateError(f"{limit}; try again after {moment(free_at)}", ceil((free_at - now).total_seconds()))
-    return _Confirmations((*recent, now))
+    return _SentMails((*recent, now))
 
 
 @dataclass(frozen=True)
