@@ -156,6 +156,23 @@ def test_what_waits_follows_a_test_that_arrives(cli, site, hook):
     assert hook.titles == [["Test message"], ["Fare 1 → 2"]]
 
 
+def test_a_stalled_command_leaves_a_later_channel_of_its_name_alone(local, monkeypatch):
+    local.add_channel("https://example.org/old")
+    channels, later = local.account().channels, local.account().channels
+    old, late = channels.get("hook"), channels.parse({"name": "hook", "url": "a@example.org"}, needs_confirming=False)
+    later.remove("hook")
+    local.add_channel("https://example.org/new")
+    monkeypatch.setattr(channels, "get", lambda _: old)
+    monkeypatch.setattr(channels, "all", list)
+    channels.remove("hook")
+    with pytest.raises(ValueError, match="exists"):
+        channels.add(late)
+    assert (list(later.by_address()), len(local.backend.secret_store.channel_uids())) == (
+        ["https://example.org/new"],
+        1,
+    )
+
+
 def test_the_number_of_channels_is_limited(local):
     for n in range(MAX_CHANNELS):
         local.add_channel("https://example.org/", str(n))

@@ -103,8 +103,8 @@ class Deliveries:
             self._last_tries.pop(worker).is_recorded = True
             history = self._channels[arguments[0].pk.removeprefix("channel#")]
             history.has_been_failing |= _is_failing(history.tries)
-        elif call == "table.delete" and arguments[0][0] in self._uids:
-            self._channels[self._uids.pop(arguments[0][0])].rows.append((self._step, None))
+        elif call == "table.discard" and result and arguments[0] in self._uids:
+            self._channels[self._uids.pop(arguments[0])].rows.append((self._step, None))
         elif call == "vault.put" and arguments[0].startswith("channels/"):
             self.addresses[json.loads(arguments[1])["url"]] = arguments[0].removeprefix("channels/")
 

@@ -34,7 +34,6 @@ from feedscout.notify.sender import why_no_mail
 from feedscout.notify.webhook import checked_signing_secret, new_signing_secret
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.outbox import Outbox, wake_channel
-from feedscout.pipeline.ports import ConflictError
 from feedscout.service.checks import missing
 from feedscout.service.platform import Platform
 from feedscout.text.strings import key_spelling, unknown
@@ -133,11 +132,10 @@ class Channels:
         if len(others) >= MAX_CHANNELS:
             raise InputError(f"a user may have {MAX_CHANNELS} channels; remove one")
         self._backend.secret_store.set_channel(channel.uid, draft.secret)
-        try:
-            self._store.channel(self._owner, channel.name).swap(channel, None)
-        except ConflictError:
+        stored = self._store.channel(self._owner, channel.name).update(lambda old: old or channel)
+        if stored is None or stored.uid != channel.uid:
             self._backend.secret_store.delete_channel(channel.uid)
-            raise taken from None
+            raise taken
 
     def by_address(self) -> dict[str, Channel]:
         """The channels by their addresses, spelt as a draft's secret has them."""
@@ -189,7 +187,10 @@ class Channels:
     def remove(self, name: str) -> list[str]:
         """Deletes a channel with what waits for it. Returns the ids of the watches whose `notify` still names it."""
         channel = self.get(name)
-        self._store.channel(self._owner, channel.name).delete()
+        cell = self._store.channel(self._owner, channel.name)
+        latest, revision = cell.read()
+        while latest and latest.uid == channel.uid and not cell.discard(revision):  # never a later one of its name
+            latest, revision = cell.read()
         self._backend.secret_store.delete_channel(channel.uid)
         Outbox(self._backend, channel.uid).delete()
         wake_channel(self._backend, NotifyJob.of(channel))  # to delete what a running job writes after this
