@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
@@ -106,6 +106,17 @@ def test_every_marked_word_is_told(old, new):
         html, lines = LexborHTMLParser(entry.html), told(entry)[1:-1]
         assert len(lines) == len(html.css("p:has(del, ins)"))
         assert all(any(mark.text() in line for line in lines) for mark in html.css("del, ins"))
+
+
+_PIECES = ["<p>", '<p style="color:#777">', "<del>", "</del>", "<ins>", "</ins>", " ", " → ", "€5", "<td>", "<svg>"]
+
+
+@settings(max_examples=300, derandomize=True, database=None, deadline=None)
+@given(st.lists(st.sampled_from(_PIECES), max_size=12).map("".join))
+@example('<p style="color:#777">a</p><p><ins></ins></p>')
+def test_any_markup_can_be_told(html):
+    lines = told(news("Changed", html))
+    assert (lines[1], lines[-1]) == ("Changed", URL)
 
 
 def test_a_long_line_keeps_all_its_edits_where_there_is_room_and_is_not_cut_at_an_arrow():

@@ -98,7 +98,7 @@ def _name_the_place(context: LexborNode, moved: set[str]) -> None:
         line = line.next
     if line is None or (mark := line.css_first("del, ins")) is None or len(line.text()) > _SHORT_LINE:
         return
-    label = line.text().partition(mark.text())[0]
+    label = line.text()[: line.text().find(mark.text())]
     is_whole_line = mark.prev is None and mark.next is None
     if mark.text() in moved if is_whole_line else not any(map(str.isalpha, label)):
         note = LexborHTMLParser(f"<span> (below “{escape(one_line(context.text(), 50))}”)</span>").css("span")[0]
