@@ -5,6 +5,7 @@ import pytest
 
 from feedscout.cli.main import main
 from tests.support.loopback import Site
+from tests.support.receivers import Hook
 from tests.support.worlds import NO_ACCOUNT, AwsWorld, LocalWorld
 
 
@@ -28,6 +29,11 @@ def site():
 def other_site():
     with Site() as site:
         yield site
+
+
+@pytest.fixture
+def hook(other_site):
+    return Hook(other_site)
 
 
 @pytest.fixture

@@ -25,11 +25,6 @@ TOKEN = "marker-h00k-t0ken"
 
 
 @pytest.fixture
-def hook(other_site):
-    return Hook(other_site)
-
-
-@pytest.fixture
 def person(local):
     return Person(local)
 

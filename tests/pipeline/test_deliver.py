@@ -19,11 +19,6 @@ from tests.support.receivers import Hook
 from tests.support.whole_pages import whole_page
 
 
-@pytest.fixture
-def hook(other_site):
-    return Hook(other_site)
-
-
 class Fares:
     """Watches of pages whose fare rises by one with each change."""
 

@@ -15,7 +15,7 @@ import pytest
 from tests.support.emulator import NAME, SENDER, eventually
 from tests.support.publisher import Publisher
 from tests.support.reading import parsed
-from tests.support.receivers import Hook, text_of
+from tests.support.receivers import text_of
 from tests.support.whole_pages import whole_page
 
 pytestmark = pytest.mark.stack
@@ -31,11 +31,6 @@ def run(stack, cli, request):
     cli("--stack", NAME, "user", "add", user)
     yield lambda *arguments, **options: cli("--stack", NAME, "--user", user, *arguments, **options)
     cli("--stack", NAME, "user", "remove", user, "--with-watches")
-
-
-@pytest.fixture
-def hook(other_site):
-    return Hook(other_site)
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from typing import Any
 from werkzeug import Response
 
 from feedscout.admin import api_channels
-from feedscout.admin.openapi import (
+from feedscout.admin.api_bodies import (
     CheckSchema,
     DifferenceSchema,
     FeedbackSchema,
@@ -26,8 +26,8 @@ from feedscout.admin.openapi import (
     SecretValueSchema,
     ValueSchema,
     VersionSchema,
-    describe,
 )
+from feedscout.admin.openapi import describe
 from feedscout.admin.routing import Request, Routes, as_json
 from feedscout.errors import DocumentError
 from feedscout.model.watch import WatchRef, name_of

@@ -6,9 +6,10 @@ from http import HTTPStatus
 
 from werkzeug import Response
 
-from feedscout.admin.openapi import ChannelHealthSchema, SendResultSchema
+from feedscout.admin.api_bodies import ChannelHealthSchema
 from feedscout.admin.routing import Request, Routes, as_json
 from feedscout.errors import DocumentError
+from feedscout.service.member import SendResult
 
 _READ_ONLY = {"name", "confirmation", *(field.name for field in fields(ChannelHealthSchema))}
 _CHANNEL = "/api/channels/<name>"
@@ -55,7 +56,7 @@ def delete_channel(request: Request) -> Response:
     return Response(status=HTTPStatus.NO_CONTENT)
 
 
-@routes.on("POST", f"{_CHANNEL}/test", gives=SendResultSchema)
+@routes.on("POST", f"{_CHANNEL}/test", gives=SendResult)
 def test_channel(request: Request) -> Response:
     """Send a test message, or ask a mail address again to confirm. The status is 200 even if the send fails."""
     return as_json(request.member.test_channel(request.parameters["name"]))

@@ -62,7 +62,7 @@ def _test(channels: Channels, arguments: Namespace) -> int:
     if report.error:
         print(printable(f"{channel.name}: not delivered: {report.error}"), file=sys.stderr)
         return 1
-    what = "the request to confirm" if channel.service == MAIL and channel.inactive else "a test message"
+    what = "the request to confirm" if channel.needs_confirming else "a test message"
     say(f"{channel.name}: sent {what} ({report.answer})")
     return 0
 

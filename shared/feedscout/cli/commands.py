@@ -89,11 +89,16 @@ def show(account: Account, arguments: Namespace) -> int:
         elif name == "embedded_resources":
             for each in value:
                 say(f"{'embedded:':<17}{each['url']}" + (f" ({each['error']})" if each["error"] else ""))
-        elif value is not True if name == "notify" else value and name != "rules":
+        elif _is_shown(name, value):
             say(f"{name + ':':<16} {_readable(name, value)}")
     if status["url"]:
         print_feedback(WatchHistory.of(account.backend, account.ref(arguments.id)))
     return 0
+
+
+def _is_shown(name: str, value: Any) -> bool:
+    """Empty values are left out, and `notify` at its default. Rules have their own lines."""
+    return value is not True if name == "notify" else bool(value) and name != "rules"
 
 
 def _readable(name: str, value: Any) -> str:

@@ -17,7 +17,8 @@ _CLOSING_NOTE_BYTES = 300
 """For the counts of the lines and of the minor changes that did not fit."""
 _LINK_SCHEMES = ("http:", "https:", "mailto:")
 # Readers that drop styles still strike out `del` and underline `ins`.
-_STYLES = {"del": "background:#ffd7d5;color:#82071e", "ins": "background:#ccffd8;color:#055d20"}
+MARK_STYLES = {"del": "background:#ffd7d5;color:#82071e", "ins": "background:#ccffd8;color:#055d20"}
+CONTEXT_STYLE = "color:#777"
 
 _LEAD_WORDS = 5
 _MOST_ATTACHED = 6
@@ -119,7 +120,7 @@ def _paragraphs(hunks: list[Hunk], line_bytes: int) -> Iterator[tuple[str, bool]
 
 
 def _context(side: Side, *, keep_start: bool) -> str:
-    return f'<p style="color:#777">{_shortened(side.words, keep_start, not keep_start).strip()}</p>'
+    return f'<p style="{CONTEXT_STYLE}">{_shortened(side.words, keep_start, not keep_start).strip()}</p>'
 
 
 def _changed_line(change: Change, room: int) -> str:
@@ -154,7 +155,7 @@ def _edit(stretch: Stretch) -> str:
 
 def _marked(tag: str, words: list[Word]) -> str:
     more = " …" if len(words) > _MOST_MARKED_WORDS else ""
-    return f'<{tag} style="{_STYLES[tag]}">{_linked(words[:_MOST_MARKED_WORDS]).strip()}{more}</{tag}>'
+    return f'<{tag} style="{MARK_STYLES[tag]}">{_linked(words[:_MOST_MARKED_WORDS]).strip()}{more}</{tag}>'
 
 
 def _shortened(words: list[Word], keep_start: bool, keep_end: bool) -> str:

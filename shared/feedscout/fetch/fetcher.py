@@ -32,14 +32,18 @@ class Purpose(Enum):
     """A picture or a page that the watched page links to. It uses the session, and never signs in."""
 
 
+def status_phrase(status: int) -> str:
+    """The standard's words for a status, if it has any."""
+    return next((known.phrase for known in HTTPStatus if known == status), "")
+
+
 class StatusError(CheckError):
     """The site answered with an error status. The message has the standard's words for it, not the server's."""
 
     def __init__(
         self, url: str, status: int, *, bot_check: str | None = None, retry_after: datetime | None = None
     ) -> None:
-        phrase = next((known.phrase for known in HTTPStatus if known == status), "")
-        text = f"HTTP {status} {phrase}".strip()
+        text = f"HTTP {status} {status_phrase(status)}".strip()
         super().__init__(f"{text}: {bot_check}" if bot_check else text)
         self.url, self.host, self.status, self.retry_after = url, host_of(url), status, retry_after
         self.is_bot_check = bot_check is not None

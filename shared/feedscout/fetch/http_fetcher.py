@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
@@ -21,6 +21,7 @@ from feedscout.fetch.http_request import HttpAuth, cookie_jar, keeps_method, pre
 from feedscout.fetch.http_response import (
     NO_STUB,
     HttpStream,
+    drained,
     redirect_target,
     refresh_target,
     status_error,
@@ -42,7 +43,6 @@ _Session = LoginSession[HttpAuth]
 
 _REFUSALS = (400, 401, 403, 422)
 MAX_REDIRECTS = 20
-_SHORT_BODY = 65_536
 
 
 class HttpFetcher:
@@ -212,7 +212,7 @@ class HttpFetcher:
                 moves_on = target and without_fragment(resolve(hop.url, target) or hop.url) != hop.url
                 yield redirected(hop, target, keeps_method=False) if target and moves_on else stream
                 return
-            body = _drained(response)
+            body = drained(response)
             if response.status_code == HTTPStatus.NOT_MODIFIED and known:
                 yield None
             elif (target := redirect_target(response)) is not None:
@@ -237,7 +237,7 @@ class HttpFetcher:
         extract_cookies_to_jar(cookies, request, response.raw)
         if auth and not authorization and (digest_answer := auth.digest_answer(request, response)):
             with closing(response):
-                _drained(response)
+                drained(response)
             return self._sent(hop, known, auth, cookies, digest_answer)
         return response
 
@@ -251,11 +251,3 @@ class HttpFetcher:
                 raise CheckError(why_no_reply(error, hop.host)) from None
         if self._transport.expired:  # with no error too: a cut connection looks like the end of a reply with no length
             raise CheckError(f"timed out: {hop.host} gave no complete reply within {self._transport.seconds:g} s")
-
-
-def _drained(response: requests.Response) -> bytes:
-    """Reads a short body to its end, which keeps the connection. The status stands even if the body is broken."""
-    with suppress(OSError, HTTPError):
-        body: bytes = response.raw.read(_SHORT_BODY, decode_content=True)
-        return body
-    return b""

@@ -5,7 +5,7 @@ import socket
 import ssl
 import string
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 from http import HTTPStatus
@@ -13,7 +13,7 @@ from http.client import IncompleteRead
 from urllib.parse import quote, urlsplit
 
 from requests import Response
-from urllib3.exceptions import DecodeError, ProtocolError
+from urllib3.exceptions import DecodeError, HTTPError, ProtocolError
 
 from feedscout.blocked.vendors import bot_check
 from feedscout.errors import CheckError
@@ -39,6 +39,7 @@ NO_STUB = "+"
 _REDIRECTS = {301, 302, 303, 307, 308}
 _BOT_CHECK_STATUSES = {401, 403, 405, 429, 503}
 _LONGEST_ETAG = 256
+_SHORT_BODY = 65_536
 _MOST_ENCODINGS = 5
 
 
@@ -114,6 +115,14 @@ def _is_an_early_range(response: Response) -> bool:
         return False
     size = int(part[1]) + 1
     return str(size) != part[2] and response.headers.get("content-length") == str(size)
+
+
+def drained(response: Response) -> bytes:
+    """Reads a short body to its end, which keeps the connection. The status stands even if the body is broken."""
+    with suppress(OSError, HTTPError):
+        body: bytes = response.raw.read(_SHORT_BODY, decode_content=True)
+        return body
+    return b""
 
 
 def status_error(response: Response, now: datetime, body: bytes) -> StatusError:

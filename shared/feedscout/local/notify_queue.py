@@ -1,7 +1,7 @@
 """Implements `ports.TimedQueue` on SQLite, for the notify stage. Groups run side by side, each under its own lock."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from feedscout.local.database import Database
-from feedscout.local.queue import MAX_ATTEMPTS, record_failure
+from feedscout.local.queue import MAX_ATTEMPTS, attempt
 from feedscout.pipeline.ports import Record
 
 _LIVE = f"queue = 'notify' AND attempts < {MAX_ATTEMPTS}"
@@ -48,25 +48,8 @@ class SqliteNotifyQueue:
             messages: dict[str, list[tuple[int, int]]] = {}
             for body, number, attempts in self.database.run(statement, [group, now().timestamp()]):
                 messages.setdefault(body, []).append((number, attempts))
-            for body, equal in messages.items():
-                self._handle(group, body, equal, handle, now)
-
-    def _handle(
-        self,
-        group: str,
-        body: str,
-        equal: Sequence[tuple[int, int]],
-        handle: Callable[[Record], object],
-        now: Callable[[], datetime],
-    ) -> None:
-        (number, attempts), *others = equal
-        # Counted first, so that a message that kills the process cannot do so for ever.
-        self.database.change("UPDATE messages SET attempts = attempts + 1 WHERE id = ?", [number], waits=False)
-        for other, _ in others:
-            self.database.change("DELETE FROM messages WHERE id = ?", [other], waits=False)
-        try:
-            handle(json.loads(body))
-        except Exception as error:
-            record_failure(self.database, f"notify failed for {group[:8]}", number, attempts, error, now())
-        else:
-            self.database.change("DELETE FROM messages WHERE id = ?", [number], waits=False)
+            for body, ((number, attempts), *equal) in messages.items():
+                for other, _ in equal:
+                    self.database.change("DELETE FROM messages WHERE id = ?", [other], waits=False)
+                with attempt(self.database, number, attempts, f"notify failed for {group[:8]}", now):
+                    handle(json.loads(body))

@@ -3,7 +3,8 @@
 import json
 import logging
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -57,14 +58,8 @@ class SqliteQueue:
         last, run = 0, self.database.run
         while not until() and (found := run(_NEXT, [self.name, last, now.timestamp() if now else float("inf")])):
             ((last, group, body, attempts, not_before),) = found
-            # Counted first, so that a message that kills the process cannot do so for ever.
-            self.database.change("UPDATE messages SET attempts = attempts + 1 WHERE id = ?", [last], waits=False)
-            try:
+            with attempt(self.database, last, attempts, f"{self.name} failed for {group}", lambda: now):
                 handle(json.loads(body), bool(attempts or not_before))
-            except Exception as error:
-                record_failure(self.database, f"{self.name} failed for {group}", last, attempts, error, now)
-            else:  # if a power cut undoes this, the message is only delivered again
-                self.database.change("DELETE FROM messages WHERE id = ?", [last], waits=False)
 
 
 class MergingQueue(SqliteQueue):
@@ -75,14 +70,25 @@ class MergingQueue(SqliteQueue):
         self.database.run(statement, [self.name, group, json.dumps(body)] * 2)
 
 
-def record_failure(
-    database: Database, what: str, message: int, attempts: int, error: Exception, now: datetime | None
-) -> None:
-    """Logs the error, and has the message wait. `attempts` are those before this one."""
-    log.error("%s: %s", what, error, exc_info=log.isEnabledFor(logging.INFO))
-    wait = now.timestamp() + _RETRY_SECONDS * (attempts + 1) if now else 1
-    attempts = 0 if _is_transient(error) else attempts + 1
-    database.run("UPDATE messages SET attempts = ?, not_before = ? WHERE id = ?", [attempts, wait, message])
+@contextmanager
+def attempt(
+    database: Database, message: int, attempts: int, failure: str, now: Callable[[], datetime | None]
+) -> Iterator[None]:
+    """Wraps the handling of a message, and deletes it. After an error, logs that with `failure`, and has it wait.
+
+    `attempts` are those before this one.
+    """
+    # Counted first, so that a message that kills the process cannot do so for ever.
+    database.change("UPDATE messages SET attempts = attempts + 1 WHERE id = ?", [message], waits=False)
+    try:
+        yield
+    except Exception as error:
+        log.error("%s: %s", failure, error, exc_info=log.isEnabledFor(logging.INFO))
+        wait = at.timestamp() + _RETRY_SECONDS * (attempts + 1) if (at := now()) else 1
+        attempts = 0 if _is_transient(error) else attempts + 1
+        database.run("UPDATE messages SET attempts = ?, not_before = ? WHERE id = ?", [attempts, wait, message])
+    else:  # if a power cut undoes this, the message is only delivered again
+        database.change("DELETE FROM messages WHERE id = ?", [message], waits=False)
 
 
 def _is_transient(error: Exception) -> bool:

@@ -44,8 +44,12 @@ def wait_after(error_count: int, timetable: Timetable, now: datetime) -> timedel
     """The wait after a failure. It starts at the watch's period and doubles; jitter takes off up to a quarter."""
     first = min(timetable.period(now) or LONGEST_FIRST_WAIT, LONGEST_FIRST_WAIT)
     doublings = min(error_count - 1, 16)
-    jitter = int(fingerprint(timetable.seed, now), 16) % 1000 / 4000
-    return min(first * (1 << doublings), LONGEST_WAIT) * (1 - jitter)
+    return jittered(min(first * (1 << doublings), LONGEST_WAIT), timetable.seed, now)
+
+
+def jittered(wait: timedelta, seed: str, now: datetime) -> timedelta:
+    """Takes off up to a quarter. It is made from a hash, so that a repeat chooses the same."""
+    return wait * (1 - int(fingerprint(seed, now), 16) % 1000 / 4000)
 
 
 def retry_time(timetable: Timetable, earliest: datetime) -> datetime | None:

@@ -1,6 +1,7 @@
 """Defines a channel, which is where a user's entries are sent besides their feeds: mail, chat, phone or webhook."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, time, timedelta
 from typing import Literal, Self
@@ -56,6 +57,12 @@ def _time(hour: str, minute: str | None, half: str | None) -> time | None:
     return time((hours % 12 + 12 * (half == "pm")) if half else hours % 24, minutes)
 
 
+def without_a_channel(names: Iterable[str], channels: Iterable["Channel"]) -> list[str]:
+    """Those of the names that none of the channels has."""
+    known = {channel.name.casefold() for channel in channels}
+    return [name for name in names if name.casefold() not in known]
+
+
 def checked_channel_name(name: str) -> str:
     if (name := checked_name(name)).casefold() in SWITCH_WORDS:
         raise InputError(f"{name!r} means all channels or none in a watch's `notify`; choose another")
@@ -91,9 +98,17 @@ class Channel:
     woken_at: datetime | None = None
     """When `doctor` last queued a job for it."""
 
+    @property
+    def needs_confirming(self) -> bool:
+        """It is a mail address that has not agreed, so the only mail that it gets is the request to confirm."""
+        return self.service == MAIL and self.inactive is not None
+
+    def is_named_by(self, watch: UserURL) -> bool:
+        return self.name.casefold() in map(str.casefold, watch.named_channels)
+
     def hears(self, watch: UserURL) -> bool:
         if isinstance(watch.notify, list):
-            return self.name.casefold() in map(str.casefold, watch.notify)
+            return self.is_named_by(watch)
         shared = {*map(str.casefold, self.tags)} & {*map(str.casefold, watch.tags)}
         return watch.notify and bool(shared or not self.tags)
 

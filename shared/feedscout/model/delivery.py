@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple, Self
 
+from feedscout.model.backoff import jittered
 from feedscout.model.channel import Channel
 from feedscout.model.records import fingerprint
 from feedscout.model.source import number_at
@@ -190,7 +191,7 @@ def failed(
     """The wait starts at a minute and triples. Jitter takes off up to a quarter."""
     assert state.outgoing
     outgoing = replace(state.outgoing, tries=state.outgoing.tries + 1, refusals=state.outgoing.refusals + is_refusal)
-    count, jitter = state.error_count + 1, int(fingerprint(outgoing.id, now), 16) % 1000 / 4000
+    count = state.error_count + 1
     has_just_told = state.last_notice is not None and now - state.last_notice < _BETWEEN_NOTICES
     state = replace(
         state,
@@ -198,14 +199,19 @@ def failed(
         error_count=count,
         last_error=error,
         last_failure=now,
-        next_try=now + min(FIRST_WAIT * 3 ** min(count - 1, 8), LONGEST_WAIT) * (1 - jitter),
+        next_try=now + jittered(min(FIRST_WAIT * 3 ** min(count - 1, 8), LONGEST_WAIT), outgoing.id, now),
         retry_after=retry_after and min(retry_after, now + TRIED_FOR),
         owes_notice=count >= FAILING_AFTER and not has_just_told and not _has_told_this_run(state),
     )
     if now - (outgoing.restarted or outgoing.created) < TRIED_FOR or outgoing.tries < _LEAST_TRIES:
         return state
-    lost = state.undelivered + entries_in(outgoing.batches)
-    return replace(state, outgoing=None, finished=outgoing.batches, undelivered=lost)
+    return given_up(state)
+
+
+def given_up(state: ChannelState) -> ChannelState:
+    assert state.outgoing
+    batches = state.outgoing.batches
+    return replace(state, outgoing=None, finished=batches, undelivered=state.undelivered + entries_in(batches))
 
 
 def after_edits(channel: Channel, state: ChannelState, now: datetime) -> ChannelState:

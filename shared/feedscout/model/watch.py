@@ -136,6 +136,11 @@ class UserURL:
         return frozenset(map(host_of, (self.url, sign_in)) if self.trusted else ())
 
     @property
+    def named_channels(self) -> list[str]:
+        """Those that `notify` lists. It lists none if it is true or false."""
+        return self.notify if isinstance(self.notify, list) else []
+
+    @property
     def secret_names(self) -> frozenset[str]:
         return frozenset(name for part in (self.login, *self.headers.values()) for name in references_in(part))
 

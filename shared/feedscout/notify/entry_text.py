@@ -7,6 +7,7 @@ from html import escape
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from feedscout.diff.entry import CONTEXT_STYLE
 from feedscout.errors import CheckError
 from feedscout.model.news import OWN_FILE, News
 from feedscout.modules.minor_changes import without_minor_changes
@@ -14,7 +15,7 @@ from feedscout.page.page import Page
 from feedscout.text.strings import one_line
 from feedscout.text.words import words_of
 
-_CONTEXT = 'p[style^="color:#777"]'
+_CONTEXT = f'p[style^="{CONTEXT_STYLE}"]'
 """A diff's unchanged lines."""
 _CAPTIONS = f'p:has(> img[src^="{OWN_FILE}"], > a[href^="{OWN_FILE}"])'
 _AND_MORE = re.compile(r" \(and [\d,]+ more( changes?)?\)$")

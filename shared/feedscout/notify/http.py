@@ -3,7 +3,7 @@
 import json
 import logging
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from contextvars import ContextVar
 from datetime import datetime, timedelta
 from http import HTTPStatus
@@ -13,8 +13,9 @@ import requests
 from urllib3.exceptions import HTTPError
 
 from feedscout.errors import CheckError
+from feedscout.fetch.fetcher import status_phrase
 from feedscout.fetch.guard import Guard
-from feedscout.fetch.http_response import retry_after, why_no_reply
+from feedscout.fetch.http_response import drained, retry_after, why_no_reply
 from feedscout.fetch.http_transport import Transport
 from feedscout.model.backoff import LONGEST_RETRY_AFTER
 from feedscout.model.settings import Settings
@@ -26,7 +27,6 @@ from feedscout.text.strings import decoded
 SEND_SECONDS = 15
 """For all the requests of one try, unless `FEEDSCOUT_TIMEOUT` is less."""
 USER_AGENT = f"feedscout/{VERSION}"
-_LONGEST_REPLY = 65_536
 _REASON_KEYS = ("errorDescription", "description", "error", "message", "errors", "detail", "msg")
 
 _is_sending = ContextVar("is_sending", default=False)
@@ -67,9 +67,8 @@ class HttpClient:
         except (OSError, HTTPError, ValueError) as error:
             too_slow = f"timed out: {host} gave no reply within {self._transport.seconds:g} s"
             raise SendError(too_slow if self._transport.expired else why_no_reply(error, host)) from None
-        response._content, response._content_consumed = b"", True
-        with closing(response), suppress(OSError, HTTPError):  # the status stands even if the body is broken
-            response._content = response.raw.read(_LONGEST_REPLY, decode_content=True)
+        with closing(response):
+            response._content, response._content_consumed = drained(response), True
         return response
 
     def error(self, response: requests.Response, service: str, *, refusals: tuple[int, ...]) -> SendError:
@@ -94,12 +93,11 @@ def is_success(response: requests.Response) -> bool:
 def answer_of(response: requests.Response, service: str, *, has_failed: bool = False) -> str:
     """The reply in a few words, as "404 from ntfy: topic not found". It may echo a secret: see `address.masked`."""
     status, kind = response.status_code, response.headers.get("content-type")
-    phrase = next((known.phrase for known in HTTPStatus if known == status), "")
     if HTTPStatus.MULTIPLE_CHOICES <= status < HTTPStatus.BAD_REQUEST:
         return f"{status} from {service}: it redirects, and a delivery follows no redirect"
     has_failed = has_failed or not is_success(response)
     reason = _reason_in(decoded(kind, response.content, "")[1].strip()) if has_failed else ""
-    return f"{status} from {service}: {reason or phrase}".removesuffix(": ")
+    return f"{status} from {service}: {reason or status_phrase(status)}".removesuffix(": ")
 
 
 def json_in(response: requests.Response) -> dict[str, Any]:

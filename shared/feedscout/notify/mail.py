@@ -11,6 +11,7 @@ from urllib.parse import unquote, urlencode
 
 from selectolax.lexbor import LexborHTMLParser
 
+from feedscout.diff.entry import MARK_STYLES
 from feedscout.errors import InputError
 from feedscout.feeds.render import as_uri, json_item, with_public_addresses
 from feedscout.model.channel import Channel, ChannelSecret
@@ -30,7 +31,6 @@ _LOCAL_PART = re.compile(r"[\w!#$&'*+/=^`{|}~-]+(\.[\w!#$&'*+/=^`{|}~-]+)*", re.
 # A line of a header may have 998 characters. Python would fold a long link into encoded words, which breaks it.
 _POLICY = SMTP.clone(cte_type="7bit")
 _UNFOLDED = _POLICY.clone(refold_source="none")
-_MARKS = {"del": "background:#ffd7d5;color:#82071e", "ins": "background:#ccffd8;color:#055d20"}
 _GREY = "color:#777;font-size:13px"
 
 
@@ -154,7 +154,7 @@ def _coloured(html: str) -> str:
     if body is None:
         return ""
     for mark in body.css("del, ins"):
-        mark.attrs["style"] = _MARKS[mark.tag or ""]
+        mark.attrs["style"] = MARK_STYLES[mark.tag or ""]
     return body.inner_html or ""
 
 

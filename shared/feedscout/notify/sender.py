@@ -59,7 +59,7 @@ class Sender:
         mailer = SmtpMailer(settings.smtp, settings) if settings.smtp else self.platform_mailer
         if not (mailer and settings.mail_from):
             raise SendError(why_no_mail(settings, has_mailer=self.platform_mailer is not None) or "")
-        if channel.inactive:
+        if channel.needs_confirming:
             mail = confirmation_mail(channel, secret, message, settings.mail_from, self.now())
         else:
             mail = notification_mail(channel, secret, message, settings.mail_from)

@@ -35,9 +35,7 @@ def remove(backend: Backend, watch: WatchRef, is_wanted: Callable[[], bool] = la
         leave_source(backend, source, watch)
     logins, secrets = (state.watch.login_hash, *state.stale_logins), (*state.watch.secret_names, *state.stale_secrets)
     _release_secrets(backend, watch, logins, secrets)
-    latest, revision = cell.read()
-    while latest and latest.uid == state.uid and not cell.discard(revision):
-        latest, revision = cell.read()
+    cell.delete_if(lambda latest: latest.uid == state.uid)
 
 
 def delete_history(backend: Backend, uid: str) -> None:

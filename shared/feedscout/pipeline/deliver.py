@@ -21,15 +21,13 @@ from feedscout.notify.message import MAX_BODIES_BYTES, Message, Section, SendErr
 from feedscout.notify.sender import Sender
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.outbox import Outbox, wake_channel
-from feedscout.pipeline.ports import ConflictError, Record
+from feedscout.pipeline.ports import FIRES_EARLY_BY, ConflictError, Record
 from feedscout.pipeline.publish import add_to_user_feed, publish_collection_soon
 from feedscout.pipeline.websub import ping_hub
 from feedscout.text.strings import counted, moment
 
 LONGEST_RUN = timedelta(seconds=20)
 """No message begins later in a job, so that a slow channel gives up its worker. The rest goes in the next."""
-_EARLY = timedelta(seconds=5)
-"""How far the scheduler's clock may run ahead of ours."""
 _LONGEST_SLEEP = timedelta(days=1, hours=1)
 """A later job was scheduled while the clock ran ahead."""
 _BETWEEN_PRUNINGS = timedelta(days=1)
@@ -104,7 +102,7 @@ class _Run:
         stored = self._stored
         if not (stored and stored.wakes_at and stored.version == self._channel.version):
             return False
-        return _EARLY < stored.wakes_at - self._backend.now() < _LONGEST_SLEEP
+        return FIRES_EARLY_BY < stored.wakes_at - self._backend.now() < _LONGEST_SLEEP
 
     def send_all(self, *, is_asked: bool, until: Callable[[], bool]) -> None:
         backend, began = self._backend, self._backend.now()
@@ -146,8 +144,7 @@ class _Run:
         assert outgoing
         message = _message(backend, self._channel, self.state, outgoing)
         if not message.news:  # none of its batches can be read
-            lost = self.state.undelivered + delivery.entries_in(outgoing.batches)
-            self._save(replace(self.state, outgoing=None, finished=outgoing.batches, undelivered=lost))
+            self._save(delivery.given_up(self.state))
             return
         try:
             _send(backend, self._channel, message)

@@ -18,12 +18,11 @@ from feedscout.model.watch import UserURL, WatchRef
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.fetch_source import SourceFetch, fetch_source, send_process_job
 from feedscout.pipeline.image_cache import ImageCache
+from feedscout.pipeline.ports import FIRES_EARLY_BY
 
 log = logging.getLogger(__name__)
 
 PARALLEL_HOSTS = 50
-_EARLY = timedelta(seconds=5)
-"""How far the scheduler's clock may run ahead of ours."""
 
 
 def fetch(
@@ -67,7 +66,7 @@ def _reason_to_skip(state: WatchState | None, causes: set[Cause], now: datetime)
         return None
     if state.watch.paused:
         return "the watch is paused"
-    if "retry" in causes and state.retry_at and state.retry_at <= now + _EARLY:
+    if "retry" in causes and state.retry_at and state.retry_at <= now + FIRES_EARLY_BY:
         return None
     if "trigger" not in causes:
         return "no retry is due"

@@ -115,9 +115,9 @@ def fill_outboxes(backend: Backend, state: WatchState, staged: Mapping[str, Feed
         if len(entries) < owed.entries:  # the watch is being removed, and an earlier copy may be whole
             continue
         batch = Section(watch_id=watch.id, name=state.name, url=watch.url, tags=watch.tags, entries=tuple(entries))
-        name = BatchName.of(state.uid, owed.feed_version, owed.at, owed.entries)
+        name, batch = BatchName.of(state.uid, owed.feed_version, owed.at, owed.entries), batch.within(MAX_BODIES_BYTES)
         for job in owed.jobs:
-            Outbox(backend, job.uid).add(name, batch.within(MAX_BODIES_BYTES))
+            Outbox(backend, job.uid).add(name, batch)
             wake_channel(backend, job)
 
     def settled(latest: WatchState | None) -> WatchState | None:

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, NamedTuple, Protocol
 
 from feedscout.model.watch import UserURL, WatchRef
 
 Record = dict[str, Any]
+
+FIRES_EARLY_BY = timedelta(seconds=5)
+"""How far the scheduler's clock may run ahead of ours."""
 
 
 class Key(NamedTuple):

@@ -77,6 +77,12 @@ class Cell(Generic[T]):
     def delete(self) -> None:
         self.table.delete([self.key])
 
+    def delete_if(self, is_meant: Callable[[T], bool]) -> None:
+        """Deletes the row, unless another has taken its key."""
+        latest, revision = self.read()
+        while latest and is_meant(latest) and not self.discard(revision):
+            latest, revision = self.read()
+
     def discard(self, revision: str | None) -> bool:
         """Deletes the row unless it was written since it was read. Returns whether it was not."""
         return self.table.discard(self.key, revision) if revision else self.table.get(self.key) is None

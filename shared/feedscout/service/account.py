@@ -11,6 +11,7 @@ from feedscout.document import document_of, parse_watch
 from feedscout.errors import DocumentError, InputError, MissingError, PlatformError, Remedy, TakenError, advised
 from feedscout.feeds.formats import FORMATS
 from feedscout.logins.secrets import credentials_of, replace_secrets
+from feedscout.model.channel import without_a_channel
 from feedscout.model.credentials import AUTO, MAX_SECRET_BYTES, Credentials, Value, checked_secret_name
 from feedscout.model.records import fingerprint
 from feedscout.model.watch import UserURL, WatchRef
@@ -63,14 +64,13 @@ class Account(WatchIndex):
 
     def _require_channels(self, watch: UserURL) -> None:
         """A misspelt name would silence the watch. One that it had before may stay, though its channel is gone."""
-        if not isinstance(watch.notify, list):
+        if not watch.named_channels:
             return
-        names = [channel.name for channel in self.channels.all()]
-        state = self._store.state(watch.ref).get()
-        earlier = state.watch.notify if state and isinstance(state.watch.notify, list) else []
-        for name in watch.notify:
-            if name.casefold() not in map(str.casefold, names + earlier):
-                message = f"notify: {unknown('channel', name, names)}"
+        channels, state = self.channels.all(), self._store.state(watch.ref).get()
+        earlier = {name.casefold() for name in state.watch.named_channels} if state else set()
+        for name in without_a_channel(watch.named_channels, channels):
+            if name.casefold() not in earlier:
+                message = f"notify: {unknown('channel', name, [channel.name for channel in channels])}"
                 raise DocumentError(("notify", message if "?" in message else advised(message, Remedy.ADD_CHANNEL)))
 
     def add(self, watch: UserURL) -> None:

@@ -9,7 +9,7 @@ from feedscout.errors import DocumentError
 from feedscout.importing.apprise_urls import fitted
 from feedscout.importing.job import Job
 from feedscout.importing.recipient import Recipient, RecipientGroup
-from feedscout.model.channel import MAIL, MAX_CHANNELS, WEBHOOK, Channel
+from feedscout.model.channel import MAIL, MAX_CHANNELS, WEBHOOK, Channel, without_a_channel
 from feedscout.model.watch import UserURL
 from feedscout.service.channels import ChannelDraft, Channels
 
@@ -90,10 +90,8 @@ class ChannelPlan:
 
     def routed(self, job: Job, watch: UserURL) -> UserURL:
         """The watch with the `notify` by which just those hear it who heard the job. The job gains the notes."""
-        if isinstance(watch.notify, list):
-            names = {channel.name.casefold() for channel in self._all}
-            if lacking := [name for name in watch.notify if name.casefold() not in names]:
-                job.note(f"its `notify` names channels that you lack, and that hear it once added: {_some(lacking)}")
+        if lacking := without_a_channel(watch.named_channels, self._all):
+            job.note(f"its `notify` names channels that you lack, and that hear it once added: {_some(lacking)}")
         if watch.notify is not True or not self._groups:
             return watch
         group = job.recipients or self._shared

@@ -2,7 +2,6 @@
 
 import hmac
 import re
-import secrets
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -36,6 +35,7 @@ from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.outbox import Outbox, wake_channel
 from feedscout.service.checks import missing
 from feedscout.service.platform import Platform
+from feedscout.service.status import iso_time
 from feedscout.text.strings import key_spelling, unknown
 
 T = TypeVar("T")
@@ -119,7 +119,7 @@ class Channels:
             inactive="unconfirmed" if is_mail and needs_confirming else None,
             **_settings(given),
         )
-        keys = {"confirm_key": secrets.token_hex(16), "unsubscribe_key": secrets.token_hex(16)} if is_mail else {}
+        keys = {"confirm_key": new_token(), "unsubscribe_key": new_token()} if is_mail else {}
         secret = ChannelSecret(url=destination.url, signing_secret=_signing_secret(given, channel, ""), **keys)
         return ChannelDraft(channel, secret)
 
@@ -165,7 +165,7 @@ class Channels:
         secret = replace(secret, signing_secret=_signing_secret(given, replace(channel, **values), old.signing_secret))
         if secret != old:
             self._backend.secret_store.set_channel(channel.uid, secret)
-        if _revise(self._backend, channel, *["restarted_in"] * (secret != old), **values) is None:
+        if _revise(self._backend, channel, restarts=secret != old, **values) is None:
             self._backend.secret_store.delete_channel(channel.uid)
             raise MissingError(f"the channel {channel.name!r} was removed")
         is_made = secret.signing_secret != old.signing_secret and is_blank(given.get("signing_secret"))
@@ -179,23 +179,20 @@ class Channels:
         channel = self.get(name)
         report = self._platform.send_test(NotifyJob.of(channel))
         if report.sent and channel.inactive == "gone":
-            _revise(self._backend, channel, "restarted_in", "tested_in", inactive=None)
+            _revise(self._backend, channel, restarts=True, is_tested=True, inactive=None)
         elif report.sent and not channel.inactive:
-            _revise(self._backend, channel, "restarted_in", "tested_in")
+            _revise(self._backend, channel, restarts=True, is_tested=True)
         return report
 
     def remove(self, name: str) -> list[str]:
         """Deletes a channel with what waits for it. Returns the ids of the watches whose `notify` still names it."""
         channel = self.get(name)
-        cell = self._store.channel(self._owner, channel.name)
-        latest, revision = cell.read()
-        while latest and latest.uid == channel.uid and not cell.discard(revision):  # never a later one of its name
-            latest, revision = cell.read()
+        self._store.channel(self._owner, channel.name).delete_if(lambda latest: latest.uid == channel.uid)
         self._backend.secret_store.delete_channel(channel.uid)
         Outbox(self._backend, channel.uid).delete()
         wake_channel(self._backend, NotifyJob.of(channel))  # to delete what a running job writes after this
         watches = (state.watch for state in self._store.states_of(self._owner) if not state.removed)
-        return [watch.id for watch in watches if isinstance(watch.notify, list) and channel.hears(watch)]
+        return [watch.id for watch in watches if channel.is_named_by(watch)]
 
     def show(self, name: str) -> dict[str, Any]:
         return self._status(self.get(name))
@@ -215,8 +212,8 @@ class Channels:
             "tags": list(channel.tags),
             "status": _status_name(channel, state),
             "waiting": entries_in(waiting),
-            "next_message": _iso(state.due if waiting else None),
-            "last_sent": _iso(state.last_sent),
+            "next_message": iso_time(state.due if waiting else None),
+            "last_sent": iso_time(state.last_sent),
             "error_count": state.error_count,
             "last_error": state.last_error,
             "undelivered": state.undelivered,
@@ -249,14 +246,22 @@ def follow_link(backend: Backend, action: MailAction, channel: Channel) -> None:
         _revise(backend, channel, inactive=inactive)
 
 
-def _revise(backend: Backend, channel: Channel, *marks: str, **values: Any) -> Channel | None:
-    """Stores a new version, and has the notify stage look again. `marks` are the fields that are to name it."""
+def _revise(
+    backend: Backend, channel: Channel, *, restarts: bool = False, is_tested: bool = False, **values: Any
+) -> Channel | None:
+    """Stores a new version, and has the notify stage look again."""
 
     def revised(old: Channel | None) -> Channel | None:
         if old is None or old.uid != channel.uid:
             return None
-        versions: dict[str, Any] = dict.fromkeys(("version", *marks), old.version + 1)
-        return replace(old, **values, **versions)
+        version = old.version + 1
+        return replace(
+            old,
+            **values,
+            version=version,
+            restarted_in=version if restarts else old.restarted_in,
+            tested_in=version if is_tested else old.tested_in,
+        )
 
     latest = backend.store.channel(channel.owner, channel.name).update(revised)
     wake_channel(backend, NotifyJob.of(channel))
@@ -314,7 +319,3 @@ def _signing_secret(given: Mapping[str, Any], channel: Channel, old: str) -> str
     if channel.service != WEBHOOK:
         raise DocumentError(("signing_secret", "signing_secret: only a webhook has one"))
     return _checked("signing_secret", checked_signing_secret, given)
-
-
-def _iso(time: datetime | None) -> str | None:
-    return time.isoformat() if time else None

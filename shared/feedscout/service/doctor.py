@@ -42,12 +42,13 @@ class _Inventory:
         for key in (key for top in ("feeds/", *WATCH_FOLDERS, *SOURCE_FOLDERS) for key in backend.bucket.keys(top)):
             self.folders["/".join(key.split("/")[:2]) + "/"].append(key)
         self.news: dict[str, list[Key]] = defaultdict(list)
-        for entry in backend.table.keys("news#"):
+        owned = backend.table.keys()  # one scan on AWS, whatever the prefix
+        for entry in (key for key in owned if key.pk.startswith("news#")):
             self.news[entry.pk.removeprefix("news#")].append(entry)
         self.logins = backend.secret_store.login_hashes()
         self.channel_uids = {key.split("/")[1] for key in backend.bucket.keys(OUTBOX)}
         self.channel_uids |= {*backend.secret_store.channel_uids()}
-        self.channel_uids |= {key.pk.removeprefix(CHANNEL_ROWS) for key in backend.table.keys(CHANNEL_ROWS)}
+        self.channel_uids |= {key.pk.removeprefix(CHANNEL_ROWS) for key in owned if key.pk.startswith(CHANNEL_ROWS)}
         """Those of which anything is stored."""
 
         # The owners are read last, so that nothing of a watch that is added meanwhile looks like an orphan.

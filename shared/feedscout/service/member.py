@@ -37,7 +37,10 @@ class QuotaError(InputError):
 
 @dataclass(frozen=True, kw_only=True)
 class SendResult:
-    """What became of a test message or a confirmation mail."""
+    """The receiver's `answer` if the message was `sent`, or else the `error`.
+
+    `is_confirmation`: it was the mail that asks an address to confirm, and no test message.
+    """
 
     sent: bool
     is_confirmation: bool
@@ -166,7 +169,7 @@ class Member:
         channel = self.account.channels.get(name)
         count_fetches(self.backend, self.user.name, 1)
         if channel.service == MAIL and not self.account.channels.why_no_mail:
-            count_mail(self.backend, self.user.name, "confirmation" if _needs_confirming(channel) else "test")
+            count_mail(self.backend, self.user.name, "confirmation" if channel.needs_confirming else "test")
         return self._send_test(channel)
 
     def import_file(self, name: str, data: bytes, *, dry_run: bool) -> ImportReport:
@@ -176,7 +179,7 @@ class Member:
     def _send_test(self, channel: Channel) -> SendResult:
         report = self.account.channels.test(channel.name)
         return SendResult(
-            sent=bool(report.sent), is_confirmation=_needs_confirming(channel), answer=report.answer, error=report.error
+            sent=bool(report.sent), is_confirmation=channel.needs_confirming, answer=report.answer, error=report.error
         )
 
     def _stored(self, watch_id: str) -> UserURL | None:
@@ -197,10 +200,6 @@ class Member:
     def _is_stored(self, watch: UserURL) -> bool:
         old = self._stored(watch.id)
         return old is not None and document_of(old) == document_of(self.account.secrets.with_references(watch, {}))
-
-
-def _needs_confirming(channel: Channel) -> bool:
-    return channel.service == MAIL and channel.inactive is not None
 
 
 def _key_in(message: str) -> str:

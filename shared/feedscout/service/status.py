@@ -46,18 +46,18 @@ def statuses_of(backend: Backend, watches: Sequence[WatchRef], *, with_minor: bo
             "json_url": FORMATS["json"].url(base, state.feed_token),
             "error_count": state.error_count,
             "last_error": state.last_error,
-            "disabled_before": _iso(state.disabled_before),
-            "host_held_until": _iso(hold.until if hold and hold.until > now else None),
-            "last_fetch": _iso(source.latest.at if source and source.latest else None),
-            "last_change": _iso(state.last_change),
-            "next_check": _iso(state.next_check(now)),
+            "disabled_before": iso_time(state.disabled_before),
+            "host_held_until": iso_time(hold.until if hold and hold.until > now else None),
+            "last_fetch": iso_time(source.latest.at if source and source.latest else None),
+            "last_change": iso_time(state.last_change),
+            "next_check": iso_time(state.next_check(now)),
             "invalid": invalid,
             "channels": [each.name for each in channels[watch.owner] if each.hears(state.watch) and not each.inactive],
             "chosen_module": state.chosen or name_of(state.watch.module),
             "ignored": [asdict(each) for each in state.ignored],
             "healed": [asdict(each) for each in state.healed],
             "embedded_resources": [asdict(each) for each in state.resources],
-            "ignored_at": _iso(state.ignored_at),
+            "ignored_at": iso_time(state.ignored_at),
             **(_file_status(state, base) if state.watch.source.is_file else {}),
         }
 
@@ -76,7 +76,7 @@ def described_change(change: PartChange) -> dict[str, Any]:
     """A minor change as JSON."""
     return {
         "id": change.id,
-        "at": _iso(change.at),
+        "at": iso_time(change.at),
         "title": change.title,
         "text": change.text,
         "reason": change.reason,
@@ -112,7 +112,7 @@ def _status_name(state: WatchState) -> str:
     return "ok" if state.has_begun else "new"
 
 
-def _iso(time: datetime | None) -> str | None:
+def iso_time(time: datetime | None) -> str | None:
     return time.isoformat() if time else None
 
 

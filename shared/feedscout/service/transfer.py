@@ -118,7 +118,7 @@ class _ImportPlan:
         is_same = stored is not None and _has_settings_of(stored, self._account.secrets.with_references(watch, {}))
         notes = [] if is_same else ["the watch has other settings, which stay"]
         if stored and watch.notify not in (True, stored.notify):
-            names = ", ".join(watch.notify) if isinstance(watch.notify, list) else "false"
+            names = ", ".join(watch.named_channels) or "false"
             notes.append(f"to send it where the file does, set its `notify` to {names}")
         return ImportedJob(job.label, found, "exists", tuple(notes))
 

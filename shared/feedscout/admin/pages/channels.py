@@ -91,7 +91,7 @@ def ask_to_remove(request: Request) -> Response:
     watches = [
         each
         for each in summaries_of(member.backend, member.user.name)
-        if each.state and isinstance(each.state.watch.notify, list) and channel.hears(each.state.watch)
+        if each.state and channel.is_named_by(each.state.watch)
     ]
     return page(request, "channel_remove.html", channel=member.account.channels.show(channel.name), watches=watches)
 

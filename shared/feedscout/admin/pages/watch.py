@@ -14,6 +14,7 @@ from feedscout.admin.pages.rendering import page
 from feedscout.admin.routing import Request, Routes
 from feedscout.errors import CheckError, InputError, MissingError
 from feedscout.model.change_log import PartChange
+from feedscout.model.channel import without_a_channel
 from feedscout.model.news import STATUS
 from feedscout.model.rules import Rule
 from feedscout.service.account import FeedChoice
@@ -39,8 +40,7 @@ def show_watch(request: Request) -> Response:
     entries, older = history.entries(after, PAGE_SIZE)
     is_first_search = status["status"] == "new" and state.watch.source.is_file
     rules = list(map(Rule.of, state.watch.rules))
-    channels, named = member.account.channels.all(), state.watch.notify if isinstance(state.watch.notify, list) else []
-    known = {channel.name.casefold() for channel in channels}
+    channels = member.account.channels.all()
     return page(
         request,
         "watch.html",
@@ -55,7 +55,7 @@ def show_watch(request: Request) -> Response:
         rules=rules,
         teaching=partial(_teaching, rules),
         channels=[channel for channel in channels if channel.hears(state.watch)],
-        removed_channels=[name for name in named if name.casefold() not in known],
+        removed_channels=without_a_channel(state.watch.named_channels, channels),
         editions=history.editions(),
         values=values,
         plot=_plot_of(values, now),

@@ -1,0 +1,241 @@
+"""Declares the bodies of the API's requests and replies.
+
+The OpenAPI description publishes each class's docstring, and its name without `Schema`.
+"""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Annotated, Literal, Self
+
+from pydantic import Field
+
+from feedscout.model.file_state import RunnerUp
+from feedscout.model.news import STATUS, Ignored, News
+from feedscout.model.resources import Resource
+from feedscout.model.rules import Action
+from feedscout.model.state import Healed
+from feedscout.service.channels import STATUSES
+from feedscout.service.rule_trial import Effect
+
+
+@dataclass(frozen=True, kw_only=True)
+class MinorChangeSchema:
+    """A change that made no entry. `part` is what a rule would name, if one can. `times` counts earlier ones too."""
+
+    id: str
+    at: datetime
+    title: str
+    text: str
+    reason: str
+    times: int
+    part: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class HealthSchema:
+    """What a watch's object holds beside its settings. Only the first five are there while it was never valid.
+
+    `minor` is newest first, and is left out in a list of watches. `channels` are those that its entries are sent to.
+    """
+
+    status: Literal["new", "ok", "failing", "broken", "paused", "invalid"]
+    feed_url: str | None
+    error_count: int
+    last_error: str | None
+    disabled_before: datetime | None
+    invalid: str | None = None
+    atom_url: str | None = None
+    json_url: str | None = None
+    host_held_until: datetime | None = None
+    last_fetch: datetime | None = None
+    last_change: datetime | None = None
+    next_check: datetime | None = None
+    channels: tuple[str, ...] = ()
+    chosen_module: str | None = None
+    ignored: tuple[Ignored, ...] = ()
+    ignored_at: datetime | None = None
+    minor: tuple[MinorChangeSchema, ...] = ()
+    healed: tuple[Healed, ...] = ()
+    embedded_resources: tuple[Resource, ...] = ()
+    file_url: str | None = None
+    parent_url: str | None = None
+    download_url: str | None = None
+    sha256: str | None = None
+    lock_reason: str | None = None
+    runners_up: tuple[RunnerUp, ...] = ()
+    crawl: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class FeedEntrySchema:
+    id: str | None
+    title: str
+    link: str
+    published: datetime
+    html: str
+    is_status: bool
+
+    @classmethod
+    def of(cls, news: News, entry_id: str | None = None) -> Self:
+        is_status = STATUS in news.categories
+        return cls(
+            id=entry_id, title=news.title, link=news.link, published=news.published, html=news.html, is_status=is_status
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckSchema:
+    """`running` is a file watch's check, which goes on after the reply. `held` was put off, and `note` says why."""
+
+    outcome: Literal["checked", "failed", "held", "running"]
+    error: str | None
+    note: str | None
+    entries: list[FeedEntrySchema]
+    found_minor: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class PreviewSchema:
+    """With an `error`, the first check would fail."""
+
+    error: str | None = None
+    title: str | None = None
+    module: str | None = None
+    found: str | None = None
+    entries: tuple[FeedEntrySchema, ...] = ()
+    watched: tuple[str, ...] = ()
+    ignored: tuple[Ignored, ...] = ()
+    file_url: str | None = None
+    parent_url: str | None = None
+
+
+@dataclass(frozen=True)
+class VersionSchema:
+    number: int
+    at: datetime
+
+
+@dataclass(frozen=True)
+class ValueSchema:
+    at: datetime
+    number: str | None
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class PastSchema:
+    """Entries and versions are newest first, and values oldest first. `next` is the path of the older entries."""
+
+    entries: list[FeedEntrySchema]
+    next: str | None
+    versions: list[VersionSchema]
+    values: list[ValueSchema]
+
+
+@dataclass(frozen=True, kw_only=True)
+class DifferenceSchema:
+    """There is no entry if nothing differs but minor changes and noise."""
+
+    entry: FeedEntrySchema | None
+    minor: list[MinorChangeSchema]
+    ignored: tuple[Ignored, ...]
+
+
+@dataclass(frozen=True)
+class FeedbackSchema:
+    """`ignore` takes the id of an entry or of one of its changes, and `tell` that of a minor change."""
+
+    action: Action
+    change: str
+
+
+@dataclass(frozen=True)
+class RuleSchema:
+    """`text` is the rule in words, and `written` is its form in the watch's `rules`."""
+
+    id: str
+    text: str
+    written: dict[str, dict[str, str]]
+
+
+@dataclass(frozen=True)
+class RulesSchema:
+    rules: list[RuleSchema]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProposalSchema:
+    """The rule that a change gives, and what it would have done to the recent entries or minor changes.
+
+    `replaces` is the opposite rule for the same part, which goes. `overrides` are `ignore` rules that stay, and lose.
+    """
+
+    change: str
+    title: str
+    rule: RuleSchema
+    is_new: bool
+    replaces: RuleSchema | None
+    overrides: list[RuleSchema]
+    effects: list[Effect]
+    unaffected: int
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class ProposalsSchema:
+    """One for each part of the page that the entry tells of."""
+
+    proposals: list[ProposalSchema]
+
+
+@dataclass(frozen=True)
+class SecretSchema:
+    name: str
+    watches: list[str]
+
+
+@dataclass(frozen=True)
+class SecretsSchema:
+    secrets: list[SecretSchema]
+
+
+@dataclass(frozen=True)
+class SecretValueSchema:
+    value: str
+
+
+@dataclass(frozen=True)
+class PinSchema:
+    url: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChannelHealthSchema:
+    """What a channel's object holds beside its settings. `label` tells its address from others, and is not secret.
+
+    `waiting` counts the entries that it is still to be sent, and `undelivered` those that were given up.
+    """
+
+    service: str
+    label: str
+    status: Annotated[str, Field(json_schema_extra={"enum": list(STATUSES)})]
+    waiting: int
+    next_message: datetime | None
+    last_sent: datetime | None
+    error_count: int
+    last_error: str | None
+    undelivered: int
+
+
+@dataclass(frozen=True)
+class ProblemSchema:
+    field: str | None
+    message: str
+
+
+@dataclass(frozen=True)
+class ErrorSchema:
+    """`detail` comes with a watch or a channel that is wrong."""
+
+    error: str
+    detail: tuple[ProblemSchema, ...] = ()
