@@ -32,7 +32,7 @@ test: .venv/.dev
 	$(BIN)/pytest --numprocesses auto
 
 test-browser: .venv/.dev
-	$(BIN)/pytest -m browser tests/admin/test_browser.py
+	$(BIN)/pytest -m browser --numprocesses 2
 
 test-stack: .venv/.dev .tools/sam/.installed .tools/ministack/.installed
 	PATH="$(CURDIR)/.tools/sam/bin:$(CURDIR)/.tools/ministack/bin:$(dir $(UV)):$$PATH" $(BIN)/pytest -m stack tests/stack
@@ -63,7 +63,8 @@ cldr: .venv/.dev
 
 pins: | $(UV)
 	$(COMPILE) --python-version 3.11 pyproject.toml -o shared/requirements.txt
-	$(COMPILE) --python-version 3.11 pyproject.toml --group dev -c shared/requirements.txt -o requirements/dev.txt
+	$(COMPILE) --python-version 3.11 pyproject.toml --extra browser -c shared/requirements.txt -o requirements/browser.txt
+	$(COMPILE) --python-version 3.11 pyproject.toml --extra browser --group dev -c requirements/browser.txt -o requirements/dev.txt
 	echo aws-sam-cli | $(COMPILE) --python-version 3.11 - -o requirements/sam.txt
 	printf 'ministack\naws-sam-translator\n' | $(COMPILE) --python-version 3.13 - -o requirements/ministack.txt
 
@@ -75,9 +76,9 @@ $(CURDIR)/.tools/uv/bin/uv:
 	@command -v micromamba >/dev/null || { echo "This needs an ntfy server on PATH, or micromamba to install one." >&2; exit 1; }
 	micromamba create -y -p $(CURDIR)/.tools/ntfy -c conda-forge ntfy
 
-.venv/.runtime: pyproject.toml shared/requirements.txt | $(UV)
+.venv/.runtime: pyproject.toml requirements/browser.txt | $(UV)
 	$(UV) venv --quiet --allow-existing .venv
-	$(UV) pip install --quiet --python .venv --requirements shared/requirements.txt --editable .
+	$(UV) pip install --quiet --python .venv --requirements requirements/browser.txt --editable .
 	@touch $@
 
 .venv/.dev: .venv/.runtime requirements/dev.txt

@@ -3,6 +3,7 @@ from contextlib import closing
 
 import pytest
 
+from feedscout.browser import installation
 from feedscout.cli.main import main
 from tests.support.loopback import Site
 from tests.support.receivers import Hook
@@ -17,6 +18,14 @@ def _no_real_account():
         for name, value in NO_ACCOUNT.items():
             patch.setenv(name, value)
         yield
+
+
+@pytest.fixture(autouse=True)
+def _no_browser_unless_marked(request, monkeypatch):
+    """So that `make test` gives the same results with Chromium and without."""
+    if not request.node.get_closest_marker("browser"):
+        monkeypatch.setattr(installation, "_NAMES", ())
+        monkeypatch.setattr(installation, "_OFF_THE_PATH", ())
 
 
 @pytest.fixture

@@ -86,6 +86,17 @@ class GoneError(CheckError):
     """What was asked for is not at its address, as against a fault that may pass."""
 
 
+class NothingFoundError(CheckError):
+    """The page lacks what the watch looks for in it. A page's scripts may yet draw that."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"nothing found: {cause}")
+
+
+class NoBrowserError(CheckError):
+    """The page was to be rendered, and this installation cannot. The message says what would mend that."""
+
+
 class OutOfTimeError(CheckError):
     """The check has no time left for a further page, which was therefore not asked for."""
 

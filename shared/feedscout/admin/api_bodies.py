@@ -32,6 +32,15 @@ class MinorChangeSchema:
 
 
 @dataclass(frozen=True, kw_only=True)
+class RenderingSchema:
+    """How a browser is used. While `data_requests` give the same answers, the page is rendered only once a day."""
+
+    chosen_by: Literal["auto", "watch"]
+    last_render: datetime | None
+    data_requests: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
 class HealthSchema:
     """What a watch's object holds beside its settings. Only the first five are there while it was never valid.
 
@@ -52,6 +61,7 @@ class HealthSchema:
     next_check: datetime | None = None
     channels: tuple[str, ...] = ()
     chosen_module: str | None = None
+    rendering: RenderingSchema | None = None
     ignored: tuple[Ignored, ...] = ()
     ignored_at: datetime | None = None
     minor: tuple[MinorChangeSchema, ...] = ()

@@ -37,7 +37,7 @@ from feedscout.page.main_content import BOILERPLATE_TAGS, PAGE_TAGS
 from feedscout.page.nodes import HEADINGS
 from feedscout.page.page import Page
 from feedscout.text.address_keys import PATH, address_key
-from feedscout.text.placeholders import asks_for_scripts, is_placeholder, normalised
+from feedscout.text.placeholders import asks_for_scripts, is_placeholder, normalised, says_loading
 
 _PARKING = re.compile(
     r"sedoparking\.com|parkingcrew\.net|parking-lander|window\.park\s?=|data-adblockkey=|/adsense/domains/caf\.js"
@@ -54,6 +54,7 @@ _HEADINGS = f"h1, :is({', '.join(sorted(HEADINGS))}):not(:is({', '.join(BOILERPL
 MOUNTS = "#root, #app, #__next, #__nuxt, #___gatsby, #q-app, #react-root, app-root, [ng-view], [ui-view]"
 _MEDIA = ":is(img, video, iframe):not(noscript *)"
 _DATA_TYPES = ("json", "template")
+_SCRIPT = re.compile(rb"<script(?![^<>]{0,200}?type=[\"']?[\w/+-]{0,40}(?:json|template))", re.IGNORECASE)
 
 
 def require_real_page(page: URLData, earlier: URLData | None = None, *, asked: str | None = None) -> None:
@@ -87,6 +88,24 @@ def screen(page: URLData, content: Content, earlier: URLData | None, asked: str,
 def shows_nothing(page: Page) -> bool:
     """Its HTML is a JavaScript shell, whatever data it carries."""
     return (summary := _summary_if_short(page)) is not None and _is_shell(summary)
+
+
+def has_scripts(page: URLData) -> bool:
+    """Whether it may run any. This needs no parser."""
+    return _SCRIPT.search(page.body) is not None
+
+
+def may_be_unfinished(page: Page) -> bool:
+    """It is short, and says "Loading", has an empty place for scripts to fill, or has nothing but headings.
+
+    That is too little to refuse it for, and enough to try a browser.
+    """
+    if (summary := _summary_if_short(page)) is None or summary.root is None:
+        return False
+    own = [passage for passage in summary.passages if not passage.is_boilerplate]
+    if any(says_loading(passage.text) for passage in own) or _has_empty_mount(summary.root):
+        return True
+    return len(own) <= 2 and all(passage.tag in HEADINGS for passage in own) and not summary.find(_MEDIA)
 
 
 def _summary_if_short(content: Content) -> Summary | None:

@@ -29,7 +29,7 @@ class Cause(Enum):
     PARKED = "the domain is parked or has no site", "if the site has moved, give the watch its new address"
     SHELL = (
         "nothing found: the page is an empty JavaScript shell",
-        "feedscout runs no scripts; watch the address that the page loads its data from, or select that data with css",
+        "with `render: auto`, a page that stays so is read in a browser",
     )
 
     def told(self, evidence: str | None = None) -> str:

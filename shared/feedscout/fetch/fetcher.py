@@ -41,14 +41,21 @@ class StatusError(CheckError):
     """The site answered with an error status. The message has the standard's words for it, not the server's."""
 
     def __init__(
-        self, url: str, status: int, *, bot_check: str | None = None, retry_after: datetime | None = None
+        self,
+        url: str,
+        status: int,
+        *,
+        bot_check: str | None = None,
+        retry_after: datetime | None = None,
+        context: str | None = None,
     ) -> None:
+        """`context` says which request it was, if it was not the one for the page."""
         text = f"HTTP {status} {status_phrase(status)}".strip()
-        super().__init__(f"{text}: {bot_check}" if bot_check else text)
+        super().__init__(": ".join(filter(None, (context, text, bot_check))))
         self.url, self.host, self.status, self.retry_after = url, host_of(url), status, retry_after
         self.is_bot_check = bot_check is not None
         self.is_rate_limit = status == HTTPStatus.TOO_MANY_REQUESTS
-        self.is_gone = status in _GONE and not self.is_bot_check
+        self.is_gone = status in _GONE and not self.is_bot_check and context is None
 
 
 def means_gone(error: Exception) -> bool:

@@ -39,7 +39,7 @@ from feedscout.text.address import resolve, without_fragment
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
-_Session = LoginSession[HttpAuth]
+HttpSession = LoginSession[HttpAuth]
 
 _REFUSALS = (400, 401, 403, 422)
 MAX_REDIRECTS = 20
@@ -58,7 +58,7 @@ class HttpFetcher:
         self._settings, self._now, self._logins = settings, now, logins
         self._transport = Transport(Guard(settings.allow_hosts, typed_hosts), settings.ca_bundle, settings.timeout)
         self._crawl_cookies = cookie_jar()
-        self._sessions: dict[str, _Session] = {}
+        self._sessions: dict[str, HttpSession] = {}
 
     def close(self) -> None:
         self._transport.close()
@@ -71,7 +71,7 @@ class HttpFetcher:
     def fetch(
         self, source: Source, known: Validators | None, purpose: Purpose = Purpose.WATCHED, cut_at: int | None = None
     ) -> FetchedPage:
-        def request(session: _Session | None) -> FetchedPage:
+        def request(session: HttpSession | None) -> FetchedPage:
             with self._opened(source, known, self._settings.timeout, session) as stream:
                 if stream is None:  # a stub is never modified, so the next check has to see whether this is one
                     return FetchedPage(None, known if known and known.address.endswith(NO_STUB) else None)
@@ -85,7 +85,7 @@ class HttpFetcher:
     ) -> Iterator[HttpStream | None]:
         with ExitStack() as kept:
 
-            def request(session: _Session | None) -> HttpStream | None:
+            def request(session: HttpSession | None) -> HttpStream | None:
                 with ExitStack() as stack:
                     stream = stack.enter_context(self._opened(source, known, seconds, session))
                     if session and stream and "html" in stream.headers.get("content-type", ""):
@@ -96,7 +96,7 @@ class HttpFetcher:
             yield self._signed_in(source, purpose, request)
 
     def crawl(self, source: Source, wanted_types: re.Pattern[str], cut_at: int | None = None) -> URLData | str | None:
-        def request(session: _Session | None) -> URLData | str | None:
+        def request(session: HttpSession | None) -> URLData | str | None:
             with (
                 self._transport.within(self._settings.timeout),
                 self._hop(source, None, session, self._crawl_cookies) as found,
@@ -110,7 +110,7 @@ class HttpFetcher:
 
         return self._signed_in(source, Purpose.CRAWL, request)
 
-    def _signed_in(self, source: Source, purpose: Purpose, request: Callable[[_Session | None], T]) -> T:
+    def _signed_in(self, source: Source, purpose: Purpose, request: Callable[[HttpSession | None], T]) -> T:
         """Makes the request within the session of the source's login, if it has one."""
         if not source.login_hash:
             return request(None)
@@ -121,7 +121,7 @@ class HttpFetcher:
         session = self._sessions[source.login_hash]
         return session.run(source, purpose, partial(request, session), partial(self._browse, source, session))
 
-    def _browse(self, source: Source, session: _Session, step: Source) -> URLData:
+    def _browse(self, source: Source, session: HttpSession, step: Source) -> URLData:
         """Makes one request of a sign-in. Only a form's request has headers of its own."""
         hop = replace(step, headers=source.linking_to(step.url).headers | step.headers)
         try:
@@ -138,9 +138,13 @@ class HttpFetcher:
             raise
 
     def _checked_page(
-        self, source: Source, purpose: Purpose, stream: HttpStream, session: _Session | None, cut_at: int | None
+        self, source: Source, purpose: Purpose, stream: HttpStream, session: HttpSession | None, cut_at: int | None
     ) -> URLData:
         page = self._page(stream, stream.beginning(cut_at) if cut_at else self._body(stream))
+        return self._checked(source, purpose, page, session)
+
+    def _checked(self, source: Source, purpose: Purpose, page: URLData, session: HttpSession | None) -> URLData:
+        """The page without the login's secrets. Raises SignedOutError."""
         if session is None:
             return page
         session.check_reply(source, purpose, page)
@@ -161,12 +165,13 @@ class HttpFetcher:
         source: Source,
         known: Validators | None,
         seconds: float,
-        session: _Session | None,
+        session: HttpSession | None,
         *,
         has_secret_body: bool = False,
+        cookies: RequestsCookieJar | None = None,
     ) -> Iterator[HttpStream | None]:
         """Follows redirects, and gives the last reply, or None if it has not been modified."""
-        hop, cookies, asked = source, cookie_jar(), set[str]()
+        hop, cookies, asked = source, cookie_jar() if cookies is None else cookies, set[str]()
         with self._transport.within(seconds):
             for _ in range(MAX_REDIRECTS + 1):
                 if has_secret_body and hop.body is not None and not (session and session.auth.covers(hop.url)):
@@ -186,7 +191,7 @@ class HttpFetcher:
         self,
         hop: Source,
         known: Validators | None,
-        session: _Session | None,
+        session: HttpSession | None,
         cookies: RequestsCookieJar,
         *,
         waits: bool = True,

@@ -26,7 +26,7 @@ from feedscout.model.urldata import URLData
 from feedscout.model.version import VERSION
 from feedscout.text.address import WEB_SCHEMES, is_same_origin, resolve, without_fragment
 
-_USER_AGENT = f"feedscout/{VERSION} (page change monitor)"
+USER_AGENT = f"feedscout/{VERSION} (page change monitor)"
 _FOR_PAGES = {
     "Accept": "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8",
     "Accept-Encoding": ACCEPT_ENCODING,
@@ -47,7 +47,7 @@ def cookie_jar() -> RequestsCookieJar:
 
 def prepared(hop: Source, cookies: RequestsCookieJar, known: Validators | None) -> requests.PreparedRequest:
     headers = requests.structures.CaseInsensitiveDict(_FOR_FILES if hop.is_file else _FOR_PAGES)
-    headers["User-Agent"] = _USER_AGENT
+    headers["User-Agent"] = USER_AGENT
     if hop.body is not None:
         is_json = hop.body.lstrip().startswith(("{", "["))
         headers["Content-Type"] = "application/json" if is_json else "application/x-www-form-urlencoded"

@@ -127,7 +127,8 @@ def drained(response: Response) -> bytes:
 
 def status_error(response: Response, now: datetime, body: bytes) -> StatusError:
     cause = bot_check(response.headers, body) if response.status_code in _BOT_CHECK_STATUSES else None
-    return StatusError(response.url, response.status_code, bot_check=cause, retry_after=retry_after(response, now))
+    wait = retry_after(response.headers.get("retry-after", ""), now)
+    return StatusError(response.url, response.status_code, bot_check=cause, retry_after=wait)
 
 
 def redirect_target(response: Response) -> str | None:
@@ -167,8 +168,8 @@ def validators_of(response: Response) -> Validators | None:
     return found if found.etag or found.last_modified else None
 
 
-def retry_after(response: Response, now: datetime) -> datetime | None:
-    text = response.headers.get("retry-after", "").strip()
+def retry_after(header: str, now: datetime) -> datetime | None:
+    text = header.strip()
     if text.isascii() and text.isdigit():
         wait = timedelta(seconds=int(text.lstrip("0")[:10] or 0))
     elif until := _date(text):

@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import AfterValidator, BeforeValidator, Field
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
-from feedscout.errors import CheckError
+from feedscout.errors import NothingFoundError
 from feedscout.filters.base import Filter
 from feedscout.filters.patterns import MAX_LENGTH
 from feedscout.page.content_types import TEXT, Content, Plain, as_lines, as_page
@@ -49,7 +49,7 @@ class Css(Filter):
         page = as_page(content)
         nodes = outermost(select(page.roots, self.selector))
         if not nodes:
-            raise CheckError(f"nothing found: the selector {self.selector!r} matches nothing on the page")
+            raise NothingFoundError(f"the selector {self.selector!r} matches nothing on the page")
         return page.narrowed(nodes, self.selector)
 
 
@@ -136,7 +136,7 @@ class XPath(Filter):
     def _plain(self, texts: list[str], source: Page | Plain) -> Plain:
         lines = [line for text in texts if (line := " ".join(text.split()))]
         if not lines:
-            raise CheckError(f"nothing found: the XPath {self.path!r} matches no text on the page")
+            raise NothingFoundError(f"the XPath {self.path!r} matches no text on the page")
         language = NO_LANGUAGE if _COMPUTES_NUMBER.match(self.path) else source.language
         return Plain("\n".join(lines), TEXT, source.base, language, is_picked=True)
 

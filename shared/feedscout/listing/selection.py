@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from selectolax.lexbor import LexborNode
 
-from feedscout.errors import CheckError
+from feedscout.errors import NothingFoundError
 from feedscout.filters.selectors import Css
 from feedscout.listing.detection import main_records
 from feedscout.listing.fields import ParsedRecord, item_of, parse_records, stamp_of
@@ -53,9 +53,9 @@ def selected_listing(page: Page, item: str | None, parts: Mapping[str, str]) -> 
         items.append(found)
     unmatched = [part for part in parts if part not in matched]
     if vital := next((part for part in unmatched if part in _IDENTIFYING), None):
-        raise CheckError(f"nothing found: the {vital} selector {parts[vital]!r} matches nothing in any item")
+        raise NothingFoundError(f"the {vital} selector {parts[vital]!r} matches nothing in any item")
     if not (items := [each for each in items if each.title]):
-        raise CheckError(f"nothing found: what {item!r} matches holds no text and no link")
+        raise NothingFoundError(f"what {item!r} matches holds no text and no link")
     return Listing(items, lines_in(each.record for each in members), page.language, unmatched=tuple(unmatched))
 
 

@@ -32,6 +32,10 @@ def stored_as(name: str) -> dict[str, str]:
     return {"stored_as": name}
 
 
+ONLY_IF_SET = {"only_if_set": True}
+"""The `metadata` of a field that is left out of a record while it is empty, so that it changes no size or hash."""
+
+
 def to_record(value: Any) -> dict[str, Any]:
     record: dict[str, Any] = _encode(value)
     record["format"] = FORMAT
@@ -55,7 +59,11 @@ def _encode(value: Any) -> Any:
     kind: Any = type(value)
     if names := stored_names(kind):
         values = vars(value)
-        return {key: item if type(item := values[name]) in _PLAIN else _encode(item) for key, name in names}
+        record = {key: item if type(item := values[name]) in _PLAIN else _encode(item) for key, name in names}
+        for key in _optional_keys(kind):
+            if not record[key]:
+                del record[key]
+        return record
     if isinstance(value, tuple):
         return [item if type(item) in _PLAIN else _encode(item) for item in value]
     return value.isoformat() if isinstance(value, datetime) else value
@@ -66,6 +74,11 @@ def stored_names(kind: Any) -> tuple[tuple[str, str], ...]:
     """Each field's key in a record, and its name in the class. Only a dataclass has any."""
     declared = fields(kind) if is_dataclass(kind) else ()
     return tuple((field.metadata.get("stored_as", field.name), field.name) for field in declared)
+
+
+@cache
+def _optional_keys(kind: Any) -> tuple[str, ...]:
+    return tuple(field.name for field in fields(kind) if "only_if_set" in field.metadata)
 
 
 @cache

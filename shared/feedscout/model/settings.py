@@ -59,6 +59,7 @@ class Settings:
     max_file_mb: float = 1000
     timeout: float = 30
     ca_bundle: str | None = None
+    browser: str | None = None
     smtp: SmtpServer | None = None
     mail_from: str | None = None
     websub_hub: str | None = None
@@ -86,6 +87,7 @@ class Settings:
             max_file_mb=number("FEEDSCOUT_MAX_FILE_MB", cls.max_file_mb, 0.001, 5000),
             timeout=number("FEEDSCOUT_TIMEOUT", cls.timeout, 0.1, 600),
             ca_bundle=environment.get("REQUESTS_CA_BUNDLE") or None,
+            browser=given("FEEDSCOUT_BROWSER", str),
             smtp=given("FEEDSCOUT_SMTP_URL", _smtp_server),
             mail_from=given("FEEDSCOUT_MAIL_FROM", _sender),
             websub_hub=given("FEEDSCOUT_WEBSUB_HUB", normalise),

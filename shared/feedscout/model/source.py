@@ -6,7 +6,8 @@ from functools import cached_property
 from typing import Any, Self
 
 from feedscout.model.files import FileFacts
-from feedscout.model.records import fingerprint, stored_as
+from feedscout.model.records import ONLY_IF_SET, fingerprint, stored_as, to_record
+from feedscout.model.render import LastRender, RenderOptions
 from feedscout.text.address import host_of
 
 _CLOCK_SKEW = timedelta(minutes=1)
@@ -28,12 +29,15 @@ class Source:
     """Streamed into the bucket as it is, rather than read as a page."""
     options: dict[str, Any] = field(default_factory=dict)
     """The watch's other keys that affect the source, where they differ from their defaults."""
+    render: RenderOptions | None = None
+    """None for plain HTTP. A file is never rendered, but the page that links to it may be."""
 
     @cached_property
     def key(self) -> str:
         headers = {name.lower(): value for name, value in self.headers.items()}
         parts = (self.url, self.method, headers, self.body, self.login_hash, self.trusted, self.is_file)
-        return fingerprint(*parts, self.options) if self.options else fingerprint(*parts)
+        options = self.options | ({"render": to_record(self.render)} if self.render and not self.is_file else {})
+        return fingerprint(*parts, options) if options else fingerprint(*parts)
 
     @property
     def subject(self) -> str:
@@ -51,7 +55,7 @@ class Source:
     def linking_to(self, url: str) -> Self:
         """A plain GET of something that the page names, with the same headers and login."""
         headers = {name: value for name, value in self.headers.items() if not name.lower().startswith("content-")}
-        return replace(self, url=url, method="GET", headers=headers, body=None)
+        return replace(self, url=url, method="GET", headers=headers, body=None, render=None)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,6 +65,8 @@ class Validators:
     address: str
     etag: str | None = None
     last_modified: str | None = None
+    last_render: LastRender | None = field(default=None, metadata=ONLY_IF_SET)
+    """In place of those, for a rendered page."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,6 +94,7 @@ class FetchResult:
     held_until: datetime | None = None
     """The login was refused, and is not tried again before this."""
     is_gone: bool = False
+    lacks_browser: bool = field(default=False, metadata=ONLY_IF_SET)
     previous_at: datetime | None = None
     """When the fetch before it was made, if this one found another page."""
 

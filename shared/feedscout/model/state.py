@@ -10,7 +10,8 @@ from feedscout.model.backoff import Doubt
 from feedscout.model.file_state import FileClaim, FileState
 from feedscout.model.messages import NotifyJob
 from feedscout.model.news import Ignored
-from feedscout.model.records import stored_as
+from feedscout.model.records import ONLY_IF_SET, stored_as
+from feedscout.model.render import RenderOptions
 from feedscout.model.resources import Resource
 from feedscout.model.source import SourceState, number_at
 from feedscout.model.watch import Step, UserURL
@@ -32,6 +33,8 @@ class Baseline:
     """The filters that it was last read with."""
     memory: str | None = None
     """The fingerprint of what the module remembered after it, if anything."""
+    render: RenderOptions | None = field(default=None, metadata=ONLY_IF_SET)
+    """How it was rendered, if it was."""
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from base64 import b64decode, b64encode
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -22,6 +23,8 @@ class URLData:
     fetched_at: datetime
     resources: Mapping[str, str] = field(default_factory=dict)
     """The SHA-256 of its embedded files by address, for a watch with `check_embedded_resources`."""
+    screenshot: bytes | None = field(default=None, repr=False)
+    """A PNG of the page, if it was rendered for a watch that wants one."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.body, bytes):
@@ -35,9 +38,10 @@ class URLData:
 
 
 def digest(page: URLData) -> str:
-    """A hash of a response's body and its content type, which decides the charset."""
+    """A hash of a response's body, its screenshot, and its content type, which decides the charset."""
     hashed = hashlib.sha256(ascii(page.header("content-type")).encode())
     hashed.update(page.body)
+    hashed.update(page.screenshot or b"")
     return hashed.hexdigest()[:32]
 
 
@@ -45,6 +49,8 @@ def pack(page: URLData) -> bytes:
     """Encodes a snapshot: one line of JSON, then the body, compressed."""
     head = {"format": FORMAT, "url": page.url, "headers": dict(page.headers), "fetched_at": page.fetched_at.isoformat()}
     head["resources"] = dict(page.resources)
+    if page.screenshot:
+        head["screenshot"] = b64encode(page.screenshot).decode()
     return compressed(json.dumps(head).encode() + b"\n" + page.body)
 
 
@@ -54,5 +60,10 @@ def unpack(snapshot: bytes) -> URLData:
     require_known_format(head)
     fetched_at = datetime.fromisoformat(head["fetched_at"])
     return URLData(
-        url=head["url"], body=body, headers=head["headers"], fetched_at=fetched_at, resources=head["resources"]
+        url=head["url"],
+        body=body,
+        headers=head["headers"],
+        fetched_at=fetched_at,
+        resources=head["resources"],
+        screenshot=b64decode(head["screenshot"]) if "screenshot" in head else None,
     )

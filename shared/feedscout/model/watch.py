@@ -15,7 +15,8 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 from feedscout.errors import InputError
 from feedscout.model.credentials import Value, references_in
 from feedscout.model.headers import plain_headers
-from feedscout.model.records import fingerprint
+from feedscout.model.records import ONLY_IF_SET, fingerprint
+from feedscout.model.render import RenderOptions
 from feedscout.model.source import Source
 from feedscout.model.triggers import Timetable
 from feedscout.text.address import host_of, without_fragment
@@ -88,6 +89,11 @@ class UserURL:
     ] = field(default_factory=dict, repr=False)
     body: Annotated[str | None, WatchKey("The request's body, with POST or PUT.", "source")] = None
     login: Annotated[dict[str, Any] | None, WatchKey("How to sign in.", "source")] = field(default=None, repr=False)
+    render: Annotated[
+        str | dict[str, Any],
+        # Of the recipe, since `auto` and `never` share a plain fetch. `source` takes what concerns it.
+        WatchKey("Whether to run the page's scripts in a browser: auto, always, never, or options.", "recipe"),
+    ] = "auto"
     filters: Annotated[tuple[Step, ...], WatchKey("Steps that narrow the page, in order.", "recipe")] = ()
     module: Annotated[Step, WatchKey("What makes the entries.", "recipe")] = "auto"
     sensitivity: Annotated[
@@ -106,6 +112,8 @@ class UserURL:
     """The operator typed this address into the local CLI, so its host may be private."""
     login_hash: str = ""
     """Names its credentials in the vault. The sync stage sets it."""
+    needs_browser: bool = field(default=False, metadata=ONLY_IF_SET)
+    """What `render: auto` has found. The process stage sets it, and an edit of what the watch looks for clears it."""
     reads_only_text: bool | None = None
     """Whether all its filters and its module say so. Stored, because the fetch function cannot afford to import them.
 
@@ -127,7 +135,25 @@ class UserURL:
             trusted=self.trusted,
             is_file=name_of(self.module) == "file",
             options=self._later_settings("source"),
+            render=self._render_options,
         )
+
+    @property
+    def _render_options(self) -> RenderOptions | None:
+        compares_pixels = name_of(self.module) == "visual"
+        if self.render == "never" or (self.render == "auto" and not (self.needs_browser or compares_pixels)):
+            return None
+        return RenderOptions.of(self.render, self.url, compares_pixels=compares_pixels)
+
+    @property
+    def may_switch_to_browser(self) -> bool:
+        return self.render == "auto" and self.source.render is None
+
+    def keeping_choice_of(self, earlier: "UserURL") -> "UserURL":
+        """This edit of a watch, still in a browser if `auto` chose one for the same page and the same selectors."""
+        deciding = ("url", "method", "body", "render", "filters", "module")
+        is_same = all(getattr(self, name) == getattr(earlier, name) for name in deciding)
+        return replace(self, needs_browser=earlier.needs_browser and is_same)
 
     @property
     def typed_hosts(self) -> frozenset[str]:

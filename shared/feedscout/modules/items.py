@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from feedscout.blocked.detect import shows_nothing
 from feedscout.blocked.frames import is_a_bare_frame
-from feedscout.errors import CheckError
+from feedscout.errors import CheckError, NothingFoundError
 from feedscout.filters.json_query import Query, valid_query
 from feedscout.filters.patterns import MAX_LENGTH, MAX_LISTED, Pattern, listed, matching
 from feedscout.filters.selectors import joined_selectors, valid_selector
@@ -192,7 +192,7 @@ class Items(FeedgenModule):
         else:
             listing = find_listing(content, is_expected=True, earlier=Earlier(look=LOOK.read(memory)))
         if listing is None:
-            raise CheckError("nothing found: the page has no list of items; name them with the option `item`")
+            raise NothingFoundError("the page has no list of items; name them with the option `item`")
         return listing
 
     def _recall(self, old: Callable[[], Listing], check: _Check) -> None:

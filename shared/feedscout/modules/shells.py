@@ -46,7 +46,7 @@ def as_compared(
     recipe: Recipe, new: Page, old: Content | None, memory: Memory, *, is_shell: bool, has_lasted: bool
 ) -> tuple[Content, Content | None]:
     """The page and the last good one, as HTML or as data. Raises CheckError for a shell that is of no use."""
-    was_a_shell, is_bare = _SLOT.read(memory) is not None, is_shell or is_a_bare_frame(new)
+    was_a_shell, is_bare = is_read_by_its_data(memory), is_shell or is_a_bare_frame(new)
     if not (is_bare or was_a_shell):
         return new, old
     if isinstance(recipe.module, Auto) and not was_a_shell and product_of(new):
@@ -77,6 +77,11 @@ def _data_of(page: Content | None, shell: Content | None) -> PageData | None:
     if not isinstance(page, Page):
         return None
     return page_data(page, shell.tree.texts if isinstance(shell, Page) else ())
+
+
+def is_read_by_its_data(memory: Memory) -> bool:
+    """Whether the page that left this memory was a shell whose embedded data served."""
+    return _SLOT.read(memory) is not None
 
 
 def noting_shell(memory: Memory, content: Content) -> Memory:

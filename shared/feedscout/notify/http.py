@@ -73,7 +73,8 @@ class HttpClient:
 
     def error(self, response: requests.Response, service: str, *, refusals: tuple[int, ...]) -> SendError:
         """For a reply that is no success. `refusals` are the statuses by which the service objects to a message."""
-        wait = retry_after(response, self._now()) or _retry_after_in(json_in(response), self._now())
+        asked = retry_after(response.headers.get("retry-after", ""), self._now())
+        wait = asked or _retry_after_in(json_in(response), self._now())
         answer = answer_of(response, service, has_failed=True)
         return SendError(answer, retry_after=wait, is_refusal=response.status_code in refusals)
 

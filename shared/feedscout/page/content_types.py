@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 
-from feedscout.errors import CheckError
+from feedscout.errors import CheckError, NothingFoundError
 from feedscout.model.urldata import URLData
 from feedscout.page.blocks import Line
 from feedscout.page.documents import OFFICE, OPEN_DOCUMENT, document_in, is_container
@@ -182,7 +182,7 @@ def as_lines(content: Content, *, may_be_empty: bool = False) -> Lines:
         lines = list(islice(_lines_of(_rows(content)), MAX_LINES + 1))
     if not (lines or may_be_empty):
         selector = content.selector if isinstance(content, Page) else None
-        raise CheckError(f"nothing found: {f'what {selector!r} matches' if selector else 'the page'} holds no text")
+        raise NothingFoundError(f"{f'what {selector!r} matches' if selector else 'the page'} holds no text")
     if len(lines) > MAX_LINES:
         raise CheckError(f"the page has over {MAX_LINES:,} lines, which is the limit; narrow it with a css filter")
     if isinstance(content, Page):

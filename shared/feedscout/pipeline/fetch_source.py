@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Literal, NoReturn
 
-from feedscout.errors import CheckError, LoginError, PlatformError
+from feedscout.errors import CheckError, LoginError, NoBrowserError, PlatformError
 from feedscout.fetch.fetcher import Download, FetchedPage, Fetcher, StatusError, means_gone
 from feedscout.model.content_hash import content_hash
 from feedscout.model.messages import ProcessJob
@@ -188,7 +188,8 @@ class _Request:
             return replace(copy, validators=reply.validators, skipped_digest=None)
         # With no watch at hand it is a file's parent page, whose scout may not be known as a follower yet.
         is_read_as_text = self.due and all(state.watch.reads_only_text is not False for state in self.due)
-        text_hash = content_hash(page) if is_read_as_text else None
+        # A rendered page is stored regardless, with the data requests that may spare the next check a render.
+        text_hash = content_hash(page) if is_read_as_text and not self.source.render else None
         if (
             copy
             and text_hash
@@ -244,6 +245,7 @@ class _Request:
             retry_after=retry_after,
             held_until=error.held_until if isinstance(error, LoginError) else None,
             is_gone=means_gone(error),
+            lacks_browser=isinstance(error, NoBrowserError),
         )
 
     def _with_pending_jobs(self, recorded: SourceState) -> SourceState:

@@ -19,7 +19,7 @@ from feedscout.model.news import Ignored
 from feedscout.model.records import fingerprint
 from feedscout.model.resources import Resource
 from feedscout.model.source import FetchResult
-from feedscout.model.state import KEPT_IGNORED, KEPT_VERSIONS, Baseline, Healed, PageVersion, WatchState
+from feedscout.model.state import KEPT_IGNORED, KEPT_VERSIONS, Baseline, Healed, PageVersion, WatchState, without
 from feedscout.model.urldata import URLData
 from feedscout.model.watch import UserURL
 from feedscout.modules import notices
@@ -30,11 +30,12 @@ from feedscout.pictures import PictureSource, known_pictures
 from feedscout.pipeline import health
 from feedscout.pipeline.archive import pictures_folder, resource_key
 from feedscout.pipeline.backend import Backend
-from feedscout.pipeline.cleanup import drop_unused_source, prune_baselines
+from feedscout.pipeline.cleanup import drop_unused_source, leave_source, leave_stale_sources, prune_baselines
 from feedscout.pipeline.commit import CheckResult, Skip, commit_check
 from feedscout.pipeline.fetch_source import snapshot_of
 from feedscout.pipeline.image_cache import ImageCache
 from feedscout.pipeline.rate_limits import respecting_rate_limits
+from feedscout.pipeline.rendering import PageReview
 from feedscout.pipeline.weekly_summary import summary_time
 from feedscout.text.strings import one_line
 from feedscout.values.value import with_earlier_history
@@ -44,7 +45,12 @@ log = logging.getLogger(__name__)
 
 def process(backend: Backend, job: ProcessJob, *, is_redelivery: bool = False) -> WatchState | None:
     """Runs one job, and returns the watch's state afterwards, or None if the watch is gone. Safe to repeat."""
-    commit = commit_check(backend, job.watch, partial(_check, backend, job), is_redelivery=is_redelivery)
+    tried: list[str] = []
+    commit = commit_check(backend, job.watch, partial(_check, backend, job, tried), is_redelivery=is_redelivery)
+    if commit and (tried or job.source in commit.state.stale_sources):
+        leave_stale_sources(backend, commit.state)
+    for source in {*tried} - {*(commit.state.sources if commit else ())}:
+        leave_source(backend, source, job.watch)
     if commit is None or job.source not in commit.state.sources:
         drop_unused_source(backend, job.source)  # the fetch may have stored things after the watch had left
     if commit is None:
@@ -59,7 +65,7 @@ def process(backend: Backend, job: ProcessJob, *, is_redelivery: bool = False) -
     return state
 
 
-def _check(backend: Backend, job: ProcessJob, state: WatchState) -> CheckResult | Skip:
+def _check(backend: Backend, job: ProcessJob, tried: list[str], state: WatchState) -> CheckResult | Skip:
     result, is_same_source = job.result, job.source == state.watch.source.key
     if is_same_source and job.postponed_until:
         new = health.postponed(state, job.postponed_until, is_next_in_line=job.is_next_in_line)
@@ -67,15 +73,20 @@ def _check(backend: Backend, job: ProcessJob, state: WatchState) -> CheckResult 
     if result is None or not is_same_source or state.is_past(result.number):
         return Skip.ALREADY_DONE if result and not job.is_resent else Skip.NOTHING_TO_DO
     try:
-        return _compare(backend, state, job, result)
+        return _compare(backend, state, job, result, tried)
     except IncompleteError as error:
         return CheckResult(health.doubted(state, result, str(error), error.size, backend.now()))
     except CheckError as error:
         return CheckResult(*health.failed(state, result, one_line(str(error), 300), backend.now()), result)
 
 
-def _compare(backend: Backend, state: WatchState, job: ProcessJob, result: FetchResult) -> CheckResult:
-    """Reviews the fetched page against the baseline, and stores it as the next one. Raises CheckError."""
+def _compare(
+    backend: Backend, state: WatchState, job: ProcessJob, result: FetchResult, tried: list[str]
+) -> CheckResult:
+    """Reviews the fetched page against the baseline, and stores it as the next one. Raises CheckError.
+
+    `tried` gets the key of the rendered source, if the watch begins to follow that.
+    """
     if result.snapshot is None:
         raise CheckError(result.error)
     watch, old, old_page = state.watch, state.baseline, backend.archive.current_baseline(state)
@@ -85,24 +96,48 @@ def _compare(backend: Backend, state: WatchState, job: ProcessJob, result: Fetch
     stored = snapshot_of(backend, watch.source.key, result.snapshot)
     page = replace(stored, fetched_at=result.at)
     with closing(backend.fetcher(watch.typed_hosts, backend.now())) as fetcher:
-        image_cache = ImageCache(backend, fetcher, watch.source, result.number)
-        fetch, picture_source = linked_pages(backend, fetcher, watch), _picture_source(state, job, image_cache)
-        has_lasted = health.has_lasted(state, result, len(page.body), is_manual=job.is_manual)
-        reviewed = _reviewed(watch, page, past, fetch, picture_source, has_lasted)
-    verdict, page = reviewed.verdict, reviewed.past.page
+        has_lasted, number = health.has_lasted(state, result, len(page.body), is_manual=job.is_manual), result.number
+
+        def run(watch: UserURL, page: URLData, past: PreviousCheck | None) -> Review:
+            pictures = _picture_source(state, job, ImageCache(backend, fetcher, watch.source, number))
+            return _reviewed(watch, page, past, linked_pages(backend, fetcher, watch), pictures, has_lasted)
+
+        chosen = PageReview(backend, fetcher, state, job, result, past, run, tried)
+        reviewed = chosen.of(page)
+    if chosen.watch != watch:
+        stale = without((*state.stale_sources, watch.source.key), [chosen.watch.source.key])
+        watch, result, state = chosen.watch, chosen.result, replace(state, watch=chosen.watch, stale_sources=stale)
     memory = reviewed.past.memory if past else with_earlier_history(reviewed.past.memory, remembered)
     if reviewed.resources:
-        _copy_pictures(backend, state, memory, image_cache)
+        _copy_pictures(backend, state, memory, ImageCache(backend, fetcher, watch.source, number))
+    reviewed = replace(reviewed, past=replace(reviewed.past, memory=memory))
+    return _stored(backend, state, result, past, reviewed, is_as_stored=reviewed.past.page == stored)
+
+
+def _stored(
+    backend: Backend,
+    state: WatchState,
+    result: FetchResult,
+    past: PreviousCheck | None,
+    reviewed: Review,
+    *,
+    is_as_stored: bool,
+) -> CheckResult:
+    """Stores the reviewed page as the next baseline, and gives the state that names it."""
+    assert result.snapshot is not None, "a page was reviewed"
+    watch, old = state.watch, state.baseline
+    verdict, page, memory = reviewed.verdict, reviewed.past.page, reviewed.past.memory
     baseline = Baseline(
         source=watch.source.key,
         snapshot=result.snapshot,
         subject=watch.source.subject,
         filters=reviewed.past.filters,
         memory=fingerprint(memory) if memory else None,
+        render=watch.source.render,
     )
     is_same_page = past and old and (old.source, old.snapshot) == (baseline.source, baseline.snapshot)
     if not is_same_page or (past and page.resources != past.page.resources):
-        backend.archive.save_baseline(state.uid, baseline, page, is_as_stored=page == stored)
+        backend.archive.save_baseline(state.uid, baseline, page, is_as_stored=is_as_stored)
     if memory and (past is None or past.memory != memory):
         backend.archive.save_memory(state.uid, baseline, memory)
     healthy, news = health.succeeded(state, result)

@@ -56,6 +56,7 @@ def _sync_once(backend: Backend, ref: WatchRef, row: Row | None) -> Receipt | No
         error, remedy = one_line(str(refusal), 1000), refusal.remedy if isinstance(refusal, InputError) else None
         state = store.state(ref).get()
     else:
+        watch = watch.keeping_choice_of(state.watch) if state and not state.removed else watch
         state = _save_state(backend, watch, credentials, is_latest)
     if state and not state.removed:
         _apply_state(backend, state)
@@ -85,7 +86,7 @@ def _save_state(
         if not watch.source.is_file:
             backend.store.follow(watch.source.key, watch)
     state = cell.update(edited)
-    if state and state.watch == watch and not state.removed:
+    if state and state.watch == watch.keeping_choice_of(state.watch) and not state.removed:
         add_login(backend, watch, credentials)
     return state
 
@@ -117,7 +118,7 @@ def _apply_state(backend: Backend, state: WatchState) -> None:
 def _edited(old: WatchState | None, watch: UserURL, now: datetime) -> WatchState:
     if old is None:
         state = WatchState(uid=new_token(), feed_token=new_token(), watch=watch)
-    elif old.watch == watch:
+    elif old.watch == (watch := watch.keeping_choice_of(old.watch)):  # a check may have chosen since it was read
         return old
     else:
         # A secret that the user named stays, since an edit may be undone.

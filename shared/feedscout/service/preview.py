@@ -18,6 +18,7 @@ from feedscout.model.settings import Settings
 from feedscout.model.source import Source
 from feedscout.model.urldata import URLData
 from feedscout.model.watch import UserURL
+from feedscout.modules.browser_choice import review_or_render
 from feedscout.modules.recipe import file_module
 from feedscout.modules.review import Fetch, Review, review
 from feedscout.pictures import PictureSource
@@ -62,12 +63,19 @@ def preview(
     now: Callable[[], datetime],
     *,
     make_fetcher: FetcherFactory = DEFAULT_FETCHER,
-) -> tuple[URLData, Review]:
-    """Fetches and reviews a page. Raises CheckError as the watch's first check would."""
+) -> tuple[UserURL, Review]:
+    """Fetches and reviews a page, and gives the watch as `render: auto` leaves it. Raises CheckError."""
     fetcher, source = preview_fetcher(watch, credentials, settings, now, watch.typed_hosts, make_fetcher)
     with closing(fetcher):
-        page = fetch_page(fetcher, source)
-        return page, first_review(watch, page, LinkedPages(fetcher, settings, source, now, time.sleep))
+
+        def fetched(watch: UserURL) -> URLData:
+            return fetch_page(fetcher, replace(source, render=watch.source.render))
+
+        def run(watch: UserURL, page: URLData) -> Review:
+            linking = replace(source, render=watch.source.render)
+            return first_review(watch, page, LinkedPages(fetcher, settings, linking, now, time.sleep))
+
+        return review_or_render(watch, fetched(watch), run, fetched, is_new=True)
 
 
 def first_review(watch: UserURL, page: URLData, fetch_linked: Fetch) -> Review:

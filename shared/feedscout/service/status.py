@@ -11,6 +11,7 @@ from feedscout.model.backoff import BROKEN_AFTER
 from feedscout.model.change_log import ChangeLog, PartChange
 from feedscout.model.file_state import FileState, FileTarget
 from feedscout.model.records import from_record
+from feedscout.model.source import SourceState
 from feedscout.model.state import WatchState
 from feedscout.model.watch import WatchRef, name_of
 from feedscout.pipeline.backend import Backend
@@ -54,6 +55,7 @@ def statuses_of(backend: Backend, watches: Sequence[WatchRef], *, with_minor: bo
             "invalid": invalid,
             "channels": [each.name for each in channels[watch.owner] if each.hears(state.watch) and not each.inactive],
             "chosen_module": state.chosen or name_of(state.watch.module),
+            "rendering": _rendering(state, source),
             "ignored": [asdict(each) for each in state.ignored],
             "healed": [asdict(each) for each in state.healed],
             "embedded_resources": [asdict(each) for each in state.resources],
@@ -64,6 +66,19 @@ def statuses_of(backend: Backend, watches: Sequence[WatchRef], *, with_minor: bo
     if with_minor:
         return [status(watch) | {"minor": _minor_changes(backend, states.get(watch))} for watch in watches]
     return list(map(status, watches))
+
+
+def _rendering(state: WatchState, source: SourceState | None) -> dict[str, Any] | None:
+    """How a browser is used for the watch, or None if none is."""
+    if state.watch.source.render is None:
+        return None
+    validators = source.copy.validators if source and source.copy else None
+    last = validators.last_render if validators else None
+    return {
+        "chosen_by": "auto" if state.watch.needs_browser else "watch",
+        "last_render": iso_time(last.at if last else None),
+        "data_requests": [each.url for each in last.data_requests] if last else [],
+    }
 
 
 def _minor_changes(backend: Backend, state: WatchState | None) -> list[dict[str, Any]]:

@@ -97,6 +97,14 @@ def is_within(domains: Iterable[str], url: str) -> bool:
     return any(host == domain or host.endswith(f".{domain}") for domain in domains)
 
 
+def is_same_site(one: str, other: str) -> bool:
+    """Whether two addresses have one registrable domain, as a browser means it. Ports do not count."""
+    first, second = (urlsplit(url).hostname or "" for url in (one, other))
+    if first == second or not (first and second) or first[-1].isdigit():
+        return first == second != ""
+    return (_public_suffixes().privatesuffix(first) or first) == _public_suffixes().privatesuffix(second)
+
+
 def is_public_suffix(host: str) -> bool:
     """Anyone may register a name under it, as under `co.uk` or `github.io`. So it is no one's site."""
     return bool(_public_suffixes().is_public(host.partition(":")[0]))

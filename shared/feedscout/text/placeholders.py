@@ -23,6 +23,11 @@ def asks_for_scripts(text: str) -> bool:
     return _NEEDS_SCRIPTS.search(normalised(text)) is not None
 
 
+def says_loading(line: str) -> bool:
+    """A placeholder that goes once the scripts have run. A link to skip the menus stays."""
+    return is_placeholder(line) and not normalised(line).startswith("skip to")
+
+
 def is_placeholder(line: str) -> bool:
     """Says only that the content is yet to come. A line of signs alone, such as a tick, says something."""
     words = normalised(line) if len(line) <= 300 else ""

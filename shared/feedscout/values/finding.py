@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import Literal
 
-from feedscout.errors import CheckError
+from feedscout.errors import CheckError, NothingFoundError
 from feedscout.page.amounts import figures
 from feedscout.page.content_types import Content, Lines, Plain, as_lines, text_lines
 from feedscout.page.json_data import is_scalar, leaves, parse_json
@@ -30,7 +30,7 @@ def read_value(content: Content, kind: Kind, mark: Mark | None) -> Reading:
         if offer := offer_on(content, mark):
             return _part(offer, kind)
         if content.selector is None and not _is_bare_number(content, mark):
-            raise CheckError(f"nothing found: the page has no price or stock state of one product; {_ADVICE}")
+            raise NothingFoundError(f"the page has no price or stock state of one product; {_ADVICE}")
     text = _text(content)
     return _from_text(text, kind, mark) if text.lines else Reading()
 
@@ -51,7 +51,7 @@ def _part(offer: Reading, kind: Kind) -> Reading:
     if kind != "stock" and offer.state in GONE:
         return offer
     lacking = "stock state" if kind == "stock" else "price"
-    raise CheckError(f"nothing found: the page gives no {lacking} for its product; {_ADVICE}")
+    raise NothingFoundError(f"the page gives no {lacking} for its product; {_ADVICE}")
 
 
 def _text(content: Content) -> Lines:
@@ -91,7 +91,7 @@ def _from_text(text: Lines, kind: Kind, mark: Mark | None) -> Reading:
             others=others,
         )
     if kind in ("price", "number") and state not in GONE:
-        raise CheckError(f"nothing found: there is no {kind} in {one_line(words, 60)!r}")
+        raise NothingFoundError(f"there is no {kind} in {one_line(words, 60)!r}")
     if not state and len(words) > MAX_STATE:
         raise CheckError(f"nothing found: the text names no value, and is too long to be one; {_ADVICE}")
     return Reading(state=state or words)

@@ -1,0 +1,223 @@
+"""The `Fetcher` that adds a browser to HTTP, for the sources that ask for one.
+
+The page itself is always fetched plainly, so statuses, redirects, limits and bot checks are met before any script runs.
+A page whose data requests are known is rendered only when one of their answers has changed.
+"""
+
+from base64 import b64decode, b64encode
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime, timedelta
+from functools import partial
+
+from requests.cookies import RequestsCookieJar
+
+from feedscout.blocked.phrases import BlockedError, Cause
+from feedscout.browser.job import Failure, Outcome, Rendered, Renderer, RenderError, RenderJob, request_name
+from feedscout.errors import CheckError, NoBrowserError
+from feedscout.fetch.data_requests import PageSources, digest_of, find_data_requests
+from feedscout.fetch.fetcher import FetchedPage, LoginContext, Purpose, StatusError
+from feedscout.fetch.guard import Guard
+from feedscout.fetch.http_fetcher import HttpFetcher, HttpSession
+from feedscout.fetch.http_request import USER_AGENT, cookie_jar
+from feedscout.fetch.http_response import NO_STUB, retry_after, why_no_reply
+from feedscout.model.credentials import Cookie
+from feedscout.model.records import fingerprint
+from feedscout.model.render import DataRequest, LastRender
+from feedscout.model.settings import Settings
+from feedscout.model.source import Source, Validators
+from feedscout.model.urldata import URLData
+from feedscout.text.address import host_of, is_same_origin, origin_of, without_fragment
+
+LONGEST_UNRENDERED = timedelta(days=1)
+"""A new version of the site's scripts may show the same data differently, or ask for other data."""
+
+_FOR_THE_BROWSER = ("content-type", "content-language", "referrer-policy", "content-security-policy")
+
+
+def render_here(job: RenderJob, browser: str | None = None) -> Outcome:
+    """Renders on this machine, with the browser that FEEDSCOUT_BROWSER names if it names one."""
+    from feedscout.browser.installation import find_browser
+
+    try:
+        path = find_browser(browser)
+    except RenderError as error:
+        return Outcome(failure=error.failure)
+    from feedscout.browser.process import render  # it needs the extra `browser`
+
+    return render(job, path, Guard(frozenset(job.allow_hosts), frozenset(job.typed_hosts)).connect, _explained)
+
+
+def _explained(fault: Exception, url: str) -> str:
+    return str(fault) if isinstance(fault, CheckError) else why_no_reply(fault, host_of(url))
+
+
+class BrowserFetcher(HttpFetcher):
+    def __init__(
+        self,
+        settings: Settings,
+        now: Callable[[], datetime],
+        typed_hosts: frozenset[str] = frozenset(),
+        logins: LoginContext | None = None,
+        renderer: Renderer | None = None,
+    ) -> None:
+        super().__init__(settings, now, typed_hosts, logins)
+        self._typed_hosts = typed_hosts
+        self._renderer = renderer or partial(render_here, browser=settings.browser)
+
+    def fetch(
+        self, source: Source, known: Validators | None, purpose: Purpose = Purpose.WATCHED, cut_at: int | None = None
+    ) -> FetchedPage:
+        if source.render is None or source.is_file:
+            return super().fetch(source, known, purpose, cut_at)
+        last = known.last_render if known else None
+        if last and self._has_the_same_data(source, last):
+            return FetchedPage(None, known)
+        page, sources = self._signed_in(source, purpose, partial(self._render, source, purpose, last))
+        is_watched = sources and purpose is Purpose.WATCHED
+        return FetchedPage(page, self._validators(source, sources) if sources and is_watched else None)
+
+    def _has_the_same_data(self, source: Source, last: LastRender) -> bool:
+        if not (last.data_requests and timedelta(0) <= self._now() - last.at < LONGEST_UNRENDERED):
+            return False
+        for request in last.data_requests:
+            known = Validators(address=fingerprint(request.url) + NO_STUB, etag=request.etag) if request.etag else None
+            reply = self._repeat(source, request, known)
+            if reply is None or (reply.page and digest_of(reply.page, request) != request.digest):
+                return False
+        return True
+
+    def _repeat(self, source: Source, request: DataRequest, known: Validators | None = None) -> FetchedPage | None:
+        """None if it fails. A site that asks us to wait is not rendered instead."""
+        linked = source.linking_to(request.url)
+        own = linked.headers if is_same_origin(source.url, request.url) else {}
+        plain = replace(linked, method=request.method, headers=own | request.headers, body=request.body)
+        try:
+            return super().fetch(plain, known, Purpose.LINKED)
+        except CheckError as error:
+            if isinstance(error, StatusError) and (error.is_rate_limit or error.retry_after):
+                raise
+        return None
+
+    def _render(
+        self, source: Source, purpose: Purpose, last: LastRender | None, session: HttpSession | None
+    ) -> tuple[URLData, PageSources | None]:
+        """A reply that is not HTML is given as it is."""
+        cookies = cookie_jar()
+        with self._opened(source, None, self._settings.timeout, session, cookies=cookies) as stream:
+            assert stream, "the request was not conditional"
+            document = self._page(stream, self._body(stream))
+        if not _may_be_rendered(document):
+            return self._checked(source, purpose, document, session), None
+        if session:
+            session.check_reply(source, purpose, document.url)
+        rendered = self._run(self._job(source, document, cookies, session, last))
+        page = URLData(
+            url=without_fragment(rendered.url),
+            body=rendered.html.encode(errors="replace"),
+            headers={**_headers_for_browser(document), "content-type": "text/html; charset=utf-8"},
+            fetched_at=self._now(),
+            screenshot=b64decode(rendered.screenshot) if rendered.screenshot else None,
+        )
+        return self._checked(source, purpose, page, session), PageSources(document, rendered)
+
+    def _job(
+        self,
+        source: Source,
+        document: URLData,
+        cookies: RequestsCookieJar,
+        session: HttpSession | None,
+        last: LastRender | None,
+    ) -> RenderJob:
+        assert source.render, "only such a source is rendered"
+        settings, sent = self._settings, session.auth.with_headers(source) if session else source
+        headers = {name.lower(): value for name, value in sent.linking_to(source.url).headers.items()}
+        given = _cookies_in(headers.pop("cookie", ""), source.url)
+        return RenderJob(
+            url=document.url + source.render.fragment,
+            document=b64encode(document.body).decode(),
+            document_headers=_headers_for_browser(document),
+            options=source.render,
+            seconds=settings.timeout + sum(step.seconds for step in source.render.steps),
+            max_page_mb=settings.max_page_mb,
+            user_agent=headers.pop("user-agent", USER_AGENT),
+            allow_hosts=tuple(settings.allow_hosts),
+            typed_hosts=tuple(self._typed_hosts),
+            last=last,
+            origin=session.auth.origin if session else origin_of(source.url),
+            headers=headers,
+            cookies=(*given, *_cookies_of(cookies)),
+        )
+
+    def _run(self, job: RenderJob) -> Rendered:
+        outcome = self._renderer(job)
+        if outcome.page is None:
+            raise self._error_of(outcome.failure or Failure(message="the browser gave no page"))
+        return outcome.page
+
+    def _error_of(self, failure: Failure) -> CheckError:
+        if failure.lacks_browser:
+            return NoBrowserError(failure.message)
+        if not (failure.url and failure.status):
+            return CheckError(failure.message)
+        wait = retry_after(failure.retry_after, self._now())
+        if failure.is_bot_check:
+            return StatusError(failure.url, failure.status, bot_check=failure.message, retry_after=wait)
+        return StatusError(failure.url, failure.status, retry_after=wait, context=failure.message)
+
+    def _validators(self, source: Source, sources: PageSources) -> Validators:
+        """What the next fetch needs: how the page looked, and the requests that may spare it a render."""
+        assert source.render, "only such a source is rendered"
+
+        def ask(request: DataRequest) -> tuple[URLData, str | None] | None:
+            reply = self._repeat(source, request)
+            return (reply.page, reply.validators and reply.validators.etag) if reply and reply.page else None  # type: ignore[return-value]
+
+        requests: tuple[DataRequest, ...] = ()
+        if not source.render.compares_pixels:
+            document = DataRequest(url=source.url, method=source.method, body=source.body, digest="")
+            with suppress(StatusError):
+                requests = find_data_requests(sources, document, ask, self._now())
+        polled = (request_name(each.method, each.url) for each in requests if each.url != source.url)
+        last = LastRender(
+            at=self._now(),
+            size=sources.page.size,
+            placeholders=sources.page.placeholders,
+            carriers=tuple(dict.fromkeys((*sources.awaited, *polled))),
+            data_requests=requests,
+        )
+        return Validators(address="", last_render=last)
+
+
+def _may_be_rendered(document: URLData) -> bool:
+    """Whether it is HTML. Raises BlockedError for a bot check, which a browser might pass without meaning to."""
+    from feedscout.blocked.detect import refuse_announced_bot_check, screen  # an unchanged check needs no parser
+    from feedscout.page.content_types import read
+    from feedscout.page.page import Page
+
+    refuse_announced_bot_check(document)
+    try:
+        content = read(document)
+        screen(document, content, None, document.url)
+    except BlockedError as error:
+        if error.cause is Cause.BOT_CHECK:
+            raise
+    except CheckError:
+        return False
+    return isinstance(content, Page)
+
+
+def _headers_for_browser(document: URLData) -> dict[str, str]:
+    return {name: value for name in _FOR_THE_BROWSER if (value := document.header(name))}
+
+
+def _cookies_in(header: str, url: str) -> list[Cookie]:
+    host = host_of(url).rpartition(":")[0] if host_of(url).rpartition(":")[2].isdigit() else host_of(url)
+    pairs = (pair.strip().partition("=") for pair in header.split(";") if pair.strip())
+    return [Cookie(host, "/", name, value, url.startswith("https:")) for name, _, value in pairs]
+
+
+def _cookies_of(jar: RequestsCookieJar) -> list[Cookie]:
+    """Python files a host that has no dot under `.local`."""
+    return [Cookie(each.domain.removesuffix(".local"), each.path, each.name, each.value, each.secure) for each in jar]

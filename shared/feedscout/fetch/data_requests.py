@@ -1,0 +1,264 @@
+"""Finds the requests that brought a rendered page its content, so that later checks can make those instead.
+
+Every doubt is settled by rendering again: a wrong guess here would hide a change until the daily render.
+"""
+
+import json
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cached_property
+from html import unescape
+from typing import Any
+from urllib.parse import urlsplit
+
+from feedscout.browser.job import Exchange, Rendered, request_name
+from feedscout.model.content_hash import content_hash
+from feedscout.model.headers import is_header_value, is_secret
+from feedscout.model.records import fingerprint, to_record
+from feedscout.model.render import DataRequest
+from feedscout.model.urldata import URLData
+from feedscout.text.address import host_of, is_same_site
+from feedscout.text.address_keys import looks_random
+from feedscout.text.strings import decoded
+
+MAX_DATA_REQUESTS = 8
+
+Ask = Callable[[DataRequest], tuple[URLData, str | None] | None]
+"""Makes the request plainly, and gives its reply and ETag, or None if it fails."""
+
+_STORED_BYTES = 3000
+"""They stand in a table item, which every check writes."""
+_NOT_REPEATED = re.compile(r"sec-|if-|user-agent|accept-encoding|content-length|host|connection|trace|baggage|sentry")
+_WORD = re.compile(r"[^\W\d_]{3,}|[^\W\d_\x00-\u2e7f]+|\d{3,}")
+_FIGURE = re.compile(r"\d(?:[\d.,\u00a0\u202f]*\d)?")
+_TAG = re.compile(r"<[^<>]*+>")
+_SCRIPT = re.compile(r"<(script|style)\b[^<>]*+>(.*?)(?:</\1|\Z)", re.IGNORECASE | re.DOTALL)
+_EMBEDDED_VALUE = re.compile(r'"\s*:\s*(?:\\?"([^"]*+)"|(\d[\d.]*+))')
+_EPOCH = re.compile(r"(?<![\d.])(\d{10})(?:\d{3}|\d{6}|\d{9})?(?!\d)")
+_KEPT_FOR_DAYS = re.compile(r"immutable|max-age=\d{6}")
+_NOW_SECONDS = 120
+_SHORT_REPLY = 200
+
+
+def digest_of(reply: URLData, request: DataRequest) -> str:
+    """A hash of what counts in an answer. JSON counts by its values, whatever their order and spacing."""
+    if request.is_page and (text_hash := content_hash(reply)):
+        return text_hash[:16]
+    return _digest(_text_of(reply), request.volatile)
+
+
+def _text_of(reply: URLData) -> str:
+    return reply.body.decode(errors="replace")
+
+
+def _digest(text: str, volatile: Sequence[str] = ()) -> str:
+    return fingerprint([leaf for leaf in _leaves(text) if leaf[0] not in volatile])[:16]
+
+
+def _leaves(text: str) -> list[tuple[str, Any]]:
+    """Each value of a JSON text with its path, in which all of a list's places are `*`. Other text is one value."""
+    try:
+        return list(_walk(json.loads(text.removeprefix("\ufeff")), "$"))
+    except (ValueError, RecursionError):
+        return [("", text)]
+
+
+def _walk(value: Any, path: str) -> Iterator[tuple[str, Any]]:
+    if isinstance(value, dict) and value:
+        for key in sorted(value):
+            yield from _walk(value[key], f"{path}.{key}")
+    elif isinstance(value, list) and value:
+        for each in value:
+            yield from _walk(each, f"{path}*")
+    else:
+        yield path, value
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(unescape(_TAG.sub(" ", text)).casefold())
+
+
+def _significant(figure: object) -> str:
+    """The digits that survive formatting: 1299, 12.99 and €1,299.00 have the same."""
+    return re.sub(r"\D", "", str(figure)).strip("0")
+
+
+@dataclass(frozen=True)
+class PageSources:
+    """A rendered page, and where its visible text came from."""
+
+    document: URLData
+    page: Rendered
+
+    @cached_property
+    def carriers(self) -> list[Exchange]:
+        """The requests that brought visible content. A short figure is evidence only where there is no other."""
+        leaves = [(each, _leaves(each.reply)) for each in self.page.exchanges if each.reply]
+        for digits in (3, 1):
+            if found := [each for each, values in leaves if any(self.shows(value, digits) for _, value in values)]:
+                return found
+        return []
+
+    def shows(self, value: object, digits: int = 3) -> bool:
+        """Whether the value is on the page, and was not in its HTML already."""
+        if type(value) in (int, float) or (isinstance(value, str) and _FIGURE.fullmatch(value)):
+            return len(figure := _significant(value)) >= digits and figure in self._figures
+        words = _words(value) if isinstance(value, str) else []
+        drawn = {word for word in words if word in self._drawn}
+        return bool(drawn) and (len(drawn) > 2 or 2 * sum(word in self._shown for word in words) > len(words))
+
+    @cached_property
+    def _html(self) -> str:
+        return decoded(self.document.header("content-type"), self.document.body, self.document.url)[1]
+
+    @cached_property
+    def _markup(self) -> str:
+        return _TAG.sub(" ", _SCRIPT.sub(" ", self._html))
+
+    @cached_property
+    def _shown(self) -> set[str]:
+        return set(_WORD.findall(self.page.text.casefold()))
+
+    @cached_property
+    def _drawn(self) -> set[str]:
+        return self._shown - set(_words(self._markup))
+
+    @cached_property
+    def _figures(self) -> set[str]:
+        shown, given = ({*map(_significant, _FIGURE.findall(text))} for text in (self.page.text, self._markup))
+        return shown - given
+
+    @cached_property
+    def has_data_in_its_scripts(self) -> bool:
+        scripts = (text for tag, text in _SCRIPT.findall(self._html) if tag.lower() == "script")
+        return any(self.shows(text or figure) for each in scripts for text, figure in _EMBEDDED_VALUE.findall(each))
+
+    @property
+    def awaited(self) -> tuple[str, ...]:
+        """The names of the requests without which the next render would be incomplete."""
+        names = (request_name(each.method, each.url) for each in self.carriers if each.kind != "stream")
+        return tuple(dict.fromkeys(names))[: 2 * MAX_DATA_REQUESTS]
+
+
+def find_data_requests(sources: PageSources, document: DataRequest, ask: Ask, now: datetime) -> tuple[DataRequest, ...]:
+    """The requests that can stand in for a render, or none. `document` is the request for the page's own HTML."""
+    carriers, exchanges, url = sources.carriers, sources.page.exchanges, sources.page.url
+    is_unreadable = any(
+        each.reply is None and (each.kind == "stream" or is_same_site(url, each.url)) for each in exchanges
+    )
+    is_pushed = any(each.kind == "stream" and (each in carriers or is_same_site(url, each.url)) for each in exchanges)
+    has_moved = urlsplit(url).netloc != urlsplit(sources.document.url).netloc
+    if is_unreadable or is_pushed or has_moved or not 0 < len(carriers) <= MAX_DATA_REQUESTS:
+        return ()
+    found = _for_document(sources, document, ask)
+    if found is None:
+        return ()
+    # A list that is empty today shows nothing, and is the very one that the user waits for.
+    others = sorted((each for each in exchanges if _may_bring_content(each, sources)), key=lambda e: len(e.reply or ""))
+    for each in (*carriers, *others)[:MAX_DATA_REQUESTS]:
+        try:
+            request = _repeated(each, sources, ask, now)
+        except _HasJustChangedError:
+            return ()
+        if request is None and each in carriers:
+            return ()
+        found += [request] if request else []
+    return tuple(found) if len(json.dumps([to_record(each) for each in found])) <= _STORED_BYTES else ()
+
+
+def _for_document(sources: PageSources, document: DataRequest, ask: Ask) -> list[DataRequest] | None:
+    """The request for the page's HTML, if that has content too. None if it has, and cannot be compared."""
+    # Data whose address names its version never changes there. The HTML then leads to another.
+    if sources.has_data_in_its_scripts or any(map(_is_versioned, sources.carriers)):
+        document = replace(document, digest=digest_of(sources.document, document))
+    elif text_hash := content_hash(sources.document):
+        document = replace(document, digest=text_hash[:16], is_page=True)
+    else:
+        return []
+    answer = ask(document)
+    if answer is None or digest_of(answer[0], document) != document.digest:
+        return None
+    return [replace(document, etag=answer[1])]
+
+
+def _is_versioned(exchange: Exchange) -> bool:
+    parts = urlsplit(exchange.url)
+    is_a_file = parts.path.endswith((".json", ".js"))
+    has_version = any(map(looks_random, re.split(r"[/.=&_-]", f"{parts.path}&{parts.query}"))) or "v=" in parts.query
+    return (is_a_file and has_version) or _KEPT_FOR_DAYS.search(exchange.cache_control) is not None
+
+
+def _may_bring_content(exchange: Exchange, sources: PageSources) -> bool:
+    carriers, reply = sources.carriers, exchange.reply
+    if exchange in carriers or exchange.kind == "stream" or reply is None:
+        return False
+    if exchange.method != "GET":  # any other may be meant to record something
+        return request_name(exchange.method, exchange.url) in sources.awaited
+    hosts = {host_of(each.url) for each in carriers}
+    is_near = is_same_site(sources.page.url, exchange.url) or host_of(exchange.url) in hosts
+    return is_near and (reply.lstrip().startswith(("{", "[")) or len(reply) <= _SHORT_REPLY)
+
+
+class _HasJustChangedError(Exception):
+    """The data has changed since the browser got it, so the rendered page is already out of date."""
+
+
+def _repeated(exchange: Exchange, sources: PageSources, ask: Ask, now: datetime) -> DataRequest | None:
+    """The request, if making it plainly gives what the browser got."""
+    request, seen = _plain_request(exchange, now), _leaves(exchange.reply or "")
+    if request is None or (first := ask(request)) is None:
+        return None
+    again = _leaves(_text_of(first[0]))
+    if [path for path, _ in seen] != [path for path, _ in again]:
+        if any(value == [] for _, value in seen) and any("*" in path for path, _ in again):
+            raise _HasJustChangedError
+        return None
+    differing = {path for (path, old), (_, new) in zip(seen, again, strict=True) if old != new}
+    volatile = {path for path, value in seen if "*" not in path and _is_now(value, now)}
+    if differing - volatile:
+        third = _leaves(_text_of(second[0])) if (second := ask(request)) else []
+        if third == again and len(seen) > 1 and exchange not in sources.carriers:
+            raise _HasJustChangedError
+        still = {path for (path, old), (_, new) in zip(again, third, strict=False) if old != new}
+        is_shown = any(path in differing - volatile and sources.shows(value) for path, value in seen)
+        if is_shown or not differing - volatile <= still:
+            return None
+    volatile |= differing
+    if all(path in volatile for path, _ in seen):
+        return None
+    return replace(
+        request, digest=_digest(exchange.reply or "", [*volatile]), volatile=tuple(sorted(volatile)), etag=first[1]
+    )
+
+
+def _plain_request(exchange: Exchange, now: datetime) -> DataRequest | None:
+    """Without the browser's secrets, and without the time, which would be wrong by the next check."""
+    address, _, query = exchange.url.partition("#")[0].partition("?")
+    pairs = [pair for pair in query.split("&") if pair and not _has_now(pair, now)]
+    if exchange.method not in ("GET", "POST") or _has_now(f"{address} {exchange.body}", now):
+        return None
+    headers = {
+        name: value
+        for name, value in exchange.headers.items()
+        if not (_NOT_REPEATED.match(name) or is_secret(name)) and is_header_value(value)
+    }
+    url = f"{address}?{'&'.join(pairs)}" if pairs else address
+    return DataRequest(url=url, method=exchange.method, headers=headers, body=exchange.body, digest="")
+
+
+def _has_now(text: str, now: datetime) -> bool:
+    return any(abs(int(seconds) - now.timestamp()) <= _NOW_SECONDS for seconds in _EPOCH.findall(text))
+
+
+def _is_now(value: object, now: datetime) -> bool:
+    """Whether it is the present time. Two answers within one second would not show that such a field differs."""
+    text = str(value)
+    if _EPOCH.fullmatch(text.partition(".")[0]):
+        return _has_now(text, now)
+    try:
+        time = datetime.fromisoformat(text)
+    except ValueError:
+        return False
+    return abs((time if time.tzinfo else time.replace(tzinfo=now.tzinfo)) - now).total_seconds() <= _NOW_SECONDS
