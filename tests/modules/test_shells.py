@@ -8,7 +8,7 @@ import pytest
 from feedscout.errors import CheckError
 from feedscout.model.content_hash import content_hash
 from feedscout.modules.review import PreviousCheck
-from feedscout.modules.shells import is_an_empty_shell
+from feedscout.modules.shells import looks_like_a_shell
 from feedscout.page.content_types import read
 from tests.support.json_replies import (
     CARRIERS,
@@ -63,7 +63,7 @@ def test_other_data_is_compared_by_its_readable_text(carrier, module):
 @carriers
 def test_a_shell_with_only_settings_fails(carrier):
     for page in (shell(carrier(CONFIG)), shell(carrier(CONFIG), f"{MENU}<main></main>{FOOTER}")):
-        assert is_an_empty_shell(read(reply(page)))
+        assert looks_like_a_shell(reply(page))
         with pytest.raises(CheckError, match="empty JavaScript shell"):
             checked(page)
 
@@ -131,7 +131,7 @@ def test_an_item_list_of_products_tells_their_prices():
 def test_a_shell_with_a_product_is_followed_by_its_price():
     page = shell(json_ld(PRODUCT) + next_data({"items": jobs(0, 1, 2)}))
     first, (entry,) = news(page, page.replace('"40"', '"35"'))
-    assert (first, "35" in entry.title, is_an_empty_shell(read(reply(page)))) == ([], True, False)
+    assert (first, "35" in entry.title) == ([], True)
 
 
 def test_a_page_with_text_of_its_own_is_read_by_its_html():

@@ -1,22 +1,34 @@
 """Fetches the pages that a module asks for beside the watched one: a listing's next pages, and its items' full text."""
 
+import re
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import datetime, timedelta
+from urllib.parse import urlsplit
 
 from feedscout.errors import CheckError, OutOfTimeError
 from feedscout.fetch.fetcher import Fetcher, Purpose, StatusError, fetch_page
+from feedscout.fetch.parent_page import fragment_of
+from feedscout.model.render import RenderOptions
 from feedscout.model.settings import Settings
 from feedscout.model.source import Source
 from feedscout.model.urldata import URLData
+from feedscout.modules.shells import looks_like_a_shell
 from feedscout.spider.robots import READ_BYTES, Robots
-from feedscout.text.address import origin_of
+from feedscout.text.address import origin_of, without_fragment
 
 LONGEST_ROUND = timedelta(seconds=25)
 """No request begins later than this after the first, so that a batch of jobs fits the process function's time."""
 
+_PAGE_NUMBER = re.compile(r"(?:/(?:page|p)[/-]?\d+)?/?$", re.IGNORECASE)
+_SITEMAP = re.compile(r"\.(?:xml|gz|txt)$", re.IGNORECASE)
+
 
 class LinkedPages:
-    """Fetches one page at a time. The user asked for none of these addresses by name, so robots.txt applies."""
+    """Fetches one page at a time. The user asked for none of these addresses by name, so robots.txt applies.
+
+    Where the watched page is rendered, so are its own next pages, and any other whose plain reply is a shell.
+    """
 
     def __init__(
         self,
@@ -38,20 +50,33 @@ class LinkedPages:
         robots = self._robots[origin]
         if not robots.allows(url):
             raise CheckError(f"{origin}/robots.txt {'forbids it' if robots.reachable else 'could not be read'}")
-        return self._get(url, robots.delay)
+        plain, own = self._source.linking_to(url), self._source.render
+        # An app answers with its shell for a sitemap that it lacks.
+        if own is None or _SITEMAP.search(urlsplit(url).path):
+            return self._get(plain, robots.delay)
+        if _without_paging(url) != _without_paging(self._source.url):
+            page = self._get(plain, robots.delay)
+            if not looks_like_a_shell(page):
+                return page
+        options = RenderOptions(fragment=fragment_of(url), viewport=own.viewport)
+        return self._get(replace(plain, url=without_fragment(url), render=options), robots.delay)
 
     def _read_robots(self, origin: str) -> Robots:
         try:
-            return Robots.read(self._get(f"{origin}/robots.txt", 0, READ_BYTES).body)
+            return Robots.read(self._get(self._source.linking_to(f"{origin}/robots.txt"), 0, READ_BYTES).body)
         except StatusError as error:
             if error.is_rate_limit:
                 raise
             return Robots.missing(error.status)
 
-    def _get(self, url: str, delay: float, cut_at: int | None = None) -> URLData:
-        pause = max(timedelta(seconds=min(delay, 86400)), self._settings.delay_for(url))
+    def _get(self, source: Source, delay: float, cut_at: int | None = None) -> URLData:
+        pause = max(timedelta(seconds=min(delay, 86400)), self._settings.delay_for(source.url))
         self._end = self._end or self._now() + LONGEST_ROUND
         if self._now() + pause > self._end:
             raise OutOfTimeError(f"the {LONGEST_ROUND.seconds} s for further pages ran out")
         self._sleep(pause.total_seconds())
-        return fetch_page(self._fetcher, self._source.linking_to(url), Purpose.LINKED, cut_at)
+        return fetch_page(self._fetcher, source, Purpose.LINKED, cut_at)
+
+
+def _without_paging(url: str) -> str:
+    return origin_of(url) + _PAGE_NUMBER.sub("", urlsplit(url).path, count=1)

@@ -1,4 +1,4 @@
-"""Decides when a page is read by the data that it carries, in place of its HTML.
+"""Decides when a page is a shell, and when it is then read by the data that it carries, in place of its HTML.
 
 A site may send a shell while its server cannot render, and its real page before and after. The two are then compared by
 their data, which both have.
@@ -6,18 +6,20 @@ their data, which both have.
 
 from dataclasses import dataclass, replace
 
-from feedscout.blocked.detect import shows_nothing
+from feedscout.blocked.detect import has_scripts, may_be_unfinished, shows_nothing
 from feedscout.blocked.frames import has_an_empty_main, is_a_bare_frame
 from feedscout.blocked.incomplete import IncompleteError
 from feedscout.blocked.phrases import BlockedError, Cause
+from feedscout.errors import CheckError
 from feedscout.listing.json_listing import has_known_list
 from feedscout.listing.json_lists import find_list
 from feedscout.model.memory import Memory, Slot
+from feedscout.model.urldata import URLData
 from feedscout.modules.auto import Auto
 from feedscout.modules.base import Comparison, Verdict
 from feedscout.modules.diff import Diff
 from feedscout.modules.recipe import Recipe
-from feedscout.page.content_types import Content
+from feedscout.page.content_types import Content, read
 from feedscout.page.page import Page
 from feedscout.page.page_data import PageData, page_data
 from feedscout.values.product import product_of
@@ -32,14 +34,13 @@ _SLOT = Slot("shell", _LastPage)
 _MOST_SEARCHED = 5000
 
 
-def is_an_empty_shell(page: Page, memory: Memory | None = None) -> bool:
-    """Neither its HTML nor its data has anything to watch, so only a browser could read it.
-
-    With a watch's `memory`, the list that it follows counts even while it is empty.
-    """
-    if not (shows_nothing(page) or has_an_empty_main(page)):
+def looks_like_a_shell(reply: URLData) -> bool:
+    """Whether it is HTML that leaves its content to scripts. Its embedded data does not count, having no links."""
+    try:
+        page = read(reply) if has_scripts(reply) else None
+        return isinstance(page, Page) and (_is_bare(page) or may_be_unfinished(page))
+    except CheckError:
         return False
-    return product_of(page) is None and _usable_data(page, memory or {}, page) is None
 
 
 def as_compared(

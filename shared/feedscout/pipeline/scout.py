@@ -10,9 +10,10 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from feedscout.blocked.detect import require_real_page
+from feedscout.blocked.detect import has_scripts, require_real_page
 from feedscout.errors import CheckError
 from feedscout.fetch.fetcher import Fetcher, StatusError
+from feedscout.fetch.parent_page import offers_more, parent_source, without_a_browser
 from feedscout.fetch.parent_search import ParentSearch, SearchProgress, SearchTarget
 from feedscout.locator.choice import Choice, choose
 from feedscout.locator.claims import known_and_excluded
@@ -20,11 +21,13 @@ from feedscout.model.backoff import BROKEN_AFTER
 from feedscout.model.file_state import FileState
 from feedscout.model.messages import SpiderJob
 from feedscout.model.records import from_record, to_record
+from feedscout.model.render import gives_the_same_page
 from feedscout.model.source import FetchResult, Source, StoredCopy
 from feedscout.model.state import WatchState
 from feedscout.model.urldata import URLData
 from feedscout.modules.file import File
-from feedscout.page.links import Link, links_of
+from feedscout.modules.shells import looks_like_a_shell
+from feedscout.page.links import Link, links_of, readable_links
 from feedscout.pipeline.archive import crawls_folder
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.fetch_source import SourceFetch, fetch_source, snapshot_of
@@ -53,8 +56,14 @@ class ScoutReport:
     retry_after: datetime | None = None
     choice: Choice | None = None
     parent: URLData | None = None
+    parent_source: Source | None = None
+    """How `parent` was fetched."""
     is_lost: bool = False
     """The file is no longer where we knew it to be, rather than out of reach for now."""
+    is_unlinked: bool = False
+    """The parent page has no link that is surely the file, not even a dead one."""
+    needs_browser: bool = False
+    """`render: auto` has just found that the parent page does."""
 
 
 class _TemporaryFailureError(Exception):
@@ -83,26 +92,88 @@ class Scout:
         file = self._file
         if file.parent is None:
             return self._try_file(file.lock or file.target.given)
-        source = self._state.watch.source.leading_to(file.parent)
+        source = parent_source(self._state.watch, file.parent)
+        if report := self._choose_the_old_way(source):
+            return report
+        report = self._read(source)
+        if report.is_unlinked and report.parent and self._may_try_browser(report.parent):
+            return self._try_browser(report, report.parent)
+        return self._screened(report)
+
+    def _read(self, source: Source) -> ScoutReport:
+        """Fetches the parent page in this way, and chooses among its links."""
         result = self._fetch(source)
         if result.snapshot is None:
-            return _failed(f"the parent page {file.parent}", result)
+            return _failed(f"the parent page {source.url}", result)
         try:
             page = snapshot_of(self._backend, source.key, result.snapshot)
-            report = self._choose_among(links_of(page))
-            if report.is_lost:  # a bot check has no link to the file either, and is no cause for a crawl
-                require_real_page(page, self._backend.archive.current_baseline(self._state))
-            return replace(report, parent=page)
+            return replace(self._choose_among(links_of(page)), parent=page, parent_source=source)
         except CheckError as error:
-            return ScoutReport(error=f"the parent page {file.parent}: {error}")
+            return self._unreadable(error)
         except _TemporaryFailureError as failure:
             return failure.report
 
+    def _screened(self, report: ScoutReport) -> ScoutReport:
+        """A bot check has no link to the file either, and is no cause for a crawl."""
+        if report.is_lost and report.parent:
+            try:
+                require_real_page(report.parent, self._backend.archive.current_baseline(self._state))
+            except CheckError as error:
+                return self._unreadable(error)
+        return report
+
+    def _unreadable(self, cause: object) -> ScoutReport:
+        return ScoutReport(error=f"the parent page {self._file.parent}: {cause}")
+
+    def _choose_the_old_way(self, source: Source) -> ScoutReport | None:
+        """After an edit of `render`, chooses once more on the page as it was fetched before, if that still serves.
+
+        The links that only the new way shows may have stood there all along, and must not pass for new editions.
+        """
+        old = self._state.baseline
+        if old is None or not self._file.lock or not source.render or gives_the_same_page(old.render, source.render):
+            return None
+        if (snapshot := self._fetch(source).snapshot) is None:
+            return None
+        report = self._read(replace(source, render=old.render))
+        with suppress(CheckError):
+            page = snapshot_of(self._backend, source.key, snapshot)
+            if report.file and any(link.url == report.file.url for link in links_of(page)):
+                return replace(report, parent=page, parent_source=source)
+        return None
+
+    def _may_try_browser(self, page: URLData) -> bool:
+        """A link that is missing for a check or two does not move a watch that has worked over plain HTTP."""
+        state = self._state
+        if not (state.watch.may_switch_to_browser and has_scripts(page)):
+            return False
+        if not _has_worked_plainly(self._backend, state):
+            return True
+        return state.error_count + 1 >= BROKEN_AFTER or (state.error_count > 0 and looks_like_a_shell(page))
+
+    def _try_browser(self, plain: ScoutReport, page: URLData) -> ScoutReport:
+        """Gives the report of the rendered page if that has more, or if the plain one has nothing."""
+        assert plain.parent_source, "the plain page was read"
+        assert plain.choice, "no link on it was the file"
+        source = parent_source(replace(self._state.watch, needs_browser=True), plain.parent_source.url)
+        rendered, result = self._screened(self._read(source)), self._fetch(source)
+        if rendered.choice and (not rendered.is_unlinked or offers_more(rendered.choice, plain.choice)):
+            return replace(rendered, needs_browser=True)
+        if plain.file:
+            return plain
+        screened = self._screened(plain)
+        if not result.lacks_browser:
+            is_the_files_fault = result.snapshot is not None and not rendered.is_lost
+            return rendered if is_the_files_fault or looks_like_a_shell(page) else screened
+        if not screened.is_lost and looks_like_a_shell(page):
+            return self._unreadable(without_a_browser(result.error, is_shell=True))
+        return replace(screened, error=f"{screened.error}. {without_a_browser(result.error, is_shell=False)}")
+
     def _choose_among(self, links: list[Link]) -> ScoutReport:
-        file, watch = self._file, self._state.watch
-        if file.target.pin and not file.locks and self._is_alive(file.target.pin):
-            return replace(self._try_file(file.target.pin), choice=Choice(file.target.pin, "It was pinned."))
-        claims, on_page = self._backend.store.claims(watch.owner), {link.url for link in links}
+        file, watch, on_page = self._file, self._state.watch, {link.url for link in links}
+        if (pin := file.target.pin) and not file.locks and self._is_alive(pin):
+            return replace(self._try_file(pin), choice=Choice(pin, "It was pinned."), is_unlinked=pin not in on_page)
+        claims = self._backend.store.claims(watch.owner)
         known_url, exclude = known_and_excluded(self._state.claim, claims, on_page)
         before = _earlier_links(self._backend, self._state) if known_url == file.lock else None
         dead: list[ScoutReport] = []
@@ -126,9 +197,8 @@ class Scout:
         hint = f"; if it has been renamed, {advice}" if choice.offers else ""
         if dead:  # a link often appears a little before its file, so the first failure is no cause for a crawl
             return ScoutReport(error=f"{dead[0].error}{hint}", choice=choice, is_lost=self._state.error_count > 0)
-        return ScoutReport(
-            error=f"the file is gone from its parent page {file.parent}{hint}", choice=choice, is_lost=True
-        )
+        error = f"the file is gone from its parent page {file.parent}{hint}"
+        return ScoutReport(error=error, choice=choice, is_lost=True, is_unlinked=True)
 
     def _is_alive(self, url: str) -> bool:
         """Whether the address gives the file. The request is the download itself, so a usual check makes only one."""
@@ -166,6 +236,21 @@ def _earlier_links(backend: Backend, state: WatchState) -> Sequence[Link] | None
     return None
 
 
+def _has_worked_plainly(backend: Backend, state: WatchState) -> bool:
+    """Whether the parent page had the file's link with no browser. A pinned file is followed even without one."""
+    if state.baseline is None or state.baseline.render or not (page := backend.archive.current_baseline(state)):
+        return False
+    locks = state.claim.locks
+    return not locks or any(link.url in locks for link in readable_links(page))
+
+
+def _may_render_in_crawl(state: WatchState) -> bool:
+    """A watch that has had its file over plain HTTP renders nothing until it is about to count as broken."""
+    if not state.watch.may_switch_to_browser:
+        return state.watch.source.render is not None
+    return not state.claim.locks or state.error_count + 1 >= BROKEN_AFTER
+
+
 def _failed(what: str, result: FetchResult) -> ScoutReport:
     return ScoutReport(
         error=f"{what}: {result.error}", retry_after=result.retry_after or result.held_until, is_lost=result.is_gone
@@ -195,6 +280,7 @@ def crawl_slice(backend: Backend, fetcher: Fetcher, state: WatchState, options: 
         others=backend.store.claims(state.watch.owner),
         before=_earlier_links(backend, state) if file.lock else None,
         pattern=file.target.pattern,
+        may_render=_may_render_in_crawl(state),
     )
     key = f"{crawls_folder(state.uid)}{file.crawls.running}"
     if saved := backend.bucket.get(key):

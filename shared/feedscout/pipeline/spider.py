@@ -134,7 +134,10 @@ class _Step:
                 return self._start_crawl()
             scout = Scout(backend, fetcher, self._state, job)
             try:
-                result = self._result_of(scout, scout.run())
+                report = scout.run()
+                result = self._result_of(scout, report)
+                if report.needs_browser:
+                    result = replace(result, state=replace(result.state, watch=replace(watch, needs_browser=True)))
             except PostponedError as wait:
                 result = self._postponed(wait)
             for source, fetched in scout.fetches.values() if job.cause != "shared" else ():
@@ -161,18 +164,20 @@ class _Step:
         return CheckResult(self._state_with(crawls=replace(self._file.crawls, running=self._job.number)))
 
     def _crawl(self, fetcher: Fetcher) -> CheckResult:
-        parent = None
+        parent, watch = None, self._state.watch
         try:
             search = crawl_slice(self._backend, fetcher, self._state, self._options)
             if search.next_url:
                 return CheckResult(self._state)
             parent, ending = search.progress.parent, search.ending
+            if parent and watch.render == "auto":
+                watch = replace(watch, needs_browser=search.progress.is_rendered)
         except PostponedError as wait:
             return self._postponed(wait)
         except CheckError as error:
             ending = f"The spider stopped: {error}."
         crawls = self._file.crawls.finished(self._job.number, None if parent else ending, self._backend.now())
-        return CheckResult(self._state_with(parent=parent or self._file.parent, crawls=crawls))
+        return CheckResult(replace(self._state_with(parent=parent or self._file.parent, crawls=crawls), watch=watch))
 
     def _postponed(self, wait: PostponedError) -> CheckResult:
         state, until = self._state_with(note=wait.note, is_held=True), wait.until or self._backend.now()
@@ -245,12 +250,15 @@ class _Step:
 
     def _with_parent_as_baseline(self, state: WatchState, scout: Scout, report: ScoutReport) -> WatchState:
         """Stores the parent page as the baseline. A link that stands beside the file now cannot be its successor."""
-        if not (self._file.parent and report.parent) or (report.choice and report.choice.is_waiting):
+        source = report.parent_source
+        if not (source and report.parent) or (report.choice and report.choice.is_waiting):
             return state
-        source = state.watch.source.leading_to(self._file.parent)
         copy = scout.copy_of(source)
         assert copy, "the parent was read from it"
-        baseline = Baseline(source=source.key, snapshot=copy.snapshot, subject=state.watch.source.subject, filters=())
+        subject = state.watch.source.subject
+        baseline = Baseline(
+            source=source.key, snapshot=copy.snapshot, subject=subject, filters=(), render=source.render
+        )
         if baseline == state.baseline:
             return state
         self._backend.archive.save_baseline(state.uid, baseline, report.parent)

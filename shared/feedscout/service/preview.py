@@ -9,6 +9,7 @@ from datetime import datetime, timedelta
 from feedscout.fetch import DEFAULT_FETCHER
 from feedscout.fetch.fetcher import Fetcher, FetcherFactory, LoginContext, fetch_page
 from feedscout.fetch.linked_pages import LinkedPages
+from feedscout.fetch.parent_page import choice_on_parent
 from feedscout.fetch.parent_search import ParentSearch, SearchProgress, SearchTarget
 from feedscout.locator.choice import Choice
 from feedscout.model.credentials import Credentials, Session
@@ -18,11 +19,11 @@ from feedscout.model.settings import Settings
 from feedscout.model.source import Source
 from feedscout.model.urldata import URLData
 from feedscout.model.watch import UserURL
-from feedscout.modules.browser_choice import review_or_render
 from feedscout.modules.recipe import file_module
 from feedscout.modules.review import Fetch, Review, review
 from feedscout.pictures import PictureSource
 from feedscout.pipeline.scout import begin_crawl
+from feedscout.service.browser_use import BrowserUse, review_as_checked
 
 
 @dataclass
@@ -63,19 +64,24 @@ def preview(
     now: Callable[[], datetime],
     *,
     make_fetcher: FetcherFactory = DEFAULT_FETCHER,
-) -> tuple[UserURL, Review]:
-    """Fetches and reviews a page, and gives the watch as `render: auto` leaves it. Raises CheckError."""
+) -> tuple[BrowserUse | None, Review]:
+    """Fetches and reviews a page, and says how a browser was used if one was. Raises CheckError."""
     fetcher, source = preview_fetcher(watch, credentials, settings, now, watch.typed_hosts, make_fetcher)
+    data_requests: list[str] = []
+
+    def fetched(watch: UserURL) -> URLData:
+        reply = fetcher.fetch(replace(source, render=watch.source.render), None)
+        assert reply.page, "the request was not conditional"
+        if reply.validators and (last := reply.validators.last_render):
+            data_requests.extend(each.url for each in last.data_requests)
+        return reply.page
+
+    def run(watch: UserURL, page: URLData) -> Review:
+        return first_review(watch, page, LinkedPages(fetcher, settings, source, now, time.sleep))
+
     with closing(fetcher):
-
-        def fetched(watch: UserURL) -> URLData:
-            return fetch_page(fetcher, replace(source, render=watch.source.render))
-
-        def run(watch: UserURL, page: URLData) -> Review:
-            linking = replace(source, render=watch.source.render)
-            return first_review(watch, page, LinkedPages(fetcher, settings, linking, now, time.sleep))
-
-        return review_or_render(watch, fetched(watch), run, fetched, is_new=True)
+        reason, reviewed = review_as_checked(watch, fetched, run, is_new=True)
+    return BrowserUse(reason, tuple(data_requests)) if reason else None, reviewed
 
 
 def first_review(watch: UserURL, page: URLData, fetch_linked: Fetch) -> Review:
@@ -109,7 +115,8 @@ def find_file(
     target = options.target(watch.url)
     hosts = target.hosts | watch.typed_hosts if watch.trusted else frozenset()
     fetcher, source = preview_fetcher(watch, credentials, settings, now, hosts, make_fetcher)
-    wanted = SearchTarget(source=source, claim=FileClaim(watch=watch.id, given=target.given), pattern=target.pattern)
+    claim = FileClaim(watch=watch.id, given=target.given)
+    wanted = SearchTarget(source=source, claim=claim, pattern=target.pattern, may_render=watch.render != "never")
     with closing(fetcher):
         search = ParentSearch(
             fetcher, settings, wanted, begin_crawl(FileState(target=target), options), SearchProgress()
@@ -123,5 +130,6 @@ def find_file(
             search.spend((now() - began).total_seconds())
         if (parent := target.parent or search.progress.parent) is None:
             return Found(requests=search.crawl.requests, ending=search.ending)
-        page = fetch_page(fetcher, source.leading_to(parent))
-        return Found(requests=search.crawl.requests, parent=parent, choice=search.choice_on(page))
+        watch = replace(watch, login_hash=source.login_hash, needs_browser=search.progress.is_rendered)
+        choice = choice_on_parent(fetcher, watch, parent, search.choice_on)
+        return Found(requests=search.crawl.requests, parent=parent, choice=choice)

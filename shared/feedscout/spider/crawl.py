@@ -141,6 +141,11 @@ class Crawl:
         return self._current is not None and self._robots_for(self._current.url) is None
 
     @property
+    def awaits_page(self) -> bool:
+        """Whether the next address is that of a page, and not of a robots.txt or a sitemap."""
+        return self._current is not None and self._current.kind != UrlKind.SITEMAP and not self.awaits_robots
+
+    @property
     def cut_at(self) -> int | None:
         """The bytes to read of the next reply, if its beginning is of use without the rest."""
         if self.awaits_robots:
@@ -170,7 +175,7 @@ class Crawl:
         else:
             links = readable_links(page)
             # Some search results quote their pages, links and all.
-            may_be_parent = current.url != site_search_for(self._progress.known_url) and self._may_link_to_file(links)
+            may_be_parent = current.url != site_search_for(self._progress.known_url) and self.may_link_to_file(links)
             self._progress.pages += 1
             new_texts = self._collector.add_links(current, links) if current.depth < self._bounds.depth else 0
             self._finish(current, new_texts=new_texts)
@@ -204,6 +209,17 @@ class Crawl:
             self._finish(current, f"The start page {current.url} could not be read: {cause}.")
         self._advance()
 
+    def may_link_to_file(self, links: Sequence[Link]) -> bool:
+        known_url, pattern = self._progress.known_url, self._progress.pattern
+        urls = list(dict.fromkeys(link.url for link in links))
+        if known_url in urls or any(may_be_edition(known_url, url) for url in urls):
+            return True
+        return bool(pattern and matching([pattern], urls))
+
+    def is_known_to_allow(self, url: str) -> bool:
+        """Whether a robots.txt that the crawl has read allows the address."""
+        return (robots := self._robots_for(url)) is not None and robots.allows(url)
+
     def pack(self) -> bytes:
         robots = {origin: asdict(each) for origin, each in self._robots.items()}
         stored = _StoredCrawl(
@@ -225,13 +241,6 @@ class Crawl:
         self._progress.requests += 1
         self._frontier.mark_done(self._current.url)
         return self._current
-
-    def _may_link_to_file(self, links: Sequence[Link]) -> bool:
-        known_url, pattern = self._progress.known_url, self._progress.pattern
-        urls = list(dict.fromkeys(link.url for link in links))
-        if known_url in urls or any(may_be_edition(known_url, url) for url in urls):
-            return True
-        return bool(pattern and matching([pattern], urls))
 
     def _may_follow(self, current: QueuedUrl, url: str) -> bool:
         chain = [*self._progress.redirects, current.url]
