@@ -13,6 +13,8 @@ from feedscout.filters.base import Configurable
 from feedscout.logins import LOGINS
 from feedscout.logins.base import LoginModule
 from feedscout.model.channel import MAX_CHANNELS
+from feedscout.model.render import MAX_REPEATS, MAX_STEPS, MAX_WAIT_SECONDS, VIEWPORT, VIEWPORT_RANGE
+from feedscout.model.render_key import CHOICES, LONGEST_TARGET, STEP_OPTIONS
 from feedscout.model.rules import LONGEST_CONDITION, MAX_RULES, Action
 from feedscout.model.watch import WATCH_KEYS
 from feedscout.modules import MODULES
@@ -34,6 +36,28 @@ _CONDITIONS = {
     "under": "The line's heading, or the label above it. * stands for any text.",
     "like": "The line's own words. * stands for any text.",
 }
+_TEXT = {"type": "string", "minLength": 1, "maxLength": LONGEST_TARGET}
+_ELEMENT: Schema = {
+    "target": _TEXT | {"description": "A CSS selector, an XPath, or a text that the element shows."},
+    "selector": _TEXT | {"description": "A CSS selector, or an XPath that begins with / or xpath=."},
+    "text": _TEXT | {"description": "A text that the element shows."},
+}
+_STEP_OPTIONS: Schema = _ELEMENT | {
+    "key": _TEXT | {"description": "A key's name, such as Enter."},
+    "value": _VALUE | {"description": "What is typed or chosen."},
+    "times": {"type": "integer", "minimum": 1, "maximum": MAX_REPEATS, "description": "How often, at most."},
+    "seconds": {"type": "number", "exclusiveMinimum": 0, "maximum": MAX_WAIT_SECONDS},
+    "optional": {"type": "boolean", "description": "Go on if the step fails."},
+}
+_BROWSER_STEPS: dict[str, tuple[str, list[str], list[str]]] = {
+    "click": ("Click an element.", ["target"], []),
+    "fill": ("Type into a field.", [], ["value"]),
+    "select": ("Choose in a drop-down list.", [], ["value"]),
+    "press": ("Press a key.", ["key"], ["key"]),
+    "scroll": ("Scroll to the `bottom`, there so many times, or to an element.", ["target", "times"], []),
+    "wait": ("Wait for an element, or so many seconds.", ["target", "seconds"], []),
+}
+"""Each action's help, the options that its short form may stand for, and those that its long form needs."""
 
 
 def watch_schema() -> Schema:
@@ -42,6 +66,7 @@ def watch_schema() -> Schema:
         "login": {
             "anyOf": [*(_pair(name, _login(kind), kind.__doc__) for name, kind in LOGINS.items()), {"type": "null"}]
         },
+        "render": _render(),
         "filters": {"type": "array", "maxItems": 30, "items": _steps(FILTERS)},
         "module": _steps(MODULES) | {"default": "auto"},
         "rules": {"type": "array", "maxItems": MAX_RULES, "items": _rule()},
@@ -85,6 +110,44 @@ def _steps(kinds: Mapping[str, type[Configurable]]) -> Schema:
     plugin = {"not": {"enum": list(kinds)}}
     of_plugin = {"type": "object", "propertyNames": plugin, "minProperties": 1, "maxProperties": 1}
     return {"anyOf": [*choices, {"type": "string", **plugin}, of_plugin]}
+
+
+def _render() -> Schema:
+    least, most = VIEWPORT_RANGE
+    options = {
+        "wait_for": {
+            "anyOf": [_TEXT, _options(_ELEMENT) | {"minProperties": 1, "maxProperties": 1}],
+            "description": "A selector or a text that is there once the page is complete.",
+        },
+        "steps": {
+            "type": "array",
+            "maxItems": MAX_STEPS,
+            "items": {"anyOf": [*map(_browser_step, STEP_OPTIONS), {"const": "scroll"}]},
+            "description": "What to do in the page before it is read, in order.",
+        },
+        "viewport": {
+            "type": "string",
+            "pattern": r"^\d{3,4}x\d{3,4}$",
+            "default": "x".join(map(str, VIEWPORT)),
+            "description": f"The window's width and height, each from {least} to {most}.",
+        },
+        "screenshot": {"type": "boolean", "default": False, "description": "Put pictures of a change in its entry."},
+    }
+    spelt_out = _options(options) | {"description": "Options mean always."}
+    return {"anyOf": [{"enum": list(CHOICES)}, {"type": "boolean"}, spelt_out], "default": "auto"}
+
+
+def _browser_step(action: str) -> Schema:
+    description, short, required = _BROWSER_STEPS[action]
+    spelt_out = _options({name: _STEP_OPTIONS[name] for name in STEP_OPTIONS[action]}) | {"required": required}
+    subjects = [{"required": [name]} for name in STEP_OPTIONS[action] if name in (*_ELEMENT, "seconds")]
+    with_none = [{"not": {"anyOf": subjects}}] if action in ("press", "scroll") else []
+    forms = [*(_STEP_OPTIONS[name] for name in short), spelt_out | {"oneOf": subjects + with_none}]
+    return _pair(action, {"anyOf": forms}, description)
+
+
+def _options(properties: Schema) -> Schema:
+    return {"type": "object", "properties": properties, "additionalProperties": False}
 
 
 def _rule() -> Schema:

@@ -91,6 +91,7 @@ def preview_watch(request: Request) -> Response:
             title=review.title,
             module=review.verdict.chosen or name_of(watch.module),
             found=review.verdict.found,
+            why_rendered=result.why_rendered,
             entries=tuple(map(FeedEntrySchema.of, review.verdict.news[:MAX_PAGE_SIZE])),
             watched=tuple(line[:1000] for line in review.verdict.watched[:MAX_LINES]),
             ignored=review.verdict.ignored[:MAX_LINES],

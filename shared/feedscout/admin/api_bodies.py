@@ -33,7 +33,10 @@ class MinorChangeSchema:
 
 @dataclass(frozen=True, kw_only=True)
 class RenderingSchema:
-    """How a browser is used. While `data_requests` give the same answers, the page is rendered only once a day."""
+    """How a browser is used. `chosen_by` is `auto` if checks found that the page needs one, `watch` if it is asked for.
+
+    While `data_requests` give the same answers, the page is rendered only once a day. With none, each check renders.
+    """
 
     chosen_by: Literal["auto", "watch"]
     last_render: datetime | None
@@ -106,12 +109,13 @@ class CheckSchema:
 
 @dataclass(frozen=True, kw_only=True)
 class PreviewSchema:
-    """With an `error`, the first check would fail."""
+    """With an `error`, the first check would fail. `why_rendered` says why a browser was used, if one was."""
 
     error: str | None = None
     title: str | None = None
     module: str | None = None
     found: str | None = None
+    why_rendered: str | None = None
     entries: tuple[FeedEntrySchema, ...] = ()
     watched: tuple[str, ...] = ()
     ignored: tuple[Ignored, ...] = ()

@@ -11,19 +11,19 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
-from feedscout.cli.printing import read_secret, report_checks, say
+from feedscout.cli.printing import how_rendered, read_secret, report_checks, say
 from feedscout.cli.rules import print_feedback, rule
 from feedscout.cli.transfer import export, import_file, read_watches
 from feedscout.cli.watch_flags import watch_document, with_environment
 from feedscout.errors import InputError
 from feedscout.model.credentials import checked_secret_name
-from feedscout.model.watch import UserURL
+from feedscout.model.watch import WATCH_KEYS, UserURL
 from feedscout.service.account import Account, FeedChoice
 from feedscout.service.history import WatchHistory
 from feedscout.service.platform import Platform
 from feedscout.text.strings import moment
 
-_TIMES = ("disabled_before", "host_held_until", "last_fetch", "last_change", "next_check", "ignored_at")
+_TIMES = ("disabled_before", "host_held_until", "last_fetch", "last_change", "next_check", "ignored_at", "last_render")
 _EXPLAINED = {"runners_up": "not taken:", "ignored": "ignored:", "healed": "healed:"}
 
 
@@ -39,8 +39,11 @@ def add(account: Account, arguments: Namespace) -> int:
     if not watch.timetable.next_after(datetime.now(UTC)):
         say("These triggers will never fire again, so only `feedscout check` checks this watch.")
     status = report_checks(results)
+    saved = account.status(watch.id)
+    if (rendering := saved.get("rendering")) and not status:
+        say(_about_rendering(rendering))
     say(f"Feed: {account.feed_url(FeedChoice(watch.id))}")
-    if download_url := account.status(watch.id).get("download_url"):
+    if download_url := saved.get("download_url"):
         say(f"The current copy is always at: {download_url}")
     if not arguments.stack:
         say("`feedscout serve` runs the schedule and serves the feed.")
@@ -89,6 +92,9 @@ def show(account: Account, arguments: Namespace) -> int:
         elif name == "embedded_resources":
             for each in value:
                 say(f"{'embedded:':<17}{each['url']}" + (f" ({each['error']})" if each["error"] else ""))
+        elif name == "rendering" and value:
+            last = f"\nLast rendered: {_readable('last_render', value['last_render'])}" if value["last_render"] else ""
+            say(f"{'rendering:':<17}" + (_about_rendering(value) + last).replace("\n", "\n" + " " * 17))
         elif _is_shown(name, value):
             say(f"{name + ':':<16} {_readable(name, value)}")
     if status["url"]:
@@ -96,9 +102,15 @@ def show(account: Account, arguments: Namespace) -> int:
     return 0
 
 
+def _about_rendering(rendering: dict[str, Any]) -> str:
+    why = "the page needs JavaScript" if rendering["chosen_by"] == "auto" else "the watch asks for one"
+    how = f"\n{how_rendered(rendering['data_requests'])}" if rendering["last_render"] else ""
+    return f"Read in a browser, because {why}.{how}"
+
+
 def _is_shown(name: str, value: Any) -> bool:
-    """Empty values are left out, and `notify` at its default. Rules have their own lines."""
-    return value is not True if name == "notify" else bool(value) and name != "rules"
+    """Empty values are left out, and `notify` and `render` at their defaults. Rules have their own lines."""
+    return value != WATCH_KEYS[name].default if name in ("notify", "render") else bool(value) and name != "rules"
 
 
 def _readable(name: str, value: Any) -> str:

@@ -1,5 +1,6 @@
 """Serves the site that `feedscout demo` watches: a harbour town whose pages change with each made-up day."""
 
+import json
 import secrets
 import struct
 import time
@@ -29,7 +30,22 @@ WATCHES: list[dict[str, Any]] = [
         "check_embedded_resources": True,
     },
 ]
+RENDERED_WATCH: dict[str, Any] = {"id": "arrivals", "url": "/arrivals", "tags": ["harbour"]}
+"""Its page needs JavaScript. A render takes seconds, so it is first checked once the demo has started."""
 
+_SHIPS = ("Marigold", "Northern Tern", "Good Intent", "Sea Holly", "Kittiwake", "Morning Star", "Provider")
+_CARGOES = ("timber for the boatyard", "the night's herring", "salt and flour", "visitors from the islands")
+_DRAW_ARRIVALS = """
+const element = (tag, textContent, more) => Object.assign(document.createElement(tag), { textContent, ...more });
+fetch("/api/arrivals").then((reply) => reply.json()).then(({ arrivals }) => {
+  document.querySelector("#arrivals").replaceChildren(...arrivals.map(({ id, title, text }) => {
+    const card = element("article");
+    card.append(element("h2"), element("p", text));
+    card.firstChild.append(element("a", title, { href: `/arrivals?number=${id}` }));
+    return card;
+  }));
+});
+"""
 _NOTICES = (
     ("The market moves to the quay", "The square is being paved, so the stalls stand by the water until spring."),
     ("Library opens on Sundays", "The reading room and the children's corner are open from ten until two."),
@@ -43,7 +59,8 @@ body { font: 17px/1.5 Georgia, serif; max-width: 42em; margin: auto; padding: 0 
 nav, footer { padding: 1em 0; font: 14px sans-serif } td, th { padding: .2em 2em .2em 0; text-align: left }
 .advert { background: #fec; padding: 1em } h2 { font-size: 1.1em; margin-bottom: 0 }
 """
-_MENU = " ".join(f'<a href="/{name}">{name}</a>' for name in ("ferry", "notices", "pool", "diesel", "downloads"))
+_LINKED = ("ferry", "notices", "pool", "diesel", "arrivals", "downloads")
+_MENU = " ".join(f'<a href="/{name}">{name}</a>' for name in _LINKED)
 _SIGN_IN = (
     '<form method="post" action="/login"><input name="user" placeholder="Name">'
     '<input type="password" name="password"><button>Sign in</button></form>'
@@ -63,6 +80,7 @@ def _page(path: str, day: int) -> tuple[str, str | None] | None:
         # Down for four days in twelve, to show that an outage is no change.
         "/pool": ("Harbour pool", None if 7 <= day % 12 <= 10 else _pool(day)),
         "/diesel": ("Diesel at the quay", f'<p>A litre costs <b class="price">€1.{62 + day * 7 % 17}</b>.</p>'),
+        "/arrivals": ("Ships in today", '<div id="arrivals">Loading…</div><script src="/arrivals.js"></script>'),
         "/downloads": (
             "Downloads",
             "".join(f'<p><a href="{path}">{name}</a></p>' for path, name in _files(day).items()),
@@ -106,6 +124,17 @@ def _notices(day: int) -> str:
         return f'<article><h2><a href="/notices?number={number}">{title} (no. {number})</a></h2><p>{text}</p></article>'
 
     return "".join(map(notice, range(day + 5, max(day - 3, 0), -1)))
+
+
+def _arrivals(day: int) -> list[dict[str, object]]:
+    return [
+        {
+            "id": number,
+            "title": f"The {_SHIPS[number % len(_SHIPS)]} has come in (no. {number})",
+            "text": f"She lies at berth {number % 4 + 1}, with {_CARGOES[number % len(_CARGOES)]}.",
+        }
+        for number in range(day + 5, day - 1, -1)
+    ]
 
 
 def _files(day: int) -> dict[str, str]:
@@ -164,6 +193,11 @@ class _DemoHandler(BaseHTTPRequestHandler):
             self._send(HTTPStatus.FOUND, {"Location": "/login"})
         elif path == "/phone":
             self._send(HTTPStatus.OK, {"Content-Type": "text/html; charset=utf-8"}, self.server.phone.page().encode())
+        elif path == "/arrivals.js":
+            self._send(HTTPStatus.OK, {"Content-Type": "text/javascript"}, _DRAW_ARRIVALS.encode())
+        elif path == "/api/arrivals":
+            arrivals = json.dumps({"arrivals": _arrivals(day)}).encode()
+            self._send(HTTPStatus.OK, {"Content-Type": "application/json"}, arrivals)
         elif path == "/berths/plan.png":
             self._send(HTTPStatus.OK, {"Content-Type": "image/png"}, _berth_plan(day // 2 % 4))
         elif name := _files(day).get(path):

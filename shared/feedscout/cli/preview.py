@@ -6,7 +6,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from feedscout.cli.printing import say
+from feedscout.cli.printing import how_rendered, say
 from feedscout.cli.watch_flags import file_options, login_from, watch_document, with_environment
 from feedscout.document import parse_watch
 from feedscout.errors import CheckError
@@ -25,12 +25,14 @@ def print_preview(arguments: Namespace, settings: Settings) -> int:
     if watch.source.is_file:
         return _locate_watch(watch, credentials, settings)
     try:
-        _, reviewed = preview(watch, credentials, settings, lambda: datetime.now(UTC))
+        browser, reviewed = preview(watch, credentials, settings, lambda: datetime.now(UTC))
     except CheckError as error:
         say(f"The check would fail: {error}")
         return 1
     verdict, most = reviewed.verdict, None if arguments.all else _MAX_ROWS
     say(f"{reviewed.title or watch.url}\nFound {verdict.found}. Module: {verdict.chosen or name_of(watch.module)}.")
+    if browser:
+        say(f"Read in a browser, because {browser.reason}.\n{how_rendered(browser.data_requests)}")
     if verdict.news:
         rows = [f"{news.published:%Y-%m-%d}  {news.title}\n{'':14}{news.link}" for news in verdict.news]
         _section("The first check would publish:", rows, most)

@@ -1,6 +1,7 @@
 """Prints text and the results of checks, and reads secrets. No control character reaches the terminal."""
 
 import sys
+from collections.abc import Sequence
 from getpass import getpass
 from html import unescape
 
@@ -24,6 +25,14 @@ def read_secret() -> str:
         return sys.stdin.buffer.read(2 * MAX_SECRET_BYTES).decode("utf-8-sig").rstrip("\r\n")
     except UnicodeDecodeError:
         raise InputError("the secret is not UTF-8 text") from None
+
+
+def how_rendered(data_requests: Sequence[str]) -> str:
+    """Says when a page that is read in a browser is rendered."""
+    if not data_requests:
+        return "No data request stands in for the page, so each check renders it."
+    words = "Checks ask only for its data, and render it when an answer changes, and once a day:"
+    return "\n  ".join([words, *data_requests])
 
 
 def report_deliveries(reports: list[SendReport]) -> None:

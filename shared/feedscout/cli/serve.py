@@ -11,13 +11,14 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
+from typing import Any
 from wsgiref.types import StartResponse, WSGIEnvironment
 
 from filelock import FileLock, Timeout
 
 from feedscout.admin.app import handle
 from feedscout.cli.administration import link
-from feedscout.cli.demo_site import WATCHES, DemoSite
+from feedscout.cli.demo_site import RENDERED_WATCH, WATCHES, DemoSite
 from feedscout.cli.printing import report_checks, say
 from feedscout.errors import InputError, MissingError
 from feedscout.local import loop
@@ -59,27 +60,38 @@ def demo(arguments: Namespace, given: Settings) -> int:
         ExitStack() as stack,
     ):
         account = Account(machine, DEFAULT_OWNER)
-        account.save([account.parse(watch | {"url": site.url + watch["url"]}, trusted=True) for watch in WATCHES])
+        _save_demo_watches(account, site, WATCHES)
         for site.day in range(_DEMO_DAYS_AT_START):
             if site.day == _DEMO_DAYS_AT_START - 1:
                 phone = {"name": "phone", "url": f"ntfy://{host}/harbour-news", "max_per_hour": MAX_PER_HOUR}
                 account.channels.add(account.channels.parse(phone | {"tags": "harbour"}, needs_confirming=False))
             account.check([])
         machine.deliver(DEFAULT_OWNER)
+        rendered = _save_demo_watches(account, site, [RENDERED_WATCH])
         say(f"The demo site, {site.url}/, changes every {_DEMO_DAY_SECONDS} seconds. Nothing is kept when you stop.")
         say(f"See notifications arrive on its phone: {site.url}/phone")
         _announce(machine, account, sign_in)
         # Triggers fire once a minute at most, which is too slow to watch.
         stack.enter_context(ThreadPoolExecutor(1)).submit(loop.run, machine, stop)
         stack.callback(stop.set)
+        first = account.check(rendered)
+        report_checks(first)
+        errors = {checked.id: checked.error for checked in first}
         while not stop.wait(_DEMO_DAY_SECONDS):
             site.day += 1
             # Only the demo site's: a real site that was added in the web app keeps to its own triggers.
             own = [watch.id for watch in account.watches() if watch.url.startswith(f"{site.url}/") and not watch.paused]
             for checked in account.check(own) if own else ():
-                if checked.news or checked.error or checked.found_minor:
+                if checked.news or checked.found_minor or checked.error not in (None, errors.get(checked.id)):
                     report_checks([checked])
+                errors[checked.id] = checked.error
     return 0
+
+
+def _save_demo_watches(account: Account, site: DemoSite, documents: list[dict[str, Any]]) -> list[str]:
+    watches = [account.parse(each | {"url": site.url + each["url"]}, trusted=True) for each in documents]
+    account.save(watches)
+    return [watch.id for watch in watches]
 
 
 def _announce(machine: Machine, account: Account, sign_in: str) -> None:

@@ -9,14 +9,17 @@ import yaml
 from feedscout.errors import InputError
 from feedscout.filters import FILTERS
 from feedscout.importing.native import KEYS_WITH_VARIABLES, with_variables
+from feedscout.importing.syntax import load_yaml
 from feedscout.logins import LOGINS
+from feedscout.model.render_key import checked_render
 from feedscout.model.watch import WATCH_KEYS, WatchKey
 from feedscout.modules import MODULES
+from feedscout.service.render_text import options_from, step_from
 from feedscout.text.strings import key_spelling
 
 _FILE_OPTIONS = ("start", "parent", "pattern", "keep", "max_pages", "max_depth")
 _WRITTEN_OUT = {"url", "id", "title", "tags", "triggers", "timezone", "always_refresh", "method", "headers", "body"}
-_WRITTEN_OUT |= {"login", "filters", "module", "paused", "rules"}
+_WRITTEN_OUT |= {"login", "filters", "module", "paused", "rules", "render"}
 """The keys with flags written out below, or with commands of their own. Any other's flag comes from its `WatchKey`."""
 _LOGIN_OPTIONS = ("username", "password", "totp", "token", "cookies")
 _WITHOUT_VALUE = ("sort", "unique")
@@ -40,6 +43,7 @@ def add_watch_arguments(command: argparse.ArgumentParser) -> None:
     flag("--header", dest="headers", action="append", default=[], metavar="'NAME: VALUE'")
     flag("--body", help="the request's body")
     add_login_arguments(command)
+    _add_render_arguments(command)
     files = add_search_arguments(command, "following a file; each of these implies --module file")
     files.add_argument("--keep", type=int, metavar="N", help="editions to keep; default: 5")
     _add_filter_arguments(command.add_argument_group("filters, run in the order given"))
@@ -52,6 +56,19 @@ def _add_key_arguments(command: argparse.ArgumentParser, key: WatchKey) -> None:
     else:
         summary += f"; default: {key.default}" if key.default else ""
         command.add_argument(flag, metavar="|".join(key.choices) or "VALUE", help=summary.replace("%", "%%"))
+
+
+def _add_render_arguments(command: argparse.ArgumentParser) -> None:
+    flag = command.add_argument_group(
+        "a page that needs JavaScript; each but the first implies --render always"
+    ).add_argument
+    when = "when to use a browser; default: auto, if the page needs one. Or options as in a watch list, in YAML"
+    flag("--render", metavar="auto|always|never", help=when)
+    flag("--wait-for", metavar="TARGET", help="a selector or a text that is there once the page is complete")
+    steps = "click, fill, select, press, scroll or wait, as in 'click: Load more'; taken in the order given"
+    flag("--step", dest="steps", action="append", default=[], metavar="'ACTION: TARGET'", help=steps)
+    flag("--viewport", metavar="WIDTHxHEIGHT", help="the window's size; default: 1280x800")
+    flag("--screenshot", action="store_true", help="put pictures of a change in its entry")
 
 
 def add_search_arguments(command: argparse.ArgumentParser, title: str) -> "argparse._ArgumentGroup":
@@ -88,6 +105,7 @@ def watch_document(arguments: argparse.Namespace) -> dict[str, Any]:
         "headers": headers,
         "login": login_from(arguments),
         "module": _module(arguments),
+        "render": _render(arguments),
     }
     return {name: getattr(arguments, name, None) for name in WATCH_KEYS} | made
 
@@ -114,6 +132,38 @@ def _module(arguments: argparse.Namespace) -> dict[str, Any] | str | None:
     if options and not (name or for_file):
         raise InputError("--option needs --module")
     return {name or "file": options | for_file} if options or for_file else name
+
+
+def _render(arguments: argparse.Namespace) -> object:
+    flags = {"wait_for": "--wait-for", "steps": "--step", "viewport": "--viewport", "screenshot": "--screenshot"}
+    options = {name: value for name in flags if (value := getattr(arguments, name)) not in (None, [], False)}
+    if "wait_for" in options:
+        options["wait_for"] = _read("--wait-for", options_from, arguments.wait_for)
+    if "steps" in options:
+        options["steps"] = [_read(f"--step {n}", step_from, line) for n, line in enumerate(arguments.steps, start=1)]
+    written = arguments.render or ""
+    given = _read("--render", _yaml_value, written) if ":" in written or "{" in written else written.strip() or None
+    if not options or given is None:
+        return options or given
+    if isinstance(given, Mapping):
+        if twice := [flags[name] for name in map(key_spelling, given) if name in options]:
+            raise InputError(f"{twice[0]} is also among the options of --render; give it once")
+        return {**given, **options}
+    if (choice := _read("--render", checked_render, given)) != "always":
+        flag = flags[next(iter(options))]
+        raise InputError(f"{flag} always uses a browser, so it cannot go with --render {choice}; leave one out")
+    return options
+
+
+def _yaml_value(text: str) -> object:
+    return next(iter(load_yaml(text.encode(errors="replace"))), None)
+
+
+def _read(flag: str, reader: Callable[[Any], Any], text: object) -> Any:
+    try:
+        return reader(text)
+    except InputError as error:
+        raise InputError(f"{flag}: {error}") from None
 
 
 def _pairs(flag: str, texts: list[str]) -> dict[str, Any]:

@@ -204,7 +204,7 @@ class Member:
 
 def _key_in(message: str) -> str:
     place = message.partition(":")[0]
-    return place if place in ("login", "headers") else ""
+    return place if place in ("login", "headers", "render") else ""
 
 
 def _request_targets(watch: UserURL) -> object:
@@ -212,4 +212,5 @@ def _request_targets(watch: UserURL) -> object:
     typed = replace(watch, trusted=True).typed_hosts
     target = file_module(watch).target(watch.url) if watch.source.is_file else None
     hosts = target.hosts if target else frozenset()
-    return watch.url, watch.method, watch.body, typed | hosts
+    steps = watch.source.render.steps if watch.source.render else ()
+    return watch.url, watch.method, watch.body, steps, typed | hosts

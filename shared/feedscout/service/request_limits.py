@@ -20,6 +20,8 @@ from feedscout.text.strings import moment
 
 FETCHES_A_MINUTE = 120
 """Previews, manual checks, and tests and edits of channels: the requests that make feedscout call on other sites."""
+FETCHES_A_RENDER = 10
+"""What a preview in a browser counts for beside itself, since it takes seconds of a processor."""
 MailKind = Literal["confirmation", "test"]
 MAILS_A_DAY = {"confirmation": 5, "test": 10}
 """These pass a channel's cap, use up the operator's quota, and go to people who may not have asked for them."""
@@ -43,12 +45,20 @@ class _FetchCount:
 
 def count_fetches(backend: Backend, owner: str, fetches: int) -> None:
     """Counts fetches against the user's rate. Raises RateError if they would exceed it."""
+    _count(backend, owner, fetches, "")
+
+
+def count_render(backend: Backend, owner: str) -> None:
+    _count(backend, owner, FETCHES_A_RENDER, f", and a page in a browser counts as {FETCHES_A_RENDER}")
+
+
+def _count(backend: Backend, owner: str, fetches: int, note: str) -> None:
     minute, second = divmod(int(backend.now().timestamp()), 60)
 
     def counted(old: _FetchCount | None) -> _FetchCount:
         count = fetches + (old.count if old and old.minute == minute else 0)
         if count > FETCHES_A_MINUTE:
-            limit = f"you may preview, check or send {FETCHES_A_MINUTE} times a minute"
+            limit = f"you may preview, check or send {FETCHES_A_MINUTE} times a minute{note}"
             raise RateError(f"{limit}; try again in {60 - second} s", 60 - second)
         return _FetchCount(minute, count)
 

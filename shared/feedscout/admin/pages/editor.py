@@ -20,6 +20,13 @@ from feedscout.admin.pages.form import (
     without_empty_filters,
 )
 from feedscout.admin.pages.picker import POLICY, inert_page, marks_of, pickable, with_pick
+from feedscout.admin.pages.render_form import (
+    RENDER_WIDGETS,
+    has_secret_step,
+    render_choice,
+    render_errors,
+    render_texts,
+)
 from feedscout.admin.pages.rendering import page
 from feedscout.admin.pages.widgets import FILTER_LABELS, LOGIN_LABELS, MODULE_LABELS
 from feedscout.admin.routing import Request, Routes, as_html
@@ -30,7 +37,7 @@ from feedscout.model.credentials import references_in
 from feedscout.model.watch import name_of
 from feedscout.modules import MODULES
 from feedscout.service.request_limits import RateError
-from feedscout.service.user_previews import PreviewResult
+from feedscout.service.user_previews import PreviewResult, is_rendered
 
 _PREVIEW_GONE = "this preview is no longer kept; press Preview again"
 
@@ -82,6 +89,9 @@ def _handle_form(request: Request, stored: Document) -> Response:
             if not (parsed := shown and pickable(shown)):
                 raise InputError(_PREVIEW_GONE)
             document["filters"] = with_pick(parsed, document["filters"], form["pick"], is_kept=action == "keep")
+            # The plain page may have the picked element too, but not what scripts put into it.
+            if is_rendered(form["shown"]) and render_choice(document["render"]) == "auto":
+                document["render"] = "always"
         if problems:
             raise DocumentError(*problems)
         whole = without_empty_filters(document) | ({"id": editing} if editing else {})
@@ -89,7 +99,7 @@ def _handle_form(request: Request, stored: Document) -> Response:
             return _save(request, whole, editing)
         watch = member.parse(whole, editing)
         if action in ("preview", "") or (form["shown"] and previews.may_run_unasked(watch, form["shown"])):
-            preview = previews.run(watch, None if action == "preview" else form["shown"])
+            preview = previews.run(watch, None if action == "preview" else form["shown"], is_saved=bool(editing))
     except InputError as error:
         problems = list(error.problems) if isinstance(error, DocumentError) else [("", str(error))]
     response = _render(request, document, preview, problems)
@@ -140,7 +150,12 @@ def _render(
         notify_choices=notify_choices(document.get("notify"), channels),
         module=module,
         login=login,
-        has_secrets=login or any(references_in(document.get("headers"))),
+        has_secrets=login or any(references_in(document.get("headers"))) or has_secret_step(document.get("render")),
+        render=render_choice(document.get("render")),
+        render_widgets=RENDER_WIDGETS,
+        render_texts=render_texts(document.get("render")),
+        render_errors=render_errors(errors.get("render", ())),
+        is_rendered=bool(preview and is_rendered(preview.name or "")),
         modules={name: kind.__doc__ for name, kind in MODULES.items()} | {name_of(module): module_help},
         filters={name: kind.__doc__ for name, kind in FILTERS.items()},
         labels={"modules": MODULE_LABELS, "filters": FILTER_LABELS, "logins": LOGIN_LABELS},

@@ -15,6 +15,21 @@ from feedscout.model.watch import UserURL
 from feedscout.text.strings import counted
 
 _ADVICE = {
+    r"no browser to run it in|FEEDSCOUT_BROWSER": "Whoever runs feedscout has to run that command on its machine. "
+    "The next check then reads the page, and no other watch is affected.",
+    r"^the browser \S.* did not start": "Whoever runs feedscout has to mend or reinstall the browser on its machine.",
+    r"^step \d+ \(.*failed: ": "The page may have changed. Under Edit, correct that step, or give it "
+    "“optional: true” if its element is not always there.",
+    r"^wait_for: ": "The page may be slow, or no longer show this. Under Edit, correct or empty “Wait for”.",
+    r"^the page did not settle": "A half-loaded page is never told as a change, so feedscout tries again. If it goes "
+    "on, choose “Always” for the browser under Edit, and give “Wait for” a text of the complete page.",
+    r"^the page could not load (?!.*(?:not a public address|link-local|HTTP 40[13]))": "The page came, but the data "
+    "that it shows did not. This usually passes. feedscout keeps trying, and will compare with the last good version.",
+    r"stays empty in a browser": "Open the page yourself. If it needs a login or a click first, add that under Edit.",
+    r"browser (?:crashed|failed|did not finish|busy)|crashed the browser|^the page (?:took|loads) over": (
+        "The page was too much for the browser, and no other watch is affected. If it goes on, watch a lighter page "
+        "with the same news, or the address that it takes its data from."
+    ),
     r"login failed|HTTP 401": "Check the login under Edit. Saving a new one ends the wait.",
     r"HTTP 404|HTTP 410": "The page has moved or is gone. Find its new address and enter it under Edit. "
     "If it is a file that gets a new address with each edition, choose “A moving file” there.",

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+from feedscout.admin.pages.render_form import editable_render, render_from
 from feedscout.admin.pages.widgets import Widget, login_options, options_of, unix_lines, widget_for
 from feedscout.admin.routing import Fields
 from feedscout.document import WatchDocument, parse_watch
@@ -53,7 +54,7 @@ _PLACED = {
 OTHER_WIDGETS = {
     key: widget_for(key, schema, key.replace("_", " ").capitalize(), WATCH_KEYS[key].help)
     for key, schema in WatchDocument.model_json_schema()["properties"].items()
-    if key not in (*_PLACED, "filters", "module", "login", "rules", "notify")
+    if key not in (*_PLACED, "filters", "module", "login", "render", "rules", "notify")
 }
 """Any other key of a watch gets a control from its declaration."""
 KEY_WIDGETS = _PLACED | OTHER_WIDGETS
@@ -110,6 +111,8 @@ def document_from(form: Fields, stored: Document) -> tuple[Document, list[tuple[
     module, login = form["module"] or "auto", form["login"]
     document["module"] = step("module", "module", module, f"module.{module}", [stored.get("module")])
     document["login"] = step("login", "login", login, f"login.{login}", [stored.get("login")]) if login else None
+    document["render"], unread = render_from(form, stored.get("render"))
+    problems += unread
     document["notify"] = _notify_from(form, stored.get("notify"))
     if document["notify"] == []:
         problems.append(("notify", "notify: tick a channel, or choose “None”"))
@@ -180,6 +183,8 @@ def _editable(key: str, value: Any) -> Any:
     if key in ("module", "login"):
         step = _editable_step(value)
         return step if step and (key == "module" or name_of(step) in LOGINS) else None
+    if key == "render":
+        return editable_render(value)
     if key == "notify":
         with suppress(InputError):
             return parse_watch({"url": "example.org", "notify": value}, "").notify

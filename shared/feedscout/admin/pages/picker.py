@@ -43,6 +43,9 @@ _BLOCKS = frozenset({"form", "fieldset", "menu", "noscript", "search", "marquee"
 _ATTRIBUTES = frozenset(
     {"id", "class", "lang", "dir", "colspan", "rowspan", "start", "open", "hidden", "role", "align"}
 )
+_STYLING = re.compile(r"(?!data-(?:n|mark|blank|feedscout-.*)$)(?:data|aria|_ngcontent|_nghost)-[a-z0-9_-]{1,60}")
+"""Attributes that style sheets select by, as Vue's and Angular's do for each component."""
+_LONGEST_STYLING = 40
 _CUSTOM = re.compile(r"[a-z][a-z0-9]*-[a-z0-9-]+")
 _BASE_STYLE = """
 html { color-scheme: light; font-family: system-ui, sans-serif } a { color: #1a56b0 }
@@ -160,6 +163,9 @@ def _markup(page: Page, *, is_styled: bool) -> Iterator[str]:
 
 def _attributes(node: Node, *, is_styled: bool) -> str:
     kept = {name: value or "" for name, value in node.attributes.items() if name in _ATTRIBUTES}
+    if is_styled:
+        styling = ((name, value or "") for name, value in node.attributes.items() if _STYLING.fullmatch(name))
+        kept |= {name: value for name, value in styling if len(value) <= _LONGEST_STYLING}
     if is_styled and (style := node.attributes.get("style")):
         kept["style"] = _static_css(style)
     if not is_styled:

@@ -22,6 +22,7 @@ MODULE_LABELS = {
     "diff": "Changes to the text",
     "items": "New items of a list",
     "value": "One price or number",
+    "visual": "How the page looks",
     "file": "A moving file",
 }
 FILTER_LABELS = {

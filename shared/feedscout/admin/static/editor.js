@@ -20,6 +20,7 @@ form.addEventListener("swapped", ({ detail: action }) => {
   if (action === "add") get("filters").lastElementChild.querySelector(".field > *, .check > input, button").focus();
   if (/^(up|drop)-/.test(action)) form.elements.new_filter.focus();
   if (action === "keep" || action === "ignore") {
+    form.elements.render.value = get("result").dataset.render; // a pick on a rendered page asks for a browser
     choose(null);
     stage.focus({ preventScroll: true });
   }

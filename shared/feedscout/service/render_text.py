@@ -1,0 +1,63 @@
+"""Reads and writes a browser step as one line, for the command line and the editor.
+
+The line is as in a watch list, except that what follows the action needs no quotes: `click: #more` is no comment.
+"""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from feedscout.errors import InputError
+from feedscout.importing.syntax import load_yaml
+
+_STEP = re.compile(r"(?:-\s+)?([\w-]+)\s*(?::(.*))?", re.DOTALL)
+_QUOTED = re.compile(r"""'(?:[^']|'')*'|"(?:[^"\\]|\\.)*\"""", re.DOTALL)
+_BARE = re.compile(r"(?!null$)\w(?:[\w .-]*\w)?|\.[\w .-]*\w", re.IGNORECASE)
+
+
+def step_from(line: str) -> dict[str, Any]:
+    """The step, not yet validated. Raises InputError, which does not quote the line, since it may hold a secret."""
+    if not (found := _STEP.fullmatch(line.strip())):
+        raise InputError("write `action: target`, such as `click: Load more`")
+    return {found[1]: options_from(found[2] or "")}
+
+
+def options_from(text: str) -> Any:
+    """A selector or a text as it stands, or what YAML makes of one in braces or in quotes."""
+    text = text.strip()
+    if not (text.startswith("{") or _QUOTED.fullmatch(text)):
+        return text
+    try:
+        (value,) = load_yaml(text.encode(errors="replace"))
+    except ValueError:
+        example = "{selector: '#name', value: 'Ann'}"
+        raise InputError(f"write each option once, with its value in single quotes, as in {example}") from None
+    return value
+
+
+def step_text(step: object) -> str:
+    if isinstance(step, Mapping) and len(step) == 1:
+        ((action, options),) = step.items()
+        return f"{action}: {options_text(options)}".strip()
+    return options_text(step)
+
+
+def options_text(value: object) -> str:
+    """The line that `options_from` reads as this value."""
+    if value is None:
+        return ""
+    is_literal = isinstance(value, str) and value.isprintable() and not (value[:1] == "{" or _QUOTED.fullmatch(value))
+    return str(value) if is_literal else _as_yaml(value)
+
+
+def _as_yaml(value: object) -> str:
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{_as_yaml(name)}: {_as_yaml(part)}" for name, part in value.items()) + "}"
+    if not isinstance(value, str):
+        return json.dumps(value, default=str)
+    if _BARE.fullmatch(value):
+        return value
+    if value.isprintable():
+        return "'" + value.replace("'", "''") + "'"
+    return '"' + "".join(c if c.isprintable() and c not in '"\\' else f"\\U{ord(c):08x}" for c in value) + '"'
