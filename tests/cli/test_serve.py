@@ -53,8 +53,14 @@ def test_serve_runs_what_is_due_and_serves_feeds_and_nothing_else(cli, site, get
         assert "already running" in cli("serve", "--port", "0", status=2)
 
 
-def test_the_demo_has_changes_to_show_at_once_and_keeps_nothing(cli, get, tmp_path):
+def test_the_demo_has_changes_to_show_at_once_and_keeps_nothing(cli, get, tmp_path, monkeypatch):
+    monkeypatch.setenv("FEEDSCOUT_BROWSER", str(tmp_path / "no-browser"))
     with started("demo") as feeds:
+        del feeds["arrivals"]
+        signed_in = feeds["Sign in to the web app"]
+        get(signed_in)
+        arrivals = f"{signed_in.partition('/sign-in')[0]}/watches/arrivals"
+        eventually(lambda: "has to run that command" in get(arrivals).text, 60)
         assert "minor change since the last entry" in get(feeds["ferry"]).text
         assert "2 minor changes since the last entry" in get(feeds["pool"]).text
         assert "Ferry fares" in get(feeds.pop("Sign in to the web app")).text
@@ -62,3 +68,11 @@ def test_the_demo_has_changes_to_show_at_once_and_keeps_nothing(cli, get, tmp_pa
         assert len(feeds) > 6
         assert all(changes_in(get(url).content) for url in feeds.values())
     assert not (tmp_path / "home").exists()
+
+
+@pytest.mark.browser
+def test_the_demo_follows_a_page_that_a_script_draws(cli, get):
+    with started("demo") as feeds:
+        eventually(lambda: "has come in (no. 9)" in get(feeds["arrivals"]).text, 90)
+        page = get(feeds["Sign in to the web app"]).url + "watches/arrivals"
+        assert "Followed through its data requests" in get(page).text

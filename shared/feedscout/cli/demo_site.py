@@ -38,7 +38,7 @@ _CARGOES = ("timber for the boatyard", "the night's herring", "salt and flour", 
 _DRAW_ARRIVALS = """
 const element = (tag, textContent, more) => Object.assign(document.createElement(tag), { textContent, ...more });
 fetch("/api/arrivals").then((reply) => reply.json()).then(({ arrivals }) => {
-  document.querySelector("#arrivals").replaceChildren(...arrivals.map(({ id, title, text }) => {
+  document.querySelector("#app").append(element("h1", document.title), ...arrivals.map(({ id, title, text }) => {
     const card = element("article");
     card.append(element("h2"), element("p", text));
     card.firstChild.append(element("a", title, { href: `/arrivals?number=${id}` }));
@@ -61,6 +61,10 @@ nav, footer { padding: 1em 0; font: 14px sans-serif } td, th { padding: .2em 2em
 """
 _LINKED = ("ferry", "notices", "pool", "diesel", "arrivals", "downloads")
 _MENU = " ".join(f'<a href="/{name}">{name}</a>' for name in _LINKED)
+_ARRIVALS = (
+    f'<!doctype html><html lang="en"><title>Ships in today</title><style>{_STYLE}</style>'
+    '<div id="app"></div><script src="/arrivals.js"></script></html>'
+)
 _SIGN_IN = (
     '<form method="post" action="/login"><input name="user" placeholder="Name">'
     '<input type="password" name="password"><button>Sign in</button></form>'
@@ -80,7 +84,6 @@ def _page(path: str, day: int) -> tuple[str, str | None] | None:
         # Down for four days in twelve, to show that an outage is no change.
         "/pool": ("Harbour pool", None if 7 <= day % 12 <= 10 else _pool(day)),
         "/diesel": ("Diesel at the quay", f'<p>A litre costs <b class="price">€1.{62 + day * 7 % 17}</b>.</p>'),
-        "/arrivals": ("Ships in today", '<div id="arrivals">Loading…</div><script src="/arrivals.js"></script>'),
         "/downloads": (
             "Downloads",
             "".join(f'<p><a href="{path}">{name}</a></p>' for path, name in _files(day).items()),
@@ -193,6 +196,8 @@ class _DemoHandler(BaseHTTPRequestHandler):
             self._send(HTTPStatus.FOUND, {"Location": "/login"})
         elif path == "/phone":
             self._send(HTTPStatus.OK, {"Content-Type": "text/html; charset=utf-8"}, self.server.phone.page().encode())
+        elif path == "/arrivals":
+            self._send(HTTPStatus.OK, {"Content-Type": "text/html; charset=utf-8"}, _ARRIVALS.encode())
         elif path == "/arrivals.js":
             self._send(HTTPStatus.OK, {"Content-Type": "text/javascript"}, _DRAW_ARRIVALS.encode())
         elif path == "/api/arrivals":

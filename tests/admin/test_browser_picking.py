@@ -1,0 +1,52 @@
+"""The editor in Chromium, on a page that another Chromium renders."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.admin.test_browser import browser, click_in_frame, page, preview  # noqa: F401 - fixtures
+from tests.support.apps import serve_app, serve_json
+from tests.support.renders import TEXT
+
+pytestmark = pytest.mark.browser
+
+APP = f"""
+customElements.define("fare-card", class extends HTMLElement {{
+  connectedCallback() {{
+    this.attachShadow({{mode: "open"}}).innerHTML = `<p class="amount">${{this.getAttribute("words")}}</p>`;
+  }}
+}});
+document.head.appendChild(document.createElement("style")).sheet.insertRule("h1[data-v-7a] {{ color: rgb(0, 90, 0) }}");
+fetch("/api/fares").then((reply) => reply.json()).then((fares) => document.querySelector("#root").innerHTML = `
+  <h1 data-v-7a>Fares</h1>
+  <fare-card words="${{fares.adult}}"></fare-card><fare-card words="${{fares.child}}"></fare-card>
+  <iframe src="/pier"></iframe>{TEXT}`);
+"""
+
+
+def serve(site, adult, child, pier):
+    serve_json(site, "/api/fares", {"adult": f"Adult €{adult}", "child": f"Child €{child}"})
+    site.page(f"<p>Boats leave from pier {pier}</p><p>Tickets on board</p>", "/pier")
+
+
+def test_picks_in_a_web_component_and_in_a_frame_tell_their_changes_alone(page, site):  # noqa: F811
+    serve(site, 4, 2, 7)
+    preview(page, serve_app(site, APP))
+    expect(page.locator("#browser")).to_contain_text("because the page is empty without its scripts")
+    expect(page.frame_locator("iframe").locator("h1")).to_have_css("color", "rgb(0, 90, 0)")
+    picks = ["Child €2", "Boats leave from pier 7"]
+    for number, text in enumerate(picks, start=1):
+        click_in_frame(page, text)
+        page.get_by_role("button", name="Watch only this").click()
+        expect(page.locator(".scrolls p")).to_have_text(picks[:number])
+    expect(page.get_by_role("radio", name="Always")).to_be_checked()
+    assert site.paths.count("/page.js") == 1
+
+    page.get_by_label("Window size").fill("big")
+    page.keyboard.press("Tab")
+    expect(page.locator("#render-error-viewport")).to_contain_text("Write the width and height")
+    page.get_by_label("Window size").fill("")
+    page.get_by_role("button", name="Watch", exact=True).click()
+    expect(page.locator("#rendering")).to_contain_text("This watch asks for it")
+    serve(site, 5, 3, 8)
+    page.get_by_role("button", name="Check now").click()
+    expect(page.locator("del, ins")).to_have_text(["2", "3", "7", "8"])
