@@ -258,6 +258,18 @@ def _check_keys_agree(watch: UserURL) -> None:
     if name_of(watch.module) == "file" and watch.check_embedded_resources:
         reason = "a file watch has no pictures to check; leave out check_embedded_resources"
         raise DocumentError(("check_embedded_resources", reason))
+    if name_of(watch.module) == "file" and isinstance(watch.render, dict) and watch.render.get("screenshot"):
+        raise DocumentError(("render", "a file watch has no page to picture; leave out `screenshot`"))
+    if name_of(watch.module) == "visual":
+        _check_visual(watch)
+
+
+def _check_visual(watch: UserURL) -> None:
+    if watch.render == "never":
+        raise DocumentError(("render", "the module visual needs a browser's screenshot; leave out `render: never`"))
+    if other := next((name for name in map(name_of, watch.filters) if name not in ("css", "xpath", "remove")), None):
+        reason = f"the module visual compares pixels, and {other} reads text; it takes only css, xpath and remove"
+        raise DocumentError(("filters", reason))
 
 
 def _check_limits(watch: UserURL) -> None:

@@ -106,6 +106,8 @@ class PictureSource:
     """What is at each of these addresses, in their order."""
     folder: str | None = None
     """Where the watch's copies are published, if anywhere."""
+    fetch: int = 0
+    """The number of the fetch that is being reviewed. Crops of its screenshot carry it in their names."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,5 +1,7 @@
 """Defines feed entries: `News` as a module makes it, and `FeedEntry` as it is stored."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
@@ -10,6 +12,9 @@ STATUS = "status"
 """The category of entries about the watch itself: now watching, broken, back."""
 OWN_FILE = "feedscout:"
 """In an entry's HTML, begins a key of the bucket. It becomes an address when a feed is written."""
+SCREENSHOT = "-screenshot-"
+"""In the name of each picture that was cut from a screenshot."""
+_PICTURED = "s"
 
 
 @dataclass(frozen=True)
@@ -52,7 +57,13 @@ class FeedEntry:
 
 def entry_key(number: int, feed_version: int, position: int, news: News) -> str:
     """A key that sorts entries, even of several watches. Descending, it gives the newest first, in page order."""
-    return f"{number:014}-{feed_version:09}-{999_999 - position:06}-{fingerprint(news.title, news.html)[:8]}"
+    key = f"{number:014}-{feed_version:09}-{999_999 - position:06}-{fingerprint(news.title, news.html)[:8]}"
+    return key + _PICTURED if re.search(f'src="{OWN_FILE}[^"]*{SCREENSHOT}', news.html) else key
+
+
+def pictured_fetches(keys: Iterable[str]) -> set[int]:
+    """The numbers of the fetches that gave those of these entries which show screenshots."""
+    return {int(key.partition("-")[0]) for key in keys if key.endswith(_PICTURED)}
 
 
 def staged_in(key: str) -> int:

@@ -2,12 +2,16 @@
 
 import hashlib
 import json
+import re
 from base64 import b64decode, b64encode
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 from feedscout.model.records import FORMAT, compressed, decompressed, require_known_format
+
+BOX_ATTRIBUTE = "data-feedscout-box"
+"""On the elements of a page that has a screenshot: x, y, width and height."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,6 +47,13 @@ def digest(page: URLData) -> str:
     hashed.update(page.body)
     hashed.update(page.screenshot or b"")
     return hashed.hexdigest()[:32]
+
+
+def without_screenshot(page: URLData) -> URLData:
+    """The page without its picture and its elements' boxes, which move when no text does."""
+    if page.screenshot is None:
+        return page
+    return replace(page, screenshot=None, body=re.sub(rf' {BOX_ATTRIBUTE}="[-\d ]*"'.encode(), b"", page.body))
 
 
 def pack(page: URLData) -> bytes:

@@ -8,5 +8,6 @@ from feedscout.modules.file import File
 from feedscout.modules.items import Items
 from feedscout.modules.plugin import Module
 from feedscout.modules.value import Value
+from feedscout.modules.visual import Visual
 
-MODULES = Registry[FeedgenModule]((Auto, Diff, Items, Value, File), "feedscout.modules", Module)
+MODULES = Registry[FeedgenModule]((Auto, Diff, Items, Value, Visual, File), "feedscout.modules", Module)

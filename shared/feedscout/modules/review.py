@@ -29,10 +29,12 @@ from feedscout.modules import notices
 from feedscout.modules.auto import Auto
 from feedscout.modules.base import Comparison, Verdict
 from feedscout.modules.diff import Diff
+from feedscout.modules.entry_marks import EntryMarks
 from feedscout.modules.items import Items
 from feedscout.modules.minor_changes import log_changes
 from feedscout.modules.recipe import Recipe
 from feedscout.modules.shells import as_compared, changes_in_the_frame, noting_shell
+from feedscout.modules.visual import Visual
 from feedscout.page.content_types import Content, Lines, Unmet, as_lines
 from feedscout.page.page import Page
 from feedscout.page.page_data import PageData, is_data
@@ -40,6 +42,10 @@ from feedscout.page.parsing import without_cost_check
 from feedscout.page.pictures import embedded_in
 from feedscout.page.stored_page import OutdatedError, stored_page, storing, without_lines
 from feedscout.pictures import PictureSource, check_pictures, switched_off
+from feedscout.screenshots.crops import Crop, illustrated
+from feedscout.screenshots.marks import Shots
+from feedscout.screenshots.shot import Shot
+from feedscout.text.placeholders import is_placeholder
 
 Fetch = Callable[[str], URLData]
 
@@ -71,6 +77,10 @@ class Review:
     markup: Page | None
     """What the filters left of the page while it was still HTML."""
     resources: tuple[Resource, ...] = ()
+    entry_marks: EntryMarks | None = None
+    """Only until the crops are made, since it holds every pixel."""
+    crops: tuple[Crop, ...] = ()
+    """The pictures that the entries show, to be stored before them."""
 
 
 def review(
@@ -95,10 +105,21 @@ def review(
             reviewed = _screened(
                 watch, page, past and replace(past, memory=without_lines(past.memory)), fetch, has_lasted
             )
-    reviewed = _with_pictures(watch, reviewed, past, picture_source)
+    reviewed = _with_pictures(watch, _with_crops(reviewed, picture_source), past, picture_source)
     verdict, now = reviewed.verdict, reviewed.past
     news, memory = log_changes(verdict.news, verdict.changes, now.memory, page.fetched_at)
-    return replace(reviewed, verdict=replace(verdict, news=news), past=replace(now, memory=now.memory | memory))
+    now = replace(now, page=past.page if past and verdict.keeps_old else now.page, memory=now.memory | memory)
+    return replace(reviewed, verdict=replace(verdict, news=news), past=now)
+
+
+def _with_crops(reviewed: Review, picture_source: PictureSource | None) -> Review:
+    """This has an allowance of time to itself, and whatever fails in it costs only the pictures."""
+    marks, reviewed = reviewed.entry_marks, replace(reviewed, entry_marks=None)
+    if marks and picture_source and (folder := picture_source.folder):
+        with suppress(CheckError, OutdatedError), cpu_limit():
+            news, crops = illustrated(marks.verdict.news, marks.of_each(), marks.shots, folder, picture_source.fetch)
+            return replace(reviewed, verdict=replace(reviewed.verdict, news=news), crops=tuple(crops))
+    return reviewed
 
 
 def _with_pictures(
@@ -142,19 +163,27 @@ def _screened(
     if isinstance(content, Page) and recipe.follows_the_page:
         content, old = as_compared(recipe, content, old, memory, is_shell=is_shell, has_lasted=has_lasted)
         is_shell = False
+    if is_shell and isinstance(recipe.module, Visual) and isinstance(content, Page):
+        is_shell = _only_asks_to_wait(content)
     if not is_shell:
         if not has_lasted and not _has_its_list(recipe, content, memory):
             if recipe.follows_the_page and has_lost_its_list(content, old, memory):
                 raise IncompleteError("the reply has lost its list", len(page.body))
             require_complete(page, content, past.page if past else None, old, sought)
-        return _reviewed(watch, recipe, page, (content, old), past, fetch)
+        return _reviewed(watch, recipe, page, (content, old), past, fetch, has_lasted)
     # A shell shows nothing, but it may carry the data that the watch is after.
-    if recipe.picks_data:
+    if recipe.picks_data and not isinstance(recipe.module, Visual):
         with suppress(CheckError):
-            reviewed = _reviewed(watch, recipe, page, (content, old), past, fetch)
+            reviewed = _reviewed(watch, recipe, page, (content, old), past, fetch, has_lasted)
             if not (reviewed.markup and reviewed.markup.selector and awaits_scripts(reviewed.markup)):
                 return reviewed
     raise BlockedError(Cause.SHELL)
+
+
+def _only_asks_to_wait(page: Page) -> bool:
+    """A picture needs no words, but "Loading" with nothing drawn is still no page."""
+    texts = page.tree.texts
+    return bool(texts) and all(map(is_placeholder, texts)) and not page.css("canvas, svg, img, video")
 
 
 def _has_its_list(recipe: Recipe, content: Content, memory: Memory) -> bool:
@@ -171,10 +200,12 @@ def _reviewed(
     unfiltered: tuple[Content, Content | None],
     past: PreviousCheck | None,
     fetch: Fetch | None,
+    has_lasted: bool,
 ) -> Review:
     """`unfiltered` has the page and the last good one, as the module reads them."""
     content, earlier = unfiltered
     memory, html = past.memory if past else {}, content.page if isinstance(content, PageData) else content
+    shots, entry_marks = _shots(page, past, unfiltered), None
     title = (html.title or None) if isinstance(html, Page) else None
     if isinstance(content, PageData):
         recipe = replace(recipe, filters=[step for step in recipe.filters if not isinstance(step, Remove)])
@@ -213,10 +244,16 @@ def _reviewed(
             checked_before=past.checked_at or past.page.fetched_at if past else None,
             rules=tuple(map(Rule.of, watch.rules)),
             tells_minor=watch.sensitivity == "high",
+            shots=shots,
+            has_lasted=has_lasted,
         )
-        verdict = recipe.module_for(new, options.replaced(healer)).compare(comparison)
+        module = recipe.module_for(new, options.replaced(healer))
+        verdict = module.compare(comparison)
         if not watch.filters and isinstance(recipe.module, Auto | Diff):
             verdict = verdict.joined(changes_in_the_frame(comparison))
+        entry_marks = EntryMarks(module, comparison, verdict, shots) if shots and verdict.news else None
+    if not is_comparable or healer.replacements.in_force != healer.before.in_force:
+        verdict = replace(verdict, keeps_old=False)  # the next check might not be able to read it
     memory = noting_shell(memory, content)
     if isinstance(content, Page) and recipe.reads_every_line:
         memory = memory | storing(content, earlier)
@@ -231,7 +268,14 @@ def _reviewed(
         notices=[notices.selector_healed(watch.url, page.fetched_at, each) for each in healer.untold],
         healed=healer.replacements.in_force,
         markup=content.page if isinstance(content, PageData) else healer.markup,
+        entry_marks=entry_marks,
     )
+
+
+def _shots(page: URLData, past: PreviousCheck | None, unfiltered: tuple[Content, Content | None]) -> Shots | None:
+    new, old = (each.page if isinstance(each, PageData) else each for each in unfiltered)
+    shot = Shot.of(page, new)
+    return Shots(Shot.of(past.page, old) if past else None, shot) if shot else None
 
 
 def _even_without_text(content: Content) -> Content:

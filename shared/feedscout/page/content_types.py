@@ -11,8 +11,9 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from feedscout.errors import CheckError, NothingFoundError
-from feedscout.model.urldata import URLData
+from feedscout.model.urldata import BOX_ATTRIBUTE, URLData
 from feedscout.page.blocks import Line
+from feedscout.page.boxes import take_boxes
 from feedscout.page.documents import OFFICE, OPEN_DOCUMENT, document_in, is_container
 from feedscout.page.feed_text import feed_decoded, feed_in
 from feedscout.page.json_data import json_rows, parse_json
@@ -218,4 +219,5 @@ def _parse(text: str, url: str, language: str) -> Page:
     base = tree.css_first("base[href]")
     href = base.attributes["href"] if base else None
     declared = _language_tag(tree.root.attributes.get("lang")) if tree.root else ""
-    return Page([tree.root] if tree.root else [], (resolve(url, href) if href else None) or url, declared or language)
+    roots, boxes = [tree.root] if tree.root else [], take_boxes(tree) if BOX_ATTRIBUTE in text else None
+    return Page(roots, (resolve(url, href) if href else None) or url, declared or language, boxes=boxes)

@@ -16,6 +16,7 @@ from selectolax.lexbor import LexborNode
 
 from feedscout.cpu_limit import check_cpu_limit
 from feedscout.page.blocks import Block
+from feedscout.page.boxes import Boxes
 from feedscout.page.layout import TEXT, Links, lay_out
 from feedscout.page.nodes import Node, Tree, paragraphs_of
 from feedscout.text.strings import one_line
@@ -27,7 +28,14 @@ T = TypeVar("T")
 class Page:
     """A whole page, or the parts of one that filters have kept."""
 
-    def __init__(self, roots: Sequence[LexborNode], base: str, language: str = "", selector: str | None = None) -> None:
+    def __init__(
+        self,
+        roots: Sequence[LexborNode],
+        base: str,
+        language: str = "",
+        selector: str | None = None,
+        boxes: Boxes | None = None,
+    ) -> None:
         self.roots = list(roots)
         """In page order. None lies inside another."""
         self.base = base
@@ -36,11 +44,13 @@ class Page:
         """The page's language tag in lower case, or empty. It decides what `1.234` means."""
         self.selector = selector
         """The one that chose the roots, if any did."""
+        self.boxes = boxes or {}
+        """Where its elements are in its screenshot, if it has one."""
         self.facts: dict[Hashable, Any] = {}
         self._children: dict[Node | None, list[Node]] = {}
 
     def narrowed(self, roots: Sequence[LexborNode], selector: str | None = None) -> "Page":
-        return Page(roots, self.base, self.language, selector or self.selector)
+        return Page(roots, self.base, self.language, selector or self.selector, self.boxes)
 
     def remember(self, known: Callable[["Page"], T], value: T) -> None:
         """Gives a `fact` its value, where that is known from elsewhere."""

@@ -13,6 +13,7 @@ import selectolax
 from selectolax.lexbor import LexborNode
 
 from feedscout.model.memory import Memory, Slot
+from feedscout.page.boxes import Boxes
 from feedscout.page.content_types import Content
 from feedscout.page.icons import Icon, icons_in, shows_the_same
 from feedscout.page.layout import LAYOUT_VERSION, Layout, Links, lay_out
@@ -46,20 +47,24 @@ _SLOT = Slot("lines", _StoredLines)
 class StoredPage(Page):
     def __init__(self, stored: _StoredLines, read: Callable[[], Content | None]) -> None:
         super().__init__([], stored.base, stored.language)
-        del self.roots
+        del self.roots, self.boxes
         self._stored, self._read = stored, cache(read)
         self.remember(icons_in, stored.icons)
 
     @cached_property
     def roots(self) -> list[LexborNode]:  # type: ignore[override]
-        return _roots(self._read)
+        return _page(self._read).roots
+
+    @cached_property
+    def boxes(self) -> Boxes:  # type: ignore[override]
+        return _page(self._read).boxes
 
     @cached_property
     def tree(self) -> Tree:
         texts, read = self._stored.texts.split("\n"), self._read
 
         def layout() -> Layout:
-            if (found := lay_out(_roots(read))).texts != texts:
+            if (found := lay_out(_page(read).roots)).texts != texts:
                 raise OutdatedError
             return found
 
@@ -70,10 +75,10 @@ class StoredPage(Page):
         return [_decoded(row) if row else () for row in self._stored.links.split("\0|")]
 
 
-def _roots(read: Callable[[], Content | None]) -> list[LexborNode]:
+def _page(read: Callable[[], Content | None]) -> Page:
     if not isinstance(page := read(), Page):
         raise OutdatedError
-    return page.roots
+    return page
 
 
 def stored_page(memory: Mapping[str, Any], read: Callable[[], Content | None]) -> StoredPage | None:

@@ -17,7 +17,7 @@ from feedscout.model.messages import ProcessJob
 from feedscout.model.records import to_record
 from feedscout.model.source import FetchResult, Recipient, Source, SourceState, StoredCopy, number_at
 from feedscout.model.state import WatchState
-from feedscout.model.urldata import URLData, digest
+from feedscout.model.urldata import URLData, digest, without_screenshot
 from feedscout.model.watch import WatchRef
 from feedscout.pipeline.archive import download_key
 from feedscout.pipeline.backend import Backend
@@ -183,7 +183,7 @@ class _Request:
     def _store_page(self, number: int, copy: StoredCopy | None, reply: FetchedPage) -> StoredCopy:
         """Stores the page, unless it is the same as `copy` or differs only in its tokens."""
         page = reply.page
-        if page is None or (found := digest(page)) == (copy and copy.digest):
+        if page is None or (found := self._digest(page)) == (copy and copy.digest):
             assert copy, "a site can say 'not modified' only of a copy that we hold"
             return replace(copy, validators=reply.validators, skipped_digest=None)
         # With no watch at hand it is a file's parent page, whose scout may not be known as a follower yet.
@@ -201,6 +201,11 @@ class _Request:
             return replace(copy, skipped_digest=found)
         self.backend.archive.save_snapshot(self.source.key, number, page)
         return StoredCopy(snapshot=number, digest=found, validators=reply.validators, content_hash=text_hash)
+
+    def _digest(self, page: URLData) -> str:
+        """Where text decides, pixels that moved are no reason to store megabytes and compare the page again."""
+        render = self.source.render
+        return digest(page if render and render.compares_pixels else without_screenshot(page))
 
     def _fetch_file(self, state: SourceState) -> tuple[FetchResult, StoredCopy | None]:
         try:

@@ -15,7 +15,7 @@ from feedscout.errors import CheckError, PlatformError
 from feedscout.fetch.fetcher import Fetcher
 from feedscout.fetch.linked_pages import LinkedPages
 from feedscout.model.messages import ProcessJob
-from feedscout.model.news import Ignored
+from feedscout.model.news import Ignored, pictured_fetches
 from feedscout.model.records import fingerprint
 from feedscout.model.resources import Resource
 from feedscout.model.source import FetchResult
@@ -31,12 +31,13 @@ from feedscout.pipeline import health
 from feedscout.pipeline.archive import pictures_folder, resource_key
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.cleanup import drop_unused_source, leave_source, leave_stale_sources, prune_baselines
-from feedscout.pipeline.commit import CheckResult, Skip, commit_check
+from feedscout.pipeline.commit import CheckResult, Commit, Skip, commit_check
 from feedscout.pipeline.fetch_source import snapshot_of
 from feedscout.pipeline.image_cache import ImageCache
 from feedscout.pipeline.rate_limits import respecting_rate_limits
 from feedscout.pipeline.rendering import PageReview
 from feedscout.pipeline.weekly_summary import summary_time
+from feedscout.screenshots.crops import fetch_of
 from feedscout.text.strings import one_line
 from feedscout.values.value import with_earlier_history
 
@@ -60,6 +61,8 @@ def process(backend: Backend, job: ProcessJob, *, is_redelivery: bool = False) -
         prune_baselines(backend, state)
         if state.resources or before.resources:
             _prune_pictures(backend, state)
+    if job.result and _may_have_unshown_crops(commit):
+        _prune_crops(backend, state, job.result.number)
     if not job.result and state.retry_at and state.retry_at <= backend.now() and not state.watch.paused:
         backend.scheduler.once(state.watch, state.retry_at)  # the first may have fired before the commit
     return state
@@ -110,6 +113,9 @@ def _compare(
     memory = reviewed.past.memory if past else with_earlier_history(reviewed.past.memory, remembered)
     if reviewed.resources:
         _copy_pictures(backend, state, memory, ImageCache(backend, fetcher, watch.source, number))
+    shown = (crop for crop in reviewed.crops if any(crop.key in news.html for news in reviewed.verdict.news))
+    for crop in shown:
+        backend.bucket.put(crop.key, crop.data, crop.media_type)
     reviewed = replace(reviewed, past=replace(reviewed.past, memory=memory))
     return _stored(backend, state, result, past, reviewed, is_as_stored=reviewed.past.page == stored)
 
@@ -192,7 +198,7 @@ def _picture_source(state: WatchState, job: ProcessJob, image_cache: ImageCache)
         seen |= {each.url: each for each in image_cache.get([url for url in urls if url not in seen])}
         return [seen[url] for url in urls]
 
-    return PictureSource(resources_at, pictures_folder(state.uid))
+    return PictureSource(resources_at, pictures_folder(state.uid), job.result.number if job.result else 0)
 
 
 def _copy_pictures(backend: Backend, state: WatchState, memory: Mapping[str, Any], image_cache: ImageCache) -> None:
@@ -208,7 +214,23 @@ def _copy_pictures(backend: Backend, state: WatchState, memory: Mapping[str, Any
 def _prune_pictures(backend: Backend, state: WatchState) -> None:
     folder = pictures_folder(state.uid)
     known = known_pictures(backend.archive.memory(state.uid, state.baseline) if state.baseline else {})
-    backend.archive.prune(folder, {folder + name for name in (*(each.copy for each in known.pictures), *known.shown)})
+    kept = {*(each.copy for each in known.pictures), *known.shown}
+    names = (key.removeprefix(folder) for key in backend.bucket.keys(folder))
+    backend.bucket.delete(folder + name for name in names if name not in kept and fetch_of(name) is None)
+
+
+def _may_have_unshown_crops(commit: Commit) -> bool:
+    """Entries that showed some have gone, or an earlier delivery may have stored some and died."""
+    before, after = (pictured_fetches(state.entries) for state in (commit.before, commit.state))
+    render = commit.state.watch.source.render
+    return bool(before - after or (commit.is_repeat and (after or (render and render.screenshot))))
+
+
+def _prune_crops(backend: Backend, state: WatchState, number: int) -> None:
+    """Those of a later fetch than `number` may belong to a check that is about to be committed."""
+    folder, shown = pictures_folder(state.uid), pictured_fetches(state.entries)
+    fetches = {key: fetch_of(key.removeprefix(folder)) for key in backend.bucket.keys(folder)}
+    backend.bucket.delete(key for key, fetch in fetches.items() if fetch and fetch <= number and fetch not in shown)
 
 
 def linked_pages(backend: Backend, fetcher: Fetcher, watch: UserURL) -> Fetch:

@@ -1,0 +1,111 @@
+"""Finds how the parts of a picture have shifted between two screenshots. It only proposes: the pixels decide."""
+
+from array import array
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, groupby, pairwise
+from typing import TYPE_CHECKING, NamedTuple
+
+from rapidfuzz.distance import Indel
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+MAX_SIDEWAYS = 32
+"""Pixels."""
+LEAST_SHIFTED = 100
+"""Pixels. What is smaller and has moved while all around it stayed is a marker, or the top of a bar."""
+
+_ROUNDING = 2
+_LEAST_MATCHED_RUNS = 3
+_LEAST_MOVED_EDGES = 60
+
+
+class Stretch(NamedTuple):
+    """Rows of the old picture that stand `down` pixels lower in the new one."""
+
+    top: int
+    bottom: int
+    down: int
+
+
+def stretches_of(old: "Image", new: "Image", *, is_end_fixed: bool) -> list[Stretch]:
+    """From the top down. The first begins at row 0, and may be empty.
+
+    `is_end_fixed` says that the pictures end where their content does, and not in a blank window.
+    """
+    found = [Stretch(0, 0, 0)]
+    ends = [(old.height, new.height)] if is_end_fixed else []
+    for before, after in (*_common_edges(_row_sums(old), _row_sums(new)), *ends):
+        if after - before == found[-1].down:
+            found[-1] = found[-1]._replace(bottom=before)
+        else:
+            found.append(Stretch(before, before, after - before))
+    return _without_excursions(found)
+
+
+def _row_sums(image: "Image") -> list[int]:
+    """A row keeps its sum when what is in it moves sideways."""
+    grey, width = image.convert("L").tobytes(), image.width
+    sums, last, total = [], b"", 0
+    for start in range(0, len(grey), width):
+        if (row := grey[start : start + width]) != last:
+            last, total = row, sum(row)
+        sums.append(total)
+    return sums
+
+
+def _common_edges(old: Sequence[int], new: Sequence[int]) -> Iterator[tuple[int, int]]:
+    """The rows at which both pictures go from one kind of row to another. How often a row repeats may differ."""
+    runs = [[(key, len(list(rows))) for key, rows in groupby(side)] for side in (old, new)]
+    before, after = ([0, *accumulate(length for _, length in side)] for side in runs)
+    keys = [[key for key, _ in side] for side in runs]
+    for block in Indel.opcodes(*keys):
+        size = block.src_end - block.src_start
+        if block.tag == "equal" and size >= _LEAST_MATCHED_RUNS:
+            yield from ((before[block.src_start + n], after[block.dest_start + n]) for n in range(1, size))
+
+
+def _without_excursions(stretches: Sequence[Stretch]) -> list[Stretch]:
+    kept: list[Stretch] = []
+    for each in stretches:
+        while len(kept) > 1 and _is_excursion(kept[-2], kept[-1], each):
+            kept.pop()
+        if kept and kept[-1].down == each.down:
+            kept[-1] = kept[-1]._replace(bottom=each.bottom)
+        else:
+            kept.append(each)
+    return kept
+
+
+def _is_excursion(above: Stretch, stretch: Stretch, below: Stretch) -> bool:
+    """It is small, and the room that it took on one side was given up on the other."""
+    there, back = stretch.down - above.down, below.down - stretch.down
+    return there * back < 0 and min(abs(there), abs(back)) > _ROUNDING and stretch.bottom - stretch.top < LEAST_SHIFTED
+
+
+def sideways(old: "Image", new: "Image") -> int:
+    """How far most of what differs has moved to the right. 0 unless it is as much as a line of text."""
+    if old.width < 2 * LEAST_SHIFTED:
+        return 0
+    before, after = _edges_by_column(old), _edges_by_column(new)
+    moved = [column for column, pair in enumerate(zip(before, after, strict=True)) if abs(pair[0] - pair[1]) > 0.01]
+    if len(moved) < _LEAST_MOVED_EDGES:
+        return 0
+    padded = [*[0.0] * MAX_SIDEWAYS, *before, *[0.0] * MAX_SIDEWAYS]
+
+    def cost(right: int) -> float:
+        return sum(abs(after[column] - padded[MAX_SIDEWAYS + column - right]) for column in moved)
+
+    best = min(range(-MAX_SIDEWAYS, MAX_SIDEWAYS + 1), key=cost)
+    return best if cost(best) < 0.6 * cost(0) else 0
+
+
+def _edges_by_column(image: "Image") -> list[float]:
+    """Summed with the next column's, since an edge that has moved by half a pixel is shared between two."""
+    from PIL.Image import Resampling
+    from PIL.ImageChops import difference
+
+    grey, (width, height) = image.convert("L"), image.size
+    edges = difference(grey.crop((0, 0, width - 1, height)), grey.crop((1, 0, width, height)))
+    means = array("f", edges.convert("F").resize((width - 1, 1), Resampling.BOX).tobytes())
+    return [one + two for one, two in pairwise(means)]
