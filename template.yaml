@@ -53,6 +53,11 @@ Parameters:
     AllowedPattern: '^(https?://((?!xn--)[a-z0-9-]+\.)+(?!xn--)[a-z][a-z0-9-]*(:[1-5]?[0-9]{1,4})?(/[!-~]*)?)?$'
     ConstraintDescription: must be like https://hub.example.org/, with the host's name in lower case
     Description: A WebSub hub to tell of changes. It learns the feeds' secret addresses. Leave empty for none.
+  Rendering:
+    Type: String
+    Default: disabled
+    AllowedValues: [disabled, enabled]
+    Description: Whether to add the function that renders pages which need JavaScript. Building it needs npm.
   FetchConcurrency:
     Type: Number
     Default: 3
@@ -78,11 +83,12 @@ Parameters:
 
 Conditions:
   HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
+  HasRender: !Equals [!Ref Rendering, enabled]
 
 Globals:
   Function:
     Runtime: python3.13
-    Architectures: [x86_64]  # shared/Makefile picks the layer's wheels for this
+    Architectures: [x86_64]  # shared/Makefile picks the wheels and the browser for this
     Handler: app.handler
     Layers: [!Ref Layer]
     Environment:
@@ -107,6 +113,7 @@ Globals:
         FEEDSCOUT_MAX_FILE_MB: !Ref MaxFileMegabytes
         FEEDSCOUT_MAIL_FROM: !Ref MailFrom
         FEEDSCOUT_WEBSUB_HUB: !Ref WebSubHub
+        FEEDSCOUT_RENDER_FUNCTION: !If [HasRender, !Ref Render, !Ref AWS::NoValue]
 
 Resources:
   # Storage. Both outlive the stack: the table's baselines point into the bucket.
@@ -267,6 +274,7 @@ Resources:
     Properties: {MessageRetentionPeriod: 1209600}
 
   # Functions. A new account may run only 10 at once and can reserve none, so the queues' limits sum to less.
+  # Renders come on top of that. One that Lambda has no room for waits, and then goes back to its queue.
 
   Layer:
     Type: AWS::Serverless::LayerVersion
@@ -284,7 +292,7 @@ Resources:
       CodeUri: functions/fetch
       Role: !GetAtt FetchRole.Arn
       MemorySize: 512
-      Timeout: 840  # no check begins after nine minutes
+      Timeout: 840  # no check begins after nine minutes, or sooner if it may render
       LoggingConfig: {LogGroup: !Ref FetchLogs}
       Events:
         Due:
@@ -309,7 +317,7 @@ Resources:
           Type: SQS
           Properties:
             Queue: !GetAtt ProcessQueue.Arn
-            BatchSize: 5
+            BatchSize: !If [HasRender, 2, 5]  # a job may try its page in the browser
             FunctionResponseTypes: [ReportBatchItemFailures]
             ScalingConfig: {MaximumConcurrency: !Ref ProcessConcurrency}
 
@@ -389,6 +397,19 @@ Resources:
         Variables: {FEEDSCOUT_FETCH_FUNCTION: !Ref Fetch, FEEDSCOUT_NOTIFY_FUNCTION: !Ref Notify}
       FunctionUrlConfig: {AuthType: NONE}  # the app asks for a token or a cookie
 
+  Render:  # strangers' code runs here with no sandbox, so it knows no name of the stack's and may only log
+    Type: AWS::Serverless::Function
+    Condition: HasRender
+    IgnoreGlobals: [Layers, Environment]
+    Metadata: {BuildMethod: makefile}
+    Properties:
+      CodeUri: shared  # its Makefile adds functions/render
+      Role: !GetAtt RenderRole.Arn
+      MemorySize: 2048
+      EphemeralStorage: {Size: 1024}
+      Timeout: 100  # the longest render takes 75 s, and a cold start unpacks the browser first
+      LoggingConfig: {LogGroup: !Ref RenderLogs}
+
   AdminUrlParameter:  # for the links in messages. Admin names Notify, so Notify's environment cannot name Admin.
     Type: AWS::SSM::Parameter
     Properties:
@@ -412,6 +433,11 @@ Resources:
     Type: AWS::Logs::LogGroup
     Properties: {RetentionInDays: !Ref LogRetentionDays}
 
+  RenderLogs:
+    Type: AWS::Logs::LogGroup
+    Condition: HasRender
+    Properties: {RetentionInDays: !Ref LogRetentionDays}
+
   SpiderLogs:
     Type: AWS::Logs::LogGroup
     Properties: {RetentionInDays: !Ref LogRetentionDays}
@@ -429,7 +455,7 @@ Resources:
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement: [{Effect: Allow, Principal: {Service: lambda.amazonaws.com}, Action: sts:AssumeRole}]
-      ManagedPolicyArns: [!Ref SessionPolicy]
+      ManagedPolicyArns: [!Ref SessionPolicy, !If [HasRender, !Ref RenderPolicy, !Ref AWS::NoValue]]
       Policies:
         - PolicyName: fetch
           PolicyDocument:
@@ -468,7 +494,7 @@ Resources:
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement: [{Effect: Allow, Principal: {Service: lambda.amazonaws.com}, Action: sts:AssumeRole}]
-      ManagedPolicyArns: [!Ref PublishPolicy, !Ref SessionPolicy, !Ref OutboxPolicy]
+      ManagedPolicyArns: [!Ref PublishPolicy, !Ref SessionPolicy, !Ref OutboxPolicy, !If [HasRender, !Ref RenderPolicy, !Ref AWS::NoValue]]
       Policies:
         - PolicyName: process
           PolicyDocument:
@@ -499,7 +525,7 @@ Resources:
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement: [{Effect: Allow, Principal: {Service: lambda.amazonaws.com}, Action: sts:AssumeRole}]
-      ManagedPolicyArns: [!Ref PublishPolicy, !Ref SessionPolicy, !Ref OutboxPolicy]
+      ManagedPolicyArns: [!Ref PublishPolicy, !Ref SessionPolicy, !Ref OutboxPolicy, !If [HasRender, !Ref RenderPolicy, !Ref AWS::NoValue]]
       Policies:
         - PolicyName: spider
           PolicyDocument:
@@ -634,6 +660,7 @@ Resources:
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement: [{Effect: Allow, Principal: {Service: lambda.amazonaws.com}, Action: sts:AssumeRole}]
+      ManagedPolicyArns: [!If [HasRender, !Ref RenderPolicy, !Ref AWS::NoValue]]
       Policies:
         - PolicyName: admin
           PolicyDocument:
@@ -677,6 +704,33 @@ Resources:
               - Effect: Allow
                 Action: lambda:InvokeFunction
                 Resource: [!GetAtt Fetch.Arn, !GetAtt Notify.Arn]
+
+  RenderRole:
+    Type: AWS::IAM::Role
+    Condition: HasRender
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Principal: {Service: lambda.amazonaws.com}, Action: sts:AssumeRole}]
+      Policies:
+        - PolicyName: render
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt RenderLogs.Arn
+
+  RenderPolicy:  # for the functions that check or preview pages
+    Type: AWS::IAM::ManagedPolicy
+    Condition: HasRender
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: lambda:InvokeFunction
+            Resource: !GetAtt Render.Arn
 
   OutboxPolicy:  # for the functions that make entries. They pass them on, and see no channel's address.
     Type: AWS::IAM::ManagedPolicy

@@ -60,6 +60,11 @@ _SECOND_STAGE["changed, with one channel"] = 1.65
 """GB-seconds in the process or spider function."""
 _DELIVERY = {"queue requests": 2, "invocations": 1, "GB-seconds": 0.5, "log kB": 0.7}
 """The notify function's own use, for one message that is taken at the first try."""
+RENDER_GB, CALLER_GB = 2, 0.5
+"""The memory of the render function, and of the fetch function, which is billed while it waits."""
+RENDER_SECONDS = (3, 5, 10)
+RENDERED = {"Rendered at every check": 1.0, "Followed by a data request": 1 / 24 + 0.01}
+"""The share of hourly checks that render. With a data request, those are one a day and the changes."""
 
 
 def billed(kind: str) -> Counter[str]:
@@ -95,10 +100,22 @@ def a_million(kind: str, batch: int) -> float:
     return sum(PRICES[unit] * amount for unit, amount in usage(kind, batch).items())
 
 
-def bill(watches: int, mix: dict[str, float], *, with_free_tier: bool) -> float:
-    """For hourly watches. Checks arrive one at a time until the fetch function's three instances fall behind."""
+def render_usage(seconds: float) -> dict[str, float]:
+    """What a render adds to a check that is alone in its batch."""
+    return {"invocations": 1, "GB-seconds": (RENDER_GB + CALLER_GB) * seconds, "log kB": 0.4}
+
+
+def bill(
+    watches: int, mix: dict[str, float], *, with_free_tier: bool, rendered: float = 0, seconds: float = 0
+) -> float:
+    """For hourly watches. Checks arrive one at a time until the fetch function's three instances fall behind.
+
+    `rendered` is the share of checks that render, for `seconds` each.
+    """
     checks, batch = watches * HOURS, 10 if watches >= 50_000 else 1
     used = {unit: checks * sum(share * usage(kind, batch)[unit] for kind, share in mix.items()) for unit in PRICES}
+    for unit, amount in render_usage(seconds).items():
+        used[unit] += checks * rendered * amount
     used["queue requests"] += IDLE_POLLS
     free = FREE if with_free_tier else {}
     metered = sum(PRICES[unit] * max(amount - free.get(unit, 0), 0) for unit, amount in used.items()) / 1e6
@@ -124,6 +141,20 @@ def main() -> None:
     for watches in (0, 10, 1000, 100_000):
         totals = ([bill(watches, mix, with_free_tier=free) for free in (False, True)] for mix in mixes.values())
         print(f"| {watches:,} | {' | '.join(f'{whole:,.2f} ({less:,.2f})' for whole, less in totals)} |")
+    _print_renders(mixes["typical"])
+
+
+def _print_renders(mix: dict[str, float]) -> None:
+    print(f"\n| Dollars, if a render takes | {' | '.join(f'{seconds} s' for seconds in RENDER_SECONDS)} |")
+    renders = (sum(PRICES[unit] * amount for unit, amount in render_usage(each).items()) for each in RENDER_SECONDS)
+    print(f"| 1,000 renders | {' | '.join(f'{million / 1000:.2f}' for million in renders)} |")
+    for name, share in RENDERED.items():
+        totals = (
+            [bill(1000, mix, with_free_tier=free, rendered=share, seconds=seconds) for free in (False, True)]
+            for seconds in RENDER_SECONDS
+        )
+        cells = " | ".join(f"{whole:,.2f} ({less:,.2f})" for whole, less in totals)
+        print(f"| A month of 1,000 hourly watches, {name.lower()} | {cells} |")
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from typing import Any
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from feedscout.aws.backend import LAST_START, aws_backend
+from feedscout.aws.backend import aws_backend, last_start
 from feedscout.aws.telemetry import count, logger, metrics
 from feedscout.errors import FormatError, InputError
 from feedscout.model.messages import CheckRequest, Report
@@ -46,7 +46,7 @@ def _failed_messages(messages: list[dict[str, Any]]) -> list[str]:
 
 
 def _check(requests: Iterable[CheckRequest]) -> list[Report]:
-    reports = fetch(backend, requests, LAST_START)
+    reports = fetch(backend, requests, last_start(os.environ))
     count("Checks", sum(report.outcome in ("fetched", "reused", "queued") for report in reports))
     count("Faults", sum(report.outcome == "crashed" for report in reports))
     for report in (report for report in reports if report.outcome != "fetched"):  # a line costs as much as a write

@@ -11,11 +11,13 @@ from pathlib import Path
 
 import pytest
 from botocore.client import BaseClient
-from cost import ALARMS, CALLS, METRICS, main
+from cost import ALARMS, CALLER_GB, CALLS, METRICS, RENDER_GB, main
 
+from feedscout.browser.job import Exchange, Outcome, Rendered
 from feedscout.errors import PlatformError
 from feedscout.local.bucket import write_whole
 from tests.aws.test_template import properties
+from tests.support.apps import JOBS, count_renders, serve_app, serve_jobs
 from tests.support.publisher import Publisher
 from tests.support.receivers import Hook
 from tests.support.whole_pages import whole_page
@@ -100,11 +102,27 @@ def test_the_calls_of_a_file_watchs_check(aws, site, counted):
     assert counted()[0] == CALLS["file unchanged"]
 
 
+@pytest.mark.parametrize("has_data_request", [False, True])
+def test_an_unchanged_page_that_needs_javascript_adds_only_its_render(aws, site, counted, has_data_request):
+    reply = json.dumps({"jobs": [{"id": len(JOBS) - place, "title": title} for place, title in enumerate(JOBS)]})
+    exchanges = (Exchange(kind="data", url=serve_jobs(site), reply=reply),) if has_data_request else ()
+    page = Rendered(url=serve_app(site), html=f"<p>{'<p>'.join(JOBS)}", text="\n".join(JOBS), exchanges=exchanges)
+    renders = count_renders(aws, lambda _: Outcome(page=page))
+    aws.save(render="always")
+    aws.fire()
+    renders.clear()
+    assert (counted()[0], len(renders)) == (CALLS["unchanged"], int(not has_data_request))
+
+
 def test_the_manual_gives_the_bill_that_the_calls_make(capsys):
     main()
     rows = [line for line in capsys.readouterr().out.splitlines() if line and "Dollars" not in line]
     assert [row for row in rows if row not in DOCS["measurements.md"]] == []
     assert len(properties("::Alarm")) == ALARMS
+    assert [properties("::Function")[name]["MemorySize"] / 1024 for name in ("Render", "Fetch")] == [
+        RENDER_GB,
+        CALLER_GB,
+    ]
     handlers = "".join(path.read_text() for path in ROOT.glob("functions/*/app.py"))
     assert len(set(re.findall(r'count\("(\w+)"', handlers))) == METRICS
 

@@ -8,11 +8,16 @@ from cfnlint.decode.cfn_yaml import load
 from hypothesis import given
 from hypothesis import strategies as st
 
-from feedscout.aws.backend import LAST_START, SNAPSHOT_GRACE
+from feedscout.aws.backend import LAST_START, SNAPSHOT_GRACE, last_start
+from feedscout.aws.clients import RENDER_CLIENT, Clients
+from feedscout.aws.renderer import PARALLEL_INVOCATIONS, WAIT_SECONDS
+from feedscout.browser.process import MAX_MEMORY_MB, START_SECONDS
 from feedscout.model.delivery import MAX_BATCHES
+from feedscout.model.render import MAX_WAIT_SECONDS
 from feedscout.model.settings import LONGEST_DELAY, Settings
 from feedscout.notify.http import SEND_SECONDS
 from feedscout.pipeline.deliver import LONGEST_RUN
+from feedscout.pipeline.fetch_source import DOWNLOAD_SECONDS
 from feedscout.pipeline.image_cache import LONGEST_ROUND, SECONDS_EACH
 from feedscout.pipeline.outbox import MARKERS_KEPT
 from tests.support.worlds import ROOT
@@ -25,10 +30,15 @@ def properties(kind):
     return {name: found.get("Properties", {}) for name, found in RESOURCES.items() if found["Type"].endswith(kind)}
 
 
+def with_rendering(value):
+    return value["Fn::If"][1] if "Fn::If" in value else value
+
+
 def grants(role):
     """(action, statement) pairs."""
     own = properties("::Role")[role]
-    policies = own["Policies"] + [RESOURCES[each["Ref"]]["Properties"] for each in own.get("ManagedPolicyArns", [])]
+    managed = map(with_rendering, own.get("ManagedPolicyArns", []))
+    policies = own["Policies"] + [RESOURCES[each["Ref"]]["Properties"] for each in managed]
     statements = [statement for policy in policies for statement in policy["PolicyDocument"]["Statement"]]
     return [(action, each) for each in statements for action in re.findall(r"\w+:[\w*]+", str(each["Action"]))]
 
@@ -111,6 +121,7 @@ def test_only_the_admin_function_lists_secrets_or_can_make_a_token():
         ("s3:GetObject", "${Bucket.Arn}/baselines/a/page.zst", "Admin Process Spider"),
         ("sqs:SendMessage", "NotifyQueue", "Admin Notify Process Schedule Spider"),
         ("lambda:InvokeFunction", "Notify", "Admin"),
+        ("lambda:InvokeFunction", "Render", "Admin Fetch Process Spider"),
     ],
 )
 def test_who_may_reach_secrets_outboxes_and_the_notify_stage(action, resource, roles):
@@ -200,3 +211,47 @@ def test_the_templates_times_agree_with_the_code():
     pictures = LONGEST_DELAY + LONGEST_ROUND.total_seconds() + SECONDS_EACH
     assert LAST_START.total_seconds() + LONGEST_DELAY + page_twice_and_signing_in + pictures < fetch["Timeout"]
     assert properties("::Queue")["ProcessQueue"]["MessageRetentionPeriod"] <= SNAPSHOT_GRACE.total_seconds()
+
+
+def test_nothing_of_the_render_function_exists_unless_it_is_asked_for():
+    assert TEMPLATE["Parameters"]["Rendering"]["Default"] == "disabled"
+    assert TEMPLATE["Conditions"]["HasRender"] == {"Fn::Equals": [{"Ref": "Rendering"}, "enabled"]}
+    conditional = {name for name, found in RESOURCES.items() if found.get("Condition") == "HasRender"}
+    assert conditional == {name for name in RESOURCES if name.startswith("Render")} != set()
+
+
+def test_the_render_function_may_only_log_and_knows_nothing_of_the_stack():
+    function, logs = RESOURCES["Render"], {"Fn::GetAtt": ["RenderLogs", "Arn"]}
+    granted = {action: statement["Resource"] for action, statement in grants("RenderRole")}
+    assert granted == {"logs:CreateLogStream": logs, "logs:PutLogEvents": logs}
+    assert set(function["IgnoreGlobals"]) == {"Layers", "Environment"}
+    assert function["Properties"].keys().isdisjoint({"Layers", "Environment", "Events", "FunctionUrlConfig"})
+
+
+def test_the_render_function_has_room_for_the_longest_and_largest_render():
+    function, unpacking = properties("::Function")["Render"], 20
+    assert Settings.timeout + MAX_WAIT_SECONDS + START_SECONDS + unpacking < function["Timeout"]
+    assert function["Timeout"] < Clients()[RENDER_CLIENT].meta.config.read_timeout <= function["Timeout"] + 5
+    assert (function["MemorySize"], function["EphemeralStorage"]) == (2048, {"Size": 1024})
+    assert function["MemorySize"] > MAX_MEMORY_MB + 300
+
+
+def test_those_who_invoke_the_render_function_have_time_to_wait_for_it():
+    functions, render = properties("::Function"), WAIT_SECONDS + properties("::Function")["Render"]["Timeout"] + 5
+    assert "FEEDSCOUT_RENDER_FUNCTION" in TEMPLATE["Globals"]["Function"]["Environment"]["Variables"]
+    assert last_start({}) == LAST_START
+    start = last_start({"FEEDSCOUT_RENDER_FUNCTION": "render"}).total_seconds()
+    pictures = LONGEST_DELAY + LONGEST_ROUND.total_seconds() + SECONDS_EACH
+    signed_in_check = LONGEST_DELAY + 6 * Settings.timeout + 2 * render
+    assert start + signed_in_check + pictures < functions["Fetch"]["Timeout"]
+    assert signed_in_check < functions["Admin"]["Timeout"]
+    page = LONGEST_DELAY + Settings.timeout + render
+    jobs = with_rendering(functions["Process"]["Events"]["Jobs"]["Properties"]["BatchSize"])
+    assert jobs * (page + pictures) < functions["Process"]["Timeout"]
+    assert page + DOWNLOAD_SECONDS < functions["Spider"]["Timeout"]
+    for name in ("Fetch", "Process", "Spider"):
+        assert functions[name]["Timeout"] < properties("::Queue")[f"{name}Queue"]["VisibilityTimeout"]
+
+
+def test_the_fetch_function_and_its_renders_fit_a_new_account():
+    assert TEMPLATE["Parameters"]["FetchConcurrency"]["Default"] * (1 + PARALLEL_INVOCATIONS) < 10

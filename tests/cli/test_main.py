@@ -37,7 +37,8 @@ def test_no_message_of_the_core_names_a_command_or_a_flag():
 
     package = Path(feedscout.__file__).parent
     core = [path for path in package.rglob("*.py") if path.relative_to(package).parts[0] not in ("cli", "admin")]
-    assert [text for path in core for text in texts(path) if re.search(r"`feedscout |[\s`]--[a-z]", text)] == []
+    named = [text for path in core for text in texts(path) if re.search(r"`feedscout |[\s`]--[a-z]", text)]
+    assert [text for text in named if not text.startswith("sam deploy ")] == []  # the same for every front end
 
 
 @pytest.mark.parametrize(

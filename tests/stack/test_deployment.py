@@ -75,7 +75,9 @@ def test_the_commands_work_on_a_deployment(stack, site, cli, monkeypatch, tmp_pa
     assert "ferry" not in cli("list")
 
 
-@pytest.mark.parametrize("function", sorted(path.parent.name for path in ROOT.glob("functions/*/app.py")))
+@pytest.mark.parametrize(
+    "function", sorted({path.parent.name for path in ROOT.glob("functions/*/app.py")} - {"render"})
+)
 def test_the_layer_holds_all_that_a_handler_imports(stack, function):
     """The emulator's own packages could otherwise hide one that is missing."""
     configuration = boto3.client("lambda").get_function_configuration(FunctionName=stack.resources[function.title()])

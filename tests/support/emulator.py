@@ -18,6 +18,9 @@ from tests.support.worlds import ROOT
 
 NAME = "fs"
 SENDER = "feedscout@harbour.example"
+_DEPLOY = (
+    f"deploy --stack-name {NAME} --s3-bucket artifacts --no-confirm-changeset --capabilities CAPABILITY_IAM".split()
+)
 
 
 def eventually(find, seconds=240):
@@ -31,11 +34,19 @@ def eventually(find, seconds=240):
 class Stack:
     def __init__(self, endpoint, build):
         self.endpoint, self.build = endpoint, build
+        self._describe()
+
+    def _describe(self):
         (stack,) = boto3.client("cloudformation").describe_stacks(StackName=NAME)["Stacks"]
         self.outputs = {output["OutputKey"]: output["OutputValue"] for output in stack["Outputs"]}
         resources = boto3.client("cloudformation").describe_stack_resources(StackName=NAME)["StackResources"]
         self.resources = {found["LogicalResourceId"]: found["PhysicalResourceId"] for found in resources}
         self.table = boto3.resource("dynamodb").Table(self.outputs["TableName"])
+
+    def deploy_again(self, *options):
+        _sam(*_DEPLOY, *options, cwd=self.build.parents[1])
+        self._describe()
+        _grant_what_is_wrongly_refused(self)
 
     def item(self, sort_key):
         return self.table.get_item(Key={"pk": "user#default", "sk": sort_key}).get("Item")
@@ -80,12 +91,8 @@ def deployed(folder):
             _sam("build", "--template", ROOT / "template.yaml", cwd=folder)
             eventually(lambda: _listens(port))
             boto3.client("s3").create_bucket(Bucket="artifacts")
-            _sam(
-                *("deploy", "--stack-name", NAME, "--s3-bucket", "artifacts", "--no-confirm-changeset"),
-                *("--capabilities", "CAPABILITY_IAM", "--parameter-overrides", "MinPeriod=0", "AllowHosts=127.0.0.1"),
-                f'MailFrom="Harbour watch <{SENDER}>"',
-                cwd=folder,
-            )
+            parameters = ("MinPeriod=0", "AllowHosts=127.0.0.1", f'MailFrom="Harbour watch <{SENDER}>"')
+            _sam(*_DEPLOY, "--parameter-overrides", *parameters, cwd=folder)
             stack = Stack(endpoint, folder / ".aws-sam" / "build")
             _grant_what_is_wrongly_refused(stack)
             yield stack

@@ -1,10 +1,12 @@
 """The pipeline on each back end, with a clock that tests move."""
 
 import importlib.util
+import io
 import json
 import os
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 from urllib.parse import unquote
@@ -13,6 +15,11 @@ import boto3
 from moto import mock_aws
 
 from feedscout.aws.backend import aws_backend
+from feedscout.aws.clients import RENDER_CLIENT
+from feedscout.aws.render_payload import pack_outcome, unpack
+from feedscout.aws.renderer import LambdaRenderer
+from feedscout.browser.job import RenderJob
+from feedscout.fetch.browser_fetcher import BrowserFetcher, render_here
 from feedscout.local.machine import Machine
 from feedscout.model.messages import CheckRequest, Report, SendReport
 from feedscout.model.records import from_record, to_record
@@ -148,8 +155,19 @@ class LocalWorld(World):
         return self.backend.table.keys()
 
 
+class RenderFunction:
+    """Stands in for Lambda's client and the render function, and gives each job to `renderer`."""
+
+    def __init__(self, renderer=render_here):
+        self.renderer = renderer
+
+    def invoke(self, **call):
+        outcome = self.renderer(unpack(RenderJob, json.loads(call["Payload"])))
+        return {"Payload": io.BytesIO(json.dumps(pack_outcome(outcome)).encode())}
+
+
 class AwsWorld(World):
-    """The real handlers on moto. This class stands in for the event source mappings."""
+    """The real handlers on moto. This class stands in for the event source mappings, and renders on this machine."""
 
     def __init__(self, monkeypatch, site):
         self._mock = mock_aws()
@@ -180,7 +198,9 @@ class AwsWorld(World):
         for name, value in self.environment.items():
             monkeypatch.setenv(name, value)
         self._apps, self._documents = {}, {}
-        super().__init__(replace(aws_backend(self.environment), app_base=lambda: "https://app.example"), site)
+        make_fetcher = partial(BrowserFetcher, renderer=LambdaRenderer({RENDER_CLIENT: RenderFunction()}, "render"))
+        backend = aws_backend(self.environment)
+        super().__init__(replace(backend, app_base=lambda: "https://app.example", make_fetcher=make_fetcher), site)
 
     def close(self):
         self._mock.stop()

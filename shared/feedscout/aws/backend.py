@@ -8,10 +8,12 @@ from feedscout.aws.bucket import S3Bucket
 from feedscout.aws.clients import Clients
 from feedscout.aws.mailer import SesMailer
 from feedscout.aws.queue import SqsDeadLetters, SqsQueue
+from feedscout.aws.renderer import LambdaRenderer, without_render_function
 from feedscout.aws.scheduler import EventBridgeScheduler, ScheduledQueue
 from feedscout.aws.table import DynamoTable
 from feedscout.aws.vault import SsmVault
 from feedscout.errors import PlatformError
+from feedscout.fetch.browser_fetcher import BrowserFetcher
 from feedscout.model.settings import Settings
 from feedscout.pipeline.backend import Backend
 
@@ -19,6 +21,14 @@ SNAPSHOT_GRACE = timedelta(days=4)
 """As long as the process queue keeps a job."""
 LAST_START = timedelta(minutes=9)
 """How late in a batch a check may begin. One that signs in and loads pictures still ends within the function's time."""
+LAST_START_WITH_RENDERS = timedelta(minutes=3, seconds=30)
+"""The same, where a check may render its page twice: before and after signing in."""
+
+_RENDER_FUNCTION = "FEEDSCOUT_RENDER_FUNCTION"
+
+
+def last_start(environment: Mapping[str, str]) -> timedelta:
+    return LAST_START_WITH_RENDERS if environment.get(_RENDER_FUNCTION) else LAST_START
 
 
 def aws_backend(environment: Mapping[str, str], clients: Clients | None = None) -> Backend:
@@ -35,6 +45,8 @@ def aws_backend(environment: Mapping[str, str], clients: Clients | None = None) 
     )
     # Empty where the command line reaches a stack that an earlier release deployed.
     notify_url, notify_arn = (environment.get(f"FEEDSCOUT_NOTIFY_QUEUE{each}", "") for each in ("", "_ARN"))
+    render_function = environment.get(_RENDER_FUNCTION)
+    renderer = LambdaRenderer(clients, render_function) if render_function else without_render_function
     return Backend(
         table=DynamoTable(clients, environment["FEEDSCOUT_TABLE"]),
         bucket=S3Bucket(clients, environment["FEEDSCOUT_BUCKET"]),
@@ -52,6 +64,7 @@ def aws_backend(environment: Mapping[str, str], clients: Clients | None = None) 
         ),
         scheduler=scheduler,
         mailer=SesMailer(clients),
+        make_fetcher=partial(BrowserFetcher, renderer=renderer),
         settings=Settings.from_environment(environment),
         feed_base=lambda: feed_base,
         app_base=cache(partial(_admin_url, vault)),

@@ -15,7 +15,10 @@ _STANDARD = Config(retries={"mode": "standard", "max_attempts": 5}, connect_time
 _LONG_RUNNING = Config(retries={"total_max_attempts": 1}, connect_timeout=5, read_timeout=900, tcp_keepalive=True)
 # A repeat after a lost reply would send a mail twice at once. The channel's own backoff tries again.
 _ONE_TRY = Config(retries={"total_max_attempts": 1}, connect_timeout=5, read_timeout=20)
-_CONFIGS = {"lambda": _LONG_RUNNING, "sesv2": _ONE_TRY}
+# A little longer than the render function's time, so that a lost reply does not take all of its caller's.
+_ONE_RENDER = Config(retries={"total_max_attempts": 1}, connect_timeout=5, read_timeout=105, tcp_keepalive=True)
+RENDER_CLIENT = "lambda:render"
+_CONFIGS = {"lambda": _LONG_RUNNING, RENDER_CLIENT: _ONE_RENDER, "sesv2": _ONE_TRY}
 T = TypeVar("T")
 
 _ROUNDS = 7
@@ -30,8 +33,8 @@ class Clients:
     def __getitem__(self, service: str) -> Any:
         with self._lock:
             if service not in self._made:
-                config = _CONFIGS.get(service, _STANDARD)
-                self._made[service] = self._session.client(service, config=config)  # type: ignore[call-overload]
+                name, config = service.partition(":")[0], _CONFIGS.get(service, _STANDARD)
+                self._made[service] = self._session.client(name, config=config)  # type: ignore[call-overload]
             return self._made[service]
 
 
