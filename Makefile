@@ -31,7 +31,7 @@ endif
 test: .venv/.dev
 	$(BIN)/pytest --numprocesses auto
 
-test-browser: .venv/.dev
+test-browser: .venv/.dev .tools/front_ends/out/jobs.js
 	$(BIN)/pytest -m browser --numprocesses 2
 
 test-stack: .venv/.dev .tools/sam/.installed .tools/ministack/.installed
@@ -75,6 +75,11 @@ $(CURDIR)/.tools/uv/bin/uv:
 .tools/ntfy/bin/ntfy:
 	@command -v micromamba >/dev/null || { echo "This needs an ntfy server on PATH, or micromamba to install one." >&2; exit 1; }
 	micromamba create -y -p $(CURDIR)/.tools/ntfy -c conda-forge ntfy
+
+.tools/front_ends/out/jobs.js: $(shell find tests/front_ends -type f)
+	mkdir -p .tools && cp -R tests/front_ends .tools/
+	cd .tools/front_ends && npm install --silent --no-package-lock --no-audit --no-fund --ignore-scripts
+	cd .tools/front_ends && NEXT_TELEMETRY_DISABLED=1 npm run --silent build
 
 .venv/.runtime: pyproject.toml requirements/browser.txt | $(UV)
 	$(UV) venv --quiet --allow-existing .venv

@@ -74,7 +74,7 @@ class _Wait:
         for call in self.tab.traffic.calls:
             if not call.ended and self._is_awaited(call, now):
                 return Failure(message=f"{short_address(call.request.url)} has not answered", url=call.request.url)
-        is_counting = now - self.digits_moved < QUIET_SECONDS and quiet < _COUNTING_SECONDS
+        is_counting = self.is_last and now - self.digits_moved < QUIET_SECONDS and quiet < _COUNTING_SECONDS
         if quiet < QUIET_SECONDS or is_counting:
             is_text = now - self.digits_moved < QUIET_SECONDS
             what = f"its text keeps changing, as in {one_line(self.changing, 60)!r}"
@@ -97,7 +97,7 @@ class _Wait:
 
 
 def _outline(view: View) -> tuple[object, ...]:
-    return _DIGITS.sub("0", "\n".join(view.lines)), view.spinners, view.is_parsed
+    return _DIGITS.sub("0", "\n".join(view.lines)), view.placeholders, view.is_parsed
 
 
 def _carriers(tab: Tab) -> tuple[str, ...]:
@@ -156,11 +156,13 @@ def _require_its_data(tab: Tab, view: View) -> None:
 
 def _require_content(tab: Tab, view: View) -> None:
     """A placeholder that stays is let pass only on a page that has its text all the same."""
-    last = tab.job.last
-    if not view.size and not view.has_pictures and not view.placeholders:
+    last, answered = tab.job.last, {call.name for call in tab.traffic.calls if call.ended and not call.has_failed}
+    if not (view.lines or view.has_pictures or view.spinners):
         raise RenderError("nothing found: the page stays empty in a browser too")
+    has_its_data = last and last.carriers and answered.issuperset(last.carriers)  # so its list has run empty
+    placeholders = view.placeholders - (view.empty_parts if has_its_data else 0)
     has_its_text = view.size >= (last.size if last else _LITTLE_TEXT)
-    if view.placeholders > (last.placeholders if last else 0) and not has_its_text:
+    if not (view.size or view.has_pictures) or (placeholders > (last.placeholders if last else 0) and not has_its_text):
         said = next((f"says {one_line(line, 60)!r}" for line in view.lines if says_loading(line)), None)
         advice = "if it is complete as it is, give `wait_for` a text that it shows"
         raise RenderError(f"the page did not settle: it still {said or 'has an empty or busy part'}; {advice}")

@@ -36,14 +36,15 @@ class View:
 
     lines: tuple[str, ...] = ()
     spinners: int = 0
-    """Parts that are marked as busy, and main parts with nothing in them."""
+    empty_parts: int = 0
+    """Main parts, and places that frameworks draw into."""
     has_pictures: bool = False
     has_timers: bool = False
     is_parsed: bool = False
 
     @property
     def placeholders(self) -> int:
-        return self.spinners + sum(map(says_loading, self.lines))
+        return self.spinners + self.empty_parts + sum(map(says_loading, self.lines))
 
     @property
     def size(self) -> int:
@@ -107,6 +108,7 @@ class Tab:
         return View(
             lines=tuple(line for each in seen for part in each["text"].split("\n") if (line := " ".join(part.split()))),
             spinners=sum(each["spinners"] for each in seen),
+            empty_parts=sum(each["emptyParts"] for each in seen),
             has_pictures=any(each["hasPictures"] for each in seen),
             has_timers=any(each["hasTimers"] for each in seen),
             is_parsed=all(each["isParsed"] for each in seen),

@@ -88,7 +88,7 @@ class Traffic:
     async def exchanges(self) -> tuple[Exchange, ...]:
         """The last good answer to each request for data."""
         good = (call for call in self.calls if call.ended and 200 <= (call.status or 0) < 300)
-        latest = {_identity(call.request): call for call in good if call.request.method != "OPTIONS"}
+        latest = {_identity(call.request): call for call in good if call.request.method not in ("OPTIONS", "HEAD")}
         calls = sorted(latest.values(), key=lambda call: not call.is_data)[:_KEPT_REQUESTS]
         found, room = [], _KEPT_BYTES
         for exchange in filter(None, await asyncio.gather(*map(self._exchange, calls))):

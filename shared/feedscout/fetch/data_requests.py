@@ -38,6 +38,9 @@ _SCRIPT = re.compile(r"<(script|style)\b[^<>]*+>(.*?)(?:</\1|\Z)", re.IGNORECASE
 _EMBEDDED_VALUE = re.compile(r'"\s*:\s*(?:\\?"([^"]*+)"|(\d[\d.]*+))')
 _EPOCH = re.compile(r"(?<![\d.])(\d{10})(?:\d{3}|\d{6}|\d{9})?(?!\d)")
 _KEPT_FOR_DAYS = re.compile(r"immutable|max-age=\d{6}")
+_BOOKKEEPING = re.compile(
+    r"(?i:took|time|elapsed|duration|latency|^seq|nonce|^ticks?$|^rand|^ts?$|(?:^|_)(?:id|ms)$)|I[dD]$|M[sS]$"
+)
 _NOW_SECONDS = 120
 _SHORT_REPLY = 200
 
@@ -222,8 +225,8 @@ def _repeated(exchange: Exchange, sources: PageSources, ask: Ask, now: datetime)
         if third == again and len(seen) > 1 and exchange not in sources.carriers:
             raise _HasJustChangedError
         still = {path for (path, old), (_, new) in zip(again, third, strict=False) if old != new}
-        is_shown = any(path in differing - volatile and sources.shows(value) for path, value in seen)
-        if is_shown or not differing - volatile <= still:
+        doubtful = [(path, value) for path, value in seen if path in differing - volatile]
+        if not all(path in still and _is_bookkeeping(path, value, sources) for path, value in doubtful):
             return None
     volatile |= differing
     if all(path in volatile for path, _ in seen):
@@ -231,6 +234,13 @@ def _repeated(exchange: Exchange, sources: PageSources, ask: Ask, now: datetime)
     return replace(
         request, digest=_digest(exchange.reply or "", [*volatile]), volatile=tuple(sorted(volatile)), etag=first[1]
     )
+
+
+def _is_bookkeeping(path: str, value: object, sources: PageSources) -> bool:
+    """A figure may be shown after any arithmetic, so only its name can say that it is not."""
+    if isinstance(value, str) and not _FIGURE.fullmatch(value):
+        return path != "" and not sources.shows(value)
+    return _BOOKKEEPING.search(path.rpartition(".")[2]) is not None and not sources.shows(value)
 
 
 def _plain_request(exchange: Exchange, now: datetime) -> DataRequest | None:

@@ -16,6 +16,7 @@ from feedscout.modules.value import Value
 from feedscout.page.content_types import read
 from feedscout.page.main_content import PAGE_TAGS
 from feedscout.page.page import Page
+from feedscout.text.placeholders import says_loading
 
 
 def review_or_render(
@@ -47,6 +48,8 @@ def review_or_render(
     try:
         rendered = run(rendering, render(rendering))
     except NoBrowserError as error:
+        if _only_says_loading(plain):
+            raise _the_cause(BlockedError(Cause.SHELL), error) from None
         found = f"{plain.verdict.found}, but the page seems to need JavaScript, and {error}"
         return watch, replace(plain, verdict=replace(plain.verdict, found=found))
     return (watch, plain) if rendered.verdict.watched == plain.verdict.watched else (rendering, rendered)
@@ -93,6 +96,11 @@ def _looks_unfinished(reviewed: Review) -> bool:
         return False
     is_a_part = markup.selector and not any(node.tag in PAGE_TAGS for node in markup.roots)
     return awaits_scripts(markup) if is_a_part else _is_unfinished(markup)
+
+
+def _only_says_loading(reviewed: Review) -> bool:
+    lines, markup = reviewed.verdict.watched, reviewed.markup
+    return any(map(says_loading, lines)) and (len(lines) <= 2 or (markup is not None and is_a_bare_frame(markup)))
 
 
 def _is_unfinished(page: Page) -> bool:
