@@ -13,12 +13,13 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from tempfile import TemporaryDirectory
+from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
+from typing import IO
 
-import psutil
-
+from feedscout.browser import supervisor
 from feedscout.browser.job import Failure, Outcome, RenderError, RenderJob
-from feedscout.browser.proxy import MAX_TRANSFER_MB, Connect, Proxy
+from feedscout.browser.proxy import Connect, Proxy
 from feedscout.model.records import from_record, to_record
 from feedscout.text.strings import one_line
 
@@ -28,7 +29,8 @@ START_SECONDS = 15
 """For starting and closing the browser, beside the page's own time."""
 
 _LOOK_SECONDS = 0.25
-_INHERITED = ("PATH", "LD_LIBRARY_PATH", "FONTCONFIG_PATH", "PLAYWRIGHT_NODEJS_PATH", "SYSTEMROOT", "DISPLAY")
+_LAST_WORDS = 2000
+_INHERITED = ("PATH", "LD_LIBRARY_PATH", "FONTCONFIG_PATH", "PLAYWRIGHT_NODEJS_PATH", "SYSTEMROOT")
 """A page that broke out of the browser would find no key in its environment."""
 _turns = threading.BoundedSemaphore(PARALLEL_RENDERS)
 
@@ -50,68 +52,64 @@ def render(job: RenderJob, browser: str, connect: Connect, explain: Callable[[Ex
 
 
 def _run_worker(job: RenderJob, arguments: list[str], folder: str, proxy: Proxy, deadline: float) -> Outcome:
+    worker = [sys.executable, "-P", "-m", "feedscout.browser.worker", *arguments]
+    with TemporaryFile() as output, TemporaryFile() as errors:
+        child = subprocess.Popen(
+            [sys.executable, "-P", "-S", supervisor.__file__, folder, *worker],
+            stdin=subprocess.PIPE,
+            stdout=output,
+            stderr=errors,
+            env=_environment(folder),
+            start_new_session=True,  # or Ctrl-C, after which running checks may finish, would fail this one
+        )
+        assert child.stdin, "it is a pipe"
+        descendants = supervisor.Descendants(child.pid)
+        try:
+            with suppress(BrokenPipeError):
+                child.stdin.write(json.dumps(to_record(job)).encode() + b"\n")
+                child.stdin.flush()
+            while not _has_ended(child, _LOOK_SECONDS):
+                _require_within_limits(job, descendants, proxy, deadline)
+        finally:
+            with suppress(BrokenPipeError):
+                child.stdin.close()
+            if not _has_ended(child, 2 * supervisor.END_SECONDS) or child.returncode:
+                descendants.kill()
+                child.kill()
+                child.wait()
+        if proxy.excess:
+            raise RenderError(proxy.excess)
+        return _outcome_in(output, errors)
+
+
+def _environment(folder: str) -> dict[str, str]:
     environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
     environment |= dict.fromkeys(("HOME", "TMPDIR", "TEMP", "USERPROFILE"), folder)
     environment["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, sys.path))
-    command = [sys.executable, "-P", "-m", "feedscout.browser.worker", *arguments]
-    pipe = subprocess.PIPE
-    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, env=environment, cwd=folder) as worker:
-        family = _Family(worker.pid)
-        answers: list[tuple[bytes, bytes]] = []
-        call = json.dumps(to_record(job)).encode()
-        reader = threading.Thread(target=lambda: answers.append(worker.communicate(call)), daemon=True)
-        reader.start()
-        try:
-            while reader.join(_LOOK_SECONDS) or reader.is_alive():  # type: ignore[func-returns-value]
-                _require_within_limits(job, family, proxy, deadline)
-        finally:
-            family.end()
-            reader.join()
-    if proxy.is_over_limit:
-        raise RenderError(_TOO_MANY_BYTES)
-    output, errors = answers[0]
-    if not output.endswith(b"\n"):
-        last_line = errors.decode(errors="replace").strip().rpartition("\n")[2]
-        return Outcome(failure=Failure(message=f"the browser crashed ({one_line(last_line, 150) or 'no message'})"))
-    return from_record(Outcome, json.loads(output))
+    if bundle := os.environ.get("REQUESTS_CA_BUNDLE"):
+        environment["REQUESTS_CA_BUNDLE"] = str(Path(bundle).absolute())
+    return environment
 
 
-_TOO_MANY_BYTES = f"the page loads over {MAX_TRANSFER_MB} MB, which is the limit"
+def _has_ended(child: subprocess.Popen[bytes], seconds: float) -> bool:
+    with suppress(subprocess.TimeoutExpired):
+        child.wait(seconds)
+    return child.returncode is not None
 
 
-def _require_within_limits(job: RenderJob, family: "_Family", proxy: Proxy, deadline: float) -> None:
-    if family.memory() > MAX_MEMORY_MB * 1_000_000:
+def _require_within_limits(job: RenderJob, descendants: supervisor.Descendants, proxy: Proxy, deadline: float) -> None:
+    if descendants.memory() > MAX_MEMORY_MB * 1_000_000:
         raise RenderError(f"the page took over {MAX_MEMORY_MB:,} MB of memory, which is the limit")
-    if proxy.is_over_limit:
-        raise RenderError(_TOO_MANY_BYTES)
+    if proxy.excess:
+        raise RenderError(proxy.excess)
     if time.monotonic() > deadline:
         raise RenderError(f"timed out: the browser did not finish within {job.seconds:g} s")
 
 
-class _Family:
-    """A process and all that it has started. They are remembered, since an orphan can no longer be traced."""
-
-    def __init__(self, pid: int) -> None:
-        self._head = psutil.Process(pid)
-        self._known: set[psutil.Process] = set()
-
-    def memory(self) -> int:
-        """In bytes. What the processes share, such as the browser's code, counts once."""
-        self._look()
-        own, shared = 0, 0
-        for process in self._known:
-            with suppress(psutil.Error):
-                used = process.memory_info()
-                own += used.rss - getattr(used, "shared", 0)
-                shared = max(shared, getattr(used, "shared", 0))
-        return own + shared
-
-    def end(self) -> None:
-        self._look()
-        for process in (*self._known, self._head):
-            with suppress(psutil.Error):
-                process.kill()  # psutil checks that the id has not been given to another process
-
-    def _look(self) -> None:
-        with suppress(psutil.Error):
-            self._known.update(self._head.children(recursive=True))
+def _outcome_in(output: IO[bytes], errors: IO[bytes]) -> Outcome:
+    output.seek(0)
+    if (written := output.read()).endswith(b"\n"):
+        return from_record(Outcome, json.loads(written))
+    errors.seek(max(0, errors.seek(0, os.SEEK_END) - _LAST_WORDS))
+    last_line = errors.read().decode(errors="replace").strip().rpartition("\n")[2]
+    return Outcome(failure=Failure(message=f"the browser crashed ({one_line(last_line, 150) or 'it was killed'})"))

@@ -3,26 +3,40 @@
 Intercepting requests in the browser would not do: redirects, workers and WebSockets get past that.
 """
 
+import math
 import re
 import selectors
 import socket
+import struct
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Self
 from urllib.parse import urlsplit
 
 from feedscout.errors import CheckError
 
 MAX_TRANSFER_MB = 50
-MAX_OPEN_CONNECTIONS = 128
+MAX_OPEN_CONNECTIONS = 160
+"""Chromium keeps at most 128 open to a proxy by itself, and a page's WebSockets come on top."""
 
 Connect = Callable[[str, int, float], socket.socket]
 """Takes a host, a port and a deadline, as `Guard.connect` does."""
 
+_DIAL_SECONDS = 12
+"""Nothing can interrupt a dial, so one may outlast its render by this long."""
+_END_SECONDS = 0.2
 _LONGEST_HEAD = 262_144
 _CHUNK = 65_536
+_END_OF_HEAD = re.compile(rb"\n\r?\n")
+_REQUEST_LINE = re.compile(
+    rb"(?:CONNECT (?P<tunnel>[^\s/?#@]+:\d+)|(?P<method>[\w!#$%&'*+.^`|~-]+) http://(?P<host>[^\s/?#@]+)"
+    rb"(?P<path>(?:[/?]\S*)?)) HTTP/1\.[01]\r\n"
+)
+_STATUS_LINE = re.compile(rb"(?i)\s*HTTP/\d\.\d +(?P<status>\d{3})[^\n]*\n")
 _HOP_HEADER = re.compile(rb"(?im)^(?:proxy-[\w-]+|connection|keep-alive):[^\n]*\n")
+_LENGTH = re.compile(rb"(?im)^content-length: *(\d+)")
 
 
 class Proxy:
@@ -31,103 +45,178 @@ class Proxy:
     def __init__(self, connect: Connect | None, deadline: float) -> None:
         self._connect, self._deadline = connect, deadline
         self._listener = socket.create_server(("127.0.0.1", 0), backlog=MAX_OPEN_CONNECTIONS)
+        self._listener.setblocking(False)
         self._ended, self._end = socket.socketpair()
-        self._places = threading.Semaphore(MAX_OPEN_CONNECTIONS)
         self._lock = threading.Lock()
+        self._sockets: set[socket.socket] = set()
+        self._is_closed = False
         self._transferred = 0
-        self._thread = threading.Thread(target=self._accept, daemon=True)
+        self._acceptor = threading.Thread(target=self._accept, daemon=True)
+        self._connections: list[threading.Thread] = []
         self.url = f"http://127.0.0.1:{self._listener.getsockname()[1]}"
+        self.excess: str | None = None
+        """Says which limit the page has passed, if it has. It has then been denied something, and is not whole."""
         self.faults: dict[tuple[str, int], Exception] = {}
         """Why a host and port were not reached. The browser only learns that they were not."""
 
     def __enter__(self) -> Self:
-        self._thread.start()
+        self._acceptor.start()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._end.close()  # which wakes every thread
-        self._thread.join()
-        self._listener.close()
-
-    @property
-    def is_over_limit(self) -> bool:
-        return self._transferred > MAX_TRANSFER_MB * 1_000_000
+        self._end.close()
+        self._acceptor.join()
+        with self._lock:
+            self._is_closed = True
+            for each in self._sockets:
+                _shut(each)  # which wakes a thread that is sending or receiving
+        end = time.monotonic() + _END_SECONDS
+        for thread in self._connections:
+            thread.join(max(0, end - time.monotonic()))
 
     def fault_at(self, url: str) -> Exception | None:
-        return self.faults.get(_destination(url))
-
-    def _accept(self) -> None:
-        with self._ended, selectors.DefaultSelector() as selector:
-            for each in (self._listener, self._ended):
-                selector.register(each, selectors.EVENT_READ)
-            while all(key.fileobj is self._listener for key, _ in selector.select()):
-                with suppress(OSError):
-                    client, _ = self._listener.accept()
-                    if self._connect and self._places.acquire(blocking=False):
-                        threading.Thread(target=self._serve, args=[client, self._ended.dup()], daemon=True).start()
-                    else:
-                        client.close()
-
-    def _serve(self, client: socket.socket, ended: socket.socket) -> None:
         try:
-            with client, ended, suppress(OSError, ValueError):
-                head, rest = _read_head(client)
-                method, target, version = head.partition(b"\r\n")[0].split(b" ")
-                is_tunnel, url = method == b"CONNECT", target.decode("ascii")
-                if not (is_tunnel or url.startswith("http://")):
-                    return
-                if (server := self._dial(*_destination(f"https://{url}" if is_tunnel else url))) is None:
-                    return
-                with server:
-                    if is_tunnel:
-                        client.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
-                    else:
-                        path = b"/" + target.removeprefix(b"http://").partition(b"/")[2]
-                        headers = _HOP_HEADER.sub(b"", head.partition(b"\r\n")[2])
-                        rest = b"%b %b %b\r\nConnection: close\r\n%b%b" % (method, path, version, headers, rest)
-                    server.sendall(rest)
-                    self._relay(client, server, ended, is_tunnel=is_tunnel)
-        finally:
-            self._places.release()
-
-    def _dial(self, host: str, port: int) -> socket.socket | None:
-        assert self._connect, "a proxy that refuses everything serves nobody"
-        try:
-            return self._connect(host, port, self._deadline)
-        except (CheckError, OSError, UnicodeError) as error:
-            self.faults[host, port] = error
+            return self.faults.get(_destination(url))
+        except ValueError:
             return None
 
-    def _relay(self, client: socket.socket, server: socket.socket, ended: socket.socket, *, is_tunnel: bool) -> None:
-        awaits_status = not is_tunnel
-        with selectors.DefaultSelector() as selector:
-            selector.register(client, selectors.EVENT_READ, (client, server))
-            selector.register(server, selectors.EVENT_READ, (server, client))
-            selector.register(ended, selectors.EVENT_READ, (ended, client))
-            while not self.is_over_limit:
-                for key, _ in selector.select():
-                    sender, receiver = key.data
-                    if not (data := sender.recv(_CHUNK)):
-                        return
-                    with self._lock:
-                        self._transferred += len(data)
-                    if awaits_status and sender is server and b"\n" in data:
-                        # Or the browser would send its next request, for any host, down this connection.
-                        data, awaits_status = data.replace(b"\n", b"\nConnection: close\r\n", 1), False
-                    receiver.sendall(data)
+    def _accept(self) -> None:
+        with self._listener, self._ended, selectors.DefaultSelector() as selector:
+            for each in (self._listener, self._ended):
+                selector.register(each, selectors.EVENT_READ)
+            while not self.excess and all(key.fileobj is self._listener for key, _ in selector.select()):
+                try:
+                    self._admit(self._listener.accept()[0])
+                except (BlockingIOError, ConnectionError):  # it has gone again
+                    continue
+                except (OSError, RuntimeError):
+                    self.excess = "the page opens more connections at once than this machine allows"
+
+    def _admit(self, client: socket.socket) -> None:
+        self._connections = [thread for thread in self._connections if thread.is_alive()]
+        if len(self._connections) >= MAX_OPEN_CONNECTIONS:
+            self.excess = f"the page opens over {MAX_OPEN_CONNECTIONS} connections at once, which is the limit"
+        if self.excess or not self._connect:
+            client.close()
+            return
+        thread = threading.Thread(target=self._serve, args=[client], daemon=True)
+        thread.start()
+        self._connections.append(thread)
+
+    @contextmanager
+    def _held(self, connection: socket.socket) -> Iterator[socket.socket]:
+        """Closes the connection afterwards. Until then, the end of the render shuts it."""
+        with connection:
+            connection.settimeout(None)
+            with self._lock:
+                if self._is_closed:
+                    raise ConnectionAbortedError
+                self._sockets.add(connection)
+            try:
+                yield connection
+            finally:
+                with self._lock:
+                    self._sockets.remove(connection)
+
+    def _serve(self, client: socket.socket) -> None:
+        with suppress(OSError, ValueError), self._held(client):
+            client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            head, rest = self._read_head(client)
+            if not (line := _REQUEST_LINE.match(head)):
+                return
+            with self._held(self._dial((line["tunnel"] or line["host"]).decode("ascii"))) as server:
+                if line["tunnel"]:
+                    client.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
+                    self._relay(client, server, rest, math.inf)
+                    return
+                path = b"/" + line["path"].removeprefix(b"/")
+                request = _closing(b"%b %b HTTP/1.1\r\n" % (line["method"], path), head[line.end() :])
+                length = int(given[1]) if (given := _LENGTH.search(head)) else 0
+                self._relay(client, server, request + rest, len(request) + length)
+
+    def _dial(self, authority: str) -> socket.socket:
+        assert self._connect, "a proxy that refuses everything serves nobody"
+        destination = _destination(f"http://{authority}")
+        try:
+            server = self._connect(*destination, min(self._deadline, time.monotonic() + _DIAL_SECONDS))
+        except (CheckError, OSError, UnicodeError) as error:
+            self.faults[destination] = error
+            raise ConnectionError from None
+        self.faults.pop(destination, None)
+        return server
+
+    def _relay(self, client: socket.socket, server: socket.socket, data: bytes, room: float) -> None:
+        """Sends `data` and what follows it, until the browser hangs up or has sent more than `room` bytes.
+
+        So a second plain request, which may be for another host and carry its cookies, never reaches this server.
+        """
+        answering = threading.Thread(target=self._answer, args=[server, client, room < math.inf], daemon=True)
+        answering.start()
+        try:
+            while (room := room - len(data)) >= 0:
+                with suppress(OSError):  # a server may answer and hang up without reading it all
+                    server.sendall(data)
+                if not (data := self._receive(client)):
+                    break
+        finally:
+            _shut(server)
+            _shut(client, socket.SHUT_RD)
+            answering.join()
+
+    def _answer(self, server: socket.socket, client: socket.socket, is_plain: bool) -> None:
+        try:
+            if is_plain:
+                client.sendall(self._start_of_reply(server))
+            while data := self._receive(server):
+                client.sendall(data)
+            client.shutdown(socket.SHUT_WR)
+        except OSError:
+            # A reset, or the browser would take a reply that has no length and was cut short for the whole.
+            with suppress(OSError):
+                client.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            _shut(client, socket.SHUT_RD)
+
+    def _start_of_reply(self, server: socket.socket) -> bytes:
+        """From the final reply's status line on. Interim replies, such as 103, are dropped."""
+        rest = b""
+        while True:
+            head, rest = self._read_head(server, rest)
+            if not (line := _STATUS_LINE.match(head)):
+                raise ConnectionError
+            if not line["status"].startswith(b"1"):
+                return _closing(line[0].lstrip(), head[line.end() :]) + rest
+
+    def _read_head(self, sender: socket.socket, data: bytes = b"") -> tuple[bytes, bytes]:
+        """A first line and headers with the empty line after them, and what has come beyond that."""
+        searched = 0
+        while not (end := _END_OF_HEAD.search(data, searched)):
+            if len(data) > _LONGEST_HEAD or not (more := self._receive(sender)):
+                raise ConnectionError
+            searched, data = max(0, len(data) - 2), data + more
+        return data[: end.end()], data[end.end() :]
+
+    def _receive(self, sender: socket.socket) -> bytes:
+        data = sender.recv(_CHUNK)
+        with self._lock:
+            self._transferred += len(data)
+        if self._transferred > MAX_TRANSFER_MB * 1_000_000:
+            self.excess = f"the page loads over {MAX_TRANSFER_MB:g} MB, which is the limit"
+            raise ConnectionAbortedError
+        return data
 
 
-def _read_head(client: socket.socket) -> tuple[bytes, bytes]:
-    """A request's line and headers with the empty line after them, and what has come beyond that."""
-    data = b""
-    while b"\r\n\r\n" not in data:
-        if not (more := client.recv(_CHUNK)) or len(data) > _LONGEST_HEAD:
-            raise ConnectionError
-        data += more
-    head, end, rest = data.partition(b"\r\n\r\n")
-    return head + end, rest
+def _closing(first_line: bytes, headers: bytes) -> bytes:
+    """The head of a request or reply after which its connection ends."""
+    return b"%bConnection: close\r\n%b" % (first_line, _HOP_HEADER.sub(b"", headers))
+
+
+def _shut(connection: socket.socket, how: int = socket.SHUT_RDWR) -> None:
+    with suppress(OSError):
+        connection.shutdown(how)
 
 
 def _destination(url: str) -> tuple[str, int]:
     parts = urlsplit(url)
-    return parts.hostname or "", parts.port or (443 if parts.scheme in ("https", "wss") else 80)
+    if not parts.hostname or parts.port == 0:
+        raise ValueError("it names no host and port")
+    return parts.hostname, parts.port or (443 if parts.scheme in ("https", "wss") else 80)
