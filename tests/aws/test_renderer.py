@@ -150,7 +150,7 @@ def test_a_stack_without_the_function_says_how_to_add_it(aws, site):
     aws.save()
     aws.fire()
     assert aws.show()["last_error"] == (
-        "the page is an empty JavaScript shell, and this stack has no render function; "
+        "nothing found: the page is an empty JavaScript shell, and this stack has no render function; "
         "add it with `sam deploy --parameter-overrides Rendering=enabled`"
     )
 

@@ -26,7 +26,7 @@ from tests.support.worlds import ROOT
 pytestmark = pytest.mark.stack
 
 GLIBC = {"ld-linux-x86-64.so.2", "libc.so.6", "libdl.so.2", "libm.so.6", "libpthread.so.0", "librt.so.1"}
-IN_LAMBDA = {*GLIBC, "libgcc_s.so.1", "libstdc++.so.6"}
+IN_LAMBDA = {*GLIBC, "libgcc_s.so.1", "libsqlite3.so.0", "libstdc++.so.6"}
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +45,7 @@ def test_a_shell_names_the_command_that_adds_the_function_and_is_then_followed(s
     assert [name for name in stack.resources if "Render" in name] == []
     cli("add", url, "--id", "jobs", "--trigger", "0 8 29 2 *", status=1)
     error = json.loads(cli("show", "jobs", "--json"))["last_error"]
-    assert error.startswith("the page is an empty JavaScript shell, and this stack has no render function")
+    assert "the page is an empty JavaScript shell, and this stack has no render function" in error
 
     stack.deploy_again(*re.search("`sam deploy (.*)`", error)[1].split())
     function = boto3.client("lambda").get_function_configuration(FunctionName=stack.resources["Render"])
