@@ -50,3 +50,21 @@ def test_picks_in_a_web_component_and_in_a_frame_tell_their_changes_alone(page, 
     serve(site, 5, 3, 8)
     page.get_by_role("button", name="Check now").click()
     expect(page.locator("del, ins")).to_have_text(["2", "3", "7", "8"])
+
+
+def test_a_watch_of_pixels_shows_its_screenshot_and_then_the_change(page, site):  # noqa: F811
+    chart = '<h1>Tides</h1><svg id="chart" width="500" height="90"><rect width="{}" height="90" /></svg>' + TEXT
+    preview(page, site.page(chart.format(200)))
+    page.get_by_label("How the page looks").check()
+    expect(page.get_by_alt_text("The page in the browser")).to_have_js_property("naturalWidth", 1280)
+    click_in_frame(page, "drawing")
+    page.get_by_role("button", name="Watch only this").click()
+    expect(page.locator("#result")).to_contain_text("a picture of 500 by 90 pixels")
+    page.locator('[name="module.visual.threshold"]').fill("0.5")
+    page.get_by_role("button", name="Watch", exact=True).click()
+    expect(page.get_by_text("Now watching")).to_be_visible()
+    site.page(chart.format(400))
+    page.get_by_role("button", name="Check now").click()
+    expect(page.locator(".told img")).to_have_count(2)
+    for picture in page.locator(".told img").all():
+        expect(picture).not_to_have_js_property("naturalWidth", 0)

@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 import pytest
 
 from feedscout.admin.pages.explanations import cause_and_advice
+from feedscout.blocked.phrases import Cause
 from feedscout.browser.job import Failure, Outcome, Rendered
 from feedscout.document import parse_watch
-from feedscout.service.request_limits import FETCHES_A_MINUTE, FETCHES_A_RENDER
+from feedscout.service.request_limits import FETCHES_A_MINUTE, FETCHES_A_RENDER, count_fetches
 from tests.admin.test_api import Described
 from tests.admin.test_pages import HOSTILE, picked, written
 from tests.support.apps import count_renders
+from tests.support.drawn_sites import DrawnSite
 from tests.support.members import PASSWORD
 from tests.support.renders import TEXT
 from tests.support.visitors import Person
@@ -154,6 +156,19 @@ def test_renders_count_against_the_users_rate(browser, local, site):
     assert len(browser.jobs) == allowed
 
 
+def test_a_lists_further_pages_are_rendered_and_counted_too(local, site, person):
+    drawn, rows = DrawnSite(local), '<article><h2><a href="/{0}">Minutes of meeting number {0}</a></h2></article>'
+    drawn.draw("/page", "".join(map(rows.format, "123")) + '<a rel="next" href="/page?page=2">Next</a>')
+    drawn.draw("/page?page=2", "".join(map(rows.format, "456")))
+    local.now = local.now.replace(second=0)
+    typed = {"url": f"{site.url}/page", "module": "items", "module.items.item": "article", "module.items.pages": "2"}
+    page = person.post("/new", **typed)
+    assert len(page.tree.css(".entry")) == 6
+    count_fetches(local.backend, "default", FETCHES_A_MINUTE - 2 * FETCHES_A_RENDER - 2)
+    assert "a page in a browser counts as" in person.press(page, "refresh").text
+    assert drawn.rendered == ["/page", "/page?page=2"]
+
+
 def test_the_shown_page_keeps_the_attributes_that_its_styles_select_by(person, browser, site):
     own = 'data-n="1" data-mark="css" data-feedscout-box="1 2 3 4"'
     browser.html = f"<style>p[data-v-7a] {{ color: red }}</style><p data-v-7a _ngcontent-ng-c1 {own}>Hi</p>{FARES}"
@@ -184,6 +199,34 @@ def test_options_are_dropped_with_always(person, local):
     local.save(render={"wait_for": "Fares"}, paused=True)
     person.press(person.open("/watches/w/edit"), "save", render="never")
     assert local.show()["render"] == "never"
+
+
+def test_a_secret_that_a_step_types_is_used_and_never_sent_back(person, browser, local, site):
+    typed = {"url": site.page(SHELL), "id": "w", "render": "always"}
+    steps = f"fill: {{selector: '#town', value: Eastmere}}\nfill: {{selector: '#password', value: {PASSWORD}}}"
+    pages = [person.post("/new", **typed, **{"render.steps": steps})]
+    assert "Adult €4" in pages[0].text
+    assert "value: Eastmere" in dict(pages[0].fields("#editor"))["render.steps"]
+    assert "give its `selector` and its `value`" in person.press(pages[0], "save").text
+    assert "Adult €4" in person.press(pages[0], "refresh", **{"render.steps": steps}).text
+    assert "Press Preview" in person.press(pages[0], "refresh", **{"render.steps": steps.replace("7431", "")}).text
+    assert len(browser.jobs) == 1
+    wrong = [f"fill: #a {PASSWORD}", f"type: #a {PASSWORD}", f"fill: {{selector: #a, value: {PASSWORD}}}"]
+    wrong += [f"fil: {{selector: a, value: {PASSWORD}}}", f"fill: {{value: {PASSWORD}}}"]
+    pages += [person.post("/new", **typed, **{"render.steps": line}) for line in wrong]
+    pages.append(person.post("/new", action="save", **typed, **{"render.steps": steps}))
+    pages.append(editor := person.open("/watches/w/edit"))
+    assert editor.tree.css("[data-preview-at-once]") == []
+    more = dict(editor.fields("#editor"))["render.steps"] + "\npress: Enter"
+    pages += [person.press(editor, "save", **{"render.steps": more}), person.open("/export/watches.yaml")]
+    assert [page for page in pages if PASSWORD.encode() in page.body] == []
+    assert {(len(job.options.steps), *job.secrets.values()) for job in browser.jobs} == {(2, PASSWORD), (3, PASSWORD)}
+
+
+def test_a_missing_secret_is_named_beside_the_steps(person, site):
+    step = "fill: {selector: '#a', value: {secret: gone}}"
+    page = person.post("/new", url=site.url, render="always", **{"render.steps": step})
+    assert page.texts("#render-error-steps")[0].startswith("Step 1: there is no such secret")
 
 
 @pytest.mark.parametrize(
@@ -243,6 +286,9 @@ def test_with_no_browser_the_pages_give_the_command_that_installs_one(person, lo
         ("the page could not load intranet/api: it is not a public address", "Only public sites"),
         ("nothing found: the page stays empty in a browser too", "a login or a click"),
         ("the page took over 1,500 MB of memory, which is the limit", "too much for the browser"),
+        ("the page took all of the render function's memory", "too much for the browser"),
+        ("this stack has no render function; add it with `sam deploy`", "run that command"),
+        (Cause.SHELL.told(), "says “Never”"),
         ("timed out: the browser did not finish within 30 s", "too much for the browser"),
     ],
 )

@@ -77,7 +77,8 @@ def preview(
         return reply.page
 
     def run(watch: UserURL, page: URLData) -> Review:
-        return first_review(watch, page, LinkedPages(fetcher, settings, source, now, time.sleep))
+        linking = replace(source, render=watch.source.render)
+        return first_review(watch, page, LinkedPages(fetcher, settings, linking, now, time.sleep))
 
     with closing(fetcher):
         reason, reviewed = review_as_checked(watch, fetched, run, is_new=True)

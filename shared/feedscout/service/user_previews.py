@@ -12,12 +12,13 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from feedscout.errors import CheckError, LoginError, NoBrowserError
-from feedscout.fetch.fetcher import Fetcher, fetch_page
+from feedscout.fetch.fetcher import FetchedPage, Fetcher, FileStream, LoginContext, Purpose, fetch_page
 from feedscout.fetch.linked_pages import LinkedPages
 from feedscout.logins import module_of
 from feedscout.model.credentials import Credentials
 from feedscout.model.records import fingerprint
-from feedscout.model.source import Source, number_at
+from feedscout.model.settings import Settings
+from feedscout.model.source import Source, Validators, number_at
 from feedscout.model.urldata import URLData, pack, unpack
 from feedscout.model.watch import UserURL
 from feedscout.modules.browser_choice import is_readable
@@ -119,9 +120,7 @@ class UserPreviews:
         watch, is_new = self._as_edit(watch, login_hash) if is_saved else (watch, True)
         shown = shown if shown and self._is_of(shown, watch, login_hash) else None
         hosts = watch.typed_hosts
-        fetcher, source = preview_fetcher(
-            watch, credentials, backend.settings, backend.now, hosts, backend.make_fetcher
-        )
+        fetcher, source = preview_fetcher(watch, credentials, backend.settings, backend.now, hosts, self._make_fetcher)
         signs_in = bool(credentials and module_of(credentials.login).signs_in)
         pages = _PreviewPages(backend, self._kept, fetcher, source, login_hash, shown, refusals, needs_session=signs_in)
         with closing(fetcher):
@@ -149,11 +148,15 @@ class UserPreviews:
                 with suppress(CheckError), respecting_rate_limits(backend, url):
                     yield further(url)
 
+    def _make_fetcher(
+        self, settings: Settings, now: Callable[[], datetime], hosts: frozenset[str], logins: LoginContext | None
+    ) -> Fetcher:
+        fetcher = self._backend.make_fetcher(settings, now, hosts, logins)
+        return _CountingFetcher(fetcher, partial(count_render, self._backend, self._account.owner))
+
     def _search(self, watch: UserURL, credentials: Credentials | None, refusals: _Refusals) -> PreviewResult:
         backend = self._backend
-        if watch.source.render:
-            count_render(backend, watch.owner)
-        search = partial(find_file, within=SEARCH_TIME, make_fetcher=backend.make_fetcher)
+        search = partial(find_file, within=SEARCH_TIME, make_fetcher=self._make_fetcher)
         try:
             with refusals(), respecting_rate_limits(backend, watch.url):
                 return PreviewResult(file=search(watch, credentials, backend.settings, backend.now))
@@ -181,6 +184,32 @@ class UserPreviews:
 def _suffix(watch: UserURL, login_hash: str) -> str:
     """What the names of the watch's kept pages end with."""
     return fingerprint(watch.source.key, login_hash) + (_RENDERED if watch.source.render else "")
+
+
+@dataclass(frozen=True)
+class _CountingFetcher:
+    """Counts each render against the user's rate, be it of the page, of a further one, or in a search."""
+
+    fetcher: Fetcher
+    count: Callable[[], None]
+
+    def fetch(
+        self, source: Source, known: Validators | None, purpose: Purpose = Purpose.WATCHED, cut_at: int | None = None
+    ) -> FetchedPage:
+        if source.render:
+            self.count()
+        return self.fetcher.fetch(source, known, purpose, cut_at)
+
+    def open_file(
+        self, source: Source, known: Validators | None, seconds: float, purpose: Purpose = Purpose.WATCHED
+    ) -> AbstractContextManager[FileStream | None]:
+        return self.fetcher.open_file(source, known, seconds, purpose)
+
+    def crawl(self, source: Source, wanted_types: re.Pattern[str], cut_at: int | None = None) -> URLData | str | None:
+        return self.fetcher.crawl(source, wanted_types, cut_at)
+
+    def close(self) -> None:
+        self.fetcher.close()
 
 
 @dataclass(frozen=True)
@@ -246,7 +275,7 @@ class _PreviewPages:
         found = self.kept.find(suffix, self.backend.settings.period_for(source.url), self.shown)
         if found is None:
             with self.refusals():
-                found = self.kept.keep(suffix, self._recent_snapshot(source) or self._new_page(watch, source, suffix))
+                found = self.kept.keep(suffix, self._recent_snapshot(source) or self._new_page(source, suffix))
         if source.render:
             self.rendered = found
         else:
@@ -274,9 +303,7 @@ class _PreviewPages:
         whole = replace(watch, filters=(), module="auto")
         return self.rendered if is_rendered(self.shown or "") or not is_readable(whole, self.plain.page) else self.plain
 
-    def _new_page(self, watch: UserURL, source: Source, suffix: str) -> URLData:
-        if source.render:
-            count_render(self.backend, watch.owner)
+    def _new_page(self, source: Source, suffix: str) -> URLData:
         self.needs_session = False
         try:
             with respecting_rate_limits(self.backend, source.url):

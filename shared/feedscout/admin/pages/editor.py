@@ -22,7 +22,6 @@ from feedscout.admin.pages.form import (
 from feedscout.admin.pages.picker import POLICY, inert_page, marks_of, pickable, with_pick
 from feedscout.admin.pages.render_form import (
     RENDER_WIDGETS,
-    has_secret_step,
     render_choice,
     render_errors,
     render_texts,
@@ -75,6 +74,14 @@ def show_previewed_page(request: Request) -> Response:
         raise MissingError(_PREVIEW_GONE)
     html = inert_page(parsed, None if request.query["plain"] else lambda urls: previews.linked(shown, urls))
     return as_html(html, headers={"Content-Security-Policy": POLICY})
+
+
+@routes.on("GET", "/previews/<name>/screenshot")
+def show_previewed_screenshot(request: Request) -> Response:
+    shown = request.member.previews.page(request.parameters["name"])
+    if not (shown and shown.screenshot):
+        raise MissingError(_PREVIEW_GONE)
+    return Response(shown.screenshot, content_type="image/png")
 
 
 def _handle_form(request: Request, stored: Document) -> Response:
@@ -150,7 +157,7 @@ def _render(
         notify_choices=notify_choices(document.get("notify"), channels),
         module=module,
         login=login,
-        has_secrets=login or any(references_in(document.get("headers"))) or has_secret_step(document.get("render")),
+        has_secrets=login or any(references_in([document.get("headers"), document.get("render")])),
         render=render_choice(document.get("render")),
         render_widgets=RENDER_WIDGETS,
         render_texts=render_texts(document.get("render")),

@@ -15,8 +15,8 @@ from feedscout.model.watch import UserURL
 from feedscout.text.strings import counted
 
 _ADVICE = {
-    r"no browser to run it in|FEEDSCOUT_BROWSER": "Whoever runs feedscout has to run that command on its machine. "
-    "The next check then reads the page, and no other watch is affected.",
+    r"no browser to run it in|FEEDSCOUT_BROWSER|has no render function": "Whoever runs feedscout has to run that "
+    "command. The next check then reads the page, and no other watch is affected.",
     r"^the browser \S.* did not start": "Whoever runs feedscout has to mend or reinstall the browser on its machine.",
     r"^step \d+ \(.*failed: ": "The page may have changed. Under Edit, correct that step, or give it "
     "“optional: true” if its element is not always there.",
@@ -26,7 +26,8 @@ _ADVICE = {
     r"^the page could not load (?!.*(?:not a public address|link-local|HTTP 40[13]))": "The page came, but the data "
     "that it shows did not. This usually passes. feedscout keeps trying, and will compare with the last good version.",
     r"stays empty in a browser": "Open the page yourself. If it needs a login or a click first, add that under Edit.",
-    r"browser (?:crashed|failed|did not finish|busy)|crashed the browser|^the page (?:took|loads) over": (
+    r"browser (?:crashed|failed|did not finish|busy)|crashed the browser|^the page (?:took|loads|opens) "
+    r"|render function": (
         "The page was too much for the browser, and no other watch is affected. If it goes on, watch a lighter page "
         "with the same news, or the address that it takes its data from."
     ),
@@ -47,6 +48,7 @@ _ADVICE = {
     r"limit": "Narrow the page with a filter, or watch a smaller page that holds the same news.",
 }
 _GENERAL_ADVICE = "Open the page yourself to see whether it works. Under Edit, the preview shows what feedscout gets."
+_SHELL_ADVICE = "A page that stays so is read in a browser, unless “Use a browser” says “Never” under Edit."
 _AFTER_A_SIGN_OF_OUTAGE = str(IncompleteError(""))
 _OUTAGE_ADVICE = (
     "This may be an outage, so feedscout looks again soon. If the page stays like this for "
@@ -61,6 +63,8 @@ def cause_and_advice(error: str) -> tuple[str, str]:
     """Gives a failed check's cause, and what to do about it in terms of the pages."""
     if error.endswith(_AFTER_A_SIGN_OF_OUTAGE):
         return error.removesuffix(_AFTER_A_SIGN_OF_OUTAGE), _OUTAGE_ADVICE
+    if error == Cause.SHELL.told():
+        return Cause.SHELL.value[0], _SHELL_ADVICE
     for _, advice in (cause.value for cause in Cause):
         if error.endswith(f": {advice}"):
             return error.removesuffix(f": {advice}"), f"{advice}."

@@ -32,6 +32,8 @@ MOST_BYTES = 2_000_000
 """Of the markup, and again of the styles. In base64, both fit a Lambda's reply."""
 _MOST_TRIES = 200
 _MOST_MARKS = 500
+_LEAST_DRAWING = 48
+"""In pixels. A smaller one is an icon."""
 
 Loader = Callable[[Sequence[str]], Iterable[URLData]]
 
@@ -149,6 +151,9 @@ def _markup(page: Page, *, is_styled: bool) -> Iterator[str]:
             continue
         if (tag := node.tag) == TEXT:
             yield escape(node.text)
+        elif tag in _BLANKED and (size := _size_of_drawing(page, node)):
+            skip_to = node.end
+            yield f'<span data-blank data-n="{node.start}" style="{size}">drawing</span>'
         elif tag in _BLANKED:
             skip_to, label = node.end, node.get("alt") or node.get("placeholder") or ("picture" * (tag == "img"))
             yield (
@@ -159,6 +164,14 @@ def _markup(page: Page, *, is_styled: bool) -> Iterator[str]:
             yield f"<{name}{_attributes(node, is_styled=is_styled)}>"
             end_tags += [] if tag in _EMPTY else [(node.end, f"</{name}>")]
     yield from (end_tag for _, end_tag in reversed(end_tags))
+
+
+def _size_of_drawing(page: Page, node: Node) -> str | None:
+    """As a style, for a chart or a map on a page with a screenshot: a watch of pixels has to be able to pick it."""
+    box = page.boxes.get(node.source.mem_id) if node.tag in ("canvas", "svg") else None
+    return (
+        f"width:{box.width}px;height:{box.height}px" if box and min(box.width, box.height) >= _LEAST_DRAWING else None
+    )
 
 
 def _attributes(node: Node, *, is_styled: bool) -> str:

@@ -1,6 +1,6 @@
 """Turns the watch key `render` into the editor's controls, and back."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -8,9 +8,10 @@ from feedscout.admin.pages.widgets import Widget, unix_lines
 from feedscout.admin.routing import Fields
 from feedscout.errors import InputError
 from feedscout.importing.fields import listed
-from feedscout.model.credentials import references_in
+from feedscout.model.credentials import Value, is_reference
 from feedscout.model.render import VIEWPORT
-from feedscout.model.render_key import CHOICES, checked_render
+from feedscout.model.render_key import CHOICES, STEP_OPTIONS, checked_render
+from feedscout.model.step_secrets import replace_step_secrets
 from feedscout.service.render_text import options_from, options_text, step_from, step_text
 from feedscout.text.strings import key_spelling, printable
 
@@ -21,6 +22,7 @@ RENDER_WIDGETS = (
     Widget("screenshot", "check", "Pictures in entries", "Before and after, with the change marked"),
 )
 _WIDGETS = {widget.key: widget for widget in RENDER_WIDGETS}
+_OPEN_OPTIONS = {name for names in STEP_OPTIONS.values() for name in names} - {"value"}
 
 
 def render_choice(render: object) -> str:
@@ -37,22 +39,26 @@ def render_texts(render: object) -> dict[str, str]:
 
 
 def _without_secret(step: object) -> object:
-    """A step that is wrong may hold a password anywhere, so only its action is shown if it was to type something."""
+    """The step without a value that saving would put away, or any that is unclear because the step is wrong.
+
+    What is left is incomplete, so that a form which is sent back like that cannot type nothing unnoticed.
+    """
     if not (isinstance(step, Mapping) and len(step) == 1):
         return ""
     ((action, options),) = step.items()
     if not isinstance(options, Mapping):
-        return {action: "" if key_spelling(action) == "fill" else options}
-    try:
-        checked_render({"steps": [step]})
-    except InputError:
-        return {action: {name: value if name in ("selector", "text") else "" for name, value in options.items()}}
-    return step
+        return {action: options if key_spelling(action) in STEP_OPTIONS.keys() - {"fill"} else ""}
+    secrets: list[Value] = []
 
+    def noted(_place: str, _name: str, value: Value) -> Value:
+        secrets.append(value)
+        return value
 
-def has_secret_step(render: object) -> bool:
-    steps = listed(render.get("steps") or []) if isinstance(render, Mapping) else ()
-    return any(name for step in steps for name in references_in(step))
+    with suppress(InputError):
+        replace_step_secrets(checked_render({"steps": [step]}), noted)
+        if all(map(is_reference, secrets)):
+            return step
+    return {action: {name: part for name, part in options.items() if key_spelling(name) in _OPEN_OPTIONS}}
 
 
 def render_from(form: Fields, stored: object) -> tuple[object, list[tuple[str, str]]]:
@@ -65,7 +71,7 @@ def render_from(form: Fields, stored: object) -> tuple[object, list[tuple[str, s
         return choice, []
     problems: list[tuple[str, str]] = []
 
-    def read(place: str, reader: Any, text: str) -> Any:
+    def read(place: str, reader: Callable[[str], Any], text: str) -> Any:
         try:
             return reader(text)
         except InputError as error:

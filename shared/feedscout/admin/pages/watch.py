@@ -91,7 +91,17 @@ def compare_versions(request: Request) -> Response:
     except CheckError as failure:
         error = str(failure)
     chosen = {"from": versions[old], "to": versions[new], "strict": bool(query["strict"])}
-    return page(request, "compare.html", state=history.state, chosen=chosen, verdict=verdict, error=error)
+    state = history.state
+    compares_pixels = bool(state.watch.source.render and state.watch.source.render.compares_pixels)
+    return page(
+        request,
+        "compare.html",
+        state=state,
+        chosen=chosen,
+        verdict=verdict,
+        error=error,
+        compares_pixels=compares_pixels,
+    )
 
 
 @routes.on("POST", "/watches/<id>")

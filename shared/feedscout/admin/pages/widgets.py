@@ -75,6 +75,7 @@ _OPTION_LABELS = {
     "value.above": ("Only above", ""),
     "value.below": ("Only below", ""),
     "value.min_change": ("Smallest change", "Such as 0.5 or 5%"),
+    "visual.threshold": ("Smallest change", "A percentage of the pixels, such as 0.5%"),
     "file.start": ("Where the search begins", "The site's root if empty"),
     "file.parent": ("Parent page", "The page that links to the file. Searched for if empty"),
     "file.pattern": ("Pattern", "Take only links whose address matches"),
