@@ -7,7 +7,8 @@ import pytest
 
 from feedscout import URLData
 from feedscout.document import parse_watch
-from feedscout.errors import CheckError, InputError
+from feedscout.errors import InputError
+from feedscout.logins.base import ScriptedFormError
 from feedscout.logins.detect import is_sign_in_url
 from feedscout.logins.form import FormLogin, Totp
 
@@ -97,7 +98,7 @@ def test_each_guess_can_be_overridden():
 
 
 def test_a_form_that_a_script_makes_is_named_as_the_cause():
-    with pytest.raises(CheckError, match="use a cookies login"):
+    with pytest.raises(ScriptedFormError, match="needs JavaScript"):
         sent_by("<div id=app></div><script src=app.js></script>")
 
 

@@ -5,9 +5,29 @@ from dataclasses import dataclass, field
 from typing import Literal
 from urllib.parse import urlsplit
 
-from feedscout.model.credentials import Cookie
+from feedscout.model.credentials import Cookie, FieldNames, ScriptValue
 from feedscout.model.records import fingerprint
 from feedscout.model.render import LastRender, RenderOptions
+
+
+@dataclass(frozen=True, kw_only=True)
+class SignIn:
+    """A form login. The key of its one-time codes never goes to the browser."""
+
+    origins: tuple[str, ...]
+    """The only ones on which anything is typed."""
+    username: str = field(repr=False)
+    password: str = field(repr=False)
+    codes: tuple[str, ...] = field(default=(), repr=False)
+    """Each holds for `code_seconds`, the first from the Unix time `codes_since`."""
+    codes_since: float = 0
+    code_seconds: int = 30
+    names: FieldNames = field(default_factory=FieldNames)
+    fields: dict[str, str] = field(default_factory=dict, repr=False)
+    signed_in: str | None = None
+
+    def code_at(self, time: float) -> str:
+        return self.codes[min(max(int((time - self.codes_since) // self.code_seconds), 0), len(self.codes) - 1)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +49,15 @@ class RenderJob:
     secrets: dict[str, str] = field(default_factory=dict, repr=False)
     """The values that steps refer to, by name."""
     cookies: tuple[Cookie, ...] = ()
+    storage: tuple[ScriptValue, ...] = ()
+    digest: tuple[str, ...] = field(default=(), repr=False)
+    """The user name and password of a Digest login, or nothing."""
+    hidden: tuple[str, ...] = field(default=(), repr=False)
+    """What a screenshot must not show."""
+    has_session: bool = False
+    """So the outcome is to have a `visit`."""
+    sign_in: SignIn | None = None
+    """With this, the page is a sign-in page, and is filled in rather than read."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +82,7 @@ class Rendered:
     """What a visitor sees."""
     size: int = 0
     placeholders: int = 0
+    confirms_sign_in: bool = False
     screenshot: str | None = field(default=None, repr=False)
     """A PNG, in base64."""
     exchanges: tuple[Exchange, ...] = ()
@@ -68,14 +98,32 @@ class Failure:
     retry_after: str = ""
     is_bot_check: bool = False
     lacks_browser: bool = False
+    is_refusal: bool = False
+    """The site did not take the credentials of a sign-in."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Visit:
+    """How the browser left a login's session. A page that fails may have renewed its tokens all the same."""
+
+    url: str
+    cookies: tuple[Cookie, ...] = ()
+    storage: tuple[ScriptValue, ...] | None = None
+    """That of the origin of `url`. None if it could not be read."""
+    shows_form: bool = False
+    """It asks for a password to sign in, and does not offer to sign out."""
+    offers_sign_in: bool = False
+    was_denied: bool = False
+    """A request for data got a 401."""
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """One of the two."""
+    """A page or a failure."""
 
     page: Rendered | None = None
     failure: Failure | None = None
+    visit: Visit | None = None
 
 
 Renderer = Callable[[RenderJob], Outcome]

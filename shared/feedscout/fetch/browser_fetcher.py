@@ -10,21 +10,31 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
+from urllib.parse import urlsplit
 
 from requests.cookies import RequestsCookieJar
 
 from feedscout.blocked.phrases import BlockedError, Cause
-from feedscout.browser.job import Failure, Outcome, Rendered, Renderer, RenderError, RenderJob, request_name
+from feedscout.browser.job import Failure, Outcome, Renderer, RenderError, RenderJob, Visit, request_name
 from feedscout.errors import CheckError, NoBrowserError
+from feedscout.fetch.browser_login import (
+    PollSecrets,
+    headers_for_poll,
+    hide_tokens_sent,
+    keep_visit,
+    signing_in,
+    with_login,
+)
 from feedscout.fetch.data_requests import PageSources, digest_of, find_data_requests
 from feedscout.fetch.fetcher import FetchedPage, LoginContext, Purpose, StatusError
 from feedscout.fetch.guard import Guard
 from feedscout.fetch.http_fetcher import HttpFetcher, HttpSession
-from feedscout.fetch.http_request import USER_AGENT, cookie_jar
+from feedscout.fetch.http_request import USER_AGENT, cookie_jar, cookies_for_browser
 from feedscout.fetch.http_response import NO_STUB, retry_after, why_no_reply
+from feedscout.logins.base import LoginRefusedError, ScriptedFormError
 from feedscout.model.credentials import Cookie
 from feedscout.model.records import fingerprint
-from feedscout.model.render import DataRequest, LastRender
+from feedscout.model.render import VIEWPORT, DataRequest, LastRender, RenderOptions
 from feedscout.model.settings import Settings
 from feedscout.model.source import Source, Validators
 from feedscout.model.urldata import URLData
@@ -89,12 +99,25 @@ class BrowserFetcher(HttpFetcher):
         return True
 
     def _repeat(self, source: Source, request: DataRequest, known: Validators | None = None) -> FetchedPage | None:
-        """None if it fails. A site that asks us to wait is not rendered instead."""
+        """None if it fails. A site that asks us to wait is not rendered instead.
+
+        The reply is only compared with the browser's, so it is neither masked nor judged: a visitor's simply differs.
+        """
         linked = source.linking_to(request.url)
         own = linked.headers if is_same_origin(source.url, request.url) else {}
         plain = replace(linked, method=request.method, headers=own | request.headers, body=request.body)
+
+        def poll(session: HttpSession | None) -> FetchedPage:
+            added = headers_for_poll(session, request.url) if session and request.url != source.url else {}
+            with self._opened(plain, known, self._settings.timeout, session, secret_headers=added) as stream:
+                return (
+                    FetchedPage(self._page(stream, self._body(stream)), stream.validators)
+                    if stream
+                    else FetchedPage(None)
+                )
+
         try:
-            return super().fetch(plain, known, Purpose.LINKED)
+            return self._signed_in(plain, Purpose.LINKED, poll)
         except CheckError as error:
             if isinstance(error, StatusError) and (error.is_rate_limit or error.retry_after):
                 raise
@@ -112,7 +135,15 @@ class BrowserFetcher(HttpFetcher):
             return self._checked(source, purpose, document, session), None
         if session:
             session.check_reply(source, purpose, document.url)
-        rendered = self._run(self._job(source, document, cookies, session, last))
+        job = self._job(source, document, cookies, session, last)
+        if any(step.secret and step.secret not in job.secrets for step in job.options.steps):
+            raise CheckError("a secret of its steps is gone from the vault; save the watch again")
+        outcome = self._run(job, session)
+        if (rendered := outcome.page) is None:
+            error = self._error_of(outcome.failure)
+            if session:
+                session.check_failed_render(source, error, outcome.visit)
+            raise error
         page = URLData(
             url=without_fragment(rendered.url),
             body=rendered.html.encode(errors="replace"),
@@ -120,7 +151,27 @@ class BrowserFetcher(HttpFetcher):
             fetched_at=self._now(),
             screenshot=b64decode(rendered.screenshot) if rendered.screenshot else None,
         )
-        return self._checked(source, purpose, page, session), PageSources(document, rendered)
+        if session:
+            session.check_reply(source, purpose, page, outcome.visit or Visit(url=rendered.url))
+            hide_tokens_sent(session.auth, rendered.exchanges)
+            page = session.auth.masked(page, is_rendered=True)
+        return page, PageSources(document, rendered)
+
+    def _sign_in_by_script(self, source: Source, session: HttpSession, need: ScriptedFormError) -> bool:
+        if not source.may_use_browser:
+            raise CheckError(f"{need}, and `render: never` allows no browser; leave that out, or use a cookies login")
+        if not _may_be_rendered(need.page):
+            raise need
+        fragment = "".join(session.auth.login.addresses[0].partition("#")[1:])
+        options = RenderOptions(fragment=fragment, viewport=source.render.viewport if source.render else VIEWPORT)
+        job = self._job(replace(source, render=options), need.page, cookie_jar(), session, None)
+        outcome = self._run(signing_in(job, session.auth, self._now()), session)
+        if outcome.page:
+            return outcome.page.confirms_sign_in
+        error = self._error_of(outcome.failure)
+        if isinstance(error, NoBrowserError):
+            raise CheckError(f"the sign-in form needs JavaScript, and {error}")
+        raise LoginRefusedError(str(error)) if outcome.failure and outcome.failure.is_refusal else error
 
     def _job(
         self,
@@ -133,8 +184,10 @@ class BrowserFetcher(HttpFetcher):
         assert source.render, "only such a source is rendered"
         settings, sent = self._settings, session.auth.with_headers(source) if session else source
         headers = {name.lower(): value for name, value in sent.linking_to(source.url).headers.items()}
+        from_site = cookies_for_browser(cookies, {urlsplit(url).hostname or "" for url in (source.url, document.url)})
+        from_site += session.auth.cookies_for_browser if session else ()
         given = _cookies_in(headers.pop("cookie", ""), source.url)
-        return RenderJob(
+        job = RenderJob(
             url=document.url + source.render.fragment,
             document=b64encode(document.body).decode(),
             document_headers=_headers_for_browser(document),
@@ -147,16 +200,22 @@ class BrowserFetcher(HttpFetcher):
             last=last,
             origin=session.auth.origin if session else origin_of(source.url),
             headers=headers,
-            cookies=(*given, *_cookies_of(cookies)),
+            cookies=(*(each for each in given if not _is_renewed(each, from_site)), *from_site),
         )
+        return with_login(job, session) if session else job
 
-    def _run(self, job: RenderJob) -> Rendered:
+    def _run(self, job: RenderJob, session: HttpSession | None) -> Outcome:
+        """Runs the job, and keeps the session that it leaves."""
         outcome = self._renderer(job)
-        if outcome.page is None:
-            raise self._error_of(outcome.failure or Failure(message="the browser gave no page"))
-        return outcome.page
+        if session and outcome.visit:
+            keep_visit(session, job, outcome.visit)
+        if session and (failure := outcome.failure) and not (failure.lacks_browser or failure.is_refusal):
+            return replace(outcome, failure=replace(failure, message=session.auth.masked_message(failure.message)))
+        return outcome
 
-    def _error_of(self, failure: Failure) -> CheckError:
+    def _error_of(self, failure: Failure | None) -> CheckError:
+        if failure is None:
+            return CheckError("the browser gave no page")
         if failure.lacks_browser:
             return NoBrowserError(failure.message)
         if not (failure.url and failure.status):
@@ -169,9 +228,16 @@ class BrowserFetcher(HttpFetcher):
     def _validators(self, source: Source, sources: PageSources) -> Validators:
         """What the next fetch needs: how the page looked, and the requests that may spare it a render."""
         assert source.render, "only such a source is rendered"
+        session = self._sessions.get(source.login_hash)
+        secrets = PollSecrets(session, sources.page.exchanges) if session else None
+
+        def is_secret(request: DataRequest) -> bool:
+            """It would stand in the table. The watch's own request does so already."""
+            is_own = (request.url, request.body, request.headers) == (source.url, source.body, {})
+            return secrets is not None and not is_own and secrets.are_in(request)
 
         def ask(request: DataRequest) -> tuple[URLData, str | None] | None:
-            reply = self._repeat(source, request)
+            reply = None if is_secret(request) else self._repeat(source, request)
             return (reply.page, reply.validators and reply.validators.etag) if reply and reply.page else None  # type: ignore[return-value]
 
         requests: tuple[DataRequest, ...] = ()
@@ -179,6 +245,9 @@ class BrowserFetcher(HttpFetcher):
             document = DataRequest(url=source.url, method=source.method, body=source.body, digest="")
             with suppress(StatusError):
                 requests = find_data_requests(sources, document, ask, self._now())
+        requests = () if any(map(is_secret, requests)) else requests
+        if secrets:
+            secrets.keep_for(requests)
         polled = (request_name(each.method, each.url) for each in requests if each.url != source.url)
         last = LastRender(
             at=self._now(),
@@ -218,6 +287,7 @@ def _cookies_in(header: str, url: str) -> list[Cookie]:
     return [Cookie(host, "/", name, value, url.startswith("https:")) for name, _, value in pairs]
 
 
-def _cookies_of(jar: RequestsCookieJar) -> list[Cookie]:
-    """Python files a host that has no dot under `.local`."""
-    return [Cookie(each.domain.removesuffix(".local"), each.path, each.name, each.value, each.secure) for each in jar]
+def _is_renewed(given: Cookie, from_site: list[Cookie]) -> bool:
+    return any(
+        each.name == given.name and f".{given.domain}".endswith(f".{each.domain.lstrip('.')}") for each in from_site
+    )

@@ -29,19 +29,21 @@ from feedscout.fetch.http_response import (
 )
 from feedscout.fetch.http_transport import Transport
 from feedscout.fetch.session import LoginSession
-from feedscout.logins.base import LoginRefusedError
+from feedscout.logins.base import LoginRefusedError, ScriptedFormError, UnhandledFormError
+from feedscout.logins.tokens import tokens_of
+from feedscout.model.credentials import REFUSING_STATUSES
 from feedscout.model.records import fingerprint
 from feedscout.model.settings import Settings
 from feedscout.model.source import Source, Validators
 from feedscout.model.urldata import URLData
-from feedscout.text.address import resolve, without_fragment
+from feedscout.text.address import is_same_origin, resolve, without_fragment
 
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 HttpSession = LoginSession[HttpAuth]
 
-_REFUSALS = (400, 401, 403, 422)
+_NO_FORM_HERE = (404, 405, 415, 501)
 MAX_REDIRECTS = 20
 
 
@@ -119,7 +121,13 @@ class HttpFetcher:
             auth = HttpAuth(self._logins.store.credentials(source.login_hash))
             self._sessions[source.login_hash] = LoginSession(self._logins, source.login_hash, auth, self._now)
         session = self._sessions[source.login_hash]
-        return session.run(source, purpose, partial(request, session), partial(self._browse, source, session))
+        session.auth.hide(token for each in session.script_values for token in tokens_of(each))
+        browse, in_browser = partial(self._browse, source, session), partial(self._sign_in_by_script, source, session)
+        return session.run(source, purpose, partial(request, session), browse, in_browser)
+
+    def _sign_in_by_script(self, source: Source, session: HttpSession, need: ScriptedFormError) -> bool:
+        """Takes over a sign-in that needs a browser, for a fetcher that has one."""
+        raise CheckError(f"{need}; use a cookies login")
 
     def _browse(self, source: Source, session: HttpSession, step: Source) -> URLData:
         """Makes one request of a sign-in. Only a form's request has headers of its own."""
@@ -130,8 +138,10 @@ class HttpFetcher:
                 return self._page(stream, self._body(stream))
         except StatusError as error:
             is_form_reply = step.headers and error.url.partition("?")[0] == step.url.partition("?")[0]
-            if is_form_reply and error.status in _REFUSALS and not error.is_bot_check:
+            if is_form_reply and error.status in REFUSING_STATUSES and not error.is_bot_check:
                 raise LoginRefusedError(f"{session.auth.login.refusal} ({error})") from None
+            if is_form_reply and error.status in _NO_FORM_HERE and not error.is_bot_check:
+                raise UnhandledFormError(str(error)) from None
             if step.headers and not is_form_reply and not error.is_rate_limit:
                 # The form was taken, and the page that it leads to is broken. The watched page will tell.
                 return URLData(url=error.url, body=b"", fetched_at=self._now())
@@ -169,8 +179,12 @@ class HttpFetcher:
         *,
         has_secret_body: bool = False,
         cookies: RequestsCookieJar | None = None,
+        secret_headers: dict[str, str] | None = None,
     ) -> Iterator[HttpStream | None]:
-        """Follows redirects, and gives the last reply, or None if it has not been modified."""
+        """Follows redirects, and gives the last reply, or None if it has not been modified.
+
+        `secret_headers` go only to the source's own origin.
+        """
         hop, cookies, asked = source, cookie_jar() if cookies is None else cookies, set[str]()
         with self._transport.within(seconds):
             for _ in range(MAX_REDIRECTS + 1):
@@ -179,11 +193,13 @@ class HttpFetcher:
                 # Pages that forward to each other in a circle are a slide show. A sign-in's reply tells how it went.
                 waits = hop.url not in asked and not has_secret_body
                 asked.add(hop.url)
-                with self._hop(hop, known, session, cookies, waits=waits) as outcome:
+                added = secret_headers if secret_headers and is_same_origin(source.url, hop.url) else {}
+                sent = replace(hop, headers=hop.headers | added) if added else hop
+                with self._hop(sent, known, session, cookies, waits=waits) as outcome:
                     if not isinstance(outcome, Source):
                         yield outcome
                         return
-                hop = outcome
+                hop = replace(outcome, headers={name: v for name, v in outcome.headers.items() if name not in added})
         raise CheckError(f"the site redirected more than {MAX_REDIRECTS} times")
 
     @contextmanager

@@ -3,7 +3,7 @@
 import html
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from http import HTTPStatus
@@ -18,13 +18,15 @@ from urllib3.util.request import ACCEPT_ENCODING
 
 from feedscout.errors import CheckError
 from feedscout.logins import module_of
-from feedscout.logins.base import DigestLogin
-from feedscout.model.credentials import Cookie, Credentials
+from feedscout.logins.base import DigestLogin, StepsLogin
+from feedscout.logins.tokens import RANDOM
+from feedscout.model.credentials import MASK as MASK
+from feedscout.model.credentials import SHORTEST_MASKED, Cookie, Credentials
 from feedscout.model.headers import is_secret
 from feedscout.model.source import Source, Validators
 from feedscout.model.urldata import URLData
 from feedscout.model.version import VERSION
-from feedscout.text.address import WEB_SCHEMES, is_same_origin, resolve, without_fragment
+from feedscout.text.address import WEB_SCHEMES, is_same_origin, origin_of, resolve, without_fragment
 
 USER_AGENT = f"feedscout/{VERSION} (page change monitor)"
 _FOR_PAGES = {
@@ -33,10 +35,22 @@ _FOR_PAGES = {
 }
 # Compressed on the fly, a file comes with no length, and a cut-off transfer is harder to see.
 _FOR_FILES = {"Accept": "*/*", "Accept-Encoding": "identity"}
-MASK = "********"
-_SHORTEST_MASKED = 8
-"""A shorter secret could be any word or figure of the page, and masking that would hide its changes."""
-_RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w%=.+/-]{16,}")
+_SHORTEST_TELLING = 4
+"""In a message or a request, where a false match costs little."""
+_TELLING_START = 6
+"""So much of a secret's beginning is masked in a message, which may have cut it short."""
+
+Speller = Callable[[str], str]
+_SPELLERS: tuple[Speller, ...] = (str, html.escape, quote, quote_plus, lambda text: json.dumps(text)[1:-1])
+_BROWSER_SPELLERS: tuple[Speller, ...] = (
+    *_SPELLERS,
+    lambda text: html.escape(text, quote=False).replace('"', "&quot;"),
+    lambda text: quote(text, safe="!*'()"),  # encodeURIComponent
+    lambda text: quote(text, safe="!*()"),  # the same in a query
+    lambda text: quote_plus(text, safe="*").replace("~", "%7E"),  # a form
+    lambda text: json.dumps(text, ensure_ascii=False)[1:-1],
+    lambda text: repr(text)[1:-1],
+)
 
 
 def cookie_jar() -> RequestsCookieJar:
@@ -97,7 +111,9 @@ class HttpAuth:
     """Adds one login's headers and cookies to requests, and masks its secrets in replies."""
 
     def __init__(self, credentials: Credentials) -> None:
-        self.login, self.origin = module_of(credentials.login), credentials.origin
+        self.login = StepsLogin() if credentials.typed and not credentials.login else module_of(credentials.login)
+        self.origin, self.typed = credentials.origin, credentials.typed
+        self._tokens: set[str] = set()
         self._headers = credentials.headers
         self._given = (credentials.origin, *self.login.addresses)
         self._hosts = {urlsplit(url).hostname or "" for url in self._given}
@@ -124,13 +140,27 @@ class HttpAuth:
     def cookies(self) -> tuple[Cookie, ...]:
         """The cookies of the sites that the login is for. Python files a host with no dot under `.local`."""
         names = {f".{host}{ending}" for host in self._hosts for ending in ("", ".local")}
-        own = (each for each in self._jar if any(name.endswith(f".{each.domain.lstrip('.')}") for name in names))
-        return tuple(sorted(Cookie(each.domain, each.path, each.name, each.value, each.secure) for each in own))
+        found = _cookies_in(self._jar)
+        return tuple(
+            sorted(each for each in found if any(name.endswith(f".{each.domain.lstrip('.')}") for name in names))
+        )
+
+    @property
+    def cookies_for_browser(self) -> list[Cookie]:
+        return cookies_for_browser(self._jar, self._hosts)
+
+    def take_from_browser(self, cookies: Collection[Cookie], given: Collection[Cookie]) -> None:
+        """Replaces the jar's cookies. Those that were `given` from the login's own header are not kept twice."""
+        from_header = {*given} - {*self.cookies_for_browser}
+        self.hide(_tokens_among(self._jar))  # the page may still show one that it has renewed
+        own = (each for each in cookies if each not in from_header)
+        self.restore(each if "." in each.domain else replace(each, domain=f"{each.domain}.local") for each in own)
 
     def restore(self, cookies: Iterable[Cookie]) -> None:
         self._jar.clear()
         for each in cookies:
-            cookie = create_cookie(each.name, each.value or "", domain=each.domain, path=each.path, secure=each.secure)
+            options = {"secure": each.secure, "rest": {"HttpOnly": None} if each.http_only else {}}
+            cookie = create_cookie(each.name, each.value or "", domain=each.domain, path=each.path, **options)
             cookie.domain_specified = each.domain.startswith(".")
             self._jar.set_cookie(cookie)
 
@@ -148,18 +178,61 @@ class HttpAuth:
                     return header
         return None
 
-    def masked(self, page: URLData) -> URLData:
+    def hide(self, tokens: Iterable[str]) -> None:
+        """Counts these among its secrets from now on."""
+        self._tokens.update(tokens)
+
+    @property
+    def secrets(self) -> set[str]:
+        secrets = [*self.login.hidden, *self._headers.values(), *self.typed.values(), *self._tokens]
+        secrets += [part for value in self._headers.values() for part in re.findall(r"[ =]([^\s;]+)", value)]
+        return {*filter(None, secrets), *_tokens_among(self._jar)}
+
+    def masked(self, page: URLData, *, is_rendered: bool = False) -> URLData:
         """Hides the login's secrets in a page. Pages repeat tokens and session ids, and entries would publish them."""
         url, body, headers = page.url, page.body, dict(page.headers)
-        for secret in sorted(self._spellings(), key=len, reverse=True):
+        for secret in _spellings(self.secrets, SHORTEST_MASKED, _BROWSER_SPELLERS if is_rendered else _SPELLERS):
             url, body = url.replace(secret, MASK), body.replace(secret.encode(), MASK.encode())
             headers = {name: value.replace(secret, MASK) for name, value in headers.items()}
-        # A password may well be the site's own name.
-        return replace(page, url=url if self.covers(url) else page.url, body=body, headers=headers)
+        if not url.startswith(origin_of(page.url)):  # a password may well be the site's own name
+            url = page.url
+        # Where a step has put it, a secret of any length is known for one.
+        for secret in _spellings(self.typed.values() if is_rendered else (), 1, _BROWSER_SPELLERS):
+            url = re.sub(rf"(?<==){re.escape(secret)}(?=&|$)", MASK, url)
+            field = rb'(<input\b[^<>]*? value=")' + re.escape(secret.encode()) + b'(?=")'
+            body = re.sub(field, rb"\1" + MASK.encode(), body)
+        return replace(page, url=url, body=body, headers=headers)
 
-    def _spellings(self) -> set[str]:
-        secrets = [*self.login.hidden, *self._headers.values()]
-        secrets += [part for value in self._headers.values() for part in re.findall(r"[ =]([^\s;]+)", value)]
-        secrets += [c.value for c in self._jar if c.value and (is_secret(c.name) or _RANDOM.fullmatch(c.value))]
-        spellers = (str, html.escape, quote, quote_plus, lambda text: json.dumps(text)[1:-1])
-        return {spell(secret) for secret in secrets if len(secret) >= _SHORTEST_MASKED for spell in spellers}
+    def masked_message(self, message: str) -> str:
+        """A message of the browser's, which may quote the page or an address."""
+        for secret in _spellings(self.secrets, _SHORTEST_TELLING, _BROWSER_SPELLERS):
+            for length in range(min(len(secret), len(message)), min(len(secret), _TELLING_START) - 1, -1):
+                message = message.replace(secret[:length], MASK)
+        return message
+
+    def is_given_away_by(self, text: str, tokens: Iterable[str]) -> bool:
+        """Whether the text holds one of its secrets, or one of these tokens."""
+        return any(each in text for each in _spellings({*self.secrets, *tokens}, _SHORTEST_TELLING, _BROWSER_SPELLERS))
+
+
+def _tokens_among(jar: RequestsCookieJar) -> list[str]:
+    values = (each.value for each in jar if each.value and (is_secret(each.name) or RANDOM.fullmatch(each.value)))
+    return [value for value in values if len(value) >= SHORTEST_MASKED]
+
+
+def _spellings(secrets: Iterable[str], shortest: int, spellers: Iterable[Speller]) -> list[str]:
+    """The longest first."""
+    found = {spell(secret) for secret in secrets if len(secret) >= shortest for spell in spellers}
+    return sorted(found, key=len, reverse=True)
+
+
+def _cookies_in(jar: RequestsCookieJar) -> Iterator[Cookie]:
+    for each in jar:
+        is_http_only = "httponly" in map(str.lower, vars(each)["_rest"])  # the jar keeps the site's own spelling
+        yield Cookie(each.domain, each.path, each.name, each.value, each.secure, is_http_only)
+
+
+def cookies_for_browser(jar: RequestsCookieJar, hosts: Collection[str]) -> list[Cookie]:
+    """Python files a host that has no dot under `.local`. `hosts` are those that may be such."""
+    bare = {f"{dot}{host}.local": host for host in hosts if "." not in host for dot in ("", ".")}
+    return [replace(each, domain=bare.get(each.domain, each.domain)) for each in _cookies_in(jar)]

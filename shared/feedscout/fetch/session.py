@@ -7,17 +7,28 @@ import json
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from functools import partial
 from http import HTTPStatus
 from typing import Generic, Protocol, TypeVar
 
+from feedscout.browser.job import Visit
 from feedscout.errors import CheckError, LoginError
 from feedscout.fetch.fetcher import LoginContext, Purpose, StatusError
-from feedscout.logins.base import Browse, LoginModule, LoginRefusedError
-from feedscout.logins.detect import LoginStatus, SignedOutClue, signed_out_clues
-from feedscout.model.credentials import FIRST_HOLD, MANUAL_TRIES, MAX_SECRET_BYTES, Cookie, Session
+from feedscout.logins.base import Browse, LoginModule, LoginRefusedError, ScriptedFormError, StepsLogin, Way
+from feedscout.logins.detect import (
+    LoginStatus,
+    SignedOutClue,
+    is_shell,
+    offers_sign_out,
+    signed_out_clues,
+    without_scripts,
+)
+from feedscout.logins.tokens import possible_tokens_of
+from feedscout.model.credentials import FIRST_HOLD, MANUAL_TRIES, MAX_SECRET_BYTES, Cookie, ScriptValue, Session
 from feedscout.model.records import fingerprint, to_record
 from feedscout.model.source import Source
 from feedscout.model.urldata import URLData
+from feedscout.text.address import is_same_site
 from feedscout.text.strings import one_line
 
 T = TypeVar("T")
@@ -27,6 +38,11 @@ _WAIT_AFTER_CRASH = timedelta(minutes=10)
 _MAYBE_SIGNED_OUT = (404, 419, 440)
 """Statuses that may mean an ended session: some sites answer 404 when signed out; 419 is Laravel's, 440 IIS's."""
 _NAME_LENGTH = 10
+_UNTIL_TRIAL = timedelta(minutes=10)
+"""A shell's first render comes in the next stage. A sign-in this recent belongs to the same check."""
+
+InBrowser = Callable[[ScriptedFormError], bool]
+"""Signs in through a browser, and answers as `LoginModule.sign_in` does."""
 
 
 class SignedOutError(CheckError):
@@ -70,15 +86,24 @@ class LoginSession(Generic[A]):
         self._has_session = self._login.has_password or self._login.keeps_cookies
         self._session = context.store.session(login_hash) if self._has_session else Session()
         self.auth.restore(self._session.cookies)
+        self.script_values = self._session.script_values
         self._is_confirmed = self._is_retry = False
         self._appearance: _Appearance | None = None
 
-    def run(self, source: Source, purpose: Purpose, request: Callable[[], T], browse: Browse) -> T:
+    def run(
+        self,
+        source: Source,
+        purpose: Purpose,
+        request: Callable[[], T],
+        browse: Browse,
+        in_browser: InBrowser | None = None,
+    ) -> T:
         """Makes a request, which must hand its reply to `check_reply`. Raises LoginError, or the request's errors."""
+        sign_in = partial(self._sign_in, source, browse, in_browser)
         if self._login.has_password and not self._session.is_open and self.auth.covers(source.url):
             self._require_no_lockout()
             if self._login.signs_in and purpose is not Purpose.LINKED:
-                self._sign_in(browse)
+                sign_in()
         for is_last in (False, True):
             self._appearance, self._is_retry = None, is_last
             try:
@@ -86,55 +111,130 @@ class LoginSession(Generic[A]):
                 break
             except (SignedOutError, StatusError) as error:
                 if self._is_denied(error):
-                    if is_last or not self._renewed(purpose, browse):
+                    if is_last or not self._renewed(purpose, sign_in):
                         raise self._error_for(source, purpose, error) from None
-                elif not (self._may_mean_signed_out(source, purpose, error) and self._renewed(purpose, browse)):
+                elif not (self._may_mean_signed_out(source, purpose, error) and self._renewed(purpose, sign_in)):
                     raise
         if purpose is Purpose.WATCHED and self.auth.covers(source.url):
             # A 304 shows no page, so the last appearance stands.
-            appearance = self._appearance or _last_appearance(self._session, source.url) or _Appearance()
-            self._save(_with_appearance(self._session, source.url, appearance))
+            appearance = self._appearance or _last_appearance(self._session, source) or _Appearance()
+            self._save(_with_appearance(self._session, source, appearance))
         return result
 
-    def check_reply(self, source: Source, purpose: Purpose, reply: URLData | str) -> None:
-        """Raises SignedOutError if a page, or the address that a redirect leads to, shows that we are signed out."""
-        login, url = self._login, reply if isinstance(reply, str) else reply.url
+    def check_reply(self, source: Source, purpose: Purpose, reply: URLData | str, visit: Visit | None = None) -> None:
+        """Raises SignedOutError if a page, or the address that a redirect leads to, shows that we are signed out.
+
+        A rendered page comes with its `visit`.
+        """
+        url = visit.url if visit else reply if isinstance(reply, str) else reply.url
         if not self.auth.covers(source.url):
             return
-        if url != source.url and login.leads_to_sign_in(url) and not login.leads_to_sign_in(source.url):
-            raise SignedOutError("the site sent us to its sign-in page")
+        if visit or not isinstance(self._login, StepsLogin):  # steps begin at the sign-in page
+            self._check_address(source, url)
         if isinstance(reply, str):
             return
-        status = login.status(reply, is_watched=purpose is Purpose.WATCHED and not source.is_file)
+        if visit:
+            self._judge(source, purpose, without_scripts(reply), visit)
+        elif purpose is Purpose.WATCHED and self._has_session and source.may_use_browser and not source.is_file:
+            self._judge_what_may_be_a_shell(source, reply)
+        else:
+            self._judge(source, purpose, reply)
+
+    def check_failed_render(self, source: Source, error: CheckError, visit: Visit | None) -> None:
+        """Raises SignedOutError if that is why the page failed in a browser."""
+        status = error.status if isinstance(error, StatusError) else None
+        is_stopped = isinstance(error, StatusError) and (error.is_bot_check or error.is_rate_limit)
+        if is_stopped or not (self._login.keeps_cookies and self.auth.covers(source.url)):
+            return
+        is_denial = status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
+        if is_denial and isinstance(error, StatusError) and is_same_site(source.url, error.url):
+            raise SignedOutError(str(error))
+        if visit:
+            self._check_address(source, visit.url)
+            if visit.shows_form and not self._login.has_proof:
+                raise SignedOutError("the site shows its sign-in form")
+            usual = _usual_clues(self._session, source)
+            is_newly_denied = visit.was_denied and SignedOutClue.DENIED not in usual
+            is_newly_offered = (visit.shows_form or visit.offers_sign_in) and SignedOutClue.HINT not in usual
+            if (is_denial or is_newly_denied or is_newly_offered) and self._may_renew:
+                raise SignedOutError("the page no longer looks as it does to a member")
+
+    def keep(self, values: Iterable[ScriptValue]) -> None:
+        """Replaces what the session holds for the site's scripts."""
+        self.script_values = tuple(sorted(values)) if self._login.keeps_cookies else ()
+
+    def save_cookies(self) -> None:
+        """Saves the cookies and tokens that the site has renewed."""
+        self._save(self._session)
+
+    def _check_address(self, source: Source, url: str) -> None:
+        asked = source.url + (source.render.fragment if source.render else "")
+        if (
+            url not in (source.url, asked)
+            and self._login.leads_to_sign_in(url)
+            and not self._login.leads_to_sign_in(asked)
+        ):
+            raise SignedOutError("the site sent us to its sign-in page")
+
+    def _judge(self, source: Source, purpose: Purpose, page: URLData, visit: Visit | None = None) -> None:
+        login = self._login
+        status = login.status(page, is_watched=purpose is Purpose.WATCHED and not source.is_file)
+        if visit and login.keeps_cookies and not login.has_proof:  # the browser knows which form is shown
+            is_shown = visit.shows_form and not offers_sign_out(page)
+            status = LoginStatus.OUT if is_shown else LoginStatus.DOUBTFUL if status is LoginStatus.OUT else status
         if status is LoginStatus.OUT:
             raise SignedOutError("the site shows its sign-in form, or not the text of `signed_in`")
         if purpose is Purpose.WATCHED:
-            self._appearance = self._accepted_appearance(source, reply, status)
+            self._appearance = self._accepted_appearance(source, page, status, visit)
 
-    def save_cookies(self) -> None:
-        """Saves the cookies that the site has renewed."""
-        self._save(self._session)
+    def _judge_what_may_be_a_shell(self, source: Source, page: URLData) -> None:
+        """Lets a shell pass where members are known to get one, so that a browser can tell. This needs a parser."""
+        last = _last_appearance(self._session, source)
+        was_one = last is not None and SignedOutClue.SHELL in last.clues
+        try:
+            self._judge(source, Purpose.WATCHED, page)
+        except SignedOutError:
+            is_known = len(_opened_pages(self._session)) < len(self._session.pages)
+            is_expected = (was_one and not last.is_signed_in) if last else (is_known or self._has_tried)
+            if not ((is_expected or self._is_confirmed) and is_shell(page)):
+                raise
+            self._appearance = _Appearance(False, frozenset({SignedOutClue.NO_SIGN_OUT, SignedOutClue.SHELL}))
+            return
+        is_one = is_shell(page) if last is None or (was_one and self._session.refusals) else was_one
+        if is_one and self._appearance:
+            self._appearance = replace(self._appearance, clues=self._appearance.clues | {SignedOutClue.SHELL})
 
-    def _accepted_appearance(self, source: Source, page: URLData, status: LoginStatus) -> _Appearance:
+    def _accepted_appearance(
+        self, source: Source, page: URLData, status: LoginStatus, visit: Visit | None
+    ) -> _Appearance:
         """Compares the page with how it last appeared, and raises SignedOutError if the session seems to have ended.
 
         A page that is doubtful even right after signing in is so for every member, and is accepted.
         """
-        login, last = self._login, _last_appearance(self._session, source.url)
-        is_usual = (not last.is_signed_in or self._is_confirmed) if last else (self._has_tried or not login.signs_in)
+        login, last = self._login, _last_appearance(self._session, source)
+        is_trial = last is None and self._follows_its_shell(source)
+        is_first = self._has_tried or is_trial or not login.signs_in
+        is_usual = (not last.is_signed_in or self._is_confirmed) if last else is_first
         if status is LoginStatus.DOUBTFUL and not is_usual:
             raise SignedOutError("the page offers to sign in, as it did not before")
         is_guessed = login.keeps_cookies and not login.has_proof and not source.is_file
-        appearance = _Appearance(
-            status is LoginStatus.IN, signed_out_clues(page, source.url) if is_guessed else frozenset()
-        )
-        new = appearance.clues - _usual_clues(self._session, source.url)
+        clues = signed_out_clues(page, source.url) if is_guessed else frozenset()
+        denied = {SignedOutClue.DENIED} if visit and visit.was_denied and login.keeps_cookies else set()
+        appearance = _Appearance(status is LoginStatus.IN, clues | denied)
+        new = (denied if is_trial else appearance.clues) - _usual_clues(self._session, source)
         has_lost_sign_out = last is not None and SignedOutClue.NO_SIGN_OUT in new
         is_quietly_refused = has_lost_sign_out and SignedOutClue.HINT in new and not self._is_confirmed
-        # Signing in again settles a new clue. A cookies login cannot do that, so for it only the surest clue counts.
-        if (is_quietly_refused or (new and self._may_renew)) if login.signs_in else has_lost_sign_out:
+        # Signing in again settles a new clue. A cookies login cannot do that, so for it only the surest clues count.
+        is_sure = has_lost_sign_out or (last is not None and SignedOutClue.DENIED in new)
+        if (is_quietly_refused or (new and self._may_renew)) if login.signs_in else is_sure:
             raise SignedOutError("the page no longer looks as it does to a member")
         return appearance
+
+    def _follows_its_shell(self, source: Source) -> bool:
+        """Whether this renders a page whose shell has just been fetched with a new session."""
+        plain, tried = _last_appearance(self._session, replace(source, render=None)), self._session.tried_at
+        is_new = tried is not None and timedelta(0) <= self._now() - tried < _UNTIL_TRIAL
+        return is_new and _is_rendered(source) and plain is not None and SignedOutClue.SHELL in plain.clues
 
     def _may_mean_signed_out(self, source: Source, purpose: Purpose, error: CheckError) -> bool:
         is_odd = isinstance(error, StatusError) and error.status in _MAYBE_SIGNED_OUT and self.auth.covers(error.url)
@@ -157,18 +257,19 @@ class LoginSession(Generic[A]):
         tried = self._session.tried_at
         return tried is not None and self._context.since <= tried <= self._now()
 
-    def _renewed(self, purpose: Purpose, browse: Browse) -> bool:
+    def _renewed(self, purpose: Purpose, sign_in: Callable[[], None]) -> bool:
         """Gets a new session if it may, and returns whether it did."""
         if not self._login.signs_in:
             return False
         old, self._session = self._session, self._context.store.session(self._hash)
         if self._session.is_open and self._session.tried_at != old.tried_at:  # another worker has signed in
             self.auth.restore(self._session.cookies)
+            self.script_values = self._session.script_values
             return True
         if purpose is Purpose.LINKED or (self._has_tried and self._session.is_open):
             return False
         self._require_no_lockout()
-        self._sign_in(browse)
+        sign_in()
         return True
 
     def _require_no_lockout(self) -> None:
@@ -178,11 +279,19 @@ class LoginSession(Generic[A]):
         if session.refusal and (self._has_tried or (is_held and not may_pass)):
             raise LoginError(session.refusal, session.held_until)
 
-    def _sign_in(self, browse: Browse) -> None:
+    def _sign_in(self, source: Source, browse: Browse, in_browser: InBrowser | None) -> None:
         before = replace(self._session, is_open=False, tried_at=self._now(), held_until=None)
+        has_worked = _opened_pages(before) and not (before.by_browser or before.refusals)
+        way = Way.BROWSER if in_browser and _is_rendered(source) else Way.PLAIN if has_worked else Way.EITHER
+        self.script_values, by_browser = (), False
         self._save(replace(before, refusal="a sign-in did not finish", held_until=self._now() + _WAIT_AFTER_CRASH))
         try:
-            self._is_confirmed = self._login.sign_in(browse, self.auth.origin, self._now)
+            try:
+                self._is_confirmed = self._login.sign_in(browse, self.auth.origin, self._now, way)
+            except ScriptedFormError as need:
+                if in_browser is None:
+                    raise
+                self._is_confirmed, by_browser = in_browser(need), True
         except LoginRefusedError as refusal:
             raise self._refused(str(refusal)) from None
         except CheckError as error:
@@ -190,18 +299,18 @@ class LoginSession(Generic[A]):
             if isinstance(error, StatusError) and (error.is_rate_limit or error.retry_after):
                 raise
             raise LoginError(str(error)) from None
-        self._save(replace(before, is_open=True, refusal=None))
+        self._save(replace(before, is_open=True, by_browser=by_browser, refusal=None))
 
     def _error_for(self, source: Source, purpose: Purpose, error: CheckError) -> CheckError:
         """The error for a denied request. It blames the login only on evidence, as that stops its other watches."""
-        login, pages = self._login, self._session.pages
+        login, pages = self._login, _opened_pages(self._session)
         may_be_missing = isinstance(error, StatusError) and login.keeps_cookies and source.is_file
         may_be_closed = purpose is Purpose.CRAWL and (login.signs_in or not login.has_password or bool(pages))
         if purpose is Purpose.LINKED or may_be_closed or may_be_missing:
             return error
         if not login.has_password:
             return LoginError(f"{login.refusal} ({error})")
-        if self._is_confirmed or (pages and _last_appearance(self._session, source.url) is None):
+        if self._is_confirmed or (pages and _last_appearance(self._session, source) is None):
             held_until = None if login.signs_in else self._now() + FIRST_HOLD
             return LoginError(f"the login works, but not for this address ({error})", held_until)
         return self._refused(f"{login.refusal} ({error})")
@@ -211,7 +320,7 @@ class LoginSession(Generic[A]):
         return LoginError(reason, self._session.held_until)
 
     def _save(self, session: Session) -> None:
-        session = _within_size_limit(replace(session, cookies=self.auth.cookies))
+        session = _within_size_limit(replace(session, cookies=self.auth.cookies, script_values=self.script_values))
         if self._has_session and session != self._session:
             # A worker that only read pages must not undo a later sign-in or refusal.
             is_stale = session.tried_at == self._session.tried_at != self._context.store.session(self._hash).tried_at
@@ -221,37 +330,66 @@ class LoginSession(Generic[A]):
 
 
 def _within_size_limit(session: Session) -> Session:
-    """Drops the largest cookies until the session fits the vault. At worst, every check then signs in."""
-    while session.cookies and len(json.dumps(to_record(session))) > MAX_SECRET_BYTES:
-        largest = max(session.cookies, key=lambda cookie: len(cookie.name + (cookie.value or "")))
-        session = replace(session, cookies=tuple(cookie for cookie in session.cookies if cookie != largest))
+    """Drops values until the session fits the vault, the largest first. At worst, every check then signs in.
+
+    Headers go before all else, as they only spare renders; then the stored values that hold no token.
+    """
+
+    def worth(each: Cookie | ScriptValue) -> tuple[int, int]:
+        rank = 2 if isinstance(each, Cookie) else 0 if each.place == "header" else 2 if possible_tokens_of(each) else 1
+        return rank, -len(each.name + (each.value or ""))
+
+    while (session.cookies or session.script_values) and len(json.dumps(to_record(session))) > MAX_SECRET_BYTES:
+        kept: list[Cookie | ScriptValue] = [*session.cookies, *session.script_values]
+        least = min(kept, key=worth)
+        session = replace(
+            session,
+            cookies=tuple(each for each in session.cookies if each != least),
+            script_values=tuple(each for each in session.script_values if each != least),
+        )
     return session
 
 
-def _last_appearance(session: Session, url: str) -> _Appearance | None:
-    key = _page_key(session, url)
+def _is_rendered(source: Source) -> bool:
+    return source.render is not None and not source.is_file
+
+
+def _opened_pages(session: Session) -> list[str]:
+    """The keys of the pages that have shown the login to work, which no shell does."""
+    return [key for key in session.pages if SignedOutClue.SHELL not in key[_NAME_LENGTH:]]
+
+
+def _last_appearance(session: Session, source: Source) -> _Appearance | None:
+    key = _page_key(session, source)
     return _Appearance(session.pages[key], frozenset(map(SignedOutClue, key[_NAME_LENGTH:]))) if key else None
 
 
-def _usual_clues(session: Session, url: str) -> frozenset[SignedOutClue]:
+def _usual_clues(session: Session, source: Source) -> frozenset[SignedOutClue]:
     """The clues that are normal for a page. A new page should offer to sign out if another of the site's does."""
-    if appearance := _last_appearance(session, url):
+    if appearance := _last_appearance(session, source):
         return appearance.clues
     is_offered = any(SignedOutClue.NO_SIGN_OUT not in key[_NAME_LENGTH:] for key in session.pages)
     return frozenset(() if is_offered else (SignedOutClue.NO_SIGN_OUT,))
 
 
-def _with_appearance(session: Session, url: str, appearance: _Appearance) -> Session:
-    """Records how a page appeared. A session must fit the vault, so the clues are letters after the page's name."""
-    old, new = _page_key(session, url), _page_name(url) + "".join(sorted(appearance.clues))
-    pages = {key: value for key, value in session.pages.items() if key != old or key == new}
-    return replace(session, pages=pages).opened(new, appearance.is_signed_in)
+def _with_appearance(session: Session, source: Source, appearance: _Appearance) -> Session:
+    """Records how a page appeared. A session must fit the vault, so the clues are letters after the page's name.
+
+    A shell is no proof that the login works, so it ends no run of refusals.
+    """
+    old, new = _page_key(session, source), _page_name(source) + "".join(sorted(appearance.clues))
+    session = replace(session, pages={key: value for key, value in session.pages.items() if key != old or key == new})
+    record = session.with_page if SignedOutClue.SHELL in appearance.clues else session.opened
+    return record(new, appearance.is_signed_in)
 
 
-def _page_key(session: Session, url: str) -> str | None:
-    name = _page_name(url)
+def _page_key(session: Session, source: Source) -> str | None:
+    name = _page_name(source)
     return next((key for key in session.pages if key.startswith(name)), None)
 
 
-def _page_name(url: str) -> str:
-    return fingerprint(url)[:_NAME_LENGTH]
+def _page_name(source: Source) -> str:
+    """A page looks different in a browser, and different again by its route and after other steps."""
+    render = source.render if _is_rendered(source) else None
+    shown = [render.fragment, [to_record(step) for step in render.steps]] if render else []
+    return fingerprint(source.url, *shown)[:_NAME_LENGTH]

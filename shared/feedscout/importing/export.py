@@ -8,7 +8,7 @@ import yaml
 from lxml import etree
 
 from feedscout.document import document_of
-from feedscout.importing.native import KEYS_WITH_VARIABLES, VARIABLE
+from feedscout.importing.native import VARIABLE, may_hold_variables
 from feedscout.importing.syntax import TAG
 from feedscout.model.watch import WATCH_KEYS, UserURL
 from feedscout.text.strings import one_line
@@ -49,16 +49,16 @@ def yaml_of(watches: Sequence[UserURL], invalid: Sequence[str] = ()) -> bytes:
 def _document(watch: UserURL) -> dict[str, Any]:
     given = {key: value for key, value in document_of(watch).items() if getattr(watch, key) != WATCH_KEYS[key].default}
     nested = (key for key in given if isinstance(given[key], dict | list))
-    return given | {key: _tagged_and_escaped(given[key], has_variables=key in KEYS_WITH_VARIABLES) for key in nested}
+    return given | {key: _tagged_and_escaped(given[key], key) for key in nested}
 
 
-def _tagged_and_escaped(value: object, *, has_variables: bool) -> object:
+def _tagged_and_escaped(value: object, key: str, option: object = "") -> object:
     """Marks numbers and booleans for a YAML tag, and escapes `${NAME}`, so that the value reads back unchanged."""
     if isinstance(value, dict):
-        return {key: _tagged_and_escaped(part, has_variables=has_variables) for key, part in value.items()}
+        return {name: _tagged_and_escaped(part, key, name) for name, part in value.items()}
     if isinstance(value, list | tuple):
-        return [_tagged_and_escaped(part, has_variables=has_variables) for part in value]
-    if isinstance(value, str) and has_variables:
+        return [_tagged_and_escaped(part, key) for part in value]
+    if isinstance(value, str) and may_hold_variables(key, option):
         return VARIABLE.sub(r"$\g<0>", value)
     return _Option(value) if isinstance(value, int | float) else value
 

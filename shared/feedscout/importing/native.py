@@ -10,10 +10,11 @@ from feedscout.importing.fields import typed_mapping
 from feedscout.importing.job import Job, ParsedFile, job_from
 from feedscout.importing.syntax import TITLE_HINT, check_list_size, load_json, load_yaml
 from feedscout.model.credentials import SecretText, references_in
+from feedscout.model.watch import KEYS_WITH_SECRETS
 from feedscout.text.strings import key_spelling, one_line
 
 VARIABLE = re.compile(r"\$(\$?)\{([A-Za-z_]\w*)\}", re.ASCII)
-KEYS_WITH_VARIABLES = ("login", "headers")
+KEYS_WITH_VARIABLES = KEYS_WITH_SECRETS
 
 
 def documents_in(data: bytes, *, is_json: bool) -> list[object]:
@@ -62,6 +63,11 @@ def _fill(document: object, job: Job) -> None:
                 job.note(f"it uses your secret {one_line(name, 64)}")
 
 
+def may_hold_variables(key: str, option: object) -> bool:
+    """Of `render`, only a step's value may. A selector stands in the table, where no variable's value belongs."""
+    return key_spelling(option) == "value" if key == "render" else key in KEYS_WITH_VARIABLES
+
+
 def with_variables(value: object, key: str, environment: Mapping[str, str] | None) -> object:
     """Expands `${NAME}` and unescapes `$${NAME}` in the value of a key. An import has no `environment`."""
 
@@ -77,8 +83,14 @@ def with_variables(value: object, key: str, environment: Mapping[str, str] | Non
             raise InputError(f"{key}: the environment variable {name} is {problem}")
         return environment[name]
 
+    def part_of(name: object, part: object) -> object:
+        is_literal = isinstance(part, str) and not may_hold_variables(key, name)
+        return part if is_literal else with_variables(part, key, environment)
+
     if isinstance(value, Mapping):
-        return {name: with_variables(part, key, environment) for name, part in value.items()}
+        return {name: part_of(name, part) for name, part in value.items()}
+    if isinstance(value, list) and key == "render":
+        return [part_of("", part) for part in value]
     if not isinstance(value, str):
         return value
     text = VARIABLE.sub(replacement, value)

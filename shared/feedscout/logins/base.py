@@ -5,10 +5,12 @@ from base64 import b64encode
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
+from enum import Enum, auto
 from typing import ClassVar
 
 from feedscout.errors import CheckError, InputError
 from feedscout.logins.detect import LoginStatus, is_sign_in_url, login_status_of
+from feedscout.model.credentials import WRONG_PASSWORD
 from feedscout.model.headers import is_header_value
 from feedscout.model.source import Source
 from feedscout.model.urldata import URLData
@@ -17,8 +19,30 @@ Browse = Callable[[Source], URLData]
 """Makes a request with the session's cookies, and follows its redirects."""
 
 
+class Way(Enum):
+    """How to sign in where both plain requests and a browser might do."""
+
+    PLAIN = auto()
+    """That has worked before."""
+    EITHER = auto()
+    BROWSER = auto()
+    """The session is for one, and scripts may keep a part of it that only they can make."""
+
+
 class LoginRefusedError(CheckError):
     """The site did not take the credentials, so sending them again soon could lock the account."""
+
+
+class UnhandledFormError(CheckError):
+    """The address of a form takes no form, so no password has been tried. A script may send it in another way."""
+
+
+class ScriptedFormError(CheckError):
+    """The sign-in page may have a form that only a browser can fill in. No password has been tried."""
+
+    def __init__(self, message: str, page: URLData) -> None:
+        super().__init__(message)
+        self.page = page
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -50,10 +74,10 @@ class LoginModule:
         """The headers for each request to the watch's own origin."""
         return {}
 
-    def sign_in(self, browse: Browse, origin: str, now: Callable[[], datetime]) -> bool:
+    def sign_in(self, browse: Browse, origin: str, now: Callable[[], datetime], way: Way = Way.EITHER) -> bool:
         """Signs in, for a kind that `signs_in`. Returns whether the site confirmed it, rather than just not refusing.
 
-        Raises LoginRefusedError, or CheckError for a fault that may pass.
+        Raises LoginRefusedError, ScriptedFormError, or CheckError for a fault that may pass.
         """
         raise NotImplementedError
 
@@ -72,9 +96,17 @@ class LoginModule:
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
+class StepsLogin(LoginModule):
+    """Stands for the login of a watch that has none, but types secrets in its browser steps."""
+
+    name = "steps"
+    refusal = "the watch's steps do not sign us in"
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
 class _WithPassword(LoginModule):
     secrets = ("password",)
-    refusal = "the site refused the user name and password"
+    refusal = WRONG_PASSWORD
     has_password = True
 
     username: str

@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from enum import Enum, StrEnum, auto
 from html import unescape
 from urllib.parse import urlsplit
 
-from feedscout.logins.vocabulary import SIGN_IN_WORDS, SIGN_OUT_WORDS
+from feedscout.errors import CheckError
+from feedscout.model.credentials import FieldNames
 from feedscout.model.urldata import URLData
 from feedscout.text.address import resolve
+from feedscout.text.sign_in_words import SIGN_IN_WORDS, SIGN_OUT_WORDS
 
 _SIGN_OUT = re.compile(
     rf"<(?:a|form|button)\s[^<>]{{0,500}}?{SIGN_OUT_WORDS}"
@@ -21,6 +24,8 @@ _HINT = re.compile(
     r"|SAMLRequest|session[^<>.]{0,20}?(?:expired|timed out)".encode(),
     re.IGNORECASE,
 )
+_SCRIPT_TAG = re.compile(rb"<script", re.IGNORECASE)
+_UNSHOWN = re.compile(rb"<(script|template)\b[^<>]*+>.*?(?:</\1|\Z)", re.IGNORECASE | re.DOTALL)
 _HREF = re.compile(rb"href=[\"']?([^\"'\s<>]{1,500})", re.IGNORECASE)
 _SIGN_IN = re.compile(SIGN_IN_WORDS, re.IGNORECASE)
 _SIGN_IN_PATH = re.compile(
@@ -44,11 +49,45 @@ class SignedOutClue(StrEnum):
     MOVED = "m"
     HINT = "h"
     """The page speaks of signing in, or of a session that has ended."""
+    DENIED = "d"
+    """In a browser, one of its requests for data got a 401."""
+    SHELL = "s"
+    """No clue, but a mark: the plain page is left to scripts, so it says nothing of the session."""
 
 
 def is_sign_in_url(url: str) -> bool:
     """Whether a whole step of the path means signing in. /help/login-problems is an article."""
-    return _SIGN_IN_PATH.search(urlsplit(url).path) is not None
+    return any(_SIGN_IN_PATH.search(path) for path in (urlsplit(url).path, route_of(url)))
+
+
+def route_of(url: str) -> str:
+    """The path in the fragment, for an app that routes by it: /login for /#/login?next=1."""
+    route = urlsplit(url).fragment.removeprefix("!").partition("?")[0]
+    return route.rstrip("/") if route.startswith("/") else ""
+
+
+def has_script_tag(page: URLData) -> bool:
+    return _SCRIPT_TAG.search(page.body) is not None
+
+
+def is_shell(page: URLData) -> bool:
+    """Whether scripts have yet to draw the page, so that it may look the same to everyone."""
+    if not has_script_tag(page) or _PASSWORD_FIELD.search(page.body):
+        return False
+    from feedscout.blocked.detect import may_be_unfinished, shows_nothing  # an unchanged check needs no parser
+    from feedscout.page.content_types import read
+    from feedscout.page.page import Page
+
+    try:
+        content = read(page)
+    except CheckError:
+        return False
+    return isinstance(content, Page) and (shows_nothing(content) or may_be_unfinished(content))
+
+
+def without_scripts(page: URLData) -> URLData:
+    """An app's scripts hold the wording for members and for visitors alike."""
+    return replace(page, body=_UNSHOWN.sub(b"", page.body))
 
 
 def offers_sign_out(page: URLData) -> bool:
@@ -58,7 +97,7 @@ def offers_sign_out(page: URLData) -> bool:
 def login_status_of(page: URLData, leads_to_sign_in: Callable[[str], bool]) -> LoginStatus:
     """Judges a page. Mixed evidence is only DOUBTFUL: some sites keep a sign-in box or link on every page."""
     if _PASSWORD_FIELD.search(page.body):
-        from feedscout.logins.html_forms import FieldNames, forms_of  # BeautifulSoup is slow to import
+        from feedscout.logins.html_forms import forms_of  # BeautifulSoup is slow to import
 
         if forms := [form for form in forms_of(page, FieldNames()) if form.password]:
             is_sign_in = any(form.username or leads_to_sign_in(form.action) for form in forms)

@@ -11,8 +11,17 @@ from typing import TYPE_CHECKING, Self
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from feedscout.errors import CheckError, InputError
-from feedscout.logins.base import Browse, LoginModule, LoginRefusedError
-from feedscout.logins.detect import LoginStatus, is_sign_in_url, login_status_of, offers_sign_out
+from feedscout.logins.base import Browse, LoginModule, LoginRefusedError, ScriptedFormError, UnhandledFormError, Way
+from feedscout.logins.detect import (
+    LoginStatus,
+    has_script_tag,
+    is_shell,
+    is_sign_in_url,
+    login_status_of,
+    offers_sign_out,
+    route_of,
+)
+from feedscout.model.credentials import NO_PASSWORD_FORM, WRONG_PASSWORD, FieldNames, password_would_leave, why_refused
 from feedscout.model.source import Source
 from feedscout.model.urldata import URLData
 from feedscout.text.address import WEB_SCHEMES, host_of, is_same_origin, origin_of, without_fragment
@@ -22,6 +31,7 @@ if TYPE_CHECKING:
     from feedscout.logins.html_forms import PageForm
 
 _RETURN_PARAMETERS = ("next", "return", "redirect", "continue", "dest", "came_from", "goto", "url")
+_SENT_BY_SCRIPT = "the sign-in form is sent by a script"
 _ADVICE = "totp: give the key that the site shows beside its QR code, or the otpauth:// address; not a six-digit code"
 
 
@@ -62,7 +72,7 @@ class FormLogin(LoginModule):
 
     name = "form"
     secrets = ("password", "totp")
-    refusal = "the site refused the user name and password"
+    refusal = WRONG_PASSWORD
     has_password = keeps_cookies = signs_in = True
 
     url: str
@@ -93,6 +103,7 @@ class FormLogin(LoginModule):
         own, other = urlsplit(self.url), urlsplit(url)
         needed = {pair for pair in parse_qsl(own.query) if not pair[0].lower().startswith(_RETURN_PARAMETERS)}
         is_same_path = (own.netloc, own.path.rstrip("/")) == (other.netloc, other.path.partition(";")[0].rstrip("/"))
+        is_same_path = is_same_path and route_of(self.url) in ("", route_of(url))
         return (is_same_path and needed <= set(parse_qsl(other.query))) or is_sign_in_url(url)
 
     def status(self, page: URLData, *, is_watched: bool) -> LoginStatus:
@@ -100,29 +111,42 @@ class FormLogin(LoginModule):
             return LoginStatus.IN
         return LoginStatus.OUT if self.signed_in and is_watched else login_status_of(page, self.leads_to_sign_in)
 
-    def sign_in(self, browse: Browse, origin: str, now: Callable[[], datetime]) -> bool:
-        page = browse(Source(url=self.url))
+    def sign_in(self, browse: Browse, origin: str, now: Callable[[], datetime], way: Way = Way.EITHER) -> bool:
+        first = page = browse(Source(url=without_fragment(self.url)))
         form = next((form for form in self._forms(page) if form.password or (form.username and form.score >= 0)), None)
         has_left = not self.leads_to_sign_in(page.url) and is_same_origin(origin, page.url)
+        has_left = has_left and page.url != without_fragment(self.url)
+        if has_script_tag(page) and (way is Way.BROWSER or (form is None and not has_left and is_shell(page))):
+            raise ScriptedFormError("the sign-in page needs JavaScript", page)
         if not (form and form.password) and (offers_sign_out(page) or (has_left and not form)):
             return offers_sign_out(page)  # the site still knows us
         if form is None:
-            raise CheckError(f"there is no sign-in form at {self.url}; if a script makes it, use a cookies login")
+            raise _for_a_browser(f"there is no sign-in form at {self.url}", first, page)
         sent: set[str] = set()
         while form:  # each round sends something new or raises
             answers = self._answers(form, sent, now())
-            page, last = browse(self._request(form, answers, page.url, origin)), form
+            if "password" not in sent and _is_sent_by_script(form, page, way):
+                raise ScriptedFormError(_SENT_BY_SCRIPT, first)
+            try:
+                page, last = browse(self._request(form, answers, page.url, origin)), form
+            except UnhandledFormError as error:
+                raise (error if "password" in sent else _for_a_browser(str(error), first, page)) from None
             sent.update(role for role in ("username", "password", "code") if getattr(form, role) in answers)
             form = self._next_form(page, last, sent)
+        if "password" not in sent and not (self.signed_in and self._shows_proof(page)):
+            raise _for_a_browser(NO_PASSWORD_FORM, first, page)
         return offers_sign_out(page) or (bool(self.signed_in) and self._shows_proof(page))
 
-    def _forms(self, page: URLData) -> list["PageForm"]:
-        from feedscout.logins.html_forms import FieldNames, forms_of  # BeautifulSoup is slow to import
-
-        names = FieldNames(
+    @property
+    def names(self) -> FieldNames:
+        return FieldNames(
             form=self.selector, username=self.username_field, password=self.password_field, code=self.totp_field
         )
-        return forms_of(page, names)
+
+    def _forms(self, page: URLData) -> list["PageForm"]:
+        from feedscout.logins.html_forms import forms_of  # BeautifulSoup is slow to import
+
+        return forms_of(page, self.names)
 
     def _next_form(self, page: URLData, last: "PageForm", sent: set[str]) -> "PageForm | None":
         """The form that the site still wants filled in, if any."""
@@ -138,21 +162,14 @@ class FormLogin(LoginModule):
                 return form
             if form.username and is_same and "password" not in sent:
                 return form
-        if "password" not in sent:
-            raise CheckError("the site took the user name but showed no form for the password")
         return None
 
     def _answers(self, form: "PageForm", sent: set[str], now: datetime) -> dict[str, str]:
-        if form.password and "password" in sent:
-            raise LoginRefusedError(f"{self.refusal}, or the one-time code" if "code" in sent else self.refusal)
-        if form.code and "code" in sent:
-            raise LoginRefusedError("the site refused the one-time code; check `totp` and this machine's clock")
-        if form.code and not form.password and sent:
-            if not self.totp:
-                raise LoginRefusedError("the site asks for a one-time code; give its key as `totp`")
+        asked = [role for role in ("username", "password", "code") if getattr(form, role)]
+        if refusal := why_refused(asked, sent, has_totp=bool(self.totp)):
+            raise LoginRefusedError(refusal)
+        if form.code and self.totp and not form.password and sent:
             return {form.code: Totp.read(self.totp).at(now)}
-        if not form.password and sent:
-            raise LoginRefusedError("the site refused the user name")
         code = Totp.read(self.totp).at(now) if self.totp and form.password else None
         answers = ((form.username, self.username), (form.password, self.password), (form.code, code))
         return {name: value for name, value in answers if name and value} | self.fields
@@ -160,12 +177,9 @@ class FormLogin(LoginModule):
     def _request(self, form: "PageForm", answers: dict[str, str], page_url: str, origin: str) -> Source:
         action = without_fragment(form.action)
         if not action.startswith(WEB_SCHEMES):
-            raise CheckError("the sign-in form is sent by a script; use a cookies login")
+            raise CheckError(_SENT_BY_SCRIPT)
         if not any(is_same_origin(given, action) for given in (origin, self.url)):
-            raise CheckError(
-                f"the sign-in form would send the password to {host_of(action)}; "
-                "if you trust that site, give its sign-in address as the login's `url`"
-            )
+            raise CheckError(password_would_leave(host_of(action)))
         pairs = [*((name, value) for name, value in form.values if name not in answers), *answers.items()]
         data = urlencode(pairs, encoding=form.encoding, errors="xmlcharrefreplace")
         headers = {"Referer": page_url}  # Django and others refuse a form without these
@@ -176,6 +190,19 @@ class FormLogin(LoginModule):
     def _shows_proof(self, page: URLData) -> bool:
         _, text = decoded(page.header("content-type"), page.body, page.url)
         return _folded(self.signed_in or "") in _folded(unescape(text))
+
+
+def _is_sent_by_script(form: "PageForm", page: URLData, way: Way) -> bool:
+    """With no method and no address, a form would put the password in the address bar, which no site means to."""
+    if not form.action.startswith(WEB_SCHEMES):
+        return True
+    is_likely = not form.has_action and has_script_tag(page) and (form.stops_its_submission or not form.is_post)
+    return is_likely and way is not Way.PLAIN
+
+
+def _for_a_browser(message: str, first: URLData, latest: URLData) -> CheckError:
+    """The error for a sign-in that cannot go on, which a browser may do better from the `first` page."""
+    return ScriptedFormError(message, first) if has_script_tag(latest) else CheckError(message)
 
 
 def _folded(text: str) -> str:

@@ -10,9 +10,18 @@ from soupsieve import SelectorSyntaxError
 
 from feedscout.cpu_limit import check_cpu_limit, cpu_limit
 from feedscout.errors import InputError
-from feedscout.logins.vocabulary import SIGN_IN_WORDS
+from feedscout.model.credentials import FieldNames
 from feedscout.model.urldata import URLData
 from feedscout.text.address import resolve
+from feedscout.text.sign_in_words import (
+    FOR_SIGNING_IN,
+    LIKELY_CODE,
+    OTHER_PURPOSE,
+    OTHER_WAY,
+    REMEMBER,
+    SURE_CODE,
+    USER_NAME,
+)
 from feedscout.text.strings import decoded
 
 MAX_PAGE_BYTES = 2_000_000
@@ -20,31 +29,14 @@ READING_SECONDS = 3.0
 _MAX_FORMS = 30
 
 _CONTROLS = ["input", "select", "textarea", "button"]
-_SIGN_IN = re.compile(rf"{SIGN_IN_WORDS}|session|auth(?!or)", re.IGNORECASE)
-_OTHER_PURPOSE = re.compile(r"regist|sign[-_ ]?up|create|newsletter|subscri|search|forgot|reset|recover", re.IGNORECASE)
-_NAME = re.compile(r"user|e-?mail|login|account|ident|benutzer|usuario|member|customer|\b(log|uid|name)\b", re.I)
-_OTHER_WAY = re.compile(r"\b(with|via|using)\b(?!.*(password|mail))|passkey|\b(sso|cancel|back|show)\b", re.IGNORECASE)
-_SURE_CODE = re.compile(
-    r"one[-_ ]?time|two[-_ ]?(factor|step)|authenticator|(?<![a-z\d])(t?otp|2fa|mfa)|(otp|2fa|mfa)(?![a-z\d]|-\d)"
-    r"|(otp|2fa|mfa)(code|token)",
-    re.IGNORECASE,
-)
-_LIKELY_CODE = re.compile(r"(?<![a-z])(code|token|pin)(?![a-z])|verif|passcode|authcode", re.IGNORECASE)
 
 warnings.filterwarnings("ignore", category=UnusualUsageWarning)
 _NOT_TYPED = {"hidden", "checkbox", "radio", "submit", "image", "button", "reset", "file"}
+_SCRIPTED = re.compile(
+    r"onsubmit=(?:(?!.*\b(?:if|submit)\b).*(?:return false|preventDefault))|(?:@|v-on:|x-on:)submit\.prevent"
+    r"|(?:data-)?ng-submit|\(ngsubmit\)|wire:submit|phx-submit|hx-post"
+)
 _HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden|left\s*:\s*-\d{3}", re.IGNORECASE)
-_REMEMBER = re.compile(r"remember|stay|keep|persist", re.IGNORECASE)
-
-
-@dataclass(frozen=True, kw_only=True)
-class FieldNames:
-    """The form and fields that the user has named, where the guess is wrong."""
-
-    form: str | None = None
-    username: str | None = None
-    password: str | None = None
-    code: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,6 +53,9 @@ class PageForm:
     is_code_sure: bool
     score: int
     """Above 0 if its wording says "sign in", and below if it says something else."""
+    has_action: bool
+    stops_its_submission: bool
+    """Its markup says that a script sends it instead of the browser."""
 
 
 class _TimeLimitedSoup(BeautifulSoup):
@@ -113,16 +108,18 @@ def _read(form: Tag, controls: list[Tag], names: FieldNames, page: URLData, base
     action = _attribute(button, "formaction") or _attribute(form, "action")
     present = {_attribute(tag, "name") for tag in controls}
     typed = [tag for tag in controls if tag.name == "input" and _is_typed_in(tag)]
-    sure_code = _first(typed, _SURE_CODE)
+    sure_code = _first(typed, SURE_CODE)
     passwords = [tag for tag in typed if _kind_of(tag) == "password" and tag is not sure_code]
     texts = [tag for tag in typed if _kind_of(tag) not in ("password", "search") and tag is not sure_code]
     score = _score(form, action, button)
     # Some sign-in forms say new-password only to keep browsers from filling them in.
     is_new = score <= 0 and any("new-password" in _attribute(tag, "autocomplete") for tag in passwords)
     password = passwords[0] if len(passwords) == 1 and not is_new and score >= 0 else None
-    code = sure_code or (_first(typed, _LIKELY_CODE) if len(typed) == 1 else None)
+    code = sure_code or (_first(typed, LIKELY_CODE) if len(typed) == 1 else None)
     above = [tag for tag in _before(typed, password) if any(tag is text for text in texts)] or texts
-    username = _first(above, _NAME) or _first(texts, _NAME) or (above[-1] if above and code is not above[-1] else None)
+    username = (
+        _first(above, USER_NAME) or _first(texts, USER_NAME) or (above[-1] if above and code is not above[-1] else None)
+    )
     is_only_a_name = not passwords and len(texts) == 1
 
     def named(own: str | None, guess: Tag | None) -> str | None:
@@ -138,6 +135,8 @@ def _read(form: Tag, controls: list[Tag], names: FieldNames, page: URLData, base
         code=named(names.code, code),
         is_code_sure=sure_code is not None or names.code in present,
         score=1 if names.form and form in form.find_parents()[-1].select(names.form) else score,
+        has_action=action not in ("", "#"),
+        stops_its_submission=any(_SCRIPTED.match(f"{name}={_attribute(form, name)}") for name in form.attrs),
     )
 
 
@@ -147,8 +146,8 @@ def _button_among(controls: list[Tag]) -> Tag | None:
 
     def rank(button: Tag) -> tuple[bool, ...]:
         label = _label_of(button)
-        is_other = _OTHER_WAY.search(label) or (_OTHER_PURPOSE.search(label) and not _SIGN_IN.search(label))
-        return bool(is_other), id(button) in early, not _SIGN_IN.search(label)
+        is_other = OTHER_WAY.search(label) or (OTHER_PURPOSE.search(label) and not FOR_SIGNING_IN.search(label))
+        return bool(is_other), id(button) in early, not FOR_SIGNING_IN.search(label)
 
     return min((tag for tag in controls if _kind_of(tag) in ("submit", "image")), key=rank, default=None)
 
@@ -158,7 +157,7 @@ def _score(form: Tag, action: str, button: Tag | None) -> int:
     path = re.sub(r"(?i)sessions?/create", "session", action.partition("?")[0].rstrip("/"))
     whole = " ".join([path, _attribute(form, "id"), _attribute(form, "class"), _label_of(button)])
     scores = [
-        2 * bool(_SIGN_IN.search(wording)) - 3 * bool(_OTHER_PURPOSE.search(wording))
+        2 * bool(FOR_SIGNING_IN.search(wording)) - 3 * bool(OTHER_PURPOSE.search(wording))
         for wording in (_label_of(button), path.rpartition("/")[2], whole)
     ]
     return next((score for score in scores if score in (2, -3)), scores[-1])
@@ -183,7 +182,7 @@ def _sent_by(tag: Tag, button: Tag | None) -> list[tuple[str, str]]:
         return []
     if kind in ("checkbox", "radio"):
         # "Remember me" means fewer sign-ins.
-        is_ticked = tag.has_attr("checked") or (kind == "checkbox" and _REMEMBER.search(name))
+        is_ticked = tag.has_attr("checked") or (kind == "checkbox" and REMEMBER.search(name))
         return [(name, value if tag.has_attr("value") else "on")] if is_ticked else []
     if tag.name == "select":
         option = tag.find("option", selected=True) or tag.find("option")

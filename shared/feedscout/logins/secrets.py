@@ -10,6 +10,7 @@ from feedscout.logins import login_of, module_of, options_of
 from feedscout.model.credentials import MAX_SECRET_BYTES, Credentials, SecretText, Value
 from feedscout.model.headers import checked_headers, is_secret, plain_headers
 from feedscout.model.records import to_record
+from feedscout.model.step_secrets import replace_step_secrets
 from feedscout.model.watch import UserURL
 from feedscout.text.address import origin_of
 
@@ -23,6 +24,7 @@ def replace_secrets(watch: UserURL, replacer: Replacer) -> UserURL:
     def each(place: str, value: Any, is_hidden: bool) -> Any:
         return replacer(place, value) if is_hidden or isinstance(value, SecretText | dict) else value
 
+    watch = replace(watch, render=replace_step_secrets(watch.render, lambda place, _, value: replacer(place, value)))
     plain = plain_headers(watch.headers)
     headers = {name: each(f"headers: {name}", value, name not in plain) for name, value in watch.headers.items()}
     if watch.login is None:
@@ -40,7 +42,7 @@ def replace_secrets(watch: UserURL, replacer: Replacer) -> UserURL:
 
 
 def credentials_of(watch: UserURL, look_up: Callable[[str], str | None]) -> Credentials | None:
-    """Fills in a watch's login and secret headers, if any. Raises InputError for a missing or unusable secret."""
+    """Fills in a watch's login and other secrets, if any. Raises InputError for a missing or unusable secret."""
 
     def filled_in(place: str, value: Value) -> str:
         found = value if isinstance(value, str) else look_up(value["secret"])
@@ -48,9 +50,11 @@ def credentials_of(watch: UserURL, look_up: Callable[[str], str | None]) -> Cred
             raise InputError(f"{place}: there is no such secret", Remedy.SAVE_SECRET)
         return found
 
+    typed: dict[str, str] = {}
+    replace_step_secrets(watch.render, lambda place, name, value: typed.setdefault(name, filled_in(place, value)))
     plain, whole = plain_headers(watch.headers), replace_secrets(watch, filled_in)
     headers = {name: str(value) for name, value in checked_headers(whole.headers).items() if name not in plain}
-    if not (whole.login or headers):
+    if not (whole.login or headers or typed):
         return None
     try:
         own = module_of(whole.login).headers()
@@ -58,9 +62,9 @@ def credentials_of(watch: UserURL, look_up: Callable[[str], str | None]) -> Cred
         raise InputError(f"login: {error}") from None
     if "Authorization" in own and "authorization" in map(str.lower, headers):
         raise InputError("headers: the login sets Authorization; leave out one of the two")
-    credentials = Credentials(origin=origin_of(watch.url), login=whole.login, headers=headers)
+    credentials = Credentials(origin=origin_of(watch.url), login=whole.login, headers=headers, typed=typed)
     if len(json.dumps(to_record(credentials))) > MAX_SECRET_BYTES:
-        raise InputError(f"a watch's login and secret headers may take at most {MAX_SECRET_BYTES:,} bytes")
+        raise InputError(f"a watch's login and other secrets may take at most {MAX_SECRET_BYTES:,} bytes")
     return credentials
 
 

@@ -1,12 +1,13 @@
 """Defines how a watch refers to a secret, and what the vault holds for a login."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
-from typing import Any, Self, TypeGuard
+from typing import Any, Literal, Self, TypeGuard
 
 from feedscout.errors import InputError
+from feedscout.model.records import ONLY_IF_SET
 from feedscout.text.strings import key_spelling
 
 MAX_SECRET_BYTES = 7000
@@ -15,6 +16,11 @@ FIRST_HOLD = timedelta(hours=6)
 LONGEST_HOLD = timedelta(hours=24)
 MANUAL_TRIES = 3
 """After this many consecutive refusals, a manual check waits too. Many sites lock an account at five."""
+REFUSING_STATUSES = (400, 401, 403, 422)
+"""In the reply to a sign-in form."""
+MASK = "********"
+SHORTEST_MASKED = 8
+"""A shorter secret could be any word or figure of the page, and masking that would hide its changes."""
 _KEPT_PAGES = 100
 
 Reference = dict[str, str]
@@ -53,6 +59,8 @@ def trimmed(value: Value) -> Value:
 
 def references_in(value: object) -> Iterator[str]:
     """The names of the secrets that any part of a document refers to, whether or not the document is valid."""
+    for part in value if isinstance(value, list | tuple) else ():
+        yield from references_in(part)
     for key, part in value.items() if isinstance(value, Mapping) else ():
         if key_spelling(key) == "secret" and isinstance(part, str):
             yield part.strip()
@@ -61,11 +69,47 @@ def references_in(value: object) -> Iterator[str]:
 
 @dataclass(frozen=True, kw_only=True)
 class Credentials:
-    """A watch's login and secret headers with their values filled in. Watches with equal ones share a session."""
+    """A watch's login and other secrets with their values filled in. Watches with equal ones share a session."""
 
     origin: str
     login: dict[str, Any] | None = field(default=None, repr=False)
     headers: dict[str, str] = field(default_factory=dict, repr=False)
+    typed: dict[str, str] = field(default_factory=dict, repr=False, metadata=ONLY_IF_SET)
+    """What its browser steps type, by the names that the source's steps have for it."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class FieldNames:
+    """The form and fields that the user has named, where the guess is wrong."""
+
+    form: str | None = None
+    username: str | None = None
+    password: str | None = None
+    code: str | None = None
+
+
+WRONG_PASSWORD = "the site refused the user name and password"
+NO_PASSWORD_FORM = "the site took the user name but showed no form for the password"
+
+
+def why_refused(asked: Collection[str], sent: Collection[str], *, has_totp: bool) -> str | None:
+    """The refusal that it amounts to, if any, when a form asks for these of "username", "password" and "code"."""
+    if "password" in asked and "password" in sent:
+        return f"{WRONG_PASSWORD}, or the one-time code" if "code" in sent else WRONG_PASSWORD
+    if "code" in asked and "code" in sent:
+        return "the site refused the one-time code; check `totp` and this machine's clock"
+    if "password" in asked or not sent:
+        return None
+    if "code" in asked:
+        return None if has_totp else "the site asks for a one-time code; give its key as `totp`"
+    return WRONG_PASSWORD if "password" in sent else "the site refused the user name"
+
+
+def password_would_leave(host: str) -> str:
+    return (
+        f"the sign-in form would send the password to {host}; "
+        "if you trust that site, give its sign-in address as the login's `url`"
+    )
 
 
 @dataclass(frozen=True, order=True)
@@ -77,6 +121,17 @@ class Cookie:
     name: str
     value: str | None = field(repr=False)
     secure: bool
+    http_only: bool = field(default=False, metadata=ONLY_IF_SET)
+
+
+@dataclass(frozen=True, order=True)
+class ScriptValue:
+    """Something that a site's scripts keep in the browser's storage, or send as a header with their requests."""
+
+    origin: str
+    place: Literal["localStorage", "sessionStorage", "header"]
+    name: str
+    value: str = field(repr=False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,7 +139,10 @@ class Session:
     """The signed-in state of one login."""
 
     cookies: tuple[Cookie, ...] = ()
+    script_values: tuple[ScriptValue, ...] = field(default=(), metadata=ONLY_IF_SET)
     is_open: bool = False
+    by_browser: bool = field(default=False, metadata=ONLY_IF_SET)
+    """The last sign-in needed one."""
     tried_at: datetime | None = None
     """When the site was last asked to let us in."""
     pages: dict[str, bool] = field(default_factory=dict)
@@ -100,6 +158,8 @@ class Session:
         until = now + min(FIRST_HOLD * (1 << min(self.refusals, 8)), LONGEST_HOLD)
         return replace(self, is_open=False, tried_at=now, refusals=self.refusals + 1, refusal=reason, held_until=until)
 
+    def with_page(self, page: str, looks_signed_in: bool) -> Self:
+        return replace(self, pages=dict(list((self.pages | {page: looks_signed_in}).items())[-_KEPT_PAGES:]))
+
     def opened(self, page: str, looks_signed_in: bool) -> Self:
-        pages = dict(list((self.pages | {page: looks_signed_in}).items())[-_KEPT_PAGES:])
-        return replace(self, is_open=True, pages=pages, refusals=0, refusal=None, held_until=None)
+        return replace(self.with_page(page, looks_signed_in), is_open=True, refusals=0, refusal=None, held_until=None)

@@ -22,7 +22,7 @@ class Source:
     """The request headers that are not secret."""
     body: str | None = field(default=None, repr=False)
     login_hash: str = ""
-    """A keyed hash of the login and the secret headers, so that different credentials never share a fetch."""
+    """A keyed hash of the login and the other secrets, so that different credentials never share a fetch."""
     trusted: bool = False
     """The host may be private. In the key, so that other watches cannot read a trusted one's fetch."""
     is_file: bool = False
@@ -31,6 +31,8 @@ class Source:
     """The watch's other keys that affect the source, where they differ from their defaults."""
     render: RenderOptions | None = None
     """None for plain HTTP. A file is never rendered, but the page that links to it may be."""
+    may_use_browser: bool = field(default=True, compare=False)
+    """False for `render: never`, which rules one out for signing in too. Not in the key: the page is the same."""
 
     @cached_property
     def key(self) -> str:

@@ -18,6 +18,7 @@ from feedscout.model.headers import plain_headers
 from feedscout.model.records import ONLY_IF_SET, fingerprint
 from feedscout.model.render import RenderOptions
 from feedscout.model.source import Source
+from feedscout.model.step_secrets import replace_step_secrets
 from feedscout.model.triggers import Timetable
 from feedscout.text.address import host_of, without_fragment
 from feedscout.text.strings import composed
@@ -26,6 +27,8 @@ DEFAULT_OWNER = "default"
 
 Step = str | dict[str, Any]
 """A filter or module as a watch document names it: `name`, or `{name: options}`."""
+
+KEYS_WITH_SECRETS = ("login", "headers", "render")
 
 Effect = Literal["source", "recipe", "neither"]
 
@@ -93,7 +96,7 @@ class UserURL:
         str | dict[str, Any],
         # Of the recipe, since `auto` and `never` share a plain fetch. `source` takes what concerns it.
         WatchKey("Whether to run the page's scripts in a browser: auto, always, never, or options.", "recipe"),
-    ] = "auto"
+    ] = field(default="auto", repr=False)
     filters: Annotated[tuple[Step, ...], WatchKey("Steps that narrow the page, in order.", "recipe")] = ()
     module: Annotated[Step, WatchKey("What makes the entries.", "recipe")] = "auto"
     sensitivity: Annotated[
@@ -136,6 +139,7 @@ class UserURL:
             is_file=name_of(self.module) == "file",
             options=self._later_settings("source"),
             render=self._render_options,
+            may_use_browser=self.render != "never",
         )
 
     @property
@@ -143,7 +147,8 @@ class UserURL:
         compares_pixels = name_of(self.module) == "visual"
         if self.render == "never" or (self.render == "auto" and not (self.needs_browser or compares_pixels)):
             return None
-        return RenderOptions.of(self.render, self.url, compares_pixels=compares_pixels)
+        named = replace_step_secrets(self.render, lambda _place, name, _value: {"secret": name})
+        return RenderOptions.of(named, self.url, compares_pixels=compares_pixels)
 
     @property
     def may_switch_to_browser(self) -> bool:
@@ -168,7 +173,7 @@ class UserURL:
 
     @property
     def secret_names(self) -> frozenset[str]:
-        return frozenset(name for part in (self.login, *self.headers.values()) for name in references_in(part))
+        return frozenset(references_in([self.login, *self.headers.values(), self.render]))
 
     @cached_property
     def recipe(self) -> str:

@@ -226,7 +226,7 @@ class Secrets:
         self._secret_store.delete_secret(self._owner, checked_secret_name(name))
 
     def credentials_of(self, watch: UserURL) -> Credentials | None:
-        """The watch's login and headers, with their secrets filled in. Raises InputError if one is missing or bad."""
+        """The watch's login, headers and steps' secrets, filled in. Raises InputError if one is missing or bad."""
         return credentials_of(watch, partial(self._secret_store.secret, self._owner))
 
     def is_current(self, watch: UserURL) -> bool:
