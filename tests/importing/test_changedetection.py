@@ -194,7 +194,7 @@ def test_what_is_left_out_is_named_and_its_secrets_are_not():
             "headers": {"X-Day": "{{ hunter2 }}", "X-Key": {"secret": "bank"}},
         }
     )
-    for cause in ("no JavaScript", "browser steps", "title and body", "Jinja", "not text"):
+    for cause in ("browser step 1 was left out", "title and body", "Jinja", "not text"):
         assert cause in " ".join(job.notes)
     assert "headers" not in job.document
     assert "hunter2" not in str(job.notes)

@@ -150,7 +150,7 @@ def test_the_settings_of_a_job_are_carried_over(job, expected):
         (f"url: {B}\ndata: !!python/object/apply:os.getcwd []", "no other file is read"),
         (f"url: {B}\nmethod: DELETE", "not GET, POST or PUT"),
         ("name: lost", "no address"),
-        (f"navigate: {B}", "no JavaScript"),
+        (f"navigate: {B}\nevaluate: hunter2()", "evaluate was left out"),
         (f"url: {B}\nmax_tries: 3\ntimeout: 0", "max_tries, timeout were left out"),
         (f"url: {B}\nhttps_proxy: http://ann:hunter2@example.net", "https_proxy was left out"),
         (f"url: {B}\ndiff_tool: wdiff hunter2", "diff_tool was left out"),

@@ -9,20 +9,29 @@ from itertools import groupby
 
 from feedscout.errors import InputError
 from feedscout.importing.changedetection_backup import Backup
+from feedscout.importing.changedetection_browser import put_render
 from feedscout.importing.changedetection_filters import Fields, put_rules
 from feedscout.importing.changedetection_notifications import Notifications
-from feedscout.importing.fields import TEMPLATE, flag, is_set, listed, mapping, number, text, texts, whole_number
-from feedscout.importing.job import NO_BROWSER, Job, ParsedFile, every, job_from
+from feedscout.importing.fields import (
+    NO_TEMPLATES,
+    TEMPLATE,
+    flag,
+    is_set,
+    mapping,
+    number,
+    text,
+    texts,
+    whole_number,
+)
+from feedscout.importing.job import Job, ParsedFile, every, job_from
 from feedscout.model.triggers import LONGEST_INTERVAL
 from feedscout.noise.history import MAX_VERSIONS
 
 MAX_TAGS = 2000
 
-_NO_TEMPLATES = "is a Jinja template, which is never run; add the watch with the text written out"
 _LEFT_OUT = {
     "proxy": "its proxy was left out: a watch has none of its own",
     "ignore_status_codes": "ignore_status_codes was left out: an error status is a failed check",
-    "webdriver_js_execute_code": "its JavaScript was left out",
     "llm_intent": "its instructions to a language model were left out, so the watch may tell more",
 }
 
@@ -53,21 +62,27 @@ def _fill(backup: Backup, notifications: Notifications, uuid: str, entry: object
     job.put_title(text(watch.get("title")) or text(watch.get("page_title")))
     url = text(watch.get("url")).strip()
     if TEMPLATE.search(url):
-        raise InputError(f"its address {_NO_TEMPLATES}")
+        raise InputError(f"its address {NO_TEMPLATES}")
     job.put_address(url.removeprefix("source:"))
     tags = _tags_of(watch, url, backup, job)
     job.tag([*(text(tag.get("title")) for tag in tags), *text(watch.get("tag")).split(",")])
     if flag(watch.get("paused")) or flag(application.get("all_paused")):
         job.document["paused"] = True
+    removed = put_render(job, watch, tags, application)
     _put_request(job, watch, mapping(backup.settings.get("headers")), backup.header_files.get(uuid, b""))
     _put_triggers(job, watch, backup.settings)
     processor = text(watch.get("processor"))
     if processor == "restock_diff":
         _put_restock(job, watch, tags)
+        if removed:
+            job.note("its steps that remove elements were left out: the watch reads the whole product page")
+    elif processor == "image_ssim_diff":
+        _put_visual(job, watch, application, removed)
     else:
-        put_rules(job, [watch, *tags], application, is_source=url.startswith("source:"))
+        sources = [watch, *tags, {"subtractive_selectors": removed}]
+        put_rules(job, sources, application, is_source=url.startswith("source:"))
         _put_diff(job, watch, processor)
-    _note_unsupported(job, watch, tags, application)
+    _note_unsupported(job, watch, tags)
     notifications.put(job, watch, tags)
 
 
@@ -95,7 +110,7 @@ def _put_request(job: Job, watch: Fields, shared: Fields, header_file: bytes) ->
     job.put_headers(plain)
     job.put_method(text(watch.get("method")), text(watch.get("body")))
     if TEMPLATE.search(job.document.get("body") or ""):
-        raise InputError(f"its body {_NO_TEMPLATES}")
+        raise InputError(f"its body {NO_TEMPLATES}")
 
 
 def _put_diff(job: Job, watch: Fields, processor: str) -> None:
@@ -105,11 +120,21 @@ def _put_diff(job: Job, watch: Fields, processor: str) -> None:
     if is_unique := flag(watch.get("check_unique_lines")):
         job.note("check_unique_lines became ignore_versions, which knows whole versions and may tell more")
     job.put_diff(additions=added, removals=removed, ignore_versions=MAX_VERSIONS if is_unique else 0)
-    if processor == "image_ssim_diff":
-        job.document["check_embedded_resources"] = True
-        job.note("it compared screenshots; the watch compares the page's text and pictures")
-    elif processor not in ("", "text_json_diff"):
+    if processor not in ("", "text_json_diff"):
         job.note("its processor is unknown, so the watch compares the page's text")
+
+
+def _put_visual(job: Job, watch: Fields, application: Fields, removed: list[str]) -> None:
+    """There, only the first selector chooses a part, no text rule applies, and a percentage loses its fraction."""
+    if has_area := is_set(watch.get("bounding_box")):
+        job.note("its drawn area was left out, so the watch compares the whole page; narrow it with a `css` filter")
+    part = [] if has_area else texts(watch.get("include_filters"))[:1]
+    put_rules(job, [{"include_filters": part, "subtractive_selectors": removed}], {}, is_source=False)
+    job.document["module"] = "visual"
+    if percent := whole_number(watch.get("min_change_percentage") or application.get("min_change_percentage")):
+        job.put("its minimum change", module={"visual": {"threshold": f"{percent}%"}})
+    if is_set(watch.get("pixel_difference_threshold_sensitivity")):
+        job.note("its pixel sensitivity was left out: `threshold` sets how much of the picture must change")
 
 
 def _put_restock(job: Job, watch: Fields, tags: list[Fields]) -> None:
@@ -132,14 +157,7 @@ def _put_restock(job: Job, watch: Fields, tags: list[Fields]) -> None:
         job.put("each of its price rules", module={"value": options})
 
 
-def _note_unsupported(job: Job, watch: Fields, tags: list[Fields], application: Fields) -> None:
-    backend = text(watch.get("fetch_backend"))
-    backend = text(application.get("fetch_backend")) if backend in ("", "system") else backend
-    if backend not in ("", "html_requests"):
-        job.note(NO_BROWSER)
-    operations = {text(mapping(step).get("operation")) for step in listed(watch.get("browser_steps"))}
-    if operations - {"", "Choose one", "Goto site"}:
-        job.note("its browser steps were left out; if they sign in, give the watch a form login")
+def _note_unsupported(job: Job, watch: Fields, tags: list[Fields]) -> None:
     for key, note in _LEFT_OUT.items():
         if any(is_set(source.get(key)) for source in (watch, *tags)):
             job.note(note)

@@ -17,7 +17,8 @@ MAX_MEMBERS = 200_000
 MAX_UNPACKED_BYTES = 50_000_000
 """Of the members that are read, together."""
 
-_WANTED = re.compile(r"(?:changedetection|url-watches|watch|tag|restock_diff)\.json|headers\.txt")
+_WANTED = re.compile(r"(?:changedetection|url-watches|watch|tag|restock_diff|image_ssim_diff)\.json|headers\.txt")
+_PROCESSOR_FILES = ("restock_diff.json", "image_ssim_diff.json")
 _MEMBER_SIGNATURE = b"PK\x01\x02"
 _SPREADSHEET_PARTS = {"[Content_Types].xml", "mimetype"}
 
@@ -48,7 +49,7 @@ def from_archive(data: bytes) -> Backup:
     backup = Backup(new.settings or old.settings, tags=new.tags if new.settings else old.tags)
     for (folder, name), content in files.items():
         if name == "watch.json":
-            backup.watches[folder] = _watch(content, files.get((folder, "restock_diff.json")))
+            backup.watches[folder] = _watch(content, *(files.get((folder, each)) for each in _PROCESSOR_FILES))
         elif name == "tag.json":
             try:
                 backup.tags[folder] = mapping(load_json(content))
@@ -74,9 +75,10 @@ def _top_file(files: dict[tuple[str, str], bytes], wanted: str) -> object:
         raise InputError(f"{wanted}: {error}") from None
 
 
-def _watch(content: bytes, restock: bytes | None) -> object:
+def _watch(own: bytes, *processors: bytes | None) -> object:
     try:
-        return mapping(load_json(content)) | (mapping(load_json(restock)) if restock else {})
+        parts = (own, *filter(None, processors))
+        return {key: value for part in parts for key, value in mapping(load_json(part)).items()}
     except InputError as error:
         return InputError(f"its settings cannot be read: {error}")
 

@@ -87,5 +87,7 @@ def _left_out(source: Fields) -> list[str]:
     if any(" ".join(text(source.get(key)).split()) not in ("", usual) for key, usual in _THEIR_WORDING.items()):
         notes.append("the notification's title and body were left out: feedscout writes its own")
     if flag(source.get("notification_screenshot")):
-        notes.append("notifications carry no screenshot")
+        notes.append(
+            "notifications have no screenshot attached; the entries of a rendered watch show the change in pictures"
+        )
     return notes

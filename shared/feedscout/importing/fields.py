@@ -9,6 +9,7 @@ from feedscout.text.strings import key_spelling
 
 TEMPLATE = re.compile(r"\{\{|\{%[-+]?\s*[a-z]{2,}\s")
 """Finds Jinja in a value."""
+NO_TEMPLATES = "is a Jinja template, which is never run; add the watch with the text written out"
 
 
 def text(value: object) -> str:

@@ -19,8 +19,6 @@ from feedscout.text.strings import counted, one_line
 MAX_JOBS = 10_000
 _MAX_NOTES = 20
 
-NO_BROWSER = "it used a browser; feedscout runs no JavaScript, so preview the watch to see that the text is there"
-
 _USER = re.compile(r"(https?://)([^/?#:]*)(?::([^/?#]*))?@", re.IGNORECASE)
 
 
@@ -81,7 +79,7 @@ class Job:
     def put_headers(self, *layers: Mapping[str, object]) -> None:
         """Merges headers, a later layer winning. Only text is taken, since `{secret: NAME}` would read a secret."""
         merged = {name.strip().lower(): (name, value) for layer in layers for name, value in layer.items()}
-        if "login" in self.document:
+        if "basic" in self.document.get("login", ()):
             merged.pop("authorization", None)  # as in the other tools, where the address wins
         headers: dict[str, object] = {}
         for name, value in merged.values():

@@ -24,6 +24,7 @@ _TYPED = {
 """An export writes these for the options that were saved as JSON's numbers and booleans."""
 _CUT_KEYS = {*FILTERS, *(option for kind in FILTERS.values() for option in kind.model_fields)}
 _CUT_KEYS |= {"password", "token", "bearer", "cookies", "item", "link", "date", "summary", "picture"}
+_CUT_KEYS |= {"wait_for", "click", "wait", "scroll", "target"}
 
 MAX_LIST_BYTES = 1_000_000
 TITLE_HINT = "take out the title, or in YAML put a # before it"
@@ -105,9 +106,11 @@ _ForeignLoader.add_constructor(f"{TAG}str", _ForeignLoader.text)
 
 def _check_no_value_is_cut_by_a_comment(mapping: yaml.MappingNode) -> None:
     """Refuses `css: div #main`: to YAML it is `div` and a comment, and the watch would read the wrong thing."""
+    # Beside an element, `value` is what a browser step types. Elsewhere it is a module.
+    is_a_step = any(key.value in ("selector", "text", "target") for key, _ in mapping.value)
     for key, value in mapping.value:
         is_bare = isinstance(key, yaml.ScalarNode) and isinstance(value, yaml.ScalarNode) and not value.style
-        if is_bare and key.value.lower() in _CUT_KEYS:
+        if is_bare and (key.value.lower() in _CUT_KEYS or (is_a_step and key.value.lower() == "value")):
             end = value.end_mark
             if re.compile(r" +#\S").match(end.buffer or "", end.pointer):
                 raise InputError(

@@ -7,8 +7,9 @@ from typing import Any
 from urllib.parse import urlencode
 
 from feedscout.errors import InputError
+from feedscout.importing import urlwatch_browser
 from feedscout.importing.fields import flag, is_set, listed, mapping, text, texts, typed_mapping, whole_number
-from feedscout.importing.job import NO_BROWSER, Job, ParsedFile, check_job_count, job_from
+from feedscout.importing.job import Job, ParsedFile, check_job_count, job_from
 from feedscout.importing.syntax import TaggedValue, Unquoted
 from feedscout.importing.urlwatch_filters import filters_in, put_filters
 
@@ -17,7 +18,7 @@ _WEBCHANGES_FILTERS = {"keep_lines_containing", "delete_lines_containing", "betw
 _CARRIED = {
     *("kind", "name", "url", "navigate", "use_browser", "tags", "enabled", "filter", "filters", "params", "method"),
     *("data", "data_as_json", "headers", "cookies", "useragent", "diff_filter", "diff_filters", "additions_only"),
-    *("deletions_only", "compared_versions"),
+    *("deletions_only", "compared_versions", "referer"),
 }
 _REASONS = {
     "feedscout has its own rules for errors, retries and caching": (
@@ -27,13 +28,14 @@ _REASONS = {
     ),
     "feedscout writes its own diffs, and runs no command": ("diff_tool", "differ", "contextlines", "monospace"),
     "a watch has no proxy of its own": ("proxy", "http_proxy", "https_proxy"),
-    "certificates are always checked": ("ssl_no_verify",),
+    "certificates are always checked": ("ssl_no_verify", "ignore_https_errors"),
+    "feedscout sets up its own browser": ("switches", "ignore_default_args", "block_elements"),
     "the charset is detected": ("encoding",),
     "redirects are followed": ("no_redirects",),
     "entries link to the watched address": ("user_visible_url",),
 }
 _WHY = {key: reason for reason, keys in _REASONS.items() for key in keys}
-KEYS = frozenset({*_CARRIED, *_WHY, *_WEBCHANGES_KEYS, "command"})
+KEYS = frozenset({*_CARRIED, *_WHY, *_WEBCHANGES_KEYS, *urlwatch_browser.KEYS, "command"})
 _JSON_SCALAR = re.compile(r"true|false|-?(?:0|[1-9]\d{0,30})(?:\.\d{1,30})?", re.IGNORECASE | re.ASCII)
 _ONE_SIDE = re.compile(r"\^(?:\\(\+)|(-)|\[@?\\?([+-])@?\])")
 
@@ -51,7 +53,7 @@ def read_urlwatch(tops: list[Any], *, is_webchanges: bool) -> ParsedFile:
 
 def _is_webchanges(given: dict[str, Any]) -> bool:
     names = {name for name, _ in filters_in(given.get("filter"))}
-    return bool(_WEBCHANGES_KEYS & given.keys() or _WEBCHANGES_FILTERS & names)
+    return bool((_WEBCHANGES_KEYS | urlwatch_browser.WEBCHANGES_KEYS) & given.keys() or _WEBCHANGES_FILTERS & names)
 
 
 def _fill(entry: object, is_webchanges: bool, job: Job) -> None:
@@ -64,8 +66,8 @@ def _fill(entry: object, is_webchanges: bool, job: Job) -> None:
     if "command" in given:
         raise InputError("it runs a command, which feedscout never does")
     job.put_address(_with_params(text(given.get("url") or given.get("navigate")), given.get("params")))
-    if "navigate" in given or is_set(given.get("use_browser")) or text(given.get("kind")).lower() == "browser":
-        job.note(NO_BROWSER)
+    if uses_browser := urlwatch_browser.uses_browser(given):
+        urlwatch_browser.put_render(job, given)
     job.tag(tag for each in texts(given.get("tags")) for tag in each.split(","))
     if not flag(given.get("enabled"), default=True):
         job.document["paused"] = True
@@ -74,7 +76,7 @@ def _fill(entry: object, is_webchanges: bool, job: Job) -> None:
     job.written = repr(filters)
     put_filters(job, filters, is_webchanges=is_webchanges)
     _put_module(job, given)
-    _note_unsupported(job, given)
+    _note_unsupported(job, given, _CARRIED | urlwatch_browser.KEYS if uses_browser else _CARRIED)
 
 
 def _has_tag(value: object) -> bool:
@@ -107,7 +109,7 @@ def _with_json_types(value: object) -> object:
 def _put_request(job: Job, given: dict[str, Any]) -> None:
     data, is_json = given.get("data"), flag(given.get("data_as_json"))
     body = json.dumps(_with_json_types(data)) if is_json and isinstance(data, dict | list) else _form_encoded(data)
-    implied = {"User-Agent": given.get("useragent")}
+    implied = {"User-Agent": given.get("useragent"), "Referer": given.get("referer")}
     # feedscout would take the type from the look of the body.
     if body and is_json != body.lstrip().startswith(("{", "[")):
         implied["Content-Type"] = "application/json" if is_json else "application/x-www-form-urlencoded"
@@ -131,10 +133,10 @@ def _put_module(job: Job, given: dict[str, Any]) -> None:
     job.put_diff(additions="+" in sides, removals="-" in sides, ignore_versions=older_versions)
 
 
-def _note_unsupported(job: Job, given: dict[str, Any]) -> None:
+def _note_unsupported(job: Job, given: dict[str, Any], carried: set[str]) -> None:
     left: dict[str, list[str]] = {}
     for key, value in given.items():
-        if key not in _CARRIED and is_set(value):
+        if key not in carried and is_set(value):
             name = key if re.fullmatch(r"\w{1,40}", key) else "a key"  # a forgotten space puts a value into it
             left.setdefault(_WHY.get(key, "a watch has no such setting"), []).append(name)
     for reason, keys in left.items():
