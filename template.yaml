@@ -292,7 +292,7 @@ Resources:
       CodeUri: functions/fetch
       Role: !GetAtt FetchRole.Arn
       MemorySize: 512
-      Timeout: 840  # no check begins after nine minutes, or sooner if it may render
+      Timeout: 840  # no check or render begins after nine minutes
       LoggingConfig: {LogGroup: !Ref FetchLogs}
       Events:
         Due:
@@ -317,7 +317,7 @@ Resources:
           Type: SQS
           Properties:
             Queue: !GetAtt ProcessQueue.Arn
-            BatchSize: !If [HasRender, 2, 5]  # a job may try its page in the browser
+            BatchSize: 5
             FunctionResponseTypes: [ReportBatchItemFailures]
             ScalingConfig: {MaximumConcurrency: !Ref ProcessConcurrency}
 

@@ -7,7 +7,8 @@ from typing import Any
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from feedscout.aws.backend import aws_backend, last_start
+from feedscout.aws.backend import LAST_START, aws_backend
+from feedscout.aws.renderer import renders_beginning_within
 from feedscout.aws.telemetry import count, logger, metrics
 from feedscout.errors import FormatError, InputError
 from feedscout.model.messages import CheckRequest, Report
@@ -46,7 +47,8 @@ def _failed_messages(messages: list[dict[str, Any]]) -> list[str]:
 
 
 def _check(requests: Iterable[CheckRequest]) -> list[Report]:
-    reports = fetch(backend, requests, last_start(os.environ))
+    with renders_beginning_within(LAST_START):
+        reports = fetch(backend, requests, LAST_START)
     count("Checks", sum(report.outcome in ("fetched", "reused", "queued") for report in reports))
     count("Faults", sum(report.outcome == "crashed" for report in reports))
     for report in (report for report in reports if report.outcome != "fetched"):  # a line costs as much as a write

@@ -8,7 +8,8 @@ from aws_lambda_powertools.utilities.batch.types import PartialItemFailureRespon
 from aws_lambda_powertools.utilities.data_classes.sqs_event import SQSRecord
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from feedscout.aws.backend import aws_backend
+from feedscout.aws.backend import LAST_TRIAL_RENDER, aws_backend
+from feedscout.aws.renderer import renders_beginning_within
 from feedscout.aws.telemetry import count, counting_faults, logger, metrics
 from feedscout.model.messages import ProcessJob
 from feedscout.model.records import from_record
@@ -29,4 +30,5 @@ def run_job(record: SQSRecord) -> None:
 @logger.inject_lambda_context
 @metrics.log_metrics
 def handler(event: dict[str, Any], context: LambdaContext) -> PartialItemFailureResponse:
-    return process_partial_response(event, run_job, processor, context)
+    with renders_beginning_within(LAST_TRIAL_RENDER):
+        return process_partial_response(event, run_job, processor, context)

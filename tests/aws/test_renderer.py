@@ -8,6 +8,7 @@ import zlib
 from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from datetime import timedelta
 from functools import partial
 from types import SimpleNamespace
 
@@ -142,6 +143,15 @@ def test_one_worker_runs_few_renders_at_once_and_the_rest_go_back(monkeypatch):
             render(job_for())
         may_end.set()
     assert [each.result().page for each in running] + [render(job_for()).page] == [PAGE] * (PARALLEL_INVOCATIONS + 1)
+
+
+def test_a_render_that_could_outlast_its_batch_is_not_begun():
+    render = LambdaRenderer({RENDER_CLIENT: RenderFunction(lambda _: Outcome(page=PAGE))}, "render")
+    with module.renders_beginning_within(timedelta(minutes=9)):
+        assert render(job_for()).page == PAGE
+    with module.renders_beginning_within(timedelta(0)), pytest.raises(PlatformError, match="no time left"):
+        render(job_for())
+    assert render(job_for()).page == PAGE
 
 
 def test_a_stack_without_the_function_says_how_to_add_it(aws, site):

@@ -8,7 +8,7 @@ from cfnlint.decode.cfn_yaml import load
 from hypothesis import given
 from hypothesis import strategies as st
 
-from feedscout.aws.backend import LAST_START, SNAPSHOT_GRACE, last_start
+from feedscout.aws.backend import LAST_START, LAST_TRIAL_RENDER, SNAPSHOT_GRACE
 from feedscout.aws.clients import RENDER_CLIENT, Clients
 from feedscout.aws.renderer import PARALLEL_INVOCATIONS, WAIT_SECONDS
 from feedscout.browser.process import MAX_MEMORY_MB, START_SECONDS
@@ -30,14 +30,10 @@ def properties(kind):
     return {name: found.get("Properties", {}) for name, found in RESOURCES.items() if found["Type"].endswith(kind)}
 
 
-def with_rendering(value):
-    return value["Fn::If"][1] if "Fn::If" in value else value
-
-
 def grants(role):
     """(action, statement) pairs."""
     own = properties("::Role")[role]
-    managed = map(with_rendering, own.get("ManagedPolicyArns", []))
+    managed = [each["Fn::If"][1] if "Fn::If" in each else each for each in own.get("ManagedPolicyArns", [])]
     policies = own["Policies"] + [RESOURCES[each["Ref"]]["Properties"] for each in managed]
     statements = [statement for policy in policies for statement in policy["PolicyDocument"]["Statement"]]
     return [(action, each) for each in statements for action in re.findall(r"\w+:[\w*]+", str(each["Action"]))]
@@ -237,18 +233,13 @@ def test_the_render_function_has_room_for_the_longest_and_largest_render():
 
 
 def test_those_who_invoke_the_render_function_have_time_to_wait_for_it():
-    functions, render = properties("::Function"), WAIT_SECONDS + properties("::Function")["Render"]["Timeout"] + 5
-    assert "FEEDSCOUT_RENDER_FUNCTION" in TEMPLATE["Globals"]["Function"]["Environment"]["Variables"]
-    assert last_start({}) == LAST_START
-    start = last_start({"FEEDSCOUT_RENDER_FUNCTION": "render"}).total_seconds()
-    pictures = LONGEST_DELAY + LONGEST_ROUND.total_seconds() + SECONDS_EACH
-    signed_in_check = LONGEST_DELAY + 6 * Settings.timeout + 2 * render
-    assert start + signed_in_check + pictures < functions["Fetch"]["Timeout"]
-    assert signed_in_check < functions["Admin"]["Timeout"]
-    page = LONGEST_DELAY + Settings.timeout + render
-    jobs = with_rendering(functions["Process"]["Events"]["Jobs"]["Properties"]["BatchSize"])
-    assert jobs * (page + pictures) < functions["Process"]["Timeout"]
-    assert page + DOWNLOAD_SECONDS < functions["Spider"]["Timeout"]
+    functions, render = properties("::Function"), Clients()[RENDER_CLIENT].meta.config.read_timeout
+    signing_in, pictures = 4 * Settings.timeout, LONGEST_DELAY + LONGEST_ROUND.total_seconds() + SECONDS_EACH
+    assert LAST_START.total_seconds() + render + signing_in + pictures < functions["Fetch"]["Timeout"]
+    assert LAST_TRIAL_RENDER.total_seconds() + render + signing_in < functions["Process"]["Timeout"]
+    page = Settings.timeout + WAIT_SECONDS + render
+    assert 3 * page < functions["Admin"]["Timeout"]  # signed out, signing in, and signed in
+    assert LONGEST_DELAY + page + DOWNLOAD_SECONDS < functions["Spider"]["Timeout"]
     for name in ("Fetch", "Process", "Spider"):
         assert functions[name]["Timeout"] < properties("::Queue")[f"{name}Queue"]["VisibilityTimeout"]
 

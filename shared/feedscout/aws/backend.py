@@ -21,14 +21,8 @@ SNAPSHOT_GRACE = timedelta(days=4)
 """As long as the process queue keeps a job."""
 LAST_START = timedelta(minutes=9)
 """How late in a batch a check may begin. One that signs in and loads pictures still ends within the function's time."""
-LAST_START_WITH_RENDERS = timedelta(minutes=3, seconds=30)
-"""The same, where a check may render its page twice: before and after signing in."""
-
-_RENDER_FUNCTION = "FEEDSCOUT_RENDER_FUNCTION"
-
-
-def last_start(environment: Mapping[str, str]) -> timedelta:
-    return LAST_START_WITH_RENDERS if environment.get(_RENDER_FUNCTION) else LAST_START
+LAST_TRIAL_RENDER = timedelta(minutes=6)
+"""How late in the process function's batch a render may begin."""
 
 
 def aws_backend(environment: Mapping[str, str], clients: Clients | None = None) -> Backend:
@@ -45,7 +39,7 @@ def aws_backend(environment: Mapping[str, str], clients: Clients | None = None) 
     )
     # Empty where the command line reaches a stack that an earlier release deployed.
     notify_url, notify_arn = (environment.get(f"FEEDSCOUT_NOTIFY_QUEUE{each}", "") for each in ("", "_ARN"))
-    render_function = environment.get(_RENDER_FUNCTION)
+    render_function = environment.get("FEEDSCOUT_RENDER_FUNCTION")
     renderer = LambdaRenderer(clients, render_function) if render_function else without_render_function
     return Backend(
         table=DynamoTable(clients, environment["FEEDSCOUT_TABLE"]),

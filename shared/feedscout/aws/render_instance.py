@@ -17,7 +17,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
-import brotli
+import brotli  # type: ignore[import-untyped]
 import psutil
 
 _PREFIX = "render-"

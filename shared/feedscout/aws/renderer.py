@@ -1,10 +1,14 @@
 """Renders pages by invoking the stack's render function, or says how to add one."""
 
 import json
+import math
 import random
 import re
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
 from typing import Any
 
 from botocore.exceptions import BotoCoreError, ClientError
@@ -24,6 +28,21 @@ _LONGEST_PAUSE = 4
 _TIMED_OUT = re.compile(r"Sandbox\.Timedout|Task timed out after")
 _OUT_OF_MEMORY = re.compile(r"Runtime\.OutOfMemory|signal: killed")
 _TURN_ON = "sam deploy --parameter-overrides Rendering=enabled"
+_batch_end = math.inf
+
+
+@contextmanager
+def renders_beginning_within(allowed: timedelta) -> Iterator[None]:
+    """Sends back the checks of a batch that would render later, and so could outlast their function.
+
+    It holds for every thread, since Lambda gives a process one batch at a time.
+    """
+    global _batch_end
+    _batch_end = time.monotonic() + allowed.total_seconds()
+    try:
+        yield
+    finally:
+        _batch_end = math.inf
 
 
 def without_render_function(_: RenderJob) -> Outcome:
@@ -40,9 +59,11 @@ class LambdaRenderer:
         self._turns = threading.BoundedSemaphore(PARALLEL_INVOCATIONS)
 
     def __call__(self, job: RenderJob) -> Outcome:
-        last_start = time.monotonic() + WAIT_SECONDS
-        if not self._turns.acquire(timeout=WAIT_SECONDS):
-            raise PlatformError(f"other pages kept the render function busy for {WAIT_SECONDS} s")
+        now = time.monotonic()
+        if (last_start := min(now + WAIT_SECONDS, _batch_end)) <= now:
+            raise PlatformError("the batch has no time left for a render")
+        if not self._turns.acquire(timeout=last_start - now):
+            raise PlatformError("other pages kept the render function busy")
         try:
             return self._render(job, last_start)
         except RenderError as error:
