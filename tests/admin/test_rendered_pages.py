@@ -213,13 +213,14 @@ def test_a_secret_that_a_step_types_is_used_and_never_sent_back(person, browser,
     assert len(browser.jobs) == 1
     wrong = [f"fill: #a {PASSWORD}", f"type: #a {PASSWORD}", f"fill: {{selector: #a, value: {PASSWORD}}}"]
     wrong += [f"fil: {{selector: a, value: {PASSWORD}}}", f"fill: {{value: {PASSWORD}}}"]
+    wrong.append(f"fill: {{selector: a, value: x,{PASSWORD.lower()}}}")
     pages += [person.post("/new", **typed, **{"render.steps": line}) for line in wrong]
     pages.append(person.post("/new", action="save", **typed, **{"render.steps": steps}))
     pages.append(editor := person.open("/watches/w/edit"))
     assert editor.tree.css("[data-preview-at-once]") == []
     more = dict(editor.fields("#editor"))["render.steps"] + "\npress: Enter"
     pages += [person.press(editor, "save", **{"render.steps": more}), person.open("/export/watches.yaml")]
-    assert [page for page in pages if PASSWORD.encode() in page.body] == []
+    assert [page for page in pages if b"55word" in page.body] == []
     assert {(len(job.options.steps), *job.secrets.values()) for job in browser.jobs} == {(2, PASSWORD), (3, PASSWORD)}
 
 

@@ -6,6 +6,7 @@ The line is as in a watch list, except that what follows the action needs no quo
 import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from feedscout.errors import InputError
@@ -28,12 +29,13 @@ def options_from(text: str) -> Any:
     text = text.strip()
     if not (text.startswith("{") or _QUOTED.fullmatch(text)):
         return text
-    try:
+    with suppress(ValueError):
         (value,) = load_yaml(text.encode(errors="replace"))
-    except ValueError:
-        example = "{selector: '#name', value: 'Ann'}"
-        raise InputError(f"write each option once, with its value in single quotes, as in {example}") from None
-    return value
+        # What follows a bare comma is read as an option with no value, and may be the rest of a password.
+        if not (isinstance(value, Mapping) and None in value.values()):
+            return value
+    example = "{selector: '#name', value: 'Ann'}"
+    raise InputError(f"write each option once, with its value in single quotes, as in {example}")
 
 
 def step_text(step: object) -> str:
