@@ -1,15 +1,17 @@
 """Compares a part of two screenshots, and says where it has changed rather than shifted."""
 
+from array import array
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import accumulate, pairwise
+from functools import cached_property, reduce
+from itertools import accumulate, groupby, pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from feedscout.cpu_limit import check_cpu_limit
-from feedscout.page.boxes import Box, around
-from feedscout.screenshots.alignment import LEAST_SHIFTED, MAX_SIDEWAYS, sideways, stretches_of
-from feedscout.screenshots.pixels import differing, patches_in
+from feedscout.page.boxes import Box
+from feedscout.screenshots.alignment import LEAST_SHIFTED, MAX_SIDEWAYS, Stretch, sideways, stretches_of
+from feedscout.screenshots.pixels import COLOUR_TOLERANCE, differing, patches_in
 from feedscout.screenshots.shot import Mark, Spot
 
 if TYPE_CHECKING:
@@ -17,6 +19,9 @@ if TYPE_CHECKING:
 
 _MOST_COLUMNS = 3
 _LEAST_GUTTER = 8
+_THINNEST_BAR = 6
+_CONTEXT_ROWS = 2
+"""A pixel is judged by its neighbours, so rows are compared with these above and below them."""
 
 
 class Patch(NamedTuple):
@@ -43,6 +48,7 @@ class View:
     is_cut: bool = False
     """It goes on below the screenshot's end."""
     is_element: bool = False
+    is_column: bool = False
 
     @cached_property
     def image(self) -> "Image":
@@ -58,14 +64,30 @@ class View:
             image.paste(image.getpixel(beside) or 0 if box[:2] != (0, 0) else "white", box)
         return image
 
+    @cached_property
+    def background(self) -> tuple[int, ...]:
+        """The commonest colour down its left edge."""
+        edge = self.image.crop((0, 0, 1, self.box.height)).tobytes()
+        return Counter(zip(edge[::3], edge[1::3], edge[2::3], strict=True)).most_common(1)[0][0]
+
     def rows(self, top: int, height: int, width: int) -> "Image":
         return self.image.crop((0, top, width, top + height))
 
-    def repeated(self, row: int, height: int, width: int) -> "Image":
-        """One row, as blank space that had grown there would look."""
+    def continued(self, row: int, height: int) -> "Image":
+        """Blank space as it would look if it had grown at this row: with a card's sides, but without a chart's bars."""
         from PIL.Image import Resampling
 
-        return self.rows(min(max(row, 0), self.box.height - 1), 1, width).resize((width, height), Resampling.NEAREST)
+        line = self.rows(row, 1, self.box.width)
+        data = line.tobytes()
+        runs = [
+            (colour, len(list(run))) for colour, run in groupby(zip(data[::3], data[1::3], data[2::3], strict=True))
+        ]
+        starts = accumulate((width for _, width in runs), initial=0)
+        solid = [(start, *run) for start, run in zip(starts, runs, strict=False) if run[1] >= _THINNEST_BAR]
+        for (_, before, _), (start, colour, width), (_, after, _) in zip(solid, solid[1:], solid[2:], strict=False):
+            if before == after and colour != self.background and width < LEAST_SHIFTED:
+                line.paste(before, (start, 0, start + width, 1))
+        return line.resize((line.width, height), Resampling.NEAREST)
 
     def clear(self, mask: "Image", top: int, margin: int = 1) -> None:
         """Takes what is not compared out of the mask of the rows from `top` on."""
@@ -76,7 +98,8 @@ class View:
                 mask.paste(0, inside)
 
     def columns(self, left: int, right: int) -> "View":
-        return replace(self, box=self.box._replace(left=self.box.left + left, right=self.box.left + right))
+        box = self.box._replace(left=self.box.left + left, right=self.box.left + right)
+        return replace(self, box=box, is_column=True)
 
 
 def changes_between(old: View, new: View) -> list[Patch]:
@@ -84,7 +107,10 @@ def changes_between(old: View, new: View) -> list[Patch]:
     drawn = [patch for was, now in pairs for patch in _in_place(replace(old, box=was), replace(new, box=now))]
     old = replace(old, masks=[*old.masks, *(was for was, _ in pairs)])
     new = replace(new, masks=[*new.masks, *(now for _, now in pairs)])
-    return drawn + _by_columns(old, new, _aligned(old, new)) + _of_another_width(old, new)
+    if _are_equal(old.image, new.image):
+        return drawn
+    right = sideways(old.image, new.image)
+    return drawn + _by_columns(old, new, right, _aligned(old, new, right)) + _of_another_width(old, new)
 
 
 def _paired_drawings(old: View, new: View) -> list[tuple[Box, Box]]:
@@ -98,26 +124,30 @@ def _paired_drawings(old: View, new: View) -> list[tuple[Box, Box]]:
 
 
 def _in_place(old: View, new: View) -> list[Patch]:
-    return _of_rows(old, new, 0, 0, new.box.height, may_shift=False)
+    return _of_rows(old, new, 0, 0, new.box.height, None)
 
 
-def _aligned(old: View, new: View) -> list[Patch]:
-    if old.image.size == new.image.size and _are_equal(old.image, new.image):
-        return []
+def _aligned(old: View, new: View, right: int) -> list[Patch]:
     last_row = new.rows(new.box.height - 1, 1, new.box.width)
     is_end_fixed = not (old.is_cut or new.is_cut) and (new.is_element or last_row.getcolors(1) is None)
-    stretches = stretches_of(old.image, new.image, is_end_fixed=is_end_fixed)
+    patches = _along(stretches_of(old.image, new.image, is_end_fixed=is_end_fixed), old, new, right)
+    if patches and right:
+        again = _along(stretches_of(old.image, new.image, is_end_fixed=is_end_fixed, by_outline=True), old, new, right)
+        return min(patches, again, key=_pixels)
+    return patches
+
+
+def _along(stretches: Sequence[Stretch], old: View, new: View, right: int) -> list[Patch]:
     patches, top = [], 0
     for above, below in pairwise(stretches):
-        gap = Box(0, above.bottom, 0, below.top)
         gained = below.down - above.down
-        split = above.bottom + _rows_that_stay(old, new, gap, above.down, gained)
-        patches += _of_rows(old, new, top, top + above.down, split - top)
+        split = above.bottom + _rows_that_stay(old, new, above, below)
+        patches += _of_rows(old, new, top, top + above.down, split - top, right)
         patches += _of_extra_rows(old, new, split, split + above.down, gained)
         top = split + max(-gained, 0)
     down = stretches[-1].down
     end = min(old.box.height, new.box.height - down)
-    patches += _of_rows(old, new, top, top + down, end - top)
+    patches += _of_rows(old, new, top, top + down, end - top, right)
     gained = new.box.height - down - old.box.height
     is_out_of_sight = old.is_cut if gained > 0 else new.is_cut
     return patches + ([] if is_out_of_sight else _of_extra_rows(old, new, end, end + down, gained))
@@ -125,46 +155,54 @@ def _aligned(old: View, new: View) -> list[Patch]:
 
 def _are_equal(one: "Image", other: "Image") -> bool:
     slices = ((0, top, one.width, top + 512) for top in range(0, one.height, 512))
-    return all(one.crop(box).tobytes() == other.crop(box).tobytes() for box in slices)
+    return one.size == other.size and all(one.crop(box).tobytes() == other.crop(box).tobytes() for box in slices)
 
 
-def _rows_that_stay(old: View, new: View, gap: Box, down: int, gained: int) -> int:
+def _rows_that_stay(old: View, new: View, above: Stretch, below: Stretch) -> int:
     """Of the rows between two stretches, how many go with the upper one: the split that leaves the least difference."""
-    from PIL.Image import Resampling
-    from PIL.ImageChops import difference
-
-    common, width = gap.height - max(-gained, 0), min(old.box.width, new.box.width)
-    if common <= 0:
+    gained, width = below.down - above.down, min(old.box.width, new.box.width)
+    if (common := below.top - above.bottom - max(-gained, 0)) <= 0:
         return 0
 
-    def costs(old_top: int, new_top: int) -> bytes:
-        unequal = difference(old.rows(old_top, common, width), new.rows(new_top, common, width)).convert("L")
-        return unequal.point(lambda value: 255 * (value > 8)).resize((1, common), Resampling.BOX).tobytes()
+    def unequal_above(old_top: int, down: int) -> list[float]:
+        return _unequal_above(old.rows(old_top, common, width), new.rows(old_top + down, common, width))
 
-    upper = costs(gap.top, gap.top + down)
-    lower = costs(gap.bottom - common, gap.bottom + down + gained - common)
-    totals = [0, *accumulate(one - other for one, other in zip(upper, lower, strict=True))]
-    least = min(totals)
-    best = [split for split, total in enumerate(totals) if total == least]
+    upper, lower = unequal_above(above.bottom, above.down), unequal_above(below.top - common, below.down)
+    own, top = (new, above.bottom + above.down) if gained > 0 else (old, above.bottom)
+    detail = _unequal_above(*(own.rows(row, common + abs(gained), width) for row in (top, max(top - 1, 0))))
+    costs = [round(upper[n] - lower[n] + detail[n + abs(gained)] - detail[n], 4) for n in range(common + 1)]
+    least = min(costs)
+    best = [split for split, cost in enumerate(costs) if cost == least]
     return best[len(best) // 2]
 
 
-def _of_rows(old: View, new: View, old_top: int, new_top: int, height: int, *, may_shift: bool = True) -> list[Patch]:
-    """For rows that both have."""
+def _unequal_above(one: "Image", other: "Image") -> list[float]:
+    """For each row and for the end, a running total of how much of the rows above it differs."""
+    from PIL.Image import Resampling
+    from PIL.ImageChops import difference
+
+    unequal = difference(one, other).convert("L").point(lambda value: value > COLOUR_TOLERANCE).convert("F")
+    return [0, *accumulate(array("f", unequal.resize((1, one.height), Resampling.BOX).tobytes()))]
+
+
+def _of_rows(old: View, new: View, old_top: int, new_top: int, height: int, right: int | None) -> list[Patch]:
+    """For rows that both have. `right` is how far the page has moved sideways, or None where nothing may."""
     if height <= 0:
         return []
     width = min(old.box.width, new.box.width)
-    before, after = old.rows(old_top, height, width), new.rows(new_top, height, width)
-    mask, right = differing(before, after), 0
-    old.clear(mask, old_top)
-    new.clear(mask, new_top)
-    if may_shift and (unequal := mask.getbbox()) and (right := sideways(before.crop(unequal), after.crop(unequal))):
-        # A scrollbar moves what is centred by half its width, what is on the right by all, and the rest not at all.
-        mask = differing(before, after, (0, right, 2 * right))
-        old.clear(mask, old_top, 2 * abs(right))
-        new.clear(mask, new_top, 2 * abs(right))
-        for edge in (0, width - 2 * abs(right) - 2):
-            mask.paste(0, (edge, 0, edge + 2 * abs(right) + 2, height))
+    above = min(_CONTEXT_ROWS, old_top, new_top)
+    below = min(_CONTEXT_ROWS, old.box.height - old_top - height, new.box.height - new_top - height)
+    before, after = (
+        view.rows(top - above, above + height + below, width) for view, top in ((old, old_top), (new, new_top))
+    )
+    own = (0, above, width, above + height)
+    # A scrollbar moves what is centred by half its width, what is on the right by all, and the rest not at all.
+    mask = differing(before, after, (0, right, 2 * right) if right else (0,)).crop(own)
+    reach = 2 * abs(right or 0) + 1
+    old.clear(mask, old_top, reach)
+    new.clear(mask, new_top, reach)
+    for edge in () if right is None else (0, width - reach):
+        mask.paste(0, (edge, 0, edge + reach, height))
     return [
         Patch(
             Mark(
@@ -178,17 +216,20 @@ def _of_rows(old: View, new: View, old_top: int, new_top: int, height: int, *, m
 
 
 def _of_extra_rows(old: View, new: View, old_top: int, new_top: int, gained: int) -> list[Patch]:
-    """For rows that only one has. They are no change as far as they only continue the row above or below."""
+    """For rows that only one has. They are no change where they continue the row above or below, or are blank."""
+    from PIL.Image import new as filled
     from PIL.ImageChops import darker
 
-    if not gained:
+    if abs(gained) <= 1:
         return []
     (own, top), (other, place) = ((new, new_top), (old, old_top))[:: 1 if gained > 0 else -1]
-    height, width = abs(gained), own.box.width
-    rows = own.rows(top, height, width)
+    height = abs(gained)
+    rows = own.rows(top, height, own.box.width)
     beside = [row for row in (top - 1, top + height) if 0 <= row < own.box.height] or [top]
-    masks = [differing(own.repeated(row, height, width), rows) for row in beside]
-    mask = darker(masks[0], masks[-1])
+    blanks = [*(own.continued(row, height) for row in beside), filled("RGB", rows.size, other.background)]
+    if own.is_column:  # it has no card's sides in it, so what continues there is a bar
+        blanks = [blank for blank in blanks if blank.getcolors(1)]
+    mask = reduce(darker, (differing(blank, rows) for blank in blanks))
     own.clear(mask, top)
     line = other.box.top + min(place, other.box.height - 1)
     patches = []
@@ -199,16 +240,16 @@ def _of_extra_rows(old: View, new: View, old_top: int, new_top: int, gained: int
     return patches
 
 
-def _by_columns(old: View, new: View, patches: list[Patch]) -> list[Patch]:
+def _by_columns(old: View, new: View, right: int, patches: list[Patch]) -> list[Patch]:
     """One column may have shifted while a sidebar stayed. Each is aligned by itself, if that explains most of it."""
-    extent = around(patch.box for patch in patches)
-    if extent is None or extent.height < LEAST_SHIFTED or old.box.width != new.box.width:
+    if not patches or old.box.width != new.box.width:
         return patches
     found = []
-    for left, right in _columns_of(patches, new.box):
-        inside = [patch for patch in patches if left <= patch.box.left - new.box.left < right]
-        if LEAST_SHIFTED <= right - left < new.box.width:
-            again = _aligned(old.columns(left, right), new.columns(left, right))
+    for start, end in _columns_of(patches, new.box):
+        inside = [patch for patch in patches if start <= patch.box.left - new.box.left < end]
+        span = max(start - 2 * abs(right), 0), min(end + 2 * abs(right), new.box.width)
+        if end - start < new.box.width:
+            again = _aligned(old.columns(*span), new.columns(*span), right)
             inside = again if 2 * _pixels(again) < _pixels(inside) else inside
         found += inside
     return found

@@ -167,9 +167,7 @@ def _pictures(group: Sequence[Mark], old: "Image | None", new: "Image | None") -
 
 def _window(extent: Box, image: "Image") -> Box:
     width = min(max(extent.width + 2 * _CONTEXT, _LEAST_WIDTH), image.width)
-    # A label stands to the left of its value, so most of the spare width goes there.
-    left = extent.left - _CONTEXT - (width - extent.width - 2 * _CONTEXT) * 3 // 4
-    left = max(min(left, image.width - width), 0)
+    left = max(min(extent.left - (width - extent.width) // 2, image.width - width), 0)
     top = max(extent.top - _CONTEXT, 0)
     return Box(left, top, left + width, min(extent.bottom + _CONTEXT, top + MAX_CROP_HEIGHT, image.height))
 

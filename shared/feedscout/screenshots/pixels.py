@@ -14,6 +14,7 @@ COLOUR_TOLERANCE = 12
 """Of 255, in each of red, green and blue."""
 
 _OVER_TOLERANCE = [255 * (value > COLOUR_TOLERANCE) for value in range(256)]
+_EDGE_SLACK = 3
 _SLICE = 256
 _MARGIN = 3
 _CELL = 16
@@ -58,14 +59,18 @@ def _unexplained(old: "Image", new: "Image", shifts: Sequence[int]) -> "Image":
 
 
 def _range_around(image: "Image") -> tuple["Image", "Image"]:
-    """The least and the greatest of each pixel's nine. Pillow's own rank filters are many times slower."""
-    from PIL.ImageChops import darker, lighter
+    """The least and the greatest of each pixel's nine, and a little more where they are far apart, as at an edge.
+
+    Pillow's own rank filters are many times slower.
+    """
+    from PIL.ImageChops import add, darker, lighter, subtract
 
     least, most = image, image
     for right, down in ((1, 0), (0, 1)):
         least = reduce(darker, (least, _moved(least, right, down), _moved(least, -right, -down)))
         most = reduce(lighter, (most, _moved(most, right, down), _moved(most, -right, -down)))
-    return least, most
+    slack = subtract(most, least, scale=_EDGE_SLACK)
+    return subtract(least, slack), add(most, slack)
 
 
 def _moved(image: "Image", right: int, down: int) -> "Image":

@@ -16,7 +16,7 @@ from feedscout.model.memory import Memory
 from feedscout.model.news import STATUS, FeedEntry
 from feedscout.model.state import PageVersion, WatchState
 from feedscout.model.urldata import URLData
-from feedscout.model.watch import WatchRef, name_of
+from feedscout.model.watch import Step, WatchRef, name_of
 from feedscout.modules.base import Verdict
 from feedscout.modules.review import PreviousCheck, review
 from feedscout.pipeline.archive import edition_key
@@ -92,7 +92,10 @@ class WatchHistory:
         """
         watch = self.state.watch
         filters = tuple(step for step in watch.filters if not FILTERS[name_of(step)].is_condition)
-        as_diff = replace(watch, filters=filters, module={"diff": {"strict": strict}}, check_embedded_resources=False)
+        module: Step = {"diff": {"strict": strict}}
+        if name_of(watch.module) == "visual":  # its page may have no text
+            module = {"visual": 0} if strict else watch.module
+        as_diff = replace(watch, filters=filters, module=module, check_embedded_resources=False)
         as_diff = replace(as_diff, rules=() if strict else watch.rules)
         earlier, later = self._page(old), self._page(new)
         # The minor changes count as shown, so that they come in the verdict alone and are not folded under its entry.
