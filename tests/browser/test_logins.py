@@ -74,6 +74,16 @@ def test_an_app_is_signed_in_to_only_when_it_has_ended_the_session(local, site, 
     assert "sid=" not in kept, "the page's script could read an HttpOnly cookie"
 
 
+def test_an_app_may_route_by_the_fragment_alone(local, site):
+    app = MemberApp(site, "localStorage")
+    script = app.script.replace("void (showForm())", 'void (location.hash = "/enter")')
+    script = script.replace('location.href = "/page"', 'location.hash = "/jobs"')
+    serve_app(site, script + '(window.onhashchange = () => location.hash == "#/enter" ? showForm() : showPage())();')
+    local.save(path="/page#/jobs", login=app.login(url="/page#/enter"))
+    assert titles(local.check_now())[:3] == JOBS
+    assert len(app.attempts) == 1
+
+
 def test_a_request_with_the_token_in_its_address_is_not_adopted(local, site):
     app = MemberApp(site, "localStorage", address="`/api/jobs?t=${token}`")
     local.save(login=app.login(), render="always")

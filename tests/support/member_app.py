@@ -6,7 +6,8 @@ import secrets
 from tests.support.apps import JOBS, serve_app
 from tests.support.members import PASSWORD, cookie
 
-FORM = """<h1>Sign in</h1><input type=search placeholder=Search><button>Find</button>
+FORM = """<nav hidden><button>Log out</button></nav>
+<h1>Sign in</h1><input type=search placeholder=Search><button>Find</button>
 <div><input placeholder=Email><input type=password><button>Show</button><button id=go>Sign in</button></div>"""
 SCRIPT = """
 const root = document.querySelector("#root"), store = STORE;
@@ -50,6 +51,7 @@ class MemberApp:
         script = SCRIPT
         for name, text in (parts | {"ADDRESS": address}).items():
             script = script.replace(name, text)
+        self.script = script
         serve_app(site, script + "showPage();")
         serve_app(site, script + sign_in, path="/login")
         site.routes |= {"/api/session": self._session, "/api/jobs": self._jobs}

@@ -97,9 +97,9 @@ def forms_among(controls: Sequence[Control], names: FieldNames) -> list[ShownFor
     return sorted(forms, key=lambda form: (not form.password, -form.score))
 
 
-def offers_sign_out(controls: Sequence[Control]) -> bool:
-    """In a closed menu too."""
-    return any(_offers(each, _SIGN_OUT) for each in controls)
+def ways_to_sign_out(controls: Sequence[Control]) -> list[Control]:
+    """Those in a closed menu too, which some apps have for visitors as well."""
+    return [each for each in controls if _offers(each, _SIGN_OUT)]
 
 
 def way_to_sign_in(controls: Sequence[Control]) -> Control | None:

@@ -115,6 +115,8 @@ class Visit:
     offers_sign_in: bool = False
     was_denied: bool = False
     """A request for data got a 401."""
+    is_whole: bool = False
+    """False if the page was too busy to give more than a part of this."""
 
 
 @dataclass(frozen=True)

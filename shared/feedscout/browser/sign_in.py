@@ -10,7 +10,7 @@ from urllib.parse import urldefrag
 from playwright.async_api import Error
 
 from feedscout.blocked import vendors
-from feedscout.browser.forms import Control, ShownForm, controls_of, forms_among, offers_sign_out, way_to_sign_in
+from feedscout.browser.forms import Control, ShownForm, controls_of, forms_among, way_to_sign_in, ways_to_sign_out
 from feedscout.browser.job import Failure, RenderError, SignIn, short_address
 from feedscout.browser.settling import paused
 from feedscout.browser.tab import Tab
@@ -43,10 +43,17 @@ class _Attempt:
     tab: Tab
     login: SignIn
     sent: set[str] = field(default_factory=set)
-    is_confirmed: bool = False
+    _signs: set[str] = field(default_factory=set)
+    """Of being signed in, as the page shows them now."""
+    _false_signs: set[str] = field(default_factory=set)
+    """Those that it showed beside its sign-in form."""
     _controls: list[Control] = field(default_factory=list)
     _sent_at: float = 0
     _first_url: str = ""
+
+    @property
+    def is_confirmed(self) -> bool:
+        return bool(self._signs - self._false_signs)
 
     async def first_form(self) -> ShownForm | None:
         """None if the site still knows us."""
@@ -57,11 +64,12 @@ class _Attempt:
             if await tab.dismiss_consent(may_accept=waited > FORM_SECONDS / 2):
                 await paused(tab, FORM_SECONDS)
             forms = [form for form in await self._forms() if form.password or form.username]
-            if self.is_confirmed and not (forms and forms[0].password):
+            is_sure = bool(forms and (forms[0].password or forms[0].score > 0))
+            if self._signs - {"hidden sign-out"} and not is_sure:
                 return None
             way_in = way_to_sign_in(self._controls) if may_press else None
-            if forms and (forms[0].password or forms[0].score > 0 or not way_in):
-                self._first_url = tab.page.url
+            if is_sure or (forms and not way_in):
+                self._first_url, self._false_signs = tab.page.url, self._signs
                 return forms[0]
             if way_in:
                 with suppress(Error):
@@ -69,6 +77,8 @@ class _Attempt:
                 await paused(tab, FORM_SECONDS)
                 began, may_press = time.monotonic(), False
             await asyncio.sleep(_LOOK_SECONDS)
+        if self._signs:
+            return None
         if await self._has_captcha():
             raise RenderError(_CAPTCHA)
         raise RenderError(f"there is no sign-in form at {short_address(tab.page.url)}, in a browser either")
@@ -129,7 +139,8 @@ class _Attempt:
     async def _forms(self) -> list[ShownForm]:
         self._controls = await controls_of(self.tab.frames, self.login.names.form)
         shown, proof = " ".join((await self.tab.view()).lines), " ".join((self.login.signed_in or "").split())
-        self.is_confirmed = offers_sign_out(self._controls) or (bool(proof) and proof.casefold() in shown.casefold())
+        self._signs = {"sign-out" if each.is_shown else "hidden sign-out" for each in ways_to_sign_out(self._controls)}
+        self._signs |= {"proof"} if proof and proof.casefold() in shown.casefold() else set()
         return forms_among(self._controls, self.login.names)
 
     async def _shows(self, form: ShownForm) -> bool:
@@ -153,10 +164,10 @@ class _Attempt:
     def _reply(self) -> Call | None:
         """The request that carried the form: the first since it was sent that holds an answer, or else opens a page."""
         calls = [call for call in self.tab.traffic.calls if call.began >= self._sent_at]
-        answers = [self.login.password, self.login.username, *self.login.codes]
+        answers = [self.login.password, *self.login.codes, self.login.username]
         posted = [call for call in calls if call.request.method not in ("GET", "OPTIONS")]
-        bodies = ((call, (call.request.post_data_buffer or b"").decode(errors="replace")) for call in posted)
-        likely = [call for call, body in bodies if any(answer in body for answer in answers)]
+        bodies = [(call, (call.request.post_data_buffer or b"").decode(errors="replace")) for call in posted]
+        likely = [call for answer in answers for call, body in bodies if answer in body]
         likely += (call for call in posted if call.is_own)
         likely += (call for call in calls if call.request.is_navigation_request() and call.is_own)
         return next(iter(likely), None)

@@ -8,13 +8,13 @@ from typing import Any
 
 from playwright.async_api import Error
 
-from feedscout.browser.forms import controls_of, forms_among, offers_sign_out, way_to_sign_in
+from feedscout.browser.forms import controls_of, forms_among, way_to_sign_in, ways_to_sign_out
 from feedscout.browser.job import Visit
 from feedscout.browser.tab import Tab
 from feedscout.model.credentials import MASK, MAX_SECRET_BYTES, SHORTEST_MASKED, Cookie, FieldNames, ScriptValue
 from feedscout.text.address import is_same_origin, origin_of
 
-_READING_SECONDS = 2
+_READING_SECONDS = 6
 _MOST_ENTRIES = 200
 _RESTORE = """if (window === top) {
   for (const [origin, place, name, value] of %s) if (origin === location.origin) window[place].setItem(name, value);
@@ -54,6 +54,8 @@ async def session_restored(tab: Tab) -> AsyncIterator[None]:
     await session.send("Page.enable")
     script = await session.send("Page.addScriptToEvaluateOnNewDocument", {"source": _RESTORE % rows})
     yield
+    with suppress(Error):
+        await tab.page.evaluate("0")  # the script has run by the time this does
     await session.send("Page.removeScriptToEvaluateOnNewDocument", script)
 
 
@@ -91,10 +93,11 @@ async def visit_of(tab: Tab) -> Visit | None:
             )
             visit["storage"] = await _storage_of(tab)
             controls = await controls_of(tab.frames)
-            if not offers_sign_out(controls):
+            if not any(each.is_shown for each in ways_to_sign_out(controls)):
                 forms = forms_among(controls, FieldNames())
                 visit["shows_form"] = any(form.password and (form.username or form.score > 0) for form in forms)
                 visit["offers_sign_in"] = way_to_sign_in(controls) is not None
+            visit["is_whole"] = True
     was_denied = any(call.is_data and call.status == 401 for call in tab.traffic.failed)
     return Visit(url=tab.page.url, was_denied=was_denied, **visit) if visit else None
 

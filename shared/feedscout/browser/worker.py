@@ -28,7 +28,12 @@ async def _outcome(browser: Browser, job: RenderJob, proxy: str) -> Outcome:
         outcome = Outcome(page=await _rendered(tab))
     except RenderError as error:
         outcome = Outcome(failure=error.failure)
-    return replace(outcome, visit=await visit_of(tab)) if job.has_session else outcome
+    if not job.has_session:
+        return outcome
+    visit = await visit_of(tab)
+    if outcome.page and not (visit and visit.is_whole):  # a token that was missed would look like a refused password
+        outcome = Outcome(failure=Failure(message="timed out: the page was too busy for its session to be read"))
+    return replace(outcome, visit=visit)
 
 
 async def _rendered(tab: Tab) -> Rendered:

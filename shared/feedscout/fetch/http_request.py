@@ -205,9 +205,13 @@ class HttpAuth:
 
     def masked_message(self, message: str) -> str:
         """A message of the browser's, which may quote the page or an address."""
-        for secret in _spellings(self.secrets, _SHORTEST_TELLING, _BROWSER_SPELLERS):
-            for length in range(min(len(secret), len(message)), min(len(secret), _TELLING_START) - 1, -1):
-                message = message.replace(secret[:length], MASK)
+        starts = {
+            secret[:length]
+            for secret in _spellings(self.secrets, _SHORTEST_TELLING, _BROWSER_SPELLERS)
+            for length in range(min(len(secret), _TELLING_START), min(len(secret), len(message)) + 1)
+        }
+        for start in sorted(starts, key=len, reverse=True):
+            message = message.replace(start, MASK)
         return message
 
     def is_given_away_by(self, text: str, tokens: Iterable[str]) -> bool:

@@ -19,7 +19,6 @@ from feedscout.logins.detect import (
     LoginStatus,
     SignedOutClue,
     is_shell,
-    offers_sign_out,
     signed_out_clues,
     without_scripts,
 )
@@ -180,8 +179,8 @@ class LoginSession(Generic[A]):
         login = self._login
         status = login.status(page, is_watched=purpose is Purpose.WATCHED and not source.is_file)
         if visit and login.keeps_cookies and not login.has_proof:  # the browser knows which form is shown
-            is_shown = visit.shows_form and not offers_sign_out(page)
-            status = LoginStatus.OUT if is_shown else LoginStatus.DOUBTFUL if status is LoginStatus.OUT else status
+            otherwise = LoginStatus.DOUBTFUL if status is LoginStatus.OUT else status
+            status = LoginStatus.OUT if visit.shows_form else otherwise
         if status is LoginStatus.OUT:
             raise SignedOutError("the site shows its sign-in form, or not the text of `signed_in`")
         if purpose is Purpose.WATCHED:
