@@ -507,7 +507,10 @@ Resources:
                 Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes]
                 Resource: !GetAtt ProcessQueue.Arn
               - Effect: Allow
-                Action: s3:GetObject
+                Action: sqs:SendMessage  # trying a page in the browser is a fetch, and others may share its source
+                Resource: !GetAtt ProcessQueue.Arn
+              - Effect: Allow
+                Action: [s3:GetObject, s3:PutObject]
                 Resource: !Sub ${Bucket.Arn}/snapshots/*
               - Effect: Allow
                 Action: s3:DeleteObject  # for a source whose last watch left during a fetch

@@ -117,6 +117,8 @@ def test_only_the_admin_function_lists_secrets_or_can_make_a_token():
         ("s3:GetObject", "${Bucket.Arn}/baselines/a/page.zst", "Admin Process Spider"),
         ("sqs:SendMessage", "NotifyQueue", "Admin Notify Process Schedule Spider"),
         ("lambda:InvokeFunction", "Notify", "Admin"),
+        ("s3:PutObject", "${Bucket.Arn}/snapshots/a/b", "Fetch Process Spider"),
+        ("sqs:SendMessage", "ProcessQueue", "Fetch Process Spider"),
         ("lambda:InvokeFunction", "Render", "Admin Fetch Process Spider"),
     ],
 )

@@ -67,6 +67,14 @@ def test_a_shell_names_the_command_that_adds_the_function_and_is_then_followed(s
     token = {"Authorization": f"Bearer {cli('token', 'create').strip()}"}
     preview = stack.admin("POST", "/api/watches/preview", json={"url": url, "render": "always"}, headers=token)
     assert "Lighthouse keeper" in preview.text
+
+    pictured = {"id": "jobs", "url": url, "module": "diff", "render": {"screenshot": True}, "triggers": "0 8 29 2 *"}
+    assert stack.admin("PUT", "/api/watches/jobs", json=pictured, headers=token).ok
+    cli("check", "jobs")
+    serve_jobs(site, ["Lighthouse keeper for the summer", *JOBS])
+    cli("check", "jobs")
+    pictures = re.findall('src="(.*?)"', changes_in(stack.get(status["feed_url"]).content)[0].summary)
+    assert [Image.open(BytesIO(stack.get(each).content)).width > 100 for each in pictures] == [True, True]
     cli("remove", "jobs")
 
 
