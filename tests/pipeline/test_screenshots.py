@@ -8,10 +8,14 @@ import pytest
 from PIL import Image
 
 from feedscout import replay
+from feedscout.model.channel import Channel, ChannelSecret
 from feedscout.notify.entry_text import entry_lines
+from feedscout.notify.mail import notification_mail
 from feedscout.page.content_types import read
 from feedscout.pipeline import commit
 from feedscout.screenshots.crops import ADDED, MAX_CROPS, REMOVED
+from tests.support.messages import NOW, message, section
+from tests.support.receivers import text_of
 from tests.support.screenshots import URL, Screen, Sheet, opened, outlined, reviews
 
 FARE = "The crossing takes {} minutes in calm weather"
@@ -207,6 +211,16 @@ def test_every_feed_shows_the_stored_pictures_and_they_go_with_the_watch(world):
     world.account().remove(["w"])
     world.settle(lambda: True)
     assert world.objects("files/") == []
+
+
+def test_a_mail_shows_the_pictures_in_its_html_alone():
+    (news,) = reviews([notice(), notice(35)])[0].verdict.news
+    channel = Channel(owner="ann", name="mail", uid="1", service="mail", label="", created=NOW)
+    sent = message(section(news))
+    mail = notification_mail(channel, ChannelSecret(url="mailto:ann@example.org"), sent, "watch@example.org")
+
+    assert text_of(mail, "html").count(f'<img src="{sent.feed_base}/files/folder/') == 2
+    assert not re.search("Before|screenshot", text_of(mail, "plain"))
 
 
 def test_pixels_that_moved_alone_are_not_stored(local):

@@ -19,7 +19,10 @@ from tests.support.apps import count_renders
 URL = "https://example.org/harbour"
 START = datetime(2027, 1, 1, tzinfo=UTC)
 FONT = ImageFont.load_default(16)
-WORDS = "ferry quay tide pilot berth crane cargo anchor buoy channel harbour night west repair permit vessel".split()
+WORDS = (
+    *("ferry", "quay", "tide", "pilot", "berth", "crane", "cargo", "anchor"),
+    *("buoy", "channel", "harbour", "night", "west", "repair", "permit", "vessel"),
+)
 BARS = (120, 60, 150, 90, 30)
 
 

@@ -92,7 +92,7 @@ def rendered(seed, case):
 def count(make, seeds):
     """An edit is misplaced if its marks span more than the figure that it is in."""
     totals = Counter()
-    for seed in range(seeds):
+    for seed in seeds:
         first = make(seed, "")
         for case in (*SHIFTS, *EDITS):
             (reviewed,) = reviews([first, make(seed, case)], module="visual")
@@ -126,8 +126,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--drawn", type=int, default=40, help="seeds of pages that Pillow draws")
     parser.add_argument("--rendered", type=int, default=12, help="seeds of pages that Chromium renders")
+    parser.add_argument("--first", type=int, default=0, help="the first seed")
     arguments = parser.parse_args()
-    count(drawn, arguments.drawn)
-    count(rendered, arguments.rendered)
+    count(drawn, range(arguments.first, arguments.first + arguments.drawn))
+    count(rendered, range(arguments.first, arguments.first + arguments.rendered))
     time_the_tallest(1280)
     time_the_tallest(2560)

@@ -141,7 +141,7 @@ def _along(stretches: Sequence[Stretch], old: View, new: View, right: int) -> li
     patches, top = [], 0
     for above, below in pairwise(stretches):
         gained = below.down - above.down
-        split = above.bottom + _rows_that_stay(old, new, above, below)
+        split = above.bottom + _rows_that_stay(old, new, above, below, right)
         patches += _of_rows(old, new, top, top + above.down, split - top, right)
         patches += _of_extra_rows(old, new, split, split + above.down, gained)
         top = split + max(-gained, 0)
@@ -158,31 +158,38 @@ def _are_equal(one: "Image", other: "Image") -> bool:
     return one.size == other.size and all(one.crop(box).tobytes() == other.crop(box).tobytes() for box in slices)
 
 
-def _rows_that_stay(old: View, new: View, above: Stretch, below: Stretch) -> int:
+def _rows_that_stay(old: View, new: View, above: Stretch, below: Stretch, right: int) -> int:
     """Of the rows between two stretches, how many go with the upper one: the split that leaves the least difference."""
+    from PIL.ImageChops import difference
+
     gained, width = below.down - above.down, min(old.box.width, new.box.width)
     if (common := below.top - above.bottom - max(-gained, 0)) <= 0:
         return 0
 
     def unequal_above(old_top: int, down: int) -> list[float]:
-        return _unequal_above(old.rows(old_top, common, width), new.rows(old_top + down, common, width))
+        before, after = old.rows(old_top, common, width), new.rows(old_top + down, common, width)
+        return _set_above(differing(before, after, _shifts(right)))
 
     upper, lower = unequal_above(above.bottom, above.down), unequal_above(below.top - common, below.down)
     own, top = (new, above.bottom + above.down) if gained > 0 else (old, above.bottom)
-    detail = _unequal_above(*(own.rows(row, common + abs(gained), width) for row in (top, max(top - 1, 0))))
-    costs = [round(upper[n] - lower[n] + detail[n + abs(gained)] - detail[n], 4) for n in range(common + 1)]
+    edges = difference(*(own.rows(row, common + abs(gained), width) for row in (top, max(top - 1, 0))))
+    detail = _set_above(edges.convert("L").point(lambda value: 255 * (value > COLOUR_TOLERANCE)))
+    costs = [round(upper[n] - lower[n] + detail[n + abs(gained)] - detail[n], 2) for n in range(common + 1)]
     least = min(costs)
     best = [split for split, cost in enumerate(costs) if cost == least]
     return best[len(best) // 2]
 
 
-def _unequal_above(one: "Image", other: "Image") -> list[float]:
-    """For each row and for the end, a running total of how much of the rows above it differs."""
+def _set_above(mask: "Image") -> list[float]:
+    """For each row and for the end, a running total of how much of the rows above it is set."""
     from PIL.Image import Resampling
-    from PIL.ImageChops import difference
 
-    unequal = difference(one, other).convert("L").point(lambda value: value > COLOUR_TOLERANCE).convert("F")
-    return [0, *accumulate(array("f", unequal.resize((1, one.height), Resampling.BOX).tobytes()))]
+    return [0, *accumulate(array("f", mask.convert("F").resize((1, mask.height), Resampling.BOX).tobytes()))]
+
+
+def _shifts(right: int | None) -> tuple[int, ...]:
+    """A scrollbar moves what is centred by half its width, what is on the right by all, and the rest not at all."""
+    return (0, right, 2 * right) if right else (0,)
 
 
 def _of_rows(old: View, new: View, old_top: int, new_top: int, height: int, right: int | None) -> list[Patch]:
@@ -196,8 +203,7 @@ def _of_rows(old: View, new: View, old_top: int, new_top: int, height: int, righ
         view.rows(top - above, above + height + below, width) for view, top in ((old, old_top), (new, new_top))
     )
     own = (0, above, width, above + height)
-    # A scrollbar moves what is centred by half its width, what is on the right by all, and the rest not at all.
-    mask = differing(before, after, (0, right, 2 * right) if right else (0,)).crop(own)
+    mask = differing(before, after, _shifts(right)).crop(own)
     reach = 2 * abs(right or 0) + 1
     old.clear(mask, old_top, reach)
     new.clear(mask, new_top, reach)
