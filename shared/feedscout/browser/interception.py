@@ -4,6 +4,7 @@ and stops a bot check before its scripts run. It guards nothing; the proxy does.
 It speaks the browser's own protocol, because Playwright's routes would pass added headers on through a redirect.
 """
 
+import asyncio
 from base64 import b64decode
 from collections.abc import Callable
 from contextlib import suppress
@@ -27,6 +28,7 @@ _STOPPED = f"x-{token_hex(8)}"
 _CONTINUE: tuple[str, dict[str, Any]] = "continueRequest", {}
 _LONGEST_CHECK = 2_000_000
 _SHORT_TEXT = 2000
+_WATCH_SECONDS = 1
 
 
 class Interceptor:
@@ -41,6 +43,15 @@ class Interceptor:
         patterns += [{"urlPattern": "*"}] if self._job.headers else []
         self._session.on("Fetch.requestPaused", self._paused)
         await self._session.send("Fetch.enable", {"patterns": patterns})
+        self._watcher = asyncio.create_task(self._watch_session())
+
+    async def _watch_session(self) -> None:
+        """Playwright has no event for the death of its driver, after which the page only seems to be loading."""
+        with suppress(Exception):  # a call that is under way gets a bare one
+            while True:
+                await asyncio.sleep(_WATCH_SECONDS)
+                await self._session.send("Browser.getVersion")
+        self._fail(Failure(message="the browser crashed (the connection to it was lost)"))
 
     async def _paused(self, event: dict[str, Any]) -> None:
         with suppress(Error):  # the page has gone on without it
