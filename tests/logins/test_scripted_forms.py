@@ -37,6 +37,13 @@ def sign_ins(renders):
     return sum(job.sign_in is not None for job in renders)
 
 
+def check_slowly(world, name="w"):
+    """The stage that tries a render begins later than the one that signed in."""
+    world.fire(name, settle=False)
+    world.wait(seconds=5)
+    world.settle(lambda: True)
+
+
 @pytest.fixture
 def app(site):
     serve_app(site)
@@ -101,21 +108,21 @@ def test_shells_get_to_their_render_with_one_sign_in(world, site, app, options):
     serve_app(site, body='<div id="root"></div><script>const away = () => location = "/login"</script>', path="/b")
     for name, path in (("a", "/page"), ("b", "/b")):
         world.save(name, path, login={"form": LOGIN["form"] | options})
-        world.check_now(name)
+        check_slowly(world, name)
         world.check_now(name)
         assert (world.show(name)["error_count"], world.show(name)["rendering"]["chosen_by"]) == (0, "auto")
     assert sign_ins(renders) == 1
 
 
 def test_a_shell_does_not_end_a_run_of_refusals(local, app):
-    count_renders(local, lambda job: drawn(job, shows_form=not job.sign_in))
+    renders = count_renders(local, lambda job: drawn(job, shows_form=not job.sign_in))
     local.save(login=LOGIN)
     waits = []
     for _ in range(2):
-        local.fire()
+        check_slowly(local)
         waits.append(round((session_of(local).held_until - local.now) / FIRST_HOLD))
         local.now = max(session_of(local).held_until, datetime.fromisoformat(local.show()["disabled_before"]))
-    assert waits == [1, 2]
+    assert (waits, sign_ins(renders)) == ([1, 2], 2)
 
 
 @pytest.mark.parametrize("sign", [{"shows_form": True}, {"was_denied": True}, {"offers_sign_in": True}, {}])

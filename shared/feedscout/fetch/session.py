@@ -86,7 +86,7 @@ class LoginSession(Generic[A]):
         self._session = context.store.session(login_hash) if self._has_session else Session()
         self.auth.restore(self._session.cookies)
         self.script_values = self._session.script_values
-        self._is_confirmed = self._is_retry = False
+        self._is_confirmed = self._is_retry = self._continues_a_check = False
         self._appearance: _Appearance | None = None
 
     def run(
@@ -98,6 +98,8 @@ class LoginSession(Generic[A]):
         in_browser: InBrowser | None = None,
     ) -> T:
         """Makes a request, which must hand its reply to `check_reply`. Raises LoginError, or the request's errors."""
+        # A plain sign-in that a render shows to have failed is no answer, so the browser may have its turn.
+        self._continues_a_check = self._session.by_browser and self._follows_its_shell(source)
         sign_in = partial(self._sign_in, source, browse, in_browser)
         if self._login.has_password and not self._session.is_open and self.auth.covers(source.url):
             self._require_no_lockout()
@@ -211,7 +213,7 @@ class LoginSession(Generic[A]):
         A page that is doubtful even right after signing in is so for every member, and is accepted.
         """
         login, last = self._login, _last_appearance(self._session, source)
-        is_trial = last is None and self._follows_its_shell(source)
+        is_trial = self._follows_its_shell(source)
         is_first = self._has_tried or is_trial or not login.signs_in
         is_usual = (not last.is_signed_in or self._is_confirmed) if last else is_first
         if status is LoginStatus.DOUBTFUL and not is_usual:
@@ -230,10 +232,12 @@ class LoginSession(Generic[A]):
         return appearance
 
     def _follows_its_shell(self, source: Source) -> bool:
-        """Whether this renders a page whose shell has just been fetched with a new session."""
+        """Whether this is the first render of a page whose shell has just been fetched with a new session."""
+        if not _is_rendered(source) or _last_appearance(self._session, source):
+            return False
         plain, tried = _last_appearance(self._session, replace(source, render=None)), self._session.tried_at
         is_new = tried is not None and timedelta(0) <= self._now() - tried < _UNTIL_TRIAL
-        return is_new and _is_rendered(source) and plain is not None and SignedOutClue.SHELL in plain.clues
+        return is_new and plain is not None and SignedOutClue.SHELL in plain.clues
 
     def _may_mean_signed_out(self, source: Source, purpose: Purpose, error: CheckError) -> bool:
         is_odd = isinstance(error, StatusError) and error.status in _MAYBE_SIGNED_OUT and self.auth.covers(error.url)
@@ -254,7 +258,7 @@ class LoginSession(Generic[A]):
     @property
     def _has_tried(self) -> bool:
         tried = self._session.tried_at
-        return tried is not None and self._context.since <= tried <= self._now()
+        return self._continues_a_check or (tried is not None and self._context.since <= tried <= self._now())
 
     def _renewed(self, purpose: Purpose, sign_in: Callable[[], None]) -> bool:
         """Gets a new session if it may, and returns whether it did."""
