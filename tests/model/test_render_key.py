@@ -53,6 +53,7 @@ def test_each_spelling_is_stored_as_one_and_reads_back_the_same(typed, clean):
         ({"steps": [{"click": "a", "wait": 1}]}, "steps: step 1: write one `action: options` pair"),
         ({"steps": [{"click": None}]}, "steps: step 1: click: write a selector or a text"),
         ({"steps": [{"fill": "#q"}]}, "steps: step 1: fill: give its `selector` and its `value`"),
+        ({"steps": [{"fill": {"value": "open", "sesame": None}}]}, "fill: an option has no value; put a text that"),
         ({"steps": [{"press": {"selector": "#q"}}]}, "steps: step 1: press: give its `key`"),
         ({"steps": [{"click": {"text": "a", "times": 51}}]}, "times: write a whole number from 1 to 50"),
         ({"steps": [{"wait": 2000}]}, "wait: write a number of seconds up to 30"),

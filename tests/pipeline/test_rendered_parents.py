@@ -50,6 +50,7 @@ def test_a_parent_whose_scripts_draw_the_link_is_rendered_from_then_on(world, sh
     assert located(world, parent="/downloads").choice.url == shop.url("rates-2.pdf")
     assert follow(world, parent="/downloads").error is None
     assert world.show()["rendering"]["chosen_by"] == "auto"
+    assert world.show()["rendering"]["last_render"] == world.now.isoformat()
 
     offer(app, shop, "rates-3.pdf", plain=plain)
     world.site.requests.clear()

@@ -86,7 +86,6 @@ class Rendered:
     screenshot: str | None = field(default=None, repr=False)
     """A PNG, in base64."""
     exchanges: tuple[Exchange, ...] = ()
-    cookies: tuple[Cookie, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -91,17 +91,13 @@ class _Wait:
             return False
         if call.request.resource_type == "document" and not call.is_own and call.request.frame.parent_frame:
             return False
-        if call.name in _carriers(self.tab) or (not call.ended and self.looks_unfinished and call.is_data):
+        if call.name in self.tab.known_requests or (not call.ended and self.looks_unfinished and call.is_data):
             return True
         return at - call.began < (_OWN_REQUEST_SECONDS if call.is_own else _OTHER_REQUEST_SECONDS)
 
 
 def _outline(view: View) -> tuple[object, ...]:
     return _DIGITS.sub("0", "\n".join(view.lines)), view.placeholders, view.is_parsed
-
-
-def _carriers(tab: Tab) -> tuple[str, ...]:
-    return tab.job.last.carriers if tab.job.last else ()
 
 
 async def paused(tab: Tab, seconds: float) -> None:
@@ -142,10 +138,12 @@ def _require_its_data(tab: Tab, view: View) -> None:
     is_short = view.size < (0.9 * last.size if last else _LITTLE_TEXT)
     for call in tab.traffic.failed:
         status, url = call.status, call.request.url
-        if call.name in _carriers(tab):
+        is_outage = status is None or status == 429 or status >= 500
+        if last and call.name in last.carriers:
             is_needed = is_short or status not in _GONE
+        elif call.name in tab.known_requests and is_outage:
+            is_needed = True
         else:
-            is_outage = status is None or status == 429 or status >= 500
             is_bare = not view.size or view.placeholders > 0
             is_needed = is_short and ((is_outage and call.is_own) or (is_bare and (call.is_data or call.is_own)))
         if is_needed:

@@ -11,9 +11,8 @@ from typing import Any, Self
 from playwright.async_api import BrowserContext, Error, Frame, Page
 
 from feedscout.browser.interception import Interceptor
-from feedscout.browser.job import Failure, Rendered, RenderError, RenderJob
+from feedscout.browser.job import Failure, Rendered, RenderError, RenderJob, request_name
 from feedscout.browser.traffic import Traffic
-from feedscout.model.credentials import Cookie
 from feedscout.text.address import WEB_SCHEMES, is_same_site
 from feedscout.text.placeholders import says_loading
 from feedscout.text.strings import one_line
@@ -58,14 +57,13 @@ class Tab:
         self.deadline = time.monotonic() + job.seconds
         self.doing = ""
         """Begins the message of a failure: the step that is being taken, if one is."""
+        polled = (request_name(each.method, each.url) for each in job.last.data_requests) if job.last else ()
+        self.known_requests = {*polled, *(job.last.carriers if job.last else ())}
+        """The names of those that brought content last time, or were polled because they might."""
         self._failure: Failure | None = None
 
     @classmethod
     async def open(cls, context: BrowserContext, job: RenderJob) -> Self:
-        for each in job.cookies:
-            with suppress(Error):  # one that no browser would have taken
-                cookie: Any = {"name": each.name, "value": each.value or "", "domain": each.domain, "path": each.path}
-                await context.add_cookies([cookie | {"secure": each.secure}])
         await context.add_init_script(_TIMERS)
         tab = cls(await context.new_page(), job)
         context.on("page", _close_popup)
@@ -128,7 +126,6 @@ class Tab:
         html = await self._html(self.page.main_frame, self.frames)
         if len(html.encode(errors="replace")) > self.job.max_page_mb * 1_000_000:
             raise RenderError(f"the page is over the size limit of {self.job.max_page_mb:g} MB (FEEDSCOUT_MAX_PAGE_MB)")
-        cookies = await self.page.context.cookies()
         return Rendered(
             url=self.page.url,
             html=html,
@@ -137,7 +134,6 @@ class Tab:
             placeholders=view.placeholders,
             screenshot=screenshot,
             exchanges=await self.traffic.exchanges(),
-            cookies=tuple(Cookie(c["domain"], c["path"], c["name"], c["value"], c["secure"]) for c in cookies),
         )
 
     async def _html(self, frame: Frame, own: list[Frame]) -> str:

@@ -70,6 +70,7 @@ def parser(words: Sequence[str]) -> ArgumentParser:
         watch_flags.add_watch_arguments(preview)
         watch_flags.add_search_arguments(locate, "the search")
         watch_flags.add_login_arguments(locate)
+        locate.add_argument("--render", metavar="auto|always|never", help="when to use a browser; default: auto")
     pin = command("pin", "tell a file watch which address is its file now, and check it")
     pin.add_argument("id", metavar="ID")
     pin.add_argument("url", type=_not_blank, metavar="URL")

@@ -52,7 +52,7 @@ def _section(heading: str, rows: Sequence[str], most: int | None) -> None:
 
 def locate(arguments: Namespace, settings: Settings) -> int:
     document = {"url": arguments.url, "module": {"file": file_options(arguments)}, "login": login_from(arguments)}
-    return _locate_watch(*_unsaved_watch(document), settings)
+    return _locate_watch(*_unsaved_watch(document | {"render": arguments.render}), settings)
 
 
 def _unsaved_watch(document: object) -> tuple[UserURL, Credentials | None]:

@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 from requests.cookies import RequestsCookieJar
 
 from feedscout.blocked.phrases import BlockedError, Cause
-from feedscout.browser.job import Failure, Outcome, Renderer, RenderError, RenderJob, Visit, request_name
+from feedscout.browser.job import Failure, Outcome, Renderer, RenderError, RenderJob, Visit
 from feedscout.errors import CheckError, NoBrowserError
 from feedscout.fetch.browser_login import (
     PollSecrets,
@@ -38,7 +38,7 @@ from feedscout.model.render import VIEWPORT, DataRequest, LastRender, RenderOpti
 from feedscout.model.settings import Settings
 from feedscout.model.source import Source, Validators
 from feedscout.model.urldata import URLData
-from feedscout.text.address import host_of, is_same_origin, origin_of, without_fragment
+from feedscout.text.address import fragment_of, host_of, is_same_origin, origin_of, without_fragment
 
 LONGEST_UNRENDERED = timedelta(days=1)
 """A new version of the site's scripts may show the same data differently, or ask for other data."""
@@ -162,7 +162,7 @@ class BrowserFetcher(HttpFetcher):
             raise CheckError(f"{need}, and `render: never` allows no browser; leave that out, or use a cookies login")
         if not _may_be_rendered(need.page):
             raise need
-        fragment = "".join(session.auth.login.addresses[0].partition("#")[1:])
+        fragment = fragment_of(session.auth.login.addresses[0])
         options = RenderOptions(fragment=fragment, viewport=source.render.viewport if source.render else VIEWPORT)
         job = self._job(replace(source, render=options), need.page, cookie_jar(), session, None)
         outcome = self._run(signing_in(job, session.auth, self._now()), session)
@@ -238,7 +238,9 @@ class BrowserFetcher(HttpFetcher):
 
         def ask(request: DataRequest) -> tuple[URLData, str | None] | None:
             reply = None if is_secret(request) else self._repeat(source, request)
-            return (reply.page, reply.validators and reply.validators.etag) if reply and reply.page else None  # type: ignore[return-value]
+            if reply is None or reply.page is None:
+                return None
+            return reply.page, reply.validators.etag if reply.validators else None
 
         requests: tuple[DataRequest, ...] = ()
         if not source.render.compares_pixels:
@@ -248,12 +250,11 @@ class BrowserFetcher(HttpFetcher):
         requests = () if any(map(is_secret, requests)) else requests
         if secrets:
             secrets.keep_for(requests)
-        polled = (request_name(each.method, each.url) for each in requests if each.url != source.url)
         last = LastRender(
             at=self._now(),
             size=sources.page.size,
             placeholders=sources.page.placeholders,
-            carriers=tuple(dict.fromkeys((*sources.awaited, *polled))),
+            carriers=sources.awaited,
             data_requests=requests,
         )
         return Validators(address="", last_render=last)
@@ -282,7 +283,7 @@ def _headers_for_browser(document: URLData) -> dict[str, str]:
 
 
 def _cookies_in(header: str, url: str) -> list[Cookie]:
-    host = host_of(url).rpartition(":")[0] if host_of(url).rpartition(":")[2].isdigit() else host_of(url)
+    host = urlsplit(url).hostname or ""
     pairs = (pair.strip().partition("=") for pair in header.split(";") if pair.strip())
     return [Cookie(host, "/", name, value, url.startswith("https:")) for name, _, value in pairs]
 

@@ -20,8 +20,7 @@ from feedscout.errors import CheckError
 from feedscout.logins import module_of
 from feedscout.logins.base import DigestLogin, StepsLogin
 from feedscout.logins.tokens import RANDOM
-from feedscout.model.credentials import MASK as MASK
-from feedscout.model.credentials import SHORTEST_MASKED, Cookie, Credentials
+from feedscout.model.credentials import MASK, SHORTEST_MASKED, Cookie, Credentials
 from feedscout.model.headers import is_secret
 from feedscout.model.source import Source, Validators
 from feedscout.model.urldata import URLData

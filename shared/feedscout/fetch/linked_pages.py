@@ -8,14 +8,13 @@ from urllib.parse import urlsplit
 
 from feedscout.errors import CheckError, OutOfTimeError
 from feedscout.fetch.fetcher import Fetcher, Purpose, StatusError, fetch_page
-from feedscout.fetch.parent_page import fragment_of
 from feedscout.model.render import RenderOptions
 from feedscout.model.settings import Settings
 from feedscout.model.source import Source
 from feedscout.model.urldata import URLData
 from feedscout.modules.shells import looks_like_a_shell
 from feedscout.spider.robots import READ_BYTES, Robots
-from feedscout.text.address import origin_of, without_fragment
+from feedscout.text.address import fragment_of, origin_of, without_fragment
 
 LONGEST_ROUND = timedelta(seconds=25)
 """No request begins later than this after the first, so that a batch of jobs fits the process function's time."""

@@ -13,7 +13,7 @@ from feedscout.model.urldata import URLData
 from feedscout.model.watch import UserURL
 from feedscout.modules.recipe import file_module
 from feedscout.modules.shells import looks_like_a_shell
-from feedscout.text.address import resolve, without_fragment
+from feedscout.text.address import fragment_of, resolve, without_fragment
 
 
 def parent_source(watch: UserURL, parent: str) -> Source:
@@ -24,10 +24,6 @@ def parent_source(watch: UserURL, parent: str) -> Source:
     given = (resolve(watch.url, each) or each for each in (file_module(watch).parent, watch.url) if each)
     address = next((each for each in given if without_fragment(each) == parent), parent)
     return replace(source, render=replace(source.render, fragment=fragment_of(address), screenshot=False))
-
-
-def fragment_of(url: str) -> str:
-    return "".join(url.partition("#")[1:])
 
 
 def choice_on_parent(fetcher: Fetcher, watch: UserURL, parent: str, choose: Callable[[URLData], Choice]) -> Choice:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Literal, Self
 
+from feedscout.text.address import fragment_of
 from feedscout.text.strings import one_line
 
 MAX_STEPS = 30
@@ -96,7 +97,7 @@ class RenderOptions:
         """From a watch's checked `render`."""
         given = written if isinstance(written, dict) else {}
         return cls(
-            fragment="".join(url.partition("#")[1:]),
+            fragment=fragment_of(url),
             wait_for=Target.of(spelt_out("wait", given["wait_for"])) if "wait_for" in given else None,
             steps=tuple(map(BrowserStep.of, given.get("steps", ()))),
             viewport=tuple(map(int, given["viewport"].split("x"))) if "viewport" in given else VIEWPORT,

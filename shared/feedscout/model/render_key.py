@@ -46,6 +46,8 @@ def _checked_options(given: Mapping[Any, Any], checks: Mapping[str, Callable[[An
     options: dict[str, Any] = {}
     for written, value in given.items():
         if (name := key_spelling(written)) not in checks:
+            if value in (None, ""):  # not quoted: it may be what followed a comma in a password
+                raise InputError("an option has no value; put a text that has a comma in quotes")
             raise InputError(unknown("option", name, list(checks)))
         if name in options:
             raise InputError(f"{name} is given twice, in two spellings")

@@ -5,8 +5,8 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from feedscout.errors import InputError
-from feedscout.fetch.http_request import MASK
 from feedscout.model.channel import MAIL, WEBHOOK, ChannelSecret
+from feedscout.model.credentials import MASK
 from feedscout.model.settings import Settings
 from feedscout.notify import chat
 from feedscout.notify.mail import mail_address

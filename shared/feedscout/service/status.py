@@ -29,6 +29,9 @@ def statuses_of(backend: Backend, watches: Sequence[WatchRef], *, with_minor: bo
     states, base, now = store.states(watches), backend.feed_base(), backend.now()
     receipts = _read_cells(backend, {watch: store.receipt(watch) for watch in watches})
     sources = _read_cells(backend, {watch: store.source(each.watch.source.key) for watch, each in states.items()})
+    # What a file watch renders is its parent page, which is its baseline.
+    rendered = {watch: each.baseline for watch, each in states.items() if each.watch.source.is_file}
+    parents = _read_cells(backend, {watch: store.source(b.source) for watch, b in rendered.items() if b and b.render})
     holds = _read_cells(backend, {watch: store.rate_limit(each.watch.source.host) for watch, each in states.items()})
     channels = {owner: store.channels(owner) for owner in {watch.owner for watch in states}}
 
@@ -55,7 +58,7 @@ def statuses_of(backend: Backend, watches: Sequence[WatchRef], *, with_minor: bo
             "invalid": invalid,
             "channels": [each.name for each in channels[watch.owner] if each.hears(state.watch) and not each.inactive],
             "chosen_module": state.chosen or name_of(state.watch.module),
-            "rendering": _rendering(state, source),
+            "rendering": _rendering(state, parents.get(watch, source)),
             "ignored": [asdict(each) for each in state.ignored],
             "healed": [asdict(each) for each in state.healed],
             "embedded_resources": [asdict(each) for each in state.resources],

@@ -63,6 +63,11 @@ def without_fragment(url: str) -> str:
     return url.partition("#")[0]
 
 
+def fragment_of(url: str) -> str:
+    """With its `#`, or empty."""
+    return "".join(url.partition("#")[1:])
+
+
 def host_of(url: str) -> str:
     """The unit of politeness: the host name, with its port unless that is the default."""
     return urlsplit(url).netloc
