@@ -153,7 +153,9 @@ def test_frames_of_the_same_site_are_part_of_the_page_and_others_are_not(site, o
     )
     other_site.page("<p>Buy a yacht.</p>", "/advert")
     advert = other_site.url.replace("127.0.0.1", "localhost") + "/advert"
-    site.page(f'<h1>Berths</h1><iframe src="{other_site.url}/a/"></iframe><iframe src="{advert}"></iframe><p>End.</p>')
+    far_down = f'<hr style="height: 9000px"><iframe loading="lazy" src="{other_site.url}/a/"></iframe>'
+    others = f'<iframe src="{advert}"></iframe><iframe src="file:///nothing"></iframe>'
+    site.page(f"<h1>Berths</h1>{far_down}{others}<p>End.</p>")
 
     page = render.page()
     assert [line.text for line in as_lines(read(page)).lines] == [

@@ -20,6 +20,7 @@
     const [isShown, before, gap] = [visibility === "visible", contents, /^(?:inline|contents)/.test(display) ? " " : "\n"];
     const isPicture = PICTURE.test(element.localName);
     hasPictures ||= isPicture && element.getBoundingClientRect().width >= 100;
+    if (element.localName === "iframe" && element.loading === "lazy") element.loading = "eager";
     contents += isPicture || element.localName === "input";
     text.push(gap);
     for (const child of childrenOf(element)) {

@@ -47,7 +47,8 @@ def render(job: RenderJob, browser: str, connect: Connect, explain: Callable[[Ex
                 return Outcome(failure=error.failure)
     failure = outcome.failure
     if failure and failure.url and not failure.status and (fault := proxy.fault_at(failure.url)):
-        return Outcome(failure=replace(failure, message=f"{failure.message}: {explain(fault, failure.url)}"))
+        message = f"{failure.message}: {explain(fault, failure.url)}"
+        return replace(outcome, failure=replace(failure, message=message))
     return outcome
 
 

@@ -149,6 +149,7 @@ def _require_its_data(tab: Tab, view: View) -> None:
         if is_needed:
             retry_after = call.response.headers.get("retry-after", "") if call.response else ""
             message = f"the page could not load {short_address(url)}"
+            message += ": its certificate is not valid" if "ERR_CERT" in (call.request.failure or "") else ""
             raise RenderError(Failure(message=message, url=url, status=status, retry_after=retry_after))
 
 

@@ -155,7 +155,8 @@ class Tab:
             height //= 2
 
     def _is_own(self, url: str) -> bool:
-        return url in ("", "about:blank", "about:srcdoc") or is_same_site(self.page.url, url)
+        """A frame that has no address yet has no document either, and to ask it would hang."""
+        return url in ("about:blank", "about:srcdoc") or is_same_site(self.page.url, url)
 
     def _fail(self, failure: Failure) -> None:
         self._failure = self._failure or failure
