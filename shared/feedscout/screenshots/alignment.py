@@ -49,6 +49,19 @@ def stretches_of(old: "Image", new: "Image", *, is_end_fixed: bool, by_outline: 
     return _without_excursions(found, old)
 
 
+def steadied(stretches: Sequence[Stretch]) -> list[Stretch]:
+    """Without the short stretches between two that agree. In a repeating pattern, rows match by chance."""
+    kept: list[Stretch] = []
+    for each in stretches:
+        agreeing = (n for n in reversed(range(len(kept))) if abs(kept[n].down - each.down) <= 1)
+        last = next(agreeing, None)
+        if last is None or sum(other.bottom - other.top for other in kept[last + 1 :]) >= LEAST_SHIFTED:
+            kept.append(each)
+        else:
+            kept[last:] = [kept[last]._replace(bottom=each.bottom)]
+    return kept
+
+
 def _row_sums(image: "Image") -> list[int]:
     """A row keeps its sum when what is in it moves sideways."""
     grey, width = image.convert("L").tobytes(), image.width

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from feedscout.cpu_limit import check_cpu_limit
 from feedscout.page.boxes import Box
-from feedscout.screenshots.alignment import LEAST_SHIFTED, MAX_SIDEWAYS, Stretch, sideways, stretches_of
+from feedscout.screenshots.alignment import LEAST_SHIFTED, MAX_SIDEWAYS, Stretch, sideways, steadied, stretches_of
 from feedscout.screenshots.pixels import COLOUR_TOLERANCE, differing, patches_in
 from feedscout.screenshots.shot import Mark, Spot
 
@@ -128,13 +128,18 @@ def _in_place(old: View, new: View) -> list[Patch]:
 
 
 def _aligned(old: View, new: View, right: int) -> list[Patch]:
+    """By whichever alignment leaves the fewest pixels unexplained."""
     last_row = new.rows(new.box.height - 1, 1, new.box.width)
     is_end_fixed = not (old.is_cut or new.is_cut) and (new.is_element or last_row.getcolors(1) is None)
-    patches = _along(stretches_of(old.image, new.image, is_end_fixed=is_end_fixed), old, new, right)
-    if patches and right:
-        again = _along(stretches_of(old.image, new.image, is_end_fixed=is_end_fixed, by_outline=True), old, new, right)
-        return min(patches, again, key=_pixels)
-    return patches
+    tried: dict[tuple[Stretch, ...], list[Patch]] = {}
+    for by_outline in (False, True) if right else (False,):
+        found = stretches_of(old.image, new.image, is_end_fixed=is_end_fixed, by_outline=by_outline)
+        for stretches in (tuple(found), tuple(steadied(found))):
+            if stretches not in tried:
+                tried[stretches] = _along(stretches, old, new, right)
+            if not tried[stretches]:
+                return []
+    return min(tried.values(), key=_pixels)
 
 
 def _along(stretches: Sequence[Stretch], old: View, new: View, right: int) -> list[Patch]:
