@@ -66,6 +66,7 @@ pins: | $(UV)
 	$(COMPILE) --python-version 3.11 pyproject.toml -o shared/requirements.txt
 	$(COMPILE) --python-version 3.11 pyproject.toml --extra browser -c shared/requirements.txt -o requirements/browser.txt
 	$(COMPILE) --python-version 3.11 pyproject.toml --extra browser --group dev -c requirements/browser.txt -o requirements/dev.txt
+	$(COMPILE) --python-version 3.13 functions/render/requirements.in -c requirements/browser.txt -o shared/render-requirements.txt
 	echo aws-sam-cli | $(COMPILE) --python-version 3.11 - -o requirements/sam.txt
 	printf 'ministack\naws-sam-translator\n' | $(COMPILE) --python-version 3.13 - -o requirements/ministack.txt
 

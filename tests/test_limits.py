@@ -13,6 +13,7 @@ from feedscout import cpu_limit
 from feedscout.document import parse_watch
 from feedscout.errors import CheckError
 from feedscout.logins import html_forms
+from feedscout.model.render import VIEWPORT_RANGE
 from feedscout.modules.file import File
 from feedscout.modules.review import review
 from feedscout.page import links, parsing, selectors
@@ -37,6 +38,16 @@ def constant(given):
 STATED = {
     "A page, after decompression": ["model.settings:Settings.max_page_mb"],
     "A page's whole reply": ["model.settings:Settings.timeout"],
+    "A render": ["model.settings:Settings.timeout", "browser.process:START_SECONDS"],
+    "What a rendered page loads": ["browser.proxy:MAX_TRANSFER_MB", "browser.proxy:MAX_OPEN_CONNECTIONS"],
+    "A render's memory": ["browser.process:MAX_MEMORY_MB"],
+    "Browser steps": ["model.render:MAX_STEPS", "model.render:MAX_REPEATS", "model.render:MAX_WAIT_SECONDS"],
+    "A viewport's sides": list(VIEWPORT_RANGE),
+    "Renders at once, on one machine": ["browser.process:PARALLEL_RENDERS"],
+    "Frames of a rendered page": ["browser.tab:MAX_FRAMES"],
+    "A screenshot": ["browser.tab:MAX_SCREENSHOT_HEIGHT", "browser.tab:MAX_SCREENSHOT_MB"],
+    "Data requests of a page": ["fetch.data_requests:MAX_DATA_REQUESTS", "browser.traffic:LONGEST_REPLY"],
+    "Shells that are rendered": ["fetch.parent_search:MAX_RENDERS"],
     "Redirects": ["fetch.http_fetcher:MAX_REDIRECTS"],
     "A followed file": ["model.settings:Settings.max_file_mb", "pipeline.fetch_source:DOWNLOAD_SECONDS"],
     "A site's `Retry-After`": [("model.backoff:LONGEST_RETRY_AFTER", 86400)],

@@ -34,7 +34,7 @@ def pack_outcome(outcome: Outcome) -> dict[str, str]:
         payload = _packed(replace(outcome, page=replace(page, exchanges=exchanges)))
     what = "the rendered page, with its screenshot," if page and page.screenshot else "the rendered page"
     message = f"{what} is too large for the render function, which returns 6 MB after compression"
-    return payload or pack_outcome(Outcome(failure=Failure(message=message)))
+    return payload or pack_outcome(Outcome(failure=Failure(message=message), visit=outcome.visit if page else None))
 
 
 def unpack(kind: type[T], payload: Any) -> T:
