@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from feedscout.fetch import DEFAULT_FETCHER
-from feedscout.fetch.fetcher import Fetcher, FetcherFactory, LoginContext, fetch_page
+from feedscout.fetch.fetcher import Fetcher, FetcherFactory, LoginContext
 from feedscout.fetch.linked_pages import LinkedPages
 from feedscout.fetch.parent_page import choice_on_parent
 from feedscout.fetch.parent_search import ParentSearch, SearchProgress, SearchTarget
