@@ -86,11 +86,14 @@ class GoneError(CheckError):
     """What was asked for is not at its address, as against a fault that may pass."""
 
 
+NOTHING_FOUND = "nothing found: "
+
+
 class NothingFoundError(CheckError):
     """The page lacks what the watch looks for in it. A page's scripts may yet draw that."""
 
     def __init__(self, cause: str) -> None:
-        super().__init__(f"nothing found: {cause}")
+        super().__init__(NOTHING_FOUND + cause)
 
 
 class NoBrowserError(CheckError):

@@ -2,9 +2,11 @@
 
 import json
 import time
+import tracemalloc
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from itertools import count
+from urllib.parse import urljoin
 
 import pytest
 import requests
@@ -30,7 +32,7 @@ class App:
 
     def is_rendered(self):
         """Checks once."""
-        settings = Settings(allow_hosts=frozenset({"127.0.0.1"}))
+        settings = Settings(allow_hosts=frozenset({"127.0.0.1", "localhost"}))
         fetcher = BrowserFetcher(settings, lambda: datetime.now(UTC) + self.later, renderer=self._render)
         with closing(fetcher):
             fetched = fetcher.fetch(Source(url=f"{self.site.url}/page", render=self.options), self.known)
@@ -47,7 +49,7 @@ class App:
         return Outcome(page=Rendered(url=job.url, html="<p>Drawn", text=self.text, exchanges=exchanges))
 
     def _exchange(self, call):
-        call = {"kind": "data", "method": "GET", **call, "url": self.site.url + call["url"]}
+        call = {"kind": "data", "method": "GET", **call, "url": urljoin(self.site.url, call["url"])}
         if "reply" not in call:
             with requests.Session() as session:
                 session.trust_env = False
@@ -141,12 +143,49 @@ def test_an_answer_that_changed_just_after_the_render_is_not_taken_for_the_same(
 
 def test_every_answer_that_may_bring_content_is_polled_and_no_heartbeat_or_beacon(app, site):
     beats = count(70000)
-    answering(site, "/api/beat", lambda _: {"seq": next(beats)})
+    answering(site, "/api/beat", lambda _: {"n": next(beats)})
     serve_json(site, "/api/alerts", [])
     serve_json(site, "/collect", {"ok": True})
     app.calls += [{"url": "/api/beat"}, {"url": "/api/alerts"}, {"url": "/collect", "method": "POST", "body": "seen"}]
     assert app.learn() == ["/api/jobs", "/api/alerts"]
     assert site.paths.count("/collect") == 1
+
+
+@pytest.mark.parametrize("reply", ['{"inStock": false}', '{"price": 1500}'])
+@pytest.mark.parametrize("call", [{"method": "POST"}, {"url": "/api/for-members"}])
+def test_a_reply_that_may_stand_for_something_shown_and_cannot_be_polled_rules_polling_out(app, site, call, reply):
+    site.serve("/api/stock", reply)
+    app.calls.append({"url": "/api/stock", "reply": reply} | call)
+    assert app.learn() == []
+
+
+def test_another_sites_short_reply_is_polled_and_its_long_settings_are_not(app, site, other_site):
+    app.site.url, far = site.url.replace("127.0.0.1", "localhost"), other_site.url
+    serve_json(other_site, "/stock", {"inStock": False})
+    serve_json(other_site, "/settings", {"vendors": list(range(1000, 2000))})
+    app.calls += [{"url": f"{far}/stock"}, {"url": f"{far}/settings"}]
+    assert app.learn() == ["/api/jobs", f"{far}/stock"]
+
+
+def test_a_time_that_is_content_counts_even_when_it_is_now(app, site):
+    serve_jobs(site, next_departure=int(time.time()) + 60)
+    assert (app.learn(), app.is_rendered()) == (["/api/jobs"], False)
+    serve_jobs(site, next_departure=int(time.time()) + 90)
+    assert app.is_rendered()
+
+
+def test_what_the_table_could_not_hold_is_not_kept(app, site):
+    serial = count()
+    answering(site, "/api/jobs", lambda _: {"jobs": JOBS, "\ud800": f"tok{next(serial)}"})
+    assert app.learn() == []
+
+
+def test_a_long_name_above_a_long_list_takes_little_memory(app, site):
+    serve_jobs(site, **{"k" * 10_000: [0] * 20_000})
+    tracemalloc.start()
+    learned, (_, peak) = app.learn(), tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert (learned, peak < 50_000_000) == (["/api/jobs"], True)
 
 
 def test_a_query_is_posted_as_the_page_posted_it_but_for_secret_headers(app, site):
@@ -225,5 +264,5 @@ def test_and_if_it_names_the_version_of_its_data(app, site):
 
 
 def test_too_many_requests_are_not_kept(app, site):
-    app.calls = [{"url": serve_jobs(site, path=f"/api/{n}").removeprefix(site.url)} for n in range(9)]
+    app.calls = [{"url": serve_jobs(site, path=f"/api/{n}").removeprefix(site.url)} for n in range(13)]
     assert app.learn() == []

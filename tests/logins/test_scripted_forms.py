@@ -235,3 +235,24 @@ def test_a_sign_in_route_in_the_fragment_leaves_the_apps_other_routes_alone():
     login = FormLogin(url="https://example.org/#/enter", username="demo", password=PASSWORD)
     routes = ("#/enter?next=1", "#!/login", "#/orders", "", "help#login")
     assert [login.leads_to_sign_in(f"https://example.org/{each}") for each in routes] == [True] * 2 + [False] * 3
+
+
+@pytest.mark.parametrize("render", ["auto", "never"])
+def test_with_no_browser_a_form_that_scripts_only_improve_is_posted_plainly(local, site, render):
+    members = Members(site)
+    members.page("<p>Loans due: 1")
+    form = f"<form method=post hx-post=/login>{PAIR}</form><script src=/app.js></script>"
+    site.routes["/login"] = lambda asked: asked.reply(form) if asked.command == "GET" else members.admit(asked, "demo")
+    local.save(login=members.login(), render=render)
+    assert local.check_now().error is None
+
+
+def test_a_shell_that_a_password_opened_ends_the_wait_after_a_refusal(local, site):
+    data = json.dumps({"props": {"pageProps": {"text": "A single ticket costs four euros on every route. " * 3}}})
+    shell = f'<div id="root"></div><script src=/a.js></script><script id="__NEXT_DATA__" type="application/json">{data}'
+    local.save(login={"basic": {"username": "demo", "password": PASSWORD}})
+    for status in (200, 401, 200):
+        site.page(f"{shell}</script>", status=status)
+        assert (local.check_now().error is None) == (status == 200)
+    local.fire()
+    assert local.show()["last_error"] is None

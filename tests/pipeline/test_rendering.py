@@ -1,10 +1,12 @@
 """When a watch is moved to a browser, and what that does to its feed. The browser is stood in for."""
 
+import json
+
 import pytest
 
-from feedscout.browser.job import Failure, Outcome, Rendered
+from feedscout.browser.job import Exchange, Failure, Outcome, Rendered
 from feedscout.service.doctor import examine
-from tests.support.apps import count_renders
+from tests.support.apps import JOBS, count_renders, serve_json
 
 SCRIPT = '<script src="/app.js"></script>'
 SHELL = f'<div id="root"></div>{SCRIPT}'
@@ -131,8 +133,9 @@ def test_one_shell_does_not_move_a_watch_that_has_worked(world, site, browser):
     site.page(TEXT.format(4))
     world.save()
     changes(world)
-    site.page(SHELL)
-    assert world.check_now().error
+    for status in (503, 200):
+        site.page(SHELL, status=status)
+        assert world.check_now().error
     site.page(TEXT.format(5))
     assert (changes(world), world.show()["rendering"], browser.jobs) == (FIVE, None, [])
 
@@ -156,6 +159,18 @@ def test_with_no_browser_a_page_that_has_some_text_is_watched_and_later_moves_wi
     Browser(local)
     local.save(render="always")
     assert (changes(local), local.notices()) == ([], ["Now watching"])
+
+
+def test_a_trial_that_fails_is_made_again(world, site, browser):
+    site.page(TEXT.format(4))
+    world.save()
+    changes(world)
+    site.page(SHELL)
+    browser.failure = Failure(message="the page crashed the browser")
+    world.check_now()
+    assert world.check_now().error.endswith("an empty JavaScript shell, and the page crashed the browser")
+    browser.html, browser.failure = TEXT.format(5), None
+    assert changes(world) == FIVE
 
 
 def test_two_watches_of_one_page_each_take_the_way_that_they_need(world, site, browser):
@@ -203,6 +218,51 @@ def test_an_edit_of_render_is_no_change_and_hides_none(world, site, browser):
     browser.html = lambda job: TEXT.format(5) + WIDGET + "<p>Dogs cross for nothing.</p>" * len(job.options.steps)
     world.save(render={"steps": [{"click": "More"}]})
     assert (changes(world), changes(world), world.notices()) == ([], [], ["Now watching"])
+
+
+def test_a_change_that_comes_while_such_an_edit_is_checked_is_told_once(world, site, browser):
+    site.page(TEXT.format(4))
+    world.save()
+    changes(world)
+    world.save(render="always")
+    world.fire(settle=False)
+    site.page(TEXT.format(5))
+    browser.html = TEXT.format(5)
+    world.settle(lambda: True)
+    assert (changes(world), [entry.title for entry in world.changes()]) == ([], FIVE)
+
+
+def test_mending_a_step_loses_nothing_that_changed_while_it_was_broken(local, site):
+    def renderer(job):
+        if job.options.steps[0].target.text != label:
+            return Outcome(failure=Failure(message="step 1 failed"))
+        return Outcome(page=Rendered(url=job.url, html=TEXT.format(fare), text=""))
+
+    count_renders(local, renderer)
+    site.page(SHELL)
+    label, fare = "More", 4
+    local.save(render={"steps": [{"click": label}]})
+    changes(local)
+    label, fare = "Show more", 5
+    assert local.check_now().error
+    local.save(render={"steps": [{"click": label}]})
+    assert changes(local) == FIVE
+
+
+def test_a_render_that_failed_its_watch_is_made_again_though_its_data_is_the_same(world, site):
+    def renderer(job):
+        html = f"<h1>{JOBS[0]}</h1>" + ("" if len(jobs) == 2 else WIDGET)
+        data = Exchange(kind="data", url=f"{site.url}/api", reply=json.dumps(JOBS))
+        return Outcome(page=Rendered(url=job.url, html=html, text=JOBS[0], size=10**60, exchanges=(data,)))
+
+    jobs = count_renders(world, renderer)
+    site.page(SHELL)
+    serve_json(site, "/api", JOBS)
+    world.save(render="always", filters=[{"css": "p"}])
+    changes(world)
+    world.wait(days=1)
+    assert world.check_now().error
+    assert (changes(world), changes(world), len(jobs)) == ([], [], 3)
 
 
 def test_items_that_an_edit_brings_into_view_are_not_new(world, site, browser):

@@ -62,7 +62,8 @@ async def _run(job: RenderJob, path: str, proxy: str, closed_proxy: str) -> Outc
         try:
             browser = await launched(playwright, path, closed_proxy)
         except Error as error:
-            return Outcome(failure=Failure(message=f"the browser {path} did not start: {cause_of(error)}"))
+            message = f"the browser {path} did not start: {cause_of(error)}"
+            return Outcome(failure=Failure(message=message, lacks_browser=True))
         try:
             return await _outcome(browser, job, proxy)
         finally:

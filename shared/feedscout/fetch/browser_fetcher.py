@@ -4,6 +4,7 @@ The page itself is always fetched plainly, so statuses, redirects, limits and bo
 A page whose data requests are known is rendered only when one of their answers has changed.
 """
 
+import time
 from base64 import b64decode, b64encode
 from collections.abc import Callable
 from contextlib import suppress
@@ -42,7 +43,10 @@ from feedscout.text.address import fragment_of, host_of, is_same_origin, origin_
 
 LONGEST_UNRENDERED = timedelta(days=1)
 """A new version of the site's scripts may show the same data differently, or ask for other data."""
+LEARNING_SECONDS = 15
+"""No request is tried later than this after a render, so that a check fits its function's time."""
 
+_LARGEST_COUNT = 10**9
 _FOR_THE_BROWSER = ("content-type", "content-language", "referrer-policy", "content-security-policy")
 
 
@@ -159,7 +163,9 @@ class BrowserFetcher(HttpFetcher):
 
     def _sign_in_by_script(self, source: Source, session: HttpSession, need: ScriptedFormError) -> bool:
         if not source.may_use_browser:
-            raise CheckError(f"{need}, and `render: never` allows no browser; leave that out, or use a cookies login")
+            raise NoBrowserError(
+                f"{need}, and `render: never` allows no browser; leave that out, or use a cookies login"
+            )
         if not _may_be_rendered(need.page):
             raise need
         fragment = fragment_of(session.auth.login.addresses[0])
@@ -170,7 +176,7 @@ class BrowserFetcher(HttpFetcher):
             return outcome.page.confirms_sign_in
         error = self._error_of(outcome.failure)
         if isinstance(error, NoBrowserError):
-            raise CheckError(f"the sign-in form needs JavaScript, and {error}")
+            raise NoBrowserError(f"the sign-in form needs JavaScript, and {error}")
         raise LoginRefusedError(str(error)) if outcome.failure and outcome.failure.is_refusal else error
 
     def _job(
@@ -229,6 +235,7 @@ class BrowserFetcher(HttpFetcher):
         """What the next fetch needs: how the page looked, and the requests that may spare it a render."""
         assert source.render, "only such a source is rendered"
         session = self._sessions.get(source.login_hash)
+        end = time.monotonic() + LEARNING_SECONDS
         secrets = PollSecrets(session, sources.page.exchanges) if session else None
 
         def is_secret(request: DataRequest) -> bool:
@@ -237,7 +244,7 @@ class BrowserFetcher(HttpFetcher):
             return secrets is not None and not is_own and secrets.are_in(request)
 
         def ask(request: DataRequest) -> tuple[URLData, str | None] | None:
-            reply = None if is_secret(request) else self._repeat(source, request)
+            reply = None if is_secret(request) or time.monotonic() > end else self._repeat(source, request)
             if reply is None or reply.page is None:
                 return None
             return reply.page, reply.validators.etag if reply.validators else None
@@ -252,12 +259,17 @@ class BrowserFetcher(HttpFetcher):
             secrets.keep_for(requests)
         last = LastRender(
             at=self._now(),
-            size=sources.page.size,
-            placeholders=sources.page.placeholders,
+            size=_count(sources.page.size),
+            placeholders=_count(sources.page.placeholders),
             carriers=sources.awaited,
             data_requests=requests,
         )
         return Validators(address="", last_render=last)
+
+
+def _count(given: object) -> int:
+    """It goes into the table, and a page's scripts can make the browser say anything."""
+    return given if type(given) is int and 0 <= given <= _LARGEST_COUNT else 0
 
 
 def _may_be_rendered(document: URLData) -> bool:

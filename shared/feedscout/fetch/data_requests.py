@@ -3,9 +3,12 @@
 Every doubt is settled by rendering again: a wrong guess here would hide a change until the daily render.
 """
 
+import hashlib
 import json
 import re
+import sys
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
@@ -16,19 +19,19 @@ from urllib.parse import urlsplit
 from feedscout.browser.job import Exchange, Rendered, request_name
 from feedscout.model.content_hash import content_hash
 from feedscout.model.headers import is_header_value, is_secret
-from feedscout.model.records import fingerprint, to_record
+from feedscout.model.records import to_record
 from feedscout.model.render import DataRequest
 from feedscout.model.urldata import URLData
 from feedscout.text.address import host_of, is_same_site
 from feedscout.text.address_keys import looks_random
 from feedscout.text.strings import decoded
 
-MAX_DATA_REQUESTS = 8
+MAX_DATA_REQUESTS = 12
 
 Ask = Callable[[DataRequest], tuple[URLData, str | None] | None]
 """Makes the request plainly, and gives its reply and ETag, or None if it fails."""
 
-_STORED_BYTES = 3000
+_STORED_BYTES = 5000
 """They stand in a table item, which every check writes."""
 _NOT_REPEATED = re.compile(r"sec-|if-|user-agent|accept-encoding|content-length|host|connection|trace|baggage|sentry")
 _WORD = re.compile(r"[^\W\d_]{3,}|[^\W\d_\x00-\u2e7f]+|\d{3,}")
@@ -42,7 +45,14 @@ _BOOKKEEPING = re.compile(
     r"(?i:took|time|elapsed|duration|latency|^seq|nonce|^ticks?$|^rand|^ts?$|(?:^|_)(?:id|ms)$)|I[dD]$|M[sS]$"
 )
 _NOW_SECONDS = 120
-_SHORT_REPLY = 200
+_SHORT_REPLY = 300
+_RECEIPT = re.compile(r"(?i)\$(?:\.(?:ok|success|status|code|message|result|received|accepted|errors?|(?:\w+_?)?id))?")
+_REPLY_TIME = re.compile(
+    r"(?i)(?:server|current|generated|fetched|requested|response|cached?|(?:last)?_?updated)?"
+    r"_?(?:now|ts?|time|timestamp|date|at|on)?(?:_?(?:ms|utc))?"
+)
+_LONGEST_PATH = 200
+_LONGEST_WALKED = 2_000_000
 
 
 def digest_of(reply: URLData, request: DataRequest) -> str:
@@ -57,24 +67,28 @@ def _text_of(reply: URLData) -> str:
 
 
 def _digest(text: str, volatile: Sequence[str] = ()) -> str:
-    return fingerprint([leaf for leaf in _leaves(text) if leaf[0] not in volatile])[:16]
+    hashed = hashlib.sha256()
+    for leaf in _leaves(text):
+        hashed.update(b"" if leaf[0] in volatile else ascii(leaf).encode())
+    return hashed.hexdigest()[:16]
 
 
 def _leaves(text: str) -> list[tuple[str, Any]]:
     """Each value of a JSON text with its path, in which all of a list's places are `*`. Other text is one value."""
-    try:
-        return list(_walk(json.loads(text.removeprefix("\ufeff")), "$"))
-    except (ValueError, RecursionError):
-        return [("", text)]
+    with suppress(ValueError, RecursionError):
+        if len(text) <= _LONGEST_WALKED:
+            return list(_walk(json.loads(text.removeprefix("\ufeff")), "$"))
+    return [("", text)]
 
 
 def _walk(value: Any, path: str) -> Iterator[tuple[str, Any]]:
     if isinstance(value, dict) and value:
         for key in sorted(value):
-            yield from _walk(value[key], f"{path}.{key}")
+            yield from _walk(value[key], sys.intern(f"{path}.{key}"[:_LONGEST_PATH]))
     elif isinstance(value, list) and value:
+        within = sys.intern(f"{path}*")
         for each in value:
-            yield from _walk(each, f"{path}*")
+            yield from _walk(each, within)
     else:
         yield path, value
 
@@ -113,6 +127,10 @@ class PageSources:
         return bool(drawn) and (len(drawn) > 2 or 2 * sum(word in self._shown for word in words) > len(words))
 
     @cached_property
+    def lines(self) -> set[str]:
+        return set(self.page.text.casefold().split("\n"))
+
+    @cached_property
     def _html(self) -> str:
         return decoded(self.document.header("content-type"), self.document.body, self.document.url)[1]
 
@@ -145,34 +163,30 @@ class PageSources:
         return tuple(dict.fromkeys(names))[: 2 * MAX_DATA_REQUESTS]
 
 
+class _MustRenderError(Exception):
+    """Something that may be on the page cannot be followed by a plain request."""
+
+
 def find_data_requests(sources: PageSources, document: DataRequest, ask: Ask, now: datetime) -> tuple[DataRequest, ...]:
     """The requests that can stand in for a render, or none. `document` is the request for the page's own HTML."""
-    carriers, exchanges, url = sources.carriers, sources.page.exchanges, sources.page.url
-    is_unreadable = any(
-        each.reply is None and (each.kind == "stream" or is_same_site(url, each.url)) for each in exchanges
-    )
-    is_pushed = any(each.kind == "stream" and (each in carriers or is_same_site(url, each.url)) for each in exchanges)
-    has_moved = urlsplit(url).netloc != urlsplit(sources.document.url).netloc
-    if is_unreadable or is_pushed or has_moved or not 0 < len(carriers) <= MAX_DATA_REQUESTS:
-        return ()
-    found = _for_document(sources, document, ask)
-    if found is None:
-        return ()
+    has_moved = host_of(sources.page.url) != host_of(sources.document.url)
     # A list that is empty today shows nothing, and is the very one that the user waits for.
-    others = sorted((each for each in exchanges if _may_bring_content(each, sources)), key=lambda e: len(e.reply or ""))
-    for each in (*carriers, *others)[:MAX_DATA_REQUESTS]:
-        try:
-            request = _repeated(each, sources, ask, now)
-        except _HasJustChangedError:
-            return ()
-        if request is None and each in carriers:
-            return ()
-        found += [request] if request else []
-    return tuple(found) if len(json.dumps([to_record(each) for each in found])) <= _STORED_BYTES else ()
+    others = [each for each in sources.page.exchanges if _may_bring_content(each, sources)]
+    if has_moved or not sources.carriers or len(sources.carriers + others) > MAX_DATA_REQUESTS:
+        return ()
+    try:
+        for each in (*sources.carriers, *others):
+            _require_repeatable(each, sources)
+        found = _for_document(sources, document, ask)
+        found += filter(None, (_repeated(each, sources, ask, now) for each in (*sources.carriers, *others)))
+        stored = json.dumps([to_record(each) for each in found], ensure_ascii=False).encode()
+    except (_MustRenderError, UnicodeEncodeError):
+        return ()
+    return tuple(found) if len(stored) <= _STORED_BYTES else ()
 
 
-def _for_document(sources: PageSources, document: DataRequest, ask: Ask) -> list[DataRequest] | None:
-    """The request for the page's HTML, if that has content too. None if it has, and cannot be compared."""
+def _for_document(sources: PageSources, document: DataRequest, ask: Ask) -> list[DataRequest]:
+    """The request for the page's HTML, if that has content too."""
     # Data whose address names its version never changes there. The HTML then leads to another.
     if sources.has_data_in_its_scripts or any(map(_is_versioned, sources.carriers)):
         document = replace(document, digest=digest_of(sources.document, document))
@@ -182,7 +196,7 @@ def _for_document(sources: PageSources, document: DataRequest, ask: Ask) -> list
         return []
     answer = ask(document)
     if answer is None or digest_of(answer[0], document) != document.digest:
-        return None
+        raise _MustRenderError
     return [replace(document, etag=answer[1])]
 
 
@@ -194,46 +208,59 @@ def _is_versioned(exchange: Exchange) -> bool:
 
 
 def _may_bring_content(exchange: Exchange, sources: PageSources) -> bool:
-    carriers, reply = sources.carriers, exchange.reply
-    if exchange in carriers or exchange.kind == "stream" or reply is None:
+    """For one that brought none that can be seen. A `true` may stand for "In stock", and a figure for any price."""
+    if exchange in sources.carriers:
         return False
-    if exchange.method != "GET":  # any other may be meant to record something
-        return request_name(exchange.method, exchange.url) in sources.awaited
-    hosts = {host_of(each.url) for each in carriers}
+    hosts = {host_of(each.url) for each in sources.carriers}
     is_near = is_same_site(sources.page.url, exchange.url) or host_of(exchange.url) in hosts
-    return is_near and (reply.lstrip().startswith(("{", "[")) or len(reply) <= _SHORT_REPLY)
+    if exchange.reply is None or exchange.kind == "stream":
+        return is_near or (exchange.kind == "stream" and exchange.reply is None)
+    reply = exchange.reply.strip()
+    is_a_query = request_name(exchange.method, exchange.url) in sources.awaited
+    if (exchange.method != "GET" or not is_near) and not is_a_query and _is_a_receipt(reply, sources):
+        return False
+    return len(reply) <= _SHORT_REPLY or (is_near and reply.startswith(("{", "[")))
 
 
-class _HasJustChangedError(Exception):
-    """The data has changed since the browser got it, so the rendered page is already out of date."""
+def _is_a_receipt(reply: str, sources: PageSources) -> bool:
+    """What a site answers when a page reports a visit: nothing, or that it has arrived."""
+    leaves = _leaves(reply)
+    is_said = any(isinstance(value, str) and value.casefold() in sources.lines for _, value in leaves)
+    return not is_said and all(_RECEIPT.fullmatch(path) or (not path and len(reply) <= 2) for path, _ in leaves)
+
+
+def _require_repeatable(exchange: Exchange, sources: PageSources) -> None:
+    """A POST may be meant to record something, unless it is known to bring content."""
+    is_a_query = exchange.method == "POST" and request_name("POST", exchange.url) in sources.awaited
+    if exchange.reply is None or exchange.kind == "stream" or not (exchange.method == "GET" or is_a_query):
+        raise _MustRenderError
 
 
 def _repeated(exchange: Exchange, sources: PageSources, ask: Ask, now: datetime) -> DataRequest | None:
-    """The request, if making it plainly gives what the browser got."""
+    """The request, once making it plainly has given what the browser got. None for a heartbeat."""
     request, seen = _plain_request(exchange, now), _leaves(exchange.reply or "")
-    if request is None or (first := ask(request)) is None:
+    is_carrier = exchange in sources.carriers
+
+    def differing(leaves: list[tuple[str, Any]]) -> tuple[set[str], list[tuple[str, Any]], str | None]:
+        answer = ask(request)
+        again = _leaves(_text_of(answer[0])) if answer else []
+        if answer is None or [path for path, _ in leaves] != [path for path, _ in again]:
+            raise _MustRenderError
+        return {path for (path, old), (_, new) in zip(leaves, again, strict=True) if old != new}, again, answer[1]
+
+    changed, again, etag = differing(seen)
+    clocks = (path for path, value in seen if "*" not in path and _is_now(value, now))
+    volatile = {path for path in clocks if not is_carrier or _REPLY_TIME.fullmatch(path.rpartition(".")[2])}
+    # What differs only once has changed since the browser asked, so the rendered page is already out of date.
+    if (doubtful := changed - volatile) and not doubtful <= differing(again)[0]:
+        raise _MustRenderError
+    if is_carrier and not all(_is_bookkeeping(path, value, sources) for path, value in seen if path in doubtful):
+        raise _MustRenderError
+    volatile |= changed
+    if not is_carrier and all(path in volatile for path, _ in seen):
         return None
-    again = _leaves(_text_of(first[0]))
-    if [path for path, _ in seen] != [path for path, _ in again]:
-        if any(value == [] for _, value in seen) and any("*" in path for path, _ in again):
-            raise _HasJustChangedError
-        return None
-    differing = {path for (path, old), (_, new) in zip(seen, again, strict=True) if old != new}
-    volatile = {path for path, value in seen if "*" not in path and _is_now(value, now)}
-    if differing - volatile:
-        third = _leaves(_text_of(second[0])) if (second := ask(request)) else []
-        if third == again and len(seen) > 1 and exchange not in sources.carriers:
-            raise _HasJustChangedError
-        still = {path for (path, old), (_, new) in zip(again, third, strict=False) if old != new}
-        doubtful = [(path, value) for path, value in seen if path in differing - volatile]
-        if not all(path in still and _is_bookkeeping(path, value, sources) for path, value in doubtful):
-            return None
-    volatile |= differing
-    if all(path in volatile for path, _ in seen):
-        return None
-    return replace(
-        request, digest=_digest(exchange.reply or "", [*volatile]), volatile=tuple(sorted(volatile)), etag=first[1]
-    )
+    digest = _digest(exchange.reply or "", [*volatile])
+    return replace(request, digest=digest, volatile=tuple(sorted(volatile)), etag=etag)
 
 
 def _is_bookkeeping(path: str, value: object, sources: PageSources) -> bool:
@@ -243,12 +270,12 @@ def _is_bookkeeping(path: str, value: object, sources: PageSources) -> bool:
     return _BOOKKEEPING.search(path.rpartition(".")[2]) is not None and not sources.shows(value)
 
 
-def _plain_request(exchange: Exchange, now: datetime) -> DataRequest | None:
+def _plain_request(exchange: Exchange, now: datetime) -> DataRequest:
     """Without the browser's secrets, and without the time, which would be wrong by the next check."""
     address, _, query = exchange.url.partition("#")[0].partition("?")
     pairs = [pair for pair in query.split("&") if pair and not _has_now(pair, now)]
-    if exchange.method not in ("GET", "POST") or _has_now(f"{address} {exchange.body}", now):
-        return None
+    if _has_now(f"{address} {exchange.body}", now):
+        raise _MustRenderError
     headers = {
         name: value
         for name, value in exchange.headers.items()

@@ -12,7 +12,7 @@ from http import HTTPStatus
 from typing import Generic, Protocol, TypeVar
 
 from feedscout.browser.job import Visit
-from feedscout.errors import CheckError, LoginError
+from feedscout.errors import CheckError, LoginError, NoBrowserError
 from feedscout.fetch.fetcher import LoginContext, Purpose, StatusError
 from feedscout.logins.base import Browse, LoginModule, LoginRefusedError, ScriptedFormError, StepsLogin, Way
 from feedscout.logins.detect import (
@@ -119,7 +119,7 @@ class LoginSession(Generic[A]):
         if purpose is Purpose.WATCHED and self.auth.covers(source.url):
             # A 304 shows no page, so the last appearance stands.
             appearance = self._appearance or _last_appearance(self._session, source) or _Appearance()
-            self._save(_with_appearance(self._session, source, appearance))
+            self._save(_with_appearance(self._session, source, appearance, signs_in=self._login.signs_in))
         return result
 
     def check_reply(self, source: Source, purpose: Purpose, reply: URLData | str, visit: Visit | None = None) -> None:
@@ -284,8 +284,9 @@ class LoginSession(Generic[A]):
 
     def _sign_in(self, source: Source, browse: Browse, in_browser: InBrowser | None) -> None:
         before = replace(self._session, is_open=False, tried_at=self._now(), held_until=None)
-        has_worked = _opened_pages(before) and not (before.by_browser or before.refusals)
-        way = Way.BROWSER if in_browser and _is_rendered(source) else Way.PLAIN if has_worked else Way.EITHER
+        has_worked = bool(_opened_pages(before)) and not before.by_browser
+        way = Way.PLAIN if has_worked and not before.refusals else Way.EITHER
+        way = Way.BROWSER if in_browser and _is_rendered(source) else way
         self.script_values, by_browser = (), False
         self._save(replace(before, refusal="a sign-in did not finish", held_until=self._now() + _WAIT_AFTER_CRASH))
         try:
@@ -294,7 +295,12 @@ class LoginSession(Generic[A]):
             except ScriptedFormError as need:
                 if in_browser is None:
                     raise
-                self._is_confirmed, by_browser = in_browser(need), True
+                try:
+                    self._is_confirmed, by_browser = in_browser(need), True
+                except NoBrowserError:
+                    if not (need.is_posted or has_worked) or way is not Way.EITHER:
+                        raise
+                    self._is_confirmed = self._login.sign_in(browse, self.auth.origin, self._now, Way.PLAIN)
         except LoginRefusedError as refusal:
             raise self._refused(str(refusal)) from None
         except CheckError as error:
@@ -375,14 +381,14 @@ def _usual_clues(session: Session, source: Source) -> frozenset[SignedOutClue]:
     return frozenset(() if is_offered else (SignedOutClue.NO_SIGN_OUT,))
 
 
-def _with_appearance(session: Session, source: Source, appearance: _Appearance) -> Session:
+def _with_appearance(session: Session, source: Source, appearance: _Appearance, *, signs_in: bool) -> Session:
     """Records how a page appeared. A session must fit the vault, so the clues are letters after the page's name.
 
-    A shell is no proof that the login works, so it ends no run of refusals.
+    A shell is no proof that a sign-in worked, so it ends no run of refusals.
     """
     old, new = _page_key(session, source), _page_name(source) + "".join(sorted(appearance.clues))
     session = replace(session, pages={key: value for key, value in session.pages.items() if key != old or key == new})
-    record = session.with_page if SignedOutClue.SHELL in appearance.clues else session.opened
+    record = session.with_page if signs_in and SignedOutClue.SHELL in appearance.clues else session.opened
     return record(new, appearance.is_signed_in)
 
 

@@ -40,9 +40,10 @@ class UnhandledFormError(CheckError):
 class ScriptedFormError(CheckError):
     """The sign-in page may have a form that only a browser can fill in. No password has been tried."""
 
-    def __init__(self, message: str, page: URLData) -> None:
+    def __init__(self, message: str, page: URLData, *, is_posted: bool = False) -> None:
+        """`is_posted` says that it has an ordinary form too, which may work where there is no browser."""
         super().__init__(message)
-        self.page = page
+        self.page, self.is_posted = page, is_posted
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

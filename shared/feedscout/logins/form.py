@@ -126,7 +126,7 @@ class FormLogin(LoginModule):
         while form:  # each round sends something new or raises
             answers = self._answers(form, sent, now())
             if "password" not in sent and _is_sent_by_script(form, page, way):
-                raise ScriptedFormError(_SENT_BY_SCRIPT, first)
+                raise ScriptedFormError(_SENT_BY_SCRIPT, first, is_posted=form.is_post)
             try:
                 page, last = browse(self._request(form, answers, page.url, origin)), form
             except UnhandledFormError as error:

@@ -7,7 +7,7 @@ from feedscout.blocked.detect import awaits_scripts, has_scripts, may_be_unfinis
 from feedscout.blocked.frames import is_a_bare_frame
 from feedscout.blocked.incomplete import IncompleteError
 from feedscout.blocked.phrases import BlockedError, Cause
-from feedscout.errors import CheckError, NoBrowserError, NothingFoundError
+from feedscout.errors import NOTHING_FOUND, CheckError, NoBrowserError, NothingFoundError
 from feedscout.model.urldata import URLData
 from feedscout.model.watch import UserURL
 from feedscout.modules.review import Review, review
@@ -78,13 +78,15 @@ def _is_a_shell(error: CheckError) -> bool:
 
 def _the_cause(plain: CheckError, rendered: CheckError) -> CheckError:
     """Of the two failures, the one to tell. A selector that finds nothing in either is simply wrong."""
-    if isinstance(plain, IncompleteError):
-        return plain
-    if not isinstance(rendered, NoBrowserError):
-        return rendered if _is_a_shell(plain) else plain
-    if _is_a_shell(plain):
-        return CheckError(f"{Cause.SHELL.value[0]}, and {rendered}")
-    return CheckError(f"{plain}. JavaScript may draw it, but {rendered}")
+    lacks_browser = isinstance(rendered, NoBrowserError)
+    if not _is_a_shell(plain):
+        may_be_drawn = lacks_browser and isinstance(plain, NothingFoundError)
+        return CheckError(f"{plain}. JavaScript may draw it, but {rendered}") if may_be_drawn else plain
+    if _is_a_shell(rendered):
+        return CheckError(f"{NOTHING_FOUND}the page stays empty in a browser too")
+    if isinstance(rendered, IncompleteError) or str(rendered).startswith(NOTHING_FOUND):
+        return rendered
+    return CheckError(f"{Cause.SHELL.value[0]}, and {rendered}")
 
 
 def _looks_unfinished(reviewed: Review) -> bool:

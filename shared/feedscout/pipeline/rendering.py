@@ -5,13 +5,11 @@ for that reason alone, so they are compared only if the site itself forced the m
 """
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from feedscout.errors import CheckError, NoBrowserError, platform_faults
+from feedscout.errors import NOTHING_FOUND, CheckError, NoBrowserError, platform_faults
 from feedscout.fetch.fetcher import Fetcher, fetch_page
 from feedscout.model.messages import ProcessJob
-from feedscout.model.news import News
 from feedscout.model.render import gives_the_same_page
 from feedscout.model.source import FetchResult
 from feedscout.model.state import WatchState
@@ -39,29 +37,30 @@ class PageReview:
     tried: list[str]
     """Gets the key of a source that the watch began to follow for a trial."""
     watch: UserURL = field(init=False)
-    _rendered: FetchResult | None = field(init=False, default=None)
+    _fetched: FetchResult | None = field(init=False, default=None)
 
     def of(self, page: URLData) -> Review:
         """Raises CheckError."""
         state, old = self.state, self.state.baseline
         is_new = self.past is None or (old is not None and old.render is not None)
         # One bad reply does not move a watch that has worked over plain HTTP.
-        if is_new or state.error_count or not state.has_handled(0):
+        if is_new or _has_lacked_its_content(state) or not state.has_handled(0):
             self.watch, reviewed = review_or_render(state.watch, page, self._reviewed, self._render, is_new=is_new)
         else:
             self.watch, reviewed = state.watch, self._reviewed(state.watch, page)
-        if self._rendered and self.watch != state.watch:
-            self.result = replace(self._rendered, number=max(self._rendered.number, self.result.number))
-        if not self._starts_afresh(self.watch):
-            return reviewed
-        news = self._news_the_old_way() if self.watch == state.watch or is_new else []
-        return replace(reviewed, verdict=replace(reviewed.verdict, news=news, changes=()))
+        if self.watch == state.watch:
+            self._fetched = None
+        if self._starts_afresh(self.watch):
+            reviewed = self._with_news_since_the_baseline(reviewed)
+        if self._fetched:
+            self.result = replace(self._fetched, number=max(self._fetched.number, self.result.number))
+        return reviewed
 
     def _reviewed(self, watch: UserURL, page: URLData) -> Review:
-        past = self.past
-        if past and self._starts_afresh(watch):
-            past = PreviousCheck(page, watch.filters, without_lines(past.memory))
-        return self.run(watch, page, past)
+        if not (self.past and self._starts_afresh(watch)):
+            return self.run(watch, page, self.past)
+        reviewed = self.run(watch, page, PreviousCheck(page, watch.filters, without_lines(self.past.memory)))
+        return replace(reviewed, verdict=replace(reviewed.verdict, news=[], changes=()))
 
     def _starts_afresh(self, watch: UserURL) -> bool:
         old, past = self.state.baseline, self.past
@@ -70,24 +69,43 @@ class PageReview:
         has_site_changed = watch.needs_browser and old.render is None and past.filters == watch.filters
         return not (has_site_changed and is_readable(watch, past.page))
 
-    def _news_the_old_way(self) -> list[News]:
-        """What changed between the last check and an edit of `render`, which one more fetch of the old kind shows."""
-        old, watch = self.state.baseline, self.watch
+    def _with_news_since_the_baseline(self, afresh: Review) -> Review:
+        """One more fetch of the old kind shows what changed between the last check and an edit of `render`."""
+        old, past, watch = self.state.baseline, self.past, self.watch
         assert old, "there is nothing to start afresh from without one"
-        with suppress(CheckError), respecting_rate_limits(self.backend, watch.url):
-            page = fetch_page(self.fetcher, replace(watch.source, render=old.render))
-            return review(watch, page, self.past).verdict.news
-        return []
+        assert past, "nor without its page"
+        if watch.render == "never" or (watch.needs_browser and old.render is None):
+            return afresh
+        try:
+            with respecting_rate_limits(self.backend, watch.url):
+                page = fetch_page(self.fetcher, replace(watch.source, render=old.render))
+            news = review(watch, page, past).verdict.news
+        except CheckError:  # the edit may be what mends it, and a false alarm is better than a lost change
+            return self.run(watch, afresh.past.page, past) if is_readable(watch, past.page) else afresh
+        if news:  # the page at hand may be from before that change, which would then be told again
+            at_once = replace(self.backend, settings=replace(self.backend.settings, min_period=0, rules=()))
+            afresh = self._reviewed(watch, self._fetch(at_once, watch))
+        return replace(afresh, verdict=replace(afresh.verdict, news=news))
 
     def _render(self, watch: UserURL) -> URLData:
-        backend, source, asked = self.backend, watch.source, self.result.at
         with platform_faults():
-            backend.store.follow(source.key, watch, backend.now())
-            self.tried.append(source.key)
-            fetched = fetch_source(backend, self.fetcher, source, asked if self.job.is_manual else None)
+            self.backend.store.follow(watch.source.key, watch, self.backend.now())
+        self.tried.append(watch.source.key)
+        return self._fetch(self.backend, watch)
+
+    def _fetch(self, backend: Backend, watch: UserURL) -> URLData:
+        source, asked = watch.source, self.result.at
+        with platform_faults():
+            manual_since, is_failing = asked if self.job.is_manual else None, self.state.error_count > 0
+            fetched = fetch_source(backend, self.fetcher, source, manual_since, is_failing=is_failing)
             if (latest := fetched.source.latest) is None or fetched.outcome == "postponed":
                 raise CheckError(fetched.note)
             if latest.snapshot is None:
                 raise (NoBrowserError if latest.lacks_browser else CheckError)(latest.error)
-            self._rendered = replace(latest, at=max(latest.at, asked))
-            return replace(snapshot_of(backend, source.key, latest.snapshot), fetched_at=self._rendered.at)
+            self._fetched = replace(latest, at=max(latest.at, asked))
+            return replace(snapshot_of(backend, source.key, latest.snapshot), fetched_at=self._fetched.at)
+
+
+def _has_lacked_its_content(state: WatchState) -> bool:
+    """Whether the last check got a page without it, rather than none. A failed trial says so too."""
+    return state.doubt is not None or (state.last_error or "").startswith(NOTHING_FOUND)

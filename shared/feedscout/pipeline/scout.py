@@ -221,7 +221,9 @@ class Scout:
             if source.key not in self._file.sources:
                 backend.store.follow(source.key, self._state.watch, backend.now())
             manual_since = job.since if job.cause == "manual" else None
-            self.fetches[source.key] = source, fetch_source(backend, self._fetcher, source, manual_since, job.since)
+            is_failing = self._state.error_count > 0
+            fetched = fetch_source(backend, self._fetcher, source, manual_since, job.since, is_failing=is_failing)
+            self.fetches[source.key] = source, fetched
         fetched = self.fetches[source.key][1]
         if fetched.outcome == "postponed" or fetched.source.latest is None:
             raise PostponedError(fetched.note, fetched.until, is_next_in_line=fetched.is_next_in_line)

@@ -17,7 +17,7 @@ from feedscout.text.strings import counted
 _ADVICE = {
     r"no browser to run it in|FEEDSCOUT_BROWSER|has no render function": "Whoever runs feedscout has to run that "
     "command. The next check then reads the page, and no other watch is affected.",
-    r"^the browser \S.* did not start": "Whoever runs feedscout has to mend or reinstall the browser on its machine.",
+    r"the browser \S.* did not start": "Whoever runs feedscout has to mend or reinstall the browser on its machine.",
     r"^step \d+ \(.*failed: ": "The page may have changed. Under Edit, correct that step, or give it "
     "“optional: true” if its element is not always there.",
     r"^wait_for: ": "The page may be slow, or no longer show this. Under Edit, correct or empty “Wait for”.",
