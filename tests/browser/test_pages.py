@@ -2,7 +2,7 @@
 
 import time
 from contextlib import closing
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -23,12 +23,13 @@ class Renders:
     """Renders the site's page, each time with what the last render left."""
 
     def __init__(self, site):
-        self.site, self.known = site, None
+        self.site, self.known, self.module = site, None, "auto"
 
     def page(self, timeout=30, **render):
-        source = parse_watch({"url": f"{self.site.url}/page", "render": render}, "default").source
+        watch = {"url": f"{self.site.url}/page", "render": render, "module": self.module}
+        source = parse_watch(watch, "default").source
         settings = Settings(allow_hosts=frozenset({"127.0.0.1", "localhost"}), timeout=timeout)
-        now = datetime.now(UTC).replace(year=2100 if self.known else 2099)  # so no data request stands in
+        now = self.known.last_render.at + timedelta(days=1) if self.known else datetime.now(UTC)  # so it is rendered
         with closing(BrowserFetcher(settings, lambda: now)) as fetcher:
             fetched = fetcher.fetch(source, self.known)
         self.known = fetched.validators
@@ -86,6 +87,27 @@ def test_a_page_that_stays_at_loading_fails_though_the_rest_of_it_is_long(site, 
     assert render.error().startswith("the page did not settle: it still says 'Loading…'")
 
 
+def test_a_script_that_newly_fails_and_takes_some_text_along_fails_the_check(site, render):
+    site.serve("/alerts.js", 'alerts.textContent = "Pier two is closed.";', content_type="text/javascript")
+    scripts = '<script src="/alerts.js"></script><script src="/was-never-there.js"></script>'
+    serve_app(site, body=f'{ABOUT}<p id="alerts"></p><div id="root"></div>{scripts}')
+    assert "Pier two is closed." in render.lines()
+
+    serve_jobs(site, JOBS[:2])
+    assert render.lines()[-2:] == JOBS[:2]
+
+    site.serve("/alerts.js", "Gone", 404)
+    assert render.error() == f"the page could not load {site.host}/alerts.js: HTTP 404 Not Found"
+
+
+def test_a_chart_whose_data_fails_is_a_failed_check(site, render):
+    serve_app(site, 'fetch("/api/jobs");', f'{ABOUT}<canvas width="300"></canvas>')
+    render.module = "visual"
+    render.page()
+    site.serve("/api/jobs", "Down", 503)
+    assert render.error() == f"the page could not load {site.host}/api/jobs: HTTP 503 Service Unavailable"
+
+
 def test_a_list_that_has_run_empty_is_no_unfinished_page(site, render):
     script = LOAD.replace("draw(data.jobs)", "data.jobs.length && draw(data.jobs)")
     serve_app(site, script, '<p>Work with us</p><div id="root"></div>')
@@ -136,6 +158,7 @@ def test_steps_are_taken_in_order(site, render):
     ("step", "message"),
     [
         ({"click": "#gone"}, "step 2 (click '#gone') failed: nothing visible matched it within"),
+        ({"click": {"selector": "div[["}}, "step 2 (click 'div[[') failed: 'div[[' is not a valid selector"),
         ({"click": "Book"}, "step 2 (click 'Book') failed: it is disabled"),
         ({"select": {"selector": "#day", "value": "Caturday"}}, "step 2 (select '#day') failed: it has no such option"),
         ({"fill": {"selector": "#root", "value": "x"}}, "step 2 (fill '#root') failed: it cannot be typed in"),

@@ -12,6 +12,7 @@ import pytest
 import requests
 
 from feedscout.browser.job import Exchange, Outcome, Rendered
+from feedscout.errors import CheckError
 from feedscout.fetch.browser_fetcher import BrowserFetcher
 from feedscout.fetch.fetcher import StatusError
 from feedscout.model.render import RenderOptions
@@ -106,7 +107,12 @@ def test_the_order_of_keys_and_fields_that_differ_in_every_answer_do_not_count(a
 
     def answer(_):
         jobs = [{"title": title, "click": f"tok{next(serial)}"} for title in titles]
-        fields = [("jobs", jobs), ("now", int(time.time())), ("at", datetime.now(UTC).isoformat(timespec="seconds"))]
+        fields = [
+            ("jobs", jobs),
+            ("now", int(time.time())),
+            ("r", 1 / (next(serial) + 3.1416)),
+            ("at", datetime.now(UTC).isoformat(timespec="seconds")),
+        ]
         return dict(fields[:: 1 if next(serial) % 2 else -1])
 
     answering(site, "/api/jobs", answer)
@@ -258,9 +264,37 @@ def test_the_page_itself_is_polled_if_it_has_content_of_its_own(app, site, body)
     assert app.is_rendered()
 
 
-def test_and_if_it_names_the_version_of_its_data(app, site):
-    app.calls = [{"url": serve_jobs(site, path="/data/jobs.8f3a9c21d4.json").removeprefix(site.url)}]
-    assert app.learn() == ["/page", "/data/jobs.8f3a9c21d4.json"]
+@pytest.mark.parametrize("path", ["/data/jobs.8f3a9c21d4.json", "/assets/jobs-DxK_qzWa.json"])
+def test_and_if_it_names_the_version_of_its_data(app, site, path):
+    app.calls = [{"url": serve_jobs(site, path=path).removeprefix(site.url)}]
+    assert app.learn() == ["/page", path]
+
+
+@pytest.mark.parametrize(
+    "body",
+    ['<div id="root" data-open="{}"></div><script nonce={}></script>', "<script nonce={1}>window.open={0}</script>"],
+)
+def test_and_if_it_hands_its_scripts_a_setting(app, site, body):
+    nonces, is_open = count(), 1
+    site.routes["/page"] = lambda asked: asked.reply("<!doctype html>" + body.format(is_open, next(nonces)))
+    assert (app.learn(), app.is_rendered()) == (["/page", "/api/jobs"], False)
+    is_open = 0
+    assert app.is_rendered()
+
+
+def test_a_query_that_newly_answers_with_a_servers_error_fails_the_check(app, site):
+    app.calls = [{"url": "/api/jobs", "method": "POST", "body": '{"query": "jobs"}'}]
+    app.learn()
+    serve_jobs(site, errors=[{"message": "No such vacancy"}])
+    assert app.is_rendered()
+    serve_jobs(site, errors=[{"message": "Oops", "extensions": {"code": "INTERNAL_SERVER_ERROR"}}])
+    with pytest.raises(CheckError, match="api/jobs: it answered with a server's error"):
+        app.is_rendered()
+
+    app.known = None  # one that was there from the start is the site's way
+    app.learn()
+    app.later = timedelta(days=1)
+    assert app.is_rendered()
 
 
 def test_too_many_requests_are_not_kept(app, site):

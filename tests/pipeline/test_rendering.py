@@ -51,6 +51,7 @@ FIVE = ["A single ticket costs 4 → 5 euros."]
         (SHELL, []),
         (f'<h1>Fares</h1><div id="list">Loading…</div>{SCRIPT}', []),
         (f"<nav><a href=/>Home</a></nav><main><h1>Fares</h1></main>{SCRIPT}", []),
+        (f'<h1>Fares</h1><div id="list">Bezig met laden…</div>{SCRIPT}', []),
         (f"{WIDGET}{SCRIPT}", [{"css": "h1 + p"}]),
         (f"{WIDGET}<h1>Fares</h1><p>Please wait</p>{SCRIPT}", [{"css": "h1 + p"}]),
     ],
@@ -79,6 +80,25 @@ def test_auto_leaves_a_page_that_serves_as_it_is_on_plain_http(world, site, brow
     site.page(page)
     world.save()
     assert (changes(world), world.show()["rendering"], browser.jobs) == ([], None, [])
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        '<p>Cross with us.</p><div id="fares"></div>',
+        "<p>Cross with us.</p><ul><li>{{ fare.name }}</ul>",
+        '<p>0 results</p><div class="skeleton"></div>',
+        f'<div id="fares"></div><div role="dialog"><p>{"We use cookies to count. " * 12}</p><button>OK</button></div>',
+    ],
+)
+def test_a_few_words_and_a_place_to_fill_are_tried_and_more_than_a_widget_decides(local, site, body):
+    browser = Browser(local)
+    site.page(body + SCRIPT)
+    for name, drawn in (("clock", "<p>Cross with us.</p><p>It is 12:00</p>"), ("w", TEXT.format(4) + WIDGET)):
+        browser.html = drawn
+        local.save(name)
+        changes(local, name)
+    assert [bool(local.show(name)["rendering"]) for name in ("clock", "w")] == [False, True]
 
 
 def test_a_selector_that_finds_nothing_in_either_is_the_error_and_the_watch_stays_plain(world, site, browser):

@@ -53,6 +53,8 @@ _HEADINGS = f"h1, :is({', '.join(sorted(HEADINGS))}):not(:is({', '.join(BOILERPL
 
 MOUNTS = "#root, #app, #__next, #__nuxt, #___gatsby, #q-app, #react-root, app-root, [ng-view], [ui-view]"
 _MEDIA = ":is(img, video, iframe):not(noscript *)"
+_PLACES = ":is(div, section, ul, ol, table, tbody):is([id], [class*=skeleton i], [class*=spinner i])"
+_TEMPLATE = re.compile(r"\{\{ ?[\w.]+")
 _DATA_TYPES = ("json", "template")
 _SCRIPT = re.compile(rb"<script(?![^<>]{0,200}?type=[\"']?[\w/+-]{0,40}(?:json|template))", re.IGNORECASE)
 
@@ -106,6 +108,16 @@ def may_be_unfinished(page: Page) -> bool:
     if any(says_loading(passage.text) for passage in own) or _has_empty_mount(summary.root):
         return True
     return len(own) <= 2 and all(passage.tag in HEADINGS for passage in own) and not summary.find(_MEDIA)
+
+
+def may_be_a_template(page: Page) -> bool:
+    """It has a few words besides any about cookies, and a named empty place, a skeleton or `{{ names }}` to fill."""
+    if (summary := _summary_if_short(page)) is None or summary.root is None:
+        return False
+    if sum(len(text) for text in summary.own if "cookie" not in text.lower()) > A_FEW_WORDS:
+        return False
+    places = (each for each in summary.find(_PLACES)[:50] if not each.text(strip=True) and not each.css_first(_MEDIA))
+    return next(places, None) is not None or _TEMPLATE.search(summary.text) is not None
 
 
 def _summary_if_short(content: Content) -> Summary | None:

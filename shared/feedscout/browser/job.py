@@ -82,6 +82,8 @@ class Rendered:
     """What a visitor sees."""
     size: int = 0
     placeholders: int = 0
+    failures: tuple[str, ...] = ()
+    """The names of the site's own requests that failed."""
     confirms_sign_in: bool = False
     screenshot: str | None = field(default=None, repr=False)
     """A PNG, in base64."""

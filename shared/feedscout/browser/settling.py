@@ -134,23 +134,32 @@ async def settled(tab: Tab) -> View:
 
 def _require_its_data(tab: Tab, view: View) -> None:
     """A page whose data did not come says "No results" or "Something went wrong", and that is no change."""
-    last = tab.job.last
-    is_short = view.size < (0.9 * last.size if last else _LITTLE_TEXT)
     for call in tab.traffic.failed:
-        status, url = call.status, call.request.url
-        is_outage = status is None or status == 429 or status >= 500
-        if last and call.name in last.carriers:
-            is_needed = is_short or status not in _GONE
-        elif call.name in tab.known_requests and is_outage:
-            is_needed = True
-        else:
-            is_bare = not view.size or view.placeholders > 0
-            is_needed = is_short and ((is_outage and call.is_own) or (is_bare and (call.is_data or call.is_own)))
-        if is_needed:
+        if _is_needed(call, tab, view):
+            status, url = call.status, call.request.url
             retry_after = call.response.headers.get("retry-after", "") if call.response else ""
             message = f"the page could not load {short_address(url)}"
             message += ": its certificate is not valid" if "ERR_CERT" in (call.request.failure or "") else ""
             raise RenderError(Failure(message=message, url=url, status=status, retry_after=retry_after))
+
+
+def _is_needed(call: Call, tab: Tab, view: View) -> bool:
+    """Whether the page may be the worse for this failed request."""
+    last, status = tab.job.last, call.status
+    is_short = view.size < (0.9 * last.size if last else _LITTLE_TEXT)
+    is_outage = status is None or status == 429 or status >= 500
+    if last and call.name in last.carriers:
+        return is_short or status not in _GONE
+    if is_outage and call.name in tab.known_requests:
+        return True
+    if last and call.is_own and call.name not in last.failures:
+        has_lost_a_request = not tab.known_requests <= {each.name for each in tab.traffic.calls}
+        is_drawn_from = tab.job.options.compares_pixels and (is_outage or not call.is_data)  # pixels name no source
+        if is_drawn_from or (not call.is_data and (view.size < last.size or has_lost_a_request)):
+            return True
+    is_bare = not view.size or view.placeholders > 0
+    is_new = not (last and call.name in last.failures)
+    return is_short and ((is_outage and call.is_own and is_new) or (is_bare and (call.is_data or call.is_own)))
 
 
 def _require_content(tab: Tab, view: View) -> None:

@@ -1,8 +1,8 @@
 """Takes a watch's steps in the browser, and waits for what it names. A failure says which step it was, and why."""
 
 import asyncio
+import re
 import time
-from contextlib import suppress
 
 from playwright.async_api import Error, Frame, Locator
 from playwright.async_api import TimeoutError as ActionTimeoutError
@@ -18,6 +18,7 @@ STEP_SECONDS = 10
 
 _OPTIONAL_SECONDS = 2
 _LOOK_SECONDS = 0.1
+_INVALID = re.compile("while parsing|not a valid")
 _SCROLL = """() => {
   const parts = [...document.querySelectorAll("*")].filter(
     (each) => each.scrollHeight > each.clientHeight + 50 && /auto|scroll/.test(getComputedStyle(each).overflowY));
@@ -108,9 +109,12 @@ async def _found(tab: Tab, target: Target, seconds: float, *, dismisses_consent:
     end = time.monotonic() + seconds
     while True:
         for locator in (each for frame in tab.frames for each in _locators(frame, target)):
-            with suppress(Error):  # a text need not be a valid selector
+            try:
                 if await (visible := locator.filter(visible=True)).count():
                     return visible.first
+            except Error as error:  # a text need not be a valid selector
+                if target.text is None and _INVALID.search(error.message):
+                    raise RenderError(f"{tab.doing or 'wait_for: '}{target} is not a valid selector") from None
         tab.require_sound()
         if (left := end - time.monotonic()) <= 0:
             return None

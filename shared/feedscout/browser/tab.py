@@ -132,6 +132,7 @@ class Tab:
             text="\n".join(view.lines),
             size=view.size,
             placeholders=view.placeholders,
+            failures=tuple(call.name for call in self.traffic.failed if call.is_own),
             screenshot=screenshot,
             exchanges=await self.traffic.exchanges(),
         )

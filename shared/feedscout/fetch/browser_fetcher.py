@@ -4,6 +4,7 @@ The page itself is always fetched plainly, so statuses, redirects, limits and bo
 A page whose data requests are known is rendered only when one of their answers has changed.
 """
 
+import re
 import time
 from base64 import b64decode, b64encode
 from collections.abc import Callable
@@ -16,7 +17,7 @@ from urllib.parse import urlsplit
 from requests.cookies import RequestsCookieJar
 
 from feedscout.blocked.phrases import BlockedError, Cause
-from feedscout.browser.job import Failure, Outcome, Renderer, RenderError, RenderJob, Visit
+from feedscout.browser.job import Failure, Outcome, Renderer, RenderError, RenderJob, Visit, short_address
 from feedscout.errors import CheckError, NoBrowserError
 from feedscout.fetch.browser_login import (
     PollSecrets,
@@ -47,6 +48,8 @@ LEARNING_SECONDS = 15
 """No request is tried later than this after a render, so that a check fits its function's time."""
 
 _LARGEST_COUNT = 10**9
+_MOST_FAILURES = 30
+_NAME = re.compile(r"[0-9a-f]{8}")
 _FOR_THE_BROWSER = ("content-type", "content-language", "referrer-policy", "content-security-policy")
 
 
@@ -89,6 +92,8 @@ class BrowserFetcher(HttpFetcher):
         if last and self._has_the_same_data(source, last):
             return FetchedPage(None, known)
         page, sources = self._signed_in(source, purpose, partial(self._render, source, purpose, last))
+        if sources and last:
+            _require_answered_queries(sources, last)
         is_watched = sources and purpose is Purpose.WATCHED
         return FetchedPage(page, self._validators(source, sources) if sources and is_watched else None)
 
@@ -257,14 +262,23 @@ class BrowserFetcher(HttpFetcher):
         requests = () if any(map(is_secret, requests)) else requests
         if secrets:
             secrets.keep_for(requests)
+        failures = {*sources.page.failures, *sources.failed_queries}
         last = LastRender(
             at=self._now(),
             size=_count(sources.page.size),
             placeholders=_count(sources.page.placeholders),
             carriers=sources.awaited,
+            failures=tuple(sorted(filter(_NAME.fullmatch, map(str, failures))))[:_MOST_FAILURES],
             data_requests=requests,
         )
         return Validators(address="", last_render=last)
+
+
+def _require_answered_queries(sources: PageSources, last: LastRender) -> None:
+    """A page shows "Out of stock" for a field that its server could not fill."""
+    for name, url in sources.failed_queries.items():
+        if name in last.carriers and name not in last.failures:
+            raise CheckError(f"the page could not load {short_address(url)}: it answered with a server's error")
 
 
 def _count(given: object) -> int:

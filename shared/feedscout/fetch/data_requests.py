@@ -39,6 +39,14 @@ _FIGURE = re.compile(r"\d(?:[\d.,\u00a0\u202f]*\d)?")
 _TAG = re.compile(r"<[^<>]*+>")
 _SCRIPT = re.compile(r"<(script|style)\b[^<>]*+>(.*?)(?:</\1|\Z)", re.IGNORECASE | re.DOTALL)
 _EMBEDDED_VALUE = re.compile(r'"\s*:\s*(?:\\?"([^"]*+)"|(\d[\d.]*+))')
+_SETTINGS = re.compile(
+    r"<script[^<>]{0,500}?(?:json[^<>]{0,200}>|>\s*+(?:window\.|(?:var|let|const) )[\w$]{1,99}\s*+=\s*+[\[{\d\"'])"
+    r"|<(?:body|div|main|\w{1,30}-[\w-]{1,30})\s[^<>]{0,500}?data-[\w-]{1,50}=[^<>]{0,2000}>\s*+</"
+)
+_NONCE = re.compile(r"\snonce=[^\s>]*+|<meta\s[^<>]{0,200}?csrf[^<>]*+>", re.IGNORECASE)
+_ERROR = re.compile(r"\$\*?\.errors\*\.(?:message|extensions\.code)")
+_OUTAGE = re.compile(r"(?i)internal|unavailable|time[d_ ]{0,2}out|throttl|rate.?limit|upstream|downstream|\b50[0-4]\b")
+_HASHED_NAME = re.compile(r"[.-](?=[a-z_-]*[A-Z\d])[\w-]{8,}\.js(?:on)?$")
 _EPOCH = re.compile(r"(?<![\d.])(\d{10})(?:\d{3}|\d{6}|\d{9})?(?!\d)")
 _KEPT_FOR_DAYS = re.compile(r"immutable|max-age=\d{6}")
 _BOOKKEEPING = re.compile(
@@ -78,7 +86,7 @@ def _leaves(text: str) -> list[tuple[str, Any]]:
     with suppress(ValueError, RecursionError):
         if len(text) <= _LONGEST_WALKED:
             return list(_walk(json.loads(text.removeprefix("\ufeff")), "$"))
-    return [("", text)]
+    return [("", _NONCE.sub("", text))]
 
 
 def _walk(value: Any, path: str) -> Iterator[tuple[str, Any]]:
@@ -157,6 +165,18 @@ class PageSources:
         return any(self.shows(text or figure) for each in scripts for text, figure in _EMBEDDED_VALUE.findall(each))
 
     @property
+    def has_settings(self) -> bool:
+        """Whether its HTML hands the scripts anything, which they may show in other words."""
+        return _SETTINGS.search(self._html) is not None
+
+    @property
+    def failed_queries(self) -> dict[str, str]:
+        """By name, the addresses of GraphQL requests that got a good status and a server's error."""
+        asked = (each for each in self.page.exchanges if "query" in f"{each.url} {each.body}".lower())
+        said = ((each, f"{value}") for each in asked for path, value in _leaves(each.reply or "") if _ERROR.match(path))
+        return {request_name(each.method, each.url): each.url for each, text in said if _OUTAGE.search(text)}
+
+    @property
     def awaited(self) -> tuple[str, ...]:
         """The names of the requests without which the next render would be incomplete."""
         names = (request_name(each.method, each.url) for each in self.carriers if each.kind != "stream")
@@ -189,21 +209,24 @@ def _for_document(sources: PageSources, document: DataRequest, ask: Ask) -> list
     """The request for the page's HTML, if that has content too."""
     # Data whose address names its version never changes there. The HTML then leads to another.
     if sources.has_data_in_its_scripts or any(map(_is_versioned, sources.carriers)):
-        document = replace(document, digest=digest_of(sources.document, document))
-    elif text_hash := content_hash(sources.document):
-        document = replace(document, digest=text_hash[:16], is_page=True)
+        ways, is_needed = [document], True
     else:
-        return []
-    answer = ask(document)
-    if answer is None or digest_of(answer[0], document) != document.digest:
+        is_needed = content_hash(sources.document) is not None
+        ways = [document] * sources.has_settings + [replace(document, is_page=True)] * is_needed
+    answer = ask(document) if ways else None
+    for way in ways:
+        if answer and (digest := digest_of(sources.document, way)) == digest_of(answer[0], way):
+            return [replace(way, digest=digest, etag=answer[1])]
+    if is_needed:
         raise _MustRenderError
-    return [replace(document, etag=answer[1])]
+    return []
 
 
 def _is_versioned(exchange: Exchange) -> bool:
     parts = urlsplit(exchange.url)
     is_a_file = parts.path.endswith((".json", ".js"))
     has_version = any(map(looks_random, re.split(r"[/.=&_-]", f"{parts.path}&{parts.query}"))) or "v=" in parts.query
+    has_version |= _HASHED_NAME.search(parts.path[-100:]) is not None
     return (is_a_file and has_version) or _KEPT_FOR_DAYS.search(exchange.cache_control) is not None
 
 
@@ -267,7 +290,8 @@ def _is_bookkeeping(path: str, value: object, sources: PageSources) -> bool:
     """A figure may be shown after any arithmetic, so only its name can say that it is not."""
     if isinstance(value, str) and not _FIGURE.fullmatch(value):
         return path != "" and not sources.shows(value)
-    return _BOOKKEEPING.search(path.rpartition(".")[2]) is not None and not sources.shows(value)
+    is_random = isinstance(value, float) and 0 < value < 1 and len(str(value)) > 12
+    return (is_random or _BOOKKEEPING.search(path.rpartition(".")[2]) is not None) and not sources.shows(value)
 
 
 def _plain_request(exchange: Exchange, now: datetime) -> DataRequest:

@@ -139,5 +139,7 @@ class LastRender:
     """How many parts still said "Loading"."""
     carriers: tuple[str, ...] = ()
     """The names of the requests that brought visible content."""
+    failures: tuple[str, ...] = ()
+    """Those of the requests that failed even then, and so are no sign of an outage."""
     data_requests: tuple[DataRequest, ...] = ()
     """While these give the same answers, the page is taken to be the same."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from feedscout.blocked.detect import awaits_scripts, has_scripts, may_be_unfinished
+from feedscout.blocked.detect import awaits_scripts, has_scripts, may_be_a_template, may_be_unfinished
 from feedscout.blocked.frames import is_a_bare_frame
 from feedscout.blocked.incomplete import IncompleteError
 from feedscout.blocked.phrases import BlockedError, Cause
@@ -17,6 +17,9 @@ from feedscout.page.content_types import read
 from feedscout.page.main_content import PAGE_TAGS
 from feedscout.page.page import Page
 from feedscout.text.placeholders import says_loading
+
+_MORE_THAN_A_WIDGET = 60
+"""Characters that scripts must add to a page which has a few words of its own."""
 
 
 def review_or_render(
@@ -43,7 +46,8 @@ def review_or_render(
             return rendering, run(rendering, render(rendering))
         except CheckError as second:
             raise _the_cause(error, second) from None
-    if not (is_new and _looks_unfinished(plain)):
+    is_unfinished = is_new and _looks_unfinished(plain)
+    if not (is_unfinished or (is_new and _looks_unfinished(plain, may_be_a_template))):
         return watch, plain
     try:
         rendered = run(rendering, render(rendering))
@@ -52,7 +56,9 @@ def review_or_render(
             raise _the_cause(BlockedError(Cause.SHELL), error) from None
         found = f"{plain.verdict.found}, but the page seems to need JavaScript, and {error}"
         return watch, replace(plain, verdict=replace(plain.verdict, found=found))
-    return (watch, plain) if rendered.verdict.watched == plain.verdict.watched else (rendering, rendered)
+    known = set(plain.verdict.watched)
+    gain = sum(len(line) for line in rendered.verdict.watched if line not in known)
+    return (rendering, rendered) if gain >= (1 if is_unfinished else _MORE_THAN_A_WIDGET) else (watch, plain)
 
 
 def is_readable(watch: UserURL, page: URLData) -> bool:
@@ -89,21 +95,21 @@ def _the_cause(plain: CheckError, rendered: CheckError) -> CheckError:
     return CheckError(f"{Cause.SHELL.value[0]}, and {rendered}")
 
 
-def _looks_unfinished(reviewed: Review) -> bool:
-    """What the watch would follow only says "Loading", or is a page with nothing where its content should be."""
+def _is_unfinished(page: Page) -> bool:
+    return is_a_bare_frame(page) or may_be_unfinished(page)
+
+
+def _looks_unfinished(reviewed: Review, test: Callable[[Page], bool] = _is_unfinished) -> bool:
+    """What the watch would follow only says "Loading", or is a whole page that meets the test."""
     markup = reviewed.markup
     if markup is None or is_read_by_its_data(reviewed.past.memory) or reviewed.verdict.chosen == Value.name:
         return False
     if not has_scripts(reviewed.past.page):
         return False
     is_a_part = markup.selector and not any(node.tag in PAGE_TAGS for node in markup.roots)
-    return awaits_scripts(markup) if is_a_part else _is_unfinished(markup)
+    return awaits_scripts(markup) if is_a_part else test(markup)
 
 
 def _only_says_loading(reviewed: Review) -> bool:
     lines, markup = reviewed.verdict.watched, reviewed.markup
     return any(map(says_loading, lines)) and (len(lines) <= 2 or (markup is not None and is_a_bare_frame(markup)))
-
-
-def _is_unfinished(page: Page) -> bool:
-    return is_a_bare_frame(page) or may_be_unfinished(page)
