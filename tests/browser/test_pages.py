@@ -216,6 +216,8 @@ def answers(site):
 
 def test_a_consent_dialog_is_declined_where_it_can_be(site, render):
     serve_app(site, ANSWER % LOAD, f'<div id="root"></div>{dialog("Accept all", "Reject all")}')
+    script = site.routes["/page.js"]
+    site.routes["/page.js"] = lambda asked: time.sleep(1) or script(asked)
     assert (render.lines(), answers(site)) == (LINES, ["Reject"])
 
 

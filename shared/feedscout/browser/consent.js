@@ -14,6 +14,7 @@
       "|accetta|aceitar|akkoord|akceptuj\\S*|godkänn|elfogad\\S*)(?: \\S+){0,3}$", "i");
   const BUTTONS = "button, [role=button], input[type=button], input[type=submit], a";
   const LONGEST = 5000;
+  if (document.readyState === "loading") return false;
 
   const partsOf = (element) => (element.shadowRoot ? [element, element.shadowRoot] : [element]);
   const textOf = (element) => partsOf(element).map((part) => part.textContent).join(" ");

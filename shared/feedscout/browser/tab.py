@@ -114,6 +114,8 @@ class Tab:
 
     async def dismiss_consent(self, *, may_accept: bool) -> bool:
         """Declines or hides any dialog about cookies, and returns whether it pressed a button."""
+        if self.traffic.is_loading_scripts:  # a button may stand there before its script does
+            return False
         with suppress(Error):
             return bool(await self.page.evaluate(_CONSENT, may_accept))
         return False

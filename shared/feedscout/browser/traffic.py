@@ -19,6 +19,7 @@ _DATA = ("xhr", "fetch")
 _AWAITED = (*_DATA, "script", "document")
 _KEPT_BYTES = 8_000_000
 _KEPT_REQUESTS = 200
+_START_SECONDS, _SCRIPT_SECONDS = 0.2, 3.5
 _LONGEST_DATA_SCRIPT = 300_000
 _DATA_SCRIPT = re.compile(r"\s*(?:/\*\*/\s*)?(?:(?:var|let|const)\s+)?[\w$.]+\s*[=(]\s*[\[{]")
 """JSONP, or a file that only sets a variable."""
@@ -79,6 +80,12 @@ class Traffic:
         """Those that the page has not since made again with success."""
         latest = {_identity(call.request): call for call in self.calls if call.ended and (call.status or call.is_lost)}
         return [call for call in latest.values() if call.has_failed]
+
+    @property
+    def is_loading_scripts(self) -> bool:
+        """Whether one is on its way, or has only just come. One that hangs does not count for long."""
+        now, scripts = time.monotonic(), (call for call in self.calls if call.request.resource_type == "script")
+        return any(now < min((call.ended or now) + _START_SECONDS, call.began + _SCRIPT_SECONDS) for call in scripts)
 
     def begin_step(self) -> None:
         """After a click, the same request again is no poll."""
