@@ -1,12 +1,18 @@
 """When a watch is moved to a browser, and what that does to its feed. The browser is stood in for."""
 
 import json
+from contextlib import suppress
+from itertools import count
 
 import pytest
 
 from feedscout.browser.job import Exchange, Failure, Outcome, Rendered
+from feedscout.errors import PlatformError
+from feedscout.pipeline.process import process
 from feedscout.service.doctor import examine
+from tests.pipeline.test_commit import queued_job
 from tests.support.apps import JOBS, count_renders, serve_json
+from tests.support.spies import Crash, spied
 
 SCRIPT = '<script src="/app.js"></script>'
 SHELL = f'<div id="root"></div>{SCRIPT}'
@@ -316,3 +322,29 @@ def test_a_data_request_that_asks_us_to_wait_holds_its_host(world, site, browser
     world.save(render="always")
     assert world.check_now().error == "the page could not load x: HTTP 429 Too Many Requests"
     assert (world.check_now().is_held, len(browser.jobs)) == (True, 1)
+
+
+@pytest.mark.parametrize("move", ["auto", "edit"])
+def test_a_worker_may_die_at_any_call_while_it_moves_a_watch(local, site, move):
+    browser = Browser(local)
+    browser.html = TEXT.format(5)
+    for calls in count():
+        name = f"w{calls}"
+        site.page(TEXT.format(4), f"/{name}")
+        local.save(name, f"/{name}")
+        changes(local, name)
+        if move == "auto":
+            site.page(SHELL, f"/{name}")
+            local.check_now(name)
+            local.wait(hours=1)
+        else:
+            local.save(name, f"/{name}", render="always")
+        job = queued_job(local, SHELL if move == "auto" else TEXT.format(5), name, f"/{name}")
+        with suppress(Crash, PlatformError):
+            process(spied(local.backend, crash := Crash(after=calls)), job)
+        process(local.backend, job, is_redelivery=True)
+        assert (changes(local, name), [entry.title for entry in local.changes(name)]) == ([], FIVE)
+        assert (bool(local.show(name)["rendering"]), len(sources(local))) == (True, calls + 1)
+        if not crash.happened:
+            break
+    assert calls > 10
