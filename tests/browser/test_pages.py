@@ -2,6 +2,7 @@
 
 import time
 from contextlib import closing
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -9,6 +10,7 @@ import pytest
 from feedscout.document import parse_watch
 from feedscout.errors import CheckError
 from feedscout.fetch.browser_fetcher import BrowserFetcher
+from feedscout.model.render import LENIENT_AFTER
 from feedscout.model.settings import Settings
 from feedscout.page.content_types import as_lines, read
 from tests.support.apps import JOBS, LOAD, serve_app, serve_jobs
@@ -98,6 +100,16 @@ def test_a_script_that_newly_fails_and_takes_some_text_along_fails_the_check(sit
 
     site.serve("/alerts.js", "Gone", 404)
     assert render.error() == f"the page could not load {site.host}/alerts.js: HTTP 404 Not Found"
+
+    render.known = replace(render.known, last_render=render.known.last_render.after(LENIENT_AFTER))
+    assert "Pier two is closed." not in render.lines()
+
+
+def test_words_that_may_mean_loading_are_waited_on_and_then_taken_for_the_page(site, render):
+    serve_app(site, 'setTimeout(() => root.textContent = "Order received", 3500);', '<p id="root">Checking order…</p>')
+    assert render.lines() == ["Order received"]
+    serve_app(site, 'root.textContent = "Preparing it…";')
+    assert render.lines() == ["Preparing it…"]
 
 
 def test_a_chart_whose_data_fails_is_a_failed_check(site, render):

@@ -4,6 +4,7 @@ import json
 import time
 import tracemalloc
 from contextlib import closing
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from itertools import count
 from urllib.parse import urljoin
@@ -15,7 +16,7 @@ from feedscout.browser.job import Exchange, Outcome, Rendered
 from feedscout.errors import CheckError
 from feedscout.fetch.browser_fetcher import BrowserFetcher
 from feedscout.fetch.fetcher import StatusError
-from feedscout.model.render import RenderOptions
+from feedscout.model.render import LENIENT_AFTER, RenderOptions
 from feedscout.model.settings import Settings
 from feedscout.model.source import Source
 from tests.support.apps import JOBS, serve_app, serve_jobs, serve_json
@@ -157,7 +158,7 @@ def test_every_answer_that_may_bring_content_is_polled_and_no_heartbeat_or_beaco
     assert site.paths.count("/collect") == 1
 
 
-@pytest.mark.parametrize("reply", ['{"inStock": false}', '{"price": 1500}'])
+@pytest.mark.parametrize("reply", ['{"inStock": false}', '{"price": 1500}', '{"status": "sold_out"}', "[]"])
 @pytest.mark.parametrize("call", [{"method": "POST"}, {"url": "/api/for-members"}])
 def test_a_reply_that_may_stand_for_something_shown_and_cannot_be_polled_rules_polling_out(app, site, call, reply):
     site.serve("/api/stock", reply)
@@ -165,9 +166,10 @@ def test_a_reply_that_may_stand_for_something_shown_and_cannot_be_polled_rules_p
     assert app.learn() == []
 
 
-def test_another_sites_short_reply_is_polled_and_its_long_settings_are_not(app, site, other_site):
+@pytest.mark.parametrize("reply", [{"inStock": False}, {"status": "sold_out"}, [], True])
+def test_another_sites_short_reply_is_polled_and_its_long_settings_are_not(app, site, other_site, reply):
     app.site.url, far = site.url.replace("127.0.0.1", "localhost"), other_site.url
-    serve_json(other_site, "/stock", {"inStock": False})
+    serve_json(other_site, "/stock", reply)
     serve_json(other_site, "/settings", {"vendors": list(range(1000, 2000))})
     app.calls += [{"url": f"{far}/stock"}, {"url": f"{far}/settings"}]
     assert app.learn() == ["/api/jobs", f"{far}/stock"]
@@ -291,7 +293,7 @@ def test_a_query_that_newly_answers_with_a_servers_error_fails_the_check(app, si
     with pytest.raises(CheckError, match="api/jobs: it answered with a server's error"):
         app.is_rendered()
 
-    app.known = None  # one that was there from the start is the site's way
+    app.known = replace(app.known, last_render=app.known.last_render.after(LENIENT_AFTER))
     app.learn()
     app.later = timedelta(days=1)
     assert app.is_rendered()

@@ -107,6 +107,21 @@ def test_a_few_words_and_a_place_to_fill_are_tried_and_more_than_a_widget_decide
     assert [bool(local.show(name)["rendering"]) for name in ("clock", "w")] == [False, True]
 
 
+def test_a_failing_browser_holds_up_a_page_that_is_unfinished_and_not_one_that_may_be_whole(local, site):
+    Browser(local).failure = Failure(message="the page did not settle")
+    for name, body in (("w", '<p>Closed today.</p><div id="modal"></div>'), ("bare", "<h1>Fares</h1>")):
+        site.page(body + SCRIPT, f"/{name}")
+        local.save(name, f"/{name}")
+    assert [local.check_now(name).error for name in ("w", "bare")] == [None, "the page did not settle"]
+
+
+def test_a_list_that_is_empty_today_is_followed_in_the_browser(local, site):
+    Browser(local).html = "<h1>Incidents</h1><p>Known faults are listed here.</p>"
+    site.page(f'<h1>Incidents</h1><p>Known faults are listed here.</p><div id="list">Loading…</div>{SCRIPT}')
+    local.save()
+    assert (changes(local), bool(local.show()["rendering"])) == ([], True)
+
+
 def test_a_selector_that_finds_nothing_in_either_is_the_error_and_the_watch_stays_plain(world, site, browser):
     site.page(WIDGET + SCRIPT)
     world.save(filters=[{"css": ".gone"}])

@@ -37,7 +37,7 @@ from feedscout.page.main_content import BOILERPLATE_TAGS, PAGE_TAGS
 from feedscout.page.nodes import HEADINGS
 from feedscout.page.page import Page
 from feedscout.text.address_keys import PATH, address_key
-from feedscout.text.placeholders import asks_for_scripts, is_placeholder, normalised, says_loading
+from feedscout.text.placeholders import asks_for_scripts, is_placeholder, is_under_way, normalised, says_loading
 
 _PARKING = re.compile(
     r"sedoparking\.com|parkingcrew\.net|parking-lander|window\.park\s?=|data-adblockkey=|/adsense/domains/caf\.js"
@@ -105,7 +105,7 @@ def may_be_unfinished(page: Page) -> bool:
     if (summary := _summary_if_short(page)) is None or summary.root is None:
         return False
     own = [passage for passage in summary.passages if not passage.is_boilerplate]
-    if any(says_loading(passage.text) for passage in own) or _has_empty_mount(summary.root):
+    if any(says_loading(each.text) or is_under_way(each.text) for each in own) or _has_empty_mount(summary.root):
         return True
     return len(own) <= 2 and all(passage.tag in HEADINGS for passage in own) and not summary.find(_MEDIA)
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from feedscout.browser.job import Failure, RenderError, short_address
 from feedscout.browser.tab import Tab, View
 from feedscout.browser.traffic import Call
-from feedscout.text.placeholders import says_loading
+from feedscout.text.placeholders import is_under_way, says_loading
 from feedscout.text.strings import one_line
 
 QUIET_SECONDS = 0.5
@@ -66,7 +66,8 @@ class _Wait:
         if not view.size and not view.has_pictures:
             return True
         has_more_placeholders = view.placeholders > (last.placeholders if last else 0)
-        return not options.wait_for and (has_more_placeholders or (last is not None and view.size < last.size / 2))
+        is_far_shorter = last is not None and view.size < last.size / 2
+        return not options.wait_for and (has_more_placeholders or is_far_shorter or any(map(is_under_way, view.lines)))
 
     def hindrance(self) -> Failure | None:
         """What the page is still waited for, if anything."""
@@ -148,6 +149,8 @@ def _is_needed(call: Call, tab: Tab, view: View) -> bool:
     last, status = tab.job.last, call.status
     is_short = view.size < (0.9 * last.size if last else _LITTLE_TEXT)
     is_outage = status is None or status == 429 or status >= 500
+    if last and last.is_lenient and not is_outage and call.name not in last.carriers:
+        return False
     if last and call.name in last.carriers:
         return is_short or status not in _GONE
     if is_outage and call.name in tab.known_requests:

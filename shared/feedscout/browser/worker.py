@@ -62,8 +62,7 @@ async def _run(job: RenderJob, path: str, proxy: str, closed_proxy: str) -> Outc
         try:
             browser = await launched(playwright, path, closed_proxy)
         except Error as error:
-            message = f"the browser {path} did not start: {cause_of(error)}"
-            return Outcome(failure=Failure(message=message, lacks_browser=True))
+            return Outcome(failure=Failure(message=f"the browser {path} did not start: {cause_of(error)}"))
         try:
             return await _outcome(browser, job, proxy)
         finally:

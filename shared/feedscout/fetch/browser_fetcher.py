@@ -92,7 +92,7 @@ class BrowserFetcher(HttpFetcher):
         if last and self._has_the_same_data(source, last):
             return FetchedPage(None, known)
         page, sources = self._signed_in(source, purpose, partial(self._render, source, purpose, last))
-        if sources and last:
+        if sources and last and not last.is_lenient:
             _require_answered_queries(sources, last)
         is_watched = sources and purpose is Purpose.WATCHED
         return FetchedPage(page, self._validators(source, sources) if sources and is_watched else None)

@@ -54,7 +54,10 @@ _BOOKKEEPING = re.compile(
 )
 _NOW_SECONDS = 120
 _SHORT_REPLY = 300
-_RECEIPT = re.compile(r"(?i)\$(?:\.(?:ok|success|status|code|message|result|received|accepted|errors?|(?:\w+_?)?id))?")
+_RECEIPT = re.compile(
+    r"\$\.\w*id=.*|\$\.errors?=(?:\[\]|false)|\$?(?:\.(?:ok|success|status|code|message|result|received|accepted|errors?))?"
+    r"=(?:|none|true|[01]|20[0-4]|\{\}|ok|success|received|accepted)"
+)
 _REPLY_TIME = re.compile(
     r"(?i)(?:server|current|generated|fetched|requested|response|cached?|(?:last)?_?updated)?"
     r"_?(?:now|ts?|time|timestamp|date|at|on)?(?:_?(?:ms|utc))?"
@@ -214,6 +217,7 @@ def _for_document(sources: PageSources, document: DataRequest, ask: Ask) -> list
         is_needed = content_hash(sources.document) is not None
         ways = [document] * sources.has_settings + [replace(document, is_page=True)] * is_needed
     answer = ask(document) if ways else None
+    is_needed |= bool(ways) and answer is None
     for way in ways:
         if answer and (digest := digest_of(sources.document, way)) == digest_of(answer[0], way):
             return [replace(way, digest=digest, etag=answer[1])]
@@ -240,16 +244,17 @@ def _may_bring_content(exchange: Exchange, sources: PageSources) -> bool:
         return is_near or (exchange.kind == "stream" and exchange.reply is None)
     reply = exchange.reply.strip()
     is_a_query = request_name(exchange.method, exchange.url) in sources.awaited
-    if (exchange.method != "GET" or not is_near) and not is_a_query and _is_a_receipt(reply, sources):
+    if exchange.method != "GET" and not is_a_query and _is_a_receipt(reply, sources):
+        return False
+    if not (reply or is_near):
         return False
     return len(reply) <= _SHORT_REPLY or (is_near and reply.startswith(("{", "[")))
 
 
 def _is_a_receipt(reply: str, sources: PageSources) -> bool:
     """What a site answers when a page reports a visit: nothing, or that it has arrived."""
-    leaves = _leaves(reply)
-    is_said = any(isinstance(value, str) and value.casefold() in sources.lines for _, value in leaves)
-    return not is_said and all(_RECEIPT.fullmatch(path) or (not path and len(reply) <= 2) for path, _ in leaves)
+    said = [f"{path}={value}".casefold() for path, value in _leaves(reply)]
+    return all(_RECEIPT.fullmatch(each) and each.partition("=")[2] not in sources.lines - {""} for each in said)
 
 
 def _require_repeatable(exchange: Exchange, sources: PageSources) -> None:

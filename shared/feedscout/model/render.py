@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Literal, Self
 
+from feedscout.model.records import ONLY_IF_SET
 from feedscout.text.address import fragment_of
 from feedscout.text.strings import one_line
 
@@ -11,6 +12,8 @@ MAX_STEPS = 30
 MAX_REPEATS = 50
 MAX_WAIT_SECONDS = 30
 """Of all of a watch's `wait` steps together. They add to the time limit."""
+LENIENT_AFTER = 6
+"""Failed checks in a row, which take an hourly watch half a day."""
 VIEWPORT = (1280, 800)
 VIEWPORT_RANGE = (320, 2560)
 
@@ -141,5 +144,11 @@ class LastRender:
     """The names of the requests that brought visible content."""
     failures: tuple[str, ...] = ()
     """Those of the requests that failed even then, and so are no sign of an outage."""
+    is_lenient: bool = field(default=False, metadata=ONLY_IF_SET)
+    """Never stored. A dead script or a query's error has failed so many checks that it is taken for the site's way."""
     data_requests: tuple[DataRequest, ...] = ()
     """While these give the same answers, the page is taken to be the same."""
+
+    def after(self, failed_checks: int) -> Self:
+        """For a watch that is failing. This render may be to blame, so no data request stands in for the next."""
+        return replace(self, data_requests=(), is_lenient=failed_checks >= LENIENT_AFTER)

@@ -49,16 +49,28 @@ def review_or_render(
     is_unfinished = is_new and _looks_unfinished(plain)
     if not (is_unfinished or (is_new and _looks_unfinished(plain, may_be_a_template))):
         return watch, plain
+    return _the_better(watch, plain, lambda: run(rendering, render(rendering)), is_unfinished=is_unfinished)
+
+
+def _the_better(
+    watch: UserURL, plain: Review, in_browser: Callable[[], Review], *, is_unfinished: bool
+) -> tuple[UserURL, Review]:
+    """For a plain page that could be watched. Unless it `is_unfinished`, it stands if the browser fails."""
     try:
-        rendered = run(rendering, render(rendering))
+        rendered = in_browser()
     except NoBrowserError as error:
         if _only_says_loading(plain):
             raise _the_cause(BlockedError(Cause.SHELL), error) from None
         found = f"{plain.verdict.found}, but the page seems to need JavaScript, and {error}"
         return watch, replace(plain, verdict=replace(plain.verdict, found=found))
-    known = set(plain.verdict.watched)
-    gain = sum(len(line) for line in rendered.verdict.watched if line not in known)
-    return (rendering, rendered) if gain >= (1 if is_unfinished else _MORE_THAN_A_WIDGET) else (watch, plain)
+    except CheckError:
+        if is_unfinished:
+            raise
+        return watch, plain
+    before, after = set(plain.verdict.watched), rendered.verdict.watched
+    gain = sum(len(line) for line in after if line not in before)
+    is_better = before != set(after) if is_unfinished else gain >= _MORE_THAN_A_WIDGET
+    return (replace(watch, needs_browser=True), rendered) if is_better else (watch, plain)
 
 
 def is_readable(watch: UserURL, page: URLData) -> bool:

@@ -59,13 +59,13 @@ def fetch_source(
     fresh_since: datetime | None = None,
     due: Sequence[WatchState] = (),
     *,
-    is_failing: bool = False,
+    failed_checks: int = 0,
 ) -> SourceFetch:
     """Fetches the source, reuses its latest fetch, or says until when it must wait.
 
     `manual_since` is when a user asked for this check, if one did. A fetch begun after `fresh_since` is reused. `due`
     are the page watches that the caller will send the result to. If it dies first, the next fetch does that.
-    `is_failing` says that the caller's watch is, where there is none `due`.
+    `failed_checks` are those of the caller's watch in a row, where there is none `due`.
     """
     cell, period = backend.store.source(source.key), backend.settings.period_for(source.url)
     for _ in range(_POLLS):
@@ -81,7 +81,7 @@ def fetch_source(
         elif instead := _reason_to_wait(backend, source, state, period_end, manual_since):
             return instead if _may_reuse(backend, instead, due) else replace(instead, outcome="postponed")
         else:
-            request = _Request(backend, fetcher, source, due, is_failing or any(each.error_count for each in due))
+            request = _Request(backend, fetcher, source, due, max([failed_checks, *(s.error_count for s in due)]))
             request.resend_pending_jobs(state)
             delay = backend.settings.delay_for(source.url)
             claimed = state.claim(now + delay)
@@ -147,8 +147,7 @@ class _Request:
     fetcher: Fetcher
     source: Source
     due: Sequence[WatchState]
-    is_failing: bool
-    """For a watch of the source. The last render may be to blame, so no data request stands in for the next."""
+    failed_checks: int
 
     def run(self, claimed: SourceState, revision: str) -> SourceState:
         backend, key = self.backend, self.source.key
@@ -176,8 +175,8 @@ class _Request:
 
     def _fetch_page(self, state: SourceState) -> tuple[FetchResult, StoredCopy | None]:
         known = state.copy.validators if state.copy else None
-        if known and known.last_render and self.is_failing:
-            known = replace(known, last_render=replace(known.last_render, data_requests=()))
+        if known and known.last_render and self.failed_checks:
+            known = replace(known, last_render=known.last_render.after(self.failed_checks))
         try:
             reply = self.fetcher.fetch(self.source, known)
         except PlatformError:

@@ -96,8 +96,8 @@ class PageReview:
     def _fetch(self, backend: Backend, watch: UserURL) -> URLData:
         source, asked = watch.source, self.result.at
         with platform_faults():
-            manual_since, is_failing = asked if self.job.is_manual else None, self.state.error_count > 0
-            fetched = fetch_source(backend, self.fetcher, source, manual_since, is_failing=is_failing)
+            manual_since = asked if self.job.is_manual else None
+            fetched = fetch_source(backend, self.fetcher, source, manual_since, failed_checks=self.state.error_count)
             if (latest := fetched.source.latest) is None or fetched.outcome == "postponed":
                 raise CheckError(fetched.note)
             if latest.snapshot is None:

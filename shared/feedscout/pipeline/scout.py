@@ -221,8 +221,8 @@ class Scout:
             if source.key not in self._file.sources:
                 backend.store.follow(source.key, self._state.watch, backend.now())
             manual_since = job.since if job.cause == "manual" else None
-            is_failing = self._state.error_count > 0
-            fetched = fetch_source(backend, self._fetcher, source, manual_since, job.since, is_failing=is_failing)
+            failed = self._state.error_count
+            fetched = fetch_source(backend, self._fetcher, source, manual_since, job.since, failed_checks=failed)
             self.fetches[source.key] = source, fetched
         fetched = self.fetches[source.key][1]
         if fetched.outcome == "postponed" or fetched.source.latest is None:

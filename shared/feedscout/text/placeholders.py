@@ -13,7 +13,6 @@ _UNDER_WAY = re.compile(
     r"|\b(?:ge)?laden\b|lädt|laddar|indlæser|ładowanie|načítání|betöltés|yükleniyor|chargement|cargando|загрузка",
     re.IGNORECASE,
 )
-"""Before dots. Too little to refuse a page for, and enough to wait for it or to try a browser."""
 _NEEDS_SCRIPTS = re.compile(
     r"(?:enable|turn on|activate|requires?|needs?|without|activer|activez|habilit\w+) (?:javascript|js\b)"
     r"|javascript (?:is |must be |needs to be )?(?:required|disabled|enabled|not available|aktivier)"
@@ -31,9 +30,12 @@ def asks_for_scripts(text: str) -> bool:
 
 def says_loading(line: str) -> bool:
     """A placeholder that goes once the scripts have run. A link to skip the menus stays."""
-    if len(line) <= 50 and line.endswith(("…", "...")) and _UNDER_WAY.search(line):
-        return True
     return is_placeholder(line) and not normalised(line).startswith("skip to")
+
+
+def is_under_way(line: str) -> bool:
+    """Such as "Checking stock…". That is too little to refuse a page for, and enough to wait or to try a browser."""
+    return len(line) <= 50 and line.endswith(("…", "...")) and _UNDER_WAY.search(line) is not None
 
 
 def is_placeholder(line: str) -> bool:
