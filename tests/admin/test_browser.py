@@ -71,6 +71,8 @@ def click_in_frame(page, text):
 
 
 def test_a_new_user_gets_a_feed_by_keyboard_alone(page, site):
+    expect(page.get_by_label("Address to watch")).to_be_focused()
+    page.wait_for_load_state()
     page.keyboard.type(site.page(f"<main><h1>Jobs</h1>{JOBS}</main>") + "\n")
     expect(page.locator("#result .entry")).to_have_count(6)
     expect(page.get_by_role("button", name="Watch", exact=True)).to_be_focused()
