@@ -3,7 +3,6 @@
 Lambda gives an instance the pages of any user, one after another. Its scratch disk outlasts even a crash.
 """
 
-import ctypes
 import fcntl
 import gzip
 import io
@@ -20,10 +19,11 @@ from pathlib import Path
 import brotli  # type: ignore[import-untyped]
 import psutil
 
+from feedscout.browser.supervisor import adopt_orphans
+
 _PREFIX = "render-"
 _CHUNK = 1 << 20
 _ARCHIVES = ("al2023.tar.br", "fonts.tar.br", "swiftshader.tar.br")
-_PR_SET_CHILD_SUBREAPER = 36
 _FONTS_CONF = """<fontconfig>
   <dir prefix="relative">fonts</dir>
   <cachedir prefix="xdg">fontconfig</cachedir>
@@ -45,7 +45,7 @@ class RenderInstance:
         self._programs, self._work = folder / "programs", folder / "work"
         tempfile.tempdir = str(self._work)
         os.environ["PLAYWRIGHT_NODEJS_PATH"] = str(self._programs / "node")
-        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)  # an orphan stays a child, and so can be found
+        adopt_orphans()  # an orphan stays a child, and so can be found
 
     @contextmanager
     def browser(self) -> Iterator[str]:

@@ -51,7 +51,7 @@ class Descendants:
         return bool(found)
 
 
-def _adopt_orphans() -> None:
+def adopt_orphans() -> None:
     """Chromium's crash handlers leave their parent, and in a container the first process may never reap them."""
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, *map(ctypes.c_ulong, (1, 0, 0, 0)))
@@ -66,7 +66,7 @@ def _reap() -> None:
 
 def _supervise(folder: str, command: list[str]) -> None:
     """The first line of standard input is passed to the worker, which writes to our own output."""
-    _adopt_orphans()
+    adopt_orphans()
     descendants, is_over = Descendants(os.getpid()), threading.Event()
     job = sys.stdin.buffer.readline()
     worker = subprocess.Popen(command, stdin=subprocess.PIPE, cwd=folder)

@@ -86,7 +86,7 @@ class BrowserFetcher(HttpFetcher):
     def fetch(
         self, source: Source, known: Validators | None, purpose: Purpose = Purpose.WATCHED, cut_at: int | None = None
     ) -> FetchedPage:
-        if source.render is None or source.is_file:
+        if not source.is_rendered:
             return super().fetch(source, known, purpose, cut_at)
         last = known.last_render if known else None
         if last and self._has_the_same_data(source, last):

@@ -5,7 +5,7 @@ It signs in only after the site has ended the session, at most once a check, and
 
 import json
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
 from http import HTTPStatus
@@ -14,6 +14,7 @@ from typing import Generic, Protocol, TypeVar
 from feedscout.browser.job import Visit
 from feedscout.errors import CheckError, LoginError, NoBrowserError
 from feedscout.fetch.fetcher import LoginContext, Purpose, StatusError
+from feedscout.logins.appearances import Appearance, last_appearance, opened_pages, usual_clues, with_appearance
 from feedscout.logins.base import Browse, LoginModule, LoginRefusedError, ScriptedFormError, StepsLogin, Way
 from feedscout.logins.detect import (
     LoginStatus,
@@ -24,7 +25,7 @@ from feedscout.logins.detect import (
 )
 from feedscout.logins.tokens import possible_tokens_of
 from feedscout.model.credentials import FIRST_HOLD, MANUAL_TRIES, MAX_SECRET_BYTES, Cookie, ScriptValue, Session
-from feedscout.model.records import fingerprint, to_record
+from feedscout.model.records import to_record
 from feedscout.model.source import Source
 from feedscout.model.urldata import URLData
 from feedscout.text.address import is_same_site
@@ -36,7 +37,6 @@ _WAIT_AFTER_CRASH = timedelta(minutes=10)
 """How long a sign-in whose worker died blocks the next. Each redelivery would otherwise send the password again."""
 _MAYBE_SIGNED_OUT = (404, 419, 440)
 """Statuses that may mean an ended session: some sites answer 404 when signed out; 419 is Laravel's, 440 IIS's."""
-_NAME_LENGTH = 10
 _UNTIL_TRIAL = timedelta(minutes=10)
 """A shell's first render comes in the next stage. A sign-in this recent belongs to the same check."""
 
@@ -46,15 +46,6 @@ InBrowser = Callable[[ScriptedFormError], bool]
 
 class SignedOutError(CheckError):
     """The reply is a sign-in page, or the page as a signed-out visitor sees it."""
-
-
-@dataclass(frozen=True)
-class _Appearance:
-    """How a watched page appeared when the session last opened it."""
-
-    is_signed_in: bool = True
-    """False for a page that offers to sign in even then."""
-    clues: frozenset[SignedOutClue] = frozenset()
 
 
 class Auth(Protocol):
@@ -87,7 +78,7 @@ class LoginSession(Generic[A]):
         self.auth.restore(self._session.cookies)
         self.script_values = self._session.script_values
         self._is_confirmed = self._is_retry = self._continues_a_check = False
-        self._appearance: _Appearance | None = None
+        self._appearance: Appearance | None = None
 
     def run(
         self,
@@ -118,8 +109,8 @@ class LoginSession(Generic[A]):
                     raise
         if purpose is Purpose.WATCHED and self.auth.covers(source.url):
             # A 304 shows no page, so the last appearance stands.
-            appearance = self._appearance or _last_appearance(self._session, source) or _Appearance()
-            self._save(_with_appearance(self._session, source, appearance, signs_in=self._login.signs_in))
+            appearance = self._appearance or last_appearance(self._session, source) or Appearance()
+            self._save(with_appearance(self._session, source, appearance, signs_in=self._login.signs_in))
         return result
 
     def check_reply(self, source: Source, purpose: Purpose, reply: URLData | str, visit: Visit | None = None) -> None:
@@ -154,7 +145,7 @@ class LoginSession(Generic[A]):
             self._check_address(source, visit.url)
             if visit.shows_form and not self._login.has_proof:
                 raise SignedOutError("the site shows its sign-in form")
-            usual = _usual_clues(self._session, source)
+            usual = usual_clues(self._session, source)
             is_newly_denied = visit.was_denied and SignedOutClue.DENIED not in usual
             is_newly_offered = (visit.shows_form or visit.offers_sign_in) and SignedOutClue.HINT not in usual
             if (is_denial or is_newly_denied or is_newly_offered) and self._may_renew:
@@ -190,16 +181,16 @@ class LoginSession(Generic[A]):
 
     def _judge_what_may_be_a_shell(self, source: Source, page: URLData) -> None:
         """Lets a shell pass where members are known to get one, so that a browser can tell. This needs a parser."""
-        last = _last_appearance(self._session, source)
+        last = last_appearance(self._session, source)
         was_one = last is not None and SignedOutClue.SHELL in last.clues
         try:
             self._judge(source, Purpose.WATCHED, page)
         except SignedOutError:
-            is_known = len(_opened_pages(self._session)) < len(self._session.pages)
+            is_known = len(opened_pages(self._session)) < len(self._session.pages)
             is_expected = (was_one and not last.is_signed_in) if last else (is_known or self._has_tried)
             if not ((is_expected or self._is_confirmed) and is_shell(page)):
                 raise
-            self._appearance = _Appearance(False, frozenset({SignedOutClue.NO_SIGN_OUT, SignedOutClue.SHELL}))
+            self._appearance = Appearance(False, frozenset({SignedOutClue.NO_SIGN_OUT, SignedOutClue.SHELL}))
             return
         is_one = is_shell(page) if last is None or (was_one and self._session.refusals) else was_one
         if is_one and self._appearance:
@@ -207,12 +198,12 @@ class LoginSession(Generic[A]):
 
     def _accepted_appearance(
         self, source: Source, page: URLData, status: LoginStatus, visit: Visit | None
-    ) -> _Appearance:
+    ) -> Appearance:
         """Compares the page with how it last appeared, and raises SignedOutError if the session seems to have ended.
 
         A page that is doubtful even right after signing in is so for every member, and is accepted.
         """
-        login, last = self._login, _last_appearance(self._session, source)
+        login, last = self._login, last_appearance(self._session, source)
         is_trial = self._follows_its_shell(source)
         is_first = self._has_tried or is_trial or not login.signs_in
         is_usual = (not last.is_signed_in or self._is_confirmed) if last else is_first
@@ -221,8 +212,8 @@ class LoginSession(Generic[A]):
         is_guessed = login.keeps_cookies and not login.has_proof and not source.is_file
         clues = signed_out_clues(page, source.url) if is_guessed else frozenset()
         denied = {SignedOutClue.DENIED} if visit and visit.was_denied and login.keeps_cookies else set()
-        appearance = _Appearance(status is LoginStatus.IN, clues | denied)
-        new = (denied if is_trial else appearance.clues) - _usual_clues(self._session, source)
+        appearance = Appearance(status is LoginStatus.IN, clues | denied)
+        new = (denied if is_trial else appearance.clues) - usual_clues(self._session, source)
         has_lost_sign_out = last is not None and SignedOutClue.NO_SIGN_OUT in new
         is_quietly_refused = has_lost_sign_out and SignedOutClue.HINT in new and not self._is_confirmed
         # Signing in again settles a new clue. A cookies login cannot do that, so for it only the surest clues count.
@@ -233,9 +224,9 @@ class LoginSession(Generic[A]):
 
     def _follows_its_shell(self, source: Source) -> bool:
         """Whether this is the first render of a page whose shell has just been fetched with a new session."""
-        if not _is_rendered(source) or _last_appearance(self._session, source):
+        if not source.is_rendered or last_appearance(self._session, source):
             return False
-        plain, tried = _last_appearance(self._session, replace(source, render=None)), self._session.tried_at
+        plain, tried = last_appearance(self._session, replace(source, render=None)), self._session.tried_at
         is_new = tried is not None and timedelta(0) <= self._now() - tried < _UNTIL_TRIAL
         return is_new and plain is not None and SignedOutClue.SHELL in plain.clues
 
@@ -284,9 +275,9 @@ class LoginSession(Generic[A]):
 
     def _sign_in(self, source: Source, browse: Browse, in_browser: InBrowser | None) -> None:
         before = replace(self._session, is_open=False, tried_at=self._now(), held_until=None)
-        has_worked = bool(_opened_pages(before)) and not before.by_browser
+        has_worked = bool(opened_pages(before)) and not before.by_browser
         way = Way.PLAIN if has_worked and not before.refusals else Way.EITHER
-        way = Way.BROWSER if in_browser and _is_rendered(source) else way
+        way = Way.BROWSER if in_browser and source.is_rendered else way
         self.script_values, by_browser = (), False
         self._save(replace(before, refusal="a sign-in did not finish", held_until=self._now() + _WAIT_AFTER_CRASH))
         try:
@@ -312,14 +303,14 @@ class LoginSession(Generic[A]):
 
     def _error_for(self, source: Source, purpose: Purpose, error: CheckError) -> CheckError:
         """The error for a denied request. It blames the login only on evidence, as that stops its other watches."""
-        login, pages = self._login, _opened_pages(self._session)
+        login, pages = self._login, opened_pages(self._session)
         may_be_missing = isinstance(error, StatusError) and login.keeps_cookies and source.is_file
         may_be_closed = purpose is Purpose.CRAWL and (login.signs_in or not login.has_password or bool(pages))
         if purpose is Purpose.LINKED or may_be_closed or may_be_missing:
             return error
         if not login.has_password:
             return LoginError(f"{login.refusal} ({error})")
-        if self._is_confirmed or (pages and _last_appearance(self._session, source) is None):
+        if self._is_confirmed or (pages and last_appearance(self._session, source) is None):
             held_until = None if login.signs_in else self._now() + FIRST_HOLD
             return LoginError(f"the login works, but not for this address ({error})", held_until)
         return self._refused(f"{login.refusal} ({error})")
@@ -357,48 +348,3 @@ def _within_size_limit(session: Session) -> Session:
             script_values=tuple(each for each in session.script_values if each != least),
         )
     return session
-
-
-def _is_rendered(source: Source) -> bool:
-    return source.render is not None and not source.is_file
-
-
-def _opened_pages(session: Session) -> list[str]:
-    """The keys of the pages that have shown the login to work, which no shell does."""
-    return [key for key in session.pages if SignedOutClue.SHELL not in key[_NAME_LENGTH:]]
-
-
-def _last_appearance(session: Session, source: Source) -> _Appearance | None:
-    key = _page_key(session, source)
-    return _Appearance(session.pages[key], frozenset(map(SignedOutClue, key[_NAME_LENGTH:]))) if key else None
-
-
-def _usual_clues(session: Session, source: Source) -> frozenset[SignedOutClue]:
-    """The clues that are normal for a page. A new page should offer to sign out if another of the site's does."""
-    if appearance := _last_appearance(session, source):
-        return appearance.clues
-    is_offered = any(SignedOutClue.NO_SIGN_OUT not in key[_NAME_LENGTH:] for key in session.pages)
-    return frozenset(() if is_offered else (SignedOutClue.NO_SIGN_OUT,))
-
-
-def _with_appearance(session: Session, source: Source, appearance: _Appearance, *, signs_in: bool) -> Session:
-    """Records how a page appeared. A session must fit the vault, so the clues are letters after the page's name.
-
-    A shell is no proof that a sign-in worked, so it ends no run of refusals.
-    """
-    old, new = _page_key(session, source), _page_name(source) + "".join(sorted(appearance.clues))
-    session = replace(session, pages={key: value for key, value in session.pages.items() if key != old or key == new})
-    record = session.with_page if signs_in and SignedOutClue.SHELL in appearance.clues else session.opened
-    return record(new, appearance.is_signed_in)
-
-
-def _page_key(session: Session, source: Source) -> str | None:
-    name = _page_name(source)
-    return next((key for key in session.pages if key.startswith(name)), None)
-
-
-def _page_name(source: Source) -> str:
-    """A page looks different in a browser, and different again by its route and after other steps."""
-    render = source.render if _is_rendered(source) else None
-    shown = [render.fragment, [to_record(step) for step in render.steps]] if render else []
-    return fingerprint(source.url, *shown)[:_NAME_LENGTH]

@@ -38,13 +38,17 @@ class Source:
     def key(self) -> str:
         headers = {name.lower(): value for name, value in self.headers.items()}
         parts = (self.url, self.method, headers, self.body, self.login_hash, self.trusted, self.is_file)
-        options = self.options | ({"render": to_record(self.render)} if self.render and not self.is_file else {})
+        options = self.options | ({"render": to_record(self.render)} if self.is_rendered else {})
         return fingerprint(*parts, options) if options else fingerprint(*parts)
 
     @property
     def subject(self) -> str:
         """Identifies the page itself. Other headers or another login still mean the same page."""
         return fingerprint(self.url, self.method, self.body, self.is_file)
+
+    @property
+    def is_rendered(self) -> bool:
+        return self.render is not None and not self.is_file
 
     @property
     def host(self) -> str:
