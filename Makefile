@@ -31,7 +31,7 @@ endif
 test: .venv/.dev
 	$(BIN)/pytest --numprocesses auto
 
-test-browser: .venv/.dev .tools/front_ends/out/jobs.js
+test-browser: .venv/.dev .tools/front_ends/out/jobs.js .tools/axe/.installed
 	$(BIN)/pytest -m browser --numprocesses 2
 
 test-stack: .venv/.dev .tools/sam/.installed .tools/ministack/.installed
@@ -82,6 +82,10 @@ $(CURDIR)/.tools/uv/bin/uv:
 	mkdir -p .tools && cp -R tests/front_ends .tools/
 	cd .tools/front_ends && npm install --silent --no-package-lock --no-audit --no-fund --ignore-scripts
 	cd .tools/front_ends && NEXT_TELEMETRY_DISABLED=1 npm run --silent build
+
+.tools/axe/.installed:
+	npm install --silent --no-package-lock --no-audit --no-fund --ignore-scripts --prefix $(@D) axe-core@4.14.1
+	@touch $@
 
 .venv/.runtime: pyproject.toml requirements/browser.txt | $(UV)
 	$(UV) venv --quiet --allow-existing .venv

@@ -1,15 +1,12 @@
-"""The web app in headless Chromium, against `feedscout serve`. FEEDSCOUT_SHOTS names a folder for screenshots."""
+"""The web app in headless Chromium, against `feedscout serve`."""
 
-import os
 import re
-import shutil
 import threading
-from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from tests.cli.test_serve import started
+from tests.support.browsing import audit, click_in_frame, preview
 from tests.support.ferry_page import FerryPage
 from tests.support.members import PASSWORD, Members
 from tests.support.reading import changes_in, parsed
@@ -17,57 +14,11 @@ from tests.support.receivers import Hook, MailServer, text_of
 
 pytestmark = pytest.mark.browser
 
-SHOTS = os.environ.get("FEEDSCOUT_SHOTS")
-FLAGS = ["--disable-gpu", "--disable-quic"]
 FARES = '<h1>Fares</h1><p id="fare">Adult €4</p><p class="weather">Sunny</p><p>Boats leave hourly</p>'
 JOBS = "".join(
     f'<article><h2><a href="/jobs/{n}">Deckhand wanted for boat {n}</a></h2><p>A season on the ferry.</p></article>'
     for n in range(6)
 )
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    assert program, "install Chromium"
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=FLAGS)
-
-
-@pytest.fixture
-def page(browser, cli, monkeypatch, request):
-    """Signed in. The test fails if a script does, or if the browser asks any other host for anything."""
-    monkeypatch.setenv("FEEDSCOUT_ALLOW_HOSTS", "127.0.0.1")
-    expect.set_options(timeout=30_000)
-    options, faults = getattr(request, "param", {}), []
-    with (
-        started("serve") as printed,
-        browser.new_context(permissions=["clipboard-read", "clipboard-write"], **options) as context,
-    ):
-        link, page = printed["Sign in to the web app"], context.new_page()
-        base = link.partition("/sign-in")[0]
-        page.on("pageerror", faults.append)
-        page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
-        page.on("request", lambda sent: sent.url.startswith(f"{base}/") or faults.append(sent.url))
-        page.goto(link)
-        yield page
-        if SHOTS:
-            page.screenshot(path=Path(SHOTS) / f"{request.node.name}.png", full_page=True)
-    assert faults == []
-
-
-def preview(page, url):
-    page.get_by_label("Address to watch").fill(url)
-    page.keyboard.press("Enter")
-    expect(page.locator("#picker")).to_be_visible()
-
-
-def click_in_frame(page, text):
-    part = page.frame_locator("iframe").get_by_text(text)
-    expect(part).to_be_visible()
-    page.locator("#stage").scroll_into_view_if_needed()
-    box = part.bounding_box()
-    page.mouse.click(box["x"] + 5, box["y"] + 5)
 
 
 def test_a_new_user_gets_a_feed_by_keyboard_alone(page, site):
@@ -273,3 +224,9 @@ def test_what_was_typed_outlasts_a_session(page, site, cli):
     page.request.post(f"{base}sign-in", form={"key": cli("token", "create")})
     page.get_by_role("button", name="Watch", exact=True).click()
     expect(page.locator("h1")).to_have_text("Fares Working")
+
+
+def test_the_first_screens_are_accessible(page, site):
+    audit(page, "empty")
+    preview(page, site.page(FARES))
+    audit(page, "editor")

@@ -3,8 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.admin.test_browser import browser, click_in_frame, page, preview  # noqa: F401 - fixtures
 from tests.support.apps import serve_app, serve_json
+from tests.support.browsing import click_in_frame, preview
 from tests.support.renders import TEXT
 
 pytestmark = pytest.mark.browser
@@ -28,7 +28,7 @@ def serve(site, adult, child, pier):
     site.page(f"<p>Boats leave from pier {pier}</p><p>Tickets on board</p>", "/pier")
 
 
-def test_picks_in_a_web_component_and_in_a_frame_tell_their_changes_alone(page, site):  # noqa: F811
+def test_picks_in_a_web_component_and_in_a_frame_tell_their_changes_alone(page, site):
     serve(site, 4, 2, 7)
     preview(page, serve_app(site, APP))
     expect(page.locator("#browser")).to_contain_text("because the page is empty without its scripts")
@@ -52,7 +52,7 @@ def test_picks_in_a_web_component_and_in_a_frame_tell_their_changes_alone(page, 
     expect(page.locator("del, ins")).to_have_text(["2", "3", "7", "8"])
 
 
-def test_a_watch_of_pixels_shows_its_screenshot_and_then_the_change(page, site):  # noqa: F811
+def test_a_watch_of_pixels_shows_its_screenshot_and_then_the_change(page, site):
     chart = '<h1>Tides</h1><svg id="chart" width="500" height="90"><rect width="{}" height="90" /></svg>' + TEXT
     preview(page, site.page(chart.format(200)))
     page.get_by_label("How the page looks").check()

@@ -13,6 +13,7 @@ import pytest
 from feedscout import News
 from feedscout.document import parse_watch
 from feedscout.fetch.parent_search import SearchProgress
+from feedscout.model.collection import Collection
 from feedscout.model.content_hash import content_hash
 from feedscout.model.credentials import Credentials, Session
 from feedscout.model.file_state import FileClaim
@@ -21,7 +22,7 @@ from feedscout.model.news import FeedEntry, entry_key, stable_id
 from feedscout.model.records import from_record, to_record
 from feedscout.model.resources import Resource, ResourceCache
 from feedscout.model.source import RateLimit, SourceState
-from feedscout.model.state import Collection, Receipt, WatchState
+from feedscout.model.state import Receipt, WatchState
 from feedscout.model.triggers import Timetable
 from feedscout.model.urldata import digest
 from feedscout.modules.review import review

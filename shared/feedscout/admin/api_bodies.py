@@ -69,6 +69,7 @@ class HealthSchema:
     ignored_at: datetime | None = None
     minor: tuple[MinorChangeSchema, ...] = ()
     healed: tuple[Healed, ...] = ()
+    unsure_picks: tuple[str, ...] = ()
     embedded_resources: tuple[Resource, ...] = ()
     file_url: str | None = None
     parent_url: str | None = None
@@ -97,17 +98,6 @@ class FeedEntrySchema:
 
 
 @dataclass(frozen=True, kw_only=True)
-class CheckSchema:
-    """`running` is a file watch's check, which goes on after the reply. `held` was put off, and `note` says why."""
-
-    outcome: Literal["checked", "failed", "held", "running"]
-    error: str | None
-    note: str | None
-    entries: list[FeedEntrySchema]
-    found_minor: bool
-
-
-@dataclass(frozen=True, kw_only=True)
 class PreviewSchema:
     """With an `error`, the first check would fail. `why_rendered` says why a browser was used, if one was."""
 
@@ -121,38 +111,6 @@ class PreviewSchema:
     ignored: tuple[Ignored, ...] = ()
     file_url: str | None = None
     parent_url: str | None = None
-
-
-@dataclass(frozen=True)
-class VersionSchema:
-    number: int
-    at: datetime
-
-
-@dataclass(frozen=True)
-class ValueSchema:
-    at: datetime
-    number: str | None
-    text: str
-
-
-@dataclass(frozen=True, kw_only=True)
-class PastSchema:
-    """Entries and versions are newest first, and values oldest first. `next` is the path of the older entries."""
-
-    entries: list[FeedEntrySchema]
-    next: str | None
-    versions: list[VersionSchema]
-    values: list[ValueSchema]
-
-
-@dataclass(frozen=True, kw_only=True)
-class DifferenceSchema:
-    """There is no entry if nothing differs but minor changes and noise."""
-
-    entry: FeedEntrySchema | None
-    minor: list[MinorChangeSchema]
-    ignored: tuple[Ignored, ...]
 
 
 @dataclass(frozen=True)
@@ -200,27 +158,6 @@ class ProposalsSchema:
     """One for each part of the page that the entry tells of."""
 
     proposals: list[ProposalSchema]
-
-
-@dataclass(frozen=True)
-class SecretSchema:
-    name: str
-    watches: list[str]
-
-
-@dataclass(frozen=True)
-class SecretsSchema:
-    secrets: list[SecretSchema]
-
-
-@dataclass(frozen=True)
-class SecretValueSchema:
-    value: str
-
-
-@dataclass(frozen=True)
-class PinSchema:
-    url: str
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,8 +10,20 @@ from werkzeug import Response
 from werkzeug.exceptions import Forbidden, HTTPException, MethodNotAllowed, NotFound, Unauthorized
 from werkzeug.routing import Map, Rule
 
-from feedscout.admin import api, api_channels
-from feedscout.admin.pages import account, channels, editor, mail_links, rendering, rules, watch, watch_list
+from feedscout.admin import openapi
+from feedscout.admin.pages import (
+    account,
+    channels,
+    editor,
+    inbox,
+    mail_links,
+    rendering,
+    rules,
+    secrets,
+    transfer,
+    watch,
+    watch_list,
+)
 from feedscout.admin.routing import Auth, Request, Route, as_json
 from feedscout.errors import (
     CheckError,
@@ -31,7 +43,9 @@ from feedscout.text.address import origin_of
 
 log = logging.getLogger(__name__)
 
-_PARTS = (api, api_channels, rendering, account, watch_list, editor, watch, rules, channels, mail_links)
+_PAGES = (rendering, account, inbox, watch_list, editor, watch, rules, channels, mail_links, secrets, transfer)
+_PARTS = (*openapi.API, openapi, *_PAGES)
+_NOTICES = {name: text for part in _PAGES for name, text in part.routes.notices.items()}
 ROUTES = [route for part in _PARTS for route in part.routes]
 _RULES = [Rule(route.path, methods=[route.method], endpoint=route) for route in ROUTES]
 _ROUTER = Map(_RULES, merge_slashes=False).bind("")
@@ -62,6 +76,7 @@ def handle(
     `address` is where browsers reach the app, if not over HTTPS at the root of a host.
     """
     request = Request(environ, platform, address)
+    request.notice = _NOTICES.get(request.args.get("done", ""), "")
     with request, advising(_ADVICE):
         response = _respond(request)
     for name, value in _security_headers(platform).items():

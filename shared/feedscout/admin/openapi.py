@@ -1,15 +1,17 @@
 """Makes the OpenAPI description from the API's routes and bodies."""
 
 import re
-from collections.abc import Iterable
+from functools import cache
 from http import HTTPStatus
 from typing import Any
 
 from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema
+from werkzeug import Response
 
+from feedscout.admin import api, api_channels, api_history, api_secrets, api_transfer
 from feedscout.admin.api_bodies import ChannelHealthSchema, ErrorSchema, HealthSchema
-from feedscout.admin.routing import Route
+from feedscout.admin.routing import Request, Route, Routes, as_json
 from feedscout.model.version import VERSION
 from feedscout.schema import Schema, watch_schema
 from feedscout.service.channels import ChannelSettings
@@ -23,14 +25,23 @@ _ERRORS = {
 
 _SUFFIX = "Schema"
 
+API = (api, api_history, api_secrets, api_transfer, api_channels)
+
+routes = Routes("anyone")
+
+
+@routes.on("GET", "/api/openapi.json")
+def read_description(request: Request) -> Response:
+    return as_json(_description() | {"servers": [{"url": request.root or "/"}]})
+
 
 class _PublishedNames(GenerateJsonSchema):
     def normalize_name(self, name: str) -> str:
         return super().normalize_name(name).removesuffix(_SUFFIX)
 
 
-def describe(routes: Iterable[Route]) -> dict[str, Any]:
-    """The OpenAPI description of these routes."""
+@cache
+def _description() -> dict[str, Any]:
     document, schemas = watch_schema(), dict[str, Schema]()
     health = _reference_to(HealthSchema, schemas)
     schemas["Document"] = document
@@ -48,7 +59,7 @@ def describe(routes: Iterable[Route]) -> dict[str, Any]:
     }
     _add_channel_schemas(schemas)
     paths: dict[str, dict[str, Any]] = {}
-    for route in routes:
+    for route in (route for part in API for route in part.routes):
         paths.setdefault(re.sub(r"<(\w+)>", r"{\1}", route.path), {})[route.method.lower()] = _operation(route, schemas)
     return {
         "openapi": "3.1.0",
@@ -93,10 +104,13 @@ def _operation(route: Route, schemas: dict[str, Schema]) -> dict[str, Any]:
     status: HTTPStatus = about.get("status", HTTPStatus.OK)
     in_path = [{"name": name, "in": "path", "required": True, **text} for name in re.findall(r"<(\w+)>", route.path)]
     in_query = [{"name": key, "in": "query", "description": use, **text} for key, use in about.get("query", {}).items()]
+    in_headers = [
+        {"name": key, "in": "header", "description": use, **text} for key, use in about.get("headers", {}).items()
+    ]
     return {
         "operationId": route.handler.__name__,
         "summary": route.handler.__doc__,
-        "parameters": in_path + in_query,
+        "parameters": in_path + in_query + in_headers,
         **({"requestBody": {"required": True, **content(about["takes"])}} if "takes" in about else {}),
         "responses": {
             str(status.value): {"description": status.phrase, **content(about.get("gives"))},

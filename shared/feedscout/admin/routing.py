@@ -10,6 +10,7 @@ from http import HTTPStatus
 from typing import Any, Literal
 from urllib.parse import quote, urlencode, urlsplit
 from wsgiref.types import WSGIEnvironment
+from zoneinfo import ZoneInfo
 
 import werkzeug
 from werkzeug import Response
@@ -44,7 +45,7 @@ class Fields(MultiDict[str, str]):
 
 
 class Request(werkzeug.Request):
-    """A request, with the app's size limits. The app sets `parameters` and `caller` once it has found the route."""
+    """A request, with the app's size limits. The app sets `notice`, `parameters` and `caller`."""
 
     max_form_parts = MAX_FIELDS
     max_form_memory_size = MAX_BODY_BYTES
@@ -60,6 +61,7 @@ class Request(werkzeug.Request):
         self.platform, self.root = platform, public.path.rstrip("/")
         self.parameters: Mapping[str, str] = {}
         self.caller: Member | None = None
+        self.notice = ""
 
     @property
     def is_api(self) -> bool:
@@ -69,6 +71,11 @@ class Request(werkzeug.Request):
     def member(self) -> Member:
         assert self.caller, "only routes that are open to anyone have none"
         return self.caller
+
+    @property
+    def zone(self) -> ZoneInfo:
+        """The time zone in which pages show times."""
+        return ZoneInfo(self.caller.user.timezone if self.caller and self.caller.user.timezone else "UTC")
 
     @cached_property
     def watch(self) -> WatchRef:
@@ -179,14 +186,15 @@ class Route:
     auth: Auth
     handler: Handler
     openapi: dict[str, Any]
-    """What the API's description says of it: `takes`, `gives`, `status` and `query`."""
+    """What the API's description says of it: `takes`, `gives`, `status`, `query` and `headers`."""
 
 
 class Routes(list[Route]):
     """Routes that ask the same of their callers, unless one names its own `auth`."""
 
-    def __init__(self, auth: Auth) -> None:
-        self._auth = auth
+    def __init__(self, auth: Auth, notices: Mapping[str, str] | None = None) -> None:
+        """`notices` has what the next page says after a redirect with `done=NAME`. `{}` stands for `n` watches."""
+        self._auth, self.notices = auth, notices or {}
 
     def on(self, method: str, path: str, auth: Auth | None = None, **openapi: Any) -> Callable[[Handler], Handler]:
         def register(handler: Handler) -> Handler:

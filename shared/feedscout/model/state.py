@@ -1,4 +1,4 @@
-"""Defines the stored state of a watch, and of the feeds that mix watches."""
+"""Defines the stored state of a watch."""
 
 import secrets
 from collections.abc import Iterable
@@ -106,6 +106,8 @@ class WatchState:
     reread_at: datetime | None = None
     """From when a check has work though the page is unchanged, as it has for the sitemaps that an index names."""
     healed: tuple[Healed, ...] = ()
+    unsure_picks: tuple[str, ...] = field(default=(), metadata=ONLY_IF_SET)
+    """Why each picked part that the last page left in doubt may no longer be what the user meant."""
     resources: tuple[Resource, ...] = ()
     """The embedded files that survive the filters. The fetch stage parses nothing, so it checks these."""
     file_state: FileState | None = field(default=None, metadata=stored_as("trail"))
@@ -223,21 +225,6 @@ class Receipt:
     def refusal(self) -> str | None:
         """The error, with the running front end's advice."""
         return self.error and advised(self.error, Remedy.__members__.get(self.remedy or ""))
-
-
-@dataclass(frozen=True, kw_only=True)
-class Collection:
-    """The feed of a tag, or of all of a user's watches."""
-
-    uid: str
-    feed_token: str
-    retired_tokens: tuple[str, ...] = ()
-    feed_version: int = field(default=1, metadata=stored_as("edition"))
-    entries: tuple[str, ...] = ()
-    """`uid/key` of each entry, newest first."""
-    has_files: bool = False
-    summarised_until: datetime | None = None
-    """The end of the last week whose minor changes were gathered into an entry."""
 
 
 def without(names: Iterable[str], removed: Iterable[str]) -> tuple[str, ...]:

@@ -74,6 +74,7 @@ class Review:
     notices: list[News]
     healed: tuple[Replacement, ...]
     """The selectors that are followed in place of the watch's own."""
+    unsure_picks: tuple[str, ...] = ()
     markup: Page | None
     """What the filters left of the page while it was still HTML."""
     resources: tuple[Resource, ...] = ()

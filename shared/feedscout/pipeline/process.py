@@ -166,6 +166,7 @@ def _stored(
         page_title=title,
         chosen=verdict.chosen or (state.chosen if past and state.has_handled(0) else None),
         healed=tuple(Healed(one_line(h.selector, 300), one_line(h.original, 300), h.step) for h in reviewed.healed),
+        unsure_picks=reviewed.unsure_picks,
         resources=reviewed.resources,
         reread_at=next_reading(verdict.memory),
     )

@@ -12,9 +12,10 @@ from typing import TypeVar
 
 from feedscout.feeds.formats import FORMATS, download_path
 from feedscout.feeds.render import Feed, render_all
+from feedscout.model.collection import Collection
 from feedscout.model.news import FeedEntry, News, entry_key, stable_id, staged_in
 from feedscout.model.source import number_at
-from feedscout.model.state import KEPT_ENTRIES, Collection, WatchState, new_token
+from feedscout.model.state import KEPT_ENTRIES, WatchState, new_token
 from feedscout.model.watch import WatchRef
 from feedscout.pipeline.archive import edition_key
 from feedscout.pipeline.backend import Backend

@@ -6,13 +6,14 @@ from datetime import datetime
 from typing import Generic, TypeVar
 
 from feedscout.model.channel import Channel
+from feedscout.model.collection import Collection
 from feedscout.model.delivery import ChannelState
 from feedscout.model.file_state import FileClaim
 from feedscout.model.news import FeedEntry
 from feedscout.model.records import from_record, to_record
 from feedscout.model.resources import ResourceCache
 from feedscout.model.source import RateLimit, SourceState
-from feedscout.model.state import Collection, Receipt, WatchState
+from feedscout.model.state import Receipt, WatchState
 from feedscout.model.watch import UserURL, WatchRef
 from feedscout.pipeline.ports import ConflictError, Key, Row, Table
 

@@ -8,8 +8,9 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from feedscout.model.change_log import ChangeLog, week_start
+from feedscout.model.collection import Collection
 from feedscout.model.news import News, stable_id
-from feedscout.model.state import Collection, WatchState
+from feedscout.model.state import WatchState
 from feedscout.model.watch import WatchRef
 from feedscout.modules import notices
 from feedscout.pipeline.backend import Backend

@@ -4,13 +4,13 @@ import hashlib
 import hmac
 import re
 import secrets
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import Literal
 
 from feedscout.errors import InputError, MissingError, Remedy, TakenError
 from feedscout.feeds.formats import FORMATS
-from feedscout.model.records import from_record
+from feedscout.model.records import ONLY_IF_SET, from_record
 from feedscout.model.watch import DEFAULT_OWNER, checked_name
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.ports import Key
@@ -36,6 +36,7 @@ class User:
     name: str
     quota: int = DEFAULT_QUOTA
     """How many watches the web app and the API let them have."""
+    timezone: str = field(default="", metadata=ONLY_IF_SET)
 
 
 @dataclass(frozen=True, kw_only=True)

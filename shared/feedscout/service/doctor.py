@@ -10,10 +10,11 @@ from feedscout.errors import FormatError
 from feedscout.feeds.formats import FORMATS, download_path
 from feedscout.feeds.render import Feed
 from feedscout.model.channel import Channel
+from feedscout.model.collection import Collection
 from feedscout.model.delivery import BatchName
 from feedscout.model.messages import NotifyJob
 from feedscout.model.records import DamagedError, fingerprint, from_record
-from feedscout.model.state import Collection, WatchState
+from feedscout.model.state import WatchState
 from feedscout.model.watch import WatchRef
 from feedscout.pipeline.archive import SOURCE_FOLDERS, WATCH_FOLDERS, folders_of
 from feedscout.pipeline.backend import Backend

@@ -1,7 +1,7 @@
-"""Reports the health of watches: in full for a few, or as summaries for all of a user's."""
+"""Reports the health of watches, each as one flat object."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict
 from datetime import datetime
 from typing import Any, TypeVar
 
@@ -15,10 +15,9 @@ from feedscout.model.source import SourceState
 from feedscout.model.state import WatchState
 from feedscout.model.watch import WatchRef, name_of
 from feedscout.pipeline.backend import Backend
-from feedscout.pipeline.store import Cell, watch_of
+from feedscout.pipeline.store import Cell
 
 STATUSES = ("ok", "new", "failing", "broken", "paused", "invalid")
-_NOT_IN_SUMMARY = ("entries", "ignored", "healed", "resources", "versions", "previous")
 
 T = TypeVar("T")
 
@@ -44,7 +43,7 @@ def statuses_of(backend: Backend, watches: Sequence[WatchRef], *, with_minor: bo
             return {"id": watch.id, "url": None, "status": name, **health, "invalid": invalid}
         return {
             **document_of(state.watch),
-            "status": "invalid" if invalid else _status_name(state),
+            "status": "invalid" if invalid else status_name(state),
             "feed_url": FORMATS["rss"].url(base, state.feed_token),
             "atom_url": FORMATS["atom"].url(base, state.feed_token),
             "json_url": FORMATS["json"].url(base, state.feed_token),
@@ -61,6 +60,7 @@ def statuses_of(backend: Backend, watches: Sequence[WatchRef], *, with_minor: bo
             "rendering": _rendering(state, parents.get(watch, source)),
             "ignored": [asdict(each) for each in state.ignored],
             "healed": [asdict(each) for each in state.healed],
+            "unsure_picks": list(state.unsure_picks),
             "embedded_resources": [asdict(each) for each in state.resources],
             "ignored_at": iso_time(state.ignored_at),
             **(_file_status(state, base) if state.watch.source.is_file else {}),
@@ -122,7 +122,7 @@ def _file_status(state: WatchState, base: str) -> dict[str, Any]:
     }
 
 
-def _status_name(state: WatchState) -> str:
+def status_name(state: WatchState) -> str:
     if state.watch.paused:
         return "paused"
     if state.error_count:
@@ -132,55 +132,3 @@ def _status_name(state: WatchState) -> str:
 
 def iso_time(time: datetime | None) -> str | None:
     return time.isoformat() if time else None
-
-
-@dataclass(frozen=True)
-class WatchSummary:
-    """What the list of watches shows of one."""
-
-    id: str
-    status: str
-    state: WatchState | None = None
-    """Without its lists. None while the watch has never been valid."""
-    invalid: str | None = None
-
-    @property
-    def name(self) -> str:
-        return self.state.name if self.state else self.id
-
-    @property
-    def tags(self) -> tuple[str, ...]:
-        return self.state.watch.tags if self.state else ()
-
-    @property
-    def last_change(self) -> datetime | None:
-        return self.state.last_change if self.state else None
-
-    def matches(self, search: str, tag: str, statuses: tuple[str, ...]) -> bool:
-        """Whether it has the tag and a status, and each word of the search is in its name, id, address or tags."""
-        text = " ".join([self.name, self.id, self.state.watch.url if self.state else "", *self.tags]).casefold()
-        return (
-            all(word in text for word in search.casefold().split())
-            and (not tag or tag.casefold() in map(str.casefold, self.tags))
-            and (not statuses or self.status in statuses)
-        )
-
-
-def summaries_of(backend: Backend, owner: str) -> list[WatchSummary]:
-    """Summarises all of a user's watches, in the order of their ids, with three queries."""
-    store = backend.store
-
-    def records(key: tuple[str, str]) -> dict[str, dict[str, object]]:
-        return {row.key.sk.removeprefix(key[1]): row.record for row in backend.table.query(*key)}
-
-    anyone = WatchRef(owner, "")
-    states, receipts = records(store.state(anyone).key), records(store.receipt(anyone).key)
-    summaries = []
-    for watch_id in (watch_of(row.key).id for row in store.documents(owner)):
-        summary = WatchSummary(watch_id, "new")
-        if (record := states.get(watch_id)) and not record.get("removed"):
-            state = from_record(WatchState, {key: value for key, value in record.items() if key not in _NOT_IN_SUMMARY})
-            summary = WatchSummary(watch_id, _status_name(state), state)
-        error = receipts.get(watch_id, {}).get("error")
-        summaries.append(replace(summary, status="invalid", invalid=str(error)) if error else summary)
-    return summaries

@@ -13,7 +13,7 @@ from feedscout.admin.routing import Request, Routes
 from feedscout.errors import DocumentError, InputError, MissingError
 from feedscout.model.channel import DEFAULT_PER_HOUR, MAX_CHANNELS, WEBHOOK
 from feedscout.service.channels import holds_address
-from feedscout.service.status import summaries_of
+from feedscout.service.summaries import summaries_of
 
 _SETTINGS = (
     Widget("tags", "commas", "Tags", "It hears only the watches with one of these. All, if empty"),
@@ -24,7 +24,11 @@ _SETTINGS = (
 )
 _CHANNEL = "/channels/<name>"
 
-routes = Routes("session")
+_NOTICES = {
+    "channel-removed": "The channel is removed.",
+}
+
+routes = Routes("session", _NOTICES)
 
 
 @routes.on("GET", "/channels")

@@ -40,7 +40,12 @@ from feedscout.service.user_previews import PreviewResult, is_rendered
 
 _PREVIEW_GONE = "this preview is no longer kept; press Preview again"
 
-routes = Routes("session")
+_NOTICES = {
+    "created": "Watching. Copy the feed address into your reader.",
+    "saved": "Saved.",
+}
+
+routes = Routes("session", _NOTICES)
 
 
 @routes.on("GET", "/new")

@@ -1,4 +1,4 @@
-"""Renders the templates, and serves the style sheet, scripts and icon that they link to.
+"""Renders the templates, and serves the style sheets, scripts and icon that they link to.
 
 Everything that a template is given is escaped, unless a filter here has cleaned it.
 """
@@ -18,34 +18,9 @@ from feedscout.admin.routing import Fields, Request, Routes, as_html
 from feedscout.errors import MissingError
 from feedscout.text.strings import byte_size, counted, moment, one_line, printable
 
-_NOTICES = {
-    "created": "Watching. Copy the feed address into your reader.",
-    "saved": "Saved.",
-    "paused": "Paused {}.",
-    "resumed": "Resumed {}.",
-    "deleted": "Deleted {}.",
-    "tagged": "Changed the tags of {}.",
-    "checked": "Checked {}.",
-    "changed": "Checked just now, and there is something new.",
-    "minor": "Checked just now. There are only minor changes, which make no entry.",
-    "unchanged": "Checked just now. Nothing has changed.",
-    "reused": "The page was fetched only moments ago, so that copy was used. Nothing has changed.",
-    "held": "Not checked, because the site has asked for a pause. The check will be made up for.",
-    "running": "The check has begun.",
-    "rotated": "The feed has a new address, and the old one no longer works.",
-    "pinned": "Pinned. The file is being fetched.",
-    "taught": "The rule is saved, and applies from the next check.",
-    "rule-removed": "The rule is removed.",
-    "channel-removed": "The channel is removed.",
-    "nothing": "Tick some watches first.",
-}
 _UNITS = ((86400, "day"), (3600, "hour"), (60, "minute"))
-_ASSET_TYPES = {
-    "app.css": "text/css",
-    "app.js": "text/javascript",
-    "editor.js": "text/javascript",
-    "icon.svg": "image/svg+xml",
-}
+_ASSET_TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
+_ASSETS = files("feedscout.admin") / "static"
 
 routes = Routes("anyone")
 
@@ -75,7 +50,7 @@ def page(request: Request, template: str, status: HTTPStatus = HTTPStatus.OK, **
         asset=lambda name: request.url_for("static", name, v=_asset_version(name)),
         user=request.caller and request.caller.user,
         csrf=request.csrf,
-        done=_NOTICES.get(query["done"], "").format(counted(number, "watch", "watches")),
+        done=request.notice.format(counted(number, "watch", "watches")),
         when=partial(_relative_time, backend.now()),
         cleaned=partial(_sanitised, f"{backend.feed_base()}/files/"),
         **values,
@@ -104,10 +79,11 @@ def _sanitised(own_files: str, html: str) -> Markup:
 @routes.on("GET", "/static/<name>")
 def asset(request: Request) -> Response:
     name = request.parameters["name"]
-    if name not in _ASSET_TYPES:
+    media_type = _ASSET_TYPES.get(name.rpartition(".")[2])
+    if not media_type or name not in (each.name for each in _ASSETS.iterdir()):
         raise MissingError("there is no such file")
     caching = {"Cache-Control": "public, max-age=31536000, immutable"}
-    return Response(_asset_content(name), headers=caching, content_type=f"{_ASSET_TYPES[name]}; charset=utf-8")
+    return Response(_asset_content(name), headers=caching, content_type=f"{media_type}; charset=utf-8")
 
 
 @cache
@@ -116,4 +92,4 @@ def _asset_version(name: str) -> str:
 
 
 def _asset_content(name: str) -> bytes:
-    return (files("feedscout.admin") / "static" / name).read_bytes()
+    return (_ASSETS / name).read_bytes()

@@ -6,7 +6,12 @@ from feedscout.admin.pages.rendering import page
 from feedscout.admin.routing import Request, Routes
 from feedscout.service.feedback import checked_action
 
-routes = Routes("session")
+_NOTICES = {
+    "taught": "The rule is saved, and applies from the next check.",
+    "rule-removed": "The rule is removed.",
+}
+
+routes = Routes("session", _NOTICES)
 
 
 @routes.on("GET", "/watches/<id>/rules/new")

@@ -26,7 +26,18 @@ from feedscout.values.value import Point
 PAGE_SIZE = 20
 _PLOT_WIDTH, _PLOT_HEIGHT, _PLOT_MARGIN = 1000, 200, 8
 
-routes = Routes("session")
+_NOTICES = {
+    "changed": "Checked just now, and there is something new.",
+    "minor": "Checked just now. There are only minor changes, which make no entry.",
+    "unchanged": "Checked just now. Nothing has changed.",
+    "reused": "The page was fetched only moments ago, so that copy was used. Nothing has changed.",
+    "held": "Not checked, because the site has asked for a pause. The check will be made up for.",
+    "running": "The check has begun.",
+    "rotated": "The feed has a new address, and the old one no longer works.",
+    "pinned": "Pinned. The file is being fetched.",
+}
+
+routes = Routes("session", _NOTICES)
 
 
 @routes.on("GET", "/watches/<id>")

@@ -14,7 +14,7 @@ from feedscout.admin.pages.rendering import page
 from feedscout.admin.routing import Request, Routes
 from feedscout.errors import InputError, MissingError
 from feedscout.service.account import FeedChoice
-from feedscout.service.status import WatchSummary, summaries_of
+from feedscout.service.summaries import WatchSummary, summaries_of
 
 PAGE_SIZE = 50
 _TROUBLE = ("broken", "invalid", "failing")
@@ -25,7 +25,16 @@ _ORDERS: dict[str, Callable[[WatchSummary], Any]] = {
 }
 _LIST_QUERY = ("q", "tag", "view", "order", "page")
 
-routes = Routes("session")
+_NOTICES = {
+    "paused": "Paused {}.",
+    "resumed": "Resumed {}.",
+    "deleted": "Deleted {}.",
+    "tagged": "Changed the tags of {}.",
+    "checked": "Checked {}.",
+    "nothing": "Tick some watches first.",
+}
+
+routes = Routes("session", _NOTICES)
 
 
 @routes.on("GET", "/")

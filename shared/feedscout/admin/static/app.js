@@ -15,22 +15,9 @@ for (const button of document.querySelectorAll("[data-copy]")) {
   });
 }
 
-for (const all of document.querySelectorAll("[data-all]")) {
-  all.hidden = false;
-  all.addEventListener("change", () => all.form.querySelectorAll("[name=id]").forEach((box) => (box.checked = all.checked)));
-}
-
 for (const field of document.querySelectorAll("[data-own-zone] [name=timezone]")) {
   field.value ||= Intl.DateTimeFormat().resolvedOptions().timeZone;
 }
-
-addEventListener("keydown", (event) => {
-  const search = document.querySelector("[type=search]");
-  if (event.key === "/" && search && !event.target.matches("input:not([type=checkbox]), textarea")) {
-    event.preventDefault();
-    search.focus();
-  }
-});
 
 for (const form of document.querySelectorAll("[data-slow]")) {
   form.addEventListener("submit", () => document.body.classList.add("busy"));
