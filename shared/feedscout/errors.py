@@ -78,6 +78,10 @@ class TakenError(InputError):
     """The name is in use."""
 
 
+class StaleError(InputError):
+    """The watch has been changed since the version that an edit was made from."""
+
+
 class CheckError(Exception):
     """A check could not read the page. The message becomes the watch's `last_error`."""
 
