@@ -1,6 +1,6 @@
 """Applies quotas, rate limits and the ban on private hosts to what a signed-in user asks."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
@@ -119,14 +119,13 @@ class Member:
         with watch_lock(self.backend, watch := self.account.ref(watch_id)):
             self.account.save([self.parse(revised(), editing=watch.id)])
 
-    def tag(self, ids: list[str], tag: str, *, is_wanted: bool) -> None:
-        if not tag.strip():
+    def tag(self, ids: list[str], tags: Sequence[str], *, is_wanted: bool) -> None:
+        if not tags:
             raise InputError("type the tag first")
-        named = [name.strip() for name in tag.split(",")]
         documents = {watch_id: document_of(self.account.watch(watch_id)) for watch_id in ids}
         for document in documents.values():
-            others = [old for old in document["tags"] if old.casefold() not in map(str.casefold, named)]
-            document["tags"] = others + (named if is_wanted else [])
+            others = [old for old in document["tags"] if old.casefold() not in map(str.casefold, tags)]
+            document["tags"] = others + ([*tags] if is_wanted else [])
         self.account.save([self.parse(document, watch_id) for watch_id, document in documents.items()])
 
     def check(self, ids: list[str]) -> list[Checked]:

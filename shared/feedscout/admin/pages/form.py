@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from feedscout.admin.pages.render_form import editable_render, render_from
-from feedscout.admin.pages.widgets import Widget, login_options, options_of, unix_lines, widget_for
+from feedscout.admin.pages.widgets import Widget, login_options, options_of, split_tags, unix_lines, widget_for
 from feedscout.admin.routing import Fields
 from feedscout.document import WatchDocument, parse_watch
 from feedscout.errors import DocumentError, InputError
@@ -104,6 +104,8 @@ def document_from(form: Fields, stored: Document) -> tuple[Document, list[tuple[
     for key, widget in KEY_WIDGETS.items():
         text = unix_lines(form[key])
         document[key] = stored.get(key) if text == widget.text(stored.get(key)) else read(key, widget, text)
+    if isinstance(stored.get("tags"), list) and document["tags"] != stored["tags"]:
+        document["tags"] = split_tags(form["tags"], map(str, stored["tags"]))
     names = form.getlist("filter")[: MAX_FILTERS + 1]
     document["filters"] = [
         step("filters", "filter", name, f"filter.{row}", stored.get("filters", ())) for row, name in enumerate(names)

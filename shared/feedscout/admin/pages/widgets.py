@@ -3,8 +3,9 @@
 A module, filter, login or option that has no label here goes by its own name.
 """
 
+import csv
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from functools import cache
 from typing import Any, Literal
@@ -50,6 +51,7 @@ LOGIN_LABELS = {
     "cookies": "Cookies",
 }
 
+_LONGEST_TAGS = 10_000
 _PART = "A CSS selector or a JSON query, within an item"
 _EACH_LINE = "Regular expressions, one on each line"
 _OPTION_LABELS = {
@@ -121,6 +123,8 @@ class Widget:
             hides = is_secret_field if self.key == "fields" else is_secret
             shown = ((name, Widget(name, "secret" if hides(name) else "value").text(value[name])) for name in value)
             return "\n".join(f"{name}: {text}" for name, text in shown)
+        if self.kind == "commas" and isinstance(value, list | tuple):
+            return ", ".join(map(_quoted, map(str, value)))
         if isinstance(value, list | tuple):
             return ("\n" if self.kind == "lines" else ", ").join(map(str, value))
         return f"{{secret: {value['secret']}}}" if is_reference(value) else str(value)
@@ -133,6 +137,8 @@ class Widget:
             return [line for line in text.split("\n") if line.strip()]
         if self.kind == "pairs":
             return self._pairs(text)
+        if self.kind == "commas":
+            return split_tags(text)
         reference = self.kind in ("secret", "value") and re.fullmatch(r"\s*\{\s*secret:\s*(\S+?)\s*\}\s*", text)
         return {"secret": reference[1]} if reference else self.kind == "check" or text
 
@@ -144,6 +150,20 @@ class Widget:
         if len(pairs) < len(lines):
             raise DocumentError((self.key, f"{self.key}: write each once, on its own line, as Name: value"))
         return pairs
+
+
+def split_tags(text: str, known: Iterable[str] = ()) -> list[str]:
+    """Reads typed tags. Commas part them, except in quotes or a `known` tag, and the # that pages show is left out."""
+    spellings, text = {tag.casefold(): tag for tag in known}, " ".join(printable(text).split())
+    if whole := spellings.get(text.casefold()) or spellings.get(text.removeprefix("#").casefold()):
+        return [whole]
+    typed = (tag.strip() for row in csv.reader([text[:_LONGEST_TAGS]], skipinitialspace=True) for tag in row)
+    plain = (tag if tag.casefold() in spellings else tag.removeprefix("#").strip() for tag in typed)
+    return [spellings.get(tag.casefold(), tag) for tag in plain if tag]
+
+
+def _quoted(tag: str) -> str:
+    return '"' + tag.replace('"', '""') + '"' if "," in tag or tag.startswith('"') else tag
 
 
 def unix_lines(text: str) -> str:
