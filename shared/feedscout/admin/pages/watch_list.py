@@ -37,7 +37,7 @@ _NOTICES = {
 routes = Routes("session", _NOTICES)
 
 
-@routes.on("GET", "/")
+@routes.on("GET", "/watches")
 def show_list(request: Request) -> Response:
     query, member = request.query, request.member
     everything = summaries_of(member.backend, member.user.name)
@@ -60,7 +60,7 @@ def show_list(request: Request) -> Response:
         number=number,
         pages=pages,
         place=place,
-        here=lambda **changes: request.url_for(**place | {"page": None} | changes),
+        here=lambda **changes: request.url_for("watches", **place | {"page": None} | changes),
         feed_url=feed_url,
         failing_channels=member.account.channels.failing(),
         now=member.backend.now(),
@@ -74,7 +74,7 @@ def bulk_action(request: Request) -> Response:
     ids, action = list(dict.fromkeys(form.getlist("id")))[:PAGE_SIZE], form["action"]
     place = {name: form[name] for name in _LIST_QUERY}
     if not ids:
-        return request.redirect(**place, done="nothing")
+        return request.redirect("watches", **place, done="nothing")
     if action == "ask":
         names = [member.account.status(watch_id) for watch_id in ids]
         return page(request, "delete.html", watches=names, place=place)
@@ -89,11 +89,11 @@ def bulk_action(request: Request) -> Response:
     if action not in actions:
         raise InputError("choose what to do with the watches")
     actions[action](ids)
-    return request.redirect(**place, done=action.removeprefix("un"), n=len(ids))
+    return request.redirect("watches", **place, done=action.removeprefix("un"), n=len(ids))
 
 
 @routes.on("POST", "/rotate")
 def rotate_collection(request: Request) -> Response:
     tag = request.fields["tag"][:60]
     request.member.account.rotate(FeedChoice(tag=tag or None))
-    return request.redirect(tag=tag, done="rotated")
+    return request.redirect("watches", tag=tag, done="rotated")
