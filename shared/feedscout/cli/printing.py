@@ -1,20 +1,58 @@
 """Prints text and the results of checks, and reads secrets. No control character reaches the terminal."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from datetime import datetime
 from getpass import getpass
 from html import unescape
+from typing import TextIO
 
+from feedscout.cli.terminal import Progress
 from feedscout.errors import InputError
 from feedscout.model.credentials import MAX_SECRET_BYTES
 from feedscout.model.messages import SendReport
 from feedscout.model.news import STATUS
 from feedscout.service.checks import Checked
-from feedscout.text.strings import counted, moment, printable
+from feedscout.text.strings import counted, printable
+
+_under_way: list[Progress] = []
 
 
 def say(text: str) -> None:
-    print(printable(text), flush=True)
+    _print(text, sys.stdout)
+
+
+def warn(text: str) -> None:
+    """Prints on standard error, which keeps a remark out of what a script reads."""
+    _print(text, sys.stderr)
+
+
+def _print(text: str, stream: TextIO) -> None:
+    with _under_way[-1].out_of_the_way() if _under_way else nullcontext():
+        print(printable(text), file=stream, flush=True)
+
+
+@contextmanager
+def progress(doing: str, if_interrupted: str = "") -> Iterator[Progress]:
+    """Shows on standard error how far the work within is, if it takes long. Gives a function of `done` and `total`.
+
+    `if_interrupted` is printed after Ctrl-C, to say what that leaves.
+    """
+    with Progress(doing, sys.stderr) as shown:
+        _under_way.append(shown)
+        try:
+            yield shown
+        except KeyboardInterrupt as interrupt:
+            interrupt.add_note(if_interrupted)
+            raise
+        finally:
+            _under_way.remove(shown)
+
+
+def moment(time: datetime) -> str:
+    """A time in this machine's zone, which is named."""
+    return f"{time.astimezone():%Y-%m-%d %H:%M:%S %Z}"
 
 
 def read_secret() -> str:
