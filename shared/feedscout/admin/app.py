@@ -32,6 +32,7 @@ from feedscout.errors import (
     MissingError,
     PlatformError,
     Remedy,
+    StaleError,
     TakenError,
     advising,
 )
@@ -55,6 +56,7 @@ _STATUSES: dict[type[Exception], HTTPStatus] = {
     TakenError: HTTPStatus.CONFLICT,
     QuotaError: HTTPStatus.FORBIDDEN,
     RateError: HTTPStatus.TOO_MANY_REQUESTS,
+    StaleError: HTTPStatus.PRECONDITION_FAILED,
     InputError: HTTPStatus.UNPROCESSABLE_ENTITY,
     CheckError: HTTPStatus.UNPROCESSABLE_ENTITY,
     PlatformError: HTTPStatus.SERVICE_UNAVAILABLE,

@@ -10,23 +10,38 @@ from http import HTTPStatus
 from importlib.resources import files
 
 import nh3
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
+from jinja2.runtime import Context
 from markupsafe import Markup
 from werkzeug import Response
 
+from feedscout.admin.pages import local_times
 from feedscout.admin.routing import Fields, Request, Routes, as_html
 from feedscout.errors import MissingError
-from feedscout.text.strings import byte_size, counted, moment, one_line, printable
+from feedscout.text.strings import byte_size, counted, one_line, printable
 
-_UNITS = ((86400, "day"), (3600, "hour"), (60, "minute"))
 _ASSET_TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 _ASSETS = files("feedscout.admin") / "static"
 
 routes = Routes("anyone")
 
 
-def _sentence(text: str) -> str:
-    """Capitalises the text, unless it begins with a name."""
+@pass_context
+def _moment(context: Context, time: datetime | str) -> str:
+    return local_times.absolute(context["user_zone"], time)
+
+
+@pass_context
+def _zoned(context: Context, text: str) -> str:
+    """One of our own messages, with its times in the user's zone."""
+    local = local_times.rezoned(context["user_zone"], str(text))
+    return Markup(local) if isinstance(text, Markup) else local
+
+
+@pass_context
+def _sentence(context: Context, text: str) -> str:
+    """Like `zoned`, and capitalises the text, unless it begins with a name."""
+    text = _zoned(context, text)
     first = text.partition(" ")[0]
     return text if first == "feedscout" or "." in first else text[:1].upper() + text[1:]
 
@@ -39,7 +54,9 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_TEMPLATES.filters.update(moment=moment, bytes=byte_size, counted=counted, line=one_line, sentence=_sentence)
+_TEMPLATES.filters.update(
+    moment=_moment, zoned=_zoned, sentence=_sentence, bytes=byte_size, counted=counted, line=one_line
+)
 
 
 def page(request: Request, template: str, status: HTTPStatus = HTTPStatus.OK, **values: object) -> Response:
@@ -51,19 +68,12 @@ def page(request: Request, template: str, status: HTTPStatus = HTTPStatus.OK, **
         user=request.caller and request.caller.user,
         csrf=request.csrf,
         done=request.notice.format(counted(number, "watch", "watches")),
-        when=partial(_relative_time, backend.now()),
+        user_zone=request.zone,
+        when=partial(local_times.relative, request.zone, backend.now()),
         cleaned=partial(_sanitised, f"{backend.feed_base()}/files/"),
         **values,
     )
     return as_html(printable(text), status)
-
-
-def _relative_time(now: datetime, time: datetime | str) -> Markup:
-    time = datetime.fromisoformat(time) if isinstance(time, str) else time
-    seconds = (time - now).total_seconds()
-    span = next((counted(round(abs(seconds) / size), unit) for size, unit in _UNITS if abs(seconds) >= size), None)
-    words = (f"in {span}" if span else "in a moment") if seconds > 0 else (f"{span} ago" if span else "just now")
-    return Markup('<time datetime="{}" title="{}">{}</time>').format(time.isoformat(), moment(time), words)
 
 
 def _sanitised(own_files: str, html: str) -> Markup:
