@@ -92,6 +92,8 @@ class PreviewResult:
     """Why the first check would fail."""
     why_rendered: str | None = None
     """Why the review is of the page in a browser, if it is."""
+    needs_login: bool = False
+    """The error is that the site wants a login, or did not take the watch's. There is then no page to pick from."""
 
 
 def is_rendered(name: str) -> bool:

@@ -59,7 +59,7 @@ _TIMES_SHOWN = 3
 _UNITS = ((1440, "day"), (60, "hour"), (1, "minute"))
 
 
-def cause_and_advice(error: str) -> tuple[str, str]:
+def cause_and_advice(error: str, *, in_editor: bool = False) -> tuple[str, str]:
     """Gives a failed check's cause, and what to do about it in terms of the pages."""
     if error.endswith(_AFTER_A_SIGN_OF_OUTAGE):
         return error.removesuffix(_AFTER_A_SIGN_OF_OUTAGE), _OUTAGE_ADVICE
