@@ -56,6 +56,7 @@ class HealthSchema:
     last_error: str | None
     disabled_before: datetime | None
     invalid: str | None = None
+    missing_secrets: tuple[str, ...] = ()
     atom_url: str | None = None
     json_url: str | None = None
     host_held_until: datetime | None = None

@@ -28,6 +28,7 @@ from feedscout.pipeline.ports import Key, Record
 from feedscout.pipeline.store import DOCUMENT, USER, watch_of
 
 DEFAULT_PORT = 8470
+_SYNCS_BETWEEN_REPORTS = 10
 SNAPSHOT_GRACE = timedelta(hours=1)
 PARALLEL_CHANNELS = 50
 _JOBS_BETWEEN_PUBLISHING = 200
@@ -73,24 +74,24 @@ class Machine:
         return fetch(self.backend, requests, states=states)
 
     def settle(self, is_done: Callable[[], bool]) -> None:
-        self.drain(None)
+        self.drain(None, meanwhile=is_done)
         while not is_done() and not self.run_spider_jobs(None, until=is_done):
             pass  # another process is running them, and comes to ours in its turn
         if not (self.drain(None) and is_done()):
             raise PlatformError("the work could not be finished; it stays queued, and the next command tries again")
 
-    def drain(self, now: datetime | None) -> bool:
+    def drain(self, now: datetime | None, meanwhile: Callable[[], object] = lambda: None) -> bool:
         """Runs the sync and process stages until their queues are empty. The lock keeps each watch's jobs in order.
 
-        Returns whether the feeds of tags and users are written.
+        Returns whether the feeds of tags and users are written. `meanwhile` is called after every few syncs.
         """
         with FileLock(self.home / "worker.lock"):
             if all(queue.is_empty() for queue in (self._saved, self._jobs, self._publish_jobs)):
                 return True
-            self._run_jobs(now)
+            self._run_jobs(now, meanwhile)
             return self._publish_jobs.is_empty()
 
-    def _run_jobs(self, now: datetime | None) -> None:
+    def _run_jobs(self, now: datetime | None, meanwhile: Callable[[], object]) -> None:
         # Imported here, because an unchanged check needs no parser.
         from feedscout.pipeline.process import process
         from feedscout.pipeline.publish import publish_collection
@@ -108,7 +109,13 @@ class Machine:
         if not self._saved.is_empty():
             from feedscout.pipeline.sync import sync  # it validates documents, which a check need not
 
-            self._saved.drain(lambda key, _: sync(backend, watch_of(Key(**key))), now)
+            def run_sync(key: Record, _: bool) -> None:
+                sync(backend, watch_of(Key(**key)))
+                if next(synced) % _SYNCS_BETWEEN_REPORTS == 0:
+                    meanwhile()
+
+            synced = count(1)
+            self._saved.drain(run_sync, now)
         self._jobs.drain(run, now)
         publish_collections()
 

@@ -41,6 +41,11 @@ def replace_secrets(watch: UserURL, replacer: Replacer) -> UserURL:
     return replace(watch, headers=headers, login=login_of(kind.name, options))
 
 
+def missing_secrets(watch: UserURL, look_up: Callable[[str], str | None]) -> list[str]:
+    """The names of the secrets that the watch refers to, and that have no value."""
+    return sorted(name for name in watch.secret_names if look_up(name) is None)
+
+
 def credentials_of(watch: UserURL, look_up: Callable[[str], str | None]) -> Credentials | None:
     """Fills in a watch's login and other secrets, if any. Raises InputError for a missing or unusable secret."""
 

@@ -28,6 +28,8 @@ Reference = dict[str, str]
 Value = str | Reference
 AUTO = "auto-"
 """Begins the name of a secret that was written out in a watch, and put away when that was saved."""
+LACKING = "lacking-"
+"""Begins the login hash of a paused watch that lacks a secret. No such login exists, so nothing can be fetched."""
 
 
 class SecretText(str):

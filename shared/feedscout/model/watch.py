@@ -115,6 +115,8 @@ class UserURL:
     """The operator typed this address into the local CLI, so its host may be private."""
     login_hash: str = ""
     """Names its credentials in the vault. The sync stage sets it."""
+    missing_secrets: tuple[str, ...] = field(default=(), metadata=ONLY_IF_SET)
+    """The secrets that it refers to and that have no value. Only a paused watch has any. The sync stage sets it."""
     needs_browser: bool = field(default=False, metadata=ONLY_IF_SET)
     """What `render: auto` has found. The process stage sets it, and an edit of what the watch looks for clears it."""
     reads_only_text: bool | None = None

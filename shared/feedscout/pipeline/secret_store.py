@@ -5,9 +5,9 @@ import json
 import re
 from dataclasses import dataclass
 
-from feedscout.errors import LoginError, PlatformError, platform_faults
+from feedscout.errors import CheckError, LoginError, PlatformError, platform_faults
 from feedscout.model.channel import ChannelSecret
-from feedscout.model.credentials import AUTO, Credentials, Session
+from feedscout.model.credentials import AUTO, LACKING, Credentials, Session
 from feedscout.model.records import from_record, to_record
 from feedscout.model.state import new_token
 from feedscout.pipeline.ports import Vault
@@ -23,6 +23,8 @@ class SecretStore:
     vault: Vault
 
     def credentials(self, login_hash: str) -> Credentials:
+        if login_hash.startswith(LACKING):
+            raise CheckError("a secret that this watch needs has no value yet, so nothing was fetched")
         with platform_faults():
             text = self.vault.get(f"logins/{login_hash}")
         if text is None:

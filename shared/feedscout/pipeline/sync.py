@@ -6,13 +6,13 @@ It reads the document as it is now, not the event that woke it, so it is safe to
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime, timedelta
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from feedscout.document import parse_watch, stored_document
 from feedscout.errors import FormatError, InputError, Remedy, advising
-from feedscout.logins.secrets import credentials_of, replace_secrets
-from feedscout.model.credentials import AUTO, Credentials, Value
+from feedscout.logins.secrets import credentials_of, missing_secrets, replace_secrets
+from feedscout.model.credentials import AUTO, LACKING, Credentials, Value
 from feedscout.model.records import FORMAT, fingerprint, require_known_format
 from feedscout.model.state import Receipt, WatchState, new_token, without
 from feedscout.model.watch import UserURL, WatchRef, checked_name
@@ -167,8 +167,11 @@ def _only_reference(place: str, value: Value) -> Value:
 
 
 def with_login(backend: Backend, watch: UserURL) -> tuple[UserURL, Credentials | None]:
-    """The watch with its login's hash. Raises InputError if a secret is missing or of no use."""
-    credentials = credentials_of(watch, partial(backend.secret_store.secret, watch.owner))
+    """The watch with its login's hash. Raises InputError if a secret is of no use, or if one that runs lacks it."""
+    look_up = cache(partial(backend.secret_store.secret, watch.owner))
+    if watch.paused and (missing := missing_secrets(watch, look_up)):
+        return replace(watch, login_hash=LACKING + fingerprint(str(watch.ref)), missing_secrets=tuple(missing)), None
+    credentials = credentials_of(watch, look_up)
     login_hash = backend.secret_store.login_hash(credentials) if credentials else watch.login_hash
     return replace(watch, login_hash=login_hash), credentials
 

@@ -1,6 +1,6 @@
 """Saves, shows and removes one user's watches, and manages their feeds."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -10,9 +10,9 @@ from feedscout.errors import DocumentError, InputError, MissingError, PlatformEr
 from feedscout.feeds.formats import FORMATS
 from feedscout.model.channel import without_a_channel
 from feedscout.model.records import fingerprint
-from feedscout.model.watch import UserURL, WatchRef
+from feedscout.model.watch import UserURL, WatchRef, checked_name
 from feedscout.modules.recipe import file_module
-from feedscout.pipeline.ports import Key, Record
+from feedscout.pipeline.ports import Key, Record, Row
 from feedscout.pipeline.publish import rotate_collection, rotate_watch
 from feedscout.pipeline.store import document_key, watch_of
 from feedscout.pipeline.sync import record_of, watch_in
@@ -22,6 +22,9 @@ from feedscout.service.platform import Platform
 from feedscout.service.secrets import Secrets
 from feedscout.service.status import statuses_of
 from feedscout.text.strings import unknown
+
+Progress = Callable[[int, int], None]
+"""Takes how many of the watches that had to be written are synced, and how many those are in all."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,15 @@ def pinned_document(watch: UserURL, url: str) -> dict[str, Any]:
     return document_of(watch) | {"module": {"file": options}}
 
 
+def _stays_paused(lacking: dict[str, list[str]], resumed: int) -> InputError:
+    each = [
+        f"{watch_id!r} stays paused, as it lacks the secret {', '.join(names)}" for watch_id, names in lacking.items()
+    ]
+    more = [f"so do {len(each) - 5} more"] if len(each) > 5 else []
+    message = "; ".join([*([f"{resumed} resumed"] if resumed else []), *each[:5], *more])
+    return InputError(message, Remedy.SAVE_SECRET)
+
+
 class Account(WatchIndex):
     """What the operator can do with one user's watches. `Member` adds the limits that a signed-in user has."""
 
@@ -49,10 +61,12 @@ class Account(WatchIndex):
     def parse(self, document: object, *, trusted: bool = False, may_lack_channels: bool = False) -> UserURL:
         """Validates a document and its secrets. `trusted`: the operator typed it, so a local host may be private.
 
-        With `may_lack_channels`, its `notify` may name channels that the user does not have yet.
+        With `may_lack_channels`, its `notify` may name channels that the user does not have yet. A paused watch
+        may lack its secrets.
         """
         watch = parse_watch(document, self.owner, trusted=trusted and self._backend.is_local)
-        self.secrets.credentials_of(watch)
+        if not (watch.paused and self.secrets.missing(watch)):
+            self.secrets.credentials_of(watch)
         if not may_lack_channels:
             self._require_channels(watch)
         return watch
@@ -75,15 +89,14 @@ class Account(WatchIndex):
             raise TakenError(f"the watch {watch.id!r} exists with other settings", Remedy.CHOOSE_ID)
         self.save([watch])
 
-    def save(self, watches: Sequence[UserURL]) -> dict[str, str]:
+    def save(self, watches: Sequence[UserURL], on_progress: Progress | None = None) -> dict[str, str]:
         """Creates or updates. Returns "created", "updated" or "unchanged" by id."""
         values: dict[str, str] = {}
         records = {document_key(watch.ref): record_of(self.secrets.with_references(watch, values)) for watch in watches}
         self.secrets.store(values)
         stored = {row.key: row.record for row in self._backend.table.get_many(records)}
-        self._write(
-            {key: new for key, new in records.items() if stored.get(key) != new or not self._is_synced(key, new)}
-        )
+        changed = {key: new for key, new in records.items() if stored.get(key) != new or not self._is_synced(key, new)}
+        self._write(changed, on_progress)
         return {
             watch_of(key).id: "created" if key not in stored else "unchanged" if stored[key] == record else "updated"
             for key, record in records.items()
@@ -96,11 +109,23 @@ class Account(WatchIndex):
         return ids
 
     def set_paused(self, ids: Sequence[str], paused: bool) -> None:
-        rows = [self._document(watch_id) for watch_id in ids]
+        """Pauses or resumes. One that lacks a secret stays paused, and raises InputError once the rest is done."""
+        rows = [self._document(watch_id) for watch_id in dict.fromkeys(ids)]
+        lacking = {} if paused else {row.key: names for row in rows if (names := self._missing_secrets(row))}
+        rows = [row for row in rows if row.key not in lacking]
         self._write({row.key: row.record | {"paused": paused} for row in rows})
         for watch in (watch_of(row.key) for row in rows):
             if (receipt := self._store.receipt(watch).get()) and receipt.error:
                 raise InputError(f"the watch {watch.id!r} is invalid, so nothing changed: {receipt.refusal}")
+        if lacking:
+            raise _stays_paused({watch_of(key).id: names for key, names in lacking.items()}, resumed=len(rows))
+
+    def _missing_secrets(self, row: Row) -> list[str]:
+        try:
+            watch = watch_in(row, is_local=self._backend.is_local)
+        except InputError:
+            return []
+        return self.secrets.missing(watch) if watch.paused else []
 
     def pin(self, watch_id: str, url: str, *, trusted: bool = False) -> None:
         """Tells a file watch that this address is its file now."""
@@ -108,10 +133,20 @@ class Account(WatchIndex):
         self.save([self.parse(pinned_document(watch, url), trusted=trusted and watch.trusted)])
 
     def remove(self, ids: Sequence[str]) -> None:
-        keys = [self._document(watch_id).key for watch_id in ids]
+        """Removes the watches. For one that is being removed already, it waits as the first caller does."""
+        keys = [self._key_to_remove(watch_id) for watch_id in dict.fromkeys(ids)]
         self._backend.table.delete(keys)
         cells = [cell(watch_of(key)) for key in keys for cell in (self._store.state, self._store.receipt)]
         self._platform.settle(lambda: not self._backend.table.get_many(cell.key for cell in cells))
+
+    def _key_to_remove(self, watch_id: str) -> Key:
+        try:
+            return self._document(watch_id).key
+        except MissingError:
+            with suppress(InputError):
+                if self._store.receipt(watch := WatchRef(self.owner, checked_name(watch_id))).get():
+                    return document_key(watch)
+            raise
 
     def show(self, watch_id: str) -> dict[str, Any]:
         return statuses_of(self._backend, [self.ref(watch_id)], with_minor=True)[0]
@@ -163,18 +198,20 @@ class Account(WatchIndex):
             raise missing("tag", choice.tag, tags) if choice.tag else MissingError("there are no watches yet")
         return collection.feed_token
 
-    def _write(self, records: dict[Key, Record]) -> None:
+    def _write(self, records: dict[Key, Record], on_progress: Progress | None = None) -> None:
         """Stores the documents, and waits until the sync stage has written a receipt for each."""
         # The same document may be written again, and its old receipt would pass for the new answer.
         self._backend.table.delete(
             self._store.receipt(watch_of(key)).key for key, new in records.items() if self._has_receipt(key, new)
         )
         self._backend.table.put_all(records)
-        waiting = list(records)
+        waiting = list(reversed(records))
 
         def is_done() -> bool:
             while waiting and self._has_receipt(waiting[-1], records[waiting[-1]]):
                 waiting.pop()
+            if on_progress and records:
+                on_progress(len(records) - len(waiting), len(records))
             return not waiting
 
         self._platform.settle(is_done)

@@ -4,7 +4,7 @@ import re
 from functools import partial
 
 from feedscout.errors import InputError, MissingError, Remedy, TakenError
-from feedscout.logins.secrets import credentials_of, replace_secrets
+from feedscout.logins.secrets import credentials_of, missing_secrets, replace_secrets
 from feedscout.model.credentials import AUTO, MAX_SECRET_BYTES, Credentials, Value, checked_secret_name
 from feedscout.model.watch import UserURL
 from feedscout.pipeline.backend import Backend
@@ -19,18 +19,30 @@ class Secrets:
 
     def users(self) -> dict[str, list[str]]:
         """The ids of the watches that use each secret."""
-        users = users_of_secrets(self._backend, self._owner)
+        users = self._users()
         return {name: users.get(name, []) for name in self._secret_store.secret_names(self._owner)}
 
     def set(self, name: str, value: str) -> list[str]:
         """Saves a secret. Returns the ids of the watches that use it."""
         name = checked_secret_name(name)
-        if name.startswith(AUTO):
+        if name.startswith(AUTO) and (name not in self._users() or self._is_named_by_its_value(name)):
             raise InputError(f"names that begin with {AUTO} are feedscout's own; edit the watch, or choose another")
         if not value or len(value.encode(errors="replace")) > MAX_SECRET_BYTES or re.search("[\0\ud800-\udfff]", value):
             raise InputError(f"a secret is text of 1 to {MAX_SECRET_BYTES:,} bytes")
         self._secret_store.set_secret(self._owner, name, value)
-        return users_of_secrets(self._backend, self._owner).get(name, [])
+        return self._users().get(name, [])
+
+    def _users(self) -> dict[str, list[str]]:
+        return users_of_secrets(self._backend, self._owner)
+
+    def _is_named_by_its_value(self, name: str) -> bool:
+        """Then the next watch that writes that value out would overwrite any other. One from an export is not."""
+        value = self._secret_store.secret(self._owner, name)
+        return value is not None and self._secret_store.name_for(self._owner, value) == name
+
+    def missing(self, watch: UserURL) -> list[str]:
+        """The names of the secrets that the watch refers to, and that have no value."""
+        return missing_secrets(watch, partial(self._secret_store.secret, self._owner))
 
     def remove(self, name: str) -> None:
         users = self.users().get(checked_secret_name(name))
@@ -46,6 +58,8 @@ class Secrets:
 
     def is_current(self, watch: UserURL) -> bool:
         """Whether the watch's checks use the values that its secrets have now."""
+        if (missing := self.missing(watch)) or watch.missing_secrets:
+            return tuple(missing) == watch.missing_secrets
         credentials = self.credentials_of(watch)
         is_same = credentials is not None and self._secret_store.login_hash(credentials) == watch.login_hash
         return is_same and self._secret_store.has(watch.login_hash)

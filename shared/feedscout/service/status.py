@@ -55,6 +55,7 @@ def statuses_of(backend: Backend, watches: Sequence[WatchRef], *, with_minor: bo
             "last_change": iso_time(state.last_change),
             "next_check": iso_time(state.next_check(now)),
             "invalid": invalid,
+            "missing_secrets": list(state.watch.missing_secrets),
             "channels": [each.name for each in channels[watch.owner] if each.hears(state.watch) and not each.inactive],
             "chosen_module": state.chosen or name_of(state.watch.module),
             "rendering": _rendering(state, parents.get(watch, source)),
