@@ -1,16 +1,21 @@
 """Summarises all of a user's watches for lists, and searches them."""
 
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
+from urllib.parse import unquote
 
 from feedscout.model.records import from_record
 from feedscout.model.state import WatchState
 from feedscout.model.watch import WatchRef
 from feedscout.pipeline.backend import Backend
+from feedscout.pipeline.ports import Record
 from feedscout.pipeline.store import watch_of
 from feedscout.service.status import status_name
+from feedscout.text.strings import composed, one_line, search_spelling
 
-_NOT_IN_SUMMARY = ("entries", "ignored", "healed", "resources", "versions", "previous")
+_NOT_IN_SUMMARY = ("ignored", "healed", "resources", "versions", "previous")
 
 
 @dataclass(frozen=True)
@@ -20,12 +25,22 @@ class WatchSummary:
     id: str
     status: str
     state: WatchState | None = None
-    """Without its lists. None while the watch has never been valid."""
+    """Without its lists, other than `entries`. None while the watch has never been valid."""
     invalid: str | None = None
+    written_title: str = ""
+    """The document's, for a watch that has no state."""
 
     @property
     def name(self) -> str:
-        return self.state.name if self.state else self.id
+        """Its title or, while it has none, its address."""
+        if self.state is None:
+            return self.written_title or self.id
+        return self.state.watch.title or self.state.page_title or one_line(self.address, 100)
+
+    @property
+    def address(self) -> str:
+        """As people write it: without the scheme or escapes."""
+        return unquote(self.state.watch.url.partition("://")[2]).removesuffix("/") if self.state else ""
 
     @property
     def tags(self) -> tuple[str, ...]:
@@ -35,31 +50,70 @@ class WatchSummary:
     def last_change(self) -> datetime | None:
         return self.state.last_change if self.state else None
 
+    @property
+    def missing_secrets(self) -> tuple[str, ...]:
+        return self.state.watch.missing_secrets if self.state else ()
+
+    @property
+    def needs_attention(self) -> bool:
+        is_unsure = bool(self.state and self.state.unsure_picks and self.status != "paused")
+        return self.status in ("broken", "invalid", "failing") or is_unsure or bool(self.missing_secrets)
+
+    def has_tag(self, tag: str) -> bool:
+        """In any case, and with or without the # that pages show."""
+        wanted = composed(tag).strip().casefold()
+        return not {wanted, wanted.removeprefix("#")}.isdisjoint(map(str.casefold, self.tags))
+
     def matches(self, search: str, tag: str, statuses: tuple[str, ...]) -> bool:
-        """Whether it has the tag and a status, and each word of the search is in its name, id, address or tags."""
-        text = " ".join([self.name, self.id, self.state.watch.url if self.state else "", *self.tags]).casefold()
-        return (
-            all(word in text for word in search.casefold().split())
-            and (not tag or tag.casefold() in map(str.casefold, self.tags))
-            and (not statuses or self.status in statuses)
-        )
+        """Whether it has the tag and a status, and each word of the search is in its name, id, address or tags.
+
+        The search ignores case and accents. In it, `#shop` asks for that whole tag, which may have spaces and commas.
+        """
+        if (tag and not self.has_tag(tag)) or (statuses and self.status not in statuses):
+            return False
+        if not search:
+            return True
+        rest = f" {' '.join(search_spelling(search).split())} "
+        for own in sorted(map(search_spelling, self.tags), key=len, reverse=True):
+            rest = rest.replace(f" #{own} ", " ").replace(f" #{own}, ", " ")
+        url = self.state.watch.url if self.state else ""
+        text = search_spelling(" ".join([self.name, self.id, url, self.address, *self.tags]))
+        return all(word in text for word in rest.split())
 
 
 def summaries_of(backend: Backend, owner: str) -> list[WatchSummary]:
     """Summarises all of a user's watches, in the order of their ids, with three queries."""
     store = backend.store
 
-    def records(key: tuple[str, str]) -> dict[str, dict[str, object]]:
+    def records(key: tuple[str, str]) -> dict[str, Record]:
         return {row.key.sk.removeprefix(key[1]): row.record for row in backend.table.query(*key)}
 
     anyone = WatchRef(owner, "")
     states, receipts = records(store.state(anyone).key), records(store.receipt(anyone).key)
     summaries = []
-    for watch_id in (watch_of(row.key).id for row in store.documents(owner)):
-        summary = WatchSummary(watch_id, "new")
+    for row in store.documents(owner):
+        watch_id = watch_of(row.key).id
         if (record := states.get(watch_id)) and not record.get("removed"):
             state = from_record(WatchState, {key: value for key, value in record.items() if key not in _NOT_IN_SUMMARY})
             summary = WatchSummary(watch_id, status_name(state), state)
+        else:
+            title = row.record.get("title")
+            summary = WatchSummary(
+                watch_id, "new", written_title=one_line(title, 200) if isinstance(title, str) else ""
+            )
         error = receipts.get(watch_id, {}).get("error")
         summaries.append(replace(summary, status="invalid", invalid=str(error)) if error else summary)
     return summaries
+
+
+def tag_counts(summaries: Iterable[WatchSummary]) -> dict[str, int]:
+    """How many watches have each tag, in alphabetical order. Spellings that differ in case are one tag."""
+    tags = [tag for each in summaries for tag in each.tags]
+    spellings, counts = {tag.casefold(): tag for tag in tags}, Counter(map(str.casefold, tags))
+    return {spellings[key]: counts[key] for key in sorted(counts, key=search_spelling)}
+
+
+def known_tag(typed: str, tags: Iterable[str]) -> str:
+    """The tag as the watches spell it, or as typed if none has it."""
+    spellings, typed = {tag.casefold(): tag for tag in tags}, composed(typed).strip()
+    return spellings.get(typed.casefold()) or spellings.get(typed.casefold().removeprefix("#"), typed.removeprefix("#"))

@@ -12,6 +12,9 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u206
 _ODD_SPACE = re.compile("[\x0b-\x0d\x1c-\x1f\x85]")
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
 _ACCENT = re.compile("[\u0300-\u036f]")
+_PLAIN_LETTERS = str.maketrans(
+    dict(zip("øłđðħŧ\u0131\u2019", "olddhti'", strict=True)) | {"æ": "ae", "œ": "oe", "þ": "th"}
+)
 _LONG_RUN = re.compile(r"([^\w\x00-\xff]{32})")
 
 
@@ -36,6 +39,11 @@ def visible(text: str) -> str:
 
 def without_accents(text: str) -> str:
     return text if text.isascii() else _ACCENT.sub("", unicodedata.normalize("NFKD", text))
+
+
+def search_spelling(text: str) -> str:
+    """Without case or accents, and with plain letters for those, such as ø and ß, that Unicode does not take apart."""
+    return text.lower() if text.isascii() else without_accents(text).casefold().translate(_PLAIN_LETTERS)
 
 
 def one_line(text: str, limit: int) -> str:
