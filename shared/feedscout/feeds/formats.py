@@ -1,4 +1,4 @@
-"""Names the three published formats, and gives the path and address of each."""
+"""Names the three published formats and a feed's web page, and gives the path and address of each."""
 
 from dataclasses import dataclass
 
@@ -21,6 +21,8 @@ FORMATS = {
     "atom": Format("atom.xml", "application/atom+xml; charset=utf-8"),
     "json": Format("feed.json", "application/feed+json; charset=utf-8"),
 }
+WEB_PAGE = Format("index.html", "text/html; charset=utf-8")
+"""The feed for a person with a browser."""
 CACHE_CONTROL = "max-age=60"
 """Short, so that publishing needs no CloudFront invalidation."""
 
@@ -28,3 +30,13 @@ CACHE_CONTROL = "max-age=60"
 def download_path(token: str) -> str:
     """A file watch's permanent address. It stands beside the feeds, and is rotated with them."""
     return f"feeds/{token}/file"
+
+
+def paths_of(token: str) -> list[str]:
+    """Every key that a feed may have in the bucket."""
+    return [*(form.path(token) for form in (*FORMATS.values(), WEB_PAGE)), download_path(token)]
+
+
+def web_page_of(feed_url: str) -> str:
+    """The address of a feed's web page, from that of any of its formats."""
+    return f"{feed_url.rpartition('/')[0]}/{WEB_PAGE.file_name}"

@@ -55,6 +55,16 @@ class FeedEntry:
     news: News
 
 
+@dataclass(frozen=True)
+class LeftOut:
+    """Says that a feed was too full for some recent entries. Both fields are fetch numbers, which are times."""
+
+    newest: int
+    """Of those entries."""
+    told: int
+    """The date of the entry that says so."""
+
+
 def entry_key(number: int, feed_version: int, position: int, news: News) -> str:
     """A key that sorts entries, even of several watches. Descending, it gives the newest first, in page order."""
     key = f"{number:014}-{feed_version:09}-{999_999 - position:06}-{fingerprint(news.title, news.html)[:8]}"
