@@ -5,11 +5,10 @@ The keys are declared in `model.watch`, which the fetch function can import with
 
 import json
 import re
-import zoneinfo
 from collections.abc import Mapping
 from dataclasses import fields, replace
 from datetime import UTC, datetime
-from functools import cache, partial
+from functools import partial
 from typing import Annotated, Any, get_args, get_origin
 from urllib.parse import unquote
 
@@ -31,6 +30,7 @@ from feedscout.modules import MODULES
 from feedscout.modules.recipe import configured
 from feedscout.text.address import normalise
 from feedscout.text.strings import composed, key_spelling, one_line, unknown, visible
+from feedscout.text.time_zones import checked_zone
 
 MAX_DOCUMENT_BYTES = 32_000
 MAX_SCHEDULES = 20
@@ -62,18 +62,6 @@ def _trigger(text: str) -> str:
     except InputError as error:
         raise InputError(f"{text!r}: {error}") from None
     return " ".join(text.split())
-
-
-@cache
-def _zones() -> dict[str, str]:
-    return {name.lower(): name for name in zoneinfo.available_timezones() - {"localtime", "Factory"}}
-
-
-def _zone(name: str) -> str:
-    found = name if name == "UTC" else _zones().get(name.strip().replace(" ", "_").lower())
-    if not found:
-        raise InputError(f"unknown time zone {name!r}; write an IANA name such as Europe/Budapest")
-    return found
 
 
 def _step(kinds: Mapping[str, type[Configurable]], value: object) -> Step:
@@ -163,7 +151,7 @@ Tags = Annotated[
     Field(max_length=MAX_TAGS),
     AfterValidator(_each_tag_once),
 ]
-Zone = Annotated[str, Field(max_length=60), AfterValidator(_zone)]
+Zone = Annotated[str, Field(max_length=60), AfterValidator(checked_zone)]
 Trigger = Annotated[str, Field(max_length=300), AfterValidator(_trigger)]
 _Filter = Annotated[Step, BeforeValidator(partial(_step, FILTERS))]
 

@@ -88,11 +88,20 @@ def watch_schema() -> Schema:
 
 
 def list_schema() -> Schema:
+    """A watch's key may be null, which means "not the file's default"."""
+    watch = watch_schema()
+    keys = {
+        key: {"anyOf": [each, {"type": "null"}], "description": each["description"]}
+        for key, each in watch["properties"].items()
+        if key != "url"
+    }
     watches = {"type": "array", "items": {"anyOf": [{"$ref": "#/$defs/watch"}, {"type": "string"}]}}
+    defaults = _options({key: {"$ref": f"#/$defs/watch/properties/{key}"} for key in keys if key != "id"})
+    defaults |= {"type": ["object", "null"], "description": "Keys for each watch that does not give them itself."}
     return {
         "title": "feedscout watch list",
-        "anyOf": [watches, _pair("watches", watches, None)],
-        "$defs": {"watch": watch_schema()},
+        "anyOf": [watches, _options({"defaults": defaults, "watches": watches}) | {"required": ["watches"]}],
+        "$defs": {"watch": watch | {"properties": watch["properties"] | keys}},
     }
 
 

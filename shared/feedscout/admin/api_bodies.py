@@ -48,6 +48,7 @@ class HealthSchema:
     """What a watch's object holds beside its settings. Only the first five are there while it was never valid.
 
     `minor` is newest first, and is left out in a list of watches. `channels` are those that its entries are sent to.
+    `page_url` is the feed as a web page. `missing_secrets` have no value yet, and keep the watch paused.
     """
 
     status: Literal["new", "ok", "failing", "broken", "paused", "invalid"]
@@ -59,6 +60,7 @@ class HealthSchema:
     missing_secrets: tuple[str, ...] = ()
     atom_url: str | None = None
     json_url: str | None = None
+    page_url: str | None = None
     host_held_until: datetime | None = None
     last_fetch: datetime | None = None
     last_change: datetime | None = None

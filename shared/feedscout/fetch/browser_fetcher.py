@@ -40,7 +40,7 @@ from feedscout.model.render import VIEWPORT, DataRequest, LastRender, RenderOpti
 from feedscout.model.settings import Settings
 from feedscout.model.source import Source, Validators
 from feedscout.model.urldata import URLData
-from feedscout.text.address import fragment_of, host_of, is_same_origin, origin_of, without_fragment
+from feedscout.text.address import host_of, is_same_origin, origin_of, without_fragment
 
 LONGEST_UNRENDERED = timedelta(days=1)
 """A new version of the site's scripts may show the same data differently, or ask for other data."""
@@ -173,8 +173,7 @@ class BrowserFetcher(HttpFetcher):
             )
         if not _may_be_rendered(need.page):
             raise need
-        fragment = fragment_of(session.auth.login.addresses[0])
-        options = RenderOptions(fragment=fragment, viewport=source.render.viewport if source.render else VIEWPORT)
+        options = RenderOptions(fragment=need.fragment, viewport=source.render.viewport if source.render else VIEWPORT)
         job = self._job(replace(source, render=options), need.page, cookie_jar(), session, None)
         outcome = self._run(signing_in(job, session.auth, self._now()), session)
         if outcome.page:

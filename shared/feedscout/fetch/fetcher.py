@@ -48,11 +48,16 @@ class StatusError(CheckError):
         bot_check: str | None = None,
         retry_after: datetime | None = None,
         context: str | None = None,
+        page: URLData | None = None,
     ) -> None:
-        """`context` says which request it was, if it was not the one for the page."""
+        """`context` says which request it was, if it was not the one for the page.
+
+        `page` is the reply to a 401 or 403, which may be a sign-in page. It is not masked, so it is only looked at.
+        """
         text = f"HTTP {status} {status_phrase(status)}".strip()
         super().__init__(": ".join(filter(None, (context, text, bot_check))))
         self.url, self.host, self.status, self.retry_after = url, host_of(url), status, retry_after
+        self.page = page
         self.is_bot_check = bot_check is not None
         self.is_rate_limit = status == HTTPStatus.TOO_MANY_REQUESTS
         self.is_gone = status in _GONE and not self.is_bot_check and context is None

@@ -32,12 +32,15 @@ from feedscout.model.files import HEAD_BYTES
 from feedscout.model.forwarding import LARGEST_STUB, Refresh, refresh_of
 from feedscout.model.records import fingerprint
 from feedscout.model.source import Validators
+from feedscout.model.urldata import URLData
 
 NO_STUB = "+"
 """Ends the `address` of validators. Those of earlier releases lack it, and may belong to a stub that forwards."""
 
 _REDIRECTS = {301, 302, 303, 307, 308}
 _BOT_CHECK_STATUSES = {401, 403, 405, 429, 503}
+_DENIALS = {401, 403}
+_LONGEST_DENIAL = 1_000_000
 _LONGEST_ETAG = 256
 _SHORT_BODY = 65_536
 _MOST_ENCODINGS = 5
@@ -120,15 +123,19 @@ def _is_an_early_range(response: Response) -> bool:
 def drained(response: Response) -> bytes:
     """Reads a short body to its end, which keeps the connection. The status stands even if the body is broken."""
     with suppress(OSError, HTTPError):
-        body: bytes = response.raw.read(_SHORT_BODY, decode_content=True)
+        most = _LONGEST_DENIAL if response.status_code in _DENIALS else _SHORT_BODY
+        body: bytes = response.raw.read(most, decode_content=True)
         return body
     return b""
 
 
 def status_error(response: Response, now: datetime, body: bytes) -> StatusError:
-    cause = bot_check(response.headers, body) if response.status_code in _BOT_CHECK_STATUSES else None
+    cause = bot_check(response.headers, body[:_SHORT_BODY]) if response.status_code in _BOT_CHECK_STATUSES else None
     wait = retry_after(response.headers.get("retry-after", ""), now)
-    return StatusError(response.url, response.status_code, bot_check=cause, retry_after=wait)
+    headers = {name: response.headers[name] for name in ("content-type", "refresh") if name in response.headers}
+    is_denial = response.status_code in _DENIALS
+    page = URLData(url=response.url, body=body, headers=headers, fetched_at=now) if is_denial else None
+    return StatusError(response.url, response.status_code, bot_check=cause, retry_after=wait, page=page)
 
 
 def redirect_target(response: Response) -> str | None:

@@ -78,9 +78,9 @@ class UserURL:
     tags: Annotated[tuple[str, ...], WatchKey("Each tag has a feed of its own.", "neither")] = ()
     triggers: Annotated[
         tuple[str, ...],
-        WatchKey("When to check: every 6h, a cron line such as 0 8 * * MON-FRI, or AWS's cron(...).", "neither"),
+        WatchKey("When to check: daily, weekdays at 08:00, every 6h, a cron line, or AWS's cron(...).", "neither"),
     ] = ("every 1h",)
-    timezone: Annotated[str, WatchKey("The IANA time zone of the cron triggers.", "neither")] = "UTC"
+    timezone: Annotated[str, WatchKey("The IANA time zone of the triggers' days and times.", "neither")] = "UTC"
     always_refresh: Annotated[
         bool, WatchKey("Also use the fetches that other watches of this page cause.", "neither")
     ] = False

@@ -2,11 +2,12 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from datetime import datetime, timedelta
 from functools import cache
+from itertools import takewhile
 
 from feedscout.errors import PlatformError
 from feedscout.fetch.fetcher import Fetcher
@@ -30,10 +31,15 @@ def fetch(
     requests: Iterable[CheckRequest],
     allowed: timedelta = timedelta.max,
     states: Mapping[WatchRef, WatchState] | None = None,
+    *,
+    on_report: Callable[[Report], object] = bool,
+    until: Callable[[], bool] = bool,
 ) -> list[Report]:
     """Checks the watches, hosts in parallel, and reports on each.
 
-    The outcome `crashed` means "ask again": storage failed, or `allowed` ran out.
+    The outcome `crashed` means "ask again": storage failed, or `allowed` ran out. `on_report` is called, from the
+    host's thread, for each page watch that is done. Once `until` is true, no further source is begun, and its watches
+    get no report.
     """
     causes: dict[WatchRef, set[Cause]] = defaultdict(set)
     for request in requests:
@@ -51,12 +57,15 @@ def fetch(
         else:
             source = states[watch].watch.source
             hosts[source.host][source.key].append(states[watch])
+
+    def check(sources: dict[str, list[WatchState]]) -> None:
+        for report in _check_host(backend, takewhile(lambda _: not until(), sources.values()), manual, began, allowed):
+            reports[report.watch] = report
+            on_report(report)
+
     with ThreadPoolExecutor(PARALLEL_HOSTS) as pool:
-        for done in (pool.map if len(hosts) > 1 else map)(
-            lambda sources: list(_check_host(backend, sources.values(), manual, began, allowed)), hosts.values()
-        ):
-            reports.update((report.watch, report) for report in done)
-    return [reports[watch] for watch in causes]
+        list((pool.map if len(hosts) > 1 else map)(check, hosts.values()))
+    return [reports[watch] for watch in causes if watch in reports]
 
 
 def _reason_to_skip(state: WatchState | None, causes: set[Cause], now: datetime) -> str | None:

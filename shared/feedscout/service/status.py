@@ -5,8 +5,7 @@ from dataclasses import asdict
 from datetime import datetime
 from typing import Any, TypeVar
 
-from feedscout.document import document_of
-from feedscout.feeds.formats import FORMATS, download_path
+from feedscout.feeds.formats import FORMATS, WEB_PAGE, download_path
 from feedscout.model.backoff import BROKEN_AFTER
 from feedscout.model.change_log import ChangeLog, PartChange
 from feedscout.model.file_state import FileState, FileTarget
@@ -24,6 +23,8 @@ T = TypeVar("T")
 
 def statuses_of(backend: Backend, watches: Sequence[WatchRef], *, with_minor: bool = False) -> list[dict[str, Any]]:
     """Each watch's settings and health as one flat object. Its minor changes cost a read of the bucket."""
+    from feedscout.document import document_of  # it loads pydantic, which those who need only `status_name` are spared
+
     store = backend.store
     states, base, now = store.states(watches), backend.feed_base(), backend.now()
     receipts = _read_cells(backend, {watch: store.receipt(watch) for watch in watches})
@@ -47,6 +48,7 @@ def statuses_of(backend: Backend, watches: Sequence[WatchRef], *, with_minor: bo
             "feed_url": FORMATS["rss"].url(base, state.feed_token),
             "atom_url": FORMATS["atom"].url(base, state.feed_token),
             "json_url": FORMATS["json"].url(base, state.feed_token),
+            "page_url": WEB_PAGE.url(base, state.feed_token),
             "error_count": state.error_count,
             "last_error": state.last_error,
             "disabled_before": iso_time(state.disabled_before),
