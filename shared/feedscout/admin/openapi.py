@@ -96,7 +96,9 @@ def _add_channel_schemas(schemas: dict[str, Schema]) -> None:
 
 
 def _operation(route: Route, schemas: dict[str, Schema]) -> dict[str, Any]:
-    def content(body: str | type | None) -> dict[str, Any]:
+    def content(body: str | type | dict[str, Any] | None) -> dict[str, Any]:
+        if isinstance(body, dict):  # by media type, for what is no JSON
+            return {"content": body}
         schema = _reference(body) if isinstance(body, str) else body and _reference_to(body, schemas)
         return {"content": {"application/json": {"schema": schema}}} if body else {}
 
