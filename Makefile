@@ -19,13 +19,11 @@ PORT_OPTION := $(if $(PORT),--port $(PORT))
 
 install: .venv/.runtime
 
-# `add` exits 1 when the first check fails. The watch is saved all the same, and is tried again.
 run: .venv/.runtime
 ifeq ($(value URL),)
 	@exec $(BIN)/feedscout demo $(PORT_OPTION)
 else
-	@$(BIN)/feedscout add -- "$$WATCH_URL" || [ $$? -eq 1 ]
-	@exec $(BIN)/feedscout serve $(PORT_OPTION)
+	@exec $(BIN)/feedscout add --serve $(PORT_OPTION) -- "$$WATCH_URL"
 endif
 
 test: .venv/.dev

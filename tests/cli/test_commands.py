@@ -31,7 +31,7 @@ def test_add_check_and_feed(cli, site):
 def test_a_failed_check_exits_1_and_keeps_the_watch(cli, site):
     assert "HTTP 404" in cli("add", site.url + "/missing", "--id", "w", status=1)
     assert "HTTP 404" in cli("check", status=1)
-    assert "w  [failing]  HTTP 404 Not Found" in cli("list")
+    assert re.fullmatch(r"w  \[failing\] .* HTTP 404 Not Found\n", cli("list"))
 
 
 def test_check_keeps_to_the_minimum_period_and_says_so(cli, site, monkeypatch):
@@ -117,11 +117,11 @@ def test_a_file_watch_is_added_explained_and_pinned(cli, site):
     assert "option of the file module" in cli("add", site.url, "--module", "diff", "--keep", "3", status=2)
 
 
-def test_locate_shows_its_progress_and_saves_nothing(cli, site, tmp_path):
+def test_locate_finds_the_file_and_saves_nothing(cli, site, tmp_path):
     shop = Publisher(site)
     shop.offer("rates-2031-09.pdf")
     printed = cli("locate", shop.url("rates-2031-05.pdf"))
     assert f"Parent: {shop.parent}\nFile:   {shop.url('rates-2031-09.pdf')}\n" in printed
-    assert f"   1  {site.url}/robots.txt" in printed
+    assert "The crawl took 6 requests." in printed
     assert "limit of 2 pages" in cli("locate", shop.url("rates-2031-05.pdf"), "--max-pages", "2", status=1)
     assert not (tmp_path / "home").exists()

@@ -2,7 +2,8 @@
 
 import json
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -14,6 +15,7 @@ from feedscout.aws.table import DynamoTable
 from feedscout.aws.vault import SsmVault
 from feedscout.errors import InputError, PlatformError
 from feedscout.model.messages import CheckRequest, NotifyJob, Report, SendReport
+from feedscout.model.monitor import Monitor
 from feedscout.model.records import from_record, to_record
 from feedscout.model.state import WatchState
 from feedscout.model.watch import WatchRef
@@ -21,7 +23,7 @@ from feedscout.pipeline.ports import Key, Record, Row
 from feedscout.pipeline.store import CHANNEL_ROWS
 
 _BATCH = 10
-"""What the fetch function's time is sized for."""
+"""The number of sources that the fetch function's time is sized for."""
 _WAIT_SECONDS = 300
 _NO_CHANNELS = "this stack is from a release without channels; deploy again with `sam build && sam deploy`"
 
@@ -31,16 +33,20 @@ class Deployment:
         self, environment: Mapping[str, str], fetch_function: str, notify_function: str, clients: Clients | None = None
     ) -> None:
         self._clients, self._functions = clients or Clients(), {"fetch": fetch_function, "notify": notify_function}
-        self.backend = aws_backend(environment, self._clients)
+        self.backend, self.monitor = aws_backend(environment, self._clients), Monitor()
 
     def check(
         self, requests: Sequence[CheckRequest], states: Mapping[WatchRef, WatchState] | None = None
     ) -> list[Report]:
-        reports = []
-        for start in range(0, len(requests), _BATCH):
-            answer = self._invoke("fetch", {"requests": list(map(to_record, requests[start : start + _BATCH]))})
-            reports += [from_record(Report, report) for report in answer["reports"]]
-        return reports
+        reports: dict[WatchRef, Report] = {}
+        for batch in _batches(requests, states or {}):
+            if self.monitor.is_stopped():
+                break
+            self.monitor.on_progress("fetch", len(reports), len(requests))
+            answer = self._invoke("fetch", {"requests": list(map(to_record, batch))})
+            reports |= {report.watch: report for report in map(partial(from_record, Report), answer["reports"])}
+        self.monitor.on_progress("process", 0, 0)
+        return [reports[watch] for watch in dict.fromkeys(each.watch for each in requests) if watch in reports]
 
     def send_test(self, job: NotifyJob) -> SendReport:
         return from_record(SendReport, self._invoke("notify", {"test": to_record(job)}))
@@ -63,6 +69,17 @@ class Deployment:
                 )
             time.sleep(pause)
             pause = min(pause * 1.5, 3)
+
+
+def _batches(requests: Sequence[CheckRequest], states: Mapping[WatchRef, WatchState]) -> Iterator[list[CheckRequest]]:
+    """Keeps the watches of a source in one batch, where they share its fetch."""
+    by_source: dict[object, list[CheckRequest]] = defaultdict(list)
+    for request in requests:
+        state = states.get(request.watch)
+        by_source[state.watch.source.key if state else request.watch].append(request)
+    sources = list(by_source.values())
+    for start in range(0, len(sources), _BATCH):
+        yield [request for source in sources[start : start + _BATCH] for request in source]
 
 
 class Stack(Deployment):

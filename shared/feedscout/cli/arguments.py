@@ -13,6 +13,8 @@ from feedscout.local.machine import DEFAULT_PORT
 from feedscout.model.channel import DEFAULT_PER_HOUR
 from feedscout.model.version import VERSION
 
+DEFAULT_HOST = "127.0.0.1"
+
 Command = Callable[[str, str], ArgumentParser]
 """Adds a command, given its name and summary."""
 
@@ -45,22 +47,24 @@ def parser(words: Sequence[str]) -> ArgumentParser:
     preview.add_argument("--all", action="store_true", help="print every line, not only the first 40")
     apply = command("apply", "create or update the watches in a YAML or JSON list; all or nothing")
     apply.add_argument("file", type=Path, metavar="FILE")
-    check = command("check", "check now; exit 1 if a check fails")
-    check.add_argument("ids", nargs="*", metavar="ID", help="default: every watch that is not paused")
+    _add_selection_arguments(command("check", "check now; exit 1 if a check fails"), "all that are not paused")
     feed = _add_feed_choice_arguments(command("feed", "print a feed"))
     feed.add_argument("--format", type=str.lower, choices=list(FORMATS), default="rss")
     feed.add_argument("--url", action="store_true", help="print the feed's address instead")
     show = command("show", "print a watch's settings, health, rules and minor changes")
     show.add_argument("id", metavar="ID")
-    for listing in (show, command("list", "list the watches")):
-        listing.add_argument("--json", action="store_true", help="print JSON")
-    for name, summary in (
-        ("pause", "stop checking watches; their feeds stay"),
-        ("resume", "check paused watches again"),
-        ("remove", "delete watches, with their feeds and history"),
-    ):
-        command(name, summary).add_argument("ids", nargs="+", metavar="ID")
-    _add_feed_choice_arguments(command("rotate", "give a feed a new address; the old one stops working"))
+    listing = _add_selection_arguments(command("list", "print a line for each watch"), "all")
+    form = listing.add_mutually_exclusive_group()
+    for each in (show, form):
+        each.add_argument("--json", action="store_true", help="print JSON")
+    form.add_argument("--feeds", action="store_true", help="print each id with its feed's address")
+    _add_selection_arguments(command("pause", "stop checking watches; their feeds stay"))
+    _add_selection_arguments(command("resume", "check paused watches again"))
+    remove = _add_selection_arguments(command("remove", "delete watches, with their feeds and history"))
+    remove.add_argument("-y", "--yes", action="store_true", help="needed with no ids, unless a terminal can ask")
+    ending = "give a feed a new address; the old one stops working, as does a file's permanent address"
+    rotate = _add_feed_choice_arguments(command("rotate", ending))
+    rotate.add_argument("-y", "--yes", action="store_true", help="do not ask on a terminal about a file's address")
     locate = command("locate", "find a file's parent page and its address now; saves nothing")
     locate.add_argument("url", type=_not_blank, metavar="URL", help="any address that the file has had")
     if {"add", "preview", "locate"} & set(words):
@@ -93,15 +97,19 @@ def parser(words: Sequence[str]) -> ArgumentParser:
     if "user" in words:
         _add_user_actions(user)
     token = actions("token", "create, list or revoke API tokens")
-    token("create", "print a new API token for --user; it is not shown again").add_argument("--label", default="")
+    create = token("create", "print a new API token for --user, once; users can also make their own in the web app")
+    create.add_argument("--label", default="")
     token("list", "every token, link and session; with --user, that user's")
-    token("revoke", "end a token, link or session").add_argument("id", metavar="ID", help="as `token list` gives it")
+    revoke = token("revoke", "end a token, link or session, and the sessions that it opened")
+    revoke.add_argument("id", metavar="ID", help="as `token list` gives it")
     command("sign-in", "print a link that signs --user in to the web app, valid for 15 minutes")
     schema = command("schema", "print the watch's JSON Schema")
     schema.add_argument("--list", action="store_true", help="that of a whole list, as `apply` reads it")
 
     serve = command("serve", "run the schedules, and serve the feeds and the web app on this machine")
-    serve.add_argument("--host", default="127.0.0.1", help="the address to listen on; default: %(default)s")
+    add.add_argument("--serve", action="store_true", help="then go on as `serve`, and print addresses on its port")
+    add.add_argument("--port", type=_port, metavar="N", help=f"with --serve; default: {DEFAULT_PORT}")
+    serve.add_argument("--host", default=DEFAULT_HOST, help="the address to listen on; default: %(default)s")
     serve.add_argument("--base-url", metavar="URL", help="where readers reach this server, if through a proxy")
     for server in (serve, command("demo", "serve feeds of a built-in site that keeps changing; saves nothing")):
         server.add_argument("--port", type=_port, default=DEFAULT_PORT, metavar="N", help="default: %(default)s")
@@ -173,6 +181,18 @@ def _add_user_actions(action: Command) -> None:
     add.add_argument("--quota", type=int, default=DEFAULT_QUOTA, metavar="N", help="watches; default: %(default)s")
     quota.add_argument("quota", type=int, metavar="N")
     remove.add_argument("--with-watches", action="store_true", help="needed if they have any")
+
+
+def _add_selection_arguments(command: ArgumentParser, default: str = "") -> ArgumentParser:
+    how = "Repeat a flag, or use commas, for any of several. A watch must match each kind that is given."
+    flag = command.add_argument_group("which watches", how + (f" Default: {default}." if default else "")).add_argument
+    flag("ids", nargs="*", metavar="ID")
+    for name, dest, summary in (
+        ("--tag", "tags", "in any case, with or without #"),
+        ("--status", "statuses", "ok, new, failing, broken (three failures in a row), paused or invalid"),
+    ):
+        flag(name, dest=dest, action="append", default=[], type=_not_blank, metavar=name[2:].upper(), help=summary)
+    return command
 
 
 def _add_feed_choice_arguments(command: ArgumentParser) -> ArgumentParser:

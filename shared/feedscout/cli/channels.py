@@ -13,7 +13,8 @@ from feedscout.importing.native import with_variables
 from feedscout.model.channel import DEFAULT_PER_HOUR, MAIL
 from feedscout.service.channels import Channels, ChannelSettings
 from feedscout.service.platform import Platform
-from feedscout.text.strings import counted, moment, printable
+from feedscout.text.local_time import local_moment
+from feedscout.text.strings import counted, printable
 
 _WHY_OFF = {
     "unconfirmed": "It hears nothing until the link in the confirmation mail is used.",
@@ -115,4 +116,4 @@ def _settings(status: dict[str, Any]) -> Iterator[str]:
 
 
 def _time(text: str) -> str:
-    return moment(datetime.fromisoformat(text))
+    return local_moment(datetime.fromisoformat(text))

@@ -19,15 +19,18 @@ from pkgutil import resolve_name
 
 from platformdirs import user_data_path
 
+from feedscout.cli.addresses import warn_if_not_served
 from feedscout.cli.arguments import parser
-from feedscout.cli.printing import report_checks, report_deliveries
+from feedscout.cli.printing import progress, report_deliveries, warn
+from feedscout.cli.short_ids import in_full
 from feedscout.errors import FormatError, InputError, PlatformError, Remedy, advising
 from feedscout.local.machine import Machine
 from feedscout.model.settings import Settings
 from feedscout.model.watch import DEFAULT_OWNER, checked_name
 from feedscout.service.checks import WatchIndex
 from feedscout.service.platform import Platform
-from feedscout.text.strings import printable
+from feedscout.service.user_names import owner_named
+from feedscout.text.local_time import with_local_times
 
 ADVICE = {
     Remedy.ADD_CHANNEL: "`feedscout channel add NAME URL` makes one",
@@ -52,7 +55,27 @@ ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 """The garbage collector's threshold. Reading a page makes many objects and no cycles, so the default wastes time."""
 
 _DELIVERING = {("add", None), ("check", None), ("pin", None), ("channel", "edit"), ("channel", "test")}
+_ON_PLATFORM = {
+    "add": "adding:add",
+    "channel": "channels:run",
+    "check": "checking:run",
+    "list": "listing:run",
+    "pin": "adding:pin",
+    "token": "administration:token",
+    "user": "administration:user",
+}
+_TAKING_AN_ID = {"feed", "show", "rotate", "pin", "rule"}
 _WITHOUT_DATA = {"demo": "serve:demo", "locate": "preview:locate", "preview": "preview:print_preview"}
+
+
+class _Warnings(logging.Handler):
+    """Prints log records without running into the line of progress."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        try:
+            warn(self.format(record))
+        except OSError:
+            self.handleError(record)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -60,7 +83,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = parser(words).parse_args(words)
     gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)  # or Python searches all its modules for cycles as it exits, which takes 0.1 s
-    logging.basicConfig(format="feedscout: %(message)s", level=logging.WARNING)
+    logging.basicConfig(format="feedscout: %(message)s", level=logging.WARNING, handlers=[_Warnings()])
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # pages hold characters that a terminal may lack
     try:
@@ -74,13 +97,15 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 141
     except (PlatformError, FormatError, OSError) as error:
         return _fail(error, 1)
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as interrupt:
+        if left := str(interrupt) or " ".join(getattr(interrupt, "__notes__", ())).strip():
+            warn(f"feedscout: interrupted. {left}")
         return 130
     return status
 
 
 def _fail(error: Exception, status: int) -> int:
-    print(f"feedscout: {printable(str(error))}", file=sys.stderr)
+    warn(f"feedscout: {with_local_times(str(error))}")
     return status
 
 
@@ -105,18 +130,26 @@ def _on_this_machine(arguments: Namespace) -> int:
     try:
         with closing(Machine(home, settings)) as machine:
             if arguments.command == "serve":
+                arguments.owner = owner_named(machine.backend.table, arguments.owner)
                 return _call("serve:serve", machine, arguments)
             status = _on_platform(machine, arguments, machine.backend.feed_base())
-            if (arguments.command, getattr(arguments, "action", None)) in _DELIVERING:
-                report_deliveries(machine.deliver(arguments.owner, is_asked=arguments.command == "check"))
+            if (arguments.command, getattr(arguments, "action", None)) in _DELIVERING and not _serves(arguments):
+                with progress("Sending notifications", "What is not sent yet goes with the next `check` or `serve`."):
+                    sent = machine.deliver(arguments.owner, is_asked=arguments.command == "check")
+                report_deliveries(sent)
             return status
     except sqlite3.Error as error:
         raise PlatformError(f"the database in {home}: {error}") from error
 
 
+def _serves(arguments: Namespace) -> bool:
+    return arguments.command == "serve" or getattr(arguments, "serve", False)
+
+
 def _on_stack(arguments: Namespace) -> int:
-    if arguments.command in (*_WITHOUT_DATA, "serve"):
-        raise InputError(f"`{arguments.command}` runs on this machine; leave out --stack and FEEDSCOUT_STACK")
+    if arguments.command in _WITHOUT_DATA or _serves(arguments):
+        name = "add --serve" if arguments.command == "add" else arguments.command
+        raise InputError(f"`{name}` runs on this machine; leave out --stack and FEEDSCOUT_STACK")
     from botocore.exceptions import BotoCoreError, ClientError
 
     from feedscout.aws.stack import Stack
@@ -129,15 +162,33 @@ def _on_stack(arguments: Namespace) -> int:
 
 
 def _on_platform(platform: Platform, arguments: Namespace, admin_url: str) -> int:
-    if arguments.command == "check":
-        return report_checks(WatchIndex(platform, arguments.owner).check(arguments.ids))
+    arguments.owner = owner_named(platform.backend.table, arguments.owner)
+    index = WatchIndex(platform, arguments.owner)
+    if "ids" in arguments:
+        arguments.ids = [in_full(each, index) for each in arguments.ids]
+    elif arguments.command in _TAKING_AN_ID and arguments.id:
+        arguments.id = in_full(arguments.id, index)
+    status = _dispatch(platform, arguments, admin_url)
+    if _prints_addresses(arguments):
+        warn_if_not_served(platform)
+    return status
+
+
+def _prints_addresses(arguments: Namespace) -> bool:
+    """`add` and `list` see to this themselves."""
+    is_asked_for = getattr(arguments, "url", None) is True or getattr(arguments, "format", "") == "opml"
+    if arguments.command in ("feed", "export"):
+        return is_asked_for
+    return arguments.command in ("show", "rotate", "sign-in") and not getattr(arguments, "json", False)
+
+
+def _dispatch(platform: Platform, arguments: Namespace, admin_url: str) -> int:
+    if arguments.command == "doctor":
+        with progress("Examining" if arguments.dry_run else "Examining and repairing", "It is safe to run it again."):
+            return _call("administration:doctor", platform, arguments)
     if arguments.command == "sign-in":
         return _call("administration:sign_in", platform, arguments.owner, admin_url)
-    if arguments.command == "channel":
-        return _call("channels:run", platform, arguments)
-    if arguments.command in ("doctor", "token", "user"):
-        return _call(f"administration:{arguments.command}", platform, arguments)
-    return _call("commands:run", platform, arguments)
+    return _call(_ON_PLATFORM.get(arguments.command, "commands:run"), platform, arguments)
 
 
 def _call(function: str, *arguments: object) -> int:

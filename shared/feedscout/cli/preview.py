@@ -1,12 +1,11 @@
 """`feedscout preview` and `locate`: show what a watch would find, and save nothing."""
 
 import os
-import sys
 from argparse import Namespace
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from feedscout.cli.printing import how_rendered, say
+from feedscout.cli.printing import how_rendered, progress, say, warn
 from feedscout.cli.watch_flags import file_options, login_from, watch_document, with_environment
 from feedscout.document import parse_watch
 from feedscout.errors import CheckError
@@ -15,7 +14,7 @@ from feedscout.model.credentials import Credentials
 from feedscout.model.settings import Settings
 from feedscout.model.watch import DEFAULT_OWNER, UserURL, name_of
 from feedscout.service.preview import find_file, preview
-from feedscout.text.strings import counted, one_line, printable
+from feedscout.text.strings import counted, one_line
 
 _MAX_ROWS = 40
 
@@ -25,7 +24,8 @@ def print_preview(arguments: Namespace, settings: Settings) -> int:
     if watch.source.is_file:
         return _locate_watch(watch, credentials, settings)
     try:
-        browser, reviewed = preview(watch, credentials, settings, lambda: datetime.now(UTC))
+        with progress("Reading the page"):
+            browser, reviewed = preview(watch, credentials, settings, lambda: datetime.now(UTC))
     except CheckError as error:
         say(f"The check would fail: {error}")
         return 1
@@ -62,17 +62,18 @@ def _unsaved_watch(document: object) -> tuple[UserURL, Credentials | None]:
 
 def _locate_watch(watch: UserURL, credentials: Credentials | None, settings: Settings) -> int:
     """Searches for the file once, with its progress on standard error."""
-
-    def progress(number: int, url: str) -> None:
-        print(printable(f"{number:>4}  {url}"), file=sys.stderr, flush=True)
-
     try:
-        found = find_file(watch, credentials, settings, lambda: datetime.now(UTC), on_request=progress)
+        with progress("Searching") as shown:
+
+            def on_request(number: int, url: str) -> None:
+                shown(0, 0, f"request {number:,}, {url}")
+
+            found = find_file(watch, credentials, settings, lambda: datetime.now(UTC), on_request=on_request)
     except CheckError as error:
         say(f"Not found: {error}")
         return 1
     if found.requests:
-        print(f"The crawl took {counted(found.requests, 'request')}.", file=sys.stderr, flush=True)
+        warn(f"The crawl took {counted(found.requests, 'request')}.")
     if (choice := found.choice) is None:
         say(f"Not found: no page links to this file or its successor. {found.ending}")
         say("Try --start with a page nearer to the file, or a higher --max-pages.")

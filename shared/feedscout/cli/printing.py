@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from datetime import datetime
 from getpass import getpass
 from html import unescape
 from typing import TextIO
@@ -12,8 +11,8 @@ from feedscout.cli.terminal import Progress
 from feedscout.errors import InputError
 from feedscout.model.credentials import MAX_SECRET_BYTES
 from feedscout.model.messages import SendReport
-from feedscout.model.news import STATUS
 from feedscout.service.checks import Checked
+from feedscout.text.local_time import local_moment, with_local_times
 from feedscout.text.strings import counted, printable
 
 _under_way: list[Progress] = []
@@ -50,9 +49,20 @@ def progress(doing: str, if_interrupted: str = "") -> Iterator[Progress]:
             _under_way.remove(shown)
 
 
-def moment(time: datetime) -> str:
-    """A time in this machine's zone, which is named."""
-    return f"{time.astimezone():%Y-%m-%d %H:%M:%S %Z}"
+def note_stopping() -> None:
+    """Has the line of progress say that Ctrl-C was heard. It prints nothing itself, so a signal handler may call it."""
+    for shown in _under_way:
+        shown.is_stopping = True
+
+
+def can_ask() -> bool:
+    return bool(sys.stdin and sys.stdin.isatty() and sys.stderr.isatty())
+
+
+def is_agreed(question: str) -> bool:
+    """Asks on the terminal. Anything but yes is no."""
+    print(printable(f"{question} [y/N] "), end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().casefold() in ("y", "yes")
 
 
 def read_secret() -> str:
@@ -76,9 +86,9 @@ def how_rendered(data_requests: Sequence[str]) -> str:
 def report_deliveries(reports: list[SendReport]) -> None:
     for report in reports:
         parts = [f"sent {counted(report.sent, 'message')}"] if report.sent else []
-        parts += [f"not delivered: {report.error}"] if report.error else []
+        parts += [f"not delivered: {with_local_times(report.error)}"] if report.error else []
         if report.next_try:
-            parts.append(f"next {'try' if report.error else 'message'} at {moment(report.next_try)}")
+            parts.append(f"next {'try' if report.error else 'message'} at {local_moment(report.next_try)}")
         if parts:
             say(f"channel {report.channel}: {'; '.join(parts)}")
 
@@ -91,9 +101,9 @@ def report_checks(results: list[Checked]) -> int:
 
 def _summary(checked: Checked) -> str:
     """A line on how a check ended, and below it the title of each change."""
-    changes = [news for news in checked.news if STATUS not in news.categories]
+    changes = checked.changes
     if checked.error:
-        outcome = f"failed: {checked.error}"
+        outcome = f"failed: {with_local_times(checked.error)}"
     elif checked.is_held:
         outcome = "not checked"
     elif changes:
@@ -103,6 +113,6 @@ def _summary(checked: Checked) -> str:
     elif checked.found_minor:
         outcome = "only minor changes"
     else:
-        outcome = "no change"
-    heading = f"{checked.id}: {outcome}" + (f" ({checked.note})" if checked.note else "")
+        outcome = f"no change ({checked.unmet})" if checked.unmet else "no change"
+    heading = f"{checked.id}: {outcome}" + (f" ({with_local_times(checked.note)})" if checked.note else "")
     return "\n  ".join([heading, *(news.title for news in changes)])

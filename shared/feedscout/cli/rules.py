@@ -8,7 +8,8 @@ from feedscout.model.rules import Rule
 from feedscout.service.account import Account
 from feedscout.service.feedback import Feedback, Proposal, described_rule, rule_from
 from feedscout.service.history import WatchHistory
-from feedscout.text.strings import counted, moment
+from feedscout.text.local_time import local_moment
+from feedscout.text.strings import counted
 
 _MOST_SHOWN = 10
 _MOST_ENTRIES = 5
@@ -50,7 +51,7 @@ def _in_words(proposal: Proposal) -> str:
     rows += [f"It replaces the rule to {proposal.replaces}."] if proposal.replaces else []
     rows += [f"It wins over the rule to {each}, which stays." for each in proposal.overrides]
     for heading, effects in trial.by_outcome().items():
-        rows += [f"{heading}:", *(f"  {moment(each.at)}  {each.title}" for each in effects[:_MOST_SHOWN])]
+        rows += [f"{heading}:", *(f"  {local_moment(each.at)}  {each.title}" for each in effects[:_MOST_SHOWN])]
         rows += [f"  … and {len(effects) - _MOST_SHOWN} more"] if effects[_MOST_SHOWN:] else []
     rows += [f"{trial.unaffected_words}."] if trial.unaffected else []
     return "\n".join([*rows, *(f"Warning: {each}." for each in trial.warnings)])
@@ -62,14 +63,14 @@ def print_feedback(history: WatchHistory) -> None:
     rules = list(map(Rule.of, watch.rules))
     _section(f"Rules (`feedscout rule remove {watch.id} ID` takes one out):", list(map(_row, rules)))
     entries = history.logged(history.all_entries())[:_MOST_ENTRIES] if history.change_log.told else []
-    told = [f"{c.id}  {moment(c.at)}  {c.title}" for each in entries for c in each.changes if rule_from(c, rules)]
+    told = [f"{c.id}  {local_moment(c.at)}  {c.title}" for each in entries for c in each.changes if rule_from(c, rules)]
     _section(f"In the last entries (not news? `feedscout rule ignore {watch.id} ID` ignores that part):", told)
     rows = []
     for change in minor[:_MOST_SHOWN]:
         times = f", {change.times} times" if change.times > 1 else ""
         lines = change.text.splitlines()
         more = ["…"] if lines[_MOST_LINES:] else []
-        rows.append(f"{change.id}  {moment(change.at)}  ({change.reason}{times})")
+        rows.append(f"{change.id}  {local_moment(change.at)}  ({change.reason}{times})")
         rows += [f"{'':10}{line}" for line in (*lines[:_MOST_LINES], *more)]
     if older := minor[_MOST_SHOWN:]:
         rows.append(f"… and {counted(len(older), 'older one')}; --json prints them")

@@ -64,7 +64,7 @@ class Progress:
         self._doing, self._detail, self._done, self._total = doing, "", 0, 0
         self._stream, self._began = stream, time.monotonic()
         self._redraws = stream.isatty() and os.environ.get("TERM") != "dumb"
-        self._is_drawn = False
+        self._is_drawn = self.is_stopping = False
         self._lock, self._ended = threading.RLock(), threading.Event()
         self._thread = threading.Thread(target=self._run, daemon=True)
 
@@ -72,10 +72,10 @@ class Progress:
         """A total of 0 is unknown."""
         self._done, self._total, self._detail = done, total, detail
 
-    def begin(self, doing: str) -> None:
+    def begin(self, doing: str, done: int = 0, total: int = 0) -> None:
         """Goes on to the command's next step."""
         self._doing = doing
-        self(0)
+        self(done, total)
 
     def __enter__(self) -> "Progress":
         self._thread.start()
@@ -107,7 +107,9 @@ class Progress:
         count = f"{done:,} of {total:,}" if total else f"{done:,}" if done else ""
         filled = _BAR_CELLS * min(done, total) // total if total else 0
         bar = f"[{'#' * filled:.<{_BAR_CELLS}}]" if total and self._redraws else ""
-        parts = (f"{self._doing}:", bar, count, f"({time.monotonic() - self._began:.0f} s)", self._detail)
+        parts = [f"{self._doing}:", bar, count, f"({time.monotonic() - self._began:.0f} s)", self._detail]
+        if self.is_stopping:
+            parts = ["Stopping; Ctrl-C again stops at once.", parts[0], *parts[2:]]
         return printable(" ".join(" ".join(parts).split()))
 
     def _erase(self) -> None:

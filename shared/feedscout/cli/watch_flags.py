@@ -22,6 +22,7 @@ _WRITTEN_OUT = {"url", "id", "title", "tags", "triggers", "timezone", "always_re
 _WRITTEN_OUT |= {"login", "filters", "module", "paused", "rules", "render"}
 """The keys with flags written out below, or with commands of their own. Any other's flag comes from its `WatchKey`."""
 _LOGIN_OPTIONS = ("username", "password", "totp", "token", "cookies")
+_IMPLIED_LOGINS = {"url": "form", "token": "bearer", "cookies": "cookies", "password": "form"}
 _WITHOUT_VALUE = ("sort", "unique")
 
 
@@ -31,8 +32,9 @@ def add_watch_arguments(command: argparse.ArgumentParser) -> None:
     flag("--id", help="default: made from the address")
     flag("--title", help="the feed's name; default: the page's title")
     flag("--tag", dest="tags", action="append", default=[], metavar="TAG", help="each tag has a feed too")
-    flag("--trigger", dest="triggers", action="append", metavar="WHEN", help="'every 1h' (default), or a cron line")
-    flag("--timezone", metavar="ZONE", help="for cron triggers; default: UTC")
+    when = "such as daily, 'weekdays at 08:00', 'every 6h' or a cron line; default: every 1h"
+    flag("--trigger", dest="triggers", action="append", metavar="WHEN", help=when)
+    flag("--timezone", metavar="ZONE", help="of the triggers' days and times; default: UTC")
     flag("--always-refresh", action="store_true", help="also use other watches' fetches of this page")
     for key in WATCH_KEYS.values():
         if key.name not in _WRITTEN_OUT:
@@ -84,7 +86,7 @@ def add_search_arguments(command: argparse.ArgumentParser, title: str) -> "argpa
 def add_login_arguments(command: argparse.ArgumentParser) -> None:
     flag = command.add_argument_group("a login; write '${NAME}' to take a value from the environment").add_argument
     flag("--login", metavar="KIND", help=f"{', '.join(LOGINS)}; default: what the flags below imply")
-    flag("--login-url", metavar="URL", help="the sign-in form's page")
+    flag("--login-url", metavar="URL", help="the sign-in form's page, unless the watched page leads there")
     flag("--username", metavar="NAME")
     flag("--password", metavar="SECRET")
     flag("--totp", metavar="KEY", help="the key for one-time codes")
@@ -118,10 +120,9 @@ def login_from(arguments: argparse.Namespace) -> dict[str, Any] | None:
     given = {"url": arguments.login_url} | {name: getattr(arguments, name) for name in _LOGIN_OPTIONS}
     options = {name: value for name, value in given.items() if value is not None}
     options |= _pairs("--login-option", arguments.login_options)
-    implied = (kind for name, kind in (("url", "form"), ("token", "bearer"), ("cookies", "cookies")) if name in options)
-    kind = arguments.login or next(implied, None)
+    kind = arguments.login or next((kind for name, kind in _IMPLIED_LOGINS.items() if name in options), None)
     if options and not kind:
-        raise InputError("give the sign-in page as --login-url, or say --login basic or --login digest")
+        raise InputError("give --username and --password for a sign-in form, or name the kind with --login")
     return {kind: options} if kind else None
 
 

@@ -2,26 +2,29 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from functools import partial
 
-from feedscout.document import with_plain_keys
-from feedscout.errors import InputError, Remedy
+from feedscout.document import parse_watch, with_plain_keys
+from feedscout.errors import InputError
+from feedscout.importing.defaults import Parse, with_defaults
 from feedscout.importing.fields import typed_mapping
-from feedscout.importing.job import Job, ParsedFile, job_from
 from feedscout.importing.syntax import TITLE_HINT, check_list_size, load_json, load_yaml
-from feedscout.model.credentials import SecretText, references_in
-from feedscout.model.watch import KEYS_WITH_SECRETS
-from feedscout.text.strings import key_spelling, one_line
+from feedscout.model.credentials import SecretText
+from feedscout.model.watch import DEFAULT_OWNER, KEYS_WITH_SECRETS, WATCH_KEYS
+from feedscout.text.strings import key_spelling, one_line, unknown
 
 VARIABLE = re.compile(r"\$(\$?)\{([A-Za-z_]\w*)\}", re.ASCII)
 KEYS_WITH_VARIABLES = KEYS_WITH_SECRETS
+_TOP_KEYS = ["watches", "defaults"]
 
 
-def documents_in(data: bytes, *, is_json: bool) -> list[object]:
-    """The list's documents, not yet validated. Raises InputError."""
+def documents_in(data: bytes, *, is_json: bool, parse: Parse | None = None) -> list[object]:
+    """The list's documents with its defaults, not yet validated. Raises InputError.
+
+    The defaults are validated, by the `parse` that the documents will meet if that is given.
+    """
     check_list_size(data)
     tops = ([load_json(data)] if data.strip() else []) if is_json else load_yaml(data)
-    return [document for top in tops for document in _documents(top)]
+    return [document for top in tops for document in _with_their_defaults(top, parse or _parse_without_variables)]
 
 
 def name_in(document: object) -> str | None:
@@ -31,20 +34,34 @@ def name_in(document: object) -> str | None:
     return one_line(name, 60) if isinstance(name, str) and "@" not in name else None
 
 
-def read_native(data: bytes, *, is_json: bool) -> ParsedFile:
-    documents = enumerate(documents_in(data, is_json=is_json), start=1)
-    return ParsedFile("a feedscout list", [job_from(f"watch {n}", partial(_fill, each)) for n, each in documents])
+def _with_their_defaults(top: object, parse: Parse) -> list[object]:
+    given = typed_mapping(top)
+    if not given.keys() & _TOP_KEYS:
+        for key, below in top.items() if isinstance(top, dict) and len(top) == 1 else ():
+            if isinstance(below, list) and any(map(name_in, below)):
+                raise InputError(f"{one_line(str(key), 60)!r} stands above the list; {TITLE_HINT}")
+        return list(_documents(top))
+    if "watches" not in given:
+        raise InputError("`defaults` needs the list of watches beside it, under `watches`")
+    for key in with_plain_keys(top):
+        if key in WATCH_KEYS:
+            raise InputError(f"`{key}` stands beside `watches`; indent it under `defaults`, or under a watch")
+        if key not in _TOP_KEYS:
+            raise InputError(f"beside `watches`: {unknown('key', key, _TOP_KEYS)}")
+    return with_defaults(list(_documents(given["watches"])), given.get("defaults"), parse)
 
 
-def _documents(top: object) -> Iterator[object]:
-    listed = top
-    if isinstance(top, dict) and len(top) == 1:
-        ((key, below),) = top.items()
-        if key_spelling(key) == "watches":
-            listed = below
-        elif isinstance(below, list) and any(map(name_in, below)):
-            raise InputError(f"{one_line(str(key), 60)!r} stands above the list; {TITLE_HINT}")
+def _parse_without_variables(document: object) -> None:
+    """Validates what can be, while the variables' values are not known."""
+    given = with_plain_keys(document)
+    open_keys = {key for key in KEYS_WITH_VARIABLES if VARIABLE.search(repr(given.get(key)))}
+    parse_watch({key: value for key, value in given.items() if key not in open_keys}, DEFAULT_OWNER)
+
+
+def _documents(listed: object) -> Iterator[object]:
     for document in listed if isinstance(listed, list) else [listed]:
+        if "defaults" in typed_mapping(document):
+            raise InputError("`defaults` is not an item of the list; put it beside `watches`, with the list under that")
         if isinstance(document, str) and document.strip():
             if len(document.split()) > 1 and listed is document:
                 raise InputError("this is not a list of watches; begin each one with `- url: `")
@@ -53,31 +70,18 @@ def _documents(top: object) -> Iterator[object]:
             yield document
 
 
-def _fill(document: object, job: Job) -> None:
-    job.is_native, job.document = True, with_plain_keys(document)
-    for key in KEYS_WITH_VARIABLES:
-        if key in job.document:
-            job.document[key] = with_variables(job.document[key], key, None)
-            for name in references_in({key: job.document[key]}):
-                # The file may be a stranger's, and this is the one way for it to reach into the vault.
-                job.note(f"it uses your secret {one_line(name, 64)}")
-
-
 def may_hold_variables(key: str, option: object) -> bool:
     """Of `render`, only a step's value may. A selector stands in the table, where no variable's value belongs."""
     return key_spelling(option) == "value" if key == "render" else key in KEYS_WITH_VARIABLES
 
 
-def with_variables(value: object, key: str, environment: Mapping[str, str] | None) -> object:
-    """Expands `${NAME}` and unescapes `$${NAME}` in the value of a key. An import has no `environment`."""
+def with_variables(value: object, key: str, environment: Mapping[str, str]) -> object:
+    """Expands `${NAME}` and unescapes `$${NAME}` in the value of a key."""
 
     def replacement(found: re.Match[str]) -> str:
         is_escaped, name = found.groups()
         if is_escaped:
             return found[0][1:]
-        if environment is None:
-            problem = "an import reads no environment variable; write {secret: NAME}"
-            raise InputError(f"{key}: {problem}", Remedy.READ_ENVIRONMENT)
         if not environment.get(name):
             problem = "empty" if name in environment else "not set"
             raise InputError(f"{key}: the environment variable {name} is {problem}")

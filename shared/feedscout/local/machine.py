@@ -18,6 +18,7 @@ from feedscout.local.queue import MergingQueue, SqliteDeadLetters, SqliteQueue
 from feedscout.local.scheduler import SqliteScheduler
 from feedscout.local.vault import FileVault
 from feedscout.model.messages import CheckRequest, NotifyJob, ProcessJob, Report, SendReport, SpiderJob
+from feedscout.model.monitor import Monitor
 from feedscout.model.records import from_record
 from feedscout.model.settings import Settings
 from feedscout.model.state import WatchState
@@ -28,6 +29,7 @@ from feedscout.pipeline.ports import Key, Record
 from feedscout.pipeline.store import DOCUMENT, USER, watch_of
 
 DEFAULT_PORT = 8470
+DEFAULT_BASE = f"http://127.0.0.1:{DEFAULT_PORT}"
 _SYNCS_BETWEEN_REPORTS = 10
 SNAPSHOT_GRACE = timedelta(hours=1)
 PARALLEL_CHANNELS = 50
@@ -38,7 +40,7 @@ _JOBS_BETWEEN_PUBLISHING = 200
 class Machine:
     def __init__(self, home: Path, settings: Settings) -> None:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self.home = home
+        self.home, self.monitor = home, Monitor()
         self._database = Database(home / "feedscout.db")
         self._table = SqliteTable(self._database)
         self._saved = SqliteQueue(self._database, "sync")
@@ -71,7 +73,13 @@ class Machine:
     def check(
         self, requests: Sequence[CheckRequest], states: Mapping[WatchRef, WatchState] | None = None
     ) -> list[Report]:
-        return fetch(self.backend, requests, states=states)
+        monitor, numbers = self.monitor, count(1)
+        monitor.on_progress("fetch", 0, len(requests))
+
+        def on_report(_: Report) -> None:
+            monitor.on_progress("fetch", next(numbers), len(requests))
+
+        return fetch(self.backend, requests, states=states, on_report=on_report, until=monitor.is_stopped)
 
     def settle(self, is_done: Callable[[], bool]) -> None:
         self.drain(None, meanwhile=is_done)
@@ -102,8 +110,10 @@ class Machine:
             self._publish_jobs.drain(lambda feed, _: publish_collection(backend, feed["owner"], feed["tag"]), now)
 
         def run(job: Record, is_redelivery: bool) -> None:
+            done = next(numbers)
+            self.monitor.on_progress("process", done - 1, max(done, waiting))
             process(backend, from_record(ProcessJob, job), is_redelivery=is_redelivery)
-            if next(numbers) % _JOBS_BETWEEN_PUBLISHING == 0:
+            if done % _JOBS_BETWEEN_PUBLISHING == 0:
                 publish_collections()
 
         if not self._saved.is_empty():
@@ -116,6 +126,7 @@ class Machine:
 
             synced = count(1)
             self._saved.drain(run_sync, now)
+        waiting = self._jobs.size()
         self._jobs.drain(run, now)
         publish_collections()
 
@@ -123,13 +134,16 @@ class Machine:
         """Runs the spider stage, unless another process does. Its own lock, so that no page waits for a download."""
         from feedscout.pipeline.spider import run_spider_job
 
+        numbers = count()
+
+        def run(job: Record, is_redelivery: bool) -> None:
+            done = next(numbers)
+            self.monitor.on_progress("spider", done, done + self._spider_jobs.size())
+            run_spider_job(self.backend, from_record(SpiderJob, job), is_redelivery=is_redelivery)
+
         try:
             with FileLock(self.home / "spider.lock", timeout=0.2):
-                self._spider_jobs.drain(
-                    lambda job, again: run_spider_job(self.backend, from_record(SpiderJob, job), is_redelivery=again),
-                    now,
-                    until,
-                )
+                self._spider_jobs.drain(run, now, until)
         except Timeout:
             return False
         return True
@@ -180,6 +194,14 @@ class Machine:
         )
         return list(filter(None, reports))
 
+    def is_served(self) -> bool:
+        """Whether `feedscout serve` is running on this folder."""
+        try:
+            with FileLock(self.home / "serve.lock", blocking=False):
+                return False
+        except Timeout:
+            return True
+
     def move_feeds(self, base: str) -> None:
         """Writes every feed again if the server's address has changed, since feeds name their own address."""
         self._set("feed_base", base)
@@ -199,7 +221,7 @@ class Machine:
 
     def _address(self, setting: str) -> str:
         stored = self._database.value("SELECT value FROM settings WHERE name = ?", [setting])
-        return str(stored or f"http://127.0.0.1:{DEFAULT_PORT}")
+        return str(stored or DEFAULT_BASE)
 
     def _set(self, name: str, value: str) -> None:
         self._database.run("INSERT OR REPLACE INTO settings VALUES (?, ?)", [name, value])

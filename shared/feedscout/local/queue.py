@@ -44,6 +44,9 @@ class SqliteQueue:
     def is_empty(self) -> bool:
         return not self.database.run(f"SELECT 1 FROM messages WHERE queue = ? AND NOT {_DEAD} LIMIT 1", [self.name])
 
+    def size(self) -> int:
+        return int(self.database.value(f"SELECT count(*) FROM messages WHERE queue = ? AND NOT {_DEAD}", [self.name]))
+
     def oldest(self, path: str) -> str | None:
         """The value at this JSON path in the message that has waited longest, dead letters aside."""
         statement = f"""

@@ -4,12 +4,15 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Protocol
 
 from feedscout.model.messages import CheckRequest, NotifyJob, Report, SendReport
+from feedscout.model.monitor import Monitor
 from feedscout.model.state import WatchState
 from feedscout.model.watch import WatchRef
 from feedscout.pipeline.backend import Backend
 
 
 class Platform(Protocol):
+    monitor: Monitor
+
     @property
     def backend(self) -> Backend: ...
 
