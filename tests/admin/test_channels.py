@@ -14,7 +14,7 @@ from feedscout.model.channel import MAX_CHANNELS
 from feedscout.model.delivery import FAILING_AFTER
 from feedscout.notify.webhook import new_signing_secret
 from feedscout.schema import watch_schema
-from feedscout.service.request_limits import FETCHES_A_MINUTE
+from feedscout.service.request_limits import FETCHES_A_MINUTE, count_fetches
 from tests.admin.test_api import Described
 from tests.admin.test_pages import HOSTILE, written
 from tests.support.receivers import Hook
@@ -146,7 +146,7 @@ def test_no_route_shows_tests_or_changes_another_users_channel(world, hook):
                 answer = program.send(route.method, path, b'{"tags": []}')
             else:
                 answer = person.send("GET", path) if route.method == "GET" else person.post(path, tags="")
-            assert answer.status == 404, route
+            assert answer.status == 404 or "had been removed already" in answer.text, route
     assert (program("GET", "/api/channels"), person.open("/channels").texts(".channel")) == ({"channels": []}, [])
     program("POST", "/api/watches", {"url": world.site.url, "notify": ["theirs"]}, 422)
     world.save(owner="bob", tags=["marker-tag"])
@@ -181,7 +181,7 @@ def test_a_secret_that_was_not_fetched_waits_briefly_and_only_for_its_session(lo
 def test_after_an_error_the_form_keeps_all_but_the_address(local, person, hook):
     typed = {"name": "hook", "tags": "a, b", "digest": "often", "quiet": "22-7", "timezone": "Asia/Tokyo"}
     page = submit(person, person.open("/channels"), url=hook.url, **typed)
-    assert (page.status, page.texts("[role=alert]")[0][:7], "Paste it again" in page.text) == (422, "digest:", True)
+    assert (page.status, page.texts("[role=alert]")[0][:7], "Paste it again" in page.text) == (200, "Digest:", True)
     assert dict(page.fields("#channel")) == typed | {"url": "", "max_per_hour": "", "csrf": person.csrf}
     page = submit(person, page, url=hook.url, digest="0 8 * * *")
     assert page.texts(".channel dd")[:3] == ["#a #b", "0 8 * * * (Asia/Tokyo)", "22:00-07:00 (Asia/Tokyo)"]
@@ -298,7 +298,7 @@ def test_tests_and_edits_count_against_the_rate(local, person, hook):
     assert {program.send("PATCH", "/api/channels/hook", b"{}").status for _ in range(FETCHES_A_MINUTE - 1)} == {200}
     answers = [program.send("POST", "/api/channels/hook/test") for _ in range(2)]
     assert ([answer.status for answer in answers], answers[1].headers["Retry-After"]) == ([200, 429], "60")
-    assert (person.post("/channels/hook/test").status, len(hook.tries)) == (429, 1)
+    assert ("times a minute" in person.post("/channels/hook/test").text, len(hook.tries)) == (True, 1)
 
 
 def test_parallel_adds_keep_to_the_most_channels(local, person, hook):
@@ -327,3 +327,20 @@ def test_an_imports_report_tells_of_its_channels(local, person, hook):
     page = person.post("/transfer", text=json.dumps(backup), action="import")
     (channel,) = local.account().channels.all()
     assert (channel.name in page.texts("#channels")[0], TOKEN in str(page)) == (True, False)
+
+
+def test_each_form_of_a_channel_may_come_twice_and_ends_in_a_redirect(local, person, hook):
+    def twice(path, body=""):
+        answers = [person.send("POST", path, f"csrf={person.csrf}&{body}".encode()) for _ in range(2)]
+        assert [answer.status for answer in answers] == [303, 303]
+        return person.open(answers[-1].headers["Location"])
+
+    added = twice("/channels", f"name=hook&url={hook.url}&tags=%23shop")
+    assert (added.texts("#outcome")[0][:11], signing_secret_on(added)[:6]) == ("Added hook.", "whsec_")
+    assert local.channel()["tags"] == ["shop"]
+    assert "exists" in twice("/channels", f"name=hook&url={hook.url}").text
+    assert twice("/channels/hook/edit", "quiet=often").texts("[role=alert]")[0].startswith("Quiet hours:")
+    count_fetches(local.backend, "default", FETCHES_A_MINUTE - 2)
+    assert twice("/channels/hook/test").texts("#outcome")[0].startswith("Nothing was sent to hook: you may")
+    for form in ("remove", "test", "edit"):
+        assert "That channel had been removed already." in twice(f"/channels/hook/{form}").text

@@ -1,14 +1,35 @@
-// The list of watches: ticking all, and the key that leads to the search.
+// The list of watches: keeps the ticks in step and counts them, and the key that leads to the search.
 
-for (const all of document.querySelectorAll("[data-all]")) {
-  all.hidden = false;
-  all.addEventListener("change", () => all.form.querySelectorAll("[name=id]").forEach((box) => (box.checked = all.checked)));
+const form = document.getElementById("watches");
+if (form) {
+  const rows = [...form.querySelectorAll("[name=id]")];
+  const [page, matches] = ["page", "matches"].map((name) => form.querySelector(`[data-all=${name}]`));
+
+  const count = () => {
+    const ticked = rows.filter((box) => box.checked).length;
+    page.checked = ticked === rows.length;
+    page.indeterminate = ticked > 0 && !page.checked;
+    if (matches && !page.checked) matches.checked = false;
+    const total = matches?.checked ? matches.value.split(" ").length : ticked;
+    document.getElementById("ticked").textContent = `${total.toLocaleString("en")} ticked`;
+  };
+  form.addEventListener("change", ({ target }) => {
+    if (target.dataset.all) rows.forEach((box) => (box.checked = target.checked));
+    count();
+  });
+  addEventListener("pageshow", count);
+
+  form.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || event.target.type !== "checkbox") return;
+    event.preventDefault();
+    event.target.click();
+  });
 }
 
 addEventListener("keydown", (event) => {
-  const search = document.querySelector("[type=search]");
-  if (event.key === "/" && search && !event.target.matches("input:not([type=checkbox]), textarea")) {
+  const isTyping = event.target.matches("input:not([type=checkbox]), textarea");
+  if (event.key === "/" && !isTyping && !event.ctrlKey && !event.metaKey) {
     event.preventDefault();
-    search.focus();
+    document.querySelector("[name=q]").focus();
   }
 });
