@@ -20,9 +20,10 @@ def path_of(route, **values):
     return re.sub(r"<(\w+)>", lambda found: values.get(found[1], "w"), route.path)
 
 
-def test_only_the_sign_in_page_the_assets_the_description_and_the_mails_links_are_open():
+def test_only_signing_in_and_out_the_assets_the_description_and_the_mails_links_are_open():
     assert {route.path for route in ROUTES if route not in CLOSED} == {
         "/sign-in",
+        "/sign-out",
         "/static/<name>",
         "/api/openapi.json",
         "/confirm",
@@ -44,7 +45,8 @@ def test_every_other_route_refuses_a_caller_without_the_right_key(local):
         ]
         for headers in ({}, wrong_kind, *wrong_keys):
             answer = Stranger(local).send(route.method, path_of(route), **headers)
-            assert (answer.status, answer.headers.get("Location")) == ((401, None) if is_api else (303, "/sign-in"))
+            target = answer.headers.get("Location", "").partition("?")[0]
+            assert (answer.status, target) == ((401, "") if is_api else (303, "/sign-in"))
 
 
 def test_every_form_needs_its_csrf_value_and_our_own_site(local):
@@ -81,7 +83,7 @@ def test_no_route_shows_or_changes_anything_of_another_user(world, site):
     before, program, person = anns(), Program(world, "bob"), Person(world, "bob")
     query = urlencode({"from": versions[1]["number"], "to": versions[0]["number"], "tag": "marker-tag", "owner": "ann"})
     actions = ("ask", "deleted", "paused", "checked", "tagged", "rotated", "check", "keep", "save")
-    for route in (route for route in CLOSED if route.path != "/sign-out"):
+    for route in CLOSED:
         for name in ("theirs", "..%2Fann%2Ftheirs"):
             path = path_of(route, id=name, name=shown if "preview" in route.path else "marker-secret")
             if route.auth == "token":

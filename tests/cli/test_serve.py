@@ -6,6 +6,7 @@ import subprocess
 import sys
 from contextlib import closing, contextmanager
 from pathlib import Path
+from urllib.parse import urljoin, urlsplit
 
 import pytest
 import requests
@@ -15,10 +16,10 @@ from tests.support.reading import changes_in, swaps
 
 
 @contextmanager
-def started(command):
+def started(command, *options):
     """Gives the addresses that the command announces, by what it calls them."""
     program = Path(sys.executable).with_name("feedscout")
-    with subprocess.Popen([program, command, "--port", "0"], stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen([program, command, "--port", "0", *options], stdout=subprocess.PIPE, text=True) as process:
         try:
             announced = ""
             while "Sign in" not in announced and (line := process.stdout.readline()):
@@ -51,6 +52,16 @@ def test_serve_runs_what_is_due_and_serves_feeds_and_nothing_else(cli, site, get
         snapshot = next(objects.glob("snapshots/*/*")).relative_to(objects).as_posix()
         assert get(f"{url.partition('/feeds/')[0]}/{snapshot}").status_code == 404
         assert "already running" in cli("serve", "--port", "0", status=2)
+
+
+def test_the_printed_link_ends_with_the_server_and_its_sessions_do_not(cli, get):
+    with started("serve") as printed:
+        link = printed["Sign in to the web app"]
+        assert get(link).ok
+    with started("serve", "--port", str(urlsplit(link).port)):
+        assert (get(link).status_code, get(urljoin(link, "/account"), allow_redirects=False).status_code) == (401, 200)
+        assert "1 session" in cli("token", "revoke", link)
+        assert get(urljoin(link, "/account"), allow_redirects=False).status_code == 303
 
 
 def test_the_demo_has_changes_to_show_at_once_and_keeps_nothing(cli, get, tmp_path, monkeypatch):

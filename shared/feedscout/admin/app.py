@@ -15,11 +15,13 @@ from feedscout.admin.pages import (
     account,
     channels,
     editor,
+    error_page,
     inbox,
     mail_links,
     rendering,
     rules,
     secrets,
+    sign_in,
     transfer,
     watch,
     watch_list,
@@ -36,7 +38,7 @@ from feedscout.errors import (
     TakenError,
     advising,
 )
-from feedscout.service.access import Access
+from feedscout.service.access import Access, Kind
 from feedscout.service.member import Member, QuotaError
 from feedscout.service.platform import Platform
 from feedscout.service.request_limits import RateError
@@ -44,7 +46,7 @@ from feedscout.text.address import origin_of
 
 log = logging.getLogger(__name__)
 
-_PAGES = (rendering, account, inbox, watch_list, editor, watch, rules, channels, mail_links, secrets, transfer)
+_PAGES = (rendering, sign_in, account, inbox, watch_list, editor, watch, rules, channels, mail_links, secrets, transfer)
 _PARTS = (*openapi.API, openapi, *_PAGES)
 _NOTICES = {name: text for part in _PAGES for name, text in part.routes.notices.items()}
 ROUTES = [route for part in _PARTS for route in part.routes]
@@ -89,12 +91,12 @@ def handle(
 def _respond(request: Request) -> Response:
     try:
         route, request.parameters = _match(request)
-        request.caller = _authenticate(request, route.auth)
+        _authenticate(request, route.auth)
         return route.handler(request)
     except Unauthorized:
         if not request.is_api:
-            return request.redirect("sign-in")
-        advice = "send `Authorization: Bearer TOKEN`; the operator makes one with `feedscout token create`"
+            return sign_in.ask_to_sign_in(request)
+        advice = "send `Authorization: Bearer TOKEN`; make your token on the web app's Account page"
         return as_json({"error": advice}, HTTPStatus.UNAUTHORIZED, **{"WWW-Authenticate": "Bearer"})
     except Exception as error:
         return _error_response(request, error)
@@ -105,25 +107,32 @@ def _match(request: Request) -> tuple[Route, Mapping[str, str]]:
         return _ROUTER.match(request.path, request.method)
     except (NotFound, MethodNotAllowed):
         _authenticate(request, "token" if request.is_api else "anyone")  # without a token, all of the API is 401
+        if not request.is_api:
+            _identify(request, "session")  # for the error page's header
         raise
 
 
-def _authenticate(request: Request, auth: Auth) -> Member | None:
-    """The caller, if the route asks for one. Raises Unauthorized, or Forbidden for what another site may have sent."""
+def _authenticate(request: Request, auth: Auth) -> None:
+    """Sets the caller, if the route needs one. Raises Unauthorized, or Forbidden for what another site may send."""
     if auth == "mail_key":  # no cookie counts, and a mail provider's page may send the one-click POST
-        return None
+        return
     is_form = request.method not in ("GET", "HEAD") and auth != "token"
-    if is_form and request.headers.get("Sec-Fetch-Site", "") not in ("", "same-origin", "none"):
+    if is_form and request.is_from_another_site:
         raise Forbidden("this form was sent from another site")
     if auth == "anyone":
-        return None
-    key = request.bearer_token if auth == "token" else request.session_key
-    found = Access(request.platform.backend).verify(key, auth)
-    if found is None:
+        return
+    if not _identify(request, auth):
         raise Unauthorized
     if is_form and not hmac.compare_digest(request.fields["csrf"].encode(), request.csrf.encode()):
         raise Forbidden("this form is from an earlier sign-in; reload the page, and try again")
-    return Member(request.platform, found[0])
+
+
+def _identify(request: Request, kind: Kind) -> bool:
+    access = Access(request.platform.backend)
+    if found := access.verify(request.bearer_token if kind == "token" else request.session_key, kind):
+        request.caller, request.grant = Member(request.platform, found[0]), found[1]
+        access.note_use(request.grant)
+    return bool(found)
 
 
 def _error_response(request: Request, error: Exception) -> Response:
@@ -135,7 +144,7 @@ def _error_response(request: Request, error: Exception) -> Response:
         listed = [{"field": field or None, "message": text} for field, text in problems]
         response = as_json({"error": message} | ({"detail": listed} if listed else {}), status)
     else:
-        response = rendering.page(request, "error.html", status, heading=status.phrase, message=message)
+        response = error_page.show(request, status, message)
     if isinstance(error, RateError):
         response.headers["Retry-After"] = str(error.seconds)
     if isinstance(error, MethodNotAllowed):

@@ -18,6 +18,7 @@ from werkzeug.datastructures import MultiDict
 from werkzeug.exceptions import BadRequest, RequestEntityTooLarge
 
 from feedscout.model.watch import WatchRef
+from feedscout.service.access import Grant
 from feedscout.service.feedback import Feedback
 from feedscout.service.history import WatchHistory
 from feedscout.service.member import Member
@@ -45,7 +46,7 @@ class Fields(MultiDict[str, str]):
 
 
 class Request(werkzeug.Request):
-    """A request, with the app's size limits. The app sets `notice`, `parameters` and `caller`."""
+    """A request, with the app's size limits. The app sets `notice`, `parameters`, `caller` and `grant`."""
 
     max_form_parts = MAX_FIELDS
     max_form_memory_size = MAX_BODY_BYTES
@@ -59,8 +60,10 @@ class Request(werkzeug.Request):
             overrides["CONTENT_TYPE"] = "application/x-www-form-urlencoded"  # a script may name no type
         super().__init__(environ | overrides, populate_request=False)
         self.platform, self.root = platform, public.path.rstrip("/")
+        self._public_host = public.netloc
         self.parameters: Mapping[str, str] = {}
         self.caller: Member | None = None
+        self.grant: Grant | None = None
         self.notice = ""
 
     @property
@@ -128,9 +131,20 @@ class Request(werkzeug.Request):
         _check_size(size, MAX_JSON_BYTES)
         return document
 
+    def body(self) -> bytes:
+        return self._body(MAX_BODY_BYTES)
+
     def _body(self, limit: int) -> bytes:
         _check_size(self.content_length or 0, limit)
         return self.get_data()
+
+    @property
+    def is_from_another_site(self) -> bool:
+        """Over plain HTTP browsers send only `Origin`, which for our own forms is "null"."""
+        if site := self.headers.get("Sec-Fetch-Site"):
+            return site not in ("same-origin", "none")
+        host = self.headers.get("Origin", "").partition("://")[2]
+        return host not in ("", self.headers.get("Host"), self._public_host)
 
     @property
     def bearer_token(self) -> str:
@@ -139,17 +153,20 @@ class Request(werkzeug.Request):
 
     @property
     def session_key(self) -> str:
-        return self.cookies.get(self._cookie_name, "")
+        return self.cookie("")
 
     @property
     def csrf(self) -> str:
         """The value that each form must send back. Only a page that was served with the cookie can know it."""
         return hmac.new(self.session_key.encode(errors="replace"), b"csrf", "sha256").hexdigest()[:32]
 
-    def with_session(self, response: Response, key: str, life: timedelta) -> Response:
-        """Adds the cookie that gives this browser the session `key`."""
-        response.set_cookie(self._cookie_name, key, life, secure=self.is_secure, httponly=True, samesite="Lax")
-        return response
+    def cookie(self, suffix: str) -> str:
+        return self.cookies.get(self._cookie_name + suffix, "")
+
+    def set_cookie(self, response: Response, value: str, life: timedelta, suffix: str = "") -> None:
+        """Sets the session's cookie, or with a `suffix` another that is guarded like it."""
+        name = self._cookie_name + suffix
+        response.set_cookie(name, value, life, secure=self.is_secure, httponly=True, samesite="Lax")
 
     @property
     def _cookie_name(self) -> str:

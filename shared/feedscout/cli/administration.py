@@ -1,24 +1,27 @@
 """The commands that concern all users: `user`, `token` and `sign-in` manage access, and `doctor` repairs drift."""
 
+import logging
 from argparse import Namespace
 
 from feedscout.cli.printing import say
 from feedscout.errors import InputError
 from feedscout.local.machine import Machine
-from feedscout.model.watch import checked_name
-from feedscout.service.access import LINK_LIFE, Access
+from feedscout.model.watch import DEFAULT_OWNER, checked_name
+from feedscout.service.access import LINK_LIFE, Access, Grant, id_in
 from feedscout.service.account import Account
 from feedscout.service.doctor import examine, repair
 from feedscout.service.platform import Platform
-from feedscout.text.strings import moment
+from feedscout.service.user_names import names_in_use, namesakes
+from feedscout.text.local_time import local_moment
+from feedscout.text.strings import counted
+
+log = logging.getLogger(__name__)
 
 
 def user(platform: Platform, arguments: Namespace) -> int:
     access = Access(platform.backend)
     if arguments.action == "list":
-        sizes = {each: len(Account(platform, each.name).ids()) for each in access.users()}
-        rows = [f"{each.name}  {size:,} of {each.quota:,} watches" for each, size in sizes.items()]
-        say("\n".join(rows) or "There are no users yet. `feedscout sign-in` makes the default one.")
+        _list_users(platform, access)
         return 0
     name = checked_name(arguments.name)
     if arguments.action == "add":
@@ -36,23 +39,53 @@ def user(platform: Platform, arguments: Namespace) -> int:
     return 0
 
 
+def _list_users(platform: Platform, access: Access) -> None:
+    names, rows = names_in_use(platform.backend.table), []
+    for each in access.users():
+        row = f"{each.name}  {len(Account(platform, each.name).ids()):,} of {each.quota:,} watches"
+        twins = " and ".join(namesakes(each.name, names))
+        rows.append(f"{row}  (not the same user as {twins})" if twins else row)
+    say("\n".join(rows) or "There are no users yet. `feedscout sign-in` makes the default one.")
+
+
 def token(platform: Platform, arguments: Namespace) -> int:
-    access = Access(platform.backend)
+    access, named_owner = Access(platform.backend), arguments.owner if "user" in arguments else None
     if arguments.action == "create":
         say(access.issue(arguments.owner, "token", arguments.label)[1])
+        if not named_owner:
+            warn_if_others(access, "token")
     elif arguments.action == "revoke":
-        access.revoke(arguments.id.removeprefix("fs_").partition("_")[0])
-        say("Revoked.")
+        grant_id = id_in(arguments.id)
+        sessions = sum(grant.id != grant_id for grant in access.revoke(grant_id, named_owner))
+        say(f"Revoked, with {counted(sessions, 'session')} that it opened." if sessions else "Revoked.")
     else:
-        grants = access.grants(arguments.owner if "user" in arguments else None)
-        rows = [f"{g.id}  {g.owner}  {g.kind:<7}  {moment(g.created)}  {g.label}".rstrip() for g in grants]
-        say("\n".join(rows) or "There are no tokens.")
+        say("\n".join(map(_grant_row, access.grants(named_owner))) or "There are no tokens.")
     return 0
 
 
-def sign_in(platform: Platform, owner: str, admin_url: str) -> int:
-    say(link(admin_url, Access(platform.backend).issue(owner, "link", life=LINK_LIFE)[1]))
+def _grant_row(grant: Grant) -> str:
+    opener = grant.opened_by and f"from {'token' if grant.parent else 'link'} {grant.opened_by}"
+    return "  ".join(
+        filter(None, (grant.id, grant.owner, f"{grant.kind:<7}", local_moment(grant.created), grant.label, opener))
+    )
+
+
+def sign_in(platform: Platform, owner: str, admin_url: str, is_named: bool = False) -> int:
+    access = Access(platform.backend)
+    say(link(admin_url, access.issue(owner, "link", life=LINK_LIFE)[1]))
+    if not is_named and owner == DEFAULT_OWNER:
+        warn_if_others(access, "link")
     return 0
+
+
+def warn_if_others(access: Access, key: str) -> None:
+    """Says whose a key is that was made without --user. A refusal would break scripts, so it is only a warning."""
+    if any(each.name != DEFAULT_OWNER for each in access.users()):
+        log.warning(
+            "this %s opens the account of %r, so give it to no other user; --user NAME says whose to make",
+            key,
+            DEFAULT_OWNER,
+        )
 
 
 def link(admin_url: str, key: str) -> str:

@@ -5,9 +5,9 @@ import socketserver
 import tempfile
 import threading
 from argparse import Namespace
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
@@ -17,10 +17,10 @@ from wsgiref.types import StartResponse, WSGIEnvironment
 from filelock import FileLock, Timeout
 
 from feedscout.admin.app import handle
-from feedscout.cli.administration import link
+from feedscout.cli.administration import link, warn_if_others
 from feedscout.cli.demo_site import RENDERED_WATCH, WATCHES, DemoSite
 from feedscout.cli.printing import report_checks, say
-from feedscout.errors import InputError, MissingError
+from feedscout.errors import InputError
 from feedscout.local import loop
 from feedscout.local.machine import Machine
 from feedscout.local.server import FeedServer
@@ -32,14 +32,21 @@ from feedscout.service.account import Account, FeedChoice
 from feedscout.text.address import host_of, normalise
 
 _MOST_LISTED = 10
+_LOCK_WAIT_SECONDS = 0.5
+"""Other commands take the lock for an instant, to see whether a server runs."""
+_LOOPBACK_OF = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "[::1]"}
 _DEMO_DAY_SECONDS = 10
 _DEMO_DAYS_AT_START = 4
 
 
-def serve(machine: Machine, arguments: Namespace) -> int:
+def serve(machine: Machine, arguments: Namespace, on_start: Callable[[], object] = bool) -> int:
+    """`on_start` is called once the feeds' address is known."""
     owner, host, port = arguments.owner, arguments.host, arguments.port
     with _stop_signal() as stop, _web_server(machine, owner, host, port, arguments.base_url) as sign_in:
         machine.drain(None)
+        if "user" not in arguments:
+            warn_if_others(Access(machine.backend), "sign-in link")
+        on_start()
         _announce(machine, Account(machine, owner), sign_in)
         loop.run(machine, stop)
     return 0
@@ -101,7 +108,7 @@ def _announce(machine: Machine, account: Account, sign_in: str) -> None:
     for status in statuses:
         say(f"  {status['id']}: {status['feed_url']}")
     if len(ids) > _MOST_LISTED:
-        say("  `feedscout list` gives the others.")
+        say("  `feedscout list --feeds` gives the others.")
     if statuses:
         say(f"  All watches: {account.feed_url(FeedChoice())}")
     say(f"Sign in to the web app: {sign_in}")
@@ -120,22 +127,22 @@ def _web_server(machine: Machine, owner: str, host: str, port: int, base_url: st
 
     with ExitStack() as stack:
         try:
-            stack.enter_context(FileLock(machine.home / "serve.lock", blocking=False))
+            stack.enter_context(FileLock(machine.home / "serve.lock", timeout=_LOCK_WAIT_SECONDS))
             server = FeedServer(host, port, machine.bucket, admin)
         except Timeout:
-            raise InputError(f"`feedscout serve` is already running on {machine.home}") from None
+            place = f"on {machine.home}, at {machine.backend.feed_base()}"
+            raise InputError(f"`feedscout serve` is already running {place}") from None
         except OSError as error:
             raise InputError(f"cannot listen on {host} port {port}: {error.strerror}; try another --port") from None
         stack.enter_context(running(server))
-        name = "127.0.0.1" if host in ("", "0.0.0.0") else f"[{host}]" if ":" in host else host
+        name = _LOOPBACK_OF.get(host, f"[{host}]" if ":" in host else host)
         machine.move_feeds(base_url or f"http://{name}:{server.server_address[1]}")
         access = Access(machine.backend)
         grant, key = access.issue(owner, "link", "printed by serve", timedelta(days=1))
         try:
             yield link(machine.backend.feed_base(), key)
         finally:
-            with suppress(MissingError):
-                access.revoke(grant.id)
+            access.expire(grant)
 
 
 @contextmanager

@@ -112,6 +112,16 @@ def channels_lock(backend: Backend, owner: str) -> AbstractContextManager[None]:
     return _locked(backend, Key(rate_partition(owner), "channels-lock"), "your channels")
 
 
+def import_lock(backend: Backend, owner: str) -> AbstractContextManager[None]:
+    """Keeps a second import from planning until the first has saved its watches and its report."""
+    return _locked(backend, Key(rate_partition(owner), "import-lock"), "your watches by an import")
+
+
+def tokens_lock(backend: Backend, owner: str) -> AbstractContextManager[None]:
+    """Keeps other requests from making a token, since each counts the tokens before it writes."""
+    return _locked(backend, Key(rate_partition(owner), "tokens-lock"), "your tokens")
+
+
 @contextmanager
 def _locked(backend: Backend, key: Key, subject: str) -> Iterator[None]:
     cell = Cell(backend.table, key, _Lock)

@@ -1,9 +1,12 @@
-"""Reads the time zone that follows a time of day: an offset, an abbreviation or a name such as Europe/Paris."""
+"""Reads time zones: a name such as Europe/Paris, and after a time of day also an offset or an abbreviation."""
 
 import re
 from contextlib import suppress
 from datetime import timedelta, timezone, tzinfo
-from zoneinfo import ZoneInfo
+from functools import cache
+from zoneinfo import ZoneInfo, available_timezones
+
+from feedscout.errors import InputError
 
 _NAMES = {
     -11: "SST",
@@ -45,6 +48,23 @@ _ZONE = re.compile(
     r"\s*(?:Uhr\s+)?\(?(?:(?P<place>[A-Z][a-z]+(?:/[A-Z][A-Za-z_-]+){1,2})|(?P<name>[A-Za-z]{1,4})(?![^\W\d]))?"
     r"(?:\s?(?P<sign>[-+−])(?P<hours>\d\d?)(?::?(?P<minutes>[0-5]\d))?(?!\d))?"
 )
+
+
+@cache
+def _names_by_lower_case() -> dict[str, str]:
+    return {name.lower(): name for name in sorted(available_timezones() - {"localtime", "Factory"})}
+
+
+def zone_names() -> list[str]:
+    return list(_names_by_lower_case().values())
+
+
+def checked_zone(name: str) -> str:
+    """The IANA name, however its case and spaces were typed."""
+    found = name if name == "UTC" else _names_by_lower_case().get(name.strip().replace(" ", "_").lower())
+    if not found:
+        raise InputError(f"unknown time zone {name!r}; write an IANA name such as Europe/Budapest")
+    return found
 
 
 def zone_at_start(text: str, language: str, *, is_stamp: bool) -> tuple[tzinfo | None, int]:

@@ -8,6 +8,7 @@ from datetime import datetime
 from functools import cache, partial
 from http import HTTPStatus
 from importlib.resources import files
+from zoneinfo import ZoneInfo
 
 import nh3
 from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
@@ -15,11 +16,12 @@ from jinja2.runtime import Context
 from markupsafe import Markup
 from werkzeug import Response
 
-from feedscout.admin.pages import local_times
 from feedscout.admin.routing import Fields, Request, Routes, as_html
 from feedscout.errors import MissingError
+from feedscout.text.local_time import local_moment, with_local_times
 from feedscout.text.strings import byte_size, counted, one_line, printable
 
+_UNITS = ((86400, "day"), (3600, "hour"), (60, "minute"))
 _ASSET_TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 _ASSETS = files("feedscout.admin") / "static"
 
@@ -28,13 +30,13 @@ routes = Routes("anyone")
 
 @pass_context
 def _moment(context: Context, time: datetime | str) -> str:
-    return local_times.absolute(context["user_zone"], time)
+    return local_moment(_parsed(time), context["user_zone"])
 
 
 @pass_context
 def _zoned(context: Context, text: str) -> str:
     """One of our own messages, with its times in the user's zone."""
-    local = local_times.rezoned(context["user_zone"], str(text))
+    local = with_local_times(str(text), context["user_zone"])
     return Markup(local) if isinstance(text, Markup) else local
 
 
@@ -67,13 +69,26 @@ def page(request: Request, template: str, status: HTTPStatus = HTTPStatus.OK, **
         asset=lambda name: request.url_for("static", name, v=_asset_version(name)),
         user=request.caller and request.caller.user,
         csrf=request.csrf,
+        current_path=request.path,
         done=request.notice.format(counted(number, "watch", "watches")),
         user_zone=request.zone,
-        when=partial(local_times.relative, request.zone, backend.now()),
+        when=partial(_relative_time, request.zone, backend.now()),
         cleaned=partial(_sanitised, f"{backend.feed_base()}/files/"),
         **values,
     )
     return as_html(printable(text), status)
+
+
+def _relative_time(zone: ZoneInfo, now: datetime, time: datetime | str) -> Markup:
+    time = _parsed(time)
+    seconds = (time - now).total_seconds()
+    span = next((counted(round(abs(seconds) / size), unit) for size, unit in _UNITS if abs(seconds) >= size), None)
+    words = (f"in {span}" if span else "in a moment") if seconds > 0 else (f"{span} ago" if span else "just now")
+    return Markup('<time datetime="{}" title="{}">{}</time>').format(time.isoformat(), local_moment(time, zone), words)
+
+
+def _parsed(time: datetime | str) -> datetime:
+    return datetime.fromisoformat(time) if isinstance(time, str) else time
 
 
 def _sanitised(own_files: str, html: str) -> Markup:
