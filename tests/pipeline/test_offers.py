@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from feedscout.service.pins import pin_as_operator
 from tests.pipeline.test_spider import editions, follow
 from tests.support.publisher import Publisher
 from tests.support.reading import parsed
@@ -40,7 +41,7 @@ def test_a_likely_newer_file_beside_the_old_one_is_told_once_and_stays_on_show(w
     assert "pin that link" in status["lock_reason"]
     assert f"/files/{NEW}" not in world.site.paths
 
-    world.account().pin("w", shop.url(NEW))
+    pin_as_operator(world.account(), "w", shop.url(NEW))
     world.check_now()
     world.fire()
     assert (editions(world), len(questions(world))) == ([OLD, NEW], 1)

@@ -13,6 +13,7 @@ from feedscout.model.messages import SpiderJob
 from feedscout.model.records import from_record
 from feedscout.pipeline.spider import run_spider_job
 from feedscout.service.account import FeedChoice
+from feedscout.service.pins import pin_as_operator
 from tests.support.publisher import Publisher
 from tests.support.spies import Crash, Outbox, spied
 
@@ -159,7 +160,7 @@ def test_a_tie_holds_until_the_user_pins_a_candidate(world, shop):
     assert "fit equally well" in world.check_now().error
     tied = [other["url"] for other in world.show()["runners_up"]]
     assert (sorted(tied), len(editions(world))) == ([shop.url("plan-0c5d19ee.pdf"), shop.url("plan-77be90d4.pdf")], 1)
-    world.account().pin("w", shop.url("plan-0c5d19ee.pdf"))
+    pin_as_operator(world.account(), "w", shop.url("plan-0c5d19ee.pdf"))
     assert world.check_now().error is world.check_now().error is None
     shop.offer("plan-77be90d4.pdf", "plan-f2e6ab38.pdf")
     world.fire()

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from typing import Self
 
 from feedscout.model.files import FileFacts
-from feedscout.model.records import stored_as
+from feedscout.model.records import ONLY_IF_SET, stored_as
 from feedscout.text.address import host_of
 
 FIRST_CRAWL_WAIT = timedelta(hours=1)
@@ -62,6 +62,20 @@ class CrawlState:
 
 
 @dataclass(frozen=True, kw_only=True)
+class PinState:
+    """What has come of the user's pins. The watch's settings have only the last address that was asked for."""
+
+    waiting: str | None = None
+    """The next check tries this address before the followed one."""
+    taken: str | None = None
+    """The last one that gave the file."""
+    replaced: str | None = None
+    """What was followed before `taken`, and is followed again should that die."""
+    failed: RunnerUp | None = None
+    """The last one that gave no file, with the cause. It is forgotten at the next pin."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class FileState:
     """A file watch's part of its WatchState."""
 
@@ -84,6 +98,37 @@ class FileState:
     """Why the last check made no request of its own, if it made none."""
     is_held: bool = False
     """Whether the last check was postponed."""
+    pin_state: PinState | None = field(default=None, metadata=ONLY_IF_SET)
+
+    @property
+    def pins(self) -> PinState:
+        return self.pin_state or PinState()
+
+    @property
+    def given(self) -> str:
+        """The address that the user vouches for, which a pin that gave no file is not."""
+        pins = self.pins
+        if pins.waiting or pins.failed:
+            has_died = pins.failed and pins.failed.url == pins.taken
+            return (None if has_died else pins.taken) or self.target.url
+        return self.target.given
+
+    @property
+    def is_on_a_pin(self) -> bool:
+        return self.lock is not None and self.lock in (self.pins.taken, self.target.pin)
+
+    def with_pin_waiting(self) -> Self:
+        """The target's pin is to be tried. The lock stays until it has given a file, so a dead one costs nothing."""
+        pins = replace(self.pins, waiting=self.target.pin if self.locks else None, failed=None)
+        return replace(self, pin_state=pins, offers=self.offers if self.locks else (), crawls=CrawlState())
+
+    def with_pin_taken(self, url: str) -> Self:
+        replaced = self.pins.replaced if self.is_on_a_pin and self.lock == url else self.lock
+        pins = PinState(taken=url, replaced=None if replaced == url else replaced)
+        return replace(self, pin_state=pins, locks=(url,), offers=())
+
+    def with_pin_failed(self, failed: RunnerUp) -> Self:
+        return replace(self, pin_state=replace(self.pins, waiting=None, failed=failed))
 
     @property
     def lock(self) -> str | None:
@@ -101,16 +146,19 @@ class FileState:
         old = self.target
         if target == old:
             return self
-        starts_over = target.url != old.url or target.pin not in (None, old.pin)
+        starts_over = target.url != old.url
         keeps_parent = (target.url, target.start) == (old.url, old.start)
-        return replace(
+        pins = replace(self.pins, taken=self.lock) if self.is_on_a_pin else self.pin_state
+        edited = replace(
             self,
             target=target,
             parent=target.parent or (self.parent if keeps_parent else None),
             locks=() if starts_over else self.locks,
             offers=() if starts_over or target.pattern != old.pattern else self.offers,
             crawls=CrawlState(),
+            pin_state=None if starts_over or not target.pin else pins,
         )
+        return edited if target.pin in (None, old.pin) else edited.with_pin_waiting()
 
 
 @dataclass(frozen=True, kw_only=True)

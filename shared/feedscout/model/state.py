@@ -9,7 +9,7 @@ from feedscout.errors import Remedy, advised
 from feedscout.model.backoff import Doubt
 from feedscout.model.file_state import FileClaim, FileState
 from feedscout.model.messages import NotifyJob
-from feedscout.model.news import Ignored
+from feedscout.model.news import Ignored, LeftOut
 from feedscout.model.records import ONLY_IF_SET, stored_as
 from feedscout.model.render import RenderOptions
 from feedscout.model.resources import Resource
@@ -17,7 +17,7 @@ from feedscout.model.source import SourceState, number_at
 from feedscout.model.watch import Step, UserURL
 
 KEPT_ENTRIES = 100
-"""How many entries a watch keeps and a feed lists."""
+"""How many entries a watch keeps and a feed lists, however old they are."""
 KEPT_IGNORED = 12
 KEPT_VERSIONS = 20
 
@@ -92,7 +92,11 @@ class WatchState:
     baseline: Baseline | None = None
     previous: Baseline | None = None
     versions: tuple[PageVersion, ...] = ()
-    """The first page, and those that gave news, newest first."""
+    """The first page, and the latest that gave news, newest first."""
+    has_cut_versions: bool = field(default=False, metadata=ONLY_IF_SET)
+    """Some between the first and the latest have been dropped."""
+    unmet: str = field(default="", metadata=ONLY_IF_SET)
+    """Why the watch's condition does not hold on the last page, if it does not."""
     page_title: str | None = None
     chosen: str | None = None
     """The module that `auto` chose."""
@@ -126,6 +130,9 @@ class WatchState:
     """Rises whenever the feeds must be written again."""
     published: int = 0
     """The last `feed_version` that was written in full."""
+    has_page: bool = field(default=False, metadata=ONLY_IF_SET)
+    """Whether the feeds were written with their web page, as an earlier release did not."""
+    left_out: LeftOut | None = field(default=None, metadata=ONLY_IF_SET)
     owed: tuple[OwedDelivery, ...] = ()
 
     feed_token: str
@@ -163,7 +170,7 @@ class WatchState:
     def claim(self) -> FileClaim:
         watch, file = self.watch, self.file_state
         if file and file.target.url == watch.source.url:
-            return FileClaim(watch=watch.id, given=file.target.given, locks=file.locks)
+            return FileClaim(watch=watch.id, given=file.given, locks=file.locks)
         return FileClaim(watch=watch.id, given=watch.source.url)
 
     def spider_job_number(self, since: datetime) -> int:
@@ -200,7 +207,7 @@ class WatchState:
         This compares fetch numbers, not hashes: a page that goes A, B, A while B waits in the queue
         has the baseline's hash, yet there is work to do.
         """
-        if source.latest is None or self.published < self.feed_version or self.owed:
+        if source.latest is None or self.published < self.feed_version or not self.has_page or self.owed:
             return False
         is_due = any(time and time <= source.latest.at for time in (self.summary_due, self.reread_at))
         if is_due and not self.has_handled(source.latest.number):

@@ -65,6 +65,8 @@ class Verdict:
     """Where in the screenshots each entry's changes are, for a module that compares those."""
     keeps_old: bool = False
     """The next page is to be compared with the old one again, so that changes too small to tell add up."""
+    unmet: str = ""
+    """Why the watch's condition does not hold, in which case no module was asked."""
 
     def joined(self, other: "Verdict") -> "Verdict":
         """With what another look at the same page found."""

@@ -1,20 +1,23 @@
 """The file module: one entry for each edition of a file whose address may move."""
 
 import hashlib
+from datetime import datetime
 from html import escape
 from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from feedscout.filters.patterns import Pattern
-from feedscout.model.file_state import FileTarget
+from feedscout.model.file_state import FileTarget, RunnerUp
 from feedscout.model.files import HEAD_BYTES, file_name, media_type_of, require_file
-from feedscout.model.news import News
+from feedscout.model.news import STATUS, News
 from feedscout.model.urldata import URLData
 from feedscout.modules.base import Comparison, FeedgenModule, Verdict
 from feedscout.page.content_types import Opaque
 from feedscout.text.address import normalise, resolve, without_fragment
 from feedscout.text.strings import byte_size, counted
+
+PIN_FAILED = "The pinned address gives no file"
 
 
 def _address(text: str) -> str:
@@ -70,3 +73,10 @@ class File(FeedgenModule):
         )
         title = f"{'New edition: ' if old else ''}{new.name} ({byte_size(new.size)})"
         return Verdict(news=[News(title=title, link=new.url, published=comparison.at, html=html)], found="the file")
+
+
+def pin_failed(pin: RunnerUp, followed: str | None, at: datetime) -> News:
+    """The entry which says that a pin was not taken or has died, and what is `followed` in its place."""
+    outlook = f"feedscout follows {followed} instead." if followed else "feedscout carries on without the pin."
+    html = f"<p>{escape(pin.reason[:1].upper() + pin.reason[1:].rstrip('.'))}. {escape(outlook)}</p>"
+    return News(title=PIN_FAILED, link=followed or pin.url, published=at, html=html, categories=(STATUS,))

@@ -46,7 +46,7 @@ class Value(FeedgenModule):
     min_change: Annotated[str, Field(max_length=20), BeforeValidator(_step)] | None = None
 
     def compare(self, comparison: Comparison) -> Verdict:
-        new, series = self._reading(comparison.new), Series.from_memory(comparison.memory)
+        new, series = self.reading(comparison.new), Series.from_memory(comparison.memory)
         return self.tell(self._old(comparison, series), new, series, comparison)
 
     def tell(self, old: Reading | None, new: Reading, series: Series, comparison: Comparison) -> Verdict:
@@ -85,7 +85,7 @@ class Value(FeedgenModule):
             watched=(_named(new, str(new)),),
         )
 
-    def _reading(self, content: Content) -> Reading:
+    def reading(self, content: Content) -> Reading:
         """A price under a bound is no bargain while it is sold out, and a selector seldom takes that in."""
         reading = self._selected(content)
         is_bounded = self.above is not None or self.below is not None
@@ -111,14 +111,15 @@ class Value(FeedgenModule):
             return None
         last = series.points[-1].value if series.points else None
         with suppress(CheckError):
-            old = self._reading(comparison.old)
+            old = self.reading(comparison.old)
             # A whole page has one price, so another reading of it is a correction, and the history stands.
             is_chosen = self.selector or not isinstance(comparison.old, Page) or comparison.old.selector
             if is_chosen and last and None not in (last.number, old.number) and last.number != old.number:
-                series.points, series.told = [], None  # an edit made the watch follow another number
-            if old == Reading():
+                # An edit made the watch follow another number.
+                series.points, series.told, series.is_cut = [], None, False
+            if old == Reading():  # the series has that check's value, though a condition kept it from the module
                 series.told = None
-            if comparison.old_at and (series.points or old != Reading()):
+            elif comparison.old_at:
                 series.add(comparison.old_at, old)
             return old
         return last

@@ -3,14 +3,12 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from feedscout.model.credentials import references_in
 from feedscout.model.state import WatchState, without
-from feedscout.model.watch import KEYS_WITH_SECRETS, WatchRef
+from feedscout.model.watch import WatchRef, secrets_named_in
 from feedscout.pipeline.archive import folders_of
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.publish import publish
 from feedscout.pipeline.store import watch_of
-from feedscout.text.strings import key_spelling
 
 
 def remove(backend: Backend, watch: WatchRef, is_wanted: Callable[[], bool] = lambda: True) -> None:
@@ -120,7 +118,6 @@ def users_of_secrets(backend: Backend, owner: str) -> dict[str, list[str]]:
     """The ids of the watches whose documents refer to each secret."""
     users: dict[str, list[str]] = {}
     for row in backend.store.documents(owner):
-        parts = {key: value for key, value in row.record.items() if key_spelling(key) in KEYS_WITH_SECRETS}
-        for name in set(references_in(parts)):
+        for name in secrets_named_in(row.record):
             users.setdefault(name, []).append(watch_of(row.key).id)
     return users

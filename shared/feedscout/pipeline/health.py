@@ -12,7 +12,7 @@ from feedscout.modules import notices
 
 def succeeded(state: WatchState, result: FetchResult) -> tuple[WatchState, list[News]]:
     was_broken = state.error_count >= BROKEN_AFTER
-    news = [notices.back(state.watch.url, result.at, state.error_count)] if was_broken else []
+    news = [notices.back(state.watch.shown_url, result.at, state.error_count)] if was_broken else []
     healthy = replace(state, error_count=0, last_error=None, disabled_before=None, retry_at=None, doubt=None)
     return replace(healthy, handled=_handled(state, result.number)), news
 
@@ -22,7 +22,8 @@ def failed(state: WatchState, result: FetchResult, error: str, now: datetime) ->
     is_repeat = state.error_count > 0 and _is_read_again(state, result)
     count = state.error_count + (not is_repeat)
     until = max(now + wait_after(count, state.watch.timetable, now), result.retry_after or result.held_until or now)
-    news = [notices.broken(state.watch.url, result.at, count, error)] if count == BROKEN_AFTER and not is_repeat else []
+    has_broken = count == BROKEN_AFTER and not is_repeat
+    news = [notices.broken(state.watch.shown_url, result.at, count, error)] if has_broken else []
     failing = replace(
         state, error_count=count, last_error=error, disabled_before=until, handled=_handled(state, result.number)
     )

@@ -21,10 +21,11 @@ from feedscout.model.resources import Resource
 from feedscout.model.source import FetchResult
 from feedscout.model.state import KEPT_IGNORED, KEPT_VERSIONS, Baseline, Healed, PageVersion, WatchState, without
 from feedscout.model.urldata import URLData
-from feedscout.model.watch import UserURL
+from feedscout.model.watch import UserURL, name_of
 from feedscout.modules import notices
 from feedscout.modules.review import Fetch, PreviousCheck, Review, review
 from feedscout.modules.sitemaps import next_reading
+from feedscout.modules.value import Value
 from feedscout.page.pictures import INLINE
 from feedscout.pictures import PictureSource, known_pictures
 from feedscout.pipeline import health
@@ -36,6 +37,7 @@ from feedscout.pipeline.fetch_source import snapshot_of
 from feedscout.pipeline.image_cache import ImageCache
 from feedscout.pipeline.rate_limits import respecting_rate_limits
 from feedscout.pipeline.rendering import PageReview
+from feedscout.pipeline.secret_moves import ask_to_move_secrets
 from feedscout.pipeline.weekly_summary import summary_time
 from feedscout.screenshots.crops import fetch_of
 from feedscout.text.strings import one_line
@@ -65,6 +67,7 @@ def process(backend: Backend, job: ProcessJob, *, is_redelivery: bool = False) -
         _prune_crops(backend, state, job.result.number)
     if not job.result and state.retry_at and state.retry_at <= backend.now() and not state.watch.paused:
         backend.scheduler.once(state.watch, state.retry_at)  # the first may have fired before the commit
+    ask_to_move_secrets(backend, state)
     return state
 
 
@@ -148,10 +151,11 @@ def _stored(
         backend.archive.save_memory(state.uid, baseline, memory)
     healthy, news = health.succeeded(state, result)
     if reviewed.is_first:
-        news.insert(0, notices.now_watching(watch.url, result.at, verdict.found))
+        news.insert(0, notices.now_watching(watch.shown_url, result.at, verdict.found))
     if (reviewed.is_first or verdict.news) and all(each.snapshot != result.snapshot for each in state.versions):
-        versions = (PageVersion(baseline.source, result.snapshot, result.at), *state.versions)
-        healthy = replace(healthy, versions=versions[:KEPT_VERSIONS])
+        if past and old and _was_held_back(state):
+            healthy = _with_version(healthy, PageVersion(old.source, old.snapshot, past.page.fetched_at))
+        healthy = _with_version(healthy, PageVersion(baseline.source, result.snapshot, result.at))
     if verdict.ignored:  # shortened, since every check reads the state
         ignored = (Ignored(one_line(each.text, 120), one_line(each.reason, 80)) for each in verdict.ignored)
         healthy = replace(healthy, ignored=tuple(ignored)[:KEPT_IGNORED], ignored_at=result.at)
@@ -167,10 +171,27 @@ def _stored(
         chosen=verdict.chosen or (state.chosen if past and state.has_handled(0) else None),
         healed=tuple(Healed(one_line(h.selector, 300), one_line(h.original, 300), h.step) for h in reviewed.healed),
         unsure_picks=reviewed.unsure_picks,
+        unmet=one_line(verdict.unmet, 200),
         resources=reviewed.resources,
         reread_at=next_reading(verdict.memory),
     )
     return CheckResult(healthy, verdict.news + reviewed.notices + news, result, reviewed.is_first)
+
+
+def _was_held_back(state: WatchState) -> bool:
+    """Whether a condition or a value's bound kept the baseline untold. The next entry differs from that page."""
+    has_ignored = bool(state.versions and state.ignored_at and state.ignored_at > state.versions[0].at)
+    return bool(state.unmet) or (has_ignored and name_of(state.watch.module) == Value.name)
+
+
+def _with_version(state: WatchState, version: PageVersion) -> WatchState:
+    """The first version stays for good, and the one after it makes room."""
+    if any(each.snapshot == version.snapshot for each in state.versions):
+        return state
+    versions = (version, *state.versions)
+    if len(versions) <= KEPT_VERSIONS:
+        return replace(state, versions=versions)
+    return replace(state, versions=(*versions[: KEPT_VERSIONS - 1], versions[-1]), has_cut_versions=True)
 
 
 def _reviewed(

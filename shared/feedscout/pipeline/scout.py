@@ -18,7 +18,7 @@ from feedscout.fetch.parent_search import ParentSearch, SearchProgress, SearchTa
 from feedscout.locator.choice import Choice, choose
 from feedscout.locator.claims import known_and_excluded
 from feedscout.model.backoff import BROKEN_AFTER
-from feedscout.model.file_state import FileState
+from feedscout.model.file_state import FileState, RunnerUp
 from feedscout.model.messages import SpiderJob
 from feedscout.model.records import from_record, to_record
 from feedscout.model.render import gives_the_same_page
@@ -34,10 +34,11 @@ from feedscout.pipeline.fetch_source import SourceFetch, fetch_source, snapshot_
 from feedscout.pipeline.rate_limits import record_rate_limit
 from feedscout.spider.crawl import Bounds, Crawl
 from feedscout.text.address import host_of
-from feedscout.text.strings import moment
+from feedscout.text.strings import moment, one_line
 
 SLICE = timedelta(seconds=30)
 """How long a crawl runs for one message. It is short, because other file watches wait behind it."""
+_PINNED = "It was pinned."
 
 
 class PostponedError(Exception):
@@ -82,6 +83,13 @@ class Scout:
         self._state, self._file = state, state.file_state
         self.fetches: dict[str, tuple[Source, SourceFetch]] = {}
         """By source key. Watches share these fetches as they share a page's."""
+        self._fresh_pin: str | None = None
+        self._knows_siblings = True
+
+    @property
+    def file(self) -> FileState:
+        """The watch's, with what `run` has made of its pin."""
+        return self._file
 
     def copy_of(self, source: Source) -> StoredCopy | None:
         """The stored copy of a source that `run` has fetched."""
@@ -90,8 +98,50 @@ class Scout:
     def run(self) -> ScoutReport:
         """Reads the parent page, if there is one, and fetches the file. Raises PostponedError."""
         file = self._file
+        if file.pins.waiting:
+            return self._try_pin(file.pins.waiting)
+        if not file.locks and not file.pins.failed:
+            self._fresh_pin = file.target.pin
+        report = self._follow()
+        return self._past_a_dead_pin(report) if self._fresh_pin or (file.is_on_a_pin and report.error) else report
+
+    def _use(self, file: FileState) -> None:
+        self._file, self._state = file, replace(self._state, file_state=file)
+
+    def _try_pin(self, pin: str) -> ScoutReport:
+        """Moves the lock to the pin if that gives a file, even while the parent page is out of reach."""
+        tried = self._try_file(pin)
+        if tried.file is None:
+            self._use(self._file.with_pin_failed(_failed_pin(pin, tried)))
+            return self._follow()
+        self._use(self._file.with_pin_taken(tried.file.url))
+        self._fresh_pin = pin
+        report = self._follow()
+        return report if report.file else replace(tried, choice=Choice(pin, _PINNED))
+
+    def _past_a_dead_pin(self, report: ScoutReport) -> ScoutReport:
+        """Where the pin gives no file and has no successor, looks for what the watch would follow without it."""
+        file, choice = self._file, report.choice
+        pin = file.lock or file.target.given
+        is_undecided = file.locks and choice and (choice.offers or choice.is_waiting)
+        if (file.parent and not choice) or is_undecided or pin == (file.pins.replaced or file.target.url):
+            return report
+        tried = self._try_file(pin)
+        if tried.file or (file.locks and not tried.is_lost):
+            return report
+        locks = (file.pins.replaced,) if file.pins.replaced else ()
+        self._use(replace(file.with_pin_failed(_failed_pin(pin, tried)), locks=locks))
+        self._fresh_pin, self._knows_siblings = None, False
+        other = report if report.file else self._follow()
+        if other.file or (tried.is_lost and not file.locks):
+            return other
+        self._use(file)
+        return report
+
+    def _follow(self) -> ScoutReport:
+        file = self._file
         if file.parent is None:
-            return self._try_file(file.lock or file.target.given)
+            return self._try_file(file.lock or file.given)
         source = parent_source(self._state.watch, file.parent)
         if report := self._choose_the_old_way(source):
             return report
@@ -171,11 +221,11 @@ class Scout:
 
     def _choose_among(self, links: list[Link]) -> ScoutReport:
         file, watch, on_page = self._file, self._state.watch, {link.url for link in links}
-        if (pin := file.target.pin) and not file.locks and self._is_alive(pin):
-            return replace(self._try_file(pin), choice=Choice(pin, "It was pinned."), is_unlinked=pin not in on_page)
+        if (pin := self._fresh_pin) and self._is_alive(pin):
+            return replace(self._try_file(pin), choice=Choice(pin, _PINNED), is_unlinked=pin not in on_page)
         claims = self._backend.store.claims(watch.owner)
         known_url, exclude = known_and_excluded(self._state.claim, claims, on_page)
-        before = _earlier_links(self._backend, self._state) if known_url == file.lock else None
+        before = _earlier_links(self._backend, self._state) if known_url == file.lock and self._knows_siblings else None
         dead: list[ScoutReport] = []
 
         def is_alive(url: str) -> bool:
@@ -191,6 +241,9 @@ class Scout:
             report = self._try_file(choice.url)
             return replace(report, choice=choice.with_offers(standing if choice.url == file.lock else ()))
         choice = choice.with_offers(standing)
+        was_linked = before is None or known_url in {*on_page, *(link.url for link in before)}
+        if file.is_on_a_pin and not (was_linked or choice.is_tie) and is_alive(known_url):  # no link has gone
+            return replace(self._try_file(known_url), choice=replace(choice, url=known_url, reason=_PINNED))
         advice = f"pin the one that is your file: {' or '.join(offer.url for offer in choice.offers[:2])}"
         if choice.is_tie:
             return ScoutReport(error=f"two or more links on the parent page fit equally well; {advice}", choice=choice)
@@ -259,14 +312,16 @@ def _failed(what: str, result: FetchResult) -> ScoutReport:
     )
 
 
+def _failed_pin(pin: str, tried: ScoutReport) -> RunnerUp:
+    return RunnerUp(pin, one_line(tried.error or "", 600))
+
+
 def begin_crawl(file: FileState, options: File) -> Crawl:
     target = file.target
     # With a pattern, the watch's address may be the page that holds the links.
     hints = [url for url in (file.parent, target.pattern and target.url) if url]
     bounds = Bounds(options.max_pages, options.max_depth)
-    return Crawl.begin(
-        file.lock or target.given, start=target.start, hints=hints, bounds=bounds, pattern=target.pattern
-    )
+    return Crawl.begin(file.lock or file.given, start=target.start, hints=hints, bounds=bounds, pattern=target.pattern)
 
 
 def crawl_slice(backend: Backend, fetcher: Fetcher, state: WatchState, options: File) -> ParentSearch:

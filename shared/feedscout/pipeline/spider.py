@@ -15,7 +15,7 @@ from feedscout.fetch.fetcher import Fetcher
 from feedscout.locator.choice import Choice
 from feedscout.locator.names import ParsedAddress
 from feedscout.model.backoff import BROKEN_AFTER
-from feedscout.model.file_state import CrawlState, FileState
+from feedscout.model.file_state import CrawlState, FileState, RunnerUp
 from feedscout.model.files import FileFacts
 from feedscout.model.messages import SpiderJob
 from feedscout.model.news import Enclosure, News
@@ -25,6 +25,7 @@ from feedscout.model.state import Baseline, WatchState, without
 from feedscout.model.watch import WatchRef
 from feedscout.modules import notices
 from feedscout.modules.base import Comparison
+from feedscout.modules.file import pin_failed
 from feedscout.modules.recipe import file_module
 from feedscout.page.content_types import Opaque
 from feedscout.pipeline import health
@@ -130,12 +131,15 @@ class _Step:
         with closing(backend.fetcher(typed_hosts, job.since, is_manual=job.cause == "manual")) as fetcher:
             if file.crawls.running:
                 return self._crawl(fetcher)
-            if file.parent is None and self._may_crawl(is_urgent=False):
+            if file.parent is None and not file.pins.waiting and self._may_crawl(is_urgent=False):
                 return self._start_crawl()
             scout = Scout(backend, fetcher, self._state, job)
             try:
                 report = scout.run()
+                self._file, self._state = scout.file, replace(self._state, file_state=scout.file)
                 result = self._result_of(scout, report)
+                if (failed := scout.file.pins.failed) and failed != file.pins.failed:
+                    result = self._telling_of(failed, result, report)
                 if report.needs_browser:
                     result = replace(result, state=replace(result.state, watch=replace(watch, needs_browser=True)))
             except PostponedError as wait:
@@ -149,6 +153,11 @@ class _Step:
         stale = without(state.stale_sources + file.sources, sources)
         state = replace(state, file_state=replace(state.file_state, sources=sources), stale_sources=stale)
         return replace(result, state=state)
+
+    def _telling_of(self, pin: RunnerUp, result: CheckResult, report: ScoutReport) -> CheckResult:
+        fetch = result.fetch or FetchResult(number=self._job.number, at=self._backend.now())
+        notice = pin_failed(pin, report.file.url if report.file else None, fetch.at)
+        return replace(result, news=[notice, *result.news], fetch=fetch)
 
     def _state_with(self, **changes: Any) -> WatchState:
         """The state, with these changes to its FileState."""

@@ -5,7 +5,7 @@ A rule is proposed with what it would have done to the history, and is saved as 
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any, get_args
+from typing import Any, Literal, get_args
 
 from feedscout.document import document_of, parse_watch
 from feedscout.errors import DocumentError, InputError, MissingError, Remedy
@@ -95,6 +95,12 @@ def rule_from(change: PartChange, rules: Sequence[Rule]) -> Rule | None:
         return known
     part = covering[0].part if covering and is_ruled(change.reason) else change.part
     return checked_rule(Rule(action, part).written) if part else None
+
+
+def teaching(rules: Sequence[Rule], changes: Sequence[PartChange]) -> Literal["offered", "done"] | None:
+    """Whether these changes give a rule that the watch lacks, or only ones that it has. None if they give none."""
+    given = {rule for change in changes if (rule := rule_from(change, rules))}
+    return "offered" if given - {*rules} else "done" if given else None
 
 
 class Feedback:

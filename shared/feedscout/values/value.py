@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import Any, NamedTuple, Self
 
 from feedscout.model.memory import Memory, Slot
+from feedscout.model.records import ONLY_IF_SET
 from feedscout.text.money import is_same_currency
 from feedscout.text.stock import GONE
 
@@ -65,6 +66,7 @@ class _StoredSeries:
     points: tuple[_PointRow, ...] = ()
     told: _ValueRow | None = None
     has_told_sold_out: bool = False
+    is_cut: bool = field(default=False, metadata=ONLY_IF_SET)
 
 
 _SLOT = Slot("value", _StoredSeries, "version")
@@ -85,16 +87,19 @@ class Series:
     """The last value that the user heard of, while later ones have been too close to it to tell."""
     has_told_sold_out: bool = False
     """The last that the user heard is that the product cannot be bought."""
+    is_cut: bool = False
+    """Earlier points have been dropped."""
 
     @classmethod
     def from_memory(cls, memory: Mapping[str, Any]) -> Self:
         stored = _SLOT.read(memory) or _StoredSeries()
         points = [Point(row.at, _reading(row)) for row in stored.points]
-        return cls(points, _reading(stored.told) if stored.told else None, stored.has_told_sold_out)
+        return cls(points, _reading(stored.told) if stored.told else None, stored.has_told_sold_out, stored.is_cut)
 
     def to_memory(self) -> Memory:
         points = tuple(_PointRow(point.at, *_row(point.value)) for point in self.points[-MAX_POINTS:])
-        return _SLOT.write(_StoredSeries(points, _row(self.told) if self.told else None, self.has_told_sold_out))
+        told, is_cut = _row(self.told) if self.told else None, self.is_cut or len(self.points) > MAX_POINTS
+        return _SLOT.write(_StoredSeries(points, told, self.has_told_sold_out, is_cut))
 
     def add(self, at: datetime, value: Reading) -> None:
         """Only a change is a point, so a steady value costs no write."""
@@ -112,7 +117,7 @@ def with_earlier_history(memory: Memory, earlier: Mapping[str, Any]) -> Memory:
     if not (points := history(earlier)):
         return memory
     series = Series.from_memory(memory)
-    joined = replace(series, points=points)
+    joined = replace(series, points=points, is_cut=Series.from_memory(earlier).is_cut)
     for point in series.points:
         joined.add(point.at, point.value)
     return memory | joined.to_memory()

@@ -1,40 +1,43 @@
-"""The pages of one watch: its feed, health, history and rules, the chart of its values, and two versions compared."""
+"""The pages of one watch: its feed, health, history and rules, two versions compared, and a new feed address."""
 
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from datetime import datetime
 from functools import partial
-from typing import Literal
 
 from werkzeug import Response
 
+from feedscout.admin.pages.check_notes import check_and_note, is_checking, take_note
 from feedscout.admin.pages.explanations import cause_and_advice, timing_of
+from feedscout.admin.pages.plot import plot_of
 from feedscout.admin.pages.rendering import page
-from feedscout.admin.routing import Request, Routes
-from feedscout.errors import CheckError, InputError, MissingError
+from feedscout.admin.routing import Request, Routes, as_json
+from feedscout.errors import CheckError, InputError
+from feedscout.feeds.formats import web_page_of
 from feedscout.model.change_log import PartChange
 from feedscout.model.channel import without_a_channel
-from feedscout.model.news import STATUS
+from feedscout.model.records import fingerprint
 from feedscout.model.rules import Rule
+from feedscout.model.state import WatchState
 from feedscout.service.account import FeedChoice
-from feedscout.service.checks import Checked
-from feedscout.service.feedback import rule_from
-from feedscout.service.history import WatchHistory
-from feedscout.values.value import Point
+from feedscout.service.feedback import rule_from, teaching
+from feedscout.service.pins import pin_as_member
+from feedscout.service.request_limits import watch_lock
 
 PAGE_SIZE = 20
-_PLOT_WIDTH, _PLOT_HEIGHT, _PLOT_MARGIN = 1000, 200, 8
+_MOST_COMPARED = 100
 
 _NOTICES = {
-    "changed": "Checked just now, and there is something new.",
-    "minor": "Checked just now. There are only minor changes, which make no entry.",
-    "unchanged": "Checked just now. Nothing has changed.",
-    "reused": "The page was fetched only moments ago, so that copy was used. Nothing has changed.",
-    "held": "Not checked, because the site has asked for a pause. The check will be made up for.",
-    "running": "The check has begun.",
+    "watch-paused": "Paused. The watch is not checked until you resume it.",
+    "watch-resumed": "Resumed. The watch is checked on its schedule again.",
     "rotated": "The feed has a new address, and the old one no longer works.",
-    "pinned": "Pinned. The file is being fetched.",
+    "file-rotated": "The feed and the file's current copy have new addresses, and the old ones no longer work.",
+}
+_WATCHED_FOR = {
+    "auto": "Not known yet",
+    "diff": "Changes to the text",
+    "items": "New items",
+    "value": "A price or value",
+    "file": "New editions",
+    "visual": "How it looks",
 }
 
 routes = Routes("session", _NOTICES)
@@ -49,28 +52,33 @@ def show_watch(request: Request) -> Response:
     history, now = request.history(), member.backend.now()
     state, values = history.state, history.values()
     entries, older = history.entries(after, PAGE_SIZE)
-    is_first_search = status["status"] == "new" and state.watch.source.is_file
     rules = list(map(Rule.of, state.watch.rules))
     channels = member.account.channels.all()
+    note = take_note(request, history, _number(request.query["check"]))
     return page(
         request,
         "watch.html",
         watch=status,
         state=state,
+        note=note,
+        is_busy=bool(note.running) if note else is_checking(request, state),
         problem=cause_and_advice(state.last_error) if state.last_error else None,
         timing=timing_of(state.watch, now, state.disabled_before),
+        watched_for=_WATCHED_FOR.get(status["chosen_module"], status["chosen_module"]),
+        feed_page=web_page_of(status["feed_url"]),
         entries=entries,
         older=older,
+        is_newest=not after,
+        kept=history.retention(),
         told={each.entry.id: each.changes for each in history.logged(entries)},
         minor=_by_part(history.change_log.minor, rules),
         rules=rules,
-        teaching=partial(_teaching, rules),
+        teaching=partial(teaching, rules),
         channels=[channel for channel in channels if channel.hears(state.watch)],
         removed_channels=without_a_channel(state.watch.named_channels, channels),
         editions=history.editions(),
         values=values,
-        plot=_plot_of(values, now),
-        is_busy=is_first_search or status.get("crawl") == "running" or _is_check_running(request, history),
+        plot=plot_of(values, now, request.zone),
     )
 
 
@@ -82,108 +90,79 @@ def _by_part(minor: Sequence[PartChange], rules: Sequence[Rule]) -> list[list[Pa
     return list(groups.values())
 
 
-def _teaching(rules: Sequence[Rule], changes: Sequence[PartChange]) -> Literal["offered", "done"] | None:
-    """Whether these changes give a rule that the watch lacks, or only ones that it has. None if they give none."""
-    given = {rule for change in changes if (rule := rule_from(change, rules))}
-    return "offered" if given - {*rules} else "done" if given else None
+def _number(text: str) -> int | None:
+    return int(text) if text.isascii() and text.isdecimal() and len(text) < 20 else None
 
 
-@routes.on("GET", "/watches/<id>/compare")
-def compare_versions(request: Request) -> Response:
-    history, query = request.history(), request.query
-    versions = {str(each.snapshot): each.snapshot for each in history.state.versions}
-    newest = list(versions)[:2]
-    old, new = query["from"] or "".join(newest[1:]), query["to"] or "".join(newest[:1])
-    if not versions.keys() >= {old, new}:
-        raise MissingError("that version is not kept")
-    verdict = error = None
-    try:
-        verdict = history.difference(versions[old], versions[new], strict=bool(query["strict"]))
-    except CheckError as failure:
-        error = str(failure)
-    chosen = {"from": versions[old], "to": versions[new], "strict": bool(query["strict"])}
-    state = history.state
-    compares_pixels = bool(state.watch.source.render and state.watch.source.render.compares_pixels)
-    return page(
-        request,
-        "compare.html",
-        state=state,
-        chosen=chosen,
-        verdict=verdict,
-        error=error,
-        compares_pixels=compares_pixels,
-    )
+@routes.on("GET", "/watches/<id>/progress")
+def show_progress(request: Request) -> Response:
+    """What the watch's page asks while a file is being looked for."""
+    return as_json({"is_checking": is_checking(request, request.history().state)})
 
 
 @routes.on("POST", "/watches/<id>")
 def watch_action(request: Request) -> Response:
     member, watch_id, form = request.member, request.watch.id, request.fields
-    done, number = form["action"], None
-    if form["pin"]:
-        member.pin(watch_id, form["pin"])
-        done = "pinned"
-    if done in ("paused", "resumed"):
-        member.account.set_paused([watch_id], done == "paused")
-    elif done == "rotated":
-        member.account.rotate(FeedChoice(watch_id))
-    elif done in ("check", "pinned"):
-        (checked,) = member.check([watch_id])
-        done, number = _notice_for(checked) if done == "check" else done, checked.running
-    else:
+    action, pin = form["action"], form["pin"].strip()
+    if action in ("paused", "resumed"):
+        member.account.set_paused([watch_id], action == "paused")
+        return request.redirect("watches", watch_id, done=f"watch-{action}")
+    if action == "rotated":
+        return request.redirect("watches", watch_id, "rotate")
+    if action != "check" and not pin:
         raise InputError("choose what to do with the watch")
-    return request.redirect("watches", watch_id, done=done, check=number)
+    if pin:
+        pin_as_member(member, watch_id, pin)
+    check_and_note(request, request.history().state, pin)
+    return request.redirect("watches", watch_id)
 
 
-def _notice_for(checked: Checked) -> str:
-    """Names the notice to show after a check. A failure gets none, since the page explains it."""
-    if checked.running or checked.is_held:
-        return "held" if checked.is_held else "running"
-    if any(STATUS not in news.categories for news in checked.news):
-        return "changed"
-    if checked.found_minor:
-        return "minor"
-    return "" if checked.error else "reused" if checked.note else "unchanged"
+@routes.on("GET", "/watches/<id>/compare")
+def compare_versions(request: Request) -> Response:
+    history, query = request.history(), request.query
+    state, strict = history.state, bool(query["strict"])
+    chosen = verdict = error = None
+    told = []
+    if len(state.versions) > 1:
+        old = _number(query["from"]) or state.versions[1].snapshot
+        new = _number(query["to"]) or state.versions[0].snapshot
+        chosen, told = {"from": old, "to": new, "strict": strict}, history.entries_between(old, new, _MOST_COMPARED)
+        try:
+            verdict = history.difference(old, new, strict=strict)
+        except CheckError as failure:
+            error = str(failure)
+    return page(
+        request,
+        "compare.html",
+        state=state,
+        kept=history.retention(),
+        chosen=chosen,
+        verdict=verdict,
+        error=error,
+        told=told,
+        most=_MOST_COMPARED,
+        compares_pixels=bool(state.watch.source.render and state.watch.source.render.compares_pixels),
+    )
 
 
-def _is_check_running(request: Request, history: WatchHistory) -> bool:
-    with suppress(ValueError):
-        return not history.state.is_past(int(request.query["check"]))
-    return False
+@routes.on("GET", "/watches/<id>/rotate")
+def confirm_rotation(request: Request) -> Response:
+    state, status = request.history().state, request.member.account.status(request.watch.id)
+    return page(request, "rotate.html", state=state, watch=status, feed=_feed_mark(state))
 
 
-@dataclass(frozen=True)
-class Plot:
-    """A value's history as the coordinates of a step chart."""
+@routes.on("POST", "/watches/<id>/rotate")
+def rotate_feed(request: Request) -> Response:
+    """The form names the address that it was shown, so that sending it twice does not end the new one too."""
+    with watch_lock(request.member.backend, request.watch):
+        state = request.history().state
+        if not request.fields["feed"]:
+            return request.redirect("watches", request.watch.id, "rotate")
+        if request.fields["feed"] == _feed_mark(state):
+            request.member.account.rotate(FeedChoice(request.watch.id))
+    has_file = state.file_state and state.file_state.editions
+    return request.redirect("watches", request.watch.id, done="file-rotated" if has_file else "rotated")
 
-    path: str
-    dots: list[tuple[float, float, Point]]
-    low: Point
-    high: Point
-    start: datetime
 
-
-def _plot_of(points: Sequence[Point], now: datetime) -> Plot | None:
-    """Draws each value until the next. The line breaks where there was none, or only one in another currency."""
-    latest = next((point.value for point in reversed(points) if point.value.number is not None), None)
-    if latest is None:
-        return None
-    numbers = {
-        index: point.value.number
-        for index, point in enumerate(points)
-        if point.value.number is not None and point.value.is_comparable(latest)
-    }
-    low, high = min(numbers, key=numbers.__getitem__), max(numbers, key=numbers.__getitem__)
-    start, spread = points[0].at, numbers[high] - numbers[low]
-    seconds = max((max(now, points[-1].at) - start).total_seconds(), 1)
-    xs = [
-        round(_PLOT_MARGIN + (point.at - start).total_seconds() / seconds * (_PLOT_WIDTH - 2 * _PLOT_MARGIN), 1)
-        for point in points
-    ]
-    path, dots = "", []
-    for index, number in numbers.items():
-        share = float((number - numbers[low]) / spread) if spread else 0.5
-        y = round(_PLOT_HEIGHT - _PLOT_MARGIN - share * (_PLOT_HEIGHT - 2 * _PLOT_MARGIN), 1)
-        path += f"V{y}" if index - 1 in numbers else f"M{xs[index]} {y}"
-        path += f"H{xs[index + 1] if index + 1 < len(xs) else _PLOT_WIDTH}"
-        dots.append((xs[index], y, points[index]))
-    return Plot(path, dots, points[low], points[high], start)
+def _feed_mark(state: WatchState) -> str:
+    return fingerprint("rotation", state.feed_token)
