@@ -156,7 +156,6 @@ def test_the_settings_of_a_job_are_carried_over(job, expected):
         (f"url: {B}\ndiff_tool: wdiff hunter2", "diff_tool was left out"),
         (f"url: {B}\nfilter: github", "filter 1 (github) was left out"),
         (f"url: {B}\nfilter:\n- css: #main", "quote a value that begins with #"),
-        (f"url: {B}\ndata: {{password: hunter2}}", "its body seems to hold a secret"),
     ],
 )
 def test_each_job_notes_what_was_left_out(job, cause):

@@ -9,13 +9,13 @@ import pytest
 from feedscout.browser.job import Failure, Outcome, Rendered
 from feedscout.document import parse_watch
 from feedscout.errors import InputError, TakenError
-from feedscout.importing.native import read_native
 from feedscout.logins.secrets import credentials_of
 from feedscout.model.records import to_record
 from feedscout.model.watch import WatchRef
 from feedscout.pipeline.ports import Key
 from feedscout.pipeline.store import document_key
 from feedscout.service.preview import preview
+from feedscout.service.transfer import import_watches
 from tests.support.apps import count_renders
 
 TYPED = "marker/Pa55 & word-7431"
@@ -123,6 +123,7 @@ def test_a_variable_becomes_a_secret_and_an_export_reads_back(cli, site, tmp_pat
     assert "unchanged" in cli("apply", listed)
 
 
-def test_an_import_names_the_secrets_that_steps_use():
+def test_an_import_names_the_secrets_that_steps_use(local):
+    local.account().set_secret("bank", "7431")
     listed = b"- {url: example.org, render: {steps: [{fill: {selector: a, value: {secret: bank}}}]}}"
-    assert "it uses your secret bank" in repr(read_native(listed, is_json=False).jobs)
+    assert "it uses your secret bank" in import_watches(local.account(), "a.yaml", listed, dry_run=True).jobs[0].notes

@@ -126,10 +126,10 @@ def test_our_own_list_reads_no_variable_and_names_the_secrets_that_it_uses(local
     values = ["${KEY}", {"secret": "shop"}, {"secret": "gone"}]
     text = yaml.dump([{"id": f"w{n}", "url": URL, "headers": {"X-Key": value}} for n, value in enumerate(values)])
     variable, known, missing = run(account, text).jobs
-    assert "reads no environment variable" in variable.notes[0]
+    assert (variable.paused, variable.missing_secrets) == (True, ("KEY",))
     assert known.notes == ("it uses your secret shop",)
-    assert "no such secret" in missing.notes[0]
-    assert account.ids() == ["w1"]
+    assert missing.notes == ("it is paused until you give a value for the secret gone",)
+    assert [watch.paused for watch in account.watches()] == [True, False, True]
 
 
 def test_an_upload_is_not_trusted_with_a_private_address(local):
@@ -374,8 +374,8 @@ def test_a_change_to_an_imported_watch_arrives_where_it_did_and_the_import_sends
     check(1)
     assert other_site.requests == []
     check(2)
-    assert [message["data"]["title"] for message in own.messages] == ["fare: Fare 1 → 2"]
-    assert [message["title"].partition(":")[0] for message in shared.messages] == ["toll"]
+    assert [message["data"]["title"] for message in own.messages] == ["Fare 1 → 2"]
+    assert [message["title"] for message in shared.messages] == ["Toll 1 → 2"]
 
 
 def test_notify_outlasts_an_export_even_where_its_channels_are_lacking(local):

@@ -2,18 +2,18 @@
 
 import sys
 from argparse import Namespace
-from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
-from feedscout.cli.printing import say
+from feedscout.cli.printing import progress, say
 from feedscout.errors import InputError
 from feedscout.importing.changedetection_backup import MAX_ARCHIVE_BYTES
 from feedscout.importing.native import documents_in, name_in
 from feedscout.importing.syntax import MAX_LIST_BYTES
 from feedscout.model.watch import UserURL
-from feedscout.service.account import Account
-from feedscout.service.transfer import export_opml, export_yaml, import_watches
+from feedscout.service.account import Account, Progress
+from feedscout.service.import_reports import ImportReport, Outcome
+from feedscout.service.transfer import ImportFile, ImportPlan, export_opml, export_yaml
 from feedscout.text.strings import counted
 
 _MAX_ERRORS = 10
@@ -21,29 +21,45 @@ _MAX_ERRORS = 10
 
 def import_file(account: Account, arguments: Namespace) -> int:
     """Imports a file, and prints what became of each job and channel. Exits with 1 if all are refused."""
-    path, is_dry = arguments.file, arguments.dry_run
-    data = _read_import_file(path)
-    report = import_watches(
-        account, str(path), data, dry_run=is_dry, trusted=True, format_name=arguments.format, needs_confirming=False
-    )
-    words = {"added": "would be added" if is_dry else "added", "exists": "already there", "refused": "refused"}
+    path = arguments.file
+    file = ImportFile(str(path), _read_import_file(path), arguments.format)
+    with progress("Reading", "Import the file again to add what is still missing.") as shown:
+        plan = ImportPlan(account, [file], trusted=True, needs_confirming=False, on_progress=shown)
+        if not arguments.dry_run:
+            shown.begin("Saving")
+            plan.save(shown)
+    report = plan.report(dry_run=arguments.dry_run)
+    _print_report(report)
+    return int(report.count("refused") == len(report.jobs) and not (report.new_channels or report.known_channels))
+
+
+def _print_report(report: ImportReport) -> None:
+    """What needs reading comes last, since that is what stays on the screen."""
+    words: dict[Outcome, str] = {
+        "added": "would be added" if report.dry_run else "added",
+        "exists": "already there",
+        "refused": "refused",
+    }
     say(f"Read as {report.kind}.")
-    for job in report.jobs:
+    for job in sorted(report.jobs, key=lambda job: (job.outcome == "refused", bool(job.notes))):
         named = f" as {job.id}" if job.id and job.id != job.label else ""
-        say("\n  - ".join((f"{job.label}: {words[job.outcome]}{named}", *job.notes)))
+        differences = [f"it differs in {', '.join(job.differences)}"] if job.differences else []
+        line = f"{job.label}: {words[job.outcome]}{named}{', paused' if job.paused else ''}"
+        say("\n  - ".join((line, *job.notes, *differences)))
     if report.channels:
         say("\n  - ".join(("Channels:", *report.channels)))
     for note in report.notes:
         say(f"Note: {note}.")
-    counts = Counter[str](job.outcome for job in report.jobs)
-    totals = [f"{counts[outcome]} {word}" for outcome, word in words.items() if counts[outcome]]
-    for outcome, names in (("added", report.new_channels), ("exists", report.known_channels)):
-        totals += [f"{counted(len(names), 'channel')} {words[outcome]}"] if names else []
-    advice = ["`feedscout list` gives the feed addresses."] if counts["added"] else []
+    if report.missing_secrets:
+        steps = "Give each with `feedscout secret set NAME`, then `feedscout resume` its watches."
+        say(f"These secrets have no value: {', '.join(report.missing_secrets)}. {steps}")
+    totals = [f"{report.count(outcome)} {word}" for outcome, word in words.items() if report.count(outcome)]
+    for word, names in ((words["added"], report.new_channels), (words["exists"], report.known_channels)):
+        totals += [f"{counted(len(names), 'channel')} {word}"] if names else []
+    advice = ["`feedscout list --feeds` gives the feed addresses."] if report.count("added") else []
     advice += ["`feedscout channel test NAME` tries a channel."] if report.new_channels else []
-    ending = " ".join(advice) if advice and not is_dry else "Nothing was saved."
+    ending = " ".join(advice) if advice and not report.dry_run else "Nothing was saved."
     say(f"{', '.join(totals) or 'No channel can be added'}. {ending}")
-    return int(counts["refused"] == len(report.jobs) and not (report.new_channels or report.known_channels))
 
 
 def export(account: Account, arguments: Namespace) -> int:
@@ -64,12 +80,21 @@ def _read_import_file(path: Path) -> bytes:
 def read_watches(path: Path, parse: Callable[[object], UserURL]) -> list[UserURL]:
     """Reads a YAML or JSON list. Raises InputError, naming the file and each watch that is wrong."""
     try:
-        documents = documents_in(_read_up_to(path, MAX_LIST_BYTES), is_json=path.suffix.lower() == ".json")
+        data = _read_up_to(path, MAX_LIST_BYTES)
+        documents = documents_in(data, is_json=path.suffix.lower() == ".json", parse=parse)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+    with progress("Reading", "Nothing was saved.") as shown:
+        return _parse_all(path, documents, parse, shown)
+
+
+def _parse_all(
+    path: Path, documents: list[object], parse: Callable[[object], UserURL], on_progress: Progress
+) -> list[UserURL]:
     watches: dict[str, UserURL] = {}
     errors = []
     for number, document in enumerate(documents, start=1):
+        on_progress(number, len(documents))
         try:
             watch = parse(document)
             if watches.setdefault(watch.id, watch) is not watch:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
+from feedscout.importing.table_words import yes_or_no
 from feedscout.text.strings import key_spelling
 
 TEMPLATE = re.compile(r"\{\{|\{%[-+]?\s*[a-z]{2,}\s")
@@ -34,8 +35,7 @@ def typed_mapping(value: object) -> dict[str, Any]:
 
 
 def flag(value: object, *, default: bool = False) -> bool:
-    word = text(value).strip().lower()
-    return word in ("true", "yes", "on", "y", "1") if word else default
+    return yes_or_no(word) is True if (word := text(value).strip()) else default
 
 
 def number(value: object) -> Decimal | None:

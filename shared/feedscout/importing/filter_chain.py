@@ -167,7 +167,7 @@ class FilterChain:
 
     def leave_out(self, what: str, why: object) -> None:
         self.job.note(f"{what} was left out, so the watch may tell more: {why}")
-        self.is_wider = True
+        self.is_wider = self.job.is_partial = True
 
     @contextmanager
     def or_left_out(self, what: str) -> Iterator[None]:

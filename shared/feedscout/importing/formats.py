@@ -9,13 +9,15 @@ from w3lib.encoding import html_to_unicode
 from feedscout.errors import InputError
 from feedscout.filters import FILTERS
 from feedscout.importing import urlwatch, urlwatch_filters
-from feedscout.importing.address_lists import has_header, read_addresses, read_opml, read_table
+from feedscout.importing.address_lists import read_addresses, read_opml
 from feedscout.importing.changedetection import read_changedetection
 from feedscout.importing.changedetection_backup import MAX_ARCHIVE_BYTES, MAX_UNPACKED_BYTES, from_archive, from_json
 from feedscout.importing.fields import listed, typed_mapping
 from feedscout.importing.job import ParsedFile, check_job_count
-from feedscout.importing.native import read_native
+from feedscout.importing.native_jobs import read_native
 from feedscout.importing.syntax import load_json, load_yaml
+from feedscout.importing.table import read_table
+from feedscout.importing.table_layout import is_table, layout_of
 from feedscout.importing.urlwatch_config import is_config, read_config
 from feedscout.model.watch import WATCH_KEYS
 from feedscout.text.strings import unknown
@@ -26,17 +28,17 @@ MAX_TEXT_BYTES = 5_000_000
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _JSON = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:["\]]|\{\s*["}]))')
 _YAML = re.compile(
-    r"""(?:^[ \t-]*|[{,] *)["']?(?:url|navigate|command|watches)["']?[ \t]*:(?:\s|$)"""
+    r"""(?:^[ \t-]*|\{(?:[^{]{0,2000}?,)? *)["']?(?:url|navigate|command|watches|defaults)["']?[ \t]*:(?:\s|$)"""
     r"""|\A\s*\[\s*(?:\]|\w+[.:][^\]]*\]\s*\Z)""",
     re.IGNORECASE | re.MULTILINE,
 )
 _CONFIG = re.compile(
-    r"""(?:^[ \t]*|[{,] *)["']?(?:enabled|job_defaults)["']?[ \t]*:(?:\s|$)|^report:[\s{]+\w+:\s""",
+    r"""(?:^[ \t]*|\{(?:[^{]{0,2000}?,)? *)["']?(?:enabled|job_defaults)["']?[ \t]*:(?:\s|$)|^report:[\s{]+\w+:\s""",
     re.IGNORECASE | re.MULTILINE,
 )
 _MARKUP = re.compile(r"\s*<(?![a-z]+://)|[^<]{0,500}<(?:\?xml|opml)", re.IGNORECASE)
 _CHANGEDETECTION_KEYS = {"watching", "settings", "uuid", "time_between_check"}
-_OUR_WORDS, _THEIR_WORDS = {*WATCH_KEYS, "watches", *FILTERS}, {*urlwatch.KEYS, *urlwatch_filters.NAMES}
+_OUR_WORDS, _THEIR_WORDS = {*WATCH_KEYS, "watches", "defaults", *FILTERS}, {*urlwatch.KEYS, *urlwatch_filters.NAMES}
 
 
 def read_jobs(name: str, data: bytes, format_name: str | None = None) -> ParsedFile:
@@ -86,8 +88,8 @@ def _recognised(name: str, text: str) -> str:
     if _JSON.match(text) or name.endswith(".json"):
         return "json"
     if any(pattern.search(text[:100_000].replace("\r", "\n")) for pattern in (_YAML, _CONFIG)):
-        return "yaml"
-    return "csv" if has_header(text) or name.endswith((".csv", ".tsv")) else "addresses"
+        return "csv" if is_table(text) else "yaml"
+    return "csv" if layout_of(text).header or name.endswith((".csv", ".tsv")) else "addresses"
 
 
 def _read_json(name: str, data: bytes, format_name: str) -> ParsedFile:

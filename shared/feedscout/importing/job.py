@@ -10,6 +10,7 @@ from feedscout.document import MAX_TAGS, parse_watch
 from feedscout.errors import InputError
 from feedscout.importing.fields import text
 from feedscout.importing.recipient import RecipientGroup
+from feedscout.importing.table_words import names_a_pause, yes_or_no
 from feedscout.model.headers import MAX_HEADERS, checked_headers, is_secret
 from feedscout.model.watch import DEFAULT_OWNER
 from feedscout.noise.history import MAX_VERSIONS
@@ -32,7 +33,9 @@ class Job:
     key: str = ""
     """What the other tool knows it by, if that outlasts its edits."""
     written: str = ""
-    """Its filters as the file has them. Two jobs may differ only in ones that were left out."""
+    """A hash of its filters as the file has them. Two jobs may differ only in ones that were left out."""
+    is_partial: bool = False
+    """One of those was left out, so its watch alone does not tell which job it came from."""
     is_native: bool = False
     """It gets the id that `apply` would give it."""
     recipients: RecipientGroup | None = None
@@ -42,7 +45,7 @@ class Job:
     def label(self) -> str:
         names = (self.document.get(key) for key in ("title", "id", "url"))
         name = next((name for name in names if isinstance(name, str) and name.strip()), self.place)
-        return one_line(_without_secrets(name[:1000]), 120)
+        return one_line(without_secrets(name[:1000]), 120)
 
     def note(self, note: str) -> None:
         note = one_line(note, 500) if len(self.notes) < _MAX_NOTES else "and more"
@@ -76,6 +79,16 @@ class Job:
             self.note("the user name and password in its address became a basic login")
         self.document["url"] = normalise(typed)
 
+    def put_switch(self, name: str, typed: str, *, pauses: bool) -> None:
+        """Reads a yes or no that says whether the job runs. A yes `pauses` it, or else a no does."""
+        if not typed.strip():
+            return
+        answer, is_paused = yes_or_no(typed), names_a_pause(typed)
+        if answer is None and is_paused is None:
+            self.note(f"it is paused, since {one_line(typed, 30)!r} under {one_line(name, 30)!r} is neither yes nor no")
+        if is_paused is not False and answer in (None, pauses):
+            self.document["paused"] = True
+
     def put_headers(self, *layers: Mapping[str, object]) -> None:
         """Merges headers, a later layer winning. Only text is taken, since `{secret: NAME}` would read a secret."""
         merged = {name.strip().lower(): (name, value) for layer in layers for name, value in layer.items()}
@@ -107,10 +120,6 @@ class Job:
                 self.note("its body was left out, since a GET request has none")
             return
         self.document |= {"method": method, "body": body or None}
-        if any(map(is_secret, re.findall(r"""([\w.-]{1,60})["']?\s{0,9}[=:]""", body[:16_000]))):
-            self.note(
-                "its body seems to hold a secret, and a body is stored and exported as it is; consider a form login"
-            )
 
     def put_diff(self, *, additions: bool, removals: bool, ignore_versions: int) -> None:
         """Sets the diff module, since `auto` would not tell that an item has left a list."""
@@ -157,7 +166,7 @@ def check_job_count(jobs: int) -> None:
         raise InputError(f"it holds over {MAX_JOBS:,} jobs, which is the limit; split it")
 
 
-def _without_secrets(name: str) -> str:
+def without_secrets(name: str) -> str:
     """Takes passwords and keys out of a label, since a title is often the address itself."""
     name = re.sub(r"(?:^|(?<=://))[^\s/:@]*:(?!//|\d+/)\S*@|(?<=://)[^\s/]*@", "", name)
     return re.sub(r"([?&#;][^=&\s]+=)[^&\s]+", lambda pair: f"{pair[1]}…" if is_secret(pair[1]) else pair[0], name)

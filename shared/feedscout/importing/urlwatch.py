@@ -12,6 +12,7 @@ from feedscout.importing.fields import flag, is_set, listed, mapping, text, text
 from feedscout.importing.job import Job, ParsedFile, check_job_count, job_from
 from feedscout.importing.syntax import TaggedValue, Unquoted
 from feedscout.importing.urlwatch_filters import filters_in, put_filters
+from feedscout.model.records import fingerprint
 
 _WEBCHANGES_KEYS = {"filters", "diff_filters", "use_browser", "additions_only", "deletions_only", "differ", "note"}
 _WEBCHANGES_FILTERS = {"keep_lines_containing", "delete_lines_containing", "between", "execute", "remove_repeated"}
@@ -69,13 +70,13 @@ def _fill(entry: object, is_webchanges: bool, job: Job) -> None:
     if uses_browser := urlwatch_browser.uses_browser(given):
         urlwatch_browser.put_render(job, given)
     job.tag(tag for each in texts(given.get("tags")) for tag in each.split(","))
-    if not flag(given.get("enabled"), default=True):
-        job.document["paused"] = True
+    job.put_switch("enabled", text(given.get("enabled")), pauses=False)
     _put_request(job, given)
     filters = filters_in(given.get("filters") or given.get("filter"))
-    job.written = repr(filters)
+    diff_filters = filters_in(given.get("diff_filters") or given.get("diff_filter"))
+    job.written = fingerprint(repr([(name, sorted(options.items())) for name, options in (*filters, *diff_filters)]))
     put_filters(job, filters, is_webchanges=is_webchanges)
-    _put_module(job, given)
+    _put_module(job, given, diff_filters)
     _note_unsupported(job, given, _CARRIED | urlwatch_browser.KEYS if uses_browser else _CARRIED)
 
 
@@ -121,13 +122,14 @@ def _put_request(job: Job, given: dict[str, Any]) -> None:
     job.put_method(text(given.get("method")) or ("GET" if data is None else "POST"), body)
 
 
-def _put_module(job: Job, given: dict[str, Any]) -> None:
+def _put_module(job: Job, given: dict[str, Any], diff_filters: list[tuple[str, dict[str, Any]]]) -> None:
     sides = {side for side, key in (("+", "additions_only"), ("-", "deletions_only")) if flag(given.get(key))}
-    for name, options in filters_in(given.get("diff_filters") or given.get("diff_filter")):
+    for name, options in diff_filters:
         side = _ONE_SIDE.fullmatch(text(options.get("re", options.get(""))))
         if side and (name == "grep" or (name == "keep_lines_containing" and "re" in options)):
             sides.add(side[1] or side[2] or side[3])
         else:
+            job.is_partial = True
             job.note("a diff filter was left out, so the watch may tell more: only additions or removals can be chosen")
     older_versions = whole_number(given.get("compared_versions")) - 1
     job.put_diff(additions="+" in sides, removals="-" in sides, ignore_versions=older_versions)

@@ -36,7 +36,6 @@ class ChannelPlan:
     def __init__(self, channels: Channels, groups: list[RecipientGroup], needs_confirming: bool) -> None:
         self._channels, self._groups, self._needs_confirming = channels, groups, needs_confirming
         self._all, self._by_address = channels.all(), channels.by_address() if groups else {}
-        self._shared = next((group for group in groups if group.is_for_all), None)
         self._addresses: dict[object, _Address] = {}
         self._addresses_of: dict[Recipient, list[_Address]] = {}
         self.new: dict[str, ChannelDraft] = {}
@@ -88,13 +87,16 @@ class ChannelPlan:
         stem, taken = "-".join(service.lower().split()), {channel.name.casefold() for channel in self._all}
         return next(name for n in count(1) if (name := stem if n == 1 else f"{stem}-{n}") not in taken)
 
-    def routed(self, job: Job, watch: UserURL) -> UserURL:
-        """The watch with the `notify` by which just those hear it who heard the job. The job gains the notes."""
+    def routed(self, job: Job, watch: UserURL, groups: list[RecipientGroup]) -> UserURL:
+        """The watch with the `notify` by which just those hear it who heard the job. The job gains the notes.
+
+        `groups` are those of the job's own file.
+        """
         if lacking := without_a_channel(watch.named_channels, self._all):
             job.note(f"its `notify` names channels that you lack, and that hear it once added: {_some(lacking)}")
-        if watch.notify is not True or not self._groups:
+        if watch.notify is not True or not groups:
             return watch
-        group = job.recipients or self._shared
+        group = job.recipients or next((group for group in groups if group.is_for_all), None)
         recipients = group.recipients if group else ()
         channels = [address.channel for each in recipients for address in self._addresses_of.get(each, ())]
         wanted = list(dict.fromkeys(channel.name for channel in channels if channel))

@@ -1,164 +1,188 @@
-"""Imports watches and channels from a file into an account, and exports the watches."""
+"""Imports watches and channels from files into an account, and exports the watches."""
 
-import json
-from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from typing import Literal
+from dataclasses import replace
+from typing import NamedTuple
 
-from feedscout.document import default_id
+from feedscout.document import parse_watch
 from feedscout.errors import InputError
 from feedscout.importing.export import opml_of, yaml_of
 from feedscout.importing.formats import read_jobs
-from feedscout.importing.job import Job
-from feedscout.model.headers import plain_headers
-from feedscout.model.records import fingerprint
-from feedscout.model.watch import WATCH_KEYS, UserURL
-from feedscout.service.account import Account, FeedChoice
+from feedscout.importing.job import Job, ParsedFile, check_job_count, without_secrets
+from feedscout.model.watch import WATCH_KEYS, UserURL, secrets_named_in
+from feedscout.service.account import Account, FeedChoice, Progress
 from feedscout.service.channel_import import ChannelPlan
+from feedscout.service.import_matching import SETTINGS, Wanted, give_ids, settings_key
+from feedscout.service.import_reports import ImportedJob, ImportReport, Outcome
 from feedscout.text.strings import counted, one_line
 
 
-@dataclass(frozen=True)
-class ImportedJob:
-    label: str
-    """The job's name or address, safe to print."""
-    id: str | None
-    outcome: Literal["added", "exists", "refused"]
-    notes: tuple[str, ...]
-    """What could not be carried over, or why the job was refused."""
+class ImportFile(NamedTuple):
+    name: str
+    data: bytes
+    format_name: str | None = None
 
+    def read(self) -> ParsedFile:
+        try:
+            return read_jobs(*self)
+        except InputError as error:
+            raise InputError(f"{self.label}: {error}") from None
 
-@dataclass(frozen=True)
-class ImportReport:
-    kind: str
-    """The format, in words."""
-    jobs: tuple[ImportedJob, ...]
-    notes: tuple[str, ...]
-    """About the file as a whole."""
-    channels: list[str] = field(default_factory=list)
-    """What became of the file's notification settings, as lines of plain text. They hold no address."""
-    new_channels: tuple[str, ...] = ()
-    known_channels: tuple[str, ...] = ()
-    """The names of the channels that were added, and of those that had one of the file's addresses already."""
+    @property
+    def label(self) -> str:
+        return one_line(self.name, 200)
 
 
 def import_watches(
-    account: Account,
-    name: str,
-    data: bytes,
-    *,
-    dry_run: bool = False,
-    trusted: bool = False,
-    room: int | None = None,
-    format_name: str | None = None,
-    needs_confirming: bool = True,
+    account: Account, name: str, data: bytes, *, dry_run: bool = False, trusted: bool = False, room: int | None = None
 ) -> ImportReport:
-    """Adds the file's watches and channels, and sends nothing.
-
-    Raises InputError, saving nothing, if it is unreadable or over `room` watches would be added. With
-    `needs_confirming`, a mail address hears nothing until its reader has agreed.
-    """
-    try:
-        reading = read_jobs(name, data, format_name)
-    except InputError as error:
-        raise InputError(f"{one_line(name, 200)}: {error}") from None
-    channels = ChannelPlan(account.channels, reading.recipients, needs_confirming)
-    plan = _ImportPlan(account, channels, trusted)
-    jobs = tuple(map(plan.take, reading.jobs))
-    if room is not None and len(plan.new) > room:
-        wanted = counted(len(plan.new), "watch", "watches")
-        raise InputError(f"this would add {wanted}, and there is room for {room:,}; nothing was saved")
+    """Adds the file's watches and channels, and sends nothing. Raises InputError as `ImportPlan` does."""
+    plan = ImportPlan(account, [ImportFile(name, data)], trusted=trusted, room=room)
     if not dry_run:
-        for draft in channels.new.values():
-            account.channels.add(draft)
-        if plan.new:
-            account.save(list(plan.new.values()))
-    lines = channels.lines(list(plan.stored.values()), list(plan.new.values()))
-    return ImportReport(reading.kind, jobs, tuple(reading.notes), lines, tuple(channels.new), tuple(channels.known))
+        plan.save()
+    return plan.report(dry_run=dry_run)
 
 
-class _ImportPlan:
-    """Decides what becomes of each job. It only ever adds."""
+class ImportPlan:
+    """Decides what becomes of each job of some files. It only ever adds."""
 
-    def __init__(self, account: Account, channels: ChannelPlan, trusted: bool) -> None:
-        self._account, self._channels, self._trusted = account, channels, trusted
-        self._ids = set(account.ids())
-        self.stored = {watch.id: watch for watch in account.watches()}
-        self._by_content = {_content_key(watch): watch.id for watch in reversed(self.stored.values())}
-        self._earlier: dict[str, dict[tuple[object, ...], tuple[str, Job]]] = defaultdict(dict)
-        self.new: dict[str, UserURL] = {}
+    def __init__(
+        self,
+        account: Account,
+        files: Sequence[ImportFile],
+        *,
+        trusted: bool = False,
+        room: int | None = None,
+        needs_confirming: bool = True,
+        on_progress: Progress | None = None,
+    ) -> None:
+        """Raises InputError if a file is unreadable, or over `room` watches would be added.
 
-    def take(self, job: Job) -> ImportedJob:
+        With `needs_confirming`, a mail address hears nothing until its reader has agreed.
+        """
+        self._account, self._trusted = account, trusted
+        self._readings = readings = [file.read() for file in files]
+        for file, reading in zip(files, readings, strict=True) if len(files) > 1 else ():
+            for job in reading.jobs:
+                job.place = f"{file.label}, {job.place}"
+        jobs = [(job, reading) for reading in readings for job in reading.jobs]
+        check_job_count(len(jobs))
+        groups = [group for reading in readings for group in reading.recipients]
+        self._channels = ChannelPlan(account.channels, groups, needs_confirming)
+        self._stored = {watch.id: watch for watch in account.watches()}
+        self._wanted: dict[tuple[str, ...], Wanted] = {}
+        self._names: set[str] = set()
+        self._rows: list[Callable[[], ImportedJob]] = []
+        for job, reading in jobs:
+            self._rows.append(self._take(job, reading))
+            if on_progress:
+                on_progress(len(self._rows), len(jobs))
+        give_ids(list(self._wanted.values()), self._stored, set(account.ids()))
+        self.new = [replace(each.watch, id=each.id) for each in self._wanted.values() if each.is_new]
+        if room is not None and len(self.new) > room:
+            wanted = counted(len(self.new), "watch", "watches")
+            raise InputError(f"this would add {wanted}, and there is room for {room:,}; nothing was saved")
+
+    @property
+    def adds_anything(self) -> bool:
+        return bool(self.new or self._channels.new)
+
+    def save(self, on_progress: Progress | None = None) -> None:
+        for draft in self._channels.new.values():
+            self._account.channels.add(draft)
+        if self.new:
+            self._account.save(self.new, on_progress)
+
+    def report(self, *, dry_run: bool) -> ImportReport:
+        return ImportReport(
+            kind=" and ".join(_each_once(reading.kind for reading in self._readings)),
+            dry_run=dry_run,
+            jobs=tuple(row() for row in self._rows),
+            notes=_each_once(note for reading in self._readings for note in reading.notes),
+            channels=self._channels.lines(list(self._stored.values()), self.new),
+            new_channels=tuple(self._channels.new),
+            known_channels=tuple(self._channels.known),
+        )
+
+    def _take(self, job: Job, reading: ParsedFile) -> Callable[[], ImportedJob]:
+        """Gives what makes the job's row of the report, once all jobs have their ids."""
         try:
-            if job.refusal:
-                raise InputError(job.refusal)
-            watch = self._account.parse(job.document, trusted=self._trusted, may_lack_channels=True)
-            return self._with_id(job, self._channels.routed(job, watch))
+            watch, missing = self._parse(job)
+            watch = self._channels.routed(job, watch, reading.recipients)
+            wanted = Wanted(job, watch, self._account.secrets.with_references(watch, {}))
+            first = self._wanted.get(identity := (wanted.stem, job.written, settings_key(watch, SETTINGS)))
+            if not first and wanted.is_named and watch.id in self._names:
+                raise InputError(f"an earlier watch has the id {watch.id!r} too; give each its own `id`")
         except InputError as error:
             place = "" if job.label == job.place else f"{job.place}: "
-            return ImportedJob(job.label, None, "refused", (one_line(f"{place}{error}", 500),))
+            refused = ImportedJob(job.label, None, "refused", (one_line(f"{place}{error}", 500),))
+            return lambda: refused
+        if first:
+            _add_tags(first, wanted)
+            notes = (f"it gives the same watch as {first.job.place}", *job.notes)
+            return lambda: replace(_row(wanted, "exists"), id=first.id, notes=notes)
+        self._wanted[identity] = wanted
+        self._names |= {watch.id} if wanted.is_named else set()
+        return lambda: _added(wanted, missing) if wanted.is_new else self._existing(wanted)
 
-    def _with_id(self, job: Job, watch: UserURL) -> ImportedJob:
-        is_named = bool(job.document.get("id"))
-        stem = watch.id if job.is_native else _id_for(watch, job.key)
-        siblings = self._earlier[stem]
-        identity = (_content_key(watch), job.written, watch.triggers, watch.timezone, watch.paused, repr(watch.notify))
-        if identity in siblings:
-            return self._merge_repeat(job, *siblings[identity])
-        watch = replace(watch, id=f"{stem}-{len(siblings) + 1}" if siblings and not is_named else stem)
-        if watch.id in self.new or (siblings and is_named):
-            raise InputError(f"an earlier watch has the id {watch.id!r} too; give each its own `id`")
-        found = self._existing_id(watch, by_content=not (is_named or job.key or siblings))
-        siblings[identity] = (found or watch.id, job)
-        if found is None:
-            self.new[watch.id] = watch
-            return ImportedJob(job.label, watch.id, "added", tuple(job.notes))
-        stored = self.stored.get(found)
-        is_same = stored is not None and _has_settings_of(stored, self._account.secrets.with_references(watch, {}))
-        notes = [] if is_same else ["the watch has other settings, which stay"]
-        if stored and watch.notify not in (True, stored.notify):
-            names = ", ".join(watch.named_channels) or "false"
+    def _parse(self, job: Job) -> tuple[UserURL, list[str]]:
+        """The job's watch, and the secrets that it lacks. If it lacks any, it is paused."""
+        if job.refusal:
+            raise InputError(job.refusal)
+        named = secrets_named_in(job.document)
+        missing = self._account.secrets.missing(parse_watch(job.document, self._account.owner)) if named else []
+        # The file may be a stranger's, and this is the one way for it to reach into the vault.
+        for name in sorted(named - {*missing}):
+            job.note(f"it uses your secret {one_line(name, 64)}")
+        document = job.document | ({"paused": True} if missing else {})
+        return self._account.parse(document, trusted=self._trusted, may_lack_channels=True), missing
+
+    def _existing(self, wanted: Wanted) -> ImportedJob:
+        row = _row(wanted, "exists")
+        if not (stored := self._stored.get(wanted.id)):
+            return replace(row, notes=("the watch that has its id is invalid, and stays",))
+        differences = _differences(stored, wanted.as_stored)
+        notes = ["the watch has other settings, which stay"] if differences else []
+        if wanted.watch.notify not in (True, stored.notify):
+            names = ", ".join(wanted.watch.named_channels) or "false"
             notes.append(f"to send it where the file does, set its `notify` to {names}")
-        return ImportedJob(job.label, found, "exists", tuple(notes))
-
-    def _existing_id(self, watch: UserURL, *, by_content: bool) -> str | None:
-        if watch.id in self._ids:
-            return watch.id
-        if by_content and self._by_content:
-            return self._by_content.get(_content_key(self._account.secrets.with_references(watch, {})))
-        return None
-
-    def _merge_repeat(self, job: Job, watch_id: str, first: Job) -> ImportedJob:
-        """Adds a repeated job's tags to the first, since a feed that stands in two folders is one watch."""
-        if watch := self.new.get(watch_id):
-            both = Job(job.place, {"tags": watch.tags})
-            both.tag(self._account.parse(job.document, may_lack_channels=True).tags)
-            self.new[watch_id] = replace(watch, tags=tuple(both.document["tags"]))
-            job.notes += both.notes
-        return ImportedJob(job.label, watch_id, "exists", (f"it gives the same watch as {first.place}", *job.notes))
+        missing = tuple(self._account.secrets.missing(stored)) if stored.paused else ()
+        return replace(row, notes=tuple(notes), paused=stored.paused, missing_secrets=missing, differences=differences)
 
 
-def _id_for(watch: UserURL, key: str) -> str:
-    """An id that is the same on each import, so that a watch is known again however it has been edited since.
-
-    It is never the id that `add` gives, which another watch of the address may have. No secret goes into it.
-    """
-    what = [key] if key else [watch.url, watch.method, plain_headers(watch.headers), watch.filters, watch.module]
-    body = [] if key or watch.body is None else [fingerprint(watch.body)[:2]]  # too little to guess a password by
-    return f"{default_id(watch.url).rpartition('-')[0]}-{fingerprint(what, body)[:8]}".lstrip("-")
-
-
-def _content_key(watch: UserURL) -> str:
-    """A key for what a watch asks for, and what it makes of the reply. Its name and its times do not count."""
-    values = [getattr(watch, key.name) for key in WATCH_KEYS.values() if key.affects != "neither"]
-    return json.dumps(values, sort_keys=True)
+def _added(wanted: Wanted, missing: list[str]) -> ImportedJob:
+    notes = list(wanted.job.notes)
+    if wanted.taken_id:
+        notes.insert(0, f"your watch {wanted.taken_id!r} is of another address and stays, so this one is {wanted.id!r}")
+    if missing:
+        notes.insert(0, f"it is paused until you give a value for the secret {', '.join(missing)}")
+    row = _row(wanted, "added")
+    return replace(row, notes=tuple(notes), paused=wanted.watch.paused, missing_secrets=tuple(missing))
 
 
-def _has_settings_of(stored: UserURL, given: UserURL) -> bool:
-    """Whether `stored` has the settings of `given`. It may have more tags, from a repeat further down the file."""
-    alike = replace(given, id=stored.id, tags=stored.tags, trusted=stored.trusted)
-    return alike == stored and {*given.tags} <= {*stored.tags}
+def _row(wanted: Wanted, outcome: Outcome) -> ImportedJob:
+    address = one_line(without_secrets(wanted.watch.shown_url[:1000]), 200)
+    has_a_name = wanted.watch.title not in (None, wanted.watch.url) or wanted.is_named
+    return ImportedJob(wanted.job.label if has_a_name else address, wanted.id, outcome, (), address)
+
+
+def _add_tags(first: Wanted, repeat: Wanted) -> None:
+    """Adds a repeated job's tags to the first, since a feed that stands in two folders is one watch."""
+    both = Job(repeat.job.place, {"tags": first.watch.tags})
+    both.tag(repeat.watch.tags)
+    first.watch = replace(first.watch, tags=tuple(both.document["tags"]))
+    repeat.job.notes += both.notes
+
+
+def _differences(stored: UserURL, given: UserURL) -> tuple[str, ...]:
+    """More tags are no difference, since they may come from a repeat further down the file."""
+    alike = replace(given, id=stored.id, tags=stored.tags if {*given.tags} <= {*stored.tags} else given.tags)
+    return tuple(key for key in WATCH_KEYS if getattr(alike, key) != getattr(stored, key))
+
+
+def _each_once(texts: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(texts))
 
 
 def export_yaml(account: Account) -> bytes:

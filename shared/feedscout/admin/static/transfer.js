@@ -1,0 +1,20 @@
+// Brings a dry run's report into sight, and takes it away once it is no longer about what the form holds.
+
+const form = document.getElementById("import");
+const report = document.getElementById("report");
+const drop = form.querySelector(".drop");
+
+form.addEventListener("swapped", () => report.firstElementChild?.scrollIntoView({ block: "start" }));
+for (const name of ["input", "reset"]) form.addEventListener(name, () => report.replaceChildren());
+
+drop.addEventListener("dragover", (event) => {
+  event.preventDefault();
+  drop.classList.add("over");
+});
+drop.addEventListener("dragleave", () => drop.classList.remove("over"));
+drop.addEventListener("drop", (event) => {
+  event.preventDefault();
+  drop.classList.remove("over");
+  if (event.dataTransfer.files.length) form.elements.file.files = event.dataTransfer.files;
+  report.replaceChildren();
+});
