@@ -207,6 +207,9 @@ def test_a_time_in_a_stored_error_is_in_the_users_zone_and_one_in_a_pages_text_i
         local.check_now()
     state = local.backend.store.state(local.account().ref("w"))
     state.update(lambda old: replace(old, error_count=3, last_error="it rests until 2027-01-01 11:30:00 UTC"))
-    Access(local.backend).set_zone("default", "Asia/Tokyo")
-    text = Person(local).open("/watches/w").text
-    assert ("until 2027-01-01 20:30:00 JST" in text, "11:30:00" in text, "05:06:07 UTC" in text) == (True, False, True)
+    person = Person(local)
+    person.post("/account/time-zone", timezone="Asia/Tokyo")
+    for path in ("/", "/watches", "/watches/w"):
+        text = person.open(path).text
+        assert ("until 2027-01-01 20:30:00 JST" in text, "11:30:00" in text) == (True, False), path
+    assert "05:06:07 UTC" in text

@@ -65,38 +65,74 @@ def test_every_form_needs_its_csrf_value_and_our_own_site(local):
     assert local.show()["id"] == "w"
 
 
-def test_no_route_shows_or_changes_anything_of_another_user(world, site):
+def furnished(world, site):
+    """Gives ann one of everything. Returns the names that routes take, and texts that only she may see."""
     site.page("<p>marker-text 1")
-    world.account("ann").set_secret("marker-secret", PASSWORD)
-    headers = {"X-Api-Key": {"secret": "marker-secret"}}
-    world.save("theirs", owner="ann", title="marker-title", tags=["marker-tag"], headers=headers)
+    world.account("ann").set_secret("her-secret", PASSWORD)
+    headers = {"X-Api-Key": {"secret": "her-secret"}}
+    world.save("theirs", owner="ann", title="marker-title", tags=["her-tag", "marker-tag"], headers=headers)
     world.check_now("theirs", "ann")
     site.page("<p>marker-text 2")
     world.check_now("theirs", "ann")
-    versions = Program(world, "ann")("GET", "/api/watches/theirs/history")["versions"]
-    shown = dict(Person(world, "ann").post("/new", url=f"{site.url}/page").fields("#editor"))["shown"]
-    tokens = [world.show("theirs", "ann")["feed_url"].split("/")[-2], "marker-text", "marker-title", PASSWORD]
+    world.add_channel(f"{site.url}/hook", "her-channel", "ann", tags="marker-channel")
+    ann = Person(world, "ann")
+    ann.post("/account/tokens", label="marker-token")
+
+    def report(action):
+        form = urlencode({"csrf": ann.csrf, "text": f"{site.url}/marker-{action}", "action": action}).encode()
+        return ann.send("POST", "/transfer", form, sec_fetch_mode="navigate").headers["Location"].rpartition("/")[2]
+
+    names = {
+        "previews": dict(ann.post("/new", url=f"{site.url}/page").fields("#editor"))["shown"],
+        "reports": report("import"),
+        "dry-runs": report("dry-run"),
+        "channels": "her-channel",
+        "secrets": "her-secret",
+    }
+    kinds = ("text", "title", "tag", "channel", "token", "import", "dry-run")
+    return names, [world.show("theirs", "ann")["feed_url"].split("/")[-2], *(f"marker-{kind}" for kind in kinds)]
+
+
+def path_to_hers(route, names, watch="theirs"):
+    name = names[re.search(r"([\w-]+)/<name>", route.path)[1]] if "<name>" in route.path else ""
+    return path_of(route, id=watch, name=name)
+
+
+def test_no_route_shows_or_changes_anything_of_another_user(world, site, other_site):
+    names, markers = furnished(world, site)
+    callers = {"token": Program(world, "ann"), "session": Person(world, "ann")}
+    readable = (route for route in CLOSED if route.method == "GET")
+    hers = b"".join(callers[route.auth].send("GET", path_to_hers(route, names)).body for route in readable)
+    assert [marker for marker in markers if marker.encode() not in hers] == []
 
     def anns():
-        return world.backend.table.query("user#ann"), world.backend.secret_store.secret("ann", "marker-secret")
+        table, store = world.backend.table, world.backend.secret_store
+        rows = [table.query(name) for name in sorted({key.pk for key in table.keys() if key.pk.endswith("#ann")})]
+        return rows, store.secret("ann", "her-secret"), Access(world.backend).grants("ann")
 
     before, program, person = anns(), Program(world, "bob"), Person(world, "bob")
-    query = urlencode({"from": versions[1]["number"], "to": versions[0]["number"], "tag": "marker-tag", "owner": "ann"})
+    document = {"url": other_site.page("<p>His"), "headers": {"X-Api-Key": {"secret": "her-secret"}}}
+    named = {"id": "theirs", "watch": "theirs", "tag": "her-tag", "tagged": "her-tag", "owner": "ann", "user": "ann"}
+    query = urlencode(named | {"from": 1, "to": 2, "all": "matches"})
+    form = named | {"csrf": person.csrf, "shown": names["previews"], "pick": "3", "name": "her-secret", "resume": "on"}
     actions = ("ask", "deleted", "paused", "checked", "tagged", "rotated", "check", "keep", "save")
+
+    def answers_to(route, path):
+        world.wait(seconds=1)
+        if route.auth == "token":
+            yield program.send(route.method, f"{path}?{query}", json.dumps(document).encode())
+        for action in () if route.auth == "token" else actions if route.method == "POST" else [""]:
+            answer = person.send(route.method, f"{path}?{query}", urlencode(form | {"action": action}).encode())
+            yield person.send("GET", answer.headers["Location"]) if answer.status == 303 else answer
+
     for route in CLOSED:
-        for name in ("theirs", "..%2Fann%2Ftheirs"):
-            path = path_of(route, id=name, name=shown if "preview" in route.path else "marker-secret")
-            if route.auth == "token":
-                body = {"url": f"{site.url}/page", "headers": headers}
-                answers = [program.send(route.method, f"{path}?{query}", json.dumps(body).encode())]
-            elif route.method == "GET":
-                answers = [person.send("GET", f"{path}?{query}")]
-            else:
-                form = {"id": name, "shown": shown, "pick": "3", "tag": "marker-tag", "name": "x"}
-                answers = [person.post(path, action=action, **form) for action in actions]
-            for answer in answers:
-                assert answer.status == 404 if "<id>" in route.path or "previews" in route.path else answer.status < 500
-                assert [token for token in tokens if token.encode() in answer.body] == [], route
+        if not world.account("bob").ids():  # so that no page is only its empty state
+            world.account("bob").save([world.account("bob").parse({"url": other_site.url})])
+        for path in {path_to_hers(route, names, watch) for watch in ("theirs", "..%2Fann%2Ftheirs")}:
+            for answer in answers_to(route, path):
+                is_hers = "<id>" in route.path or ("<name>" in route.path and route.method == "GET")
+                assert answer.status == 404 if is_hers else answer.status < 500, (route.method, path)
+                assert [text for text in (*markers, PASSWORD) if text.encode() in answer.body] == [], path
     assert anns() == before
     assert program("GET", "/api/secrets") == {"secrets": []}
 
@@ -223,6 +259,10 @@ def test_removing_a_user_leaves_nothing_for_a_later_one(cli, local, site, tmp_pa
     program("POST", "/api/watches/preview", {"url": f"{site.url}/page"})
     program("POST", "/api/watches/w/check")
     Person(local, "ann").post("/channels", name="hook", url=f"{site.url}/hook")
+    person = Person(local, "ann")
+    person.post("/account/tokens", label="Backup")
+    person.post("/transfer", text=f"{site.url}/other", action="import")
+    person.post("/read", all="0123456789ab:1")
     assert "--with-watches" in cli("user", "remove", "ann", status=2)
     cli("user", "remove", "ann", "--with-watches")
     assert (local.rows(), local.objects(), local.backend.vault.keys("users/")) == ([], [], [])

@@ -1,5 +1,6 @@
 """The account, sign-in and error pages and the header, in Chromium."""
 
+import re
 import shutil
 import socket
 from contextlib import closing
@@ -57,8 +58,9 @@ def test_a_user_makes_a_token_that_reaches_their_feed_and_ends_a_session(page, c
 
     page.get_by_role("button", name="End the session of Safari on iPhone").click()
     expect(page.locator("#sessions li")).to_have_count(1)
+    page.get_by_role("button", name="Revoke Backup").dispatch_event("click", {"detail": 2})
     page.get_by_role("button", name="Revoke Ferry script").click()
-    expect(page.locator("#tokens li")).to_have_count(1)
+    expect(page.locator("#tokens li")).to_have_text([re.compile("Backup")])
     assert http.get(f"{page.base}/api/watches", **api).status_code == 401
     assert http.get(f"{page.base}/account", allow_redirects=False).status_code == 303
 

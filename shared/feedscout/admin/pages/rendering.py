@@ -17,6 +17,7 @@ from markupsafe import Markup
 from werkzeug import Response
 
 from feedscout.admin.routing import Fields, Request, Routes, as_html
+from feedscout.diff.entry import without_signs
 from feedscout.errors import MissingError
 from feedscout.text.local_time import local_moment, with_local_times
 from feedscout.text.strings import byte_size, counted, one_line, printable
@@ -98,7 +99,7 @@ def _sanitised(own_files: str, html: str) -> Markup:
         return value if name != "src" or value.startswith((own_files, "data:image/")) else None
 
     schemes = {"http", "https", "mailto"}
-    return Markup(nh3.clean(html, attribute_filter=kept, url_schemes=schemes, url_relative="deny"))
+    return Markup(nh3.clean(without_signs(html), attribute_filter=kept, url_schemes=schemes, url_relative="deny"))
 
 
 @routes.on("GET", "/static/<name>")

@@ -21,6 +21,11 @@ if (zone && zoneField && zoneField.value !== zone) {
   });
 }
 
+// If the next page comes between the halves of a double click, the second would land on another row's button.
+for (const button of document.querySelectorAll("[data-first-click]")) {
+  button.addEventListener("click", (event) => event.detail > 1 && event.preventDefault());
+}
+
 for (const button of document.querySelectorAll("[data-back]")) {
   button.hidden = history.length < 2;
   button.addEventListener("click", () => history.back());
