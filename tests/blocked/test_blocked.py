@@ -293,7 +293,9 @@ def test_a_redirect_to_a_sign_in_page_fails_on_the_first_check_too(case):
 
 @cases(SIGN_INS)
 def test_a_sign_in_page_can_be_watched_for_its_own_notices(case):
-    assert len(reviewed(case, case.replace("<form", "<p>Closed on Sunday for an upgrade.</p><form")).verdict.news) == 1
+    url = "https://harbour.example/login"
+    pages = (page(each, url) for each in (case, case.replace("<form", "<p>Closed on Sunday for an upgrade.</p><form")))
+    assert len(reviewed(*pages, url=url).verdict.news) == 1
 
 
 def test_a_short_page_with_a_sign_in_box_can_be_rewritten():

@@ -9,8 +9,8 @@ from feedscout import URLData
 from feedscout.document import parse_watch
 from feedscout.errors import InputError
 from feedscout.logins.base import ScriptedFormError
-from feedscout.logins.detect import is_sign_in_url
 from feedscout.logins.form import FormLogin, Totp
+from feedscout.text.sign_in_words import is_sign_in_url
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)
 ORIGIN = "https://example.org"

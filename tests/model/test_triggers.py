@@ -175,7 +175,6 @@ def test_triggers_that_mean_the_same_share_a_schedule():
         ("every 367d", "366 days"),
         ("every 30s", "whole minutes"),
         ("every 1.5h", "whole minutes"),
-        ("every 1 month", "whole minutes"),
     ],
 )
 def test_a_trigger_that_cannot_run_everywhere_is_refused_on_save(trigger, reason):

@@ -1,6 +1,6 @@
 """Detects bot checks, error pages, sign-in pages and empty JavaScript shells that come with a good status.
 
-To refuse a real page would hide a change, so only a short page with clear signs of being one of those is refused.
+To refuse a real page would hide a change, so only one with clear signs and little text of its own is refused.
 """
 
 import re
@@ -19,6 +19,7 @@ from feedscout.blocked.phrases import (
     speaks_of_signing_in,
     speaks_of_state,
 )
+from feedscout.blocked.sign_in_page import is_for_signing_in, is_sign_in_page, shows_sign_in_page, was_sent_to_sign_in
 from feedscout.blocked.summary import (
     A_FEW_WORDS,
     A_PARAGRAPH,
@@ -78,13 +79,29 @@ def screen(page: URLData, content: Content, earlier: URLData | None, asked: str,
     `content` is the page unfiltered, `earlier` the last good page, `asked` the address before any redirect, and
     `sought` the words that the watch looks for.
     """
-    if (summary := _summary_if_short(content)) is None:
-        return False
-    short = ShortPage(page, summary, earlier, asked, sought)
+    summary = _summary_if_short(content)
+    short = ShortPage(page, summary, earlier, asked, sought) if summary else None
     for test in (_runs_a_check, _is_a_bare_captcha, _is_parked, _asks_to_sign_in, _has_an_error_headline):
-        if (refusal := test(short)) and not short.keeps_its_content:
+        if short and (refusal := test(short)) and not short.keeps_its_content:
             raise refusal
-    return _is_shell(summary)
+    if not (summary and _awaits_its_content(summary)) and _stands_in_for_the_page(page, content, earlier, asked):
+        raise BlockedError(Cause.SIGN_IN)
+    return summary is not None and _is_shell(summary)
+
+
+def _stands_in_for_the_page(page: URLData, content: Content, earlier: URLData | None, asked: str) -> bool:
+    """A sign-in page that was not asked for, however much stands around its form. A watch that has had one goes on."""
+    was_sent = was_sent_to_sign_in(asked, page.url)
+    if is_for_signing_in(asked) or not is_sign_in_page(content, was_sent=was_sent):
+        return False
+    return earlier is None or not (shows_sign_in_page(earlier) or (was_sent and earlier.url == page.url))
+
+
+def _awaits_its_content(summary: Summary) -> bool:
+    """Its sign-in box may be all that it shows only because scripts have yet to draw the rest."""
+    if summary.root is None or not _runs_scripts(summary):
+        return False
+    return _has_empty_mount(summary.root) or any(map(says_loading, summary.own))
 
 
 def shows_nothing(page: Page) -> bool:
@@ -160,7 +177,7 @@ def _is_parked(short: ShortPage) -> BlockedError | None:
 
 
 def _asks_to_sign_in(short: ShortPage) -> BlockedError | None:
-    """Someone may watch a sign-in page for its notices, and many a real page has a sign-in box beside its content."""
+    """After a redirect, or where the last page had no form, less will do than `is_sign_in_page` asks for."""
     was_sent = _was_sent_to_sign_in(short)
     if _has_gained_a_form(short):
         return BlockedError(Cause.SIGN_IN)

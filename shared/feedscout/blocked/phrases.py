@@ -9,7 +9,7 @@ from enum import Enum
 from functools import cache
 from typing import NamedTuple
 
-from feedscout.errors import CheckError
+from feedscout.errors import CheckError, LoginError
 from feedscout.text.placeholders import normalised
 from feedscout.text.strings import one_line
 
@@ -43,6 +43,11 @@ class BlockedError(CheckError):
     def __init__(self, cause: Cause, evidence: str | None = None) -> None:
         super().__init__(cause.told(evidence))
         self.cause = cause
+
+
+def calls_for_a_login(error: str) -> bool:
+    """Whether a failed check's message says that the site wants a login, or did not take the one that it got."""
+    return any(words in error for words in (Cause.SIGN_IN.value[0], str(LoginError("")), "HTTP 401"))
 
 
 _SITE = r"(?:(?:this|the|our) )?(?:web ?site|site|server|page|service|store|shop|system|application|app)"

@@ -14,6 +14,7 @@ from feedscout.text.sign_in_words import (
     LIKELY_CODE,
     OTHER_PURPOSE,
     OTHER_WAY,
+    SIGN_IN_LABEL,
     SIGN_IN_WORDS,
     SIGN_OUT_WORDS,
     SURE_CODE,
@@ -23,7 +24,8 @@ from feedscout.text.sign_in_words import (
 _CONTROLS = (files("feedscout.browser") / "controls.js").read_text(encoding="utf-8")
 _TEXTS = ("text", "email", "tel", "number")
 _BUTTONS = ("submit", "image", "button")
-_SIGN_IN, _SIGN_OUT = (re.compile(words, re.IGNORECASE) for words in (SIGN_IN_WORDS, SIGN_OUT_WORDS))
+_SIGN_IN = re.compile(rf"{SIGN_IN_WORDS}|^(?:{SIGN_IN_LABEL})$", re.IGNORECASE)
+_SIGN_OUT = re.compile(SIGN_OUT_WORDS, re.IGNORECASE)
 _ONWARD = re.compile(r"continue|next|submit|verify|confirm|weiter|suivant|siguiente|\b(?:go|ok|enter)\b", re.IGNORECASE)
 _LONGEST_OFFER = 40
 

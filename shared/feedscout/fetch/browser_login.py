@@ -37,7 +37,7 @@ def signing_in(job: RenderJob, auth: HttpAuth, now: datetime) -> RenderJob:
     login = auth.login
     assert isinstance(login, FormLogin), "no other kind signs in"
     sign_in = SignIn(
-        origins=(auth.origin, origin_of(login.url)),
+        origins=(auth.origin, *map(origin_of, login.addresses)),
         username=login.username,
         password=login.password,
         names=login.names,

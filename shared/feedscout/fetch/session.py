@@ -15,11 +15,20 @@ from feedscout.browser.job import Visit
 from feedscout.errors import CheckError, LoginError, NoBrowserError
 from feedscout.fetch.fetcher import LoginContext, Purpose, StatusError
 from feedscout.logins.appearances import Appearance, last_appearance, opened_pages, usual_clues, with_appearance
-from feedscout.logins.base import Browse, LoginModule, LoginRefusedError, ScriptedFormError, StepsLogin, Way
+from feedscout.logins.base import (
+    Browse,
+    DeniedPageError,
+    LoginModule,
+    LoginRefusedError,
+    ScriptedFormError,
+    StepsLogin,
+    Way,
+)
 from feedscout.logins.detect import (
     LoginStatus,
     SignedOutClue,
     is_shell,
+    offers_sign_out,
     signed_out_clues,
     without_scripts,
 )
@@ -28,7 +37,7 @@ from feedscout.model.credentials import FIRST_HOLD, MANUAL_TRIES, MAX_SECRET_BYT
 from feedscout.model.records import to_record
 from feedscout.model.source import Source
 from feedscout.model.urldata import URLData
-from feedscout.text.address import is_same_site
+from feedscout.text.address import is_same_origin, is_same_site
 from feedscout.text.strings import one_line
 
 T = TypeVar("T")
@@ -209,6 +218,10 @@ class LoginSession(Generic[A]):
         is_usual = (not last.is_signed_in or self._is_confirmed) if last else is_first
         if status is LoginStatus.DOUBTFUL and not is_usual:
             raise SignedOutError("the page offers to sign in, as it did not before")
+        # The page led to the form by this very offer, so it is what a visitor sees.
+        is_unproven = login.finds_its_form and not (last or visit or self._is_confirmed or offers_sign_out(page))
+        if status is LoginStatus.DOUBTFUL and is_unproven:
+            raise SignedOutError("the page still offers to sign in; if it does so to members too, give `signed_in`")
         is_guessed = login.keeps_cookies and not login.has_proof and not source.is_file
         clues = signed_out_clues(page, source.url) if is_guessed else frozenset()
         denied = {SignedOutClue.DENIED} if visit and visit.was_denied and login.keeps_cookies else set()
@@ -279,10 +292,15 @@ class LoginSession(Generic[A]):
         way = Way.PLAIN if has_worked and not before.refusals else Way.EITHER
         way = Way.BROWSER if in_browser and source.is_rendered else way
         self.script_values, by_browser = (), False
+        wanted = source.url + (source.render.fragment if source.render else "")
+        wanted = wanted if is_same_origin(self.auth.origin, wanted) else f"{self.auth.origin}/"
+        plainly = partial(self._login.sign_in, partial(_with_denied_pages, browse), wanted, self._now)
+        if self._login.finds_its_form:  # a page leads only a stranger to the form
+            self.auth.restore(())
         self._save(replace(before, refusal="a sign-in did not finish", held_until=self._now() + _WAIT_AFTER_CRASH))
         try:
             try:
-                self._is_confirmed = self._login.sign_in(browse, self.auth.origin, self._now, way)
+                self._is_confirmed = plainly(way)
             except ScriptedFormError as need:
                 if in_browser is None:
                     raise
@@ -291,7 +309,7 @@ class LoginSession(Generic[A]):
                 except NoBrowserError:
                     if not (need.is_posted or has_worked) or way is not Way.EITHER:
                         raise
-                    self._is_confirmed = self._login.sign_in(browse, self.auth.origin, self._now, Way.PLAIN)
+                    self._is_confirmed = plainly(Way.PLAIN)
         except LoginRefusedError as refusal:
             raise self._refused(str(refusal)) from None
         except CheckError as error:
@@ -327,6 +345,17 @@ class LoginSession(Generic[A]):
             if not is_stale:
                 self._context.store.save_session(self._hash, session)
         self._session = session
+
+
+def _with_denied_pages(browse: Browse, step: Source) -> URLData:
+    """Tells a sign-in, which knows nothing of HTTP, of a page that is closed or missing. A form has headers."""
+    try:
+        return browse(step)
+    except StatusError as error:
+        is_closed = error.status < HTTPStatus.INTERNAL_SERVER_ERROR
+        if step.headers or not is_closed or error.is_bot_check or error.is_rate_limit or error.retry_after:
+            raise
+        raise DeniedPageError(str(error), error.page) from None
 
 
 def _within_size_limit(session: Session) -> Session:

@@ -9,11 +9,12 @@ from enum import Enum, auto
 from typing import ClassVar
 
 from feedscout.errors import CheckError, InputError
-from feedscout.logins.detect import LoginStatus, is_sign_in_url, login_status_of
+from feedscout.logins.detect import LoginStatus, login_status_of
 from feedscout.model.credentials import WRONG_PASSWORD
 from feedscout.model.headers import is_header_value
 from feedscout.model.source import Source
 from feedscout.model.urldata import URLData
+from feedscout.text.sign_in_words import is_sign_in_url
 
 Browse = Callable[[Source], URLData]
 """Makes a request with the session's cookies, and follows its redirects."""
@@ -33,6 +34,14 @@ class LoginRefusedError(CheckError):
     """The site did not take the credentials, so sending them again soon could lock the account."""
 
 
+class DeniedPageError(CheckError):
+    """A page that was only asked for came with an error status. A sign-in form may come with a 401 or 403."""
+
+    def __init__(self, message: str, page: URLData | None) -> None:
+        super().__init__(message)
+        self.page = page
+
+
 class UnhandledFormError(CheckError):
     """The address of a form takes no form, so no password has been tried. A script may send it in another way."""
 
@@ -44,6 +53,8 @@ class ScriptedFormError(CheckError):
         """`is_posted` says that it has an ordinary form too, which may work where there is no browser."""
         super().__init__(message)
         self.page, self.is_posted = page, is_posted
+        self.fragment = ""
+        """Of the page's address, by which an app may choose its view."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -75,9 +86,15 @@ class LoginModule:
         """The headers for each request to the watch's own origin."""
         return {}
 
-    def sign_in(self, browse: Browse, origin: str, now: Callable[[], datetime], way: Way = Way.EITHER) -> bool:
+    @property
+    def finds_its_form(self) -> bool:
+        """Whether it has no sign-in address, and so starts from the page that is wanted."""
+        return False
+
+    def sign_in(self, browse: Browse, wanted: str, now: Callable[[], datetime], way: Way = Way.EITHER) -> bool:
         """Signs in, for a kind that `signs_in`. Returns whether the site confirmed it, rather than just not refusing.
 
+        `wanted` is the address that it is for, on the watch's origin.
         Raises LoginRefusedError, ScriptedFormError, or CheckError for a fault that may pass.
         """
         raise NotImplementedError

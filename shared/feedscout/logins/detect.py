@@ -28,9 +28,6 @@ _SCRIPT_TAG = re.compile(rb"<script", re.IGNORECASE)
 _UNSHOWN = re.compile(rb"<(script|template)\b[^<>]*+>.*?(?:</\1|\Z)", re.IGNORECASE | re.DOTALL)
 _HREF = re.compile(rb"href=[\"']?([^\"'\s<>]{1,500})", re.IGNORECASE)
 _SIGN_IN = re.compile(SIGN_IN_WORDS, re.IGNORECASE)
-_SIGN_IN_PATH = re.compile(
-    rf"/(?:\w+[-_.])?(?:{SIGN_IN_WORDS}|authorize|saml2?|sso|sessions?/new)(?:\.\w+)?(?:[/;]|$)", re.I
-)
 
 
 class LoginStatus(Enum):
@@ -53,17 +50,6 @@ class SignedOutClue(StrEnum):
     """In a browser, one of its requests for data got a 401."""
     SHELL = "s"
     """No clue, but a mark: the plain page is left to scripts, so it says nothing of the session."""
-
-
-def is_sign_in_url(url: str) -> bool:
-    """Whether a whole step of the path means signing in. /help/login-problems is an article."""
-    return any(_SIGN_IN_PATH.search(path) for path in (urlsplit(url).path, route_of(url)))
-
-
-def route_of(url: str) -> str:
-    """The path in the fragment, for an app that routes by it: /login for /#/login?next=1."""
-    route = urlsplit(url).fragment.removeprefix("!").partition("?")[0]
-    return route.rstrip("/") if route.startswith("/") else ""
 
 
 def has_script_tag(page: URLData) -> bool:

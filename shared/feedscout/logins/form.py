@@ -12,25 +12,17 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from feedscout.errors import CheckError, InputError
 from feedscout.logins.base import Browse, LoginModule, LoginRefusedError, ScriptedFormError, UnhandledFormError, Way
-from feedscout.logins.detect import (
-    LoginStatus,
-    has_script_tag,
-    is_shell,
-    is_sign_in_url,
-    login_status_of,
-    offers_sign_out,
-    route_of,
-)
+from feedscout.logins.detect import LoginStatus, has_script_tag, is_shell, login_status_of, offers_sign_out
 from feedscout.model.credentials import NO_PASSWORD_FORM, WRONG_PASSWORD, FieldNames, password_would_leave, why_refused
 from feedscout.model.source import Source
 from feedscout.model.urldata import URLData
-from feedscout.text.address import WEB_SCHEMES, host_of, is_same_origin, origin_of, without_fragment
+from feedscout.text.address import WEB_SCHEMES, fragment_of, host_of, is_same_origin, origin_of, without_fragment
+from feedscout.text.sign_in_words import RETURN_PARAMETERS, is_sign_in_url, route_of
 from feedscout.text.strings import decoded
 
 if TYPE_CHECKING:
     from feedscout.logins.html_forms import PageForm
 
-_RETURN_PARAMETERS = ("next", "return", "redirect", "continue", "dest", "came_from", "goto", "url")
 _SENT_BY_SCRIPT = "the sign-in form is sent by a script"
 _ADVICE = "totp: give the key that the site shows beside its QR code, or the otpauth:// address; not a six-digit code"
 
@@ -75,7 +67,8 @@ class FormLogin(LoginModule):
     refusal = WRONG_PASSWORD
     has_password = keeps_cookies = signs_in = True
 
-    url: str
+    url: str | None = None
+    """The sign-in page. Needed only if the watched page does not lead there, or it is on another origin."""
     username: str
     password: str
     totp: str | None = None
@@ -92,7 +85,11 @@ class FormLogin(LoginModule):
 
     @property
     def addresses(self) -> tuple[str, ...]:
-        return (self.url,)
+        return (self.url,) if self.url else ()
+
+    @property
+    def finds_its_form(self) -> bool:
+        return not self.url
 
     @property
     def has_proof(self) -> bool:
@@ -100,8 +97,10 @@ class FormLogin(LoginModule):
 
     def leads_to_sign_in(self, url: str) -> bool:
         """Also true of the form's own address. Its parameters count (?page=login), but not `next` and the like."""
+        if not self.url:
+            return is_sign_in_url(url)
         own, other = urlsplit(self.url), urlsplit(url)
-        needed = {pair for pair in parse_qsl(own.query) if not pair[0].lower().startswith(_RETURN_PARAMETERS)}
+        needed = {pair for pair in parse_qsl(own.query) if not pair[0].lower().startswith(RETURN_PARAMETERS)}
         is_same_path = (own.netloc, own.path.rstrip("/")) == (other.netloc, other.path.partition(";")[0].rstrip("/"))
         is_same_path = is_same_path and route_of(self.url) in ("", route_of(url))
         return (is_same_path and needed <= set(parse_qsl(other.query))) or is_sign_in_url(url)
@@ -111,17 +110,34 @@ class FormLogin(LoginModule):
             return LoginStatus.IN
         return LoginStatus.OUT if self.signed_in and is_watched else login_status_of(page, self.leads_to_sign_in)
 
-    def sign_in(self, browse: Browse, origin: str, now: Callable[[], datetime], way: Way = Way.EITHER) -> bool:
-        first = page = browse(Source(url=without_fragment(self.url)))
+    def sign_in(self, browse: Browse, wanted: str, now: Callable[[], datetime], way: Way = Way.EITHER) -> bool:
+        from feedscout.logins.form_search import opened, sign_in_page_for  # its parsers are slow to import
+
+        address = self.url or wanted
+        try:
+            if self.url:
+                page = opened(browse, without_fragment(self.url), self.names)
+            else:
+                page, address = sign_in_page_for(browse, wanted, self.names)
+            return self._sign_in_at(page, address, browse, origin_of(wanted), now, way)
+        except ScriptedFormError as need:
+            need.fragment = fragment_of(address)
+            raise
+
+    def _sign_in_at(
+        self, first: URLData, address: str, browse: Browse, origin: str, now: Callable[[], datetime], way: Way
+    ) -> bool:
+        """`first` is the page that the sign-in `address` led to."""
+        page = first
         form = next((form for form in self._forms(page) if form.password or (form.username and form.score >= 0)), None)
         has_left = not self.leads_to_sign_in(page.url) and is_same_origin(origin, page.url)
-        has_left = has_left and page.url != without_fragment(self.url)
+        has_left = has_left and bool(self.url) and page.url != without_fragment(address)
         if has_script_tag(page) and (way is Way.BROWSER or (form is None and not has_left and is_shell(page))):
             raise ScriptedFormError("the sign-in page needs JavaScript", page)
         if not (form and form.password) and (offers_sign_out(page) or (has_left and not form)):
             return offers_sign_out(page)  # the site still knows us
         if form is None:
-            raise _for_a_browser(f"there is no sign-in form at {self.url}", first, page)
+            raise _for_a_browser(f"there is no sign-in form at {address}", first, page)
         sent: set[str] = set()
         while form:  # each round sends something new or raises
             answers = self._answers(form, sent, now())
@@ -178,7 +194,7 @@ class FormLogin(LoginModule):
         action = without_fragment(form.action)
         if not action.startswith(WEB_SCHEMES):
             raise CheckError(_SENT_BY_SCRIPT)
-        if not any(is_same_origin(given, action) for given in (origin, self.url)):
+        if not any(is_same_origin(given, action) for given in (origin, *self.addresses)):
             raise CheckError(password_would_leave(host_of(action)))
         pairs = [*((name, value) for name, value in form.values if name not in answers), *answers.items()]
         data = urlencode(pairs, encoding=form.encoding, errors="xmlcharrefreplace")

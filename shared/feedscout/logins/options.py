@@ -34,7 +34,7 @@ def checked_login(given: object) -> Login | None:
 
 def with_absolute_url(login: Login, watch_url: str) -> Login:
     """Makes the sign-in address absolute, so that the login means the same to every watch that has it."""
-    if "form" not in login:
+    if "url" not in login.get("form", ()):
         return login
     given = login["form"]["url"]
     try:

@@ -1,4 +1,4 @@
-"""Parses triggers (intervals, Unix cron and AWS cron), and says when they fire, here and in EventBridge Scheduler."""
+"""Parses triggers (words, Unix cron and AWS cron), and says when they fire, here and in EventBridge Scheduler."""
 
 import calendar
 import re
@@ -12,12 +12,13 @@ from zoneinfo import ZoneInfo
 from cronsim import CronSim, CronSimError
 
 from feedscout.errors import InputError
+from feedscout.model.trigger_words import LAST, Calendar, read_words
 
 LONGEST_INTERVAL = timedelta(days=366)
+MAX_SCHEDULES_IN_WORDS = 10
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_INTERVAL = re.compile(r"every ?(\d{1,9})? ?(m|mins?|minutes?|h|hrs?|hours?|d|days?)")
-_MINUTES_IN = {"m": 1, "h": 60, "d": 1440}
+_CRON_LINE = re.compile(r"(?:[\dlw,/+_-]+(?<!,)(?: |$)){3}|.*[*?]")
 _NICKNAMES = {
     "@hourly": "0 * * * *",
     "@daily": "0 0 * * *",
@@ -86,6 +87,26 @@ class Cron:
 
 
 @dataclass(frozen=True)
+class InWords:
+    """Days and times that were written in words, and the cron lines that together fire at them."""
+
+    calendar: Calendar
+    lines: tuple[Cron, ...]
+
+    def next_after(self, now: datetime, zone: ZoneInfo) -> datetime | None:
+        """The next firing, as in Scheduler: a time that DST skips does not fire, and a repeated one fires once."""
+        clock = now.astimezone(zone).replace(tzinfo=None, fold=0)
+        firsts = (next(_shown_after(now, CronSim(line.unix, clock), zone), None) for line in self.lines)
+        return min(filter(None, firsts), default=None)
+
+    def scheduler_expressions(self) -> list[str]:
+        return [expression for line in self.lines for expression in line.scheduler_expressions()]
+
+
+Trigger = Interval | Cron | InWords
+
+
+@dataclass(frozen=True)
 class Schedule:
     """One EventBridge Scheduler schedule."""
 
@@ -95,23 +116,18 @@ class Schedule:
 
 
 @lru_cache(maxsize=1024)
-def parse_trigger(text: str) -> Cron | Interval:
+def parse_trigger(text: str) -> Trigger:
     text = " ".join(text.lower().split())
-    if text.startswith("every"):
-        return _parse_interval(text)
     if aws := re.fullmatch(r"cron ?\((.*)\)", text):
         return _parse_aws(aws[1])
-    return _parse_unix(_NICKNAMES.get(text, text))
-
-
-def _parse_interval(text: str) -> Interval:
-    match = _INTERVAL.fullmatch(text)
-    if not match:
-        raise InputError("write an interval in whole minutes, hours or days: every 15m, every 6h, every 2d")
-    minutes = int(match[1] or 1) * _MINUTES_IN[match[2][0]]
-    if not 1 <= minutes <= LONGEST_INTERVAL / timedelta(minutes=1):
+    if _CRON_LINE.match(line := _NICKNAMES.get(text, text)):
+        return _parse_unix(line)
+    meaning = read_words(text)
+    if isinstance(meaning, Calendar):
+        return _in_words(meaning)
+    if not 1 <= meaning <= LONGEST_INTERVAL / timedelta(minutes=1):
         raise InputError(f"an interval runs from 1 minute to {LONGEST_INTERVAL.days} days")
-    return Interval(minutes)
+    return Interval(meaning)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -143,10 +159,46 @@ class Timetable:
                 found += [Schedule(expression, self.timezone) for expression in trigger.scheduler_expressions()]
         return list(dict.fromkeys(found))
 
-    def _next(self, trigger: Cron | Interval, now: datetime) -> datetime | None:
+    def _next(self, trigger: Trigger, now: datetime) -> datetime | None:
         if isinstance(trigger, Interval):
             return trigger.next_after(now, self.seed)
         return trigger.next_after(now, ZoneInfo(self.timezone))
+
+
+def _in_words(days: Calendar) -> InWords:
+    dates = ",".join("L" if date == LAST else str(date) for date in days.dates) or "*"
+    endings = ["L" if week == LAST else f"#{week}" for week in days.weeks] or [""]
+    weekdays = ",".join(f"{(day + 1) % 7}{ending}" for day in sorted(days.weekdays) for ending in endings)
+    rest = f"{dates} */{days.month_step} {'*' if days.dates else weekdays}"
+    by_hour = _products(divmod(time, 60) for time in days.times)
+    by_minute = [(hours, minutes) for minutes, hours in _products((time % 60, time // 60) for time in days.times)]
+    lines = tuple(_checked(Cron(f"{minutes} {hours} {rest}")) for hours, minutes in min(by_hour, by_minute, key=len))
+    trigger = InWords(days, lines)
+    if (count := len(trigger.scheduler_expressions())) > MAX_SCHEDULES_IN_WORDS:
+        raise InputError(
+            f"it needs {count} schedules, and the limit is {MAX_SCHEDULES_IN_WORDS}; "
+            "keep to the same minutes in each hour, as in every 20 minutes from 9 to 17"
+        )
+    return trigger
+
+
+def _products(pairs: Iterable[tuple[int, int]]) -> list[tuple[str, str]]:
+    """Covers the pairs with pairs of lists, since a cron line fires at each of its minutes in each of its hours."""
+    seconds: dict[int, list[str]] = {}
+    for first, second in sorted(pairs):
+        seconds.setdefault(first, []).append(str(second))
+    firsts: dict[str, list[str]] = {}
+    for first, listed in seconds.items():
+        firsts.setdefault(",".join(listed), []).append(str(first))
+    return [(",".join(listed), second) for second, listed in firsts.items()]
+
+
+def _shown_after(now: datetime, readings: Iterable[datetime], zone: ZoneInfo) -> Iterator[datetime]:
+    """The instants after `now` at which the zone's clock first shows each reading, if it ever does."""
+    for reading in readings:
+        instant = reading.replace(tzinfo=zone).astimezone(UTC)
+        if instant > now and instant.astimezone(zone).replace(tzinfo=None) == reading:
+            yield instant
 
 
 def _first_after(now: datetime, times: Iterable[datetime], last_year: int) -> datetime | None:

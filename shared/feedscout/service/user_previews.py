@@ -11,8 +11,10 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import partial
 
+from feedscout.blocked.phrases import Cause, calls_for_a_login
+from feedscout.blocked.sign_in_page import shows_sign_in_page
 from feedscout.errors import CheckError, LoginError, NoBrowserError
-from feedscout.fetch.fetcher import FetchedPage, Fetcher, FileStream, LoginContext, Purpose, fetch_page
+from feedscout.fetch.fetcher import FetchedPage, Fetcher, FileStream, LoginContext, Purpose, StatusError, fetch_page
 from feedscout.fetch.linked_pages import LinkedPages
 from feedscout.logins import module_of
 from feedscout.model.credentials import Credentials
@@ -96,6 +98,13 @@ class PreviewResult:
     """The error is that the site wants a login, or did not take the watch's. There is then no page to pick from."""
 
 
+def _failure(error: CheckError) -> PreviewResult:
+    """A bare 403 may be meant for robots, so it calls for a login only if it comes with a sign-in page."""
+    if isinstance(error, StatusError) and error.page and not error.is_bot_check and shows_sign_in_page(error.page):
+        return PreviewResult(error=Cause.SIGN_IN.told(str(error)), needs_login=True)
+    return PreviewResult(error=str(error), needs_login=calls_for_a_login(str(error)))
+
+
 def is_rendered(name: str) -> bool:
     """Whether the page that is kept under this name came from a browser."""
     return name.endswith(_RENDERED)
@@ -129,7 +138,8 @@ class UserPreviews:
             try:
                 reason, review = review_as_checked(watch, pages.fetch, pages.review, is_new=is_new)
             except CheckError as error:
-                return replace(pages.to_pick_from(watch), error=str(error))
+                failure = _failure(error)
+                return failure if failure.needs_login else replace(pages.to_pick_from(watch), error=failure.error)
         return replace(pages.rendered if reason else pages.plain, review=review, why_rendered=reason)
 
     def may_run_unasked(self, watch: UserURL, shown: str) -> bool:
@@ -163,7 +173,7 @@ class UserPreviews:
             with refusals(), respecting_rate_limits(backend, watch.url):
                 return PreviewResult(file=search(watch, credentials, backend.settings, backend.now))
         except CheckError as error:
-            return PreviewResult(error=str(error))
+            return _failure(error)
 
     def _as_edit(self, watch: UserURL, login_hash: str) -> tuple[UserURL, bool]:
         """The watch as saving would leave it, and whether its check would have no plain page to compare with."""

@@ -1,74 +1,139 @@
-"""Explains a watch's failures and its schedule in words."""
+"""Explains a watch's failures and its schedule in the words of the web app's controls."""
 
 import re
 from dataclasses import dataclass
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from cronsim import CronSim
-
+from feedscout.admin.pages.trigger_text import described
+from feedscout.admin.pages.widgets import LOGIN_LABELS, MODULE_LABELS, login_options, options_of
 from feedscout.blocked.incomplete import IncompleteError
 from feedscout.blocked.phrases import Cause
+from feedscout.logins import LOGINS
 from feedscout.model.backoff import LASTING, LASTING_LOOKS
-from feedscout.model.triggers import Cron, Interval, parse_trigger
+from feedscout.model.triggers import parse_trigger
 from feedscout.model.watch import UserURL
+from feedscout.modules import MODULES
 from feedscout.text.strings import counted
 
+_LABELS = {
+    **LOGIN_LABELS,
+    **MODULE_LABELS,
+    **{f"login.{each.key}": each.label for each in login_options(LOGINS["form"])},
+    **{f"{name}.{each.key}": each.label for name in ("items", "value", "file") for each in options_of(MODULES[name])},
+}
+"""In the texts below, `<NAME>` stands for one of these. What is in square brackets is left out in the editor."""
+
+_KEEPS_TRYING = "[ feedscout keeps trying, and will compare with the last good version.]"
+_REMEDIES = {
+    r"; if you trust that site, give its sign-in address as the login's `url`": "If you trust that site, enter its "
+    "sign-in page as <login.url> in “Login”[ under Edit].",
+    r"; give its address as the login's `url`": "Enter the page with the form as <login.url> in “Login”[ under Edit].",
+    r"; if it does so to members too, give `signed_in`": "Check <login.username> and <login.password> in “Login”"
+    "[ under Edit]. If the page offers to sign in even to members, fill in <login.signed_in>.",
+    r"; check `totp` and this machine's clock": "Check <login.totp> in “Login”[ under Edit]. If it is right, the clock "
+    "of the machine that runs feedscout may be wrong.",
+    r"; give its key as `totp`": "Enter the key that the site shows beside its QR code as <login.totp> in “Login”"
+    "[ under Edit].",
+    r"; leave that out, or use a cookies login": "Choose “Automatically” for “Use a browser”[ under Edit], or "
+    "<cookies> in “Login”.",
+    r"; use a cookies login": "Sign in with your own browser. Then choose <cookies> in “Login”[ under Edit], and paste "
+    "that browser's cookies for the site.",
+    r"; copy fresh ones from a browser": "Sign in with your own browser, and paste its cookies for the site into "
+    "<cookies> in “Login”[ under Edit].",
+    r"; name them with the option `item`": "Choose <items>[ under Edit] and fill in <items.item>, or choose <diff>.",
+    r"; give the value module a `selector`(?:, or narrow the page with a filter)?": "Choose <value>[ under Edit] and "
+    "fill in its <value.selector>, or click the value in the preview.",
+    r" Give the page that links to the file as `parent`, or another `start`": "Fill in <file.parent>[ under Edit], or "
+    "give <file.start> a page that is nearer to the file.",
+}
+"""Advice that ends a message in a watch document's terms, and what takes its place."""
+_TERMS = {
+    r"`render: never` allows no browser": "“Use a browser” says “Never”",
+    r"^wait_for(?=: )|`wait_for`": "“Wait for”",
+    r"the text of `signed_in`": "the <login.signed_in>",
+    **{rf"the option `{name}`": f"<items.{name}>" for name in ("item", "link", "title", "date", "summary", "picture")},
+    r" \(FEEDSCOUT_\w+\)|; the operator can list it in FEEDSCOUT_\w+": "",
+}
 _ADVICE = {
     r"no browser to run it in|FEEDSCOUT_BROWSER|has no render function": "Whoever runs feedscout has to run that "
-    "command. The next check then reads the page, and no other watch is affected.",
+    "command.[ The next check then reads the page, and no other watch is affected.]",
     r"the browser \S.* did not start": "Whoever runs feedscout has to mend or reinstall the browser on its machine.",
-    r"^step \d+ \(.*failed: ": "The page may have changed. Under Edit, correct that step, or give it "
-    "“optional: true” if its element is not always there.",
-    r"^wait_for: ": "The page may be slow, or no longer show this. Under Edit, correct or empty “Wait for”.",
-    r"^the page did not settle": "A half-loaded page is never told as a change, so feedscout tries again. If it goes "
-    "on, choose “Always” for the browser under Edit, and give “Wait for” a text of the complete page.",
+    r"^step \d+ \(.*failed: ": "The page may have changed. In “Steps”[ under Edit], correct that step, or make it "
+    "optional if its element is not always there. “Examples of steps” shows how.",
+    r"^wait_for: ": "The page may be slow, or no longer show this.[ Under Edit,] correct or empty “Wait for”.",
+    r"^the page did not settle": "A half-loaded page is never told as a change[, so feedscout tries again]. If it goes "
+    "on, choose “Always” for “Use a browser”[ under Edit], and give “Wait for” a text of the complete page.",
     r"^the page could not load (?!.*(?:not a public address|link-local|HTTP 40[13]))": "The page came, but the data "
-    "that it shows did not. This usually passes. feedscout keeps trying, and will compare with the last good version.",
-    r"stays empty in a browser": "Open the page yourself. If it needs a login or a click first, add that under Edit.",
+    f"that it shows did not. This usually passes.{_KEEPS_TRYING}",
+    r"stays empty in a browser": "Open the page yourself. If it needs a login or a click first, add that in “Login” "
+    "or “Steps”[ under Edit].",
     r"browser (?:crashed|failed|did not finish|busy)|crashed the browser|^the page (?:took|loads|opens) "
     r"|render function": (
         "The page was too much for the browser, and no other watch is affected. If it goes on, watch a lighter page "
         "with the same news, or the address that it takes its data from."
     ),
-    r"login failed|HTTP 401": "Check the login under Edit. Saving a new one ends the wait.",
-    r"HTTP 404|HTTP 410": "The page has moved or is gone. Find its new address and enter it under Edit. "
-    "If it is a file that gets a new address with each edition, choose “A moving file” there.",
-    r"HTTP 403": "The site refuses this request. It may need a login, or a header such as User-Agent; see Edit.",
+    r"there is no sign-in form at": "Enter the page with the form as <login.url> in “Login”[ under Edit].",
+    r"refused the user name": "Check the login: <login.username> and <login.password> in “Login”[ under Edit]."
+    "[ Saving a new one ends the wait.]",
+    r"login failed": "Check the login in “Login”[ under Edit].[ Saving a new one ends the wait.]",
+    r"HTTP 401": "The site wants a login. Check the login in “Login”[ under Edit], or choose one there: <form> if the "
+    "page has a form, and <basic> if your browser itself asks.",
+    r"HTTP 404|HTTP 410": "The page has moved or is gone. Find its new address and enter it[ under Edit]. "
+    "If it is a file that gets a new address with each edition, choose <file>.",
+    r"HTTP 403": "The site refuses this request. It may need a login in “Login”[ under Edit], or a header such as "
+    "User-Agent in “Headers”.",
     r"HTTP 429": "The site wants fewer requests. feedscout waits as asked. If it goes on, check less often.",
     r"HTTP 5\d\d|timed out|refused the connection|closed the connection|could not be reached": "The fault is at the "
-    "site's end, and usually passes. feedscout keeps trying, and will compare with the last good version.",
+    f"site's end, and usually passes.{_KEEPS_TRYING}",
     r"not found in DNS": "Check the spelling of the address. If it is right, the site may have closed.",
     r"certificate|TLS": "The site's owner has to mend this. Until then feedscout will not trust the site.",
     r"not a public address|link-local": "Only public sites can be watched, unless the operator allows the host.",
     r"fit equally well": "Pin the link that is your file, among the candidates on the watch's page.",
-    r"parent page|spider": "Under Edit, give the page that now links to the file as its parent page.",
-    r"nothing found|selector": "The page has probably been redesigned. Under Edit, take out the filter that "
-    "no longer matches, and click the part that you want in the preview.",
+    r"parent page|spider": "Enter the page that now links to the file as <file.parent>[ under Edit].",
+    r"nothing found|selector": "[The page has probably been redesigned. Under Edit,] take out the filter that does not "
+    "match, and click the part that you want in the preview.",
     r"limit": "Narrow the page with a filter, or watch a smaller page that holds the same news.",
 }
-_GENERAL_ADVICE = "Open the page yourself to see whether it works. Under Edit, the preview shows what feedscout gets."
-_SHELL_ADVICE = "A page that stays so is read in a browser, unless “Use a browser” says “Never” under Edit."
+_BY_CAUSE = {
+    Cause.SIGN_IN: "Choose <form> in “Login”[ under Edit], and fill in <login.username> and <login.password>. If the "
+    "watch has a login, the site did not take it. For a sign-in through another site, choose <cookies>.",
+    Cause.DENIED: "The site may refuse automated visitors, or need a login in “Login”[ under Edit].",
+    Cause.SHELL: "A page that stays so is read in a browser, unless “Use a browser” says “Never”[ under Edit].",
+}
+_GENERAL_ADVICE = "Open the page yourself to see whether it works.[ Under Edit, the preview shows what feedscout gets.]"
 _AFTER_A_SIGN_OF_OUTAGE = str(IncompleteError(""))
 _OUTAGE_ADVICE = (
-    "This may be an outage, so feedscout looks again soon. If the page stays like this for "
+    "This may be an outage[, so feedscout looks again soon].[ If the page stays like this for "
     f"{counted(round(LASTING.total_seconds() / 3600), 'hour')}, it is told as a change. "
-    f"“Check now” tells it sooner, once the page has been like this in {LASTING_LOOKS} checks."
+    f"“Check now” tells it sooner, once the page has been like this in {LASTING_LOOKS} checks.]"
 )
 _TIMES_SHOWN = 3
-_UNITS = ((1440, "day"), (60, "hour"), (1, "minute"))
 
 
 def cause_and_advice(error: str, *, in_editor: bool = False) -> tuple[str, str]:
-    """Gives a failed check's cause, and what to do about it in terms of the pages."""
+    """Gives a failed check's cause, and what to do about it. `in_editor` is for a preview, beside the controls."""
+    cause, advice = _parted(error)
+    for term, words in _TERMS.items():
+        cause = re.sub(term, _labelled(words), cause)
+    advice = re.sub(r"\[(.*?)\]", "" if in_editor else r"\1", _labelled(advice)).strip()
+    return cause, re.sub(r"(?:^|(?<=\. ))(?!feedscout)[a-z]", lambda letter: letter[0].upper(), advice)
+
+
+def _parted(error: str) -> tuple[str, str]:
     if error.endswith(_AFTER_A_SIGN_OF_OUTAGE):
         return error.removesuffix(_AFTER_A_SIGN_OF_OUTAGE), _OUTAGE_ADVICE
-    if error == Cause.SHELL.told():
-        return Cause.SHELL.value[0], _SHELL_ADVICE
-    for _, advice in (cause.value for cause in Cause):
-        if error.endswith(f": {advice}"):
-            return error.removesuffix(f": {advice}"), f"{advice}."
+    for cause in Cause:
+        if error.endswith(ending := f": {cause.value[1]}"):
+            return error.removesuffix(ending), _BY_CAUSE.get(cause, f"{cause.value[1]}.")
+    for remedy, advice in _REMEDIES.items():
+        if re.search(remedy, error):
+            return re.sub(remedy, "", error), advice
     return error, next((advice for pattern, advice in _ADVICE.items() if re.search(pattern, error)), _GENERAL_ADVICE)
+
+
+def _labelled(text: str) -> str:
+    return re.sub(r"<([\w.]+)>", lambda name: f"“{_LABELS[name[1]]}”", text)
 
 
 @dataclass(frozen=True)
@@ -90,18 +155,4 @@ def timing_of(watch: UserURL, now: datetime, disabled_before: datetime | None = 
     shown = [
         f"{time:%a} {time.day} {time:%b}{f' {time.year}' * (time.year != now.year)}, {time:%H:%M}" for time in times
     ]
-    return Timing([_in_words(parse_trigger(text), now) for text in watch.triggers], shown, watch.timezone)
-
-
-def _in_words(trigger: Cron | Interval, now: datetime) -> str:
-    if isinstance(trigger, Interval):
-        size, unit = next((size, unit) for size, unit in _UNITS if trigger.minutes % size == 0)
-        return f"Every {counted(trigger.minutes // size, unit).removeprefix('1 ')}"
-    words = CronSim(trigger.unix, now).explain()
-    if day := trigger.nearest_weekday:
-        words = f"{words.removesuffix(' every day')}, on the weekday nearest to day {day} of the month"
-    if trigger.years != Cron("").years:
-        years = sorted(trigger.years)
-        is_run = len(years) > 2 and years[-1] - years[0] < len(years)
-        words += f", from {years[0]} to {years[-1]}" if is_run else f", in {', '.join(map(str, years))}"
-    return words
+    return Timing([described(parse_trigger(text), now) for text in watch.triggers], shown, watch.timezone)
