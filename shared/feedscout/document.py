@@ -21,6 +21,7 @@ from feedscout.logins import Login
 from feedscout.logins.options import checked_login, with_absolute_url
 from feedscout.model.channel import MAX_CHANNELS, SWITCH_WORDS, checked_channel_name
 from feedscout.model.headers import checked_headers
+from feedscout.model.inline_secrets import REFERENCE, checked_references
 from feedscout.model.records import fingerprint
 from feedscout.model.render_key import checked_render
 from feedscout.model.rules import ANY, LONGEST_CONDITION, MAX_RULES, NAME, Action, Part, Rule
@@ -28,7 +29,7 @@ from feedscout.model.triggers import Timetable, parse_trigger
 from feedscout.model.watch import WATCH_KEYS, Step, UserURL, WatchKey, checked_name, name_of
 from feedscout.modules import MODULES
 from feedscout.modules.recipe import configured
-from feedscout.text.address import normalise
+from feedscout.text.address import fragment_of, normalise
 from feedscout.text.strings import composed, key_spelling, one_line, unknown, visible
 from feedscout.text.time_zones import checked_zone
 
@@ -52,6 +53,12 @@ def _listed(value: object, separator: str | None = None) -> object:
 
 def _each_tag_once(tags: list[str]) -> list[str]:
     return list({tag.casefold(): tag for tag in tags if tag}.values())
+
+
+def _address(typed: str) -> str:
+    if REFERENCE.search(fragment_of(typed)) or REFERENCE.search(re.split(r"[/?#]", typed.split("//", 1)[-1])[0]):
+        raise InputError("a secret may stand in the path or the query, and not in the host or after #")
+    return checked_references(normalise(typed))
 
 
 def _trigger(text: str) -> str:
@@ -157,13 +164,13 @@ _Filter = Annotated[Step, BeforeValidator(partial(_step, FILTERS))]
 
 _CHECKED_TYPES: dict[str, Any] = {
     "id": Annotated[str, AfterValidator(checked_name)] | None,
-    "url": Annotated[str, AfterValidator(normalise)],
+    "url": Annotated[str, AfterValidator(_address)],
     "title": _Title | None,
     "tags": Tags,
     "triggers": Annotated[list[Trigger], BeforeValidator(_listed), Field(min_length=1, max_length=10)],
     "timezone": Zone,
     "headers": Annotated[dict[str, Any], BeforeValidator(checked_headers)],
-    "body": Annotated[str, Field(max_length=16_000)] | None,
+    "body": Annotated[str, Field(max_length=16_000), AfterValidator(checked_references)] | None,
     "login": Annotated[Login | None, BeforeValidator(checked_login)],
     "render": Annotated[str | dict[str, Any], BeforeValidator(checked_render)],
     "filters": Annotated[
@@ -223,9 +230,10 @@ def parse_watch(document: object, owner: str, *, trusted: bool = False) -> UserU
         raise DocumentError(*map(problem_of, error.errors()[:3])) from None
     values: dict[str, Any] = dict(valid)
     values |= {name: tuple(values[name]) for name, key in WATCH_KEYS.items() if get_origin(key.type) is tuple}
-    values["id"] = values["id"] or default_id(values["url"])
     steps = [*(configured(FILTERS, step) for step in values["filters"]), configured(MODULES, values["module"])]
     watch = UserURL(**values, owner=owner, trusted=trusted, reads_only_text=all(step.reads_only_text for step in steps))
+    watch = replace(watch, writes_secrets_out=bool(watch.written_secrets))
+    watch = replace(watch, id=watch.id or default_id(watch.shown_url if watch.writes_secrets_out else watch.url))
     try:
         _check_keys_agree(watch)
         watch = replace(watch, login=watch.login and with_absolute_url(watch.login, watch.url))
@@ -243,6 +251,11 @@ def _check_keys_agree(watch: UserURL) -> None:
     if name_of(watch.module) == "file" and (watch.filters or watch.method != "GET"):
         reason = "a file watch takes no filters, method or body; narrow its choice of link with `pattern`"
         raise DocumentError(("filters" if watch.filters else "method", reason))
+    if name_of(watch.module) == "file" and watch.inline_secret_names:
+        reason = (
+            "a file's address is published and compared with links, so it cannot hold a secret; use a login or a header"
+        )
+        raise DocumentError(("url", f"url: {reason}"))
     if name_of(watch.module) == "file" and watch.check_embedded_resources:
         reason = "a file watch has no pictures to check; leave out check_embedded_resources"
         raise DocumentError(("check_embedded_resources", reason))
@@ -255,8 +268,10 @@ def _check_keys_agree(watch: UserURL) -> None:
 def _check_visual(watch: UserURL) -> None:
     if watch.render == "never":
         raise DocumentError(("render", "the module visual needs a browser's screenshot; leave out `render: never`"))
-    if other := next((name for name in map(name_of, watch.filters) if name not in ("css", "xpath", "remove")), None):
-        reason = f"the module visual compares pixels, and {other} reads text; it takes only css, xpath and remove"
+    if other := next(
+        (name for name in map(name_of, watch.filters) if name not in ("css", "xpath", "remove", "pick")), None
+    ):
+        reason = f"the module visual compares pixels, and {other} reads text; it takes only css, xpath, remove and pick"
         raise DocumentError(("filters", reason))
 
 
@@ -284,7 +299,7 @@ def stored_document(watch: UserURL) -> dict[str, Any]:
 
 def default_id(url: str) -> str:
     """Makes an id from an address: a readable slug, and a hash for addresses that have the same slug."""
-    words = re.findall(r"[a-z0-9]+", unquote(re.sub(r"^https?://(www\.)?|[?#].*", "", url)).lower())
+    words = re.findall(r"[a-z0-9]+", unquote(re.sub(r"^https?://(www\.)?|[?#].*", "", REFERENCE.sub("", url))).lower())
     return f"{'-'.join(words)[:40].rstrip('-')}-{fingerprint(url)[:8]}".lstrip("-")
 
 

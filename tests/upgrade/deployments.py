@@ -8,6 +8,7 @@ import base64
 import json
 import os
 import socket
+import sqlite3
 import subprocess
 import threading
 import time
@@ -78,6 +79,10 @@ class DataFolder(Deployment):
     def download(self, url):
         assert urlsplit(url).netloc == f"127.0.0.1:{self.port}"
         return self._get(urlsplit(url).path, {})
+
+    def table(self):
+        with closing(sqlite3.connect(self.home / "feedscout.db")) as database:
+            return database.execute("SELECT * FROM items").fetchall()
 
     def _get(self, path, headers):
         with closing(HTTPConnection("127.0.0.1", self.port, timeout=TIMEOUT_SECONDS)) as connection:
@@ -164,6 +169,9 @@ class MotoStack(Deployment):
     def download(self, url):
         """What CloudFront would read."""
         return self.world.s3.get_object(Bucket="bucket", Key=unquote(urlsplit(url).path[1:]))["Body"].read()
+
+    def table(self):
+        return self.world.dynamodb.scan(TableName="table")["Items"]
 
     def _deliver_events(self):
         self.world.settle(lambda: True)

@@ -18,7 +18,7 @@ from tests.support.loopback import Site
 from tests.support.reading import is_status, parsed
 from tests.support.receivers import Hook
 from tests.upgrade.deployments import DataFolder, moto_stack
-from tests.upgrade.releases import CURRENT, RELEASES, install
+from tests.upgrade.releases import CURRENT, RELEASES
 from tests.upgrade.watched_site import SECRET, WATCHES, WatchedSite, picture, tide_table
 
 pytestmark = pytest.mark.upgrade
@@ -132,11 +132,6 @@ class Scenario:
 
     def drift(self):
         return self.cli("doctor", "--dry-run", statuses=(0, 1))
-
-
-@pytest.fixture(scope="module", params=RELEASES)
-def release(request, tmp_path_factory):
-    return install(request.param, tmp_path_factory.mktemp("release"))
 
 
 @pytest.fixture(scope="module", params=["local", "aws"])

@@ -93,7 +93,7 @@ class BrowserFetcher(HttpFetcher):
             return FetchedPage(None, known)
         page, sources = self._signed_in(source, purpose, partial(self._render, source, purpose, last))
         if sources and last and not last.is_lenient:
-            _require_answered_queries(sources, last)
+            _require_answered_queries(sources, last, self._sessions.get(source.login_hash))
         is_watched = sources and purpose is Purpose.WATCHED
         return FetchedPage(page, self._validators(source, sources) if sources and is_watched else None)
 
@@ -198,7 +198,8 @@ class BrowserFetcher(HttpFetcher):
         from_site += session.auth.cookies_for_browser if session else ()
         given = _cookies_in(headers.pop("cookie", ""), source.url)
         job = RenderJob(
-            url=document.url + source.render.fragment,
+            url=(session.auth.with_values(Source(url=document.url)).url if session else document.url)
+            + source.render.fragment,
             document=b64encode(document.body).decode(),
             document_headers=_headers_for_browser(document),
             options=source.render,
@@ -220,7 +221,7 @@ class BrowserFetcher(HttpFetcher):
         if session and outcome.visit:
             keep_visit(session, job, outcome.visit)
         if session and (failure := outcome.failure) and not (failure.lacks_browser or failure.is_refusal):
-            return replace(outcome, failure=replace(failure, message=session.auth.masked_message(failure.message)))
+            return replace(outcome, failure=replace(failure, message=session.auth.masker.message(failure.message)))
         return outcome
 
     def _error_of(self, failure: Failure | None) -> CheckError:
@@ -273,11 +274,12 @@ class BrowserFetcher(HttpFetcher):
         return Validators(address="", last_render=last)
 
 
-def _require_answered_queries(sources: PageSources, last: LastRender) -> None:
+def _require_answered_queries(sources: PageSources, last: LastRender, session: HttpSession | None) -> None:
     """A page shows "Out of stock" for a field that its server could not fill."""
     for name, url in sources.failed_queries.items():
         if name in last.carriers and name not in last.failures:
-            raise CheckError(f"the page could not load {short_address(url)}: it answered with a server's error")
+            shown = short_address(session.auth.masker.address(url) if session else url)
+            raise CheckError(f"the page could not load {shown}: it answered with a server's error")
 
 
 def _count(given: object) -> int:

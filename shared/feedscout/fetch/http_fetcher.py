@@ -39,11 +39,14 @@ from feedscout.model.urldata import URLData
 from feedscout.text.address import is_same_origin, resolve, without_fragment
 
 log = logging.getLogger(__name__)
+for _name in ("urllib3.connection", "urllib3.connectionpool"):  # they quote the address as it is sent
+    logging.getLogger(_name).addFilter(lambda _: False)
 
 T = TypeVar("T")
 HttpSession = LoginSession[HttpAuth]
 
 _NO_FORM_HERE = (404, 405, 415, 501)
+_MAY_WANT_A_SECRET = (400, 401, 403, 404, 422)
 MAX_REDIRECTS = 20
 
 
@@ -219,9 +222,15 @@ class HttpFetcher:
         # An ETag means something only to the address that gave it.
         is_its_own = known and known.address.removesuffix(NO_STUB) == fingerprint(hop.url)
         known = known if is_its_own and hop.method == "GET" else None
-        site_errors = partial(self._site_errors, hop)
+        site_errors, auth = partial(self._site_errors, hop), session.auth if session else None
+
+        def following(target: str, *, keeps_method: bool) -> Source:
+            asked = redirected(hop, target, keeps_method=keeps_method)
+            return auth.without_values(asked) if auth else asked
+
         with site_errors():
-            response = self._sent(hop, known, session.auth if session else None, cookies)
+            response = self._sent(hop, known, auth, cookies)
+        response.url = hop.url  # which has no secret
         with closing(response):
             if response.status_code == HTTPStatus.PARTIAL_CONTENT and "range" not in response.request.headers:
                 raise CheckError(
@@ -230,14 +239,18 @@ class HttpFetcher:
             if HTTPStatus.OK <= response.status_code < HTTPStatus.MULTIPLE_CHOICES:
                 stream = HttpStream(response, site_errors, is_file=hop.is_file)
                 target = refresh_target(response, stream.head, waits=waits)
-                moves_on = target and without_fragment(resolve(hop.url, target) or hop.url) != hop.url
-                yield redirected(hop, target, keeps_method=False) if target and moves_on else stream
+                here = (hop.url, response.request.url)
+                moves_on = target and without_fragment(resolve(hop.url, target) or hop.url) not in here
+                yield following(target, keeps_method=False) if target and moves_on else stream
                 return
             body = drained(response)
             if response.status_code == HTTPStatus.NOT_MODIFIED and known:
                 yield None
             elif (target := redirect_target(response)) is not None:
-                yield redirected(hop, target, keeps_method=keeps_method(response.status_code, hop.method))
+                yield following(target, keeps_method=keeps_method(response.status_code, hop.method))
+            elif auth and auth.is_withheld_from(hop.url) and response.status_code in _MAY_WANT_A_SECRET:
+                advice = "gets none of the watch's secrets; if you trust it, watch that address"
+                raise CheckError(f"{hop.host} answered HTTP {response.status_code}, and {advice}")
             else:
                 raise status_error(response, self._now(), body)
 
@@ -251,7 +264,7 @@ class HttpFetcher:
     ) -> requests.Response:
         if auth and (own := auth.jar_for(hop.url)) is not None:
             cookies = own
-        request = prepared(auth.with_headers(hop) if auth else hop, cookies, known)
+        request = prepared(auth.with_values(auth.with_headers(hop)) if auth else hop, cookies, known)
         if authorization:
             request.headers["Authorization"] = authorization
         response = self._transport.send(request)

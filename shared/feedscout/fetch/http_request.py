@@ -1,14 +1,12 @@
 """Builds HTTP requests: the first for a source, the next after a redirect, and what a login adds to each."""
 
-import html
-import json
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from http import HTTPStatus
 from http.cookiejar import DefaultCookiePolicy
-from urllib.parse import quote, quote_plus, urlsplit
+from urllib.parse import urlsplit
 
 import requests
 from requests.auth import HTTPDigestAuth
@@ -17,15 +15,15 @@ from requests.utils import parse_dict_header
 from urllib3.util.request import ACCEPT_ENCODING
 
 from feedscout.errors import CheckError
+from feedscout.fetch.inline_values import InlineValues
+from feedscout.fetch.masking import Masker, secrets_of, tokens_among
 from feedscout.logins import module_of
-from feedscout.logins.base import DigestLogin, StepsLogin
-from feedscout.logins.tokens import RANDOM
-from feedscout.model.credentials import MASK, SHORTEST_MASKED, Cookie, Credentials
-from feedscout.model.headers import is_secret
+from feedscout.logins.base import DigestLogin, LoginModule, StepsLogin
+from feedscout.model.credentials import MASK, Cookie, Credentials
 from feedscout.model.source import Source, Validators
 from feedscout.model.urldata import URLData
 from feedscout.model.version import VERSION
-from feedscout.text.address import WEB_SCHEMES, is_same_origin, origin_of, resolve, without_fragment
+from feedscout.text.address import WEB_SCHEMES, is_same_origin, resolve, without_fragment
 
 USER_AGENT = f"feedscout/{VERSION} (page change monitor)"
 _FOR_PAGES = {
@@ -34,22 +32,6 @@ _FOR_PAGES = {
 }
 # Compressed on the fly, a file comes with no length, and a cut-off transfer is harder to see.
 _FOR_FILES = {"Accept": "*/*", "Accept-Encoding": "identity"}
-_SHORTEST_TELLING = 4
-"""In a message or a request, where a false match costs little."""
-_TELLING_START = 6
-"""So much of a secret's beginning is masked in a message, which may have cut it short."""
-
-Speller = Callable[[str], str]
-_SPELLERS: tuple[Speller, ...] = (str, html.escape, quote, quote_plus, lambda text: json.dumps(text)[1:-1])
-_BROWSER_SPELLERS: tuple[Speller, ...] = (
-    *_SPELLERS,
-    lambda text: html.escape(text, quote=False).replace('"', "&quot;"),
-    lambda text: quote(text, safe="!*'()"),  # encodeURIComponent
-    lambda text: quote(text, safe="!*()"),  # the same in a query
-    lambda text: quote_plus(text, safe="*").replace("~", "%7E"),  # a form
-    lambda text: json.dumps(text, ensure_ascii=False)[1:-1],
-    lambda text: repr(text)[1:-1],
-)
 
 
 def cookie_jar() -> RequestsCookieJar:
@@ -106,11 +88,29 @@ def redirected(hop: Source, target: str, *, keeps_method: bool) -> Source:
     return hop.leading_to(url, is_file=hop.is_file) if keeps_method else hop.linking_to(url)
 
 
+@dataclass(frozen=True, kw_only=True, repr=False)
+class _InlineLogin(LoginModule):
+    """Stands for the login of a watch whose only secrets are in its address or body. It has no session to lose."""
+
+    name = "inline"
+    refusal = "the site refused the secret in the watch's address or body"
+
+    def leads_to_sign_in(self, url: str) -> bool:
+        return False
+
+
+def _login_of(credentials: Credentials) -> LoginModule:
+    if credentials.login or not (credentials.typed or credentials.inline):
+        return module_of(credentials.login)
+    return StepsLogin() if credentials.typed else LoginModule() if credentials.headers else _InlineLogin()
+
+
 class HttpAuth:
-    """Adds one login's headers and cookies to requests, and masks its secrets in replies."""
+    """Adds one login's headers, cookies and other secrets to requests."""
 
     def __init__(self, credentials: Credentials) -> None:
-        self.login = StepsLogin() if credentials.typed and not credentials.login else module_of(credentials.login)
+        self._credentials, self._inline = credentials, InlineValues(credentials.inline)
+        self.login = _login_of(credentials)
         self.origin, self.typed = credentials.origin, credentials.typed
         self._tokens: set[str] = set()
         self._headers = credentials.headers
@@ -129,6 +129,23 @@ class HttpAuth:
         cookies = [value for name, value in secret if name.lower() == "cookie"]
         others = {name: value for name, value in (*hop.headers.items(), *secret) if name.lower() != "cookie"}
         return replace(hop, headers=others | ({"Cookie": "; ".join(cookies)} if cookies else {}))
+
+    def with_values(self, hop: Source) -> Source:
+        """The request as it is sent. Only the watch's own origin gets the secrets of its address and body."""
+        if is_same_origin(self.origin, hop.url):
+            return self._inline.filled(hop)
+        if self._inline.are_in_body(hop):
+            raise CheckError(f"the site would pass a secret on to {hop.host}; if you trust it, watch that address")
+        return hop
+
+    def without_values(self, hop: Source) -> Source:
+        """The request that a redirect asks for, with a mask for each secret of the watch that its address repeats."""
+        masked = Masker((), self._credentials.inline).address(hop.url)
+        self._inline.remember(masked, hop.url)
+        return replace(hop, url=masked)
+
+    def is_withheld_from(self, url: str) -> bool:
+        return bool(self._credentials.inline) and MASK in url and not is_same_origin(self.origin, url)
 
     def jar_for(self, url: str) -> RequestsCookieJar | None:
         """The session's jar, unless the address is another port or scheme of the host. Cookies ignore both."""
@@ -151,7 +168,7 @@ class HttpAuth:
     def take_from_browser(self, cookies: Collection[Cookie], given: Collection[Cookie]) -> None:
         """Replaces the jar's cookies. Those that were `given` from the login's own header are not kept twice."""
         from_header = {*given} - {*self.cookies_for_browser}
-        self.hide(_tokens_among(self._jar))  # the page may still show one that it has renewed
+        self.hide(tokens_among(_cookies_in(self._jar)))  # the page may still show one that it has renewed
         own = (each for each in cookies if each not in from_header)
         self.restore(each if "." in each.domain else replace(each, domain=f"{each.domain}.local") for each in own)
 
@@ -183,50 +200,18 @@ class HttpAuth:
 
     @property
     def secrets(self) -> set[str]:
-        secrets = [*self.login.hidden, *self._headers.values(), *self.typed.values(), *self._tokens]
-        secrets += [part for value in self._headers.values() for part in re.findall(r"[ =]([^\s;]+)", value)]
-        return {*filter(None, secrets), *_tokens_among(self._jar)}
+        return {*secrets_of(self._credentials), *self._tokens, *tokens_among(_cookies_in(self._jar))} - {""}
+
+    @property
+    def masker(self) -> Masker:
+        return Masker(self.secrets, self._credentials.inline)
 
     def masked(self, page: URLData, *, is_rendered: bool = False) -> URLData:
-        """Hides the login's secrets in a page. Pages repeat tokens and session ids, and entries would publish them."""
-        url, body, headers = page.url, page.body, dict(page.headers)
-        for secret in _spellings(self.secrets, SHORTEST_MASKED, _BROWSER_SPELLERS if is_rendered else _SPELLERS):
-            url, body = url.replace(secret, MASK), body.replace(secret.encode(), MASK.encode())
-            headers = {name: value.replace(secret, MASK) for name, value in headers.items()}
-        if not url.startswith(origin_of(page.url)):  # a password may well be the site's own name
-            url = page.url
-        # Where a step has put it, a secret of any length is known for one.
-        for secret in _spellings(self.typed.values() if is_rendered else (), 1, _BROWSER_SPELLERS):
-            url = re.sub(rf"(?<==){re.escape(secret)}(?=&|$)", MASK, url)
-            field = rb'(<input\b[^<>]*? value=")' + re.escape(secret.encode()) + b'(?=")'
-            body = re.sub(field, rb"\1" + MASK.encode(), body)
-        return replace(page, url=url, body=body, headers=headers)
-
-    def masked_message(self, message: str) -> str:
-        """A message of the browser's, which may quote the page or an address."""
-        starts = {
-            secret[:length]
-            for secret in _spellings(self.secrets, _SHORTEST_TELLING, _BROWSER_SPELLERS)
-            for length in range(min(len(secret), _TELLING_START), min(len(secret), len(message)) + 1)
-        }
-        for start in sorted(starts, key=len, reverse=True):
-            message = message.replace(start, MASK)
-        return message
+        return self.masker.page(page, self.typed.values() if is_rendered else ())
 
     def is_given_away_by(self, text: str, tokens: Iterable[str]) -> bool:
         """Whether the text holds one of its secrets, or one of these tokens."""
-        return any(each in text for each in _spellings({*self.secrets, *tokens}, _SHORTEST_TELLING, _BROWSER_SPELLERS))
-
-
-def _tokens_among(jar: RequestsCookieJar) -> list[str]:
-    values = (each.value for each in jar if each.value and (is_secret(each.name) or RANDOM.fullmatch(each.value)))
-    return [value for value in values if len(value) >= SHORTEST_MASKED]
-
-
-def _spellings(secrets: Iterable[str], shortest: int, spellers: Iterable[Speller]) -> list[str]:
-    """The longest first."""
-    found = {spell(secret) for secret in secrets if len(secret) >= shortest for spell in spellers}
-    return sorted(found, key=len, reverse=True)
+        return Masker({*self.secrets, *tokens}).finds_any(text)
 
 
 def _cookies_in(jar: RequestsCookieJar) -> Iterator[Cookie]:

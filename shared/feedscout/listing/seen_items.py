@@ -193,6 +193,15 @@ class SeenItems:
         return known
 
 
+def with_moved_links(memory: Memory) -> Memory:
+    """For when every link may have changed, as by a mask in it. A page of items is then known by their titles."""
+    if (stored := _SLOT.read(memory)) is None:
+        return memory
+    rows = (SeenItem(*row.split(" ", _FIRST_ROW - 1)) for row in stored.seen)
+    moved = (seen._replace(series="moved") if seen.series not in ("", "file") else seen for seen in rows)
+    return memory | _SLOT.write(replace(stored, seen=tuple(" ".join(seen[:_FIRST_ROW]) for seen in moved)))
+
+
 def with_later_links(before: Listing, after: Listing, memory: Memory) -> Listing:
     """The earlier listing, in which each item that is in the later one under another link has that link."""
     was, now = ({item.link for item in each.items} for each in (before, after))

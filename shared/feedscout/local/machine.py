@@ -26,11 +26,13 @@ from feedscout.model.watch import WatchRef
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.fetch import fetch
 from feedscout.pipeline.ports import Key, Record
+from feedscout.pipeline.secret_moves import holds_secrets, rewrite
 from feedscout.pipeline.store import DOCUMENT, USER, watch_of
 
 DEFAULT_PORT = 8470
 DEFAULT_BASE = f"http://127.0.0.1:{DEFAULT_PORT}"
 _SYNCS_BETWEEN_REPORTS = 10
+_SECRETS_MOVED = "secrets_moved"
 SNAPSHOT_GRACE = timedelta(hours=1)
 PARALLEL_CHANNELS = 50
 _JOBS_BETWEEN_PUBLISHING = 200
@@ -66,6 +68,19 @@ class Machine:
             is_local=True,
             oldest_job=self._oldest_job,
         )
+        if not self._database.value("SELECT value FROM settings WHERE name = ?", [_SECRETS_MOVED]):
+            self._move_secrets()
+
+    def _move_secrets(self) -> None:
+        """Has the sync stage move the secrets that an earlier release left in watches' addresses and bodies."""
+        keys = [key for key in self._table.keys(USER) if key.sk.startswith(DOCUMENT)]
+        rows = [row for row in self._table.get_many(keys) if holds_secrets(row.record)]
+        if rows:
+            self.drain(None)  # the jobs that wait are of the sources that those watches will leave
+            for row in rows:
+                rewrite(self.backend, row, row.record)
+            self.drain(None)
+        self._set(_SECRETS_MOVED, "yes")
 
     def close(self) -> None:
         self._database.close()

@@ -7,8 +7,9 @@ from typing import Any
 
 from feedscout.errors import InputError, Remedy
 from feedscout.logins import login_of, module_of, options_of
-from feedscout.model.credentials import MAX_SECRET_BYTES, Credentials, SecretText, Value
+from feedscout.model.credentials import MASK, MAX_SECRET_BYTES, Credentials, InlineSecret, SecretText, Value
 from feedscout.model.headers import checked_headers, is_secret, plain_headers
+from feedscout.model.inline_secrets import REFERENCE, Slot, leads_in, name_before, reference_to, replaced
 from feedscout.model.records import to_record
 from feedscout.model.step_secrets import replace_step_secrets
 from feedscout.model.watch import UserURL
@@ -16,6 +17,7 @@ from feedscout.text.address import origin_of
 
 Replacer = Callable[[str, Value], Value]
 """Takes where a secret stands in the watch and what stands there, and returns what should."""
+_LOGIN_WORDS = {"username": "user name", "totp": "one-time key"}
 
 
 def replace_secrets(watch: UserURL, replacer: Replacer) -> UserURL:
@@ -41,6 +43,61 @@ def replace_secrets(watch: UserURL, replacer: Replacer) -> UserURL:
     return replace(watch, headers=headers, login=login_of(kind.name, options))
 
 
+def replace_inline_secrets(watch: UserURL, name_for: Callable[[str], str]) -> UserURL:
+    """Puts a reference in the place of each secret that the address or the body writes out."""
+
+    def reference(slot: Slot) -> str:
+        return reference_to(name_for(slot.value) if isinstance(slot.value, str) else slot.value["secret"])
+
+    in_url, in_body = watch.slots(with_written=True)
+    url, body = replaced(watch.url, in_url, reference), watch.body and replaced(watch.body, in_body, reference)
+    return replace(watch, url=url, body=body, writes_secrets_out=False)
+
+
+def inline_values(watch: UserURL, look_up: Callable[[str], str | None]) -> tuple[InlineSecret, ...]:
+    """The secrets of the address and of the body. Raises InputError if one is missing."""
+    in_url, in_body = watch.slots(with_written=watch.writes_secrets_out)
+
+    def each(key: str, text: str, slot: Slot) -> InlineSecret:
+        value = slot.value if isinstance(slot.value, str) else look_up(slot.value["secret"])
+        if value is None:
+            raise InputError(f"{key}: there is no such secret", Remedy.SAVE_SECRET)
+        shown = replaced(text[: slot.end], [each for each in in_url if each.end <= slot.end], lambda _: MASK)
+        lead = leads_in(shown)[-1] if key == "url" else None
+        return InlineSecret(value=value, escaping=slot.escaping, name=name_before(text, slot), lead=lead)
+
+    return (
+        *(each("url", watch.url, slot) for slot in in_url),
+        *(each("body", watch.body or "", slot) for slot in in_body),
+    )
+
+
+def request_with_values(watch: UserURL, look_up: Callable[[str], str | None]) -> str:
+    """The address and the body with the values of their references, unescaped. It is only for comparing."""
+    return REFERENCE.sub(lambda found: look_up(found[1]) or found[0], f"{watch.method} {watch.url} {watch.body}")
+
+
+def purposes_of(watch: UserURL) -> dict[str, str]:
+    """What each secret that the watch refers to is for, in words, by its name."""
+    purposes: dict[str, str] = {}
+
+    def noted(place: str, value: Value) -> Value:
+        key, *_, part = place.split(": ")
+        wordings = {"login": f"{_LOGIN_WORDS.get(part, part)} of the login", "headers": f"{part} in the headers"}
+        if isinstance(value, dict):
+            purposes.setdefault(value["secret"], wordings.get(key, f"value of the browser's {part}"))
+        return value
+
+    replace_secrets(watch, noted)
+    in_url, in_body = watch.slots(with_written=False)
+    for where, text, slots in (("address", watch.url, in_url), ("body", watch.body or "", in_body)):
+        for slot in slots:
+            name = name_before(text, slot) if slot.escaping != "path" else ""
+            if isinstance(slot.value, dict):
+                purposes.setdefault(slot.value["secret"], f"{name or 'secret'} in the {where}")
+    return purposes
+
+
 def missing_secrets(watch: UserURL, look_up: Callable[[str], str | None]) -> list[str]:
     """The names of the secrets that the watch refers to, and that have no value."""
     return sorted(name for name in watch.secret_names if look_up(name) is None)
@@ -59,7 +116,8 @@ def credentials_of(watch: UserURL, look_up: Callable[[str], str | None]) -> Cred
     replace_step_secrets(watch.render, lambda place, name, value: typed.setdefault(name, filled_in(place, value)))
     plain, whole = plain_headers(watch.headers), replace_secrets(watch, filled_in)
     headers = {name: str(value) for name, value in checked_headers(whole.headers).items() if name not in plain}
-    if not (whole.login or headers or typed):
+    inline = inline_values(watch, look_up)
+    if not (whole.login or headers or typed or inline):
         return None
     try:
         own = module_of(whole.login).headers()
@@ -67,7 +125,9 @@ def credentials_of(watch: UserURL, look_up: Callable[[str], str | None]) -> Cred
         raise InputError(f"login: {error}") from None
     if "Authorization" in own and "authorization" in map(str.lower, headers):
         raise InputError("headers: the login sets Authorization; leave out one of the two")
-    credentials = Credentials(origin=origin_of(watch.url), login=whole.login, headers=headers, typed=typed)
+    credentials = Credentials(
+        origin=origin_of(watch.url), login=whole.login, headers=headers, typed=typed, inline=inline
+    )
     if len(json.dumps(to_record(credentials))) > MAX_SECRET_BYTES:
         raise InputError(f"a watch's login and other secrets may take at most {MAX_SECRET_BYTES:,} bytes")
     return credentials

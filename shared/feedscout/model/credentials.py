@@ -26,6 +26,9 @@ _KEPT_PAGES = 100
 Reference = dict[str, str]
 """`{"secret": NAME}`, where a watch document would have a value."""
 Value = str | Reference
+SECRET_NAME = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}"
+Escaping = Literal["path", "form", "json", "json value", "xml", "text"]
+"""How a value is written where it stands. A query is a `form`, and a `json value` stands outside quotes."""
 AUTO = "auto-"
 """Begins the name of a secret that was written out in a watch, and put away when that was saved."""
 LACKING = "lacking-"
@@ -42,7 +45,7 @@ def is_reference(value: object) -> TypeGuard[Reference]:
 
 def checked_secret_name(name: object) -> str:
     """Validates a secret's name. The message leaves it out, in case the secret itself was written there."""
-    if not (isinstance(name, str) and re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}", name.strip())):
+    if not (isinstance(name, str) and re.fullmatch(SECRET_NAME, name.strip())):
         raise InputError("a secret's name is 1 to 64 ASCII letters, digits, or . _ - after the first")
     return name.strip()
 
@@ -70,6 +73,18 @@ def references_in(value: object) -> Iterator[str]:
 
 
 @dataclass(frozen=True, kw_only=True)
+class InlineSecret:
+    """A secret within a watch's address or body."""
+
+    value: str = field(repr=False)
+    escaping: Escaping
+    name: str
+    """Of its field, if it has one."""
+    lead: str | None = None
+    """What stands before it in the address. None in the body."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Credentials:
     """A watch's login and other secrets with their values filled in. Watches with equal ones share a session."""
 
@@ -78,6 +93,8 @@ class Credentials:
     headers: dict[str, str] = field(default_factory=dict, repr=False)
     typed: dict[str, str] = field(default_factory=dict, repr=False, metadata=ONLY_IF_SET)
     """What its browser steps type, by the names that the source's steps have for it."""
+    inline: tuple[InlineSecret, ...] = field(default=(), metadata=ONLY_IF_SET)
+    """Those of its address and then of its body, in order."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,15 +13,16 @@ from functools import cached_property
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 from feedscout.errors import InputError
-from feedscout.model.credentials import Value, references_in
+from feedscout.model.credentials import MASK, Value, references_in
 from feedscout.model.headers import plain_headers
+from feedscout.model.inline_secrets import Slot, names_in, reference_to, replaced, slots_in_address, slots_in_body
 from feedscout.model.records import ONLY_IF_SET, fingerprint
 from feedscout.model.render import RenderOptions
 from feedscout.model.source import Source
 from feedscout.model.step_secrets import replace_step_secrets
 from feedscout.model.triggers import Timetable
 from feedscout.text.address import host_of, without_fragment
-from feedscout.text.strings import composed
+from feedscout.text.strings import composed, key_spelling
 
 DEFAULT_OWNER = "default"
 
@@ -73,7 +74,7 @@ class UserURL:
     id: Annotated[
         str, WatchKey("The watch's name in commands and addresses. Made from the address unless given.", "neither")
     ]
-    url: Annotated[str, WatchKey("The address to watch.", "source")]
+    url: Annotated[str, WatchKey("The address to watch. ${secret:NAME} in it stands for a secret.", "source")]
     title: Annotated[str | None, WatchKey("The feed's title. The page's own unless given.", "neither")] = None
     tags: Annotated[tuple[str, ...], WatchKey("Each tag has a feed of its own.", "neither")] = ()
     triggers: Annotated[
@@ -90,7 +91,10 @@ class UserURL:
     headers: Annotated[
         dict[str, Value], WatchKey("Request headers. Those that look like secrets are kept as secrets.", "source")
     ] = field(default_factory=dict, repr=False)
-    body: Annotated[str | None, WatchKey("The request's body, with POST or PUT.", "source")] = None
+    body: Annotated[
+        str | None,
+        WatchKey("The request's body, with POST or PUT. ${secret:NAME} in it stands for a secret.", "source"),
+    ] = field(default=None, repr=False)
     login: Annotated[dict[str, Any] | None, WatchKey("How to sign in.", "source")] = field(default=None, repr=False)
     render: Annotated[
         str | dict[str, Any],
@@ -117,6 +121,8 @@ class UserURL:
     """Names its credentials in the vault. The sync stage sets it."""
     missing_secrets: tuple[str, ...] = field(default=(), metadata=ONLY_IF_SET)
     """The secrets that it refers to and that have no value. Only a paused watch has any. The sync stage sets it."""
+    writes_secrets_out: bool = field(default=False, metadata=ONLY_IF_SET)
+    """Its `written_secrets` count as secrets. Not so in a state of release 0.1.0, whose login lacks them."""
     needs_browser: bool = field(default=False, metadata=ONLY_IF_SET)
     """What `render: auto` has found. The process stage sets it, and an edit of what the watch looks for clears it."""
     reads_only_text: bool | None = None
@@ -131,11 +137,12 @@ class UserURL:
 
     @cached_property
     def source(self) -> Source:
+        in_url, in_body = self.slots(with_written=self.writes_secrets_out)
         return Source(
-            url=without_fragment(self.url),
+            url=replaced(without_fragment(self.url), in_url, lambda _: MASK),
             method=self.method,
             headers=plain_headers(self.headers),
-            body=self.body,
+            body=self.body and replaced(self.body, in_body, lambda slot: reference_to(str(in_body.index(slot) + 1))),
             login_hash=self.login_hash,
             trusted=self.trusted,
             is_file=name_of(self.module) == "file",
@@ -143,6 +150,25 @@ class UserURL:
             render=self._render_options,
             may_use_browser=self.render != "never",
         )
+
+    def slots(self, *, with_written: bool) -> tuple[list[Slot], list[Slot]]:
+        """Where secrets stand in the address and in the body. A file's address is published, so it has none."""
+        if name_of(self.module) == "file":
+            return [], []
+        content_type = next((str(value) for name, value in self.headers.items() if name.lower() == "content-type"), "")
+        in_body = slots_in_body(self.body, content_type, with_written=with_written) if self.body else []
+        return slots_in_address(self.url, with_written=with_written), in_body
+
+    @property
+    def written_secrets(self) -> list[str]:
+        """The values in its address and body that look like secrets."""
+        in_url, in_body = self.slots(with_written=True)
+        return [slot.value for slot in in_url + in_body if isinstance(slot.value, str)]
+
+    @property
+    def shown_url(self) -> str:
+        """The address for feeds and messages, with a mask for each secret."""
+        return replaced(self.url, self.slots(with_written=True)[0], lambda _: MASK)
 
     @property
     def _render_options(self) -> RenderOptions | None:
@@ -158,8 +184,9 @@ class UserURL:
 
     def keeping_choice_of(self, earlier: "UserURL") -> "UserURL":
         """This edit of a watch, still in a browser if `auto` chose one for the same page and the same selectors."""
-        deciding = ("url", "method", "body", "render", "filters", "module")
-        is_same = all(getattr(self, name) == getattr(earlier, name) for name in deciding)
+        deciding = ("shown_url", "method", "render", "filters", "module")
+        bodies = {replace(each, writes_secrets_out=True).source.body for each in (self, earlier)}
+        is_same = len(bodies) == 1 and all(getattr(self, name) == getattr(earlier, name) for name in deciding)
         return replace(self, needs_browser=earlier.needs_browser and is_same)
 
     @property
@@ -175,7 +202,11 @@ class UserURL:
 
     @property
     def secret_names(self) -> frozenset[str]:
-        return frozenset(references_in([self.login, *self.headers.values(), self.render]))
+        return frozenset(references_in([self.login, *self.headers.values(), self.render])) | self.inline_secret_names
+
+    @property
+    def inline_secret_names(self) -> frozenset[str]:
+        return frozenset(names_in(f"{self.url} {self.body}"))
 
     @cached_property
     def recipe(self) -> str:
@@ -214,6 +245,13 @@ _FIRST_KEYS = frozenset(
 )
 """The keys of release 0.1.0; never add to them. Any other is stored and hashed only where it differs from its default,
 so declaring it changes no existing watch's document, source key or recipe."""
+
+
+def secrets_named_in(document: Mapping[str, Any]) -> set[str]:
+    """The secrets that a stored document refers to, whether or not it is valid."""
+    given = {key_spelling(key): value for key, value in document.items()}
+    inline = names_in(f"{given.get('url')} {given.get('body')}")
+    return {*references_in([given.get(key) for key in KEYS_WITH_SECRETS]), *inline}
 
 
 def name_of(step: Step) -> str:

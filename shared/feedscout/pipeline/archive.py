@@ -50,7 +50,9 @@ class Archive:
         horizon = download_key(source, current)
         self.bucket.delete(key for key in self.bucket.keys(f"downloads/{source}/") if key < horizon)
 
-    def save_baseline(self, uid: str, baseline: Baseline, page: URLData, *, is_as_stored: bool = False) -> None:
+    def save_baseline(
+        self, uid: str, baseline: Baseline | PageVersion, page: URLData, *, is_as_stored: bool = False
+    ) -> None:
         """A page that `is_as_stored` in the baseline's snapshot is copied from there, unless that has been pruned."""
         key = _baseline_key(uid, baseline)
         if not (is_as_stored and self.bucket.copy(key, _snapshot_key(baseline.source, baseline.snapshot))):

@@ -20,6 +20,7 @@ from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.fetch_source import SourceFetch, fetch_source, send_process_job
 from feedscout.pipeline.image_cache import ImageCache
 from feedscout.pipeline.ports import FIRES_EARLY_BY
+from feedscout.pipeline.secret_moves import has_secrets_to_move
 
 log = logging.getLogger(__name__)
 
@@ -125,6 +126,8 @@ def _queue_jobs(
                 is_next_in_line=fetched.is_next_in_line,
             )
             send_process_job(backend, job)
+        if watch.ref not in sent and has_secrets_to_move(backend, state):  # this stage may not wake the sync stage
+            send_process_job(backend, ProcessJob(watch=watch.ref, source=watch.source.key))
         awaits = latest.number if latest and watch.ref in sent else None
         yield Report(watch=watch.ref, outcome=fetched.outcome, note=fetched.note, awaits=awaits)
 

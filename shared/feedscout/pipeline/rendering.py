@@ -20,6 +20,7 @@ from feedscout.modules.review import PreviousCheck, Review, review
 from feedscout.page.stored_page import without_lines
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.fetch_source import fetch_source, snapshot_of
+from feedscout.pipeline.masked_history import masked_alike
 from feedscout.pipeline.rate_limits import respecting_rate_limits
 
 
@@ -42,6 +43,7 @@ class PageReview:
     def of(self, page: URLData) -> Review:
         """Raises CheckError."""
         state, old = self.state, self.state.baseline
+        self.past = self.past and masked_alike(self.backend, state.watch, self.past, page)
         is_new = self.past is None or (old is not None and old.render is not None)
         # One bad reply does not move a watch that has worked over plain HTTP.
         if is_new or _has_lacked_its_content(state) or not state.has_handled(0):

@@ -3,6 +3,7 @@
 import hmac
 import json
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from feedscout.errors import CheckError, LoginError, PlatformError, platform_faults
@@ -42,6 +43,10 @@ class SecretStore:
             if not self.has(login_hash):  # its last watch went during the check
                 self.vault.delete([f"sessions/{login_hash}"])
 
+    def copy_session(self, old_hash: str, new_hash: str) -> None:
+        if text := self.vault.get(f"sessions/{old_hash}"):
+            self.vault.put_if_absent(f"sessions/{new_hash}", text)
+
     def login_hash(self, credentials: Credentials) -> str:
         return self._keyed_hash("login", to_record(credentials) | {"format": None})
 
@@ -69,6 +74,11 @@ class SecretStore:
 
     def set_secret(self, owner: str, name: str, value: str) -> None:
         self.vault.put(_folder(owner) + name, value)
+
+    def set_secrets(self, owner: str, values: Mapping[str, str]) -> None:
+        for name, value in values.items():
+            if self.secret(owner, name) != value:  # SSM allows far more reads than writes
+                self.set_secret(owner, name, value)
 
     def name_for(self, owner: str, value: str) -> str:
         """Names a secret that was written out in a watch, by its value, so that saving it again changes nothing."""

@@ -17,9 +17,11 @@ from feedscout.model.records import FORMAT, fingerprint, require_known_format
 from feedscout.model.state import Receipt, WatchState, new_token, without
 from feedscout.model.watch import UserURL, WatchRef, checked_name
 from feedscout.pipeline.backend import Backend
-from feedscout.pipeline.cleanup import leave_stale_sources, release_stale_secrets, remove
+from feedscout.pipeline.cleanup import leave_stale_sources, prune_baselines, release_stale_secrets, remove
+from feedscout.pipeline.masked_history import SecretMove
 from feedscout.pipeline.ports import Record, Row
 from feedscout.pipeline.publish import current_feed_url, publish
+from feedscout.pipeline.secret_moves import rewrite, without_secrets
 from feedscout.pipeline.store import document_key, watch_of
 from feedscout.text.strings import one_line
 
@@ -51,13 +53,20 @@ def _sync_once(backend: Backend, ref: WatchRef, row: Row | None) -> Receipt | No
     if (state := store.state(ref).get()) and state.removed:
         remove(backend, ref, lambda: False)
     try:
-        watch, credentials = with_login(backend, watch_in(row, is_local=backend.is_local))
+        written = watch_in(row, is_local=backend.is_local)
+        watch, credentials = with_login(backend, without_secrets(backend, written))
     except (InputError, FormatError) as refusal:
         error, remedy = one_line(str(refusal), 1000), refusal.remedy if isinstance(refusal, InputError) else None
         state = store.state(ref).get()
     else:
         watch = watch.keeping_choice_of(state.watch) if state and not state.removed else watch
         state = _save_state(backend, watch, credentials, is_latest)
+        if (
+            written.writes_secrets_out
+            and (last := store.receipt(ref).get())
+            and last.document == fingerprint(row.record)
+        ):
+            rewrite(backend, row, record_of(watch))
     if state and not state.removed:
         _apply_state(backend, state)
     answer = Receipt(document=fingerprint(row.record), error=error, remedy=remedy.name if remedy else None)
@@ -69,6 +78,7 @@ def _save_state(
 ) -> WatchState | None:
     """Writes the watch into its state. A check may come at once, so its new source and login are stored first."""
     cell = backend.store.state(watch.ref)
+    move: SecretMove | None = None
 
     def with_stale(old: WatchState | None) -> WatchState | None:
         """Lists the new source and login as stale, which is what they are if the write never comes."""
@@ -79,7 +89,18 @@ def _save_state(
         return replace(old, stale_sources=sources, stale_logins=logins)
 
     def edited(old: WatchState | None) -> WatchState | None:
-        return _edited(old, watch, backend.now()) if is_latest() and not (old and old.removed) else None
+        nonlocal move
+        if not is_latest() or (old and old.removed):
+            return None
+        move = SecretMove(backend, old, watch, credentials) if old and old.watch.source != watch.source else None
+        if not (move and move.is_needed):
+            return _edited(old, watch, backend.now())
+        state = _edited(move.prepare(), watch, backend.now())
+        return (
+            replace(state, retry_at=state.retry_at or backend.now() + FIRST_CHECK_AFTER)
+            if move.leaves_a_fetch_unread
+            else state
+        )
 
     if (old := cell.update(with_stale)) and not old.removed and old.watch.source != watch.source:
         add_login(backend, watch, credentials)
@@ -88,6 +109,9 @@ def _save_state(
     state = cell.update(edited)
     if state and state.watch == watch.keeping_choice_of(state.watch) and not state.removed:
         add_login(backend, watch, credentials)
+        if move and move.is_needed:
+            move.store_pages()  # again, as a check that ended just now may have pruned them
+            prune_baselines(backend, state)
     return state
 
 

@@ -1,11 +1,12 @@
 """Saves, shows and removes one user's watches, and manages their feeds."""
 
+import json
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from feedscout.document import document_of, parse_watch
+from feedscout.document import default_id, document_of, is_blank, parse_watch, with_plain_keys
 from feedscout.errors import DocumentError, InputError, MissingError, PlatformError, Remedy, TakenError, advised
 from feedscout.feeds.formats import FORMATS
 from feedscout.model.channel import without_a_channel
@@ -14,6 +15,7 @@ from feedscout.model.watch import UserURL, WatchRef, checked_name
 from feedscout.modules.recipe import file_module
 from feedscout.pipeline.ports import Key, Record, Row
 from feedscout.pipeline.publish import rotate_collection, rotate_watch
+from feedscout.pipeline.secret_moves import holds_secrets, rewrite, without_secrets
 from feedscout.pipeline.store import document_key, watch_of
 from feedscout.pipeline.sync import record_of, watch_in
 from feedscout.service.channels import Channels
@@ -67,9 +69,17 @@ class Account(WatchIndex):
         watch = parse_watch(document, self.owner, trusted=trusted and self._backend.is_local)
         if not (watch.paused and self.secrets.missing(watch)):
             self.secrets.credentials_of(watch)
+        if watch.shown_url != watch.url and is_blank(with_plain_keys(document).get("id")):
+            watch = replace(watch, id=self._default_id(watch))
         if not may_lack_channels:
             self._require_channels(watch)
         return watch
+
+    def _default_id(self, watch: UserURL) -> str:
+        """Made from the address with its references. Release 0.1.0 made it from the address as it was written."""
+        earlier = WatchRef(self.owner, default_id(watch.url))
+        is_known = self._backend.table.get(document_key(earlier)) is not None
+        return earlier.id if is_known else default_id(self.secrets.with_references(watch, {}).url)
 
     def _require_channels(self, watch: UserURL) -> None:
         """A misspelt name would silence the watch. One that it had before may stay, though its channel is gone."""
@@ -85,7 +95,7 @@ class Account(WatchIndex):
     def add(self, watch: UserURL) -> None:
         """Saves a new watch. Raises TakenError if one with other settings has its id."""
         row = self._backend.table.get(document_key(watch.ref))
-        if row and row.record != record_of(self.secrets.with_references(watch, {})):
+        if row and self._record(row) != record_of(self.secrets.with_references(watch, {})):
             raise TakenError(f"the watch {watch.id!r} exists with other settings", Remedy.CHOOSE_ID)
         self.save([watch])
 
@@ -94,18 +104,33 @@ class Account(WatchIndex):
         values: dict[str, str] = {}
         records = {document_key(watch.ref): record_of(self.secrets.with_references(watch, values)) for watch in watches}
         self.secrets.store(values)
-        stored = {row.key: row.record for row in self._backend.table.get_many(records)}
-        changed = {key: new for key, new in records.items() if stored.get(key) != new or not self._is_synced(key, new)}
+        stored = {row.key: row for row in self._backend.table.get_many(records)}
+        changed = {
+            key: new
+            for key, new in records.items()
+            if key not in stored or stored[key].record != new or not self._is_synced(key, new)
+        }
         self._write(changed, on_progress)
         return {
-            watch_of(key).id: "created" if key not in stored else "unchanged" if stored[key] == record else "updated"
+            watch_of(key).id: "created"
+            if key not in stored
+            else "unchanged"
+            if self._record(stored[key]) == record
+            else "updated"
             for key, record in records.items()
         }
 
     def set_secret(self, name: str, value: str) -> list[str]:
         """Saves a secret, and syncs the watches that use it. Returns their ids."""
         ids = self.secrets.set(name, value)
-        self._write({row.key: row.record for row in map(self._document, ids)})
+        self._write({row.key: self._record(row) for row in map(self._document, ids)})
+        return ids
+
+    def rename_secret(self, name: str, value: str) -> list[str]:
+        """Gives the watches of a secret that is named by its value another. Returns their ids."""
+        ids, new_name = self.secrets.users().get(name, []), self.secrets.set_unnamed(value)
+        texts = {row.key: json.dumps(self._record(row)) for row in map(self._document, ids)}
+        self._write({key: json.loads(text.replace(name, new_name)) for key, text in texts.items()})
         return ids
 
     def set_paused(self, ids: Sequence[str], paused: bool) -> None:
@@ -113,7 +138,7 @@ class Account(WatchIndex):
         rows = [self._document(watch_id) for watch_id in dict.fromkeys(ids)]
         lacking = {} if paused else {row.key: names for row in rows if (names := self._missing_secrets(row))}
         rows = [row for row in rows if row.key not in lacking]
-        self._write({row.key: row.record | {"paused": paused} for row in rows})
+        self._write({row.key: self._record(row) | {"paused": paused} for row in rows})
         for watch in (watch_of(row.key) for row in rows):
             if (receipt := self._store.receipt(watch).get()) and receipt.error:
                 raise InputError(f"the watch {watch.id!r} is invalid, so nothing changed: {receipt.refusal}")
@@ -160,15 +185,30 @@ class Account(WatchIndex):
 
     def watch(self, watch_id: str) -> UserURL:
         """The stored watch. Raises InputError if it was written straight into the table, and wrongly."""
-        return watch_in(self._document(watch_id), is_local=self._backend.is_local)
+        return self._watch_in(self._document(watch_id))
 
     def watches(self) -> list[UserURL]:
         """The stored watches that are valid."""
         found = []
         for row in self._store.documents(self.owner):
             with suppress(InputError):
-                found.append(watch_in(row, is_local=self._backend.is_local))
+                found.append(self._watch_in(row))
         return found
+
+    def _watch_in(self, row: Row) -> UserURL:
+        """With references for the secrets that an earlier release or another program left in the document."""
+        watch = watch_in(row, is_local=self._backend.is_local)
+        if watch.writes_secrets_out:
+            watch = without_secrets(self._backend, watch)
+            rewrite(self._backend, row, record_of(watch))
+        return watch
+
+    def _record(self, row: Row) -> Record:
+        """The stored document, without those secrets."""
+        with suppress(InputError):
+            if holds_secrets(row.record):
+                return record_of(without_secrets(self._backend, watch_in(row, is_local=self._backend.is_local)))
+        return row.record
 
     def feed(self, choice: FeedChoice, format_name: str) -> bytes:
         data = self._backend.bucket.get(FORMATS[format_name].path(self._feed_token(choice)))

@@ -4,11 +4,18 @@ import re
 from functools import partial
 
 from feedscout.errors import InputError, MissingError, Remedy, TakenError
-from feedscout.logins.secrets import credentials_of, missing_secrets, replace_secrets
-from feedscout.model.credentials import AUTO, MAX_SECRET_BYTES, Credentials, Value, checked_secret_name
+from feedscout.logins.secrets import credentials_of, missing_secrets
+from feedscout.model.credentials import AUTO, MAX_SECRET_BYTES, Credentials, checked_secret_name
 from feedscout.model.watch import UserURL
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.cleanup import users_of_secrets
+from feedscout.pipeline.secret_moves import with_references
+
+
+def _checked(value: str) -> str:
+    if not value or len(value.encode(errors="replace")) > MAX_SECRET_BYTES or re.search("[\0\ud800-\udfff]", value):
+        raise InputError(f"a secret is text of 1 to {MAX_SECRET_BYTES:,} bytes")
+    return value
 
 
 class Secrets:
@@ -20,25 +27,45 @@ class Secrets:
     def users(self) -> dict[str, list[str]]:
         """The ids of the watches that use each secret."""
         users = self._users()
-        return {name: users.get(name, []) for name in self._secret_store.secret_names(self._owner)}
+        return {name: users.get(name, []) for name in self.names()}
+
+    def names(self) -> list[str]:
+        return self._secret_store.secret_names(self._owner)
+
+    def has_value(self, name: str, value: str) -> bool:
+        return self._secret_store.secret(self._owner, name) == value
 
     def set(self, name: str, value: str) -> list[str]:
         """Saves a secret. Returns the ids of the watches that use it."""
         name = checked_secret_name(name)
-        if name.startswith(AUTO) and (name not in self._users() or self._is_named_by_its_value(name)):
+        is_fixed = self.is_named_by_its_value(name) and not self.has_value(name, value)
+        if is_fixed or (name.startswith(AUTO) and name not in self._users()):
             raise InputError(f"names that begin with {AUTO} are feedscout's own; edit the watch, or choose another")
-        if not value or len(value.encode(errors="replace")) > MAX_SECRET_BYTES or re.search("[\0\ud800-\udfff]", value):
-            raise InputError(f"a secret is text of 1 to {MAX_SECRET_BYTES:,} bytes")
-        self._secret_store.set_secret(self._owner, name, value)
+        self._secret_store.set_secret(self._owner, name, _checked(value))
         return self._users().get(name, [])
+
+    def name_for(self, value: str) -> str:
+        return self._secret_store.name_for(self._owner, value)
+
+    def set_unnamed(self, value: str) -> str:
+        """Saves a value as if a watch had written it out, and returns its name."""
+        name = self.name_for(_checked(value))
+        self.store({name: value})
+        return name
+
+    def require_usable(self, watch: UserURL, name: str, value: str) -> None:
+        """Raises InputError if the watch would be invalid with this value. One that lacks another secret passes."""
+        if not {*self.missing(watch)} - {name}:
+            secret = partial(self._secret_store.secret, self._owner)
+            credentials_of(watch, lambda asked: _checked(value) if asked == name else secret(asked))
 
     def _users(self) -> dict[str, list[str]]:
         return users_of_secrets(self._backend, self._owner)
 
-    def _is_named_by_its_value(self, name: str) -> bool:
+    def is_named_by_its_value(self, name: str) -> bool:
         """Then the next watch that writes that value out would overwrite any other. One from an export is not."""
-        value = self._secret_store.secret(self._owner, name)
-        return value is not None and self._secret_store.name_for(self._owner, value) == name
+        value = self._secret_store.secret(self._owner, name) if name.startswith(AUTO) else None
+        return value is not None and self.name_for(value) == name
 
     def missing(self, watch: UserURL) -> list[str]:
         """The names of the secrets that the watch refers to, and that have no value."""
@@ -66,17 +93,7 @@ class Secrets:
 
     def with_references(self, watch: UserURL, values: dict[str, str]) -> UserURL:
         """The watch with a reference for each secret that it writes out. `values` gains them, for `store`."""
-
-        def reference(_: str, value: Value) -> Value:
-            if not (isinstance(value, str) and value):
-                return value
-            name = self._secret_store.name_for(self._owner, value)
-            values[name] = value
-            return {"secret": name}
-
-        return replace_secrets(watch, reference)
+        return with_references(self._secret_store, watch, values)
 
     def store(self, values: dict[str, str]) -> None:
-        for name, value in values.items():
-            if self._secret_store.secret(self._owner, name) != value:  # SSM allows far more reads than writes
-                self._secret_store.set_secret(self._owner, name, value)
+        self._secret_store.set_secrets(self._owner, values)

@@ -14,6 +14,7 @@ from feedscout.model.source import SourceState
 from feedscout.model.state import WatchState
 from feedscout.model.watch import WatchRef, name_of
 from feedscout.pipeline.backend import Backend
+from feedscout.pipeline.secret_moves import ask_to_move_secrets, without_secrets
 from feedscout.pipeline.store import Cell
 
 STATUSES = ("ok", "new", "failing", "broken", "paused", "invalid")
@@ -42,8 +43,9 @@ def statuses_of(backend: Backend, watches: Sequence[WatchRef], *, with_minor: bo
             health = {"feed_url": None, "error_count": 0, "last_error": invalid, "disabled_before": None}
             name = "invalid" if invalid else "new"
             return {"id": watch.id, "url": None, "status": name, **health, "invalid": invalid}
+        ask_to_move_secrets(backend, state)
         return {
-            **document_of(state.watch),
+            **document_of(without_secrets(backend, state.watch)),
             "status": "invalid" if invalid else status_name(state),
             "feed_url": FORMATS["rss"].url(base, state.feed_token),
             "atom_url": FORMATS["atom"].url(base, state.feed_token),
