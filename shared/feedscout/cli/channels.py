@@ -13,7 +13,7 @@ from feedscout.importing.native import with_variables
 from feedscout.model.channel import DEFAULT_PER_HOUR, MAIL
 from feedscout.service.channels import Channels, ChannelSettings
 from feedscout.service.platform import Platform
-from feedscout.text.local_time import local_moment
+from feedscout.text.local_time import local_moment, with_local_times
 from feedscout.text.strings import counted, printable
 
 _WHY_OFF = {
@@ -92,7 +92,8 @@ def _show_signing_secret(secret: str | None) -> None:
 
 
 def _described(status: dict[str, Any]) -> Iterator[str]:
-    yield f"{status['name']}  [{status['status']}]" + (f"  {status['last_error']}" if status["last_error"] else "")
+    error = f"  {with_local_times(status['last_error'])}" if status["last_error"] else ""
+    yield f"{status['name']}  [{status['status']}]" + error
     yield from _settings(status)
     if status["status"] in _WHY_OFF:
         yield f"  {_WHY_OFF[status['status']]}"

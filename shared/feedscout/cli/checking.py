@@ -16,7 +16,7 @@ from feedscout.text.strings import counted
 
 _DOING: dict[Stage, str] = {"fetch": "Fetching", "process": "Reading what changed", "spider": "Looking for files"}
 _MANY = 10
-"""With more results than this, a terminal gets their totals too."""
+"""With more results than this, a terminal gets those that matter last, where they stay in sight, and totals."""
 
 
 def run(platform: Platform, arguments: Namespace) -> int:
@@ -37,8 +37,9 @@ def run(platform: Platform, arguments: Namespace) -> int:
     ):
         results = check_now(platform, watches, even_paused=True, awaits_files=True) if watches else index.check([])
     if not is_stopped():
-        status = report_checks(results)
-        if len(results) > _MANY and sys.stderr.isatty():
+        is_long = len(results) > _MANY and sys.stdout.isatty()
+        status = report_checks(sorted(results, key=_urgency) if is_long else results)
+        if is_long:
             warn(f"\n{_totals(results)}")
         return status
     if results:
@@ -75,6 +76,10 @@ def showing_checks(platform: Platform, is_stopped: Callable[[], bool] = bool) ->
             yield
         finally:
             platform.monitor = Monitor()
+
+
+def _urgency(checked: Checked) -> tuple[bool, bool]:
+    return bool(checked.error), bool(checked.changes)
 
 
 def _totals(results: list[Checked]) -> str:

@@ -32,8 +32,12 @@ def apply(account: Account, arguments: Namespace) -> int:
     ]
     with progress("Saving", "Part of the list may not be in effect yet; apply it again to finish.") as shown:
         outcomes = account.save(watches, on_progress=shown)
+    if sys.stdout.isatty():  # what changed comes last, where it stays in sight
+        watches.sort(key=lambda watch: outcomes[watch.id] != "unchanged")
     for watch in watches:
         say(f"{watch.id}: {outcomes[watch.id]}")
+        if watch.id in stored and stored[watch.id].paused and not watch.paused:
+            say("  - resumed, as the list does not say `paused: true`")
         # A rule may have been made with a click, and so never have been in the list.
         for written in stored[watch.id].rules if watch.id in stored else ():
             if written not in watch.rules:

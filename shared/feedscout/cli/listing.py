@@ -77,9 +77,9 @@ def _fitted(watches: Sequence[WatchSummary], width: int, now: datetime) -> list[
 
 def _title_and_problem(watch: WatchSummary, room: int) -> str:
     title, problem = _title(watch), _problem(watch)
-    if problem:
+    if problem and title != watch.address:
         return f"{cut(title, max(room // 3, room - cells(problem) - 2))}: {problem}"
-    return title
+    return problem or title
 
 
 def _widths(rows: Sequence[Row]) -> list[int]:
