@@ -46,7 +46,7 @@ def test_a_price_behind_a_condition_is_checked_plotted_and_compared(page, site, 
         leave_and_return()
         expect(page.locator(".figure")).to_be_visible()
         expect(page.locator(".outcome")).to_have_count(0)
-    page.goto(page.get_by_role("link", name="Open the feed as a page").get_attribute("href"))
+    page.goto(page.get_by_role("link", name="Open as a page").get_attribute("href"))
     expect(page.get_by_text("39.90").first).to_be_visible()
 
 

@@ -4,6 +4,7 @@ from urllib.parse import urlencode
 
 import pytest
 
+from feedscout.document import parse_watch
 from feedscout.service.checks import check_now, summed_up, tally
 from feedscout.service.request_limits import FETCHES_A_MINUTE, count_fetches
 from tests.admin.test_rules import proposed, save
@@ -12,6 +13,7 @@ from tests.support.publisher import Publisher
 from tests.support.visitors import Person
 
 PAGE = "/watches/w"
+LOGIN = {"bearer": {"secret": "club"}}
 
 
 @pytest.fixture
@@ -221,3 +223,12 @@ def test_a_rule_that_was_begun_in_the_inbox_ends_there(person, local, site):
     page = person.open(f"{PAGE}/rules/new?{query}")
     assert page.tree.css_first("form[aria-labelledby] a.button").attributes["href"] == "/"
     assert send(person, f"{PAGE}/rules", **dict(page.fields("form[aria-labelledby]"))) == "/?done=taught"
+
+
+def test_a_watch_that_lacks_a_secret_says_where_to_type_it(person, local):
+    local.account().save([parse_watch({"id": "w", "url": local.site.url, "paused": True, "login": LOGIN}, "default")])
+    page = person.open(PAGE)
+    assert "until you give the secret club. Type it" in page.texts("#missing-secrets")[0]
+    assert page.tree.css_first("#missing-secrets a").attributes["href"] == "/secrets"
+    local.account().set_secret("club", "a-long-token")
+    assert person.open(PAGE).texts("#missing-secrets") == []

@@ -45,7 +45,7 @@ def test_a_likely_newer_file_beside_the_old_one_is_told_once_and_stays_on_show(w
     world.check_now()
     world.fire()
     assert (editions(world), len(questions(world))) == ([OLD, NEW], 1)
-    assert "pin" not in world.show()["lock_reason"]
+    assert world.show()["lock_reason"] == "It was pinned."
 
 
 def test_an_offer_outlasts_an_outage_and_ends_with_the_next_edition(local, shop):

@@ -81,7 +81,11 @@ def test_a_later_edition_than_a_pinned_one_is_not_passed_over_in_silence(local, 
     follow(local, shop)
     pin(local, shop.url(JULY))
     shop.offer(JULY, AUGUST, SEPTEMBER)
-    assert any(SEPTEMBER in news.html for news in local.check_now().news), local.show()["runners_up"]
+    (question,) = local.check_now().news
+    assert (SEPTEMBER in question.html, followed(local), len(local.notices())) == (True, JULY, 2)
+    pin(local, shop.url(JULY))
+    shop.offer(JULY, AUGUST, SEPTEMBER, "rates-2031-10.pdf")
+    assert local.check_now().news == []
 
 
 @pytest.mark.parametrize(("status", "cause"), [(404, "HTTP 404"), (503, "HTTP 503"), (200, "a web page in place")])

@@ -123,7 +123,9 @@ class FileState:
         return replace(self, pin_state=pins, offers=self.offers if self.locks else (), crawls=CrawlState())
 
     def with_pin_taken(self, url: str) -> Self:
-        replaced = self.pins.replaced if self.is_on_a_pin and self.lock == url else self.lock
+        """To keep one's file against an offer also says that the replaced one is not wanted."""
+        is_repeated = self.is_on_a_pin and self.lock == url and not self.offers
+        replaced = self.pins.replaced if is_repeated else self.lock
         pins = PinState(taken=url, replaced=None if replaced == url else replaced)
         return replace(self, pin_state=pins, locks=(url,), offers=())
 

@@ -237,9 +237,11 @@ class Scout:
             known_url, links, before=before, is_alive=is_alive, exclude=exclude, pattern=file.target.pattern
         )
         standing = [offer for offer in file.offers if offer.url in on_page and offer.url not in exclude]
-        if choice.url:
-            report = self._try_file(choice.url)
-            return replace(report, choice=choice.with_offers(standing if choice.url == file.lock else ()))
+        if chosen := choice.url:
+            if chosen == file.lock:
+                choice = replace(choice, reason=_PINNED) if file.is_on_a_pin and not choice.offers else choice
+                choice = choice.with_offers([*standing, *_successors_of_the_replaced(file, links, before, exclude)])
+            return replace(self._try_file(chosen), choice=choice)
         choice = choice.with_offers(standing)
         was_linked = before is None or known_url in {*on_page, *(link.url for link in before)}
         if file.is_on_a_pin and not (was_linked or choice.is_tie) and is_alive(known_url):  # no link has gone
@@ -310,6 +312,18 @@ def _failed(what: str, result: FetchResult) -> ScoutReport:
     return ScoutReport(
         error=f"{what}: {result.error}", retry_after=result.retry_after or result.held_until, is_lost=result.is_gone
     )
+
+
+def _successors_of_the_replaced(
+    file: FileState, links: Sequence[Link], before: Sequence[Link] | None, exclude: frozenset[str]
+) -> list[RunnerUp]:
+    """A pin makes the file that it replaced a sibling, and its next edition too, though the user may be after that."""
+    replaced = file.pins.replaced
+    if not (replaced and before and file.is_on_a_pin) or {link.url for link in links} <= {link.url for link in before}:
+        return []
+    url = choose(replaced, links, before=before, exclude=exclude, pattern=file.target.pattern).url
+    is_new = url and all(url != link.url for link in before)
+    return [RunnerUp(url, "It follows the file that your pin replaced.")] if url and is_new else []
 
 
 def _failed_pin(pin: str, tried: ScoutReport) -> RunnerUp:

@@ -46,7 +46,7 @@ class CheckNote:
 
 
 @dataclass(frozen=True)
-class _CheckNotes:
+class CheckNotes:
     notes: tuple[CheckNote, ...] = ()
 
 
@@ -91,13 +91,13 @@ def is_checking(request: Request, state: WatchState) -> bool:
 
 
 def _waiting(request: Request, state: WatchState) -> CheckNote | None:
-    kept = outcomes.kept(request, _CheckNotes) or _CheckNotes()
+    kept = outcomes.kept(request, CheckNotes) or CheckNotes()
     return next((note for note in kept.notes if note.uid == state.uid), None)
 
 
 def _leave(request: Request, state: WatchState, note: CheckNote | None) -> None:
-    others = [each for each in (outcomes.kept(request, _CheckNotes) or _CheckNotes()).notes if each.uid != state.uid]
-    outcomes.keep(request, _CheckNotes(tuple([note, *others] if note else others)[:_MOST_NOTES]))
+    others = [each for each in (outcomes.kept(request, CheckNotes) or CheckNotes()).notes if each.uid != state.uid]
+    outcomes.keep(request, CheckNotes(tuple([note, *others] if note else others)[:_MOST_NOTES]))
 
 
 def _begun(state: WatchState, at: datetime, number: int, pin: str) -> CheckNote:

@@ -107,13 +107,14 @@ def watch_action(request: Request) -> Response:
     if action in ("paused", "resumed"):
         member.account.set_paused([watch_id], action == "paused")
         return request.redirect("watches", watch_id, done=f"watch-{action}")
+    state = request.history().state
     if action == "rotated":
         return request.redirect("watches", watch_id, "rotate")
     if action != "check" and not pin:
         raise InputError("choose what to do with the watch")
     if pin:
         pin_as_member(member, watch_id, pin)
-    check_and_note(request, request.history().state, pin)
+    check_and_note(request, state, pin)
     return request.redirect("watches", watch_id)
 
 
