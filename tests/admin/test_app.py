@@ -107,7 +107,7 @@ def test_no_route_shows_or_changes_anything_of_another_user(world, site, other_s
 
     def anns():
         table, store = world.backend.table, world.backend.secret_store
-        rows = [table.query(name) for name in sorted({key.pk for key in table.keys() if key.pk.endswith("#ann")})]
+        rows = [table.query(name) for name in sorted({key.pk for key in table.keys("") if key.pk.endswith("#ann")})]
         return rows, store.secret("ann", "her-secret"), Access(world.backend).grants("ann")
 
     before, program, person = anns(), Program(world, "bob"), Person(world, "bob")

@@ -65,13 +65,13 @@ def test_an_uploaded_list_becomes_watches_whose_changes_reach_cloudfront(stack, 
     browser.open(link)
     form = {"csrf": browser.open("/transfer").tree.css_first("[name=csrf]").attributes["value"], "action": "import"}
     url = site.page("<p>Fare 2")
-    table = f"id,url,title,triggers\r\nferry,{url},Hűtő és komp,0 8 29 2 *\r\n".encode("utf-16")
+    listed = f"- id: ferry\r\n  url: {url}\r\n  title: Hűtő és komp\r\n  triggers: 0 8 29 2 *\r\n".encode("utf-16")
 
     def upload(content, **fields):
-        return browser.open("/transfer", "POST", data=form | fields, files={"file": ("lista.csv", content)})
+        return browser.open("/transfer", "POST", data=form | fields, files={"file": ("lista.yaml", content)})
 
-    assert (upload(table, csrf="stale").status, upload(b"\xff" * (MAX_BODY_BYTES + 1)).status) == (403, 413)
-    assert "Added 1" in upload(table).text
+    assert (upload(listed, csrf="stale").status, upload(b"\xff" * (MAX_BODY_BYTES + 1)).status) == (403, 413)
+    assert "Added 1" in upload(listed).text
     cli("check", "ferry", "--user", "editors")
     site.page("<p>Fare 3")
     cli("check", "ferry", "--user", "editors")
