@@ -175,6 +175,27 @@ Resources:
         SigningBehavior: always
         SigningProtocol: sigv4
 
+  FeedPages:  # as the local server does
+    Type: AWS::CloudFront::Function
+    Properties:
+      Name: !Sub ["feedscout-${Id}", {Id: !Select [2, !Split ["/", !Ref AWS::StackId]]}]
+      AutoPublish: true
+      FunctionConfig: {Comment: Shows a browser the page of a feed, Runtime: cloudfront-js-2.0}
+      FunctionCode: |
+        function handler(event) {
+          var request = event.request;
+          var found = /^\/feeds\/[0-9a-f]{32}\/(|rss\.xml|atom\.xml)$/.exec(request.uri);
+          var header = (name) => (request.headers[name] ? request.headers[name].value : "");
+          var isAVisit = header("sec-fetch-dest") === "document" && !request.querystring.raw;
+          if (found && !found[1]) {
+            request.uri += "index.html";
+          } else if (found && isAVisit && !/rss|atom/.test(header("accept"))) {
+            var headers = { location: { value: "index.html" }, "cache-control": { value: "no-store" } };
+            return { statusCode: 302, statusDescription: "Found", headers: headers };
+          }
+          return request;
+        }
+
   Distribution:
     Type: AWS::CloudFront::Distribution
     Properties:
@@ -193,6 +214,8 @@ Resources:
           Compress: true
           CachePolicyId: 658327ea-f89d-4fab-a63d-7e88639e58f6  # CachingOptimized, which obeys the feeds' Cache-Control
           ResponseHeadersPolicyId: 67f7725c-6f97-4210-82d7-5512b31e9d03  # SecurityHeadersPolicy
+          FunctionAssociations:
+            - {EventType: viewer-request, FunctionARN: !GetAtt FeedPages.FunctionMetadata.FunctionARN}
 
   # Schedules and queues. A failed message holds up its group for the visibility timeout,
   # so that is only a little longer than the function's time.
@@ -637,6 +660,12 @@ Resources:
               - Effect: Allow
                 Action: sqs:SendMessage
                 Resource: !GetAtt EventDeadLetters.Arn
+              - Effect: Allow
+                Action: [s3:GetObject, s3:PutObject]  # to mask a secret that is moved out of a watch's address or body
+                Resource: !Sub ${Bucket.Arn}/baselines/*
+              - Effect: Allow
+                Action: sqs:SendMessage  # the process function writes long feeds
+                Resource: !GetAtt ProcessQueue.Arn
               - Effect: Allow
                 Action: s3:DeleteObject
                 Resource:

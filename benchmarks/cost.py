@@ -12,7 +12,7 @@ _PROCESSED = _UNCHANGED + Counter(
     | {"s3.GetObject": 3, "s3.PutObject": 1, "s3.CopyObject": 1, "s3.ListObjectsV2": 2, "s3.DeleteObject": 1}
 )
 _CHANGED = _PROCESSED + Counter(
-    {"dynamodb.BatchGetItem": 2, "dynamodb.GetItem": 4, "dynamodb.Query": 2, "dynamodb.PutItem": 3, "s3.PutObject": 7}
+    {"dynamodb.BatchGetItem": 2, "dynamodb.GetItem": 4, "dynamodb.Query": 2, "dynamodb.PutItem": 3, "s3.PutObject": 9}
 )
 CALLS = {
     "unchanged": _UNCHANGED,

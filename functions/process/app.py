@@ -1,6 +1,7 @@
 """The process function: turns fetched pages into entries and feeds."""
 
 import os
+from dataclasses import replace
 from typing import Any
 
 from aws_lambda_powertools.utilities.batch import SqsFifoPartialProcessor, process_partial_response
@@ -11,9 +12,10 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 from feedscout.aws.backend import LAST_TRIAL_RENDER, aws_backend
 from feedscout.aws.renderer import renders_beginning_within
 from feedscout.aws.telemetry import count, counting_faults, logger, metrics
-from feedscout.model.messages import ProcessJob
+from feedscout.model.messages import FeedJob, ProcessJob
 from feedscout.model.records import from_record
 from feedscout.pipeline.process import process
+from feedscout.pipeline.publish import run_feed_job
 
 backend = aws_backend(os.environ)
 # After a failure the watch's later jobs go back too, which keeps their order. Other watches go on.
@@ -23,7 +25,11 @@ processor = SqsFifoPartialProcessor(skip_group_on_error=True)
 @counting_faults()
 def run_job(record: SQSRecord) -> None:
     is_redelivery = int(record["attributes"].get("ApproximateReceiveCount", 1)) > 1
-    state = process(backend, from_record(ProcessJob, record.json_body), is_redelivery=is_redelivery)
+    queueing = replace(backend, long_feed_jobs=backend.jobs)
+    if "feeds_of" in record.json_body:
+        run_feed_job(queueing, from_record(FeedJob, record.json_body), is_redelivery=is_redelivery)
+        return
+    state = process(queueing, from_record(ProcessJob, record.json_body), is_redelivery=is_redelivery)
     count("FailedChecks", int(state is not None and state.error_count > 0))
 
 

@@ -1,6 +1,7 @@
 """The spider function: checks file watches, and stores their editions."""
 
 import os
+from dataclasses import replace
 from typing import Any
 
 from aws_lambda_powertools.utilities.batch import SqsFifoPartialProcessor, process_partial_response
@@ -21,7 +22,8 @@ processor = SqsFifoPartialProcessor()
 @counting_faults()
 def take_step(record: SQSRecord) -> None:
     is_redelivery = int(record["attributes"].get("ApproximateReceiveCount", 1)) > 1
-    state = run_spider_job(backend, from_record(SpiderJob, record.json_body), is_redelivery=is_redelivery)
+    queueing = replace(backend, long_feed_jobs=backend.jobs)
+    state = run_spider_job(queueing, from_record(SpiderJob, record.json_body), is_redelivery=is_redelivery)
     count("FailedChecks", int(state is not None and state.error_count > 0))
 
 

@@ -1,6 +1,7 @@
 """The sync function: turns saved and deleted watch documents into state, schedules and receipts."""
 
 import os
+from dataclasses import replace
 from typing import Any
 
 from aws_lambda_powertools.utilities.batch import BatchProcessor, EventType, process_partial_response
@@ -21,7 +22,7 @@ processor = BatchProcessor(EventType.DynamoDBStreams)
 @counting_faults()
 def sync_watch(record: DynamoDBRecord) -> None:
     keys = record["dynamodb"]["Keys"]
-    receipt = sync(backend, watch_of(Key(keys["pk"]["S"], keys["sk"]["S"])))
+    receipt = sync(replace(backend, long_feed_jobs=backend.jobs), watch_of(Key(keys["pk"]["S"], keys["sk"]["S"])))
     count("InvalidWatches", int(receipt is not None and receipt.error is not None))
 
 

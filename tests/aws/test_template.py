@@ -27,6 +27,7 @@ RESOURCES = TEMPLATE["Resources"]
 
 
 def properties(kind):
+    kind = "Serverless::Function" if kind == "::Function" else kind  # CloudFront has functions too
     return {name: found.get("Properties", {}) for name, found in RESOURCES.items() if found["Type"].endswith(kind)}
 
 
@@ -113,12 +114,12 @@ def test_only_the_admin_function_lists_secrets_or_can_make_a_token():
         ("s3:PutObject", "${Bucket.Arn}/outbox/a/b", "Process Spider"),
         ("s3:GetObject", "${Bucket.Arn}/outbox/a/b", "Notify"),
         ("s3:DeleteObject", "${Bucket.Arn}/outbox/a/b", "Admin Notify"),
-        ("s3:GetObject", "${Bucket.Arn}/baselines/a/memory-b.zst", "Admin Notify Process Spider"),
-        ("s3:GetObject", "${Bucket.Arn}/baselines/a/page.zst", "Admin Process Spider"),
+        ("s3:GetObject", "${Bucket.Arn}/baselines/a/memory-b.zst", "Admin Notify Process Spider Sync"),
+        ("s3:GetObject", "${Bucket.Arn}/baselines/a/page.zst", "Admin Process Spider Sync"),
         ("sqs:SendMessage", "NotifyQueue", "Admin Notify Process Schedule Spider"),
         ("lambda:InvokeFunction", "Notify", "Admin"),
         ("s3:PutObject", "${Bucket.Arn}/snapshots/a/b", "Fetch Process Spider"),
-        ("sqs:SendMessage", "ProcessQueue", "Fetch Process Spider"),
+        ("sqs:SendMessage", "ProcessQueue", "Fetch Process Spider Sync"),
         ("lambda:InvokeFunction", "Render", "Admin Fetch Process Spider"),
     ],
 )

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
 from feedscout import URLData, replay
-from feedscout.diff.entry import MAX_ENTRY_BYTES
+from feedscout.diff.entry import MAX_ENTRY_BYTES, without_signs
 
 URL = "https://example.org/pool/hours"
 MORNING = datetime(2027, 1, 1, 8, tzinfo=UTC)
@@ -31,7 +31,7 @@ def entry(old, new, **options):
 
 
 def texts(news, selector):
-    return [node.text() for node in LexborHTMLParser(news.html).css(selector)]
+    return [node.text() for node in LexborHTMLParser(without_signs(news.html)).css(selector)]
 
 
 def links(news):
@@ -167,7 +167,7 @@ def test_page_text_that_looks_like_markup_stays_text():
     news = entry("<p>Notes", paragraphs(["Notes", *added, "Last note"]))
     assert texts(news, "ins") == [typed, "help", "map", "Last note"]
     assert links(news) == [("map", "https://example.org/%22onclick=go()")]
-    nodes = LexborHTMLParser(news.html).css("body *")
+    nodes = LexborHTMLParser(without_signs(news.html)).css("body *")
     assert {node.tag for node in nodes} == {"p", "ins", "a"}
     assert {name for node in nodes for name in node.attributes} == {"style", "href"}
 

@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
 from feedscout.feeds.formats import FORMATS
-from feedscout.feeds.render import Feed, as_web_page, render, with_public_addresses
+from feedscout.feeds.render import Feed, render, with_public_addresses
+from feedscout.feeds.web_page import as_web_page
 from feedscout.model.news import OWN_FILE, FeedEntry, News
 from tests.support.reading import parsed
 
@@ -74,7 +75,7 @@ def test_text_that_looks_like_markup_stays_text():
     assert parsed(render(whole, "atom", *PLACE)).entries[0].title == title
     assert "<img" not in parsed(render(whole, "rss", *PLACE)).entries[0].title
     page = LexborHTMLParser(as_web_page(render(whole, "json", *PLACE)))
-    assert ([node.text() for node in page.css("h1, h2, article p")], page.css("img")) == ([title] * 3, [])
+    assert ([node.text() for node in page.css("h1, h3, article p")], page.css("img")) == ([title] * 3, [])
 
 
 def test_the_base_of_a_kept_files_address_is_escaped():

@@ -234,6 +234,7 @@ def test_pixels_that_moved_alone_are_not_stored(local):
 @pytest.mark.parametrize("checks_pictures", [False, True])
 def test_pictures_last_as_long_as_their_entries(local, monkeypatch, checks_pictures):
     monkeypatch.setattr(commit, "KEPT_ENTRIES", 2)
+    monkeypatch.setattr("feedscout.model.retention.MAX_ENTRIES", 2)
     local.site.serve("/logo.png", Sheet(40, 40).page().screenshot, content_type="image/png")
     check = watching(local, check_embedded_resources=checks_pictures)
 

@@ -56,7 +56,7 @@ def test_removing_a_watch_takes_away_what_only_it_used(world):
     assert world.objects("snapshots/")
     world.account().remove(["b"])
     assert (world.schedules(), world.rows()) == ([], [("user#default", "feed#all")])
-    assert len(world.objects()) == len(world.objects("feeds/")) == 3
+    assert len(world.objects()) == len(world.objects("feeds/")) == 3 + (not world.backend.is_local)  # its page
 
 
 @pytest.mark.parametrize("choice", [FeedChoice("w"), FeedChoice(tag="t"), FeedChoice()])

@@ -6,9 +6,11 @@ import re
 from collections import Counter
 from itertools import groupby
 
-from feedscout.feeds.formats import FORMATS
+from feedscout.feeds.formats import FORMATS, WEB_PAGE
+from feedscout.feeds.web_page import as_web_page
 from feedscout.pipeline.archive import folders_of
 from feedscout.pipeline.ports import Key
+from tests.simulation.feed_limits import check_listing
 from tests.simulation.monitor import entries_in
 from tests.simulation.sites import WORDS, file_body, listed
 
@@ -21,10 +23,10 @@ def check_feeds(simulation):
     states = backend.store.states(simulation.user.documents)
     assert states.keys() == simulation.user.documents.keys(), "a saved watch does not exist"
     for state in states.values():
-        assert _ids(backend, state.feed_token) == monitor.committed[state.uid], "a watch's feed is out of date"
-        items = json.loads(backend.bucket.get(FORMATS["json"].path(state.feed_token)))["items"]
-        changes = [item for item in items[::-1] if "status" not in item["tags"]]
-        _check_changes(simulation, state, changes)
+        ids = monitor.committed[state.uid]
+        check_listing(simulation, f"the feed of {state.watch.ref}", _items(backend, state.feed_token), ids, ids)
+        told = [news for name, (news, _) in monitor.entries.items() if name in ids]
+        _check_changes(simulation, state, [news for news in told if "status" not in news["categories"]])
     for owner in {watch.owner for watch in simulation.user.ever}:
         wanted = {tag for state in states.values() for tag in state.watch.tags if state.watch.owner == owner}
         for tag in (None, *sorted(wanted | set(backend.store.tags(owner)))):
@@ -33,17 +35,22 @@ def check_feeds(simulation):
             ]
             if (collection := backend.store.collection(owner, tag).get()) or members:
                 expected = set().union(*(monitor.committed[each.uid] for each in (*members, collection)))
-                assert _ids(backend, collection.feed_token) == expected, f"the feed of {owner}/{tag} is out of date"
+                of_owner = [uid for uid, state in monitor.states.items() if state.watch.owner == owner]
+                ever = expected.union(*(monitor.committed[uid] for uid in of_owner))
+                items = _items(backend, collection.feed_token)
+                check_listing(simulation, f"the feed of {owner}/{tag}", items, expected, ever, is_mixed=True)
 
 
-def _ids(backend, token):
+def _items(backend, token):
     found = []
     for key in (form.path(token) for form in FORMATS.values()):
         data = backend.bucket.get(key)
         assert data, "a feed file is missing"
         found.append({entry[0] for entry in entries_in(key, data)})
     assert found[0] == found[1] == found[2], "the three formats of a feed differ"
-    return found[0]
+    if not backend.is_local:
+        assert backend.bucket.get(WEB_PAGE.path(token)) == as_web_page(data), "a feed's page is out of date"
+    return json.loads(data)["items"]
 
 
 def _check_changes(simulation, state, changes):
@@ -53,14 +60,14 @@ def _check_changes(simulation, state, changes):
     owed = [each.version for each in monitor.owed[state.uid] if each.url == page.url]
     assert state.error_count == 0, f"{state.watch.ref} did not recover: {state.last_error}"
     if page.kind == "items":
-        told = Counter(re.search(_WORD, item["title"])[0] for item in changes if page.url + "/" in item["url"])
+        told = Counter(re.search(_WORD, item["title"])[0] for item in changes if page.url + "/" in item["link"])
         assert max(told.values()) == 1, "an item was told twice"
         assert told.keys() >= {word for version in (*owed, page.version) for word in listed(version)}, (
             "an item was lost"
         )
         assert told.keys() <= {word for version in recorded for word in listed(version)}, "an item was made up"
         return
-    texts = [item["content_html"] for item in changes if item["url"] == page.url]
+    texts = [item["html"] for item in changes if item["link"] == page.url]
     if page.kind == "file":
         told = [_BY_HASH[re.search("[0-9a-f]{64}", text)[0]] for text in texts]
     else:

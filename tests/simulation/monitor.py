@@ -9,6 +9,7 @@ from lxml import etree
 
 from feedscout.model.records import from_record
 from feedscout.model.state import WatchState
+from tests.simulation.feed_limits import is_made_up
 
 _ATOM = "{http://www.w3.org/2005/Atom}"
 _XML_FORMS = {  # the root, the feed's required elements, the entries, and an entry's id, date and content
@@ -64,6 +65,10 @@ class Monitor:
         """By uid: the fetches that the watch must be told of."""
         self.committed = defaultdict(set)
         """By uid: the id of every entry that a watch's state has named, or a user's feed as its own."""
+        self.entries = {}
+        """By id: each committed entry's news, as stored, and the step that committed it."""
+        self.made_up = {}
+        """By id: the step at which a feed first showed each batch, or notice that entries were left out."""
         self._staged, self._published, self._settled_at = {}, {}, {}
         self.feeds_read = 0
 
@@ -78,8 +83,8 @@ class Monitor:
         elif call == "table.swap" and arguments[0].sk == "source" and arguments[1]["latest"]:
             self._source_written(worker, arguments[0].pk.removeprefix("source#"), arguments[1]["latest"])
         elif call == "table.put_all":
-            self._staged |= {key: record["id"] for key, record in arguments[0].items() if key.pk.startswith("news#")}
-        elif call == "bucket.put" and arguments[0].startswith("feeds/"):
+            self._staged |= {key: record for key, record in arguments[0].items() if key.pk.startswith("news#")}
+        elif call == "bucket.put" and arguments[0].startswith("feeds/") and not arguments[0].endswith(".html"):
             self._feed_written(*arguments[:2])
         elif call == "notify_jobs.send":
             self._simulation.queue_notify_jobs()
@@ -98,20 +103,30 @@ class Monitor:
         self.feeds_read += 1
         committed = set().union(*self.committed.values())
         for name, *rest in entries_in(key, data):
+            if name not in committed and is_made_up(rest[-1]):
+                self.made_up.setdefault(name, len(self._simulation.trace))
+                continue
             assert name in committed, "a feed shows an entry that was never committed"
             assert self._published.setdefault((name, key.rpartition("/")[2]), rest) == rest, "an entry changed"
 
     def _user_feed_written(self, worker, feed):
         """Its own entries can only say that a channel is failing, since no page here has minor changes."""
         uid = feed["uid"]
-        own = {self._staged[f"news#{uid}", path.partition("/")[2]] for path in feed["entries"] if path.startswith(uid)}
+        own = self._commit(uid, [path.partition("/")[2] for path in feed["entries"] if path.startswith(uid)])
         for _ in own - self.committed[uid]:
             self._simulation.deliveries.notice_written(worker)
         self.committed[uid] |= own
 
+    def _commit(self, uid, keys):
+        """Gives their ids."""
+        records = [self._staged[f"news#{uid}", key] for key in keys]
+        for record in records[::-1]:
+            self.entries.setdefault(record["id"], (record["news"], len(self._simulation.trace)))
+        return {record["id"] for record in records}
+
     def _state_written(self, worker, new):
         old, self.states[new.uid] = self.states.get(new.uid), new
-        self.committed[new.uid] |= {self._staged[f"news#{new.uid}", key] for key in new.entries}
+        self.committed[new.uid] |= self._commit(new.uid, new.entries)
         if old is None or (old.watch.source, old.watch.paused, old.watch.always_refresh) != (
             new.watch.source,
             new.watch.paused,
@@ -124,7 +139,9 @@ class Monitor:
         if old is None:
             return
         self._simulation.deliveries.state_written(worker, old, new)
-        assert new.entries[len(new.entries) - len(old.entries) :] == old.entries, "an entry was taken back"
+        stayed = tuple(key for key in new.entries if key in old.entries)
+        assert new.entries[len(new.entries) - len(stayed) :] == old.entries[: len(stayed)], "an entry was taken back"
+        assert stayed == old.entries or len(new.entries) >= self._simulation.limits.kept, "an entry was taken back"
         if old.handled and new.handled and old.handled.source == new.handled.source:
             assert new.handled.number >= old.handled.number, "the watch went back to an earlier fetch"
         if old.baseline and new.baseline != old.baseline and not new.watch.source.is_file:

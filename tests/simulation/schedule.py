@@ -7,18 +7,19 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 from types import SimpleNamespace
 
-from feedscout.model.messages import CheckRequest, ProcessJob, SpiderJob
+from feedscout.model.messages import CheckRequest, FeedJob, ProcessJob, SpiderJob
 from feedscout.model.records import from_record
 from feedscout.pipeline.deliver import run_notify_job
 from feedscout.pipeline.fetch import fetch
 from feedscout.pipeline.process import process
-from feedscout.pipeline.publish import publish_collection
+from feedscout.pipeline.publish import publish_collection, run_feed_job
 from feedscout.pipeline.spider import run_spider_job
 from feedscout.pipeline.sync import sync
 from feedscout.service.doctor import examine, repair
 from tests.simulation import platforms
 from tests.simulation.broker import Broker
 from tests.simulation.deliveries import Deliveries
+from tests.simulation.feed_limits import limits_for
 from tests.simulation.invariants import channel_leftovers, channels_with_batches, check_channels, check_feeds, leftovers
 from tests.simulation.monitor import Monitor
 from tests.simulation.receivers import WebhookTransport
@@ -41,7 +42,7 @@ def simulate(platform, seed, trace=None):
         patch.setattr("feedscout.fetch.http_fetcher.Transport", FakeTransport)
         patch.setattr("feedscout.notify.http.Transport", WebhookTransport)
         platforms.remember_pure_results(patch)
-        simulation = Simulation(world, seed, [] if trace is None else trace)
+        simulation = Simulation(world, seed, [] if trace is None else trace, limits_for(seed, patch))
         try:
             return simulation.run()
         except Exception as error:
@@ -50,7 +51,8 @@ def simulate(platform, seed, trace=None):
 
 
 class Simulation:
-    def __init__(self, world, seed, trace):
+    def __init__(self, world, seed, trace, limits):
+        self.limits = limits
         self.world, self.random, self.trace, self.tally = world, random.Random(seed), trace, Counter()
         self.web, self.monitor, self.user, self.sources = Web(), Monitor(self), User(self), {}
         self.deliveries, self.subscriber, self._may_leave_channel_orphans = Deliveries(self), Subscriber(self), False
@@ -61,6 +63,9 @@ class Simulation:
             world.backend = replace(world.backend, oldest_job=self._oldest_job)
             if seed % 2:  # as in the local worker. Commands and the spider write tags' feeds at once.
                 self._publish_jobs = SimpleNamespace(send=partial(self.broker.send, "publish"))
+        if not self._publish_jobs:  # as in the functions on AWS
+            long_feed_jobs = SimpleNamespace(send=partial(self.broker.send, "long feed"))
+            world.backend = replace(world.backend, long_feed_jobs=long_feed_jobs)
         world.configure(min_period=self.random.choice((0, 60)))
 
     def run(self):
@@ -333,6 +338,7 @@ class Simulation:
     def _deliver(self, message):
         self.broker.receive(message)
         body, again = message.body, message.receipts > 1
+        self.tally["long feed jobs"] += message.stage == "long feed"
         # As by `feedscout check`, which tries past our own backoff.
         is_asked = message.stage == "notify" and self.world.backend.is_local and self.random.random() < 0.2
         work = {
@@ -342,6 +348,7 @@ class Simulation:
                 replace(backend, publish_jobs=self._publish_jobs), from_record(ProcessJob, body), is_redelivery=again
             ),
             "publish": lambda backend: publish_collection(backend, body["owner"], body["tag"]),
+            "long feed": lambda backend: run_feed_job(backend, from_record(FeedJob, body), is_redelivery=again),
             "spider": lambda backend: run_spider_job(backend, from_record(SpiderJob, body), is_redelivery=again),
             "notify": lambda backend: run_notify_job(backend, body, is_asked=is_asked),
         }[message.stage]

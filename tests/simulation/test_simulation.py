@@ -11,9 +11,9 @@ from functools import partial
 
 import pytest
 
-from feedscout.model import delivery
+from feedscout.model import collection, delivery, retention
 from feedscout.model.channel import Channel
-from feedscout.pipeline import commit, deliver, outbox
+from feedscout.pipeline import commit, deliver, outbox, publish
 from feedscout.pipeline.ports import ConflictError
 from feedscout.pipeline.store import Cell
 from tests.simulation.receivers import OUTAGES
@@ -29,6 +29,7 @@ OF_DELIVERIES = (
     "messages repeated",
     "failing notices",
 )
+OF_FULL_FEEDS = ("entries in batches", "entries left out", "long feed jobs")
 
 
 @pytest.fixture(autouse=True)
@@ -41,7 +42,7 @@ def _quiet():
 @pytest.mark.parametrize("first", range(0, 150, PER_TEST))
 def test_the_invariants_hold_on_sqlite(first):
     tally = sum((simulate("local", seed) for seed in range(first, first + PER_TEST)), Counter())
-    assert all(tally[name] for name in (*FAULTS, "repeats", "edits", *OF_DELIVERIES))
+    assert all(tally[name] for name in (*FAULTS, "repeats", "edits", *OF_DELIVERIES, *OF_FULL_FEEDS))
 
 
 @pytest.mark.parametrize("seed", [86, 112, 392, 694])
@@ -104,6 +105,40 @@ def test_it_catches_a_broken_commit(sabotage, monkeypatch):
 
     sabotage(monkeypatch)
     assert any(map(breaks, range(1000)))
+
+
+def drop_recent_entries_without_a_word(patch):
+    patch.setattr(collection, "noting_cut", lambda *_: None)
+
+
+def cut_a_watchs_own_feed_without_a_word(patch):
+    patch.setattr(retention, "noting_cut", lambda *_: None)
+
+
+def keep_only_the_newest(patch):
+    patch.setattr(collection, "_with_room", lambda paths, _: tuple(paths[: collection.KEPT_ENTRIES]))
+
+
+def give_a_grown_batch_its_old_id(patch):
+    def batch_entry(uid, batch, *rest, real=publish.batch_entry):
+        return real(uid, replace(batch, version=0), *rest)
+
+    patch.setattr(publish, "batch_entry", batch_entry)
+
+
+BROKEN_FEEDS = {
+    drop_recent_entries_without_a_word: "lacks a recent entry",
+    cut_a_watchs_own_feed_without_a_word: "lacks a recent entry",
+    keep_only_the_newest: "though it had room",
+    give_a_grown_batch_its_old_id: "a reader had seen",
+}
+
+
+@pytest.mark.parametrize("sabotage", BROKEN_FEEDS)
+def test_it_catches_a_feed_that_a_daily_reader_cannot_trust(sabotage, monkeypatch):
+    sabotage(monkeypatch)
+    with pytest.raises(AssertionError, match=BROKEN_FEEDS[sabotage]):
+        list(map(partial(simulate, "local"), range(2, 3000, 3)))
 
 
 def keep_no_sent_markers(patch):

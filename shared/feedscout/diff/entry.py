@@ -1,5 +1,6 @@
 """Writes a diff as an entry: a title that gives the main change, and a body with the changed words marked."""
 
+import re
 from collections.abc import Iterator
 from html import escape
 from itertools import groupby, takewhile
@@ -16,13 +17,16 @@ _MOST_CONTEXT_BYTES = 6000
 _CLOSING_NOTE_BYTES = 300
 """For the counts of the lines and of the minor changes that did not fit."""
 _LINK_SCHEMES = ("http:", "https:", "mailto:")
-# Readers that drop styles still strike out `del` and underline `ins`.
 MARK_STYLES = {"del": "background:#ffd7d5;color:#82071e", "ins": "background:#ccffd8;color:#055d20"}
 CONTEXT_STYLE = "color:#777"
+_SIGN = re.compile('<span class="sign">[^<]*</span>')
 
 _LEAD_WORDS = 5
 _MOST_ATTACHED = 6
 _LONGEST = 190
+_PHRASE_WORDS = 3
+_LONGEST_PHRASE = 40
+_PHRASE_ENDS = frozenset(".,;:!?|·•–—()")
 _LONGEST_LINE = 300
 
 
@@ -63,10 +67,33 @@ def _told(change: Change) -> str:
     prefix, suffix = _attached(before, new[0], after)
     old, new = prefix + old + suffix, prefix + new + suffix
     before, rest = before[: len(before) - len(prefix)], after[len(suffix) :]
+    if len(edits) == 1:
+        lead_in, ending = _rest_of_phrase(before, old, new, rest)
+        old, new = lead_in + old + ending, lead_in + new + ending
+        before, rest = before[: len(before) - len(lead_in)], rest[len(ending) :]
     swap = _swap(joined(old), joined(new))
     tail = rest[0].space + _tail(rest) if any(word.text.isalnum() for word in rest) else ""
     lead = _lead(before) if change.new.line.is_written else joined(before)  # an icon's line is its name and state
     return f"{lead}{new[0].space}{swap}{tail}".strip()
+
+
+def _rest_of_phrase(
+    before: list[Word], old: list[Word], new: list[Word], after: list[Word]
+) -> tuple[list[Word], list[Word]]:
+    """What both sides of a swap need in order to read as phrases: "In stock → Out of stock".
+
+    A figure stands by itself ("Fare 2 → 3 euros"), as does the end of a phrase, or one word for another in its middle.
+    """
+    lead, tail = _within_phrase(before[::-1])[::-1], _within_phrase(after)
+    is_short = (
+        len(lead + tail) <= _PHRASE_WORDS and len(joined(lead + max(old, new, key=len) + tail)) <= _LONGEST_PHRASE
+    )
+    is_words = all(word.text not in _PHRASE_ENDS and not any(map(str.isdigit, word.text)) for word in old + new)
+    return (lead, tail) if tail and is_short and is_words and not (lead and len(old) == len(new)) else ([], [])
+
+
+def _within_phrase(words: list[Word]) -> list[Word]:
+    return list(takewhile(lambda word: word.text not in _PHRASE_ENDS, words))
 
 
 def _swap(old: str, new: str) -> str:
@@ -128,12 +155,13 @@ def _changed_line(change: Change, room: int) -> str:
     parts: list[str] = []
     last = len(change.stretches) - 1
     for position, stretch in enumerate(change.stretches):
-        part = _edit(stretch) if stretch.changed else _shortened(stretch.new, position > 0, position < last)
+        part = _edit(stretch, not last) if stretch.changed else _shortened(stretch.new, position > 0, position < last)
         if position and not stretch.changed and not part.startswith(" ") and not change.stretches[position - 1].new:
             part = stretch.old[0].space + part  # the space went with the removed words
         room -= _size(part)
         if room < 0:
-            parts.append(_edit(Stretch(_plain(stretch.old), _plain(stretch.new), True)) if stretch.changed else "")
+            plain = Stretch(_plain(stretch.old), _plain(stretch.new), True)
+            parts.append(_edit(plain, not last) if stretch.changed else "")
             parts.append(" …")
             break
         parts.append(part)
@@ -148,9 +176,23 @@ def _plain(words: list[Word]) -> list[Word]:
     return [Word(one_line(joined(words[:1000]), 1000), words[0].space, None)] if words else []
 
 
-def _edit(stretch: Stretch) -> str:
-    space = (stretch.new or stretch.old)[0].space
-    return space + " ".join(_marked(tag, words) for tag, words in (("del", stretch.old), ("ins", stretch.new)) if words)
+def _edit(stretch: Stretch, is_whole_line: bool) -> str:
+    """Has signs as well as marks, since readers drop styles, and some drop `del` and `ins` too."""
+    old, new, _ = stretch
+    space = (new or old)[0].space
+    if old and new:
+        return f"{space}{_marked('del', old)}{_sign(' →')} {_marked('ins', new)}"
+    sign, marked = ("+", _marked("ins", new)) if new else ("−", _marked("del", old))
+    return space + (_sign(f"{sign} ") + marked if is_whole_line else _sign(f"[{sign} ") + marked + _sign("]"))
+
+
+def _sign(text: str) -> str:
+    return f'<span class="sign">{text}</span>'
+
+
+def without_signs(html: str) -> str:
+    """For whatever shows a diff's marks in its own way."""
+    return _SIGN.sub("", html)
 
 
 def _marked(tag: str, words: list[Word]) -> str:

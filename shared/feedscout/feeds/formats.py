@@ -23,6 +23,8 @@ FORMATS = {
 }
 WEB_PAGE = Format("index.html", "text/html; charset=utf-8")
 """The feed for a person with a browser."""
+RAW = "raw"
+"""The query with which a browser gets a feed's own file, and is not sent on to the page."""
 CACHE_CONTROL = "max-age=60"
 """Short, so that publishing needs no CloudFront invalidation."""
 

@@ -1,4 +1,4 @@
-"""Writes a feed as RSS, Atom, JSON Feed or a web page."""
+"""Writes a feed as RSS, Atom and JSON Feed."""
 
 import json
 import re
@@ -13,31 +13,16 @@ from feedgen.entry import FeedEntry as XmlEntry
 from feedgen.feed import FeedGenerator
 from feedgen.util import xml_elem
 
-from feedscout.feeds.formats import FORMATS, download_path
+from feedscout.feeds.formats import FORMATS, WEB_PAGE, download_path
+from feedscout.feeds.titles import LONGEST_NAME, name_and_title, named_title, product_of
 from feedscout.model.news import OWN_FILE, Enclosure, FeedEntry
-from feedscout.text.strings import moment, one_line, printable
+from feedscout.text.strings import one_line, printable
 
 _GENERATOR = "feedscout"
 _ORIGIN = re.compile(r"\w+://[^/?#]*")
 _PLAIN_URI = re.compile(r"[\w.~/?:@!$&'()*+,;=-]*", re.ASCII)
 _STRAY_PERCENT = re.compile(r"%(?![0-9A-Fa-f]{2})")
 _NEVER_UPDATED = datetime(1970, 1, 1, tzinfo=UTC)
-
-WEB_PAGE_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data: http: https:; frame-ancestors 'none'"
-
-_FORMAT_NAMES = {"rss": "RSS", "atom": "Atom", "json": "JSON Feed"}
-_WEB_PAGE_STYLE = """
-:root { color-scheme: light dark; font: 16px/1.5 system-ui, sans-serif }
-body { max-width: 46rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere }
-h1 { font-size: 1.6rem; margin: 0 } h2 { font-size: 1.1rem; margin: 0 } h2 a { color: inherit; text-decoration: none }
-article { border-top: 1px solid #8885; padding: 1rem 0 } article p { margin: .35rem 0 }
-h3 { font-size: 1rem; margin: 1rem 0 0 }
-details { margin-top: .5rem; font-size: .9rem } details > p { padding-left: 1rem } summary { cursor: pointer }
-time, summary, header p { color: #808080; font-size: .9rem }
-img { max-width: 100%; max-height: 14rem }
-hr { border: 0; border-top: 1px dashed #8885; width: 4rem; margin-left: 0 }
-ins, del { padding: 0 .15em; border-radius: .2em } ins a, del a { color: inherit }
-"""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,7 +31,7 @@ class Feed:
     title: str
     description: str
     link: str | None
-    """The watched page. A feed that mixes watches has none, and names the watch in each title instead."""
+    """The watched page. A feed that mixes watches has none: it links its own page, and names the watch in titles."""
     entries: tuple[FeedEntry, ...]
     current_file: str | None = None
     """The key of a file watch's newest edition."""
@@ -64,6 +49,8 @@ class _Entry(NamedTuple):
     html: str
     categories: list[str]
     enclosure: Enclosure | None
+    watch: str
+    """Its name, in a feed that mixes watches."""
 
 
 def render(feed: Feed, format_name: str, base: str, token: str) -> bytes:
@@ -81,7 +68,7 @@ def render_all(feed: Feed, base: str, token: str) -> dict[str, bytes]:
         feed,
         title=one_line(feed.title, 300) or _GENERATOR,
         description=printable(feed.description + download).strip() or _GENERATOR,
-        link=feed.link and as_uri(feed.link),
+        link=as_uri(feed.link) if feed.link else WEB_PAGE.url(base, token),
     )
     return {**_xml(clean, entries, base, urls), "json": _json(clean, entries, base, urls["json"])}
 
@@ -94,15 +81,16 @@ def with_public_addresses(html: str, base: str) -> str:
 def _cleaned(entry: FeedEntry, base: str, *, named: bool) -> _Entry:
     """One character that XML forbids, in one entry, would cost the whole feed."""
     news = entry.news
-    title = f"{one_line(entry.origin, 60)}: {news.title}" if named else news.title
+    watch, title = name_and_title(entry.origin, news.title, product_of(news)) if named else ("", news.title)
     return _Entry(
         entry.id,
-        one_line(title, 300) or "Untitled",
+        one_line(named_title(watch, title), 300) or "Untitled",
         as_uri(news.link),
         news.published.astimezone(UTC),
         with_public_addresses(printable(news.html), base) or "<p></p>",
         list(filter(None, map(printable, news.categories))),
         news.enclosure,
+        one_line(watch, LONGEST_NAME),
     )
 
 
@@ -128,8 +116,7 @@ def _xml(feed: Feed, entries: list[_Entry], base: str, urls: dict[str, str]) -> 
         generator.author(name=_GENERATOR)
         generator.generator(_GENERATOR)
         generator.link(href=urls[name], rel="self", type=f"application/{name}+xml")
-        if name == "rss" or feed.link:  # RSS requires a link, and feedgen takes the last one set
-            generator.link(href=feed.link or urls[name], rel="alternate")
+        generator.link(href=feed.link, rel="alternate")  # for RSS, feedgen takes the last one set
         if feed.hub:
             generator.register_extension("hub", partial(_HubExtension, as_uri(feed.hub)))
         generator.updated(entries[0].published if entries else _NEVER_UPDATED)
@@ -216,7 +203,7 @@ def _json(feed: Feed, entries: list[_Entry], base: str, self_url: str) -> bytes:
         "version": "https://jsonfeed.org/version/1.1",
         "title": feed.title,
         "description": feed.description,
-        **({"home_page_url": feed.link} if feed.link else {}),
+        "home_page_url": feed.link,
         "feed_url": self_url,
         **({"hubs": [{"type": "WebSub", "url": as_uri(feed.hub)}]} if feed.hub else {}),
         "items": [_json_item(entry, base) for entry in entries],
@@ -238,29 +225,5 @@ def _json_item(entry: _Entry, base: str) -> dict[str, Any]:
         "date_published": entry.published.isoformat(),
         "tags": entry.categories,
         **_attachments(base, entry.enclosure),
+        **({"_feedscout": {"watch": entry.watch}} if entry.watch else {}),
     }
-
-
-def as_web_page(json_feed: bytes) -> bytes:
-    """A published JSON feed as HTML, for a look at it without a feed reader."""
-    feed = json.loads(json_feed)
-    links = " · ".join(f'<a href="{form.file_name}">{_FORMAT_NAMES[name]}</a>' for name, form in FORMATS.items())
-    articles = "".join(map(_article, feed["items"]))
-    return (
-        '<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">'
-        f'<title>{escape(feed["title"])}</title><link rel="icon" href="data:,"><style>{_WEB_PAGE_STYLE}</style>'
-        f'<link rel="alternate" type="application/rss+xml" href="{FORMATS["rss"].file_name}">'
-        f"<header><h1>{escape(feed['title'])}</h1><p>{escape(feed['description'])}<br>Subscribe: {links}</p></header>"
-        f"<main>{articles or '<p>No entries yet.</p>'}</main></html>"
-    ).encode()
-
-
-def _article(item: dict[str, Any]) -> str:
-    files = (
-        f'<p><a href="{escape(file["url"])}">Download this edition</a></p>' for file in item.get("attachments", [])
-    )
-    return (
-        f'<article><h2><a href="{escape(item["url"])}">{escape(item["title"])}</a></h2>'
-        f"<time>{moment(datetime.fromisoformat(item['date_published']))}</time>"
-        f"{item['content_html']}{''.join(files)}</article>"
-    )

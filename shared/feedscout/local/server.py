@@ -20,8 +20,8 @@ from werkzeug.exceptions import HTTPException, LengthRequired, MethodNotAllowed,
 from werkzeug.serving import ThreadedWSGIServer, WSGIRequestHandler
 from werkzeug.wsgi import wrap_file
 
-from feedscout.feeds.formats import CACHE_CONTROL, FORMATS, download_path
-from feedscout.feeds.render import WEB_PAGE_POLICY, as_web_page
+from feedscout.feeds.formats import CACHE_CONTROL, FORMATS, RAW, WEB_PAGE, download_path
+from feedscout.feeds.web_page import POLICY, as_web_page
 from feedscout.local.bucket import FolderBucket
 from feedscout.model.files import attachment_headers
 
@@ -30,13 +30,14 @@ MAX_PAYLOAD_BYTES = 6_000_000
 
 _FEED_PATH = re.compile(r"/feeds/([0-9a-f]{32})/([a-z.]*)")
 _EDITION_KEY = re.compile(r"files/[0-9a-f]{32}/[0-9a-f]{16}-[\w.+-]{1,120}")
-_FORMAT_OF = {form.file_name: form for form in FORMATS.values()}
+_PAGE_NAMES = ("", WEB_PAGE.file_name)
+_FORMAT_OF = {form.file_name: form for form in FORMATS.values()} | dict.fromkeys(_PAGE_NAMES, FORMATS["json"])
 _LONGEST_KEY = 255
 _CHUNK_BYTES = 1 << 16
 _SECURITY_HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "no-referrer",
-    "Content-Security-Policy": WEB_PAGE_POLICY,
+    "Content-Security-Policy": f"{POLICY}; frame-ancestors 'none'",
 }
 _MISSING = b"There is no such feed or file. A watch's page in the web app gives its addresses.\n"
 
@@ -94,13 +95,16 @@ class FeedServer(ThreadedWSGIServer):
             response.headers["Content-Disposition"] = disposition
             return response
         match = _FEED_PATH.fullmatch(request.path)
-        form = _FORMAT_OF.get(match[2] or FORMATS["json"].file_name) if match else None
+        form = _FORMAT_OF.get(match[2]) if match else None
         if not (match and form and (data := self._bucket.get(form.path(match[1])))):
             return Response(_MISSING, HTTPStatus.NOT_FOUND, _SECURITY_HEADERS | {"Cache-Control": "no-cache"})
-        if match[2]:
+        if match[2].endswith(".xml") and _is_opened_by_a_person(request):
+            moved = {"Location": WEB_PAGE.file_name, "Cache-Control": "no-store"}
+            return Response(status=HTTPStatus.FOUND, headers=_SECURITY_HEADERS | moved)
+        if match[2] not in _PAGE_NAMES:
             return _conditional(request, io.BytesIO(data), data, form.media_type)
         page = as_web_page(data)
-        return _conditional(request, io.BytesIO(page), page, "text/html; charset=utf-8", caching="no-cache")
+        return _conditional(request, io.BytesIO(page), page, WEB_PAGE.media_type, caching="no-cache")
 
     def _edition_key(self, path: str) -> str | None:
         """The key of the file at this path. A file watch's permanent address holds the key of its newest edition."""
@@ -108,6 +112,12 @@ class FeedServer(ThreadedWSGIServer):
         if (match := _FEED_PATH.fullmatch(path)) and key == download_path(match[1]):
             key = (self._bucket.get(key) or b"").decode()
         return key if _EDITION_KEY.fullmatch(key) and len(key.encode()) < _LONGEST_KEY else None
+
+
+def _is_opened_by_a_person(request: Request) -> bool:
+    """A reader that poses as a browser still asks for a feed's type. template.yaml has the same rule for CloudFront."""
+    is_a_visit = request.headers.get("Sec-Fetch-Dest") == "document" and RAW not in request.args
+    return is_a_visit and not re.search("rss|atom", request.headers.get("Accept", ""))
 
 
 def _whole_body(request: Request) -> bytes:

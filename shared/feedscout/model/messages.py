@@ -95,3 +95,12 @@ class Report:
     note: str | None = None
     awaits: int | None = None
     """The number of the fetch or spider job that was queued, if any was."""
+
+
+@dataclass(frozen=True)
+class FeedJob:
+    """Asks for a mixed feed to be written. It shares the process stage's queue."""
+
+    feeds_of: str
+    tag: str | None
+    feed_version: int

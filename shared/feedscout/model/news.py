@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from enum import StrEnum
 from uuid import UUID
 
 from feedscout.model.records import fingerprint
@@ -15,6 +16,24 @@ OWN_FILE = "feedscout:"
 SCREENSHOT = "-screenshot-"
 """In the name of each picture that was cut from a screenshot."""
 _PICTURED = "s"
+_SMALL_KILOBYTES = 4
+
+
+class Kind(StrEnum):
+    """What an entry is, as its key says, so that a feed can choose among entries without reading them."""
+
+    CHANGE = ""
+    """Or any entry of a release whose keys did not say."""
+    FIRST = "f"
+    """What a first check found."""
+    WATCHING = "w"
+    BROKEN = "b"
+    BACK = "r"
+    NOTICE = "n"
+    """Any other status entry."""
+
+
+_KINDS = {kind.value: kind for kind in Kind}
 
 
 @dataclass(frozen=True)
@@ -71,9 +90,34 @@ def entry_key(number: int, feed_version: int, position: int, news: News) -> str:
     return key + _PICTURED if re.search(f'src="{OWN_FILE}[^"]*{SCREENSHOT}', news.html) else key
 
 
+def described_key(key: str, kind: Kind, news: News) -> str:
+    """Adds the entry's kind and size to an `entry_key`, unless it is a small change."""
+    kilobytes = -(-len(news.html.encode(errors="replace")) // 1000)
+    description = f"{kilobytes if kilobytes > _SMALL_KILOBYTES else ''}{kind}"
+    return f"{key}-{description}" if description else key
+
+
+def kind_of(key: str) -> Kind:
+    return _KINDS.get(_description(key)[-1:], Kind.CHANGE)
+
+
+def kilobytes_of(key: str) -> int:
+    """At least the size of the entry's body."""
+    return int(_description(key).removesuffix(kind_of(key)) or _SMALL_KILOBYTES)
+
+
+def _description(key: str) -> str:
+    return key.rpartition("-")[2] if key.count("-") > 3 else ""
+
+
+def number_of(key: str) -> int:
+    """That of the fetch which gave the entry."""
+    return int(key.partition("-")[0])
+
+
 def pictured_fetches(keys: Iterable[str]) -> set[int]:
     """The numbers of the fetches that gave those of these entries which show screenshots."""
-    return {int(key.partition("-")[0]) for key in keys if key.endswith(_PICTURED)}
+    return {number_of(key) for key in keys if key.split("-")[3].endswith(_PICTURED)}
 
 
 def staged_in(key: str) -> int:

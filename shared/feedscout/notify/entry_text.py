@@ -7,8 +7,9 @@ from html import escape
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from feedscout.diff.entry import CONTEXT_STYLE
+from feedscout.diff.entry import CONTEXT_STYLE, without_signs
 from feedscout.errors import CheckError
+from feedscout.feeds.titles import product_of
 from feedscout.model.news import OWN_FILE, News
 from feedscout.modules.minor_changes import without_minor_changes
 from feedscout.page.page import Page
@@ -35,17 +36,16 @@ def entry_lines(news: News, title: str) -> list[str]:
     if product_of(news) is not None:  # its first line is the title with what stayed, and another is the page's own
         return [title, *(line for line in lines[1:] if not ("→" in line and _is_said(line, news.title)))]
     if (source := _source_of(main, lines)) is not None:
-        return [lines[source], *lines[:source], *lines[source + 1 :]]
+        # A title that has all of a line's one edit says it better: in whole phrases, and without the watch's name.
+        line, told = lines[source], _AND_MORE.sub("", news.title)
+        is_whole = (
+            line.count("→") == 1 and not re.search(r"[\[…]", line + told) and {*words_of(line)} == {*words_of(told)}
+        )
+        first = main if is_whole and "→" in main else line
+        return [first, *lines[:source], *lines[source + 1 :]]
     if (said := next((n for n, line in enumerate(lines) if _is_said(line, main)), None)) is None:
         return [title, *lines]
     return [main, *lines[:said], *lines[said + 1 :]]
-
-
-def product_of(news: News) -> str | None:
-    """For an entry that leads with a price, a stock state or another value: what it is of, if that is named."""
-    subject = news.title.rpartition(": ")[0]
-    start = f"<p>{escape(subject)}: " if subject else "<p>"
-    return subject if re.match(f"{re.escape(start)}<del>[^<]*</del> → <ins>", news.html) else None
 
 
 def _source_of(title: str, lines: list[str]) -> int | None:
@@ -74,7 +74,7 @@ def _are_in_order(words: Iterable[str], text: str) -> bool:
 
 
 def _lines_of(html: str) -> list[str]:
-    body = LexborHTMLParser(without_minor_changes(html)).body
+    body = LexborHTMLParser(without_signs(without_minor_changes(html))).body
     if body is None:
         return []
     moved = {mark.text() for mark in body.css("del")} & {mark.text() for mark in body.css("ins")}

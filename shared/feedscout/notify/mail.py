@@ -11,7 +11,7 @@ from urllib.parse import unquote, urlencode
 
 from selectolax.lexbor import LexborHTMLParser
 
-from feedscout.diff.entry import MARK_STYLES
+from feedscout.diff.entry import MARK_STYLES, without_signs
 from feedscout.errors import InputError
 from feedscout.feeds.render import as_uri, json_item, with_public_addresses
 from feedscout.model.channel import Channel, ChannelSecret
@@ -150,7 +150,7 @@ def _entry(section: Section, entry: FeedEntry, message: Message) -> tuple[str, s
 
 def _coloured(html: str) -> str:
     """An entry's HTML, with every mark coloured in place: many mail programs drop style sheets."""
-    body = LexborHTMLParser(html).body
+    body = LexborHTMLParser(without_signs(html)).body
     if body is None:
         return ""
     for mark in body.css("del, ins"):

@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from feedscout.feeds import titles
 from feedscout.feeds.render import as_uri
 from feedscout.model.delivery import DIGEST
 from feedscout.model.news import STATUS, News
-from feedscout.notify.entry_text import entry_lines, product_of
+from feedscout.notify.entry_text import entry_lines
 from feedscout.notify.message import Message, Section
 from feedscout.text.address import host_of, origin_of
 from feedscout.text.strings import counted, one_line
-from feedscout.text.words import words_of
 
 LONGEST_NAME = 60
 _LONGEST_LINE = 400
@@ -105,17 +105,12 @@ def headline(message: Message) -> str:
     if len(sections[0].entries) > 1:
         return f"{one_line(sections[0].name, LONGEST_NAME)}: {changes}"
     name, title = name_and_title(sections[0], sections[0].entries[0].news)
-    return f"{one_line(name, 40)}: {one_line(title, 150)}"
+    return titles.named_title(name, one_line(title, 150), 40)
 
 
 def name_and_title(section: Section, news: News) -> tuple[str, str]:
-    """The watch's name and the entry's title, with a product's name only once, so that its price is in sight."""
-    name, title = section.name, news.title
-    if (product := product_of(news)) and (own := words_of(product)) and (named := words_of(name)):
-        if named[: len(own)] == own:
-            title = title.rpartition(": ")[2]
-        elif {*named} <= {*own}:
-            name, title = product, title.rpartition(": ")[2]
+    """The watch's name and the entry's title, with the name only once, so that a price is in sight."""
+    name, title = titles.name_and_title(section.name, news.title, titles.product_of(news))
     return one_line(name, LONGEST_NAME), one_line(title, _LONGEST_LINE)
 
 
@@ -123,7 +118,8 @@ def minor_lines(message: Message) -> list[Line]:
     lines = []
     for section in message.sections:
         shown, name = section.minor[:_MINOR_OF_A_WATCH], one_line(section.name, LONGEST_NAME)
-        lines += [Line(f"• {name}: {one_line(title, _LONGEST_LINE)}") for title in shown]
+        told = (titles.name_and_title(section.name, one_line(title, _LONGEST_LINE)) for title in shown)
+        lines += [Line(f"• {titles.named_title(*each)}") for each in told]
         if rest := len(section.minor) - len(shown):
             lines.append(Line(f"• {name}: {rest} more", stands_for=rest))
     return [_heading("Minor changes"), *lines] if lines else []

@@ -38,6 +38,8 @@ class Backend:
     """When the job that has waited longest was fetched, where jobs can wait longer than `snapshot_grace`."""
     publish_jobs: Queue | None = None
     """Takes the owners and tags whose feeds are out of date, so that a run of changes writes each once."""
+    long_feed_jobs: Queue | None = None
+    """Where there is no such queue: takes a `FeedJob` for each change to a long mixed feed. Most are then skipped."""
     mailer: Mailer | None = None
     """The platform's own way to send mail, if it has one."""
     make_fetcher: FetcherFactory = DEFAULT_FETCHER

@@ -9,16 +9,21 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from feedscout.model.news import STATUS, FeedEntry, News, entry_key, stable_id, staged_in
+from feedscout.model.news import STATUS, FeedEntry, Kind, News, described_key, entry_key, stable_id, staged_in
+from feedscout.model.retention import kept_by_a_watch
 from feedscout.model.source import FetchResult
 from feedscout.model.state import KEPT_ENTRIES, WatchState
 from feedscout.model.watch import WatchRef
+from feedscout.modules.notices import NOW_WATCHING
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.cleanup import delete_history
 from feedscout.pipeline.outbox import fill_outboxes, owed_for, wake_channels
 from feedscout.pipeline.publish import publish, publish_collections
 from feedscout.pipeline.websub import queue_pings
 from feedscout.pipeline.weekly_summary import publish_summary
+
+_STATUS_KINDS = {NOW_WATCHING: Kind.WATCHING, "Watch is broken": Kind.BROKEN, "Watch is back": Kind.BACK}
+"""By how the entry's title begins."""
 
 
 @dataclass(frozen=True)
@@ -98,7 +103,7 @@ def _run_owed_work(
     result: the commit may have been made by a worker that died.
     """
     # A repeat publishes regardless: the worker that died may have overwritten a later worker's files.
-    if publishes := is_repeat or (state and state.published < state.feed_version):
+    if publishes := is_repeat or (state and (state.published < state.feed_version or not state.has_page)):
         publish(backend, watch, state)
     if state and state.owed:
         fill_outboxes(backend, state, staged)
@@ -117,18 +122,29 @@ def _stage_news(backend: Backend, result: CheckResult, staged: dict[str, FeedEnt
     if not news:
         return state
     assert fetch, "news comes from a fetch"
-    keys = [entry_key(fetch.number, state.feed_version, position, item) for position, item in enumerate(news)]
-    for key, item in zip(keys, news, strict=True):  # one by one: a transaction would double the price and gain nothing
-        staged[f"{state.uid}/{key}"] = entry = FeedEntry(id=stable_id(state.uid, key), origin=state.name, news=item)
+    keys = []
+    for position, item in enumerate(news):  # one by one: a transaction would double the price and gain nothing
+        plain = entry_key(fetch.number, state.feed_version, position, item)
+        keys.append(key := described_key(plain, _kind(item, is_first=result.is_first), item))
+        staged[f"{state.uid}/{key}"] = entry = FeedEntry(id=stable_id(state.uid, plain), origin=state.name, news=item)
         backend.store.stage_entry(state.uid, key, entry)
     is_change = any(STATUS not in item.categories for item in news)
     # Entries stay until they are in the outboxes, which is at once unless a worker died.
     oldest_owed = state.owed[0].feed_version if state.owed else state.feed_version
     still_owed = sum(staged_in(key) >= oldest_owed for key in state.entries)
+    at_least = max(KEPT_ENTRIES, len(keys) + still_owed)
+    entries, left_out = kept_by_a_watch((*keys, *state.entries), at_least, state.left_out, backend.now())
     return replace(
         state,
-        entries=(*keys, *state.entries)[: max(KEPT_ENTRIES, len(keys) + still_owed)],
+        entries=entries,
+        left_out=left_out,
         owed=(*state.owed, *owed_for(backend, state, news, is_first_check=result.is_first)),
         last_change=fetch.at if is_change else state.last_change,
         feed_version=state.feed_version + 1,
     )
+
+
+def _kind(news: News, *, is_first: bool) -> Kind:
+    if STATUS not in news.categories:
+        return Kind.FIRST if is_first else Kind.CHANGE
+    return _STATUS_KINDS.get(news.title.partition(":")[0], Kind.NOTICE)

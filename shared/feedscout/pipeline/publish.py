@@ -10,10 +10,14 @@ from dataclasses import replace
 from datetime import timedelta
 from typing import TypeVar
 
-from feedscout.feeds.formats import FORMATS, download_path
+from feedscout.feeds.formats import FORMATS, WEB_PAGE, download_path, paths_of
 from feedscout.feeds.render import Feed, render_all
+from feedscout.feeds.summaries import batch_entry, left_out_entry, named_in
+from feedscout.feeds.web_page import as_web_page
 from feedscout.model.collection import Collection
+from feedscout.model.messages import FeedJob
 from feedscout.model.news import FeedEntry, News, entry_key, stable_id, staged_in
+from feedscout.model.records import to_record
 from feedscout.model.source import number_at
 from feedscout.model.state import KEPT_ENTRIES, WatchState, new_token
 from feedscout.model.watch import WatchRef
@@ -25,6 +29,8 @@ from feedscout.pipeline.store import Cell
 T = TypeVar("T", WatchState, Collection)
 
 _ROUNDS = 25
+_VERSIONS_BETWEEN_WRITES = 100
+"""A long feed is written this often in a run of changes that does not end."""
 _MAY_BE_STAGED = timedelta(days=1)
 
 
@@ -44,7 +50,7 @@ def publish(backend: Backend, watch: WatchRef, known: WatchState | None = None) 
     def mark(latest: WatchState | None) -> WatchState | None:
         if latest is None or (latest.uid, latest.feed_version) != (state.uid, state.feed_version):
             return None
-        return replace(latest, published=state.feed_version, retired_tokens=())
+        return replace(latest, published=state.feed_version, retired_tokens=(), has_page=True)
 
     cell.for_repeatable_writes().update(mark, known=(state, revision))
 
@@ -68,7 +74,29 @@ def publish_collection_soon(backend: Backend, owner: str, tag: str | None) -> No
 
 def publish_collection(backend: Backend, owner: str, tag: str | None) -> None:
     cell = backend.store.collection(owner, tag)
-    written, _ = _write_until_current(backend, cell, cell.get(), lambda each: collection_feed(backend, each, tag))
+    collection = cell.get()
+    if backend.long_feed_jobs and collection and len(collection.paths) > KEPT_ENTRIES:
+        backend.long_feed_jobs.send(f"feed {owner}/{tag}", to_record(FeedJob(owner, tag, collection.feed_version)))
+    else:
+        _write_collection(backend, cell, collection, tag, _ROUNDS)
+
+
+def run_feed_job(backend: Backend, job: FeedJob, *, is_redelivery: bool = False) -> None:
+    """Writes a long feed, unless it has changed since: whoever changed it writes it, or has queued a later job."""
+    cell = backend.store.collection(job.feeds_of, job.tag)
+    collection = cell.get()
+    is_due = is_redelivery or job.feed_version % _VERSIONS_BETWEEN_WRITES == 0
+    if collection and (is_due or collection.feed_version == job.feed_version):
+        try:
+            _write_collection(backend, cell, collection, job.tag, rounds=1)
+        except ConflictError:  # these files may have overwritten later ones
+            publish_collection(backend, job.feeds_of, job.tag)
+
+
+def _write_collection(
+    backend: Backend, cell: Cell[Collection], value: Collection | None, tag: str | None, rounds: int
+) -> None:
+    written, _ = _write_until_current(backend, cell, value, lambda each: collection_feed(backend, each, tag), rounds)
     if written and (written.retired_tokens or not written.has_files):
 
         def mark(latest: Collection | None) -> Collection | None:
@@ -89,7 +117,8 @@ def with_own_entry(backend: Backend, feed: Collection, entry_id: str, news: News
     """Stages an entry that belongs to no watch, and returns a collection that lists it."""
     key = entry_key(number_at(news.published), 0, 0, news)
     backend.store.stage_entry(feed.uid, key, FeedEntry(id=entry_id, origin="feedscout", news=news))
-    return replace(feed, entries=newest_of({f"{feed.uid}/{key}", *feed.entries}), feed_version=feed.feed_version + 1)
+    own = [path.removeprefix(f"{feed.uid}/") for path in feed.entries if path.startswith(f"{feed.uid}/")]
+    return replace(feed.listing(feed.uid, [key, *own], backend.now()), feed_version=feed.feed_version + 1)
 
 
 def publish_own_entries(backend: Backend, owner: str, feed: Collection) -> None:
@@ -101,12 +130,15 @@ def publish_own_entries(backend: Backend, owner: str, feed: Collection) -> None:
 
 
 def collection_feed(backend: Backend, collection: Collection, tag: str | None) -> Feed:
+    uid, page = collection.uid, WEB_PAGE.url(backend.feed_base(), collection.feed_token)
+    batches = [batch_entry(uid, each, backend.store.entries(named_in(each)), page) for each in collection.batches]
+    notices = [left_out_entry(uid, collection.left_out, page, is_mixed=True)] if collection.left_out else []
     return Feed(
-        id=stable_id(collection.uid),
+        id=stable_id(uid),
         title=f"feedscout: {tag or 'all watches'}",
         description=f"Changes to the pages tagged {tag}" if tag else "Changes to all watched pages",
         link=None,
-        entries=tuple(backend.store.entries(collection.entries)),
+        entries=(*notices, *batches, *backend.store.entries(collection.entries)),
     )
 
 
@@ -122,25 +154,33 @@ def _own_feed(backend: Backend, state: WatchState) -> Feed | None:
 
 def watch_feed(state: WatchState, stored: Mapping[str, FeedEntry]) -> Feed:
     editions = state.file_state.editions if state.file_state else ()
+    notices = (
+        [left_out_entry(state.uid, state.left_out, state.watch.shown_url, is_mixed=False)] if state.left_out else []
+    )
     return Feed(
         id=stable_id(state.uid),
         title=state.name,
-        description=f"Changes to {state.watch.url}",
-        link=state.watch.url,
-        entries=tuple(stored[key] for key in state.entries if key in stored),
+        description=f"Changes to {state.watch.shown_url}",
+        link=state.watch.shown_url,
+        entries=(*notices, *(stored[key] for key in state.entries if key in stored)),
         current_file=edition_key(state.uid, editions[0]) if editions else None,
     )
 
 
-def feed_files(backend: Backend, feed: Feed, token: str) -> dict[str, bytes]:
-    return render_all(replace(feed, hub=backend.settings.websub_hub), backend.feed_base(), token)
+def feed_files(backend: Backend, feed: Feed, token: str) -> list[Object]:
+    """The local server draws a feed's web page when it is asked for. CloudFront serves only what is stored."""
+    files = render_all(replace(feed, hub=backend.settings.websub_hub), backend.feed_base(), token)
+    found = [Object(form.path(token), files[name], form.media_type) for name, form in FORMATS.items()]
+    if not backend.is_local:
+        found.append(Object(WEB_PAGE.path(token), as_web_page(files["json"]), WEB_PAGE.media_type))
+    return found
 
 
 def _write_until_current(
-    backend: Backend, cell: Cell[T], value: T | None, feed_of: Callable[[T], Feed | None]
+    backend: Backend, cell: Cell[T], value: T | None, feed_of: Callable[[T], Feed | None], rounds: int = _ROUNDS
 ) -> tuple[T | None, str | None]:
     """Writes a feed's files, first from `value`, until its row stops changing. Returns the row as it was last read."""
-    for _ in range(_ROUNDS):
+    for _ in range(rounds):
         if value is None:
             return None, None
         written: T = value
@@ -148,10 +188,7 @@ def _write_until_current(
         if feed:
             if feed.current_file:
                 backend.bucket.link(download_path(token), feed.current_file)
-            files = feed_files(backend, feed, token)
-            backend.bucket.put_many(
-                [Object(form.path(token), files[name], form.media_type) for name, form in FORMATS.items()]
-            )
+            backend.bucket.put_many(feed_files(backend, feed, token))
         _delete_files(backend, written.retired_tokens if feed else (*written.retired_tokens, token))
         value, revision = cell.read()
         if value is None or value.feed_token != token:
@@ -163,33 +200,29 @@ def _write_until_current(
 
 def _delete_files(backend: Backend, tokens: Iterable[str]) -> None:
     for token in tokens:
-        backend.bucket.delete([*(form.path(token) for form in FORMATS.values()), download_path(token)])
+        backend.bucket.delete(paths_of(token))
 
 
 def _merge_into_collection(backend: Backend, state: WatchState, tag: str | None) -> bool:
     """Lists the watch's entries in the collection, or takes them out. Returns whether its files may be out of date."""
-    own = f"{state.uid}/"
+    is_written = False
 
-    def merge(collection: Collection | None) -> Collection:
-        collection = collection or Collection(uid=new_token(), feed_token=new_token())
+    def merge(old: Collection | None) -> Collection:
+        nonlocal is_written
+        old = old or Collection(uid=new_token(), feed_token=new_token(), first_key="")
         # Read after the collection, so that the conditional write fails if a later state got there first.
         latest = backend.store.states([state.watch.ref]).get(state.watch.ref)
-        tags = [None, *map(str.casefold, latest.watch.tags)] if latest and latest.uid == state.uid else []
-        paths = [path for path in collection.entries if not path.startswith(own)]
-        paths += [own + key for key in latest.entries] if latest and tag in tags else []
-        newest = newest_of(paths)
-        if newest == collection.entries and tag in tags:
-            return collection
-        # Taking out always writes, even if nothing was listed: a worker with an older state may be about to list it.
-        return replace(collection, entries=newest, feed_version=collection.feed_version + 1)
+        if latest and latest.uid == state.uid and tag in (None, *map(str.casefold, latest.watch.tags)):
+            new = old.listing(state.uid, latest.entries, backend.now(), latest.left_out)
+            if new == old:
+                return old
+        else:  # this always writes, even if nothing was listed: a worker with an older state may be about to list it
+            new = old.listing(state.uid, (), backend.now())
+        is_written = True
+        return replace(new, feed_version=old.feed_version + 1)
 
     merged = backend.store.collection(state.watch.owner, tag).for_repeatable_writes().update(merge)
-    return bool(state.entries) or not (merged and merged.has_files)
-
-
-def newest_of(paths: Iterable[str]) -> tuple[str, ...]:
-    """The `uid/key` paths that a collection lists, in their order."""
-    return tuple(sorted(paths, key=lambda path: path.split("/")[::-1], reverse=True)[:KEPT_ENTRIES])
+    return is_written or bool(state.entries) or not (merged and merged.has_files)
 
 
 def current_feed_url(backend: Backend, ref: WatchRef) -> str | None:

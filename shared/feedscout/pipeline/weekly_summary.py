@@ -56,5 +56,5 @@ def _summary(backend: Backend, owner: str, start: datetime | None, end: datetime
         minor = ChangeLog.of(backend.archive.memory(state.uid, state.baseline)).minor
         due = (each for each in minor if each.at < end and (start is None or each.at >= start))
         if changes := [replace(each, times=each.times_that_week) for each in due]:
-            watches.append((state.name, state.watch.url, changes))
+            watches.append((state.name, state.watch.shown_url, changes))
     return notices.weekly_summary(watches, backend.now()) if watches else None

@@ -1,19 +1,22 @@
 """Finds and repairs drift: schedules, feeds, rows and objects that disagree with the watch documents."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from functools import partial
 
 from feedscout.errors import FormatError
-from feedscout.feeds.formats import FORMATS, download_path
+from feedscout.feeds.formats import WEB_PAGE, download_path
 from feedscout.feeds.render import Feed
 from feedscout.model.channel import Channel
 from feedscout.model.collection import Collection
 from feedscout.model.delivery import BatchName
 from feedscout.model.messages import NotifyJob
+from feedscout.model.news import number_of
 from feedscout.model.records import DamagedError, fingerprint, from_record
+from feedscout.model.retention import recent_since
+from feedscout.model.source import number_at
 from feedscout.model.state import WatchState
 from feedscout.model.watch import WatchRef
 from feedscout.pipeline.archive import SOURCE_FOLDERS, WATCH_FOLDERS, folders_of
@@ -21,7 +24,8 @@ from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.cleanup import drop_unused_login, drop_unused_source
 from feedscout.pipeline.outbox import OUTBOX, Outbox, fill_outboxes, wake_channel
 from feedscout.pipeline.ports import Key, Schedules
-from feedscout.pipeline.publish import collection_feed, feed_files, publish_collection, watch_feed
+from feedscout.pipeline.publish import collection_feed, feed_files, publish, publish_collection, watch_feed
+from feedscout.pipeline.secret_moves import holds_secrets
 from feedscout.pipeline.store import CHANNEL_ROWS, USER, document_key
 from feedscout.pipeline.sync import FIRST_CHECK_AFTER, sync
 from feedscout.service.platform import Platform
@@ -98,11 +102,37 @@ def _watch_drift(backend: Backend, stored: _Inventory) -> Iterator[Drift]:
 def _collection_drift(backend: Backend, stored: _Inventory) -> Iterator[Drift]:
     uids = {state.uid for state in stored.states.values()}
     for (owner, tag), collection in stored.collections.items():
-        strays = {path.partition("/")[0] for path in collection.entries} - uids - {collection.uid}
-        if strays or not _is_published(backend, collection, collection_feed(backend, collection, tag)):
-            subject = f"tag {owner}/{tag}" if tag else f"user {owner}"
-            problem = "its feed lists a removed watch" if strays else "its feed files are missing or out of date"
-            yield Drift(subject, problem, partial(_repair_collection, backend, owner, tag))
+        strays = {path.partition("/")[0] for path in collection.paths} - uids - {collection.uid}
+        members = (
+            state
+            for watch, state in stored.states.items()
+            if watch.owner == owner and not state.removed and tag in (None, *map(str.casefold, state.watch.tags))
+        )
+        unlisted = _with_unlisted_entries(backend, collection, members)
+        if strays:
+            problem = "its feed lists a removed watch"
+        elif unlisted:
+            problem = "its feed lacks recent entries, and does not say so"
+        elif not _is_published(backend, collection, collection_feed(backend, collection, tag)):
+            problem = "its feed files are missing or out of date"
+        else:
+            continue
+        subject = f"tag {owner}/{tag}" if tag else f"user {owner}"
+        yield Drift(subject, problem, partial(_repair_collection, backend, owner, tag, unlisted))
+
+
+def _with_unlisted_entries(backend: Backend, collection: Collection, members: Iterable[WatchState]) -> list[WatchRef]:
+    first_key, listed, since = collection.first_key, {*collection.paths}, recent_since(number_at(backend.now()))
+    if first_key is None or collection.left_out:
+        return []
+    return [
+        state.watch.ref
+        for state in members
+        if state.published == state.feed_version
+        and any(
+            key >= first_key and number_of(key) >= since and f"{state.uid}/{key}" not in listed for key in state.entries
+        )
+    ]
 
 
 def _problems(backend: Backend, watch: WatchRef, schedules: Schedules) -> Iterator[str]:
@@ -118,6 +148,8 @@ def _problems(backend: Backend, watch: WatchRef, schedules: Schedules) -> Iterat
     elif state and state.removed:
         yield "it was only half removed"
     elif state:
+        if receipt.error is None and holds_secrets(row.record):
+            yield "its address or body holds a secret"
         yield from _schedule_problems(backend, state, schedules)
         yield from _storage_problems(backend, state)
 
@@ -136,9 +168,10 @@ def _schedule_problems(backend: Backend, state: WatchState, schedules: Schedules
 
 def _storage_problems(backend: Backend, state: WatchState) -> Iterator[str]:
     watch = state.watch
-    if not all(backend.store.follows(source, watch) for source in (*state.sources, watch.login_hash) if source):
+    login = None if watch.missing_secrets else watch.login_hash
+    if not all(backend.store.follows(source, watch) for source in (*state.sources, login) if source):
         yield "a source or login that it uses does not list it"
-    if watch.login_hash and not backend.secret_store.has(watch.login_hash):
+    if login and not backend.secret_store.has(login):
         yield "its login is missing from the vault"
     if state.stale_tags or state.stale_sources or state.stale_logins or state.stale_secrets:
         yield "an edit was not finished"
@@ -167,8 +200,13 @@ def _is_published(backend: Backend, holder: WatchState | Collection, feed: Feed)
         feed.current_file and download_path(token) not in backend.bucket.keys(f"feeds/{token}/")
     ):
         return False
-    files = feed_files(backend, feed, token)
-    return all(backend.bucket.get(form.path(token)) == files[name] for name, form in FORMATS.items())
+    files = {each.key: each.data for each in feed_files(backend, feed, token)}
+    if holder.has_page if isinstance(holder, WatchState) else holder.first_key is not None:
+        return all(backend.bucket.get(key) == data for key, data in files.items())
+    # An earlier release wrote no web page, and other titles. The next check writes the files again.
+    stored = {key: backend.bucket.get(key) or b"" for key in files if key != WEB_PAGE.path(token)}
+    ids = [entry.id.encode() for entry in feed.entries]
+    return all(data and all(each in data for each in ids) for data in stored.values())
 
 
 def _repair_watch(backend: Backend, watch: WatchRef) -> None:
@@ -183,16 +221,19 @@ def _repair_watch(backend: Backend, watch: WatchRef) -> None:
     sync(backend, watch)
 
 
-def _repair_collection(backend: Backend, owner: str, tag: str | None) -> None:
+def _repair_collection(backend: Backend, owner: str, tag: str | None, unlisted: list[WatchRef]) -> None:
     def without_strays(collection: Collection | None) -> Collection | None:
         if collection is None:
             return None
         # Read after the collection: a watch's state is there before any of its entries is listed.
         uids = {collection.uid, *(state.uid for state in backend.store.states_of(owner))}
-        entries = tuple(path for path in collection.entries if path.partition("/")[0] in uids)
-        return replace(collection, entries=entries, feed_version=collection.feed_version + 1)
+        for stray in sorted({path.partition("/")[0] for path in collection.paths} - uids):
+            collection = collection.listing(stray, (), backend.now())
+        return replace(collection, feed_version=collection.feed_version + 1)
 
     backend.store.collection(owner, tag).update(without_strays)
+    for watch in unlisted:
+        publish(backend, watch)
     publish_collection(backend, owner, tag)
 
 
