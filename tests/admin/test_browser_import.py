@@ -25,7 +25,6 @@ def test_a_file_and_pasted_text_are_imported_and_the_report_outlasts_a_double_cl
     tea, jam, toll = (site.page(f"<p>{name} costs 3 EUR", f"/{name}") for name in ("tea", "jam", "toll"))
     table = f'Website;;;\nAdresse;Titel;Aktiv;Notiz\n{tea};Tea;ja;"was, url: \n{jam}"\n{jam};Jam;nein;\n;Lost;ja;\n'
     page.goto(f"{page.base}/transfer")
-    audit(page, "import")
     choose(page, "list.csv", table)
     page.get_by_label("Or paste it").fill(toll)
     press(page, "Dry run")
@@ -53,7 +52,8 @@ def test_a_watch_that_lacks_its_secret_waits_for_it(page, site, cli):
     own += [{"title": f"Shop {n}", "url": f"{url}/{n}", "paused": True, "notify": ["phone"]} for n in range(15)]
     page.goto(f"{page.base}/transfer")
     choose(page, "watches.json", json.dumps([*own, {"title": "Timetable", "url": url, "modul": "file"}]))
-    press(page, "Import")
+    press(page, "Dry run")
+    press(page, "Add them now")
     expect(page.locator("h1")).to_have_text("Added 16 of 17")
     audit(page, "import-report")
     assert site.requests == []

@@ -166,6 +166,15 @@ def test_each_job_notes_what_was_left_out(job, cause):
     assert (good.refusal, good.notes) == (None, [])
 
 
+@pytest.mark.parametrize("text", [JOBS, OURS, OPML, f'["{A}", "{B}"]\n'])
+def test_a_text_may_be_copied_with_its_markdown_fence(text):
+    assert documents(f"\n```text\n{text}```\n") == documents(text)
+
+
+def test_a_title_loses_a_terminals_colour_codes():
+    assert documents(f"url,title\n{B},\x1b[32mJobs\x1b[0m\n") == [{"url": B, "title": "Jobs"}]
+
+
 def test_a_format_can_be_chosen():
     text = f"url: {B}\n"
     assert read(text).jobs[0].document == {"url": B, "module": "diff"}

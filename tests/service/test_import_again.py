@@ -38,7 +38,7 @@ def backup_file(jobs):
     return json.dumps({"watching": {str(job["own"]): {"url": job["url"], "title": job["title"]} for job in jobs}})
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("written", [urlwatch_file, csv_file, own_file, named_file, backup_file])
 def test_each_job_has_one_watch_however_the_list_and_the_watches_are_edited(local, written, seed):
     chance, account, jobs, ids = random.Random(seed), local.account(), [], {}

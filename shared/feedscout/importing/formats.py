@@ -26,6 +26,7 @@ FORMAT_NAMES = ("feedscout", "urlwatch", "webchanges", "changedetection", "opml"
 MAX_TEXT_BYTES = 5_000_000
 
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
+_FENCE = re.compile(r"(\s*)```\w*")
 _JSON = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:["\]]|\{\s*["}]))')
 _YAML = re.compile(
     r"""(?:^[ \t-]*|\{(?:[^{]{0,2000}?,)? *)["']?(?:url|navigate|command|watches|defaults)["']?[ \t]*:(?:\s|$)"""
@@ -68,6 +69,7 @@ def _read_text(name: str, data: bytes, format_name: str | None) -> ParsedFile:
     encoding, text = html_to_unicode(None, data)
     if "\0" in text:
         raise InputError("it is not text; save it as UTF-8, or a backup as a zip archive")
+    text = _without_fence(text)
     format_name = format_name or _recognised(name, text)
     data = text.encode(errors="replace")
     if format_name in ("changedetection", "json"):
@@ -80,6 +82,13 @@ def _read_text(name: str, data: bytes, format_name: str | None) -> ParsedFile:
     if "\ufffd" in text or not (encoding.startswith("utf") or text.isascii() or "encoding=" in text[:100]):
         return replace(parsed, notes=[*parsed.notes, f"it was read as {encoding}; if letters are wrong, use UTF-8"])
     return parsed
+
+
+def _without_fence(text: str) -> str:
+    """Takes off the ``` lines around a text that was copied from a chat or a manual. Its lines keep their numbers."""
+    if (start := _FENCE.match(text)) and (bare := text.rstrip()).endswith("```"):
+        return start[1] + bare[start.end() : -3]
+    return text
 
 
 def _recognised(name: str, text: str) -> str:

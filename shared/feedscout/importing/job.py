@@ -20,6 +20,7 @@ from feedscout.text.strings import counted, one_line
 MAX_JOBS = 10_000
 _MAX_NOTES = 20
 
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]{0,20}m")
 _USER = re.compile(r"(https?://)([^/?#:]*)(?::([^/?#]*))?@", re.IGNORECASE)
 
 
@@ -63,7 +64,7 @@ class Job:
         return True
 
     def put_title(self, title: str) -> None:
-        if title := one_line(title, 200):
+        if title := one_line(_COLOUR_CODE.sub("", title), 200):
             self.document["title"] = title
 
     def put_address(self, typed: str) -> None:

@@ -5,10 +5,11 @@ import io
 import re
 from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 
 from feedscout.errors import InputError
 from feedscout.importing.filter_chain import FilterChain, TextKind
-from feedscout.importing.job import Job, ParsedFile, check_job_count, every, job_from
+from feedscout.importing.job import MAX_JOBS, Job, ParsedFile, check_job_count, every, job_from
 from feedscout.importing.table_layout import Layout, Row, addresses_in, layout_of, rows_of, seconds_in, unit_of
 from feedscout.importing.table_words import is_tick, names_a_pause, seconds_named, yes_or_no
 from feedscout.model.records import fingerprint
@@ -25,7 +26,8 @@ _FILTERS = ("css", "xpath", "remove")
 
 def read_table(text: str) -> ParsedFile:
     layout = layout_of(text)
-    rows = [row for row in rows_of(text, layout.separator) if not layout.header or row.line > layout.header.line]
+    below = (row for row in rows_of(text, layout.separator) if not layout.header or row.line > layout.header.line)
+    rows = list(islice(below, MAX_JOBS + 1))
     check_job_count(len(rows))
     for row in rows:
         _check_quotes(row, layout.separator)

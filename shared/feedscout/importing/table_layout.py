@@ -113,7 +113,7 @@ def _with_headers(separator: str, rows: list[Row]) -> Iterator[Layout]:
 
 
 def _headed_by(separator: str, header: Row, below: list[Row]) -> Layout | None:
-    found = [(*named, place) for place, name in enumerate(header.cells) if (named := column_named(_name(name)))]
+    found = [(*known, place) for place, name in enumerate(header.cells) if (known := column_named(_name(name)))]
     if not found:
         return None
     places = {key: place for key, _, place in sorted(found, reverse=True)}

@@ -4,7 +4,10 @@ const form = document.getElementById("import");
 const report = document.getElementById("report");
 const drop = form.querySelector(".drop");
 
-form.addEventListener("swapped", () => report.firstElementChild?.scrollIntoView({ block: "start" }));
+form.addEventListener("swapped", () => {
+  report.querySelector("[form=import]")?.removeAttribute("hidden"); // only now does the form still hold the files
+  report.firstElementChild?.scrollIntoView({ block: "start" });
+});
 for (const name of ["input", "reset"]) form.addEventListener(name, () => report.replaceChildren());
 
 drop.addEventListener("dragover", (event) => {
