@@ -163,6 +163,8 @@ def test_a_files_check_is_shown_running_and_then_with_its_result(person, local, 
         assert "There is no new edition" in result()
         shop.offer("rates-2.pdf")
         assert "New edition: rates-2.pdf" in result()
+        shop.offer("rates-2.pdf", "harbour-rates-3.pdf")
+        assert "notice: A newer file may have replaced yours" in result()
         site.page("Down", "/downloads", status=503)
         assert "HTTP 503" in result()
 

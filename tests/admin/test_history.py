@@ -162,7 +162,7 @@ def test_editions_are_dated_and_their_cut_is_told(local, site):
 @pytest.mark.parametrize("condition", [{"if_below": 45}, {"if_contains": "Sale"}, {"if_lacks": "Full price"}])
 @pytest.mark.parametrize("module", [{"value": "b"}, "auto"], ids=["value", "auto"])
 def test_the_value_is_current_behind_a_condition(local, condition, module):
-    person, prices = Person(local), ["60.00", "40.00", "55.00", "50.00", "42.00"]
+    person, prices = Person(local), ["60.95", "40.95", "55.95", "50.95", "42.95"]
     for price in prices:
         words = "Sale" if float(price) < 45 else "Full price"
         checked(local, f"{product(price)}<p><b>€{price}</b><p>{words}", filters=[condition], module=module)

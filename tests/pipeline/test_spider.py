@@ -263,7 +263,7 @@ def test_removing_a_file_watch_leaves_nothing(world, shop):
         shop.offer(f"rates-{number}.pdf")
         follow(world, "rates-1.pdf")
     world.account().remove(["w"])
-    assert (world.rows(), len(world.objects())) == ([("user#default", "feed#all")], 3)
+    assert (world.rows(), len(world.objects())) == ([("user#default", "feed#all")], 4)
 
 
 def test_a_worker_may_die_at_any_call_while_it_scouts(local, shop):

@@ -10,7 +10,6 @@ from feedscout.model.backoff import BROKEN_AFTER
 from feedscout.model.messages import Report
 from feedscout.model.news import STATUS
 from feedscout.model.state import WatchState
-from feedscout.modules.file import PIN_FAILED
 from feedscout.service.checks import Checked, as_it_stands
 from feedscout.service.history import WatchHistory
 from feedscout.service.request_limits import RateError
@@ -141,8 +140,9 @@ def _worded(checked: Checked, state: WatchState, at: datetime) -> CheckNote:
     shown = shown or [f"{each.text} ({each.reason})" for each in checked.ignored if not checked.found_minor]
     quoted = [one_line(text, 200) for text in shown[:_MOST_QUOTED]]
     quoted += [f"and {len(shown) - _MOST_QUOTED:,} more"] if shown[_MOST_QUOTED:] else []
-    if any(news.title == PIN_FAILED and STATUS in news.categories for news in checked.news):
-        tone, details = "warn" if tone != "bad" else tone, [*details, f"{PIN_FAILED}; the history has the cause"]
+    if not (checked.error or checked.is_first or checked.has_recovered):  # their notices say the same
+        titles = [one_line(news.title, 200) for news in checked.news if STATUS in news.categories][:_MOST_QUOTED]
+        tone, details = "warn" if titles else tone, [*details, *(f"The feed has a notice: {each}" for each in titles)]
     return CheckNote(uid=state.uid, at=at, tone=tone, headline=headline, details=tuple(details), quoted=tuple(quoted))
 
 
