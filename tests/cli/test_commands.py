@@ -63,6 +63,17 @@ def test_pause_resume_and_remove(cli, site):
     assert "no watches" in cli("list")
 
 
+def test_a_name_and_password_alone_mean_a_sign_in_form(cli, site):
+    cli("add", site.url + "/missing", "--id", "w", "--username", "ann", "--password", "marker", status=1)
+    login = json.loads(cli("show", "w", "--json"))["login"]
+    assert (list(login), sorted(login["form"])) == (["form"], ["password", "username"])
+
+
+def test_a_user_is_known_in_any_case(cli, site):
+    cli("add", site.page("<p>Text"), "--id", "w", "--user", "ann")
+    assert "w: paused" in cli("pause", "w", "--user", "Ann")
+
+
 def test_add_never_overwrites_another_watch(cli, site):
     cli("add", site.page("<p>Text"), "--id", "w")
     assert "exists with other settings" in cli("add", site.url + "/other", "--id", "w", status=2)
@@ -113,6 +124,7 @@ def test_a_file_watch_is_added_explained_and_pinned(cli, site):
     for line in (f"parent_url: +{shop.parent}", "file_url: .*kit-1.10.zip", r"not taken: .*kit-1.9.zip\n +\(.+\)"):
         assert re.search(line, shown)
     assert "New edition: kit-1.9.zip" in cli("pin", "kit", shop.url("kit-1.9.zip"))
+    assert "kit: not pinned: " in cli("pin", "kit", shop.url("kit-0.1.zip"), status=1)
     assert cli("check") == "kit: no change\n"
     assert "option of the file module" in cli("add", site.url, "--module", "diff", "--keep", "3", status=2)
 

@@ -7,6 +7,7 @@ from contextlib import closing
 
 import pytest
 
+from feedscout.cli import bulk_changes
 from feedscout.local.machine import Machine
 from feedscout.model.settings import Settings
 from feedscout.model.watch import WatchRef
@@ -138,6 +139,24 @@ def test_an_invalid_watch_keeps_no_other_from_being_paused(cli, site, tmp_path):
     printed = cli("pause", "--tag", "shop", status=2)
     assert printed.startswith("kettle: paused\nmugs: paused\nfeedscout: the watch 'gone' is invalid")
     assert statuses(cli, "--tag", "shop") == {"gone": "invalid", "kettle": "paused", "mugs": "paused"}
+
+
+def test_a_filter_sees_the_watches_that_an_interrupted_command_has_left_waiting(cli, site, tmp_path):
+    with closing(Machine(tmp_path / "home", Settings())) as machine:
+        machine.backend.table.put_all({document_key(WatchRef("default", "tea")): {"url": site.url, "tags": ["café"]}})
+    assert cli("pause", "--tag", "café") == "kettle: paused\ntea: paused\n"
+
+
+def test_closed_output_leaves_no_work_half_done(cli, monkeypatch):
+    def broken(_):
+        raise OSError("no reader")
+
+    monkeypatch.setattr(bulk_changes, "_BATCH", 1)
+    with monkeypatch.context() as patch:
+        patch.setattr(bulk_changes, "say", broken)
+        patch.setattr(sys, "stderr", None)
+        cli("remove", "--tag", "shop", "--yes", status=1)
+    assert list(statuses(cli)) == ["ferry"]
 
 
 @pytest.mark.parametrize("arguments", [["check", "--tag", "café"], ["list"]])

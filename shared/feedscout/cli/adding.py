@@ -30,7 +30,7 @@ def add(platform: Platform, arguments: Namespace) -> int:
         raise InputError("--port needs --serve")
     watch = parse_trusted(account, watch_document(arguments))
     account.add(watch)
-    say(f"Saved {watch.id}: {account.status(watch.id)['url']} ({', '.join(watch.triggers)})")
+    say(f"Saved {watch.id}: {watch.shown_url} ({', '.join(watch.triggers)})")
     if not watch.timetable.next_after(datetime.now(UTC)):
         say("These triggers will never fire again, so only `feedscout check` checks this watch.")
     with showing_checks(platform):

@@ -5,39 +5,40 @@ from collections.abc import Sequence
 
 from feedscout.cli.interrupts import stop_requests
 from feedscout.cli.printing import can_ask, is_agreed, progress, say, warn
-from feedscout.cli.selection import Selection, by_status, some_of
+from feedscout.cli.selection import Selection, by_status, some_of, to_act_on
 from feedscout.errors import InputError
 from feedscout.service.account import Account
+from feedscout.service.platform import Platform
 from feedscout.service.summaries import summaries_of
 from feedscout.text.strings import counted
 
 _DOING = {"pause": "Pausing", "resume": "Resuming", "remove": "Removing"}
-_BATCH = 50
-"""Ctrl-C stops between batches. Smaller ones would write the tags' feeds too often."""
+_BATCH = 25
+"""Ctrl-C stops between batches. Each one writes the tags' feeds again, and on AWS waits for the table's stream."""
 
 
-def run(account: Account, arguments: Namespace) -> int:
-    command = arguments.command
+def run(platform: Platform, arguments: Namespace) -> int:
+    account, command = Account(platform, arguments.owner), arguments.command
     if not (arguments.ids or arguments.tags or arguments.statuses):
         raise InputError(f"say which watches to {command}: by their ids, --tag or --status")
-    selection = Selection(summaries_of(account.backend, account.owner), arguments)
-    selection.explain()
+    selection = to_act_on(platform, arguments)
     ids = [each.id for each in selection.watches]
     if command == "remove" and ids and not (arguments.ids or arguments.yes or _is_confirmed(selection)):
         warn("Nothing was removed.")
         return 1
-    done, refusals = 0, list[str]()
+    done, refusals = list[str](), list[str]()
     leaves = "The watches that are printed above are done, and some more may be; `feedscout list` shows them."
-    with stop_requests() as is_stopped, progress(_DOING[command], leaves) as shown:
-        for start in range(0, len(ids), _BATCH):
-            shown(start, len(ids))
-            changed = _change(account, command, ids[start : start + _BATCH], refusals)
-            if changed:
-                say("\n".join(f"{watch_id}: {command}d" for watch_id in changed))
-            done += len(changed)
-            if is_stopped() and ids[start + _BATCH :]:
-                total = counted(len(ids), "watch", "watches")
-                raise KeyboardInterrupt(f"{done:,} of {total} were {command}d. The others were left as they were.")
+    try:
+        with stop_requests() as is_stopped, progress(_DOING[command], leaves) as shown:
+            for start in range(0, len(ids), _BATCH):
+                shown(start, len(ids))
+                done += _change(account, command, ids[start : start + _BATCH], refusals)
+                if is_stopped() and ids[start + _BATCH :]:
+                    part = f"{len(done):,} of {counted(len(ids), 'watch', 'watches')}"
+                    raise KeyboardInterrupt(f"{part} were {command}d. The others were left as they were.")
+    finally:
+        if done:  # only now, so that a reader such as `head` cannot end the work halfway
+            say("\n".join(f"{watch_id}: {command}d" for watch_id in done))
     if refusals:
         raise InputError("\n".join(refusals))
     return 0

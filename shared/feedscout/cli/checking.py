@@ -50,11 +50,9 @@ def run(platform: Platform, arguments: Namespace) -> int:
 
 def _chosen(platform: Platform, arguments: Namespace) -> list[WatchRef]:
     """A paused watch is checked only if it is asked for, by its id or as paused."""
-    from feedscout.cli.selection import Selection  # a plain check reads no summaries
-    from feedscout.service.summaries import summaries_of
+    from feedscout.cli.selection import to_act_on  # a plain check reads no summaries
 
-    selection = Selection(summaries_of(platform.backend, arguments.owner), arguments)
-    selection.explain()
+    selection = to_act_on(platform, arguments)
     even_paused = arguments.ids or "paused" in selection.statuses
     watches = [each for each in selection.watches if even_paused or not (each.state and each.state.watch.paused)]
     if paused := len(selection.watches) - len(watches):

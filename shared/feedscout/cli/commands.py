@@ -8,11 +8,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from feedscout.cli import bulk_changes
 from feedscout.cli.adding import parse_trusted
 from feedscout.cli.printing import can_ask, is_agreed, progress, read_secret, say, warn
 from feedscout.cli.rules import rule
-from feedscout.cli.selection import tag_named
+from feedscout.cli.selection import some_of, tag_named
 from feedscout.cli.showing import show
 from feedscout.cli.transfer import export, import_file, read_watches
 from feedscout.errors import InputError
@@ -81,8 +80,10 @@ def secret(account: Account, arguments: Namespace) -> int:
     """Saves, lists or removes secrets. It never prints one."""
     if arguments.action == "set":
         name = checked_secret_name(arguments.name)
-        ids = account.set_secret(name, read_secret())
-        say(f"Saved. {', '.join(ids)} now use it." if ids else f"Saved. A watch refers to it as {{secret: {name}}}.")
+        value = read_secret()
+        with progress("Saving"):
+            ids = account.set_secret(name, value)
+        say(f"Saved. {some_of(ids)} now use it." if ids else f"Saved. A watch refers to it as {{secret: {name}}}.")
         for status in map(account.status, ids):
             if status["invalid"]:
                 raise InputError(f"the watch {status['id']!r} keeps the old value: {status['invalid']}")
@@ -99,7 +100,6 @@ _COMMANDS: dict[str, Callable[[Account, Namespace], int]] = {
     "apply": apply,
     "feed": feed,
     "show": show,
-    **dict.fromkeys(("pause", "resume", "remove"), bulk_changes.run),
     "rotate": rotate,
     "rule": rule,
     "secret": secret,

@@ -44,7 +44,6 @@ ADVICE = {
     Remedy.LIST_SECRETS: "see `feedscout secret list`",
     Remedy.LIST_TOKENS: "see `feedscout token list`",
     Remedy.QUOTE_YAML: "in YAML, quote a value that begins with #",
-    Remedy.READ_ENVIRONMENT: "`feedscout apply` reads them",
     Remedy.REFER_TO_SECRET: "save it with `feedscout secret set NAME`",
     Remedy.SAVE_SECRET: "`feedscout secret set NAME` saves one",
     Remedy.SHOW_WATCH: "`feedscout show` says why",
@@ -61,6 +60,7 @@ _ON_PLATFORM = {
     "check": "checking:run",
     "list": "listing:run",
     "pin": "adding:pin",
+    **dict.fromkeys(("pause", "resume", "remove"), "bulk_changes:run"),
     "token": "administration:token",
     "user": "administration:user",
 }
@@ -79,6 +79,7 @@ class _Warnings(logging.Handler):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    sys.stdout, sys.stderr = sys.stdout or io.StringIO(), sys.stderr or io.StringIO()  # a script may have closed them
     words = sys.argv[1:] if argv is None else argv
     arguments = parser(words).parse_args(words)
     gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
@@ -187,7 +188,7 @@ def _dispatch(platform: Platform, arguments: Namespace, admin_url: str) -> int:
         with progress("Examining" if arguments.dry_run else "Examining and repairing", "It is safe to run it again."):
             return _call("administration:doctor", platform, arguments)
     if arguments.command == "sign-in":
-        return _call("administration:sign_in", platform, arguments.owner, admin_url)
+        return _call("administration:sign_in", platform, arguments.owner, admin_url, "user" in arguments)
     return _call(_ON_PLATFORM.get(arguments.command, "commands:run"), platform, arguments)
 
 

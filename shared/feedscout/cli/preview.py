@@ -30,7 +30,8 @@ def print_preview(arguments: Namespace, settings: Settings) -> int:
         say(f"The check would fail: {error}")
         return 1
     verdict, most = reviewed.verdict, None if arguments.all else _MAX_ROWS
-    say(f"{reviewed.title or watch.url}\nFound {verdict.found}. Module: {verdict.chosen or name_of(watch.module)}.")
+    say(reviewed.title or watch.shown_url)
+    say(f"Found {verdict.found}. Module: {verdict.chosen or name_of(watch.module)}.")
     if browser:
         say(f"Read in a browser, because {browser.reason}.\n{how_rendered(browser.data_requests)}")
     if verdict.news:

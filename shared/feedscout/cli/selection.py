@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
-from feedscout.cli.printing import warn
+from feedscout.cli.printing import progress, warn
 from feedscout.errors import InputError, MissingError
 from feedscout.service.checks import missing
+from feedscout.service.platform import Platform
 from feedscout.service.status import STATUSES
-from feedscout.service.summaries import WatchSummary
+from feedscout.service.summaries import WatchSummary, summaries_of
 from feedscout.text.strings import composed, counted, unknown, without_accents
 
 _MOST_NAMED = 12
@@ -54,6 +55,16 @@ class Selection:
             warn(f"No watch{' that you named' * self._are_named} is {self}.{there}")
         elif self._are_named and (left_out := [each.id for each in self._candidates if each.id not in chosen]):
             warn(f"Left out, as not {self}: {some_of(left_out)}")
+
+
+def to_act_on(platform: Platform, arguments: Namespace) -> Selection:
+    """The selection, explained, once any edits that an interrupted command has left are in effect."""
+    if arguments.tags or arguments.statuses:
+        with progress("Finishing earlier work"):
+            platform.settle(lambda: True)
+    selection = Selection(summaries_of(platform.backend, arguments.owner), arguments)
+    selection.explain()
+    return selection
 
 
 def by_status(watches: Iterable[WatchSummary]) -> str:
