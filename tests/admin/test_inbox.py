@@ -110,6 +110,15 @@ def test_a_stale_tab_takes_no_mark_back(local, person):
     assert unread(press(person, stale, "#all-read")) == []
 
 
+def test_two_tabs_that_write_one_row_at_once_keep_both_marks(world):
+    other = ReadMarks(world.backend, "default")
+    other.begin({})
+    between = [lambda: other.advance({"00000000000b": 7})]
+    backend = spied(world.backend, lambda call: call == "table.swap" and between and between.pop()())
+    ReadMarks(backend, "default").advance({"00000000000a": 3})
+    assert other.all() == {"00000000000a": 3, "00000000000b": 7}
+
+
 def test_status_entries_and_a_first_check_are_only_notices(local, person, site):
     fares(local, "ferry", 1, 2)
     site.serve("/news", listings.site(listings.cards()))

@@ -40,7 +40,7 @@ class WatchSummary:
     @property
     def address(self) -> str:
         """As people write it: without the scheme or escapes."""
-        return unquote(self.state.watch.url.partition("://")[2]).removesuffix("/") if self.state else ""
+        return unquote(self.state.watch.shown_url.partition("://")[2]).removesuffix("/") if self.state else ""
 
     @property
     def tags(self) -> tuple[str, ...]:
@@ -76,7 +76,7 @@ class WatchSummary:
         rest = f" {' '.join(search_spelling(search).split())} "
         for own in sorted(map(search_spelling, self.tags), key=len, reverse=True):
             rest = rest.replace(f" #{own} ", " ").replace(f" #{own}, ", " ")
-        url = self.state.watch.url if self.state else ""
+        url = self.state.watch.shown_url if self.state else ""
         text = search_spelling(" ".join([self.name, self.id, url, self.address, *self.tags]))
         return all(word in text for word in rest.split())
 

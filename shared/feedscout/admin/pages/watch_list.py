@@ -88,7 +88,7 @@ def bulk_action(request: Request) -> Response:
     ids = list(dict.fromkeys(word for name in ("id", "ids") for value in form.getlist(name) for word in value.split()))
     if not ids:
         return request.redirect("watches", **place, done="nothing")
-    if form["action"] == "ask":  # more than a page's ids would not fit in an address
+    if form["action"] == "ask":  # only "all matches" ticks more than a page, and those would not fit in an address
         chosen = {"id": " ".join(ids)} if len(ids) <= PAGE_SIZE else {"all": "matches"}
         return request.redirect("delete", **place, **chosen)
     try:
@@ -129,7 +129,7 @@ def ask_to_rotate(request: Request) -> Response:
     tag = request.query["tag"]
     if (feed_url := _feed_url(request, tag)) is None:
         return request.redirect("watches", done="mixed-feed-gone")
-    return page(request, "rotate.html", tag=tag, was=fingerprint(feed_url))
+    return page(request, "rotate_mixed_feed.html", tag=tag, was=fingerprint(feed_url))
 
 
 @routes.on("POST", "/rotate")

@@ -21,6 +21,10 @@ function show(thread, unread) {
   counts.watches = Number(counts.watches) + sign;
   const changes = counted(counts.changes, "unread change", "unread changes");
   tally.textContent = Number(counts.watches) ? `${changes} in ${counted(counts.watches, "watch", "watches")}` : "Nothing unread";
+  const tags = JSON.parse(thread.dataset.tags);
+  for (const count of document.querySelectorAll("[data-tag] span")) {
+    if (tags.includes(count.parentElement.dataset.tag)) count.textContent = Number(count.textContent) + sign * thread.dataset.changes || "";
+  }
 
   const [all, own] = [document.getElementById("all-read"), thread.querySelector("[name=read]").value];
   if (unread && all && !all.value.split(" ").includes(own)) all.value += ` ${own}`;
