@@ -236,7 +236,7 @@ def parse_watch(document: object, owner: str, *, trusted: bool = False) -> UserU
     watch = replace(watch, id=watch.id or default_id(watch.shown_url if watch.writes_secrets_out else watch.url))
     try:
         _check_keys_agree(watch)
-        watch = replace(watch, login=watch.login and with_absolute_url(watch.login, watch.url))
+        watch = replace(watch, login=watch.login and with_absolute_url(watch.login, watch.shown_url))
         _check_limits(watch)
     except DocumentError:
         raise

@@ -90,14 +90,17 @@ def test_written_values_are_sent_and_reach_nothing_else(world, site, hook, caplo
     caplog.set_level(logging.DEBUG, "urllib3")
     keyed, account, call = KeyedSite(site), world.account(), Program(world)
     world.add_channel(hook.url)
-    watches = {name: account.parse(document) for name, document in keyed.documents().items()}
+    kinds = news_of(1) if world.backend.is_local else ("notice", "json")  # moto is slow
+    documents = {name: keyed.documents()[name] for name in kinds}
+    documents["notice"]["title"] = documents["notice"]["url"]
+    watches = {name: account.parse(document) for name, document in documents.items()}
     account.save([*watches.values()])
     for edition in (0, 1):
         keyed.publish(edition)
         results = {name: world.check_now(watch.id) for name, watch in watches.items()}
-    for name, title in news_of(1).items():
+    for name in kinds:
         (news,) = results[name].news
-        assert title in news.title
+        assert news_of(1)[name] in news.title
     world.deliver()
     assert hook.site.requests
     ids, table = account.ids(), world.backend.table
@@ -110,7 +113,7 @@ def test_written_values_are_sent_and_reach_nothing_else(world, site, hook, caplo
         caplog.text,
     )
     assert "key=PROJ-12&api_key=${secret:auto-" in account.watch(watches["notice"].id).url
-    again = [*map(account.parse, keyed.documents().values())]
+    again = [*map(account.parse, documents.values())]
     assert set(account.save(again).values()) == {"unchanged"}
     account.remove(ids)
     assert account.secrets.users() == {}

@@ -29,6 +29,9 @@ class KeyedSite:
             "listing": {"url": f"{url}/ships?{QUERY}"},
             "paged": {"url": f"{url}/paged?{QUERY}", "module": {"items": {"pages": 2}}},
             "records": {"url": f"{url}/records?{QUERY}"},
+            "feed": {"url": f"{url}/feed?{QUERY}"},
+            "sitemap": {"url": f"{url}/sitemap?{QUERY}"},
+            "table": {"url": f"{url}/table?{QUERY}"},
             "form": {"url": f"{url}/form", "method": "POST", "body": FORM},
             "json": {"url": f"{url}/json", "method": "POST", "body": json.dumps({"auth": {"password": PASSWORD}})},
         }
@@ -54,9 +57,22 @@ class KeyedSite:
         records = [{"title": f"{ship} docks", "url": f"{site.url}/ship/{ship}?{QUERY}"} for ship in ships]
         reply = json.dumps({"key": KEY, "ships": records}).replace("/", "\\/")
         site.serve(f"/records?{QUERY}", reply, content_type="application/json")
+        self._publish_data(SHIPS[: edition + 8][::-1])
         self._for_members("/form", FORM, f"<h1>Harbour</h1><p>{text}</p><p>You gave {html.escape(PASSWORD)}")
         reply = json.dumps({"given": PASSWORD, "parcels": day}).replace("/", "\\/")
         self._for_members("/json", {"auth": {"password": PASSWORD}}, reply, content_type="application/json")
+
+    def _publish_data(self, ships):
+        def each(template):
+            return "".join(template.format(ship=ship, link=f"{self.site.url}/ship/{ship}?{QUERY}") for ship in ships)
+
+        items = each("<item><title>{ship} docks</title><link>{link}</link><guid>{link}</guid></item>")
+        for path, (content_type, body) in {
+            "feed": ("application/rss+xml", f'<rss version="2.0"><channel><title>Ships</title>{items}</channel></rss>'),
+            "sitemap": ("application/xml", f"<urlset>{each('<url><loc>{link}</loc></url>')}</urlset>"),
+            "table": ("text/csv", "name,link\n" + each("{ship},{link}\n")),
+        }.items():
+            self.site.serve(f"/{path}?{QUERY}", body, content_type=content_type)
 
     def _for_members(self, path, wanted, reply, **headers):
         def answer(handler):
@@ -69,5 +85,6 @@ class KeyedSite:
 
 def news_of(edition):
     """Part of the title of the one entry that each watch gets."""
-    day, ship = DAYS[edition], f"{SHIPS[edition + 7]} docks"
-    return {"notice": day, "listing": ship, "paged": ship, "records": ship, "form": day, "json": day}
+    day, ship = DAYS[edition], SHIPS[edition + 7]
+    listings = ("listing", "paged", "records", "feed", "sitemap", "table")
+    return dict.fromkeys(("notice", "form", "json"), day) | dict.fromkeys(listings, ship)

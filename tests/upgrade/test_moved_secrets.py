@@ -54,10 +54,10 @@ def moved(request, release, tmp_path_factory):
             keyed.publish(2)
             place.check(ids)
             seen.changed, seen.all, seen.table = feeds(), place.download(all_url), place.table()
-            seen.drift = cli("doctor", "--dry-run")
+            cli("doctor", "--dry-run")  # it exits 1 if anything is left half done
             if request.param == "aws":
                 place.installation = release
-                seen.applied_by_release = cli("apply", listed)
+                cli("apply", listed)
                 place.check(ids)
                 seen.after_release = feeds()
     return seen
@@ -89,7 +89,7 @@ def test_the_next_change_is_told_and_nothing_else(moved):
 
 def test_the_same_file_is_found_unchanged(moved):
     assert {each["id"] for each in moved.listed} == {each["id"] for each in moved.watches.values()}
-    assert "6 unchanged" in moved.applied
+    assert f"{len(moved.watches)} unchanged" in moved.applied
     assert "other settings" not in moved.imported
 
 

@@ -51,7 +51,10 @@ def replace_inline_secrets(watch: UserURL, name_for: Callable[[str], str]) -> Us
 
     in_url, in_body = watch.slots(with_written=True)
     url, body = replaced(watch.url, in_url, reference), watch.body and replaced(watch.body, in_body, reference)
-    return replace(watch, url=url, body=body, writes_secrets_out=False)
+    title = watch.title  # other programs call a watch by its address
+    for written in (watch.url[slot.start : slot.end] for slot in in_url if isinstance(slot.value, str)):
+        title = title and title.replace(f"={written}", f"={MASK}")
+    return replace(watch, url=url, body=body, title=title, writes_secrets_out=False)
 
 
 def inline_values(watch: UserURL, look_up: Callable[[str], str | None]) -> tuple[InlineSecret, ...]:

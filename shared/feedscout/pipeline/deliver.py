@@ -224,7 +224,7 @@ def _minor_changes(backend: Backend, channel: Channel, outgoing: Outgoing) -> It
             except DamagedError:  # that is the watch's trouble, and must not hold up the others' entries
                 continue
             if titles := tuple(each.title for each in minor if since < each.at <= outgoing.created):
-                yield Section(watch_id=watch.id, name=state.name, url=watch.url, tags=watch.tags, minor=titles)
+                yield Section(watch_id=watch.id, name=state.name, url=watch.shown_url, tags=watch.tags, minor=titles)
 
 
 def _notes(channel: Channel, state: ChannelState, outgoing: Outgoing, left_out: int) -> Iterator[str]:

@@ -114,7 +114,9 @@ def fill_outboxes(backend: Backend, state: WatchState, staged: Mapping[str, Feed
         entries = [each for each in found if is_sent(each.news, is_first_check=owed.is_first)]
         if len(entries) < owed.entries:  # the watch is being removed, and an earlier copy may be whole
             continue
-        batch = Section(watch_id=watch.id, name=state.name, url=watch.url, tags=watch.tags, entries=tuple(entries))
+        batch = Section(
+            watch_id=watch.id, name=state.name, url=watch.shown_url, tags=watch.tags, entries=tuple(entries)
+        )
         name, batch = BatchName.of(state.uid, owed.feed_version, owed.at, owed.entries), batch.within(MAX_BODIES_BYTES)
         for job in owed.jobs:
             Outbox(backend, job.uid).add(name, batch)

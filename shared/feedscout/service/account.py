@@ -152,11 +152,6 @@ class Account(WatchIndex):
             return []
         return self.secrets.missing(watch) if watch.paused else []
 
-    def pin(self, watch_id: str, url: str, *, trusted: bool = False) -> None:
-        """Tells a file watch that this address is its file now."""
-        watch = self.watch(watch_id)
-        self.save([self.parse(pinned_document(watch, url), trusted=trusted and watch.trusted)])
-
     def remove(self, ids: Sequence[str]) -> None:
         """Removes the watches. For one that is being removed already, it waits as the first caller does."""
         keys = [self._key_to_remove(watch_id) for watch_id in dict.fromkeys(ids)]

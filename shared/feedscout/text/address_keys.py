@@ -28,7 +28,8 @@ _DOUBTFUL = re.compile(
 )
 """Trackers on some sites, and on others the very thing that names the item."""
 _RANDOM = re.compile(r"(?=[a-z]*\d)[a-z\d]{10,}|(?=\d*[a-z]+\d+[a-z])[a-z\d]{6,}|[\da-f-]{36}", re.IGNORECASE)
-_MASKED = re.compile(r"\*{8}")
+_MASK = "*" * 8
+"""Where a page repeated a secret."""
 _LONG_SESSION = re.compile(r"(?:s|\w*sid|sess|session(?:[-_]?id)?)=[\w-]{16,}|(?:msclkid|_ga)=.*", re.IGNORECASE)
 """A short `sid` is as likely to be the number of a story or a section."""
 _SIGNATURE = re.compile(
@@ -85,9 +86,7 @@ def _is_untracked(pair: str) -> bool:
 
 def _is_no_token(pair: str) -> bool:
     name, _, value = pair.partition("=")
-    return _is_untracked(pair) and not (
-        _DOUBTFUL.fullmatch(name) or _RANDOM.fullmatch(value) or _MASKED.fullmatch(value)
-    )
+    return _is_untracked(pair) and not (_DOUBTFUL.fullmatch(name) or _RANDOM.fullmatch(value) or value == _MASK)
 
 
 def _is_not_for_caches(pair: str) -> bool:
