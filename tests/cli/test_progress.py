@@ -8,6 +8,7 @@ import signal
 import threading
 
 import pytest
+from filelock import FileLock
 
 from feedscout.aws.stack import Deployment
 from feedscout.cli import bulk_changes, terminal
@@ -110,6 +111,30 @@ def test_a_search_for_a_file_shows_progress(cli, site, hold, arguments, line):
         release.set()
         assert shell.finish() == 0
     assert "rates-2031-09.pdf" in "".join(shell.screen)
+    assert line not in "".join(shell.screen)
+
+
+@pytest.mark.parametrize(
+    ("command", "line", "result"),
+    [
+        ("apply", "Saving:", "b: created"),
+        ("import", "Saving:", "1 added"),
+        ("pause", "Pausing: [....................] 0 of 1", "a: paused"),
+        ("resume", "Resuming:", "a: resumed"),
+        ("remove", "Removing:", "a: removed"),
+    ],
+)
+def test_a_command_that_changes_watches_shows_progress(apply, site, tmp_path, command, line, result):
+    apply({"a": {}})
+    (file := tmp_path / "more.yaml").write_text(f"- {{id: b, url: '{site.url}'}}")
+    with (
+        FileLock(tmp_path / "home" / "worker.lock") as busy,
+        Terminal(command, file if line == "Saving:" else "a", quiet=0) as shell,
+    ):
+        shell.wait_for(line)
+        busy.release()
+        assert shell.finish() == 0
+    assert any(each.startswith(result) for each in shell.screen)
     assert line not in "".join(shell.screen)
 
 
