@@ -108,3 +108,4 @@ def test_a_page_that_has_moved_may_have_a_box():
 def test_a_box_on_a_page_that_scripts_have_yet_to_draw_does_not_keep_it_from_the_browser():
     shell = html("Harbour", f"<div id=root></div>{SIGN_IN_FORM}<script src=/app.js></script>")
     assert reviewed(shell).is_first
+    assert cause_of(shell.replace("<div id=root></div>", "")) is Cause.SIGN_IN

@@ -64,6 +64,27 @@ def test_the_page_leads_to_the_form_at_first_and_when_the_session_ends(local, si
     assert not any(path.startswith(("/find", "/join", "/auth")) for path in site.paths)
 
 
+def test_a_page_that_asks_for_the_name_first_is_signed_in_to_again_when_the_session_ends(local, site, members):
+    name_first = "<h1>Kirjaudu</h1><form method=post action=/nimi><input type=email name=id><button>Seuraava</form>"
+    site.routes["/nimi"] = members.show_form
+    members.page(LOANS.format(1), otherwise=replying(name_first))
+    local.save(login=LOGIN)
+    local.fire()
+    members.sign_out()
+    members.page(LOANS.format(2), otherwise=replying(name_first))
+    local.fire()
+    assert (len(members.issued), swaps(local.changes())) == (2, [("1", "2")])
+
+
+def test_a_file_behind_the_login_leads_to_the_form(local, site, members):
+    site.routes["/rota-1.pdf"] = replying(b"%PDF-1.4 rota %%EOF", content_type="application/pdf")
+    members.protect("/rota-1.pdf")
+    members.page('<a href="/rota-1.pdf">Rota</a>')
+    local.save(path="/rota-1.pdf", login=LOGIN, module={"file": {"parent": f"{site.url}/page"}})
+    local.check_now()
+    assert (members.posts, len(local.changes())) == (1, 1)
+
+
 def test_a_bare_refusal_gives_way_to_the_front_page(world, site, members):
     site.page('<h1>Library</h1><a href="/login">Sign in</a>', "/")
     members.page(LOANS.format(1), otherwise=replying("No", 403))

@@ -66,7 +66,7 @@ _DECORATION = re.compile(r"logo|icon|brand|captcha|avatar|\.svg", re.IGNORECASE)
 _SIGN_IN_ACTION = re.compile(rf"{SIGN_IN_WORDS}|/sessions?\b", re.IGNORECASE)
 _LONGEST_LABEL = 60
 _MANY_LINKS = 12
-_MOST_NODES = 20_000
+_MOST_NODES = 10_000
 
 
 @dataclass
@@ -205,8 +205,8 @@ def _is_about_signing_in(line: str) -> bool:
 def _middle_of(root: LexborNode) -> _Middle | None:
     """None once it has too much to say to be a sign-in page."""
     middle, size, parent = _Middle(), 0, None
-    for count, node in enumerate(_in_the_middle(root)):
-        if size > SHORT_PAGE or count > _MOST_NODES or len(middle.links) > 10 * _MANY_LINKS:
+    for node in _in_the_middle(root):
+        if node is None or size > SHORT_PAGE or len(middle.links) > 10 * _MANY_LINKS:
             return None
         if not node.is_text_node:
             middle.add(node)
@@ -229,12 +229,17 @@ def _block_of(node: LexborNode) -> int | None:
     return outer.mem_id if outer else None
 
 
-def _in_the_middle(root: LexborNode) -> Iterator[LexborNode]:
-    """In page order, without entering headings, links and buttons. A label is entered only for its field."""
+def _in_the_middle(root: LexborNode) -> Iterator[LexborNode | None]:
+    """In page order, without entering headings, links and buttons. A label is entered only for its field.
+
+    The last is None if the page has too many nodes.
+    """
     waiting = [root.iter(include_text=True)]
-    while waiting:
+    for _ in range(_MOST_NODES):
         if (node := next(waiting[-1], None)) is None:
             waiting.pop()
+            if not waiting:
+                return
         elif node.is_text_node:
             yield node
         elif node.tag == "label":
@@ -243,6 +248,7 @@ def _in_the_middle(root: LexborNode) -> Iterator[LexborNode]:
             yield node
             if node.tag not in HEADINGS and node.tag not in ("a", "button"):
                 waiting.append(node.iter(include_text=True))
+    yield None
 
 
 def _is_around(node: LexborNode) -> bool:
