@@ -6,13 +6,12 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from feedscout.document import default_id, document_of, is_blank, parse_watch, with_plain_keys
+from feedscout.document import default_id, is_blank, parse_watch, with_plain_keys
 from feedscout.errors import DocumentError, InputError, MissingError, PlatformError, Remedy, TakenError, advised
 from feedscout.feeds.formats import FORMATS
 from feedscout.model.channel import without_a_channel
 from feedscout.model.records import fingerprint
 from feedscout.model.watch import UserURL, WatchRef, checked_name
-from feedscout.modules.recipe import file_module
 from feedscout.pipeline.ports import Key, Record, Row
 from feedscout.pipeline.publish import rotate_collection, rotate_watch
 from feedscout.pipeline.secret_moves import holds_secrets, rewrite, without_secrets
@@ -35,12 +34,6 @@ class FeedChoice:
 
     watch: str | None = None
     tag: str | None = None
-
-
-def pinned_document(watch: UserURL, url: str) -> dict[str, Any]:
-    """The document of a file watch, with `url` pinned as its file."""
-    options = file_module(watch).model_dump(exclude_defaults=True) | {"pin": url}
-    return document_of(watch) | {"module": {"file": options}}
 
 
 def _stays_paused(lacking: dict[str, list[str]], resumed: int) -> InputError:
