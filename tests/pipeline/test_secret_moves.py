@@ -8,7 +8,7 @@ from itertools import count
 import pytest
 
 from feedscout.model import inline_secrets
-from feedscout.model.records import fingerprint
+from feedscout.model.records import decompressed, fingerprint
 from feedscout.model.watch import WatchRef
 from feedscout.pipeline.store import document_key
 from feedscout.pipeline.sync import sync
@@ -70,6 +70,14 @@ def test_a_change_that_comes_with_the_first_check_is_told_and_nothing_else(local
     (news,) = local.check_now().news
     assert news_of(2)[kind] in news.title
     assert_moved(local)
+
+
+def test_the_unmasked_pages_are_deleted(local, stored):
+    stored(local, "notice")
+    sync(local.backend, WATCH)
+    keys = [*local.objects("baselines/"), *local.objects("snapshots/")]
+    assert keys
+    assert_no_secret(*(decompressed(local.backend.bucket.get(key)) for key in keys))
 
 
 def test_an_item_that_had_gone_is_not_told_again_when_it_returns(local, stored):

@@ -262,9 +262,9 @@ def test_the_first_check_asks_whether_the_page_that_the_release_saw_has_changed(
 
 
 @pytest.mark.parametrize("upgrade", ["aws"], indirect=True)
-def test_a_page_whose_tokens_differ_costs_at_most_one_job_after_the_upgrade(upgrade):
-    """The release's content hash took in more of the markup, so the first new one may differ from it."""
-    assert upgrade.jobs_for_new_tokens in ([0, 0], [1, 0])
+def test_each_watch_costs_one_job_after_the_upgrade_and_then_new_tokens_cost_none(upgrade):
+    """That job writes the feed's web page, which the release lacked."""
+    assert upgrade.jobs_for_new_tokens == [2, 0]
 
 
 def test_the_session_is_reused_and_the_password_is_sent_once_it_has_ended(upgrade):

@@ -33,6 +33,7 @@ class SecretMove:
         written = inline_values(replace(old.watch, writes_secrets_out=True), lambda _: "")
         inline = [each for each in (*written, *(credentials.inline if credentials else ())) if each.value]
         self._masker = Masker(secrets_of(credentials) if credentials else (), inline)
+        self._earlier_keys: list[str] = []
         self._is_same_page = self._asks_for_the_same_page()
 
     @property
@@ -63,8 +64,9 @@ class SecretMove:
                 if (masked := replace(self._masker.within(entry), id=entry.id)) != entry:
                     store.stage_entry(uid, key, masked)
         self._keep_session()
+        self._earlier_keys = self._backend.archive.baseline_keys(old.uid)
         texts = {name: self._masker.within(getattr(old, name)) for name in _MAY_QUOTE_THE_PAGE}
-        state = replace(self.store_pages(), **texts)
+        state = replace(self._store_pages(), **texts)
         reading = ("filters", "module", "render", "check_embedded_resources")
         is_read_alike = all(getattr(old.watch, name) == getattr(self._watch, name) for name in reading)
         if old.handled and old.has_handled(0) and self._is_same_page and is_read_alike:
@@ -72,7 +74,12 @@ class SecretMove:
             return replace(state, handled=handled)
         return state
 
-    def store_pages(self) -> WatchState:
+    def finish(self, state: WatchState) -> None:
+        """Follows the write of the new state. It deletes only what `prepare` saw, since a check may be storing more."""
+        self._store_pages()  # again, as a check that ended just before may have pruned them
+        self._backend.archive.delete_baselines(self._earlier_keys, state)
+
+    def _store_pages(self) -> WatchState:
         old = self._old
         return replace(
             old,

@@ -17,7 +17,7 @@ from feedscout.model.records import FORMAT, fingerprint, require_known_format
 from feedscout.model.state import Receipt, WatchState, new_token, without
 from feedscout.model.watch import UserURL, WatchRef, checked_name
 from feedscout.pipeline.backend import Backend
-from feedscout.pipeline.cleanup import leave_stale_sources, prune_baselines, release_stale_secrets, remove
+from feedscout.pipeline.cleanup import leave_stale_sources, release_stale_secrets, remove
 from feedscout.pipeline.masked_history import SecretMove
 from feedscout.pipeline.ports import Record, Row
 from feedscout.pipeline.publish import current_feed_url, publish
@@ -61,11 +61,8 @@ def _sync_once(backend: Backend, ref: WatchRef, row: Row | None) -> Receipt | No
     else:
         watch = watch.keeping_choice_of(state.watch) if state and not state.removed else watch
         state = _save_state(backend, watch, credentials, is_latest)
-        if (
-            written.writes_secrets_out
-            and (last := store.receipt(ref).get())
-            and last.document == fingerprint(row.record)
-        ):
+        last = store.receipt(ref).get() if written.writes_secrets_out else None
+        if last and last.document == fingerprint(row.record):  # so its writer waits no longer
             rewrite(backend, row, record_of(watch))
     if state and not state.removed:
         _apply_state(backend, state)
@@ -96,11 +93,8 @@ def _save_state(
         if not (move and move.is_needed):
             return _edited(old, watch, backend.now())
         state = _edited(move.prepare(), watch, backend.now())
-        return (
-            replace(state, retry_at=state.retry_at or backend.now() + FIRST_CHECK_AFTER)
-            if move.leaves_a_fetch_unread
-            else state
-        )
+        soon = backend.now() + FIRST_CHECK_AFTER if move.leaves_a_fetch_unread else None
+        return replace(state, retry_at=state.retry_at or soon)
 
     if (old := cell.update(with_stale)) and not old.removed and old.watch.source != watch.source:
         add_login(backend, watch, credentials)
@@ -110,8 +104,7 @@ def _save_state(
     if state and state.watch == watch.keeping_choice_of(state.watch) and not state.removed:
         add_login(backend, watch, credentials)
         if move and move.is_needed:
-            move.store_pages()  # again, as a check that ended just now may have pruned them
-            prune_baselines(backend, state)
+            move.finish(state)
     return state
 
 
