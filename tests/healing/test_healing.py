@@ -1,6 +1,7 @@
 """A selector that a redesign broke follows its content, says so once, and fails as before when in doubt."""
 
 import json
+import re
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -265,3 +266,26 @@ def test_a_notice_gives_selectors_as_text():
 def test_a_review_gives_the_html_that_the_selectors_left():
     reviewed = Watch(filters=[{"css": "#news"}, {"keep_lines": "crane"}]).sees(OLD)
     assert [node.id for node in reviewed.markup.roots] == ["news"]
+
+
+def cards(*products, price="price"):
+    card = '<li data-sku="{0}"><a href="/{0}">Steel {0}</a> Today only <b class="{2}">€{1}</b></li>'
+    return f"<ul>{''.join(card.format(*product, price) for product in products)}</ul>"
+
+
+def test_a_healed_selector_names_the_product_and_not_its_place():
+    watch = Watch(filters=[{"css": "[data-sku=kettle] .price"}])
+    watch.sees(cards(("mug", 5), ("kettle", 49)))
+    assert selectors(watch.sees(cards(("mug", 5), ("kettle", 49), price="cost"))) == ['li[data-sku="kettle"] .cost']
+    assert swaps_in(watch.sees(cards(("pan", 30), ("mug", 5), ("kettle", 39), price="cost"))) == ("49", "39")
+
+
+def test_a_selector_is_not_healed_onto_another_product_with_the_same_words():
+    watch = Watch(filters=[{"css": "[data-sku=kettle] .price"}])
+    watch.sees(cards(("kettle", 49)))
+    with pytest.raises(CheckError, match="matches nothing"):
+        watch.sees(cards(("toaster", 49)))
+
+
+def swaps_in(reviewed):
+    return tuple(re.search(f"<{tag}[^>]*>(?:<\\w+>)?(\\d+)", told(reviewed))[1] for tag in ("del", "ins"))

@@ -245,3 +245,18 @@ def test_a_rule_from_a_menus_entry_does_not_depend_on_its_neighbour():
 
     rules = taught("tell", version("Bins", "Jobs"), version("Bins", "Careers"))
     assert titles(version("Parks", "Careers"), version("Parks", "Work"), rules=rules) == [["Careers → Work"]]
+
+
+@pytest.mark.parametrize("own_id", ['data-id="{}"', ""])
+@pytest.mark.parametrize("name", ["featured", "hero"])
+def test_a_rule_for_the_top_story_does_not_ignore_the_next_one(own_id, name):
+    def front(*stories):
+        story = '<article {0}><h2><a href="/{1}">News of the {1}</a></h2><p>{2}</p></article>'
+        html = "".join(story.format(own_id.format(subject), subject, text) for subject, text in stories)
+        return whole_page("<h1>News</h1>" + html.replace("<article", f'<article class="{name}"', 1))
+
+    pool = ("pool", "Swimming lessons begin again in May.")
+    before, after = (front(("bridge", text), pool) for text in ("Traffic flows freely.", "Expect long queues tonight."))
+    watch = {"url": URL, "module": "diff", "rules": taught("ignore", before, after)}
+    later = front(("school", "All classes are cancelled."), pool)
+    assert "All classes are cancelled" in replay(watch, [response(after), response(later)])[1][0].html

@@ -4,10 +4,11 @@ from feedscout.filters.base import Filter, Registry
 from feedscout.filters.conditions import IfAbove, IfBelow, IfContains, IfLacks
 from feedscout.filters.json_query import Json
 from feedscout.filters.lines import DropLines, Extract, KeepLines, Replace, Sort, Strip, Unique
+from feedscout.filters.picks import Pick
 from feedscout.filters.plugin import TextFilter
 from feedscout.filters.selectors import Css, Remove, XPath
 
-_SELECTORS = (Css, Remove, XPath, Json)
+_SELECTORS = (Pick, Css, Remove, XPath, Json)
 _LINE_FILTERS = (KeepLines, DropLines, Extract, Replace, Strip, Sort, Unique)
 _CONDITIONS = (IfContains, IfLacks, IfAbove, IfBelow)
 

@@ -32,6 +32,8 @@ class Configurable(BaseModel, ABC):
 class Filter(Configurable):
     needs_markup: ClassVar[bool] = False
     gives_markup: ClassVar[bool] = False
+    only_removes: ClassVar[bool] = False
+    """What it leaves is still the page as a whole."""
     is_condition: ClassVar[bool] = False
     """It passes the content on unchanged, or holds all of it back."""
 

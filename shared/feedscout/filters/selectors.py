@@ -57,7 +57,7 @@ class Remove(Filter):
     """Take out the elements that a CSS selector matches."""
 
     name = "remove"
-    needs_markup = gives_markup = True
+    needs_markup = gives_markup = only_removes = True
 
     selector: Selector
 

@@ -12,6 +12,7 @@ from feedscout.healing.overlap import (
     worded_children,
     words_in,
 )
+from feedscout.page.identity import are_other_items
 from feedscout.page.layout import INLINE
 from feedscout.page.main_content import BOILERPLATE_TAGS, PAGE_TAGS
 from feedscout.page.nodes import HEADINGS, Node
@@ -29,7 +30,8 @@ def counterpart(old: Page, node: Node, new: Page) -> Node | None:
     overlap = Overlap(old, [node], new)
     if overlap.is_doubled:
         return None
-    return _by_its_words(overlap, node) or _by_its_neighbours(old, node, new)
+    found = _by_its_words(overlap, node) or _by_its_neighbours(old, node, new)
+    return None if found and are_other_items(old, node, new, found) else found
 
 
 def _by_its_words(overlap: Overlap, node: Node) -> Node | None:

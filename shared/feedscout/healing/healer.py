@@ -14,15 +14,16 @@ from selectolax.lexbor import LexborNode
 from feedscout.cpu_limit import check_cpu_limit
 from feedscout.errors import CheckError
 from feedscout.filters.base import Configurable, Filter
+from feedscout.filters.picks import Pick
 from feedscout.filters.selectors import Css, Remove, XPath
 from feedscout.healing.following import follow, has_changed_state, is_a_new_name, is_out_of_sight
 from feedscout.healing.overlap import outermost_nodes
+from feedscout.healing.picks import MAX_WORDS, Doubt, PickFollower, key_of, with_replacements
 from feedscout.healing.replacements import Replacement, Replacements
-from feedscout.page.content_types import Content, Plain, Unmet, as_lines
+from feedscout.page.content_types import Content, Plain, Unmet, as_lines, as_page
 from feedscout.page.page import Page
 from feedscout.page.selectors import alternatives, outermost, select
 
-MAX_WORDS = 100_000
 _ATTEMPTS = 12
 """In one check. Each reads both pages several times."""
 
@@ -31,6 +32,8 @@ Stage = Content | Unmet | None
 
 
 def replaced(step: Filter, replacements: Replacements) -> Filter:
+    if isinstance(step, Pick):
+        return with_replacements(step, replacements)
     if isinstance(step, Css | Remove) and replacements.in_force:
         return step.model_copy(update={"selector": replacements.applied(step.name, step.selector)})
     selector = replacements.get(step.name, step.path) if isinstance(step, XPath) else None
@@ -38,10 +41,13 @@ def replaced(step: Filter, replacements: Replacements) -> Filter:
 
 
 def written_in(filters: Sequence[Filter], options: Mapping[str, str]) -> set[tuple[str, str]]:
-    """Each selector that can be healed, with its step. `options` holds the module's."""
+    """Each selector and pick that can be healed, with its step. `options` holds the module's."""
     lists = [*options.items(), *((step.name, step.selector) for step in filters if isinstance(step, Css | Remove))]
     paths = {(step.name, step.path) for step in filters if isinstance(step, XPath)}
-    return paths | {(step, part) for step, selector in lists for part in alternatives(selector)}
+    picks = {
+        (step.name, key_of(each)) for step in filters if isinstance(step, Pick) for each in step.watch + step.ignore
+    }
+    return paths | picks | {(step, part) for step, selector in lists for part in alternatives(selector)}
 
 
 def scope_of(stage: Stage) -> Page:
@@ -56,11 +62,17 @@ class Healer:
         self.before = self.replacements = before
         self.markup: Page | None = None
         """The last stage of the new page that was HTML."""
+        self.doubts: list[Doubt] = []
         self._attempts = 0
 
     @property
+    def selectors(self) -> tuple[Replacement, ...]:
+        """The replacements that a user can read, and could write."""
+        return tuple(each for each in self.replacements.in_force if each.step != Pick.name)
+
+    @property
     def untold(self) -> list[Replacement]:
-        return [healed for healed in self.replacements.in_force if healed not in self.before.told]
+        return [healed for healed in self.selectors if healed not in self.before.told]
 
     def filtered(self, filters: Sequence[Filter], content: Content, old: Stage) -> tuple[Content | Unmet, Stage]:
         """Raises CheckError as the filters do, where a selector cannot be healed."""
@@ -68,6 +80,10 @@ class Healer:
         self.markup = content if isinstance(content, Page) else None
         for step in filters:
             check_cpu_limit()
+            if isinstance(step, Pick) and not isinstance(new, Unmet):
+                new, old = self._picked(step, as_page(new), old)
+                self.markup = new
+                continue
             if not isinstance(new, Unmet):
                 new = self._applied(step, new, old)
                 self.markup = new if isinstance(new, Page) else self.markup
@@ -81,6 +97,21 @@ class Healer:
             elif not self._has_a_replacement(step, part, scope):
                 chosen = select(old_scope.roots, self.before.get(step, part) or part)
                 self._follow(step, part, old_scope, chosen, scope)
+
+    def _picked(self, step: Pick, new: Page, old: Stage) -> tuple[Page, Stage]:
+        """Both pages are cut together, since a doubt about either decides what is taken of the other."""
+        follower = PickFollower(scope_of(old), new, self.replacements)
+        watched, ignored = list(map(follower.watched, step.watch)), list(map(follower.ignored, step.ignore))
+        self.replacements, self.doubts = follower.replacements, self.doubts + follower.doubts
+
+        def cut(page: Page, side: int) -> Page:
+            kept = [node for nodes in watched for node in nodes[side]]
+            return step.cut(page, kept, filter(None, (nodes[side] for nodes in ignored)))
+
+        new = cut(new, 1)
+        with suppress(CheckError):
+            return new, cut(old, 0) if isinstance(old, Page) else old if isinstance(old, Unmet) else None
+        return new, None
 
     def _applied(self, step: Filter, new: Content, old: Stage) -> Content | Unmet:
         if isinstance(new, Page) and isinstance(step, Css | Remove):

@@ -75,6 +75,11 @@ def selector_healed(url: str, at: datetime, healed: Replacement) -> News:
     return _notice(f"Selector healed: now {one_line(healed.selector, 100)}", url, at, text)
 
 
+def pick_in_doubt(url: str, at: datetime, doubt: str) -> News:
+    text = f"{escape(doubt[:1].upper() + doubt[1:])}. To be sure again, edit the watch and pick the part anew."
+    return _notice("A picked part is no longer sure", url, at, text)
+
+
 def channel_failing(name: str, url: str, at: datetime, error: str, *, is_off: bool) -> News:
     outlook = (
         "The receiver wants no more, so the channel is off until a test message arrives or it has a new address."

@@ -11,7 +11,6 @@ from feedscout.errors import InputError
 from feedscout.filters import FILTERS
 from feedscout.filters.base import Configurable, Filter, UnavailableError, catching_plugin_errors
 from feedscout.filters.json_query import Json
-from feedscout.filters.selectors import Remove
 from feedscout.model.urldata import URLData
 from feedscout.model.watch import Step, UserURL
 from feedscout.modules import MODULES
@@ -45,9 +44,7 @@ class Recipe:
     @property
     def picks_data(self) -> bool:
         """It may pick what it is after from a page that shows nothing."""
-        picks = (
-            isinstance(step, Json) or (step.needs_markup and not isinstance(step, Remove)) for step in self.filters
-        )
+        picks = (isinstance(step, Json) or (step.needs_markup and not step.only_removes) for step in self.filters)
         return self.module.reads_data or any(picks) or (isinstance(self.module, Items) and bool(self.module.item))
 
     @property

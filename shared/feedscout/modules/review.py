@@ -14,8 +14,8 @@ from feedscout.blocked.incomplete import IncompleteError, require_complete
 from feedscout.blocked.phrases import BlockedError, Cause
 from feedscout.cpu_limit import TooSlowError, cpu_limit
 from feedscout.errors import CheckError
-from feedscout.filters.selectors import Remove
 from feedscout.healing.healer import Healer, SelectorOptions, replaced, written_in
+from feedscout.healing.picks import noting_doubts
 from feedscout.healing.replacements import Replacement, Replacements
 from feedscout.listing.json_listing import has_known_list, has_lost_its_list, known_list
 from feedscout.model.forwarding import is_a_stub
@@ -34,6 +34,7 @@ from feedscout.modules.items import Items
 from feedscout.modules.minor_changes import log_changes
 from feedscout.modules.recipe import Recipe
 from feedscout.modules.shells import as_compared, changes_in_the_frame, noting_shell
+from feedscout.modules.unmet import while_unmet
 from feedscout.modules.visual import Visual
 from feedscout.page.content_types import Content, Lines, Unmet, as_lines
 from feedscout.page.page import Page
@@ -135,7 +136,7 @@ def _with_pictures(
         embedded_in(reviewed.markup) if reviewed.markup else [],
         picture_source,
         now.memory,
-        watch.url,
+        watch.shown_url,
         page.fetched_at,
         in_place_only=is_listing or (past is not None and past.filters != watch.filters),
     )
@@ -159,7 +160,7 @@ def _screened(
     refuse_announced_bot_check(page)
     content = recipe.module.read(page)
     sought = [words for step in recipe.filters for words in step.sought_words()]
-    is_shell = screen(page, content, past.page if past else None, watch.url, sought)
+    is_shell = screen(page, content, past.page if past else None, watch.shown_url, sought)
     old, memory = _unfiltered(recipe, past, content), past.memory if past else {}
     if isinstance(content, Page) and recipe.follows_the_page:
         content, old = as_compared(recipe, content, old, memory, is_shell=is_shell, has_lasted=has_lasted)
@@ -209,7 +210,7 @@ def _reviewed(
     shots, entry_marks = _shots(page, past, unfiltered), None
     title = (html.title or None) if isinstance(html, Page) else None
     if isinstance(content, PageData):
-        recipe = replace(recipe, filters=[step for step in recipe.filters if not isinstance(step, Remove)])
+        recipe = replace(recipe, filters=[step for step in recipe.filters if not step.only_removes])
     options = SelectorOptions(recipe.module, {} if recipe.names_json else recipe.module.selectors)
     healer = Healer(Replacements.from_memory(memory).only(written_in(recipe.filters, options.by_step)))
     # The old page is read with today's filters, so that an edit is no change.
@@ -224,7 +225,8 @@ def _reviewed(
 
     is_comparable = past is not None and past.filters == watch.filters
     if isinstance(new, Unmet):
-        verdict = Verdict(news=[], found=f"that the condition is not met: {new.reason}")
+        filters = _replaced(recipe, healer.replacements).filters
+        verdict = while_unmet(new, options.replaced(healer), filters, content, memory, page.fetched_at)
     elif is_comparable and isinstance(old, Content) and (quiet := recipe.module.unchanged(old, new, memory)):
         verdict = quiet
     else:
@@ -236,7 +238,7 @@ def _reviewed(
         comparison = Comparison(
             old=_or_empty(old, past.page) if past and old else None,
             new=new,
-            link=watch.url,
+            link=watch.shown_url,
             at=page.fetched_at,
             old_at=past.page.fetched_at if past else None,
             memory=memory,
@@ -256,6 +258,7 @@ def _reviewed(
     if not is_comparable or healer.replacements.in_force != healer.before.in_force:
         verdict = replace(verdict, keeps_old=False)  # the next check might not be able to read it
     memory = noting_shell(memory, content)
+    untold_doubts, memory = noting_doubts(healer.doubts, memory)
     if isinstance(content, Page) and recipe.reads_every_line:
         memory = memory | storing(content, earlier)
     else:
@@ -266,8 +269,10 @@ def _reviewed(
         title=title,
         is_first=old is None,
         is_met=not isinstance(new, Unmet),
-        notices=[notices.selector_healed(watch.url, page.fetched_at, each) for each in healer.untold],
-        healed=healer.replacements.in_force,
+        notices=[notices.selector_healed(watch.shown_url, page.fetched_at, each) for each in healer.untold]
+        + [notices.pick_in_doubt(watch.shown_url, page.fetched_at, each.text) for each in untold_doubts],
+        healed=healer.selectors,
+        unsure_picks=tuple(each.text for each in healer.doubts),
         markup=content.page if isinstance(content, PageData) else healer.markup,
         entry_marks=entry_marks,
     )

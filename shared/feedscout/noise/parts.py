@@ -1,7 +1,6 @@
 """Says what part of a page a change is in, in the terms of a rule, and groups a check's changes by part."""
 
 import re
-from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -10,8 +9,9 @@ from feedscout.diff.changes import Change, Side, joined
 from feedscout.model.rules import ANY, LONGEST_CONDITION, NAME, Part, Place, is_like, lines_like
 from feedscout.page.blocks import Block
 from feedscout.page.element_names import names_of
+from feedscout.page.identity import has_an_id, heading_over, identity_of, is_an_item, lasting_names
 from feedscout.page.main_content import PAGE_TAGS
-from feedscout.page.nodes import HEADINGS, Node
+from feedscout.page.nodes import Node
 from feedscout.page.page import Page, fact
 from feedscout.page.regions import standing_of
 from feedscout.page.signs import Region
@@ -30,9 +30,23 @@ _OFFER_WORDS = 3
 _BESIDE = 30
 """Lines before and after a change."""
 _MANY = 3
-_STURDY = 3
-"""The highest cost of a name that a rule is made from."""
-_LANDMARKS = frozenset({"nav", "header", "footer", "aside", "dialog", "select", "form"})
+_LANDMARKS = frozenset(
+    {
+        "nav",
+        "header",
+        "footer",
+        "aside",
+        "dialog",
+        "select",
+        "form",
+        "table",
+        "address",
+        "blockquote",
+        "pre",
+        "dl",
+        "time",
+    }
+)
 _WILDCARDS = re.compile(r"\*(?:\W*\*)+")
 
 
@@ -60,25 +74,14 @@ def _names(page: Page, node: Node) -> list[tuple[str, bool]]:
     """Each with whether it is sturdy enough to make a rule from, the best first."""
     if node.tag in PAGE_TAGS:
         return []
-    found = ((name.selector, name.cost <= _STURDY or name.selector in _LANDMARKS) for name in sorted(names_of(node)))
-    return [each for each in found if NAME.fullmatch(each[0])]
-
-
-@fact
-def _headings(page: Page) -> list[Node]:
-    found = (page.node_of(each) for each in page.css(", ".join(sorted(HEADINGS))))
-    return [node for node in found if node and node.size]
+    lasting = {*lasting_names(page, node), *_LANDMARKS}
+    found = [(name.selector, name.selector in lasting) for name in sorted(names_of(node))]
+    own_id = identity_of(page, node).id if has_an_id(node) else ""
+    return [each for each in (*found, (own_id, True)) if NAME.fullmatch(each[0])]
 
 
 def _heading_of(line: Block, page: Page) -> str:
-    """The last heading before it, if that heads an element which holds it."""
-    headings = _headings(page)
-    end = bisect_left(headings, line.number, key=lambda node: node.first_block)
-    for heading in reversed(headings[max(end - _PATTERN_WORDS, 0) : end]):
-        section = next((node for node in heading.ancestors() if node.height > heading.height), None)
-        if section and line.number < section.end_block:
-            return page.blocks[heading.first_block].text[:LONGEST_CONDITION]
-    return ""
+    return heading_over(page, line.number)[:LONGEST_CONDITION]
 
 
 def _label_of(line: Block) -> str:
@@ -201,6 +204,13 @@ def _boxes(page: Page, line: Block) -> Iterator[tuple[str, Node]]:
         if node.parent is None or node.tag in PAGE_TAGS or (subject and subject.is_held_by(node)):
             return
         for name, is_sturdy in _names(page, node):
-            if is_sturdy and len(page.css(name)) == 1:
+            # Today's top story may be the only `.hero`, and tomorrow's will be too.
+            if is_sturdy and len(page.css(name)) == 1 and not _may_pass_to_another(page, node, name):
                 yield name, node
                 break
+
+
+def _may_pass_to_another(page: Page, node: Node, name: str) -> bool:
+    """It names the place that an item of the page's own list has for now."""
+    is_listed = is_an_item(page, node) and name != identity_of(page, node).id
+    return is_listed and not standing_of(page.blocks[node.first_block], page).is_around

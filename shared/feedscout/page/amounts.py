@@ -72,7 +72,7 @@ def figures_of(
     line: Line, language: str, mark: Mark | None, is_seen: Callable[[Node], bool] = bool
 ) -> Iterator[Figure]:
     """The text of an element that is not seen is left out."""
-    for text, is_struck, nodes in _stretches(line, mark or decimal_mark(language) or ".", is_seen):
+    for text, struck, nodes in _stretches(line, mark or decimal_mark(language) or ".", is_seen):
         if language == NO_LANGUAGE and (path := _JSON_PATH.match(text)):
             text = text[path.end() :]
         found = list(amounts(text, language, mark))
@@ -82,7 +82,7 @@ def figures_of(
             end = min(edges[bisect_right(edges, amount.end, hi=len(edges) - 1)], amount.end + _WORDS_BESIDE)
             digit = amount.start + next(at for at, char in enumerate(amount.text) if char.isdigit())
             node = nodes[bisect_right(nodes, digit, key=itemgetter(0)) - 1][1] if nodes else None
-            is_aside = is_struck or _is_worded_aside(amount, text)
+            is_aside = struck or _is_worded_aside(amount, text)
             yield Figure(amount, is_aside, node, text[start : amount.start], text[amount.end : end])
 
 
@@ -106,8 +106,8 @@ def _stretches(line: Line, mark: Mark, is_seen: Callable[[Node], bool]) -> Itera
         if not is_seen(node):
             end = stop
             continue
-        run, gap, is_struck = line.text[start:stop], line.text[end:start], _is_struck(node)
-        if is_struck != was_struck or (pieces and not gap and _begins_another_price(pieces[-1], run)):
+        run, gap, struck = line.text[start:stop], line.text[end:start], is_struck(node)
+        if struck != was_struck or (pieces and not gap and _begins_another_price(pieces[-1], run)):
             yield _Stretch("".join(pieces), was_struck, nodes)
             pieces, nodes, length = [], [], 0
         elif pieces and _CENTS.match(run) and (not gap or node.tag == "sup" or _CENTS_NAME.search(node.names)):
@@ -117,7 +117,7 @@ def _stretches(line: Line, mark: Mark, is_seen: Callable[[Node], bool]) -> Itera
             gap = ""
         pieces += [gap, run]
         nodes.append((length + len(gap), node))
-        end, length, was_struck = stop, length + len(gap) + len(run), is_struck
+        end, length, was_struck = stop, length + len(gap) + len(run), struck
     yield _Stretch("".join(pieces), was_struck, nodes)
 
 
@@ -126,7 +126,7 @@ def _begins_another_price(written: str, run: str) -> bool:
     return run[0].isdigit() and _WHOLE_PRICE.search(written[-12:]) is not None
 
 
-def _is_struck(node: Node) -> bool:
+def is_struck(node: Node) -> bool:
     for near in islice(node.outward(), _NEAR):
         if near.tag in _STRUCK_TAGS or "line-through" in near.get("style"):
             return True
