@@ -26,7 +26,6 @@ class Remedy(Enum):
     LIST_SECRETS = auto()
     LIST_TOKENS = auto()
     QUOTE_YAML = auto()
-    READ_ENVIRONMENT = auto()
     REFER_TO_SECRET = auto()
     SAVE_SECRET = auto()
     SHOW_WATCH = auto()

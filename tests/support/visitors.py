@@ -106,3 +106,10 @@ class Person(Stranger):
         return self.post(
             page.tree.css_first("#editor").attributes["action"], page.fields("#editor"), action=action, **changes
         )
+
+    def pick(self, page, action, target):
+        """Clicks the innermost element with these words, or the first match of the selector after `css:`."""
+        frame = self.open(page.tree.css_first("#result").attributes["data-page"]).tree
+        parts = [node for node in frame.css("[data-n]") if node.text().strip() == target]
+        part = frame.css_first(target[4:]) if target.startswith("css:") else parts[-1]
+        return self.press(page, action, pick=part.attributes["data-n"])

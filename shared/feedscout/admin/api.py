@@ -26,6 +26,7 @@ from feedscout.service.summaries import summaries_of
 from feedscout.text.strings import unknown
 
 _READ_ONLY = {field.name for field in fields(HealthSchema)}
+_IF_MATCH = {"If-Match": "The ETag that the watch was read with. If its settings have changed since, the reply is 412."}
 _CUT_SHORT = "The search needs longer than a preview may take. A saved watch runs it to its end."
 
 routes = Routes("token")
@@ -60,7 +61,7 @@ def create_watch(request: Request) -> Response:
     """Create a watch. Its first check follows within seconds."""
     watch_id = request.member.create(_settings(request))
     location = request.url_for("api", "watches", watch_id)
-    return as_json(request.member.account.show(watch_id), HTTPStatus.CREATED, Location=location)
+    return _watch_reply(request, watch_id, HTTPStatus.CREATED, Location=location)
 
 
 @routes.on("POST", "/api/watches/preview", takes="Document", gives=PreviewSchema)
@@ -88,42 +89,45 @@ def preview_watch(request: Request) -> Response:
 
 @routes.on("GET", WATCH, gives="Watch")
 def read_watch(request: Request) -> Response:
-    """Give a watch's settings, health and minor changes."""
-    return as_json(request.member.account.show(request.parameters["id"]))
+    """Give a watch's settings, health and minor changes. The ETag is the version of its settings."""
+    return _watch_reply(request, request.parameters["id"])
 
 
-@routes.on("PUT", WATCH, takes="Document", gives="Watch")
+@routes.on("PUT", WATCH, takes="Document", gives="Watch", headers=_IF_MATCH)
 def replace_watch(request: Request) -> Response:
     """Replace a watch's settings. Keys that are left out take their defaults."""
-    request.member.change(request.watch.id, _settings(request))
+    request.member.revise(request.watch.id, lambda: _settings(request), _versions(request))
     return read_watch(request)
 
 
-@routes.on("PATCH", WATCH, takes="Changes", gives="Watch")
+@routes.on("PATCH", WATCH, takes="Changes", gives="Watch", headers=_IF_MATCH)
 def change_watch(request: Request) -> Response:
     """Change the keys that are given, each as a whole. Null gives a key its default."""
-    request.member.patch(request.watch.id, _settings(request))
+    request.member.patch(request.watch.id, _settings(request), _versions(request))
     return read_watch(request)
 
 
-@routes.on("DELETE", WATCH, status=HTTPStatus.NO_CONTENT)
+@routes.on("DELETE", WATCH, status=HTTPStatus.NO_CONTENT, headers=_IF_MATCH)
 def delete_watch(request: Request) -> Response:
     """Delete a watch, with its feed and history."""
-    request.member.account.remove([request.watch.id])
+    with request.member.changing(request.watch.id, _versions(request)):
+        request.member.account.remove([request.watch.id])
     return Response(status=HTTPStatus.NO_CONTENT)
 
 
-@routes.on("POST", f"{WATCH}/pause", gives="Watch")
+@routes.on("POST", f"{WATCH}/pause", gives="Watch", headers=_IF_MATCH)
 def pause_watch(request: Request) -> Response:
     """Stop checking a watch. Its feed stays."""
-    request.member.account.set_paused([request.watch.id], True)
+    with request.member.changing(request.watch.id, _versions(request)):
+        request.member.account.set_paused([request.watch.id], True)
     return read_watch(request)
 
 
-@routes.on("POST", f"{WATCH}/resume", gives="Watch")
+@routes.on("POST", f"{WATCH}/resume", gives="Watch", headers=_IF_MATCH)
 def resume_watch(request: Request) -> Response:
     """Check a paused watch again."""
-    request.member.account.set_paused([request.watch.id], False)
+    with request.member.changing(request.watch.id, _versions(request)):
+        request.member.account.set_paused([request.watch.id], False)
     return read_watch(request)
 
 
@@ -153,6 +157,17 @@ def delete_rule(request: Request) -> Response:
     """Remove a rule."""
     request.feedback().remove(request.parameters["rule"])
     return Response(status=HTTPStatus.NO_CONTENT)
+
+
+def _watch_reply(request: Request, watch_id: str, status: HTTPStatus = HTTPStatus.OK, **headers: str) -> Response:
+    version = request.member.version(watch_id)  # first, so that it is never newer than the settings that go with it
+    return as_json(request.member.account.show(watch_id), status, ETag=f'"{version}"', **headers)
+
+
+def _versions(request: Request) -> set[str] | None:
+    """Those of If-Match. A weak tag counts, since a proxy that compresses makes ours one."""
+    is_conditional = "If-Match" in request.headers and not request.if_match.star_tag
+    return request.if_match.as_set(include_weak=True) if is_conditional else None
 
 
 def _settings(request: Request) -> dict[str, Any]:

@@ -19,7 +19,7 @@ from feedscout.service.member import SendResult
 
 _ERRORS = {
     "401": "There is no valid token.",
-    "4XX": "404: not found. 409: the id or name is taken. 422: a value is wrong. 403: quota. 413: size. 429: rate.",
+    "4XX": "404: not found. 409: name taken. 412: If-Match. 422: wrong value. 403: quota. 413: size. 429: rate.",
     "503": "The work is queued, but has not finished.",
 }
 

@@ -1,19 +1,22 @@
 """Applies quotas, rate limits and the ban on private hosts to what a signed-in user asks."""
 
-from collections.abc import Callable, Mapping, Sequence
+import json
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
 
-from feedscout.document import default_id, document_of, with_plain_keys
-from feedscout.errors import DocumentError, InputError, MissingError, TakenError
+from feedscout.document import document_of, with_plain_keys
+from feedscout.errors import DocumentError, InputError, MissingError, StaleError, TakenError
 from feedscout.model.channel import MAIL, Channel
 from feedscout.model.credentials import AUTO
+from feedscout.model.records import fingerprint
 from feedscout.model.watch import UserURL
 from feedscout.modules.recipe import file_module
 from feedscout.pipeline.store import document_key
 from feedscout.service.access import User
-from feedscout.service.account import Account, pinned_document
+from feedscout.service.account import Account
 from feedscout.service.checks import Checked, check_now
 from feedscout.service.platform import Platform
 from feedscout.service.request_limits import (
@@ -24,7 +27,6 @@ from feedscout.service.request_limits import (
     require_mail_left,
     watch_lock,
 )
-from feedscout.service.transfer import ImportReport, import_watches
 from feedscout.service.user_previews import UserPreviews
 from feedscout.text.strings import key_spelling
 
@@ -33,6 +35,14 @@ MAX_SECRETS = 100
 
 class QuotaError(InputError):
     """The user has as many watches or secrets as they may."""
+
+
+class AlreadyWatchedError(TakenError):
+    """The user has a watch with these very settings."""
+
+    def __init__(self, watch_id: str) -> None:
+        super().__init__(f"you have this watch already, as {watch_id!r}")
+        self.watch_id = watch_id
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,22 +96,33 @@ class Member:
             # The locks are read before the ids, so that a watch that is created in between is not missed.
             being_created = locked_ids(self.backend, self.user.name) - {watch.id}
             ids = set(self.account.ids())
-            if watch.id in ids and (is_named or self._is_stored(watch)):
-                raise TakenError(f"you have this watch already, as {watch.id!r}")
+            if watch.id in ids and self._is_stored(watch):
+                raise AlreadyWatchedError(watch.id)
+            if watch.id in ids and is_named:
+                raise TakenError(f"you have another watch with the id {watch.id!r}")
             if len(ids | being_created) >= self.user.quota:
                 raise QuotaError(f"your quota is {self.user.quota:,} watches; remove one, or ask the operator for more")
-            numbers = count(2)
+            stem, numbers = watch.id, count(2)
             while watch.id in ids:
                 if self._is_stored(watch):
-                    raise TakenError(f"you have this watch already, as {watch.id!r}")
-                watch = replace(watch, id=f"{default_id(watch.url)}-{next(numbers)}")
+                    raise AlreadyWatchedError(watch.id)
+                watch = replace(watch, id=f"{stem}-{next(numbers)}")
             self.account.save([watch])
         return watch.id
 
-    def change(self, watch_id: str, document: object) -> None:
-        self.revise(watch_id, lambda: document)
+    def version(self, watch_id: str) -> str:
+        """Names the watch's settings as they are now. A check does not change it."""
+        return fingerprint(json.dumps(self.document(watch_id), sort_keys=True, default=str))
 
-    def patch(self, watch_id: str, changes: Mapping[str, Any]) -> None:
+    @contextmanager
+    def changing(self, watch_id: str, versions: Container[str] | None = None) -> Iterator[None]:
+        """Holds the watch's lock. Raises StaleError if `versions` are given and the watch has none of them."""
+        with watch_lock(self.backend, self.account.ref(watch_id)):
+            if versions is not None and self.version(watch_id) not in versions:
+                raise StaleError("the watch has been changed since you read it; read it again, and repeat your change")
+            yield
+
+    def patch(self, watch_id: str, changes: Mapping[str, Any], versions: Container[str] | None = None) -> None:
         """Changes the keys that are given. None gives a key its default, or takes out one that no watch has."""
 
         def patched() -> dict[str, Any]:
@@ -109,15 +130,12 @@ class Member:
             given = {key: value for key, value in changes.items() if value is not None or key_spelling(key) not in old}
             return {key: value for key, value in old.items() if key not in changed} | given
 
-        self.revise(watch_id, patched)
+        self.revise(watch_id, patched, versions)
 
-    def pin(self, watch_id: str, url: str) -> None:
-        self.revise(watch_id, lambda: pinned_document(self.account.watch(watch_id), url))
-
-    def revise(self, watch_id: str, revised: Callable[[], object]) -> None:
+    def revise(self, watch_id: str, revised: Callable[[], object], versions: Container[str] | None = None) -> None:
         """Saves the document that `revised` gives. It is called under the watch's lock, so it may read the watch."""
-        with watch_lock(self.backend, watch := self.account.ref(watch_id)):
-            self.account.save([self.parse(revised(), editing=watch.id)])
+        with self.changing(watch_id, versions):
+            self.account.save([self.parse(revised(), editing=watch_id)])
 
     def tag(self, ids: list[str], tags: Sequence[str], *, is_wanted: bool) -> None:
         if not tags:
@@ -171,10 +189,6 @@ class Member:
             count_mail(self.backend, self.user.name, "confirmation" if channel.needs_confirming else "test")
         return self._send_test(channel)
 
-    def import_file(self, name: str, data: bytes, *, dry_run: bool) -> ImportReport:
-        room = max(self.user.quota - len(self.account.ids()), 0)
-        return import_watches(self.account, name, data, dry_run=dry_run, room=room)
-
     def _send_test(self, channel: Channel) -> SendResult:
         report = self.account.channels.test(channel.name)
         return SendResult(
@@ -203,7 +217,7 @@ class Member:
 
 def _key_in(message: str) -> str:
     place = message.partition(":")[0]
-    return place if place in ("login", "headers", "render") else ""
+    return place if place in ("url", "body", "login", "headers", "render") else ""
 
 
 def _request_targets(watch: UserURL) -> object:

@@ -16,33 +16,49 @@ from feedscout.admin.pages.form import (
     notify_choices,
     rearranged,
     texts_of,
+    valid_filters,
     widgets_of,
     without_empty_filters,
 )
-from feedscout.admin.pages.picker import POLICY, inert_page, marks_of, pickable, with_pick
+from feedscout.admin.pages.form_errors import LABELS, worded
+from feedscout.admin.pages.form_versions import in_words, merged, version_of
+from feedscout.admin.pages.picker import (
+    POLICY,
+    inert_page,
+    known_by,
+    marks_of,
+    pickable,
+    picks_in,
+    with_pick,
+    without_pick,
+)
 from feedscout.admin.pages.render_form import (
     RENDER_WIDGETS,
     render_choice,
-    render_errors,
     render_texts,
 )
 from feedscout.admin.pages.rendering import page
 from feedscout.admin.pages.widgets import FILTER_LABELS, LOGIN_LABELS, MODULE_LABELS
 from feedscout.admin.routing import Request, Routes, as_html
 from feedscout.document import parse_watch
-from feedscout.errors import DocumentError, InputError, MissingError
+from feedscout.errors import CheckError, DocumentError, InputError, MissingError
 from feedscout.filters import FILTERS
+from feedscout.healing.picks import key_of
 from feedscout.model.credentials import references_in
 from feedscout.model.watch import name_of
 from feedscout.modules import MODULES
+from feedscout.service.member import AlreadyWatchedError
 from feedscout.service.request_limits import RateError
 from feedscout.service.user_previews import PreviewResult, is_rendered
 
+_REQUEST_KEYS = ("url", "method", "headers", "body", "login", "render")
 _PREVIEW_GONE = "this preview is no longer kept; press Preview again"
 
 _NOTICES = {
     "created": "Watching. Copy the feed address into your reader.",
     "saved": "Saved.",
+    "merged": "Saved. Other settings were changed elsewhere while you edited, and those changes have been kept.",
+    "known": "You are watching this already.",
 }
 
 routes = Routes("session", _NOTICES)
@@ -50,7 +66,15 @@ routes = Routes("session", _NOTICES)
 
 @routes.on("GET", "/new")
 def show_new(request: Request) -> Response:
-    return _render(request, {"url": request.query["url"], "filters": []})
+    """Previews the address in the query. Any site can link here, so nothing that names a secret is fetched."""
+    document: Document = {"url": request.query["url"], "timezone": request.member.user.timezone or None, "filters": []}
+    if not document["url"]:
+        return _render(request, document)
+    try:
+        watch = request.member.parse(document)
+        return _render(request, document, None if watch.secret_names else request.member.previews.run(watch))
+    except InputError as error:
+        return _render(request, document, problems=_problems_of(error))
 
 
 @routes.on("POST", "/new")
@@ -91,45 +115,110 @@ def show_previewed_screenshot(request: Request) -> Response:
 
 def _handle_form(request: Request, stored: Document) -> Response:
     """Does what the pressed button asks: saves, previews, or changes the filters."""
-    form, member, editing = request.fields, request.member, stored.get("id")
+    form, editing = request.fields, stored.get("id")
     document, problems = document_from(form, stored)
-    action, previews, preview = form["action"], member.previews, None
+    action, clashes, preview = form["action"], [], None
     document["filters"] = rearranged(document["filters"], action, form["new_filter"])
     try:
-        if action in ("keep", "ignore"):
-            shown = previews.page(form["shown"])
-            if not (parsed := shown and pickable(shown)):
-                raise InputError(_PREVIEW_GONE)
-            document["filters"] = with_pick(parsed, document["filters"], form["pick"], is_kept=action == "keep")
-            # The plain page may have the picked element too, but not what scripts put into it.
-            if is_rendered(form["shown"]) and render_choice(document["render"]) == "auto":
-                document["render"] = "always"
-        if problems:
-            raise DocumentError(*problems)
-        whole = without_empty_filters(document) | ({"id": editing} if editing else {})
-        if action == "save":
-            return _save(request, whole, editing)
-        watch = member.parse(whole, editing)
-        if action in ("preview", "") or (form["shown"] and previews.may_run_unasked(watch, form["shown"])):
-            preview = previews.run(watch, None if action == "preview" else form["shown"], is_saved=bool(editing))
+        _apply_pick(request, document)
+    except (InputError, CheckError) as error:
+        problems += _problems_of(error)
+    whole = without_empty_filters(document) | ({"id": editing} if editing else {})
+    try:
+        if action in ("save", "overwrite") and not problems:
+            return _save_edit(request, whole, editing) if editing else _create(request, whole)
+        request.member.parse(whole, editing)
+    except _ClashError as error:
+        clashes = error.clashes
     except InputError as error:
-        problems = list(error.problems) if isinstance(error, DocumentError) else [("", str(error))]
-    response = _render(request, document, preview, problems)
-    response.status_code = HTTPStatus.UNPROCESSABLE_ENTITY if problems else HTTPStatus.OK
+        problems += (each for each in _problems_of(error) if each[0] not in dict(problems))
+    try:
+        preview = _preview(request, whole, {key for key, _ in problems})
+    except InputError as error:
+        problems = problems or _problems_of(error)
+    response = _render(request, document, preview or _shown_page(request), problems, clashes=clashes)
+    response.status_code = (
+        HTTPStatus.CONFLICT if clashes else HTTPStatus.UNPROCESSABLE_ENTITY if problems else HTTPStatus.OK
+    )
+    response.headers["Cache-Control"] = "private, no-cache"  # with no-store, Back could not return to a form's reply
     return response
 
 
-def _save(request: Request, document: Document, editing: str | None) -> Response:
+def _problems_of(error: Exception) -> list[tuple[str, str]]:
+    return list(error.problems) if isinstance(error, DocumentError) else [("", str(error))]
+
+
+def _apply_pick(request: Request, document: Document) -> None:
+    form = request.fields
+    action, _, key = form["action"].partition("-")
+    if action == "unpick":
+        document["filters"] = without_pick(document["filters"], key)
+    if action not in ("keep", "ignore"):
+        return
+    shown = request.member.previews.page(form["shown"])
+    if not (parsed := shown and pickable(shown)):
+        raise InputError(_PREVIEW_GONE)
+    document["filters"] = with_pick(parsed, document["filters"], form["pick"], is_kept=action == "keep")
+    # The plain page may have the picked element too, but not what scripts put into it.
+    if is_rendered(form["shown"]) and render_choice(document["render"]) == "auto":
+        document["render"] = "always"
+
+
+def _preview(request: Request, document: Document, wrong: set[str]) -> PreviewResult | None:
+    """Previews with the settings that are right, unless a wrong one says what to request."""
+    member, shown, editing = request.member, request.fields["shown"], request.parameters.get("id")
+    is_asked = request.fields["action"] in ("preview", "")
+    if not (is_asked or shown) or not wrong.isdisjoint(_REQUEST_KEYS):
+        return None
+    right = {key: value for key, value in document.items() if key not in wrong}
+    watch = member.parse(right | {"filters": valid_filters(document["filters"])} if wrong else right, editing)
+    if not (is_asked or member.previews.may_run_unasked(watch, shown)):
+        return None
+    return member.previews.run(watch, None if request.fields["action"] == "preview" else shown, is_saved=bool(editing))
+
+
+def _shown_page(request: Request) -> PreviewResult | None:
+    """The page of the last preview, which can still be picked from."""
+    shown = request.member.previews.page(request.fields["shown"])
+    return PreviewResult(name=request.fields["shown"], page=shown) if shown else None
+
+
+def _create(request: Request, document: Document) -> Response:
+    try:
+        return _checked_if_new(request, request.member.create(document), "created")
+    except AlreadyWatchedError as error:
+        return request.redirect("watches", error.watch_id, done="known")
+
+
+class _ClashError(Exception):
+    def __init__(self, clashes: list[tuple[str, str]]) -> None:
+        """Each clash is the label of a setting, and what another edit has made of it."""
+        self.clashes = clashes
+
+
+def _save_edit(request: Request, document: Document, editing: str) -> Response:
+    form, done = request.fields, "saved"
+
+    def revised() -> Document:
+        nonlocal done
+        theirs = draft_of(request.member.document(editing))[0]
+        result = merged(document, theirs, form["opened"])
+        if result.clashes and not (form["action"] == "overwrite" and form["seen"] == version_of(theirs)):
+            raise _ClashError([(LABELS[key], in_words(theirs, key)) for key in result.clashes])
+        done = "merged" if result.kept else done
+        return result.document | {"rules": theirs.get("rules")}
+
+    request.member.revise(editing, revised)
+    return _checked_if_new(request, editing, done)
+
+
+def _checked_if_new(request: Request, watch_id: str, done: str) -> Response:
     member, number = request.member, None
-    if editing:
-        # The rules are read again under the lock, so that one which is being added is not lost.
-        member.revise(editing, lambda: document | {"rules": draft_of(member.document(editing))[0].get("rules")})
-    watch_id = editing or member.create(document)
     state = member.backend.store.state(member.account.ref(watch_id)).get()
     if state and not state.watch.paused and not state.has_handled(0):
         with suppress(RateError):  # its own schedule checks it
             number = member.check([watch_id])[0].running
-    return request.redirect("watches", watch_id, done="saved" if editing else "created", check=number)
+    return request.redirect("watches", watch_id, done=done, check=number)
 
 
 def _render(
@@ -138,6 +227,7 @@ def _render(
     preview: PreviewResult | None = None,
     problems: list[tuple[str, str]] | None = None,
     lost: Sequence[str] = (),
+    clashes: Sequence[tuple[str, str]] = (),
 ) -> Response:
     module, login, timing = document.get("module") or "auto", document.get("login"), None
     with suppress(InputError):
@@ -149,24 +239,29 @@ def _render(
         module_help = MODULES[name_of(module)].__doc__
     parsed = pickable(preview.page) if preview and preview.page else None
     channels = [channel.name for channel in request.member.account.channels.all()]
-    errors: dict[str, list[str]] = {}
-    for key, message in problems or ():
-        errors.setdefault(key, []).append(message)
+    editing = request.parameters.get("id")
+    version = version_of(draft_of(request.member.document(editing))[0] if clashes and editing else document)
     return page(
         request,
         "editor.html",
-        editing=request.parameters.get("id"),
+        editing=editing,
+        name=_name_of_watch(request) if editing else None,
+        opened=request.fields["opened"] if request.method == "POST" else version,
+        version=version,
+        clashes=clashes,
+        picks=picks_in(document["filters"]),
+        key_of=key_of,
+        known_by=known_by,
         document=document,
         key_widgets=KEY_WIDGETS,
         other_keys=list(OTHER_WIDGETS),
         notify_choices=notify_choices(document.get("notify"), channels),
         module=module,
         login=login,
-        has_secrets=login or any(references_in([document.get("headers"), document.get("render")])),
+        has_secrets=login or any(references_in([document.get(key) for key in _REQUEST_KEYS])),
         render=render_choice(document.get("render")),
         render_widgets=RENDER_WIDGETS,
         render_texts=render_texts(document.get("render")),
-        render_errors=render_errors(errors.get("render", ())),
         is_rendered=bool(preview and is_rendered(preview.name or "")),
         modules={name: kind.__doc__ for name, kind in MODULES.items()} | {name_of(module): module_help},
         filters={name: kind.__doc__ for name, kind in FILTERS.items()},
@@ -174,11 +269,16 @@ def _render(
         name_of=name_of,
         widgets_of=widgets_of,
         texts_of=texts_of,
-        errors=errors,
+        errors=[worded(key, message, document) for key, message in problems or ()],
         lost=lost,
         timing=timing,
         preview=preview,
-        problem=cause_and_advice(preview.error) if preview and preview.error else None,
+        problem=cause_and_advice(preview.error, in_editor=True) if preview and preview.error else None,
         shown=preview.name if preview else request.fields["shown"],
         marks=marks_of(parsed, document["filters"]) if parsed else None,
     )
+
+
+def _name_of_watch(request: Request) -> str:
+    state = request.member.backend.store.state(request.watch).get()
+    return state.name if state else request.watch.id

@@ -15,7 +15,6 @@ from feedscout.logins import LOGINS
 from feedscout.model.rules import MAX_RULES
 from feedscout.model.watch import WATCH_KEYS, Step, name_of
 from feedscout.modules import MODULES
-from feedscout.modules.recipe import configured
 from feedscout.service.feedback import checked_rule
 from feedscout.text.strings import key_spelling
 
@@ -26,12 +25,16 @@ _FLAGS = ("0", "off", "f", "false", "n", "no", "1", "on", "t", "true", "y", "yes
 _PLACED = {
     widget.key: widget
     for widget in (
-        Widget("url"),
+        Widget("url", "text", "Address"),
         Widget("id", "text", "Id", "Its name in addresses and commands. Made from the address if empty"),
         Widget("title", "text", "Title", "The page's own if empty"),
         Widget("tags", "commas", "Tags", "With commas between them. Each tag has a feed"),
         Widget(
-            "triggers", "lines", "Triggers", "One on each line: every 6h, or cron as in 0 8 * * MON-FRI", "every 1h"
+            "triggers",
+            "lines",
+            "Triggers",
+            "One on each line: daily, weekdays at 08:00, every 6h, or a cron line",
+            "every 1h",
         ),
         Widget("timezone", "text", "Time zone", "Such as Europe/Budapest", "UTC"),
         Widget("always_refresh", "check", "Use others' fetches too", WATCH_KEYS["always_refresh"].help),
@@ -47,7 +50,7 @@ _PLACED = {
         Widget("paused", "check", "Paused"),
         Widget("method", "select", "Method", placeholder="GET", choices=("GET", "POST", "PUT")),
         Widget("headers", "pairs", "Headers", "Name: value, one on each line. Secret ones are put away when you save"),
-        Widget("body", "body", "Body", "With POST or PUT"),
+        Widget("body", "body", "Body", "With POST or PUT. A password or key in it is put away when you save"),
     )
 }
 """The controls that the editor's template gives a place of their own."""
@@ -97,7 +100,12 @@ def document_from(form: Fields, stored: Document) -> tuple[Document, list[tuple[
             if old and name_of(old) == name and texts_of(part, old) == texts:
                 return old
         options = {each.key: value for each in widgets if (value := read(key, each, texts[each.key])) is not None}
-        if part == "filter" and widgets and list(options) == [widgets[0].key] and widgets[0].kind != "pairs":
+        if (
+            part == "filter"
+            and widgets
+            and list(options) == [widgets[0].key]
+            and widgets[0].kind not in ("pairs", "json")
+        ):
             return {name: options[widgets[0].key]}
         return {name: options} if options or part == "login" else name
 
@@ -138,14 +146,21 @@ def _notify_from(form: Fields, stored: object) -> object:
 
 
 def without_empty_filters(document: Document) -> Document:
-    """Leaves out the filter rows that were added and not filled in yet."""
+    return document | {"filters": [step for step in document["filters"] if not is_empty_filter(step)]}
 
-    def is_empty(step: Step) -> bool:
-        with suppress(ValueError):
-            return not configured(FILTERS, step)
-        return isinstance(step, str) and bool(widgets_of("filter", step))
 
-    return document | {"filters": [step for step in document["filters"] if not is_empty(step)]}
+def is_empty_filter(step: Step) -> bool:
+    """Its row was added, and is not filled in yet."""
+    return isinstance(step, str) and bool(widgets_of("filter", step)) and not valid_filters([step])
+
+
+def valid_filters(filters: Sequence[Step]) -> list[Step]:
+    """Without each one that is wrong, or that cannot follow those before it."""
+    valid: list[Step] = []
+    for step in filters:
+        with suppress(InputError):
+            valid = list(parse_watch({"url": "example.org", "filters": [*valid, step]}, "").filters)
+    return valid
 
 
 def rearranged(filters: list[Step], action: str, new_name: str) -> list[Step]:

@@ -5,7 +5,7 @@ sandbox and content policy would each stop a script too.
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from html import escape
 from itertools import islice
@@ -14,12 +14,20 @@ import nh3
 from selectolax.lexbor import LexborNode, SelectolaxError
 
 from feedscout.admin.pages.form import texts_of
+from feedscout.admin.pages.widgets import FILTER_LABELS
+from feedscout.cpu_limit import cpu_limit
 from feedscout.errors import CheckError, InputError
-from feedscout.healing.selectors import selectors_for
+from feedscout.filters import FILTERS
+from feedscout.filters.picks import MAX_PICKS, Pick
+from feedscout.filters.selectors import Css, XPath
+from feedscout.healing.picks import key_of
 from feedscout.model.urldata import URLData
 from feedscout.model.watch import Step, name_of
+from feedscout.modules.recipe import configured
+from feedscout.page.anchors import Anchor, anchor_of, find
 from feedscout.page.content_types import read
 from feedscout.page.layout import TEXT
+from feedscout.page.main_content import PAGE_TAGS
 from feedscout.page.nodes import Node
 from feedscout.page.page import Page
 from feedscout.text.address import WEB_SCHEMES, resolve
@@ -30,7 +38,6 @@ POLICY = (
 MOST_SHEETS = 6
 MOST_BYTES = 2_000_000
 """Of the markup, and again of the styles. In base64, both fit a Lambda's reply."""
-_MOST_TRIES = 200
 _MOST_MARKS = 500
 _LEAST_DRAWING = 48
 """In pixels. A smaller one is an icon."""
@@ -69,37 +76,69 @@ def pickable(response: URLData) -> Page | None:
 
 
 def with_pick(page: Page, filters: list[Step], number: str, *, is_kept: bool) -> list[Step]:
-    """Adds the picked element to the leading `css` or `remove`, since those see the page as it was shown."""
+    """Adds the picked element to the filter `pick`. That comes first, so that it sees the page as it was shown."""
     is_a_node = number.isascii() and number.isdecimal() and len(number) < 9 and 0 < int(number) < len(page.nodes)
-    if not is_a_node or page.nodes[int(number)].tag == TEXT:
+    if not is_a_node or page.nodes[int(number)].tag in (TEXT, *PAGE_TAGS):
         raise InputError("click a part of the page first")
-    selector, name = _selector(page, page.nodes[int(number)]), "css" if is_kept else "remove"
-    place = int(not is_kept and bool(filters) and name_of(filters[0]) == "css")
-    is_there = place < len(filters) and name_of(filters[place]) == name
-    old = texts_of("filter", filters[place])["selector"] if is_there else ""
-    joined = old if selector in old.split(", ") else ", ".join(filter(None, (old, selector)))
-    return [*filters[:place], {name: joined}, *filters[place + is_there :]]
+    if is_kept and (other := next((name for name in map(name_of, filters) if name in (Css.name, XPath.name)), None)):
+        raise InputError(f"the filter “{FILTER_LABELS[other]}” chooses the part to watch; take it out, then pick again")
+    node, picks = page.nodes[int(number)], picks_in(filters)
+    with cpu_limit():
+        for action, anchors in picks.items():  # a second pick of a part replaces the first
+            anchors[:] = [each for each in anchors if node not in find(page, each, is_ignored=action == "ignore").nodes]
+        anchors = picks["watch" if is_kept else "ignore"]
+        anchors.append(anchor_of(page, node, is_ignored=not is_kept))
+    if len(anchors) > MAX_PICKS:
+        raise InputError(f"you may pick {MAX_PICKS} parts to watch and as many to ignore; pick one that holds several")
+    return _with_picks(filters, picks)
+
+
+def without_pick(filters: list[Step], key: str) -> list[Step]:
+    picks = picks_in(filters).items()
+    return _with_picks(filters, {action: [each for each in part if key_of(each) != key] for action, part in picks})
+
+
+def picks_in(filters: Sequence[Step]) -> dict[str, list[Anchor]]:
+    """The anchors of the leading `pick`, under `watch` and `ignore`. There are none if it is not valid."""
+    with suppress(ValueError):
+        if filters and isinstance(step := configured(FILTERS, filters[0]), Pick):
+            return {"watch": list(step.watch), "ignore": list(step.ignore)}
+    return {"watch": [], "ignore": []}
+
+
+def known_by(anchor: Anchor) -> str:
+    """Says how the part will be found again, so that the user can tell whether it is what they meant."""
+    marks = (anchor, *anchor.of)
+    if any(mark.place for mark in marks):
+        return "Known only by its position, since nothing tells it from its neighbours. A wider part may be surer."
+    ways = {
+        "id": any(mark.id for mark in marks),
+        "link": any(mark.link for mark in marks),
+        "words": any(mark.label for mark in marks),
+        "name in the markup": bool(anchor.names),
+    }
+    named = [way for way, is_used in ways.items() if is_used][:2]
+    return f"Known by its {' and '.join(named)}." if named else "Known by what it is and what stands round it."
+
+
+def _with_picks(filters: list[Step], picks: Mapping[str, Sequence[Anchor]]) -> list[Step]:
+    options = {action: [each.written for each in anchors] for action, anchors in picks.items() if anchors}
+    others = filters[1:] if any(picks_in(filters).values()) else filters
+    return [{Pick.name: options}, *others] if options else others
 
 
 def marks_of(page: Page, filters: list[Step]) -> dict[str, list[int]]:
     """The numbers of the elements that the filters keep and remove."""
     found: dict[str, list[int]] = {"css": [], "remove": []}
+    with suppress(CheckError), cpu_limit():
+        for mark, (action, anchors) in zip(found, picks_in(filters).items(), strict=True):
+            findings = (find(page, each, is_ignored=action == "ignore") for each in anchors)
+            found[mark] += (node.start for each in findings for node in each.nodes if action == "watch" or each.sure)
     for step in filters:
         if name_of(step) in found and (selector := texts_of("filter", step)["selector"]):
             nodes = filter(None, map(page.node_of, _matches(page, selector)))
             found[name_of(step)] += islice((node.start for node in nodes if node.parent), _MOST_MARKS)
     return found
-
-
-def _selector(page: Page, node: Node) -> str:
-    """The most stable selector that matches this element alone: one that took more could hide a change."""
-    for _, selector in selectors_for(page, node, by_position=True)[:_MOST_TRIES]:
-        if {match.mem_id for match in _matches(page, selector)} == {node.source.mem_id}:
-            return selector
-    if node.parent is None:
-        return "html"
-    siblings = [each.mem_id for each in node.parent.source.iter() if each.is_element_node]
-    return f"{_selector(page, node.parent)} > :nth-child({siblings.index(node.source.mem_id) + 1})"
 
 
 def _matches(page: Page, selector: str) -> list[LexborNode]:

@@ -1,6 +1,6 @@
 """Turns the watch key `render` into the editor's controls, and back."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -86,15 +86,6 @@ def render_from(form: Fields, stored: object) -> tuple[object, list[tuple[str, s
         "screenshot": bool(texts["screenshot"]),
     }
     return {key: value for key, value in options.items() if value} or choice, problems
-
-
-def render_errors(messages: Sequence[str]) -> dict[str, list[str]]:
-    """The messages about `render`, by the control that each is about. Those under "" are about none."""
-    found: dict[str, list[str]] = {key: [] for key in ("", *_WIDGETS)}
-    for message in (each.removeprefix("render: ") for each in messages):
-        key, _, rest = message.partition(": ")
-        found[key if key in _WIDGETS else ""].append(rest if key in _WIDGETS else message)
-    return found
 
 
 def editable_render(value: object) -> object:

@@ -4,8 +4,9 @@ A module, filter, login or option that has no label here goes by its own name.
 """
 
 import csv
+import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields
 from functools import cache
 from typing import Any, Literal
@@ -27,6 +28,7 @@ MODULE_LABELS = {
     "file": "A moving file",
 }
 FILTER_LABELS = {
+    "pick": "Picked parts",
     "css": "Keep a part (CSS)",
     "remove": "Ignore a part (CSS)",
     "xpath": "Keep a part (XPath)",
@@ -85,7 +87,7 @@ _OPTION_LABELS = {
     "file.keep": ("Editions to keep", ""),
     "file.max_pages": ("Most requests in a search", ""),
     "file.max_depth": ("Most links in a row", ""),
-    "login.url": ("Address of the sign-in page", ""),
+    "login.url": ("Address of the sign-in page", "Only if the page does not lead there, or it is on another site"),
     "login.username": ("User name", ""),
     "login.totp": ("Key for one-time codes", "If the site asks for them"),
     "login.cookies": ("Cookies", "name=value; name=value"),
@@ -97,8 +99,8 @@ _OPTION_LABELS = {
     "login.signed_in": ("Text that shows we are signed in", ""),
 }
 
-Kind = Literal["text", "secret", "value", "lines", "pairs", "commas", "check", "select", "body"]
-"""`secret`, `value` and `pairs` may hold `{secret: NAME}`."""
+Kind = Literal["text", "secret", "value", "lines", "pairs", "commas", "check", "select", "body", "json"]
+"""`secret`, `value` and `pairs` may hold `{secret: NAME}`. `json` is carried along unseen."""
 
 
 @dataclass(frozen=True)
@@ -123,6 +125,8 @@ class Widget:
             hides = is_secret_field if self.key == "fields" else is_secret
             shown = ((name, Widget(name, "secret" if hides(name) else "value").text(value[name])) for name in value)
             return "\n".join(f"{name}: {text}" for name, text in shown)
+        if self.kind == "json":
+            return json.dumps(value, default=str)
         if self.kind == "commas" and isinstance(value, list | tuple):
             return ", ".join(map(_quoted, map(str, value)))
         if isinstance(value, list | tuple):
@@ -133,14 +137,19 @@ class Widget:
         """The setting that the control's text stands for, or None for the default."""
         if not text or (self.kind in ("lines", "pairs") and not text.strip()):
             return None
+        readers: dict[Kind, Callable[[str], Any]] = {"pairs": self._pairs, "commas": split_tags, "json": self._json}
+        if self.kind in readers:
+            return readers[self.kind](text)
         if self.kind == "lines":
             return [line for line in text.split("\n") if line.strip()]
-        if self.kind == "pairs":
-            return self._pairs(text)
-        if self.kind == "commas":
-            return split_tags(text)
         reference = self.kind in ("secret", "value") and re.fullmatch(r"\s*\{\s*secret:\s*(\S+?)\s*\}\s*", text)
         return {"secret": reference[1]} if reference else self.kind == "check" or text
+
+    def _json(self, text: str) -> Any:
+        try:
+            return json.loads(text)
+        except (ValueError, RecursionError):
+            raise DocumentError((self.key, "the picked parts are damaged; pick them again")) from None
 
     def _pairs(self, text: str) -> dict[str, Any]:
         lines = [line.partition(":") for line in text.split("\n") if line.strip()]
@@ -183,6 +192,7 @@ def widget_for(key: str, schema: Mapping[str, Any], label: str, hint: str) -> Wi
     plain, default = next(iter(schema.get("anyOf", ())), schema), schema.get("default")
     kinds: dict[object, Kind] = {"boolean": "check", "array": "lines", "object": "pairs"}
     kind = "select" if "enum" in plain else kinds.get(plain.get("type"), "text")
+    kind = "json" if plain.get("items", {}).get("type") == "object" else kind
     placeholder = str(default) if type(default) in (int, str) else ""
     return Widget(key, kind, label, hint, placeholder, choices=tuple(map(str, plain.get("enum", ()))))
 
@@ -191,9 +201,8 @@ def login_options(kind: type[LoginModule]) -> tuple[Widget, ...]:
     def kind_of(key: str) -> Kind:
         return "secret" if key in kind.secrets else "pairs" if key == "fields" else "value"
 
-    return tuple(
-        Widget(field.name, kind_of(field.name), *_label_and_hint("login", field.name)) for field in fields(kind)
-    )
+    keys = sorted((field.name for field in fields(kind)), key=lambda key: key not in ("username", "password"))
+    return tuple(Widget(key, kind_of(key), *_label_and_hint("login", key)) for key in keys)
 
 
 def _label_and_hint(owner: str, key: str) -> tuple[str, str]:

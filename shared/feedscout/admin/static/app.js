@@ -19,31 +19,54 @@ for (const field of document.querySelectorAll("[data-own-zone] [name=timezone]")
   field.value ||= Intl.DateTimeFormat().resolvedOptions().timeZone;
 }
 
-for (const form of document.querySelectorAll("[data-slow]")) {
-  form.addEventListener("submit", () => document.body.classList.add("busy"));
+// A notice is about what was just done, so a reload or a bookmark must not repeat it.
+const address = new URL(location);
+if (address.searchParams.has("done")) {
+  for (const name of ["done", "n"]) address.searchParams.delete(name);
+  history.replaceState(history.state, "", address);
 }
-addEventListener("pageshow", () => document.body.classList.remove("busy"));
+
+// The second click of a double click may land on the button that has taken the first one's place.
+addEventListener("click", (event) => event.detail > 1 && event.target.closest("form[method=post] button:not([type=button])") && event.preventDefault());
+
+let isSubmitting = false;
+addEventListener("submit", (event) => {
+  if (event.defaultPrevented) return;
+  if (event.target.method === "post" && isSubmitting) return event.preventDefault();
+  isSubmitting = event.target.method === "post";
+  setTimeout(() => (isSubmitting = false), 10_000); // the user may have stopped it
+  document.body.classList.toggle("busy", "slow" in event.target.dataset);
+});
+addEventListener("pageshow", () => {
+  isSubmitting = false;
+  document.body.classList.remove("busy");
+});
 
 // The reply's marked regions replace ours, so a typed password or a chosen file stays where it is.
 // Submissions go one after another, since each may change the form that the next one sends.
 for (const form of document.querySelectorAll("[data-in-place]")) {
   let queue = Promise.resolve();
-  let waiting = 0;
   let isLeaving = false;
-  form.addEventListener("submit", (event) => {
-    event.preventDefault();
-    waiting += 1;
+  const waiting = [];
+  const submit = (button, action, data) => {
+    if (waiting.includes(button) && !button.hidden) return;
+    waiting.push(button);
     document.body.classList.add("busy");
     queue = queue
-      .then(async () => (isLeaving ||= await send(form, event.submitter.value)))
+      // A button that has been replaced meanwhile named a row that may have moved.
+      .then(async () => (isLeaving ||= button.isConnected && (await send(form, action, data ?? new FormData(form)))))
       .catch(() => complain("The server could not be reached. Try again."))
-      .finally(() => document.body.classList.toggle("busy", --waiting > 0));
+      .finally(() => (waiting.shift(), document.body.classList.toggle("busy", waiting.length > 0)));
+  };
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    submit(event.submitter, event.submitter.value);
   });
+  form.addEventListener("restore", ({ detail: data }) => submit(form, "restore", data));
   addEventListener("pageshow", () => (isLeaving = false));
 }
 
-async function send(form, action) {
-  const data = new FormData(form);
+async function send(form, action, data) {
   data.set("action", action);
   const body = form.enctype === "multipart/form-data" ? data : new URLSearchParams(data);
   const post = () => fetch(form.getAttribute("action"), { method: "POST", body });
@@ -54,6 +77,7 @@ async function send(form, action) {
     return false;
   }
   if (reply.redirected) {
+    form.dispatchEvent(new CustomEvent("saved"));
     location.assign(reply.url);
     return true;
   }
@@ -63,7 +87,7 @@ async function send(form, action) {
     return false;
   }
   for (const region of document.querySelectorAll("[data-swap]")) {
-    if (region.dataset.swap === "unless-typing" && ["refresh", "preview", "save"].includes(action)) continue;
+    if (region.dataset.swap === "unless-typing" && ["refresh", "preview", "save", "overwrite"].includes(action)) continue;
     const fresh = page.getElementById(region.id);
     for (const name of Object.keys(region.dataset)) delete region.dataset[name];
     Object.assign(region.dataset, fresh.dataset);
@@ -84,7 +108,7 @@ async function renewCsrf(form, body) {
 }
 
 function complain(message) {
-  const region = document.querySelector("[data-swap]");
+  const region = document.querySelector("[data-swap][role=alert]") ?? document.querySelector("[data-swap]");
   region.querySelectorAll(":scope > .note").forEach((note) => note.remove());
   region.append(Object.assign(document.createElement("p"), { className: "note bad", textContent: message }));
 }

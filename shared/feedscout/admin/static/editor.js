@@ -17,14 +17,58 @@ form.addEventListener("click", ({ target }) => {
 });
 form.addEventListener("swapped", ({ detail: action }) => {
   show();
+  showErrors(action === "save");
+  if (action !== "preview" || history.state || form.elements.url.value !== form.elements.url.defaultValue) keepDraft();
+  if ("needsLogin" in get("result").dataset) get("login").open = true;
   if (action === "add") get("filters").lastElementChild.querySelector(".field > *, .check > input, button").focus();
-  if (/^(up|drop)-/.test(action)) form.elements.new_filter.focus();
+  if (/^(up|drop|unpick)-/.test(action)) form.elements.new_filter.focus();
   if (action === "keep" || action === "ignore") {
     form.elements.render.value = get("result").dataset.render; // a pick on a rendered page asks for a browser
     choose(null);
     stage.focus({ preventScroll: true });
   }
 });
+
+// What is typed and picked stays with this entry of the browser's history, so it outlasts a reload or Back.
+const isKept = (field) => field.name && field.type !== "password" && !["csrf", "pick", "action"].includes(field.name);
+let draftTimer;
+
+function keepDraft() {
+  clearTimeout(draftTimer);
+  const names = new Set([...form.elements].filter(isKept).map((field) => field.name));
+  const fields = [...new FormData(form)].filter(([name]) => names.has(name));
+  history.replaceState({ draft: new URLSearchParams(fields).toString() }, "");
+}
+
+function restoreDraft(draft) {
+  for (const field of [...form.elements].filter((field) => isKept(field) && !field.closest("[data-swap]"))) {
+    if (field.matches("[type=checkbox], [type=radio]")) field.checked = draft.getAll(field.name).includes(field.value);
+    else field.value = draft.get(field.name) ?? "";
+  }
+  for (const field of form.querySelectorAll("[type=password], [name=csrf]")) draft.set(field.name, field.value);
+  if (draft.get("login")) get("login").open = true;
+  form.dispatchEvent(new CustomEvent("restore", { detail: draft }));
+}
+
+form.addEventListener("input", () => {
+  clearTimeout(draftTimer);
+  draftTimer = setTimeout(keepDraft, 200); // browsers limit how often the history may be written
+});
+form.addEventListener("change", keepDraft);
+form.addEventListener("saved", () => (clearTimeout(draftTimer), history.replaceState(null, "")));
+
+function showErrors(shouldLead) {
+  form.querySelectorAll("[aria-invalid]").forEach((field) => field.removeAttribute("aria-invalid"));
+  const controls = [...get("errors").querySelectorAll("[data-control]")].flatMap((error) => {
+    const control = [...form.elements].find((field) => field.name && field.name === error.dataset.control && field.type !== "hidden");
+    control?.setAttribute("aria-invalid", "true");
+    return control ?? [];
+  });
+  if (!shouldLead || !controls.length) return;
+  for (let part = controls[0]; (part = part.parentElement.closest("details")); ) part.open = true;
+  controls[0].focus();
+  controls[0].scrollIntoView({ block: "center" });
+}
 
 function show() {
   const { page, marks } = get("result").dataset;
@@ -113,5 +157,7 @@ addEventListener("resize", fit);
 if ("new" in form.dataset && !form.elements.timezone.value) {
   form.elements.timezone.value = Intl.DateTimeFormat().resolvedOptions().timeZone;
 }
-if ("previewAtOnce" in form.dataset) form.requestSubmit(form.querySelector("[value=preview]"));
+if (history.state?.draft) restoreDraft(new URLSearchParams(history.state.draft));
+else if ("previewAtOnce" in form.dataset) form.requestSubmit(form.querySelector("[value=preview]"));
 show();
+showErrors(false);
