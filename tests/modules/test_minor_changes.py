@@ -49,9 +49,9 @@ def test_minor_changes_are_folded_under_the_next_entry_and_under_no_later_one():
         page(4), page(4, city), page(5, city), page(6, city), page(6, county), page(7, county)
     )
     assert first.title == "A ticket costs €4 → €5"
-    assert ["1 minor change since" in each and "harbour city" in each for each in folded(first.html)] == [True]
+    assert ["1 minor change since" in each and "harbour → city" in each for each in folded(first.html)] == [True]
     assert folded(second.html) == []
-    assert ["city county" in each and "harbour" not in each for each in folded(third.html)] == [True]
+    assert ["city → county" in each and "harbour" not in each for each in folded(third.html)] == [True]
 
 
 def test_a_minor_change_that_comes_with_news_is_folded_under_it_and_not_counted_in_its_title():

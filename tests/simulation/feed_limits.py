@@ -1,7 +1,7 @@
 """What a feed owes a reader who polls daily. Every third schedule has limits that its few entries pass."""
 
 import re
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import NamedTuple
 
 from feedscout.model import collection, retention
@@ -45,8 +45,8 @@ def check_listing(simulation, feed, items, expected, ever, *, is_mixed=False):
     assert listed <= expected, f"{feed} lists an entry that is not its own"
     assert len(ever) > limits.most or not says_so, f"{feed} says that it left entries out, though it had room"
     for name in expected - listed:
-        news, committed_at = monitor.entries[name]
-        is_status, at = "status" in news["categories"], datetime.fromisoformat(news["published"])
+        news, at, committed_at = monitor.entries[name]
+        is_status = "status" in news["categories"]
         if is_mixed and is_status and (batch := _batch_naming(news, at, made_up)):
             is_new = monitor.made_up[batch["id"]] >= committed_at or news["title"] == "Now watching"
             assert is_new or says_so, f"{feed} added news to a batch that a reader had seen"

@@ -25,7 +25,7 @@ def check_feeds(simulation):
     for state in states.values():
         ids = monitor.committed[state.uid]
         check_listing(simulation, f"the feed of {state.watch.ref}", _items(backend, state.feed_token), ids, ids)
-        told = [news for name, (news, _) in monitor.entries.items() if name in ids]
+        told = [news for name, (news, *_) in monitor.entries.items() if name in ids]
         _check_changes(simulation, state, [news for news in told if "status" not in news["categories"]])
     for owner in {watch.owner for watch in simulation.user.ever}:
         wanted = {tag for state in states.values() for tag in state.watch.tags if state.watch.owner == owner}

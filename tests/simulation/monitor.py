@@ -3,10 +3,12 @@
 import json
 from collections import defaultdict
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import lru_cache
 
 from lxml import etree
 
+from feedscout.model.news import number_of
 from feedscout.model.records import from_record
 from feedscout.model.state import WatchState
 from tests.simulation.feed_limits import is_made_up
@@ -66,7 +68,7 @@ class Monitor:
         self.committed = defaultdict(set)
         """By uid: the id of every entry that a watch's state has named, or a user's feed as its own."""
         self.entries = {}
-        """By id: each committed entry's news, as stored, and the step that committed it."""
+        """By id: each committed entry's news, as stored, when its check began, and the step that committed it."""
         self.made_up = {}
         """By id: the step at which a feed first showed each batch, or notice that entries were left out."""
         self._staged, self._published, self._settled_at = {}, {}, {}
@@ -119,10 +121,11 @@ class Monitor:
 
     def _commit(self, uid, keys):
         """Gives their ids."""
-        records = [self._staged[f"news#{uid}", key] for key in keys]
-        for record in records[::-1]:
-            self.entries.setdefault(record["id"], (record["news"], len(self._simulation.trace)))
-        return {record["id"] for record in records}
+        records = {key: self._staged[f"news#{uid}", key] for key in reversed(keys)}
+        for key, record in records.items():
+            fetched = datetime.fromtimestamp(number_of(key) / 1000, UTC)
+            self.entries.setdefault(record["id"], (record["news"], fetched, len(self._simulation.trace)))
+        return {record["id"] for record in records.values()}
 
     def _state_written(self, worker, new):
         old, self.states[new.uid] = self.states.get(new.uid), new

@@ -32,6 +32,7 @@ _START = datetime(2040, 1, 1, tzinfo=UTC)  # ahead of the real clock, which the 
 _EVENTS = 5
 _MOST_WORKERS = 3
 _MOST_CALLS = 20_000
+_MOST_TRIES = 200
 
 
 def simulate(platform, seed, trace=None):
@@ -150,9 +151,11 @@ class Simulation:
         for group, body in self.world.take_notify_jobs():
             self.broker.send("notify", group, body)
 
-    def command(self, name, work):
-        """Whoever sees a command fail runs it again."""
-        self._start(name, work, lambda is_ok: is_ok or self.command(name, work))
+    def command(self, name, work, tries=0):
+        """Whoever sees a command fail runs it again. The faults end if one as long as `doctor` never gets through."""
+        if tries == _MOST_TRIES:
+            self._fault_rate = 0
+        self._start(name, work, lambda is_ok: is_ok or self.command(name, work, tries + 1))
 
     def _oldest_job(self):
         jobs = [from_record(ProcessJob, each.body) for each in self.broker.waiting("process")]
