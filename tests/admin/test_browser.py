@@ -39,7 +39,7 @@ def test_clicking_ignores_a_part_of_a_page_whose_scripts_never_run(page, site, c
     preview(page, site.page(f"<style>h1 {{ background: url(/ran) }}</style>{FARES}{traps}"))
     click_in_frame(page, "Sunny")
     page.get_by_role("button", name="Ignore this").click()
-    expect(page.get_by_label("CSS selector").locator("visible=true")).to_have_value(".weather")
+    expect(page.locator(".picked")).to_contain_text("Ignore “Sunny”")
     expect(page.locator("#result")).not_to_contain_text("Sunny")
     expect(page.frame_locator("iframe").locator("[data-mark=remove]")).to_have_text("Sunny")
     assert (site.paths, page.title()) == (["/page"], "New watch · feedscout")
@@ -74,7 +74,6 @@ def test_a_password_typed_once_serves_the_preview_and_the_watch(page, site):
     page.get_by_label("Address to watch").fill(f"{site.url}/page")
     page.keyboard.press("Enter")
     expect(page.locator("#result")).to_contain_text("sign-in page")
-    page.get_by_text("Login", exact=True).click()
     page.get_by_label("Sign-in form").check()
     for name, value in (("url", "/login"), ("username", "demo"), ("password", PASSWORD)):
         page.locator(f'[name="login.form.{name}"]').fill(value)

@@ -43,7 +43,7 @@ def test_picks_in_a_web_component_and_in_a_frame_tell_their_changes_alone(page, 
 
     page.get_by_label("Window size").fill("big")
     page.keyboard.press("Tab")
-    expect(page.locator("#render-error-viewport")).to_contain_text("Write the width and height")
+    expect(page.locator("#errors")).to_contain_text("write the width and height")
     page.get_by_label("Window size").fill("")
     page.get_by_role("button", name="Watch", exact=True).click()
     expect(page.locator("#rendering")).to_contain_text("This watch asks for it")

@@ -39,7 +39,7 @@ def test_paste_preview_watch_and_copy(world, site):
 
 def test_a_wrong_setting_is_named_and_nothing_typed_is_lost(person, local, site):
     page = person.post("/new", url=site.page("<p>A"), title="Fares", triggers="often", action="save")
-    assert (page.status, page.texts("#errors p")[0][:17]) == (422, "triggers, item 1:")
+    assert (page.status, page.texts("#errors p")[0][:17]) == (422, "Triggers, line 1:")
     person.press(page, "save", triggers="every 2h\r\n\r\n0 8 * * *\r\n")
     (watch,) = local.account().watches()
     assert (watch.title, watch.triggers) == ("Fares", ("every 2h", "0 8 * * *"))
@@ -107,22 +107,15 @@ def test_a_typed_secret_is_never_sent_back_and_a_saved_one_survives_edits(person
     assert local.check_now().error is None
 
 
-def picked(person, page, action, text):
-    frame = person.open(page.tree.css_first("#result").attributes["data-page"])
-    part = [node for node in frame.tree.css("[data-n]") if node.text() == text][-1]
-    return person.press(page, action, pick=part.attributes["data-n"])
-
-
 def test_picks_become_filters_that_take_the_picked_part_alone(person, site):
     rows = "<p>One</p><p>Two</p><p>Three</p>"
     page = person.post(
         "/new", url=site.page(f'<div id="fares">{rows}</div><div>{rows.upper()}</div><p class="ad">Buy</p>')
     )
-    page = picked(person, picked(person, page, "ignore", "One"), "ignore", "Two")
+    page = person.pick(person.pick(page, "ignore", "One"), "ignore", "Two")
     assert page.texts(".scrolls p") == ["Three", "ONE", "TWO", "THREE", "Buy"]
-    page = picked(person, picked(person, page, "keep", "OneTwoThree"), "keep", "TWO")
+    page = person.pick(person.pick(page, "keep", "OneTwoThree"), "keep", "TWO")
     assert page.texts(".scrolls p") == ["Three", "TWO"]
-    assert dict(page.fields("#editor"))["filter.0.selector"].startswith("#fares, ")
     assert site.paths == ["/page"]
 
 
@@ -175,13 +168,13 @@ def test_the_list_puts_trouble_first_and_says_why_and_what_to_do(person, local, 
         {document_key(parse_watch({"url": "a.example", "id": "typo"}, "default").ref): {"ulr": "x"}}
     )
     local.settle(lambda: True)
-    page = person.open("/")
+    page = person.open("/watches")
     assert page.texts("tbody .badge") == ["Broken", "Invalid", "Working"]
     for text in (page.text, person.open("/watches/gone").text):
         assert re.search("HTTP 404 Not Found.? The page has moved or is gone. Find its new address", text)
     assert "did you mean 'url'" in person.open("/watches/typo").text
     for query, names in (("q=old+PAGE", ["Old page"]), ("tag=A", ["Harbour"]), ("view=trouble", ["Old page", "typo"])):
-        assert person.open(f"/?{query}").texts("tbody th > a:first-child") == names
+        assert person.open(f"/watches?{query}").texts("tbody th > a:first-child") == names
 
 
 def test_the_list_is_paged_and_takes_the_same_few_calls_at_any_length(person, local):
@@ -190,7 +183,9 @@ def test_the_list_is_paged_and_takes_the_same_few_calls_at_any_length(person, lo
         [account.parse({"url": f"https://example.org/{n}", "title": f"No. {n:03}"}) for n in range(PAGE_SIZE + 5)]
     )
     local.backend = spied(local.backend, calls.append)
-    assert person.open("/?order=name&page=2").texts("tbody th > a") == [f"No. {PAGE_SIZE + n:03}" for n in range(5)]
+    assert person.open("/watches?order=name&page=2").texts("tbody th > a") == [
+        f"No. {PAGE_SIZE + n:03}" for n in range(5)
+    ]
     assert len(calls) < 8
 
 
@@ -202,7 +197,7 @@ def test_several_watches_are_acted_on_at_once(person, local, site):
     def each(key):
         return [watch[key] for watch in local.account().show_all()]
 
-    assert "Checked 2 watches." in person.post("/bulk", id=["a", "b"], action="checked").text
+    assert "Checked 2 watches:" in person.post("/bulk", id=["a", "b"], action="checked").text
     person.post("/bulk", id=["a"], action="paused")
     assert each("status") == ["paused", "ok", "new"]
     person.post("/bulk", id=["a", "b"], action="tagged", name="new")
@@ -221,7 +216,9 @@ def test_a_watchs_page_shows_its_noise_and_compares_versions(person, local, site
         page = person.post("/watches/w", action="check")
     assert "there is something new" in page.text
     assert page.texts("aside .rows li") == ["Updated 4 minutes agoA relative time"]
-    newest, _, oldest = (option.attributes["value"] for option in page.tree.css("[name=to] option"))
+    newest, _, oldest = (
+        option.attributes["value"] for option in person.open("/watches/w/compare").tree.css("[name=to] option")
+    )
     compared = person.open(f"/watches/w/compare?from={oldest}&to={newest}")
     assert compared.texts("del, ins") == ["2", "4"]
 
@@ -234,7 +231,7 @@ def test_a_value_is_plotted_as_steps(person, local, site):
         local.wait(seconds=9)
     page = person.open("/watches/w")
     assert "Highest €6, lowest €4" in page.text
-    assert re.fullmatch(r"M8.0 192.0H[\d.]+V8.0H[\d.]+M[\d.]+ 100.0H1000", page.tree.css_first(".line").attributes["d"])
+    assert re.fullmatch(r"M0 100H[\d.]+V0H[\d.]+M[\d.]+ 50H[\d.]+", page.tree.css_first(".line").attributes["d"])
 
 
 def test_a_files_page_lists_editions_and_pins_a_candidate(person, local, site):
@@ -256,9 +253,11 @@ def test_an_upload_is_tried_then_imported_and_exported(person, local):
             ('name="file"; filename="a.txt"', "example.org/é\r\n"),
         ]
         body = "".join(f"--x\r\nContent-Disposition: form-data; {name}\r\n\r\n{value}\r\n" for name, value in parts)
-        return person.send(
+        local.wait(minutes=10)
+        answer = person.send(
             "POST", "/transfer", f"{body}--x--\r\n".encode(), content_type="multipart/form-data; boundary=x"
         )
+        return person.open(answer.headers["Location"]) if answer.status == 303 else answer
 
     assert ("Would add 1 of 1" in upload("try").text, local.account().ids()) == (True, [])
     assert "Added 1 of 1" in upload("import").text

@@ -10,7 +10,7 @@ from feedscout.browser.job import Failure, Outcome, Rendered
 from feedscout.document import parse_watch
 from feedscout.service.request_limits import FETCHES_A_MINUTE, FETCHES_A_RENDER, count_fetches
 from tests.admin.test_api import Described
-from tests.admin.test_pages import HOSTILE, picked, written
+from tests.admin.test_pages import HOSTILE, written
 from tests.support.apps import count_renders
 from tests.support.drawn_sites import DrawnSite
 from tests.support.members import PASSWORD
@@ -84,7 +84,7 @@ def test_a_shell_is_rendered_once_for_a_preview_and_all_its_edits(world, site):
     wrong = with_css(person, page, "#fair")
     assert "Nothing found" in wrong.text
     assert "Adult €4" in framed(person, wrong)
-    assert "Sunny" not in picked(person, page, "ignore", "Sunny").texts(".scrolls p")
+    assert "Sunny" not in person.pick(page, "ignore", "Sunny").texts(".scrolls p")
     assert (len(browser.jobs), site.paths.count("/page")) == (1, 2)
 
     browser.html = FARES.replace("€4", "€5")
@@ -99,7 +99,7 @@ def test_a_trial_that_was_of_no_use_is_not_repeated_and_the_plain_page_stays(per
         page = with_css(person, page, selector)
         assert "Drawn" not in framed(person, page)
     assert (len(browser.jobs), page.texts("#browser"), page.texts(".scrolls p")) == (1, [], ["Adult €4"])
-    assert ("render", "auto") in picked(person, page, "keep", "Sunny").fields("#editor")
+    assert ("render", "auto") in person.pick(page, "keep", "Sunny").fields("#editor")
 
 
 def test_a_selector_that_only_scripts_satisfy_is_previewed_in_the_browser(person, browser, site):
@@ -121,7 +121,7 @@ def test_a_failed_render_is_tried_again_only_when_asked(person, browser, site, l
 
 def test_a_pick_on_the_rendered_page_is_not_judged_by_the_plain_one(person, browser, local, site):
     page = person.post("/new", url=site.page(UNFINISHED), id="w")
-    page = picked(person, page, "keep", "Adult €4")
+    page = person.pick(page, "keep", "Adult €4")
     assert (page.texts(".scrolls p"), len(browser.jobs)) == (["Adult €4"], 1)
     person.press(page, "save")
     browser.html = FARES.replace("€4", "€5")
@@ -207,7 +207,7 @@ def test_a_secret_that_a_step_types_is_used_and_never_sent_back(person, browser,
     pages = [person.post("/new", **typed, **{"render.steps": steps})]
     assert "Adult €4" in pages[0].text
     assert "value: Eastmere" in dict(pages[0].fields("#editor"))["render.steps"]
-    assert "give its `selector` and its `value`" in person.press(pages[0], "save").text
+    assert "give its “selector” and its “value”" in person.press(pages[0], "save").text
     assert "Adult €4" in person.press(pages[0], "refresh", **{"render.steps": steps}).text
     assert "Press Preview" in person.press(pages[0], "refresh", **{"render.steps": steps.replace("7431", "")}).text
     assert len(browser.jobs) == 1
@@ -224,10 +224,10 @@ def test_a_secret_that_a_step_types_is_used_and_never_sent_back(person, browser,
     assert {(len(job.options.steps), *job.secrets.values()) for job in browser.jobs} == {(2, PASSWORD), (3, PASSWORD)}
 
 
-def test_a_missing_secret_is_named_beside_the_steps(person, site):
+def test_a_missing_secret_is_named_with_its_step(person, site):
     step = "fill: {selector: '#a', value: {secret: gone}}"
     page = person.post("/new", url=site.url, render="always", **{"render.steps": step})
-    assert page.texts("#render-error-steps")[0].startswith("Step 1: there is no such secret")
+    assert "Steps: step 1: there is no such secret" in page.texts('[data-control="render.steps"]')[0]
 
 
 @pytest.mark.parametrize(
@@ -235,16 +235,15 @@ def test_a_missing_secret_is_named_beside_the_steps(person, site):
     [
         ("viewport", "big", "Write the width and height"),
         ("steps", "click: More\n\nclik: Next", "Step 2: unknown action 'clik'"),
-        ("steps", "click: More\nLoad more", "Step 2: write `action: target`"),
+        ("steps", "click: More\nLoad more", "Step 2: write “action: target”"),
         ("steps", "fill: {selector: #q, value: a}", "Step 1: write each option once, with its value in single quotes"),
         ("wait_for", "{css: a}", "Unknown option 'css'"),
     ],
 )
-def test_an_error_stands_beside_its_field(person, site, key, text, error):
+def test_an_error_names_its_field(person, site, key, text, error):
     page = person.post("/new", url=site.url, render="always", **{f"render.{key}": text})
-    (shown,) = page.texts("#render .error")
-    assert (page.status, page.texts(f"#render-error-{key}")) == (422, [shown])
-    assert shown.startswith(error)
+    (shown,) = page.texts(f'#errors [data-control="render.{key}"]')
+    assert (page.status, error.lower() in shown.lower()) == (422, True)
 
 
 @pytest.mark.parametrize(

@@ -179,7 +179,7 @@ def _clauses_of(text: str) -> dict[str, str]:
         matches = ((kind, match[0]) for kind, pattern in _CLAUSES.items() if (match := re.match(pattern, text)))
         kind, words = next(matches, ("", ""))
         if not words:
-            raise InputError(f"{text.split()[0][:30]!r} is not understood here; {_FORMS}")
+            raise InputError(f"the word {text.split()[0][:30]!r} is not understood here; {_FORMS}")
         if kind in said:
             raise InputError(
                 "a trigger has one set of days and one of times, as in Mon and Thu at 8:00 and 17:30; "

@@ -62,8 +62,8 @@ html { color-scheme: light; font-family: system-ui, sans-serif } a { color: #1a5
 """
 _OWN_STYLE = """
 html, body { height: auto !important; min-height: 0 !important; opacity: 1 !important; visibility: visible !important }
-[data-mark=css] { outline: 3px solid #0b9b6b !important; outline-offset: -3px }
-[data-mark=remove] { outline: 3px dashed #d6423a !important; outline-offset: -3px; opacity: .35 !important }
+[data-mark=css] { outline: 2px solid #0b9b6b !important; outline-offset: -1px; background-color: #0b9b6b22 !important }
+[data-mark=remove] { outline: 2px dashed #d6423a !important; outline-offset: -1px; opacity: .45 !important }
 """
 
 
