@@ -148,8 +148,17 @@ def test_a_redirect_keeps_the_secret_on_the_watchs_origin(local, site):
     assert parse_qs(urlsplit(site.paths[1]).query) == {"k": [KEY]}
 
 
-def test_another_origin_gets_it_neither_in_the_address_nor_in_the_body(local, site, other_site):
-    site.serve(f"/page?{QUERY}", status=302, location=f"{other_site.url}/page?{QUERY}")
+def test_a_redirect_in_which_the_site_passes_the_secret_on_is_followed_as_written(local, site, other_site):
+    site.serve(f"/page?{QUERY}", status=302, location=other_site.page("<p>Fare 4", f"/page?{QUERY}"))
+    local.save(path=f"/page?{QUERY}")
+    local.check_now()
+    other_site.page("<p>Fare 5", f"/page?{QUERY}")
+    assert len(local.check_now().news) == 1
+    assert QUERY.encode() not in local.feed()
+
+
+def test_another_origin_gets_it_neither_by_a_mask_nor_in_the_body(local, site, other_site):
+    site.serve(f"/page?{QUERY}", status=302, location=f"{other_site.url}/page?api_key=********")
     site.serve("/form", status=307, location=f"{other_site.url}/form")
     local.save(path=f"/page?{QUERY}")
     local.save("form", "/form", method="POST", body=QUERY)

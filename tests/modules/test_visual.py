@@ -301,7 +301,7 @@ def test_the_threshold_is_a_percentage(threshold, is_told):
     [
         *(({"module": {"visual": each}}, "a percentage from 0 to 100") for each in (-1, 101, "nan", "a lot", True)),
         ({"module": "visual", "render": "never"}, "leave out `render: never`"),
-        ({"module": "visual", "filters": [{"keep_lines": "x"}]}, "takes only css, xpath and remove"),
+        ({"module": "visual", "filters": [{"keep_lines": "x"}]}, "takes only css, xpath, remove and pick"),
         ({"module": "file", "render": {"screenshot": True}}, "leave out `screenshot`"),
     ],
 )

@@ -53,7 +53,7 @@ def run(platform: Platform, arguments: Namespace) -> int:
 
 def _whole(watch: WatchSummary, base: str) -> Row:
     changed = local_moment(watch.last_change) if watch.last_change else "-"
-    tags, url = _tags(watch) or "-", watch.state.watch.url if watch.state else "-"
+    tags, url = _tags(watch) or "-", watch.state.watch.shown_url if watch.state else "-"
     return watch.id, f"[{watch.status}]", changed, _title(watch), tags, url, _feed_url(watch, base), _problem(watch)
 
 

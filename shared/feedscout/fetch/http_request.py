@@ -131,12 +131,12 @@ class HttpAuth:
         return replace(hop, headers=others | ({"Cookie": "; ".join(cookies)} if cookies else {}))
 
     def with_values(self, hop: Source) -> Source:
-        """The request as it is sent. Only the watch's own origin gets the secrets of its address and body."""
-        if is_same_origin(self.origin, hop.url):
+        """The request as it is sent. Another origin gets no secret of the address or body that it was not handed."""
+        if is_same_origin(self.origin.replace("://www.", "://"), hop.url.replace("://www.", "://", 1)):
             return self._inline.filled(hop)
         if self._inline.are_in_body(hop):
             raise CheckError(f"the site would pass a secret on to {hop.host}; if you trust it, watch that address")
-        return hop
+        return self._inline.filled(hop) if self._inline.were_handed_to(hop.url) else hop
 
     def without_values(self, hop: Source) -> Source:
         """The request that a redirect asks for, with a mask for each secret of the watch that its address repeats."""
@@ -145,7 +145,7 @@ class HttpAuth:
         return replace(hop, url=masked)
 
     def is_withheld_from(self, url: str) -> bool:
-        return bool(self._credentials.inline) and MASK in url and not is_same_origin(self.origin, url)
+        return bool(self._credentials.inline) and MASK in self.with_values(Source(url=url)).url
 
     def jar_for(self, url: str) -> RequestsCookieJar | None:
         """The session's jar, unless the address is another port or scheme of the host. Cookies ignore both."""

@@ -13,6 +13,7 @@ from urllib.parse import quote, quote_plus
 from feedscout.model.credentials import MASK, InlineSecret
 from feedscout.model.inline_secrets import REFERENCE, leads_in
 from feedscout.model.source import Source
+from feedscout.text.address import is_same_origin
 
 
 class InlineValues:
@@ -25,6 +26,10 @@ class InlineValues:
         """Notes the address that the site itself gave, so that it gets back exactly that."""
         if masked != url:
             self._redirects[masked] = url
+
+    def were_handed_to(self, url: str) -> bool:
+        """The site has itself put them into a redirect to this origin, so there is nothing left to withhold."""
+        return any(is_same_origin(given, url) for given in self._redirects.values())
 
     def filled(self, hop: Source) -> Source:
         body = hop.body and REFERENCE.sub(self._for_body, hop.body)
