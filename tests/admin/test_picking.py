@@ -188,6 +188,7 @@ def test_picks_outlast_a_redesign(picking):
     picking.begin(old.format("May"), keep="css:#news", ignore="Fresh fish every single morning")
     assert (picking.told(new.format("May")), picking.health) == ("", "ok")
     assert "June" in picking.told(new.format("June"))
+    assert len(picking.person.press(picking.person.open("/watches/w/edit"), "preview").texts(".scrolls p")) == 2
 
 
 CARDS = [

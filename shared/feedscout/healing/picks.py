@@ -58,12 +58,12 @@ def key_of(anchor: Anchor) -> str:
 def with_replacements(step: Pick, replacements: Replacements) -> Pick:
     """For a page that is read with no earlier one at hand."""
     watch, ignore = (
-        tuple(_standing(each, replacements) or each for each in part) for part in (step.watch, step.ignore)
+        tuple(standing_for(each, replacements) or each for each in part) for part in (step.watch, step.ignore)
     )
     return step.model_copy(update={"watch": watch, "ignore": ignore})
 
 
-def _standing(anchor: Anchor, replacements: Replacements) -> Anchor | None:
+def standing_for(anchor: Anchor, replacements: Replacements) -> Anchor | None:
     stored = replacements.get(Pick.name, key_of(anchor))
     return _ANCHOR.validate_json(stored) if stored else None
 
@@ -112,8 +112,10 @@ class PickFollower:
         return ((was,) if was else (), (now,)) if now and now.height <= _OWNER_LINES else None
 
     def _followed(self, anchor: Anchor, *, is_ignored: bool) -> tuple[Finding, Finding]:
-        standing = _standing(anchor, self.replacements)
+        standing = standing_for(anchor, self.replacements)
         was, now = (self._found(page, anchor, standing, is_ignored) for page in (self.old, self.new))
+        if standing and now.sure and now == find(self.new, anchor, is_ignored=is_ignored):
+            self.replacements = self.replacements.following(Pick.name, key_of(anchor), None)
         if was.sure and now.is_altered:
             now = now._replace(nodes=tuple(node for node in now.nodes if not self._was_another(node, was.sure)))
         if was.sure and not now.sure and (node := self._successor(anchor, was.sure, now, is_ignored)):

@@ -24,6 +24,7 @@ from feedscout.admin.pages.form_errors import LABELS, worded
 from feedscout.admin.pages.form_versions import in_words, merged, version_of
 from feedscout.admin.pages.picker import (
     POLICY,
+    as_followed,
     inert_page,
     known_by,
     marks_of,
@@ -44,8 +45,9 @@ from feedscout.document import parse_watch
 from feedscout.errors import CheckError, DocumentError, InputError, MissingError
 from feedscout.filters import FILTERS
 from feedscout.healing.picks import key_of
+from feedscout.healing.replacements import Replacements
 from feedscout.model.credentials import references_in
-from feedscout.model.watch import name_of
+from feedscout.model.watch import Step, name_of
 from feedscout.modules import MODULES
 from feedscout.service.member import AlreadyWatchedError
 from feedscout.service.request_limits import RateError
@@ -171,10 +173,18 @@ def _preview(request: Request, document: Document, wrong: set[str]) -> PreviewRe
     if not (is_asked or shown) or not wrong.isdisjoint(_REQUEST_KEYS):
         return None
     right = {key: value for key, value in document.items() if key not in wrong}
-    watch = member.parse(right | {"filters": valid_filters(document["filters"])} if wrong else right, editing)
+    filters = _followed(request, valid_filters(document["filters"]) if wrong else document["filters"])
+    watch = member.parse(right | {"filters": filters}, editing)
     if not (is_asked or member.previews.may_run_unasked(watch, shown)):
         return None
     return member.previews.run(watch, None if request.fields["action"] == "preview" else shown, is_saved=bool(editing))
+
+
+def _followed(request: Request, filters: list[Step]) -> list[Step]:
+    backend = request.member.backend
+    state = backend.store.state(request.watch).get() if request.parameters and any(picks_in(filters).values()) else None
+    memory = backend.archive.memory(state.uid, state.baseline) if state and state.baseline else {}
+    return as_followed(filters, Replacements.from_memory(memory))
 
 
 def _shown_page(request: Request) -> PreviewResult | None:
@@ -275,7 +285,7 @@ def _render(
         preview=preview,
         problem=cause_and_advice(preview.error, in_editor=True) if preview and preview.error else None,
         shown=preview.name if preview else request.fields["shown"],
-        marks=marks_of(parsed, document["filters"]) if parsed else None,
+        marks=marks_of(parsed, _followed(request, document["filters"])) if parsed else None,
     )
 
 

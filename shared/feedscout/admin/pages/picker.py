@@ -20,7 +20,8 @@ from feedscout.errors import CheckError, InputError
 from feedscout.filters import FILTERS
 from feedscout.filters.picks import MAX_PICKS, Pick
 from feedscout.filters.selectors import Css, XPath
-from feedscout.healing.picks import key_of
+from feedscout.healing.picks import key_of, standing_for
+from feedscout.healing.replacements import Replacements
 from feedscout.model.urldata import URLData
 from feedscout.model.watch import Step, name_of
 from feedscout.modules.recipe import configured
@@ -96,6 +97,14 @@ def with_pick(page: Page, filters: list[Step], number: str, *, is_kept: bool) ->
 def without_pick(filters: list[Step], key: str) -> list[Step]:
     picks = picks_in(filters).items()
     return _with_picks(filters, {action: [each for each in part if key_of(each) != key] for action, part in picks})
+
+
+def as_followed(filters: list[Step], replacements: Replacements) -> list[Step]:
+    """With the anchors that a saved watch follows by now, since a preview has no earlier page to learn them from."""
+    picks = picks_in(filters).items()
+    return _with_picks(
+        filters, {key: [standing_for(each, replacements) or each for each in part] for key, part in picks}
+    )
 
 
 def picks_in(filters: Sequence[Step]) -> dict[str, list[Anchor]]:
