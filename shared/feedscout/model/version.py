@@ -1,3 +1,3 @@
 """The release number, for packaging, the User-Agent and `--version`."""
 
-VERSION = "0.5.0"
+VERSION = "0.6.0"
