@@ -4,6 +4,7 @@ import re
 import unicodedata
 from datetime import timedelta
 from importlib import import_module
+from importlib.resources import files
 from operator import attrgetter
 from pathlib import Path
 
@@ -35,6 +36,11 @@ def constant(given):
     return (value.total_seconds() if isinstance(value, timedelta) else value) / unit
 
 
+def set_in_template(template, name):
+    text = (files("feedscout.admin") / "templates" / template).read_text("utf-8")
+    return int(re.search(rf"{{% set {name} = (\d+) %}}", text)[1])
+
+
 STATED = {
     "A page, after decompression": ["model.settings:Settings.max_page_mb"],
     "A page's whole reply": ["model.settings:Settings.timeout"],
@@ -52,6 +58,7 @@ STATED = {
     "A followed file": ["model.settings:Settings.max_file_mb", "pipeline.fetch_source:DOWNLOAD_SECONDS"],
     "A site's `Retry-After`": [("model.backoff:LONGEST_RETRY_AFTER", 86400)],
     "A page searched for a sign-in form": ["logins.html_forms:MAX_PAGE_BYTES", "logins.html_forms:_MAX_FORMS"],
+    "Requests to find a sign-in form": ["logins.form_search:MAX_SEARCH_REQUESTS"],
     "Reading a page's forms": ["logins.html_forms:READING_SECONDS"],
     "Parsing, filters and module together": ["cpu_limit:CPU_LIMIT"],
     "Parsing large or odd HTML": ["page.parsing:PARSING.cpu_seconds", ("page.parsing:PARSING.memory", MIB)],
@@ -71,7 +78,7 @@ STATED = {
         "subprocesses.runner:TIME_LIMIT",
         ("subprocesses.runner:USUAL.memory", MIB),
     ],
-    "Healing a selector": ["healing.healer:MAX_WORDS", "healing.healer:_ATTEMPTS"],
+    "Healing a selector or a pick": ["healing.picks:MAX_WORDS", "healing.healer:_ATTEMPTS"],
     "A plugin's module in one check": ["modules.plugin:MAX_ENTRIES", "modules.plugin:MAX_MEMORY_BYTES"],
     "Differing text that is judged for noise": [
         "noise.classify:MAX_JUDGED_LINES",
@@ -102,7 +109,27 @@ STATED = {
     "JSON records remembered after they leave": ["modules.record_edits:MAX_LEFT"],
     "An office file": ["page.documents:MAX_XML_BYTES", "page.documents:MAX_TAGS", "page.documents:MAX_PARTS"],
     "A value's history": ["values.value:MAX_POINTS"],
-    "Entries in a feed": ["model.state:KEPT_ENTRIES"],
+    "Entries in a feed": [
+        "model.state:KEPT_ENTRIES",
+        "model.retention:RECENT_HOURS",
+        "model.retention:MAX_ENTRIES",
+        "model.retention:MAX_KILOBYTES",
+    ],
+    "Status entries in a mixed feed": [
+        "model.collection:SINGLE_STATUSES",
+        "model.collection:MAX_SINGLE_STATUSES",
+        "model.collection:MAX_BATCHED_STATUSES",
+    ],
+    "Versions to compare": ["model.state:KEPT_VERSIONS"],
+    "Items that a comparison lists as gone": ["service.comparison:_MOST_GONE"],
+    "A page of the inbox": ["admin.pages.inbox:THREADS_ON_A_PAGE", "admin.pages.inbox:ENTRIES_OF_A_THREAD"],
+    "Changes that are unread at the first visit": [("service.inbox:RECENT", 86400), "service.inbox:FIRST_UNREAD"],
+    "Watches in one bulk action of the web app": ["service.bulk:MAX_SELECTED"],
+    'A bulk "Check now"': ["service.bulk:_CHECKING_TIME"],
+    "Tokens that a user can make": ["service.own_keys:MAX_TOKENS", "service.access:MAX_LABEL"],
+    "A user's sessions": ["service.access:MAX_SESSIONS"],
+    "A user's import reports": ["service.import_reports:KEPT_REPORTS"],
+    "Rows in a section of an import report's page": [set_in_template("import_parts.html", "MAX_ROWS")],
     "A user's channels": ["model.channel:MAX_CHANNELS"],
     "A channel's address": ["notify.address:MAX_URL_LENGTH"],
     "A channel's cap": ["model.channel:MAX_PER_HOUR"],
@@ -111,6 +138,7 @@ STATED = {
     "Entries' bodies in a message": ["notify.message:MAX_BODIES_BYTES", "notify.mail:_BODIES_BYTES"],
     "Entries in a mail": ["notify.mail:MAX_MAILED_ENTRIES"],
     "A watch's rules": ["model.rules:MAX_RULES", "model.rules:LONGEST_CONDITION"],
+    "Picks": [*["filters.picks:MAX_PICKS"] * 2, "page.anchors:MAX_OWNERS", "filters.picks:_LONGEST_VALUE"],
     "Changes on record, one for each part of the page in a check": [
         "model.change_log:KEPT_MINOR",
         "model.change_log:KEPT_TOLD",
@@ -139,6 +167,7 @@ STATED = {
     "A watch as JSON": ["document:MAX_DOCUMENT_BYTES"],
     "An address": ["text.address:MAX_URL_LENGTH"],
     "Schedules for a watch's triggers": ["document:MAX_SCHEDULES"],
+    "Schedules for one trigger in words": ["model.triggers:MAX_SCHEDULES_IN_WORDS"],
     "A watch's secrets": ["model.credentials:MAX_SECRET_BYTES"],
     "A watch list, or imported YAML": ["importing.syntax:MAX_LIST_BYTES"],
     "Imported OPML, CSV or addresses": ["importing.formats:MAX_TEXT_BYTES"],

@@ -17,7 +17,7 @@ no kind                      A diagram.
 import doctest
 import re
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from functools import partial
@@ -36,6 +36,7 @@ from feedscout.filters import FILTERS
 from feedscout.modules import MODULES
 from feedscout.modules.recipe import Recipe
 from feedscout.modules.review import review
+from feedscout.page.anchors import Anchor
 from feedscout.page.content_types import as_lines
 from feedscout.text.numbers import amounts
 
@@ -162,6 +163,11 @@ def test_every_key_has_a_row():
     assert {row[0][0] for row in table_after("## Watch keys")} == set(WatchDocument.model_fields)
 
 
+def test_every_key_of_an_anchor_has_a_row():
+    rows = table_after("## Anchors", "picking.md")
+    assert {key for row in rows for key in row[0]} == {each.name for each in fields(Anchor)}
+
+
 def test_every_filter_has_a_row_with_its_options():
     rows = {row[0][0]: row[1] for row in table_after("## Filters")}
     assert rows == {name: list(kind.model_fields) for name, kind in FILTERS.items()}
@@ -193,7 +199,7 @@ def test_triggers_split_as_shown(trigger, shown):
     assert schedules(trigger) == shown
 
 
-@pytest.mark.parametrize("trigger", [row[0][0] for row in table_after("These are refused")])
+@pytest.mark.parametrize("trigger", [trigger for row in table_after("These are refused") for trigger in row[0]])
 def test_the_triggers_shown_as_refused_are_refused(trigger):
     with pytest.raises(InputError, match="triggers, item 1"):
         schedules(trigger)
