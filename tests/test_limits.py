@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from importlib import import_module
 from importlib.resources import files
 from operator import attrgetter
@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from feedscout import cpu_limit
+from feedscout import URLData, cpu_limit
 from feedscout.document import parse_watch
 from feedscout.errors import CheckError
 from feedscout.logins import html_forms
@@ -21,9 +21,10 @@ from feedscout.page import links, parsing, selectors
 from feedscout.spider.crawl import Crawl
 from feedscout.subprocesses.runner import Cap
 from feedscout.text.strings import composed
-from tests.support.fuzz_targets import SITE, page
 
 MIB = 1024**2
+SITE = "https://example.org/"
+NOW = datetime(2026, 9, 1, tzinfo=UTC)
 
 
 def constant(given):
@@ -186,6 +187,10 @@ def test_the_manual_states_the_limits_that_the_code_has():
     rows = re.findall(r"^\| (?!What \|)(.+?) \| (.+?) \|", text, re.MULTILINE)
     stated = {what: [int(n.replace(",", "")) for n in re.findall(r"\d[\d,]*", limit)] for what, limit in rows}
     assert stated == {what: [constant(each) for each in names] for what, names in STATED.items()}
+
+
+def page(text, media_type="text/html"):
+    return URLData(url=SITE, body=text.encode(), headers={"Content-Type": media_type}, fetched_at=NOW)
 
 
 def checked(text, past=None, media_type="text/html", **watch):
