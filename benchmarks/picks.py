@@ -21,7 +21,8 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from feedscout.healing.picks import PickFollower
 from feedscout.healing.replacements import Replacements
 from feedscout.model.urldata import URLData
-from feedscout.page.anchors import anchor_of, elements_in
+from feedscout.page.anchor_writing import anchor_of
+from feedscout.page.anchors import elements_in
 from feedscout.page.content_types import read
 from feedscout.page.identity import text_of
 from feedscout.page.links import targets_of

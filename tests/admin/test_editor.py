@@ -139,6 +139,11 @@ def test_a_wrong_request_is_not_sent_and_the_page_can_still_be_picked_from(perso
     assert site.paths == ["/page"]
 
 
+def test_a_wrong_line_of_the_headers_leaves_the_others(person, site):
+    page = person.post("/new", url=site.url, headers=f"Accept: text/html\n{PASSWORD}", action="save")
+    assert (page.status, dict(page.fields("#editor"))["headers"]) == (422, "Accept: text/html")
+
+
 @pytest.mark.parametrize(
     ("typed", "tags"),
     [

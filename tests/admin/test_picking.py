@@ -1,6 +1,7 @@
 """A pick means the thing that was clicked: pick in the editor, shift the page, and read the feed."""
 
 import random
+import re
 from dataclasses import dataclass, field
 
 import pytest
@@ -94,6 +95,10 @@ def test_an_ignored_row_that_goes_away_takes_nothing_with_it(picking):
     [
         ('<del>€49</del> <span class="sale">€39</span>', '<span class="price">€49</span>'),
         ('<span class="price old">€49</span> <span class="price sale">€39</span>', '<span class="price">€49</span>'),
+        (
+            "<del><span><bdi><span>€</span>49</bdi></span></del> <ins><span><bdi><span>€</span>39</bdi></span></ins>",
+            "<span><bdi><span>€</span>49</bdi></span>",
+        ),
         ('<s>€49</s> <em class="reduziert">€39</em>', "<span>€49</span>"),
     ],
 )
@@ -174,7 +179,7 @@ def test_a_card_that_loses_its_price_is_told_whole(picking):
         return f"<ul>{card.format('kettle', price)}{card.format('toaster', '<b class=price>€20</b>')}</ul>"
 
     picking.begin(shop("<b class=price>€49</b>"), keep="€49")
-    assert "Ask us" in picking.told(shop("<i>Ask us</i>"))
+    assert "Ask us" in picking.told(shop("<i>Ask us</i> <i>by phone</i>"))
     assert picking.health == "unsure"
     assert ("45" in picking.told(shop("<b class=price>€45</b>")), picking.health) == (True, "ok")
 
@@ -191,12 +196,111 @@ def test_picks_outlast_a_redesign(picking):
     assert len(picking.person.press(picking.person.open("/watches/w/edit"), "preview").texts(".scrolls p")) == 2
 
 
+def rows(row, text, before="", after=""):
+    """`text` has a line for each row, with commas between its cells."""
+    return f"<h1>Today</h1>{before}{''.join(row.format(*line.split(',')) for line in text.split(';'))}{after}"
+
+
+ROWS = {
+    "table": ("<tr><td>{}<td>{}", "<table>", "</table>"),
+    "headed table": ("<tr><td>{}<td>{}", "<table><tr><th>What<th>How", "</table>"),
+    "grid": ("<div class=row><div class=col>{}</div><div class=col>{}</div></div>", "", ""),
+    "badges": ('<li>{} <span class="badge">{}</span>', "<ul>", "</ul>"),
+    "components": ('<div class="component"><span class=name>{}</span> <span class=state>{}</span></div>', "", ""),
+}
+
+
+@pytest.mark.parametrize("shape", ROWS)
+@pytest.mark.parametrize(
+    ("before", "after", "words"),
+    [
+        ("North lift,Closed;South lift,Running", "North lift,Running;South lift,Closed", "Running"),
+        ("Mail,Up;Web,Closed;Chat,Up", "Mail,Closed;Web,Major outage;Chat,Down", "Major outage"),
+        ("08:15,On time;09:15,Closed", "09:15,Cancelled;10:15,Closed", "Cancelled"),
+        ("41,Sold out;42,Closed;43,Sold out", "42,In stock;43,Closed;44,Sold out", "In stock"),
+        ("Phone 15,Closed;Tablet 9,Open", "Phone 16,Closed;Phone 15,Open;Tablet 9,Open", "Open"),
+    ],
+)
+def test_a_watched_cell_stays_that_of_its_row(picking, shape, before, after, words):
+    row, *around = ROWS[shape]
+    picking.begin(rows(row, before, *around), keep="Closed")
+    assert (f"Closed → {words}" in picking.told(rows(row, after, *around)), picking.health) == (True, "ok")
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [("08:15,Leeds;09:40,York", "09:40,York;10:15,Leeds"), ("Card 4070,€699;Chip,€299", "Card 5090,€699;Chip,€299")],
+)
+def test_an_ignored_row_hides_none_that_differs_in_its_figures(picking, before, after):
+    row, *around = ROWS["table"]
+    picking.begin(rows(row, before, *around), ignore="css:tr")
+    assert re.search("10:15|5090", picking.told(rows(row, after, *around)))
+
+
+def test_an_ignored_entry_of_a_list_hides_none_with_another_date(picking):
+    events = "<h1>Events</h1><ul><li>{} Exams begin<li>The library is open</ul>"
+    picking.begin(events.format("12.03."), ignore="12.03. Exams begin")
+    assert "19.09." in picking.told(events.format("19.09."))
+
+
+def test_the_only_price_of_a_list_does_not_pass_to_another_row(picking):
+    price, none = "<span class=price>€{}</span>".format, "<i>Ask us</i>"
+    picking.begin(f"<ul><li>Kettle {price(49)}<li>Toaster {none}</ul>", keep="€49")
+    assert "€49 → Ask us" in picking.told(f"<ul><li>Kettle {none}<li>Toaster {price(20)}</ul>")
+
+
+@pytest.mark.parametrize(
+    ("story", "box"),
+    [
+        ('<li><a href="/{0}">About the {0}</a>', "<div class=card><ul>{}</ul></div>"),
+        ('<h3><a href="/{0}">About the {0}</a></h3><p>More on the {0}.</p>', "<div class=col-md-6>{}</div>"),
+    ],
+)
+def test_a_box_of_stories_is_not_taken_for_its_first(picking, story, box):
+    def town(*lists):
+        return "<h1>Town</h1>" + "".join(box.format("".join(map(story.format, each.split()))) for each in lists)
+
+    picking.begin(town("bridge park", "cats dogs"), keep="css:div")
+    assert "school" in picking.told(town("school bridge park", "cats dogs"))
+    assert ("pool" in picking.told(town("pool school", "birds cats")), picking.health) == (True, "ok")
+
+
+DOWNLOADS = '<ul><li><a href="/{0}.exe">Tool {0} for Windows</a><li><a href="/{0}.dmg">Tool {0} for Mac</a></ul>'
+MENU = "<h2>Menu for {}</h2><ul><li>Soup<li>{}</ul><h2>Drinks</h2><ul><li>Tea</ul>"
+
+
+@pytest.mark.parametrize(
+    ("before", "target", "after", "words"),
+    [
+        (
+            "<form><button class=off disabled>Sold out</button></form>",
+            "Sold out",
+            "<form><button>Buy it</button></form>",
+            "Buy",
+        ),
+        ("<div id=jobs><p class=none>No jobs</p></div>", "No jobs", "<div id=jobs><ul><li>Tester</ul></div>", "Tester"),
+        (DOWNLOADS.format("1.2"), "Tool 1.2 for Windows", DOWNLOADS.format("1.3"), "1.3"),
+        (MENU.format("31 May", "Fish"), "css:ul", MENU.format("1 June", "Pie"), "Pie"),
+    ],
+)
+def test_what_a_picked_part_gives_way_to_is_told(picking, before, target, after, words):
+    picking.begin(f"<h1>Here</h1>{before}", keep=target)
+    assert (words in picking.told(f"<h1>Here</h1>{after}"), picking.health) == (True, "ok")
+
+
+def test_a_written_anchor_needs_no_surroundings(picking):
+    html = "<main><h1>Lunch</h1><div class=menu><p lang=en>Soup <b class=cook>by the {}</b></p></div></main>"
+    picking.world.save(filters=[{"pick": {"watch": [{"element": "[lang]"}], "ignore": [{"element": "b.cook"}]}}])
+    assert [picking.told(html.format(cook)) for cook in ("owner", "apprentice")] == ["", ""]
+    assert "Soup → Pie" in picking.told(html.replace("Soup", "Pie"))
+
+
 CARDS = [
     '<li class="card{state}" data-sku="{sku}"><a href="/p/{slug}">{name}</a> <span class="price">{price}</span></li>',
-    '<article class="{state}"><h2><a href="/p/{slug}?utm_source={token}">{name}</a></h2><strong>{price}</strong></article>',
-    '<div class="flex p-4"><a href="/p/{slug}"><img alt=""></a><h3>{name}</h3><div class="font-bold">{price}</div></div>',
+    '<article class="{state}"><h2><a href="/{slug}?utm_source={token}">{name}</a></h2><b>{price}</b></article>',
+    '<div class="flex p-4"><a href="/{slug}"><img></a><h3>{name}</h3><div class="font-bold">{price}</div></div>',
     '<div class="row" id="item-{place}"><div>{name}</div><div>{price}</div></div>',
-    '<div class="css-1x9k2" data-index="{place}"><p>{name}</p><p>{price}</p><button data-product-id="{sku}">Buy</button></div>',
+    '<div class="css-1x9k2" data-index="{place}"><p>{name}<p>{price}</p><button data-id="{sku}">Buy</button></div>',
     "<tr><td>{place}</td><td>{name}</td><td>{price}</td><td>€{place}.00</td></tr>",
     "<p>{name}: <b>{price}</b></p>",
     '<a class="tile" href="/item?id={sku}"><span>{name}</span><br><span>{price}</span></a>',
@@ -354,6 +458,7 @@ def test_picks_go_through_an_export(picking):
         ({"watch": [{"element": "p", "lable": "A"}]}, "did you mean"),
         ({"watch": [{"element": "p", "place": "first"}]}, "as in 2/3"),
         ({"ignore": [{"element": "p", "of": [{"element": "p", "of": []}]}]}, "unknown key"),
+        ({"watch": [{"element": "p", "lines": 10**400}]}, "too large"),
         ({"ignore": [{"label": "A"}]}, "required"),
     ],
 )

@@ -34,6 +34,8 @@ def _checked(written: object, *, may_have_owners: bool = True) -> object:
         raise ValueError(f"`of` is a list of at most {MAX_OWNERS} parts")
     if (place := written.get("place")) and not all(map(str.isdecimal, str(place).partition("/")[::2])):
         raise ValueError("write `place` as in 2/3")
+    if len(str(written.get("lines", ""))) > 7:
+        raise ValueError("`lines` is too large")
     for owner in owners:
         _checked(owner, may_have_owners=False)
     return written

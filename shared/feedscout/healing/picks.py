@@ -13,18 +13,33 @@ from pydantic import TypeAdapter
 
 from feedscout.filters.picks import Pick
 from feedscout.healing.counterpart import counterpart
-from feedscout.healing.overlap import words_in
+from feedscout.healing.overlap import with_same_words, worded_children, words_in
 from feedscout.healing.replacements import Replacements
 from feedscout.model.memory import Memory, Slot
 from feedscout.model.records import fingerprint
-from feedscout.page.anchors import Anchor, Finding, anchor_of, described, elements_in, find, is_in_place
-from feedscout.page.identity import are_other_items, caption_of, is_an_item, siblings_by_tag, text_of, value_kind
+from feedscout.page.anchor_writing import anchor_of
+from feedscout.page.anchors import Anchor, Finding, described, elements_in, find, is_in_place
+from feedscout.page.identity import (
+    are_other_items,
+    caption_of,
+    identity_of,
+    is_an_item,
+    item_round,
+    text_of,
+    value_kind,
+)
+from feedscout.page.main_content import PAGE_TAGS
 from feedscout.page.nodes import Node
 from feedscout.page.page import Page
+from feedscout.page.rows import naming_cells
+from feedscout.text.dates import undated
+from feedscout.text.numbers import with_figures_as
 
 MAX_WORDS = 100_000
 """A page with more may still serve a selector or a pick, but it cannot heal one."""
 _OWNER_LINES = 30
+_ATTEMPTS = 4
+"""At finding a part by its words, in one check. Each reads both pages several times."""
 _ANCHOR = TypeAdapter(Anchor)
 
 
@@ -76,6 +91,7 @@ class PickFollower:
     new: Page
     replacements: Replacements
     doubts: list[Doubt] = field(default_factory=list)
+    _attempts: int = 0
 
     def watched(self, anchor: Anchor) -> tuple[tuple[Node, ...], tuple[Node, ...]]:
         """Its elements on the old page and the new. In doubt there are more rather than fewer, so nothing is missed."""
@@ -99,7 +115,7 @@ class PickFollower:
         was, now = self._followed(anchor, is_ignored=True)
         if len(now.nodes) > 1:
             self._doubt(anchor, "several", f"could now be any of {len(now.nodes)} parts, so none of them is ignored")
-        elif was.sure and not now.nodes and not is_an_item(self.old, was.sure) and self._in_its_place(was.sure):
+        elif was.sure and not now.nodes and not _is_listed(self.old, was.sure) and self._in_its_place(was.sure):
             self._doubt(anchor, "replaced", "has other words now. They may be something else, so they are not ignored")
         return (None, None) if max(len(was.nodes), len(now.nodes)) > 1 else (was.sure, now.sure)
 
@@ -140,10 +156,11 @@ class PickFollower:
         if len(now.nodes) > 1:
             return None
         found = self._restyled(was) if is_ignored else self._changed(fresh, was)
-        return next((node for node in found if not self._is_anothers(node, was)), None)
+        same = (node for node in found if not self._is_anothers(node, was))
+        return next(same, None) or (None if is_ignored else self._next_edition(was))
 
     def _is_anothers(self, node: Node, was: Node) -> bool:
-        captions = caption_of(self.old, was), caption_of(self.new, node)
+        captions = [undated(caption_of(*each)) for each in ((self.old, was), (self.new, node))]
         return (all(captions) and captions[0] != captions[1]) or are_other_items(self.old, was, self.new, node)
 
     def _restyled(self, was: Node) -> Iterator[Node]:
@@ -157,14 +174,21 @@ class PickFollower:
             find(page, fresh.owner, is_ignored=False).sure if fresh.owner else None for page in (self.old, self.new)
         ]
         if scopes[1] or not fresh.owner:
-            is_one_line = was.height == 1 and was.tag != "tr" and not (fresh.id or fresh.link)
+            is_titled = fresh.label and was.height > 1 and not caption_of(self.old, was)
             value = self._new_value(fresh, was, *scopes) if fresh.kind else None
-            yield from filter(None, (value, self._in_its_place(was) if is_one_line else None))
+            yield from filter(
+                None, (value, None if is_titled or _is_listed(self.old, was) else self._in_its_place(was))
+            )
         if (node := self._counterpart(was)) and not self._was_another(node, was):
             yield node
 
     def _counterpart(self, was: Node) -> Node | None:
-        is_readable = was.word_count and max(len(self.old.words), len(self.new.words)) <= MAX_WORDS
+        self._attempts += 1
+        is_readable = (
+            self._attempts <= _ATTEMPTS
+            and was.word_count
+            and max(len(self.old.words), len(self.new.words)) <= MAX_WORDS
+        )
         return counterpart(self.old, was, self.new) if is_readable and self.new.words else None
 
     def _new_value(self, fresh: Anchor, was: Node, old_scope: Node | None, scope: Node | None) -> Node | None:
@@ -184,24 +208,41 @@ class PickFollower:
         return innermost[0] if len(innermost) == 1 else None
 
     def _in_its_place(self, was: Node) -> Node | None:
-        """The element with new words that stands among the same neighbours: it has been rewritten."""
-        if was.parent is None:
+        """The element with new words that stands among as many neighbours as it did: it has been rewritten."""
+        outer = [each for each in with_same_words(was) if each.tag not in PAGE_TAGS][-1]
+        if outer.parent is None or outer.parent.tag in PAGE_TAGS:
+            parent = next(map(self.new.node_of, self.new.css("body")), None)
+        else:
+            parent = find(self.new, anchor_of(self.old, outer.parent, is_ignored=False), is_ignored=False).sure
+        before, now = worded_children(self.old, outer.parent), worded_children(self.new, parent)
+        if len(now) != len(before) or outer not in before:
             return None
-        is_top = was.parent.tag == "body"
-        around = None if is_top else find(self.new, anchor_of(self.old, was.parent, is_ignored=False), is_ignored=False)
-        parent = next((each for each in self.new.nodes if each.tag == "body"), None) if around is None else around.sure
-        before = siblings_by_tag(self.old, was)
-        now = [each for each in self.new.children(parent) if each.tag == was.tag] if parent else []
-        if len(now) != len(before) or was not in before:
-            return None
-        node = now[before.index(was)]
+        node = now[before.index(outer)]
         return None if self._was_another(node, was) else node
+
+    def _next_edition(self, was: Node) -> Node | None:
+        """For a picked title such as "Tool 1.2 for Windows": the one new element that differs only in its figures."""
+        item, text = item_round(self.old, was), text_of(self.old, was)
+        pattern = with_figures_as("0", text)
+        if not (item and text == identity_of(self.old, item).title and pattern != text):
+            return None
+        alike = (
+            each for each in elements_in(self.new, None) if (each.tag, each.word_count) == (was.tag, was.word_count)
+        )
+        found = [each for each in alike if with_figures_as("0", text_of(self.new, each)) == pattern]
+        fresh = [each for each in found[:20] if not self._was_another(each, was)]
+        return fresh[0] if len(fresh) == 1 and len(found) <= 20 else None
 
     def _was_another(self, node: Node, was: Node) -> bool:
         """Its words stood elsewhere on the old page, so it has only moved up."""
         text = text_of(self.new, node)
         alike = (each for each in elements_in(self.old, None) if each.size == node.size)
         return any(text_of(self.old, each) == text and not (each.holds(was) or was.holds(each)) for each in alike)
+
+
+def _is_listed(page: Page, node: Node) -> bool:
+    """It is an item or a row, so whatever takes its place is another."""
+    return is_an_item(page, node) or bool(naming_cells(page, node))
 
 
 def _identities(anchor: Anchor) -> int:

@@ -9,14 +9,14 @@ from feedscout.diff.changes import Change, Side, joined
 from feedscout.model.rules import ANY, LONGEST_CONDITION, NAME, Part, Place, is_like, lines_like
 from feedscout.page.blocks import Block
 from feedscout.page.element_names import names_of
-from feedscout.page.identity import has_an_id, heading_over, identity_of, is_an_item, lasting_names
+from feedscout.page.identity import heading_over, identity_of, ids_of, is_an_item, lasting_names
 from feedscout.page.main_content import PAGE_TAGS
 from feedscout.page.nodes import Node
 from feedscout.page.page import Page, fact
 from feedscout.page.regions import standing_of
 from feedscout.page.signs import Region
 from feedscout.page.subject import subject_of
-from feedscout.text.dates import cut_out, moments_in
+from feedscout.text.dates import undated
 from feedscout.text.money import may_state_a_price
 from feedscout.text.numbers import with_figures_as
 from feedscout.text.vocabulary import counts_stock, plain_states_in
@@ -76,7 +76,7 @@ def _names(page: Page, node: Node) -> list[tuple[str, bool]]:
         return []
     lasting = {*lasting_names(page, node), *_LANDMARKS}
     found = [(name.selector, name.selector in lasting) for name in sorted(names_of(node))]
-    own_id = identity_of(page, node).id if has_an_id(node) else ""
+    own_id = identity_of(page, node).id if any(ids_of(node)) else ""
     return [each for each in (*found, (own_id, True)) if NAME.fullmatch(each[0])]
 
 
@@ -169,18 +169,11 @@ def _lasting_words(change: Change, *, keeps_offers: bool) -> str:
     """A pattern of the words that an edit left alone. Empty if there are none."""
     if not (change.old and change.new):
         return ""
-    undated = {_undated(side.line.text[:_LONGEST_TEXT]) for side in change.sides}
+    texts = {undated(side.line.text[:_LONGEST_TEXT], ANY) for side in change.sides}
     pieces = (f" {ANY} " if each.changed else f" {joined(each.new)} " for each in change.stretches)
-    pattern = _pattern(
-        undated.pop() if len(undated) == 1 else "".join(pieces)[:_LONGEST_TEXT], keeps_offers=keeps_offers
-    )
+    pattern = _pattern(texts.pop() if len(texts) == 1 else "".join(pieces)[:_LONGEST_TEXT], keeps_offers=keeps_offers)
     fits = all(is_like(side.line.text[:_LONGEST_TEXT], pattern) for side in change.sides)
     return pattern if fits and word_count(pattern) else ""
-
-
-def _undated(text: str) -> str:
-    """With `*` for each whole date, since the month will change too."""
-    return cut_out(text, moments_in(text, loosely=True), ANY)
 
 
 def _pattern(text: str, *, keeps_offers: bool = False) -> str:

@@ -126,7 +126,7 @@ def identity_of(page: Page, node: Node) -> Identity:
 
 def _title_in(page: Page, node: Node, inside: list[Node], links: dict[Node, str]) -> Node | None:
     """Its heading, what is named as its title, its longest link, or else its first words."""
-    worded = [each for each in inside if each.word_count and _can_name(page, each)]
+    worded = [each for each in inside if each.word_count and can_name(page, each)]
     titles = (each for each in worded if each.tag in HEADINGS)
     named = (each for each in worded if each is not node and not _TITLE_WORDS.isdisjoint(each.name_words()))
     if found := next(titles, None) or next(named, None):
@@ -138,7 +138,7 @@ def _title_in(page: Page, node: Node, inside: list[Node], links: dict[Node, str]
     return max(linked, key=lambda each: each.size, default=first)
 
 
-def _can_name(page: Page, node: Node) -> bool:
+def can_name(page: Page, node: Node) -> bool:
     """A badge such as "Sale" comes and goes, and a value changes."""
     text = node.text if node.tag == TEXT else text_of(page, node) if node.size < 60 else "some words"
     words = {*text.casefold().split()}
@@ -148,17 +148,14 @@ def _can_name(page: Page, node: Node) -> bool:
 
 def _ids_in(page: Page, node: Node, inside: list[Node]) -> Iterator[str]:
     """Its own, then that of a button or a link in it, unless it holds several things with ids."""
-    yield from (selector for selector in _ids_of(node) if not _is_a_row_number(page, node, selector))
-    inner = {selector for each in inside[1:] if each.tag != TEXT for selector in islice(_ids_of(each), 1)}
+    yield from (selector for selector in ids_of(node) if not _is_a_row_number(page, node, selector))
+    inner = {selector for each in inside[1:] if each.tag != TEXT for selector in islice(ids_of(each), 1)}
     if len(inner) == 1 and not _ROW_NUMBER.fullmatch(next(iter(inner)).rstrip('"]')):
         yield from inner
 
 
-def has_an_id(node: Node) -> bool:
-    return any(_ids_of(node))
-
-
-def _ids_of(node: Node) -> Iterator[str]:
+def ids_of(node: Node) -> Iterator[str]:
+    """Its attributes that say which thing it is, as selectors."""
     for name, value in node.attributes.items():
         is_numbered = name == "id" and is_generated(value or "") and re.fullmatch(r"[A-Za-z]+[-_]\d{3,}", value or "")
         if value and _ID_VALUE.fullmatch(value) and (is_numbered or _ID_ATTRIBUTE.fullmatch(name)):
@@ -177,12 +174,12 @@ def is_an_item(page: Page, node: Node) -> bool:
     """It is one thing of a list, with an id or a link of its own, whatever it is named today. An advert is none."""
     if node.tag in (TEXT, "main", "td", "th", *PAGE_TAGS) or node.height > 40 or not node.word_count:
         return False
-    likes = [each for each in siblings_by_tag(page, node)[:50] if each is not node and _is_built_alike(node, each)]
+    likes = [each for each in siblings_by_tag(page, node)[:50] if each is not node and is_built_alike(node, each)]
     is_named_so = node.tag in _ITEM_TAGS or any({*name_words(name)[-1:]} & _ITEM_WORDS for name in node.classes[:6])
-    if not (likes or is_named_so or has_an_id(node)) or named_region(node) is Region.PROMOTION:
+    if not (likes or is_named_so or any(ids_of(node))) or named_region(node) is Region.PROMOTION:
         return False
     own = identity_of(page, node)
-    if _holds_a_list(page, node) or (not likes and node.tag not in _ITEM_TAGS and "row" in node.classes):
+    if holds_a_list(page, node) or (not likes and node.tag not in _ITEM_TAGS and "row" in node.classes):
         return False
     others = [identity_of(page, each) for each in likes[:3]]
     has_own_id = own.id and all(other.id != own.id for other in others)
@@ -191,20 +188,24 @@ def is_an_item(page: Page, node: Node) -> bool:
     return bool(has_own_id or (has_own_link and is_listed and (own.is_title_link or (is_named_so and likes))))
 
 
-def _is_built_alike(one: Node, other: Node) -> bool:
+def is_built_alike(one: Node, other: Node) -> bool:
     if not other.word_count or max(one.height, other.height) > 3 * min(one.height, other.height) + 2:
         return False
     return one.tag in _ITEM_TAGS or one.classes == other.classes or not {*one.classes}.isdisjoint(other.classes)
 
 
-def _holds_a_list(page: Page, node: Node) -> bool:
+def holds_a_list(page: Page, node: Node) -> bool:
     """Then its first title and link are those of another item."""
     if node.anchor or node.tag in ("ul", "ol", "table", "tbody"):
         return not node.anchor
     inside = page.between(node.start + 1, min(node.end, node.start + _FIRST_NODES))
     titles = [each.tag for each in inside if each.tag in HEADINGS]
-    nested = (each for each in inside if each.tag == "article" or (each.tag != "a" and has_an_id(each)))
-    return titles.count(titles[0]) > 1 if titles else sum(each.height > 1 for each in nested) > 1
+    nested = (each for each in inside if each.tag == "article" or (each.tag != "a" and any(ids_of(each))))
+    if titles:
+        return titles.count(titles[0]) > 1
+    first = next((each for each in inside if each.text.strip()), node)
+    is_listed = any(each.tag in _ITEM_TAGS and each.start > node.start for each in islice(first.outward(), _NEAR))
+    return is_listed or sum(each.height > 1 for each in nested) > 1
 
 
 def item_round(page: Page, node: Node) -> Node | None:

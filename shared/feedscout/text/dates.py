@@ -264,3 +264,8 @@ def _all_months() -> dict[str, int]:
 @cache
 def _weekdays() -> frozenset[str]:
     return frozenset(cldr()["weekdays"].split())
+
+
+def undated(text: str, mark: str = "") -> str:
+    """With `mark` for each whole date, whose month changes as well as its figures."""
+    return cut_out(text, moments_in(text, loosely=True), mark)

@@ -91,7 +91,7 @@ def document_from(form: Fields, stored: Document) -> tuple[Document, list[tuple[
             return widget.value(text)
         except DocumentError as error:
             problems.append((key, str(error)))
-            return None
+            return widget.readable(text) or None
 
     def step(key: str, part: str, name: str, prefix: str, earlier: Iterable[Step | None]) -> Step:
         widgets = widgets_of(part, name)

@@ -25,7 +25,8 @@ from feedscout.healing.replacements import Replacements
 from feedscout.model.urldata import URLData
 from feedscout.model.watch import Step, name_of
 from feedscout.modules.recipe import configured
-from feedscout.page.anchors import Anchor, anchor_of, find
+from feedscout.page.anchor_writing import anchor_of
+from feedscout.page.anchors import Anchor, find
 from feedscout.page.content_types import read
 from feedscout.page.layout import TEXT
 from feedscout.page.main_content import PAGE_TAGS

@@ -151,12 +151,14 @@ class Widget:
         except (ValueError, RecursionError):
             raise DocumentError((self.key, "the picked parts are damaged; pick them again")) from None
 
+    def readable(self, text: str) -> dict[str, Any]:
+        """The right lines of `pairs`. A wrong one is not sent back, since it may be a secret."""
+        lines = [line.partition(":") for line in text.split("\n")] if self.kind == "pairs" else []
+        return {name.strip(): Widget(name, "value").value(value.strip()) or "" for name, colon, value in lines if colon}
+
     def _pairs(self, text: str) -> dict[str, Any]:
-        lines = [line.partition(":") for line in text.split("\n") if line.strip()]
-        pairs = {
-            name.strip(): Widget(name, "value").value(value.strip()) or "" for name, colon, value in lines if colon
-        }
-        if len(pairs) < len(lines):
+        pairs = self.readable(text)
+        if len(pairs) < sum(bool(line.strip()) for line in text.split("\n")):
             raise DocumentError((self.key, f"{self.key}: write each once, on its own line, as Name: value"))
         return pairs
 
