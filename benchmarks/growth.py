@@ -71,7 +71,8 @@ def _measured(machine: Machine, case: str, size: int) -> dict[str, float]:
         cookie = f"__Host-feedscout={Access(machine.backend).issue('default', 'session')[1]}"
         browser = Client(partial(handle, machine), use_cookies=False)
         assert browser.get("/", headers={"Cookie": cookie}).status_code == 200
-        figures["list page"] = cpu(lambda: browser.get("/", headers={"Cookie": cookie})) * count
+        for name, path in (("inbox", "/"), ("list page", "/watches")):
+            figures[name] = cpu(partial(browser.get, path, headers={"Cookie": cookie})) * count
     return figures
 
 

@@ -105,6 +105,11 @@ def test_a_page_that_has_moved_may_have_a_box():
     assert reviewed(page(PAGES["a box in the header"], "https://harbour.example/en/ferries?redirect=/ferries")).is_first
 
 
+def test_a_long_page_with_a_box_is_content_though_its_address_names_the_one_asked_for():
+    body = html("Harbour", f"<header>{SIGN_IN_FORM}</header><main><h1>News</h1>{SMALL_PRINT}</main>")
+    assert reviewed(page(body, "https://harbour.example/aktuell?redirected_from=/ferries")).verdict.watched
+
+
 def test_a_box_on_a_page_that_scripts_have_yet_to_draw_does_not_keep_it_from_the_browser():
     shell = html("Harbour", f"<div id=root></div>{SIGN_IN_FORM}<script src=/app.js></script>")
     assert reviewed(shell).is_first

@@ -16,7 +16,7 @@ from feedscout.document import parse_watch
 from feedscout.errors import CheckError, InputError
 from feedscout.feeds.render import Feed, render
 from feedscout.fetch import http_response
-from feedscout.logins.detect import is_sign_in_url, login_status_of
+from feedscout.logins.detect import login_status_of
 from feedscout.logins.html_forms import FieldNames, forms_of
 from feedscout.model.content_hash import content_hash
 from feedscout.model.files import attachment_headers, file_name, media_type_of, require_file
@@ -30,6 +30,7 @@ from feedscout.spider.robots import Robots
 from feedscout.spider.sitemaps import read_sitemap
 from feedscout.text.date_reader import DateReader, ShownDate
 from feedscout.text.numbers import amounts
+from feedscout.text.sign_in_words import is_sign_in_url
 from tests.support.documents import docx, open_document, served, xlsx
 from tests.support.json_replies import CARRIERS, jobs, shell
 

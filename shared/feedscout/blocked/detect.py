@@ -94,7 +94,8 @@ def _stands_in_for_the_page(page: URLData, content: Content, earlier: URLData | 
     was_sent = was_sent_to_sign_in(asked, page.url)
     if is_for_signing_in(asked) or not is_sign_in_page(content, was_sent=was_sent):
         return False
-    return earlier is None or not (shows_sign_in_page(earlier) or (was_sent and earlier.url == page.url))
+    is_as_before = earlier is not None and address_key(earlier.url, PATH) == address_key(page.url, PATH)
+    return earlier is None or not (shows_sign_in_page(earlier) or (was_sent and is_as_before))
 
 
 def _awaits_its_content(summary: Summary) -> bool:

@@ -133,14 +133,15 @@ def is_sign_in_page(content: Content, *, was_sent: bool) -> bool:
     if not (isinstance(content, Page) and content.roots):
         return False
     root, title = content.roots[0], content.title
-    if was_sent and root.css_first(_PASSWORD):
+    in_boxes = f":is({', '.join(BOILERPLATE_TAGS)}) :is({_PASSWORD})"
+    if was_sent and len(root.css(_PASSWORD)) > len(root.css(in_boxes)):
         return True
     main = root.css_first("main, [role=main]")
     middle = _middle_of(main if main and main.css_first("h1, input, p") else root)
     if middle is None or not middle.offers_a_way_in:
         return False
     is_titled = any(_HEADLINE.fullmatch(normalised(part)) for part in _TITLE_PARTS.split(title[:200]))
-    if was_sent or (is_titled and middle.passwords):
+    if was_sent and (middle.passwords or middle.other_size <= SHORT_PAGE):
         return True
     if is_titled or _HEADLINE.fullmatch(middle.h1):
         return middle.other_size <= (SHORT_PAGE if middle.passwords else A_PARAGRAPH) and not middle.is_an_article

@@ -180,6 +180,8 @@ def _pairs(flag: str, texts: list[str]) -> dict[str, Any]:
 
 def _add_filter_arguments(group: "argparse._ArgumentGroup") -> None:
     for name, kind in FILTERS.items():
+        if name == "pick":  # a click in the web app writes its value
+            continue
         flag, summary = f"--{name.replace('_', '-')}", (kind.__doc__ or "").replace("%", "%%")
         if name in _WITHOUT_VALUE:
             group.add_argument(flag, dest="filters", action="append_const", const=name, help=summary)

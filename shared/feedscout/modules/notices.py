@@ -13,7 +13,7 @@ from feedscout.model.news import STATUS, News
 from feedscout.modules.minor_changes import minor_html
 from feedscout.text.strings import counted, one_line
 
-NOW_WATCHING = "Now watching"
+NOW_WATCHING, BROKEN, BACK = "Now watching", "Watch is broken", "Watch is back"
 _LEAST_SHARE, _MOST_SHARE = 600, 8000
 """Bytes of the weekly summary for one watch."""
 
@@ -57,13 +57,11 @@ def broken(url: str, at: datetime, error_count: int, error: str) -> News:
         f"The last {error_count} checks failed: {escape(error.rstrip('.'))}. "
         "feedscout keeps trying, and will say so here when the watch works again."
     )
-    return _notice(f"Watch is broken: {one_line(error, 100)}", url, at, text)
+    return _notice(f"{BROKEN}: {one_line(error, 100)}", url, at, text)
 
 
 def back(url: str, at: datetime, error_count: int) -> News:
-    return _notice(
-        "Watch is back", url, at, f"The page can be read again after {counted(error_count, 'failed check')}."
-    )
+    return _notice(BACK, url, at, f"The page can be read again after {counted(error_count, 'failed check')}.")
 
 
 def selector_healed(url: str, at: datetime, healed: Replacement) -> News:

@@ -14,7 +14,7 @@ from feedscout.model.retention import kept_by_a_watch
 from feedscout.model.source import FetchResult
 from feedscout.model.state import KEPT_ENTRIES, WatchState
 from feedscout.model.watch import WatchRef
-from feedscout.modules.notices import NOW_WATCHING
+from feedscout.modules.notices import BACK, BROKEN, NOW_WATCHING
 from feedscout.pipeline.backend import Backend
 from feedscout.pipeline.cleanup import delete_history
 from feedscout.pipeline.outbox import fill_outboxes, owed_for, wake_channels
@@ -22,7 +22,7 @@ from feedscout.pipeline.publish import publish, publish_collections
 from feedscout.pipeline.websub import queue_pings
 from feedscout.pipeline.weekly_summary import publish_summary
 
-_STATUS_KINDS = {NOW_WATCHING: Kind.WATCHING, "Watch is broken": Kind.BROKEN, "Watch is back": Kind.BACK}
+_STATUS_KINDS = {NOW_WATCHING: Kind.WATCHING, BROKEN: Kind.BROKEN, BACK: Kind.BACK}
 """By how the entry's title begins."""
 
 
