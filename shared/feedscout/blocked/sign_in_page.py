@@ -133,8 +133,8 @@ def is_sign_in_page(content: Content, *, was_sent: bool) -> bool:
     if not (isinstance(content, Page) and content.roots):
         return False
     root, title = content.roots[0], content.title
-    in_boxes = f":is({', '.join(BOILERPLATE_TAGS)}) :is({_PASSWORD})"
-    if was_sent and len(root.css(_PASSWORD)) > len(root.css(in_boxes)):
+    in_boxes = ", ".join(f"{tag} {_PASSWORD}" for tag in BOILERPLATE_TAGS)
+    if was_sent and len(root.css(_PASSWORD)) > len({each.mem_id for each in root.css(in_boxes)}):
         return True
     main = root.css_first("main, [role=main]")
     middle = _middle_of(main if main and main.css_first("h1, input, p") else root)
