@@ -253,7 +253,8 @@ def _check_keys_agree(watch: UserURL) -> None:
         raise DocumentError(("filters" if watch.filters else "method", reason))
     if name_of(watch.module) == "file" and watch.inline_secret_names:
         reason = (
-            "a file's address is published and compared with links, so it cannot hold a secret; use a login or a header"
+            "a file watch keeps and publishes its address as written, so it takes no ${secret:NAME}; "
+            "type the full address again with the value in it, or give the key as a login or a header"
         )
         raise DocumentError(("url", f"url: {reason}"))
     if name_of(watch.module) == "file" and watch.check_embedded_resources:

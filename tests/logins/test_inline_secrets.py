@@ -31,6 +31,8 @@ AWKWARD = 'a/b c+d&e="f"\\<é>%41#?\''
         (f"token=0x{RANDOM}&key=reports/{RANDOM}.pdf&key=annual-report-2026-final&key=12345678901234567", []),
         ("secret=true&password=&api_key=********&api_key=${secret:shop}&q=password", []),
         ("q=1#password=abc", []),
+        (f"api_key={RANDOM};format=html&password=ab;cd=e", [RANDOM, "ab;cd=e"]),
+        (f"api_key={RANDOM}&again={RANDOM}&password=12&page=12", [RANDOM, RANDOM, "12"]),
     ],
 )
 def test_which_values_of_a_query_are_taken_for_secrets(query, secrets):
@@ -40,7 +42,7 @@ def test_which_values_of_a_query_are_taken_for_secrets(query, secrets):
 @pytest.mark.parametrize(
     ("body", "secrets"),
     [
-        ('{"q": "password", "a": [{"apiKey": "a\\/\\u00e9"}], "key": "PROJ-12"}', ["a/é"]),
+        ('{"q": "password", "a": [{"apiKey": "a\\/\\u00e9"}], "key": "PROJ-12"}', ["a\\/\\u00e9"]),
         ('{"email": "a@example.org", "pin": 1234, "password": null}', ["1234"]),
         ("<login><user>demo</user><Password>a&amp;b</Password></login>", ["a&b"]),
     ],
@@ -78,7 +80,7 @@ def test_a_reference_is_escaped_for_its_place_and_survives_an_export(local, site
         ({"url": "https://example.org/#${secret:s}"}, "after #"),
         ({"url": "https://example.org/?k=${secret:two words}"}, "write a secret as"),
         ({"url": "https://example.org/?k=${secret:s}"}, "url: there is no such secret"),
-        ({"url": "https://example.org/a.pdf?k=${secret:s}", "module": "file"}, "use a login or a header"),
+        ({"url": "https://example.org/a.pdf?k=${secret:s}", "module": "file"}, "type the full address again"),
     ],
 )
 def test_a_reference_that_cannot_work_is_refused(local, document, message):

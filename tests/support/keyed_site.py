@@ -8,6 +8,7 @@ KEY = "sk_dummy/Harbour+key&of=tests"
 PASSWORD = 'dummy "pass" & wörd/1'
 QUERY = f"api_key={quote_plus(KEY)}"
 FORM = f"user=demo&password={quote_plus(PASSWORD)}"
+ODD_QUERY = "user=demo&pin=4711&api_key=48151623&token=exp=19~acl=/*~hmac=dummy9f8a7c6b5d4e3f2a1b0c"
 SHIPS = ("Albatross", "Bittern", "Cormorant", "Dunlin", "Egret", "Fulmar", "Gannet", "Heron", "Ibis", "Jay", "Kite")
 DAYS = ("Tuesday", "Friday", "Monday")
 
@@ -34,6 +35,9 @@ class KeyedSite:
             "table": {"url": f"{url}/table?{QUERY}"},
             "form": {"url": f"{url}/form", "method": "POST", "body": FORM},
             "json": {"url": f"{url}/json", "method": "POST", "body": json.dumps({"auth": {"password": PASSWORD}})},
+            "numbers": {"url": f"{url}/numbers?{ODD_QUERY}", "filters": [{"json": "parcels"}]},
+            "block": {"url": f"{url}/block", "method": "POST", "body": f"{FORM}\n"},
+            "referred": {"url": f"{url}/referred?{QUERY}", "headers": {"Referer": f"{url}/referred?{QUERY}"}},
         }
 
     def publish(self, edition, with_old_ship=False):
@@ -61,6 +65,10 @@ class KeyedSite:
         self._for_members("/form", FORM, f"<h1>Harbour</h1><p>{text}</p><p>You gave {html.escape(PASSWORD)}")
         reply = json.dumps({"given": PASSWORD, "parcels": day}).replace("/", "\\/")
         self._for_members("/json", {"auth": {"password": PASSWORD}}, reply, content_type="application/json")
+        reply = json.dumps({"pin": 4711, "api_key": 48151623, "parcels": day})
+        site.serve(f"/numbers?{ODD_QUERY}", reply, content_type="application/json")
+        self._for_members("/block", f"{FORM}\n", f"<h1>Harbour</h1><p>{text} You gave {html.escape(PASSWORD)}.")
+        site.page(notice, f"/referred?{QUERY}")
 
     def _publish_data(self, ships):
         def each(template):
@@ -87,4 +95,5 @@ def news_of(edition):
     """Part of the title of the one entry that each watch gets."""
     day, ship = DAYS[edition], SHIPS[edition + 7]
     listings = ("listing", "paged", "records", "feed", "sitemap", "table")
-    return dict.fromkeys(("notice", "form", "json"), day) | dict.fromkeys(listings, ship)
+    others = ("notice", "form", "json", "numbers", "block", "referred")
+    return dict.fromkeys(others, day) | dict.fromkeys(listings, ship)

@@ -123,6 +123,8 @@ class HttpAuth:
         return any(is_same_origin(given, url) for given in self._given)
 
     def with_headers(self, hop: Source) -> Source:
+        if self._credentials.repeating_headers and self._is_own_site(hop.url):
+            hop = replace(hop, headers=hop.headers | self._credentials.repeating_headers)
         if not is_same_origin(self.origin, hop.url):
             return hop
         secret = (*self._headers.items(), *self.login.headers().items())
@@ -132,11 +134,14 @@ class HttpAuth:
 
     def with_values(self, hop: Source) -> Source:
         """The request as it is sent. Another origin gets no secret of the address or body that it was not handed."""
-        if is_same_origin(self.origin.replace("://www.", "://"), hop.url.replace("://www.", "://", 1)):
-            return self._inline.filled(hop)
+        if self._is_own_site(hop.url):
+            return self._inline.for_own_origin(hop)
         if self._inline.are_in_body(hop):
             raise CheckError(f"the site would pass a secret on to {hop.host}; if you trust it, watch that address")
-        return self._inline.filled(hop) if self._inline.were_handed_to(hop.url) else hop
+        return self._inline.for_other_origin(hop)
+
+    def _is_own_site(self, url: str) -> bool:
+        return is_same_origin(self.origin.replace("://www.", "://"), url.replace("://www.", "://", 1))
 
     def without_values(self, hop: Source) -> Source:
         """The request that a redirect asks for, with a mask for each secret of the watch that its address repeats."""
@@ -145,7 +150,8 @@ class HttpAuth:
         return replace(hop, url=masked)
 
     def is_withheld_from(self, url: str) -> bool:
-        return bool(self._credentials.inline) and MASK in self.with_values(Source(url=url)).url
+        is_elsewhere = bool(self._credentials.inline) and not self._is_own_site(url)
+        return is_elsewhere and MASK in self.with_values(Source(url=url)).url
 
     def jar_for(self, url: str) -> RequestsCookieJar | None:
         """The session's jar, unless the address is another port or scheme of the host. Cookies ignore both."""

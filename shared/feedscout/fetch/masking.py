@@ -13,7 +13,9 @@ from typing import Any, TypeVar
 from feedscout.logins import module_of
 from feedscout.logins.tokens import RANDOM
 from feedscout.model.credentials import MASK, SHORTEST_MASKED, Cookie, Credentials, InlineSecret
+from feedscout.model.escaping import readings_of
 from feedscout.model.headers import is_secret
+from feedscout.model.inline_secrets import JSON_STRING
 from feedscout.model.urldata import URLData
 from feedscout.text.address import origin_of
 
@@ -35,12 +37,22 @@ _ESCAPED_ALPHANUMERIC = re.compile(
 """Few pages escape letters and digits, and patterns that allow for it are slow to build and to run."""
 _BETWEEN_NAME_AND_VALUE = r"(?:[\W_]|%(?:25)?(?i:3d|3a|22|2f)|&quot;|&#\d\d;|\\u00..|value){0,12}"
 
+_NUMBER = re.compile(r"[0-9]+(?:\.[0-9]+)?")
+_NUMBER_START = r"(?:(?<!\d)(?<!\d\.)|(?<=%\w\w)|(?<=%25\w\w)|(?<=\\x\w\w)|(?<=\\u\w{4}))"
+"""An escape may end in a digit too."""
+_NUMBER_END = r"(?!\.?\d)"
+_BARE_MASK = rf"([:,\[]\s*)(-?{re.escape(MASK)}(?:[eE][-+]?\d+)?)(?=\s*[,\]}}])"
+_STRING_OR_BARE_MASK = re.compile(f"{JSON_STRING}?|{_BARE_MASK}".encode(), re.DOTALL)
+_JSON_START = re.compile(rb'[^<"\[{]{0,100}[\[{]')
+"""It may follow a byte order mark or a callback's name."""
+_SCRIPT = re.compile(rb"<script\b.*?(?:</script|\Z)", re.DOTALL | re.IGNORECASE)
+
 
 def secrets_of(credentials: Credentials) -> set[str]:
     """All that may not be published of a watch's login and other secrets."""
     headers = credentials.headers.values()
     parts = (part for value in headers for part in re.findall(r"[ =]([^\s;]+)", value))
-    inline = (each.value for each in credentials.inline)
+    inline = (value for each in credentials.inline for value in readings_of(each))
     return {*module_of(credentials.login).hidden, *headers, *parts, *credentials.typed.values(), *inline} - {""}
 
 
@@ -53,18 +65,23 @@ class Masker:
     """Masks `secrets` anywhere if they are long enough, and those of `inline` at any length after their names."""
 
     def __init__(self, secrets: Iterable[str], inline: Iterable[InlineSecret] = ()) -> None:
-        inline = list(inline)
-        self._secrets = sorted({*secrets, *(each.value for each in inline)}, key=lambda each: (-len(each), each))
-        self._short = [each for each in inline if each.name and len(each.value) < SHORTEST_MASKED]
+        named = sorted({(each.name, value) for each in inline for value in readings_of(each)}, reverse=True)
+        values = {*secrets, *(value for _, value in named)}
+        self._secrets = sorted({*values, *map(str.strip, values)}, key=lambda each: (-len(each), each))
+        self._short = [(name, value) for name, value in named if name and len(value) < SHORTEST_MASKED]
 
     def data(self, data: bytes) -> bytes:
-        is_thorough = _ESCAPED_ALPHANUMERIC.search(data) is not None
+        """A longer number that holds a secret's digits is left alone, and JSON stays valid."""
+        is_thorough, masked = _ESCAPED_ALPHANUMERIC.search(data) is not None, data
         for secret in self._of_length(SHORTEST_MASKED):
-            data = _compiled(secret, is_thorough).sub(_MASK, data.replace(_encoded(secret), _MASK))
-        for each in self._short:
-            name, value = _pattern(each.name, False), _pattern(each.value, is_thorough)
-            data = re.sub(rf"({name}{_BETWEEN_NAME_AND_VALUE}){value}(?!\w)".encode(), rb"\1" + _MASK, data)
-        return data
+            if _NUMBER.fullmatch(secret):
+                masked = re.sub(f"{_NUMBER_START}{_pattern(secret, is_thorough)}{_NUMBER_END}".encode(), _MASK, masked)
+            else:
+                masked = _compiled(secret, is_thorough).sub(_MASK, masked.replace(_encoded(secret), _MASK))
+        for name, value in self._short:
+            before, end = _pattern(name, False) + _BETWEEN_NAME_AND_VALUE, _NUMBER_END if value[-1].isdigit() else ""
+            masked = re.sub(rf"({before}){_pattern(value, is_thorough)}(?!\w){end}".encode(), rb"\1" + _MASK, masked)
+        return data if masked == data else _with_masks_quoted(masked)
 
     def text(self, text: str) -> str:
         return self.data(_encoded(text)).decode(errors="surrogatepass")
@@ -118,6 +135,17 @@ class Masker:
 
     def _of_length(self, shortest: int) -> Iterator[str]:
         return (secret for secret in self._secrets if len(secret) >= shortest)
+
+
+def _with_masks_quoted(data: bytes) -> bytes:
+    """Makes a string of each mask that has replaced a bare value of JSON, whether that is the page or in a script."""
+
+    def quoted(text: bytes) -> bytes:
+        return _STRING_OR_BARE_MASK.sub(lambda found: b'%b"%b"' % found.groups() if found[2] else found[0], text)
+
+    if not re.search(_BARE_MASK.encode(), data):
+        return data
+    return quoted(data) if _JSON_START.match(data) else _SCRIPT.sub(lambda found: quoted(found[0]), data)
 
 
 def _encoded(text: str) -> bytes:

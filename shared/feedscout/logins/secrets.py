@@ -1,15 +1,33 @@
 """Finds the secrets in a watch, to replace them with references or to fill in their values."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
+from urllib.parse import unquote, unquote_plus
 
 from feedscout.errors import InputError, Remedy
 from feedscout.logins import login_of, module_of, options_of
-from feedscout.model.credentials import MASK, MAX_SECRET_BYTES, Credentials, InlineSecret, SecretText, Value
+from feedscout.model.credentials import (
+    MASK,
+    MAX_SECRET_BYTES,
+    SHORTEST_MASKED,
+    Credentials,
+    InlineSecret,
+    SecretText,
+    Value,
+)
+from feedscout.model.escaping import readings_of
 from feedscout.model.headers import checked_headers, is_secret, plain_headers
-from feedscout.model.inline_secrets import REFERENCE, Slot, leads_in, name_before, reference_to, replaced
+from feedscout.model.inline_secrets import (
+    REFERENCE,
+    Slot,
+    leads_in,
+    name_before,
+    reference_to,
+    replaced,
+    slots_in_address,
+)
 from feedscout.model.records import to_record
 from feedscout.model.step_secrets import replace_step_secrets
 from feedscout.model.watch import UserURL
@@ -44,17 +62,31 @@ def replace_secrets(watch: UserURL, replacer: Replacer) -> UserURL:
 
 
 def replace_inline_secrets(watch: UserURL, name_for: Callable[[str], str]) -> UserURL:
-    """Puts a reference in the place of each secret that the address or the body writes out."""
+    """Puts a reference in the place of each secret that the address or the body writes out.
+
+    A header that repeats one becomes a secret as a whole.
+    """
 
     def reference(slot: Slot) -> str:
-        return reference_to(name_for(slot.value) if isinstance(slot.value, str) else slot.value["secret"])
+        name = name_for(slot.value) if isinstance(slot.value, str) else slot.value["secret"]
+        return reference_to(name, is_raw=slot.is_raw)
 
     in_url, in_body = watch.slots(with_written=True)
     url, body = replaced(watch.url, in_url, reference), watch.body and replaced(watch.body, in_body, reference)
     title = watch.title  # other programs call a watch by its address
     for written in (watch.url[slot.start : slot.end] for slot in in_url if isinstance(slot.value, str)):
         title = title and title.replace(f"={written}", f"={MASK}")
-    return replace(watch, url=url, body=body, title=title, writes_secrets_out=False)
+    moved = inline_values(replace(watch, writes_secrets_out=True), lambda _: "")
+    repeating = {name: text for name, text in plain_headers(watch.headers).items() if _repeats(text, moved)}
+    headers = watch.headers | {name: {"secret": name_for(text)} for name, text in repeating.items()}
+    return replace(watch, url=url, body=body, headers=headers, title=title, writes_secrets_out=False)
+
+
+def _repeats(text: str, secrets: Iterable[InlineSecret]) -> bool:
+    """A short value counts only after its field's name."""
+    values = ((each.name, value) for each in secrets for value in readings_of(each))
+    sought = [value if len(value) >= SHORTEST_MASKED else f"{name}={value}" for name, value in values]
+    return any(each in spelling for each in sought for spelling in (text, unquote(text), unquote_plus(text)))
 
 
 def inline_values(watch: UserURL, look_up: Callable[[str], str | None]) -> tuple[InlineSecret, ...]:
@@ -67,7 +99,8 @@ def inline_values(watch: UserURL, look_up: Callable[[str], str | None]) -> tuple
             raise InputError(f"{key}: there is no such secret", Remedy.SAVE_SECRET)
         shown = replaced(text[: slot.end], [each for each in in_url if each.end <= slot.end], lambda _: MASK)
         lead = leads_in(shown)[-1] if key == "url" else None
-        return InlineSecret(value=value, escaping=slot.escaping, name=name_before(text, slot), lead=lead)
+        name = name_before(text, slot.start, slot.escaping)
+        return InlineSecret(value=value, escaping=slot.escaping, name=name, lead=lead, is_raw=slot.is_raw)
 
     return (
         *(each("url", watch.url, slot) for slot in in_url),
@@ -86,7 +119,7 @@ def purposes_of(watch: UserURL) -> dict[str, str]:
 
     def noted(place: str, value: Value) -> Value:
         key, *_, part = place.split(": ")
-        wordings = {"login": f"{_LOGIN_WORDS.get(part, part)} of the login", "headers": f"{part} in the headers"}
+        wordings = {"login": f"{_LOGIN_WORDS.get(part, part)} of the login", "headers": f"value of the header “{part}”"}
         if isinstance(value, dict):
             purposes.setdefault(value["secret"], wordings.get(key, f"value of the browser's {part}"))
         return value
@@ -95,9 +128,11 @@ def purposes_of(watch: UserURL) -> dict[str, str]:
     in_url, in_body = watch.slots(with_written=False)
     for where, text, slots in (("address", watch.url, in_url), ("body", watch.body or "", in_body)):
         for slot in slots:
-            name = name_before(text, slot) if slot.escaping != "path" else ""
+            name = name_before(text, slot.start, slot.escaping) if slot.escaping != "path" else ""
             if isinstance(slot.value, dict):
-                purposes.setdefault(slot.value["secret"], f"{name or 'secret'} in the {where}")
+                purposes.setdefault(
+                    slot.value["secret"], f"value of “{name}” in the {where}" if name else f"secret part of the {where}"
+                )
     return purposes
 
 
@@ -128,8 +163,18 @@ def credentials_of(watch: UserURL, look_up: Callable[[str], str | None]) -> Cred
         raise InputError(f"login: {error}") from None
     if "Authorization" in own and "authorization" in map(str.lower, headers):
         raise InputError("headers: the login sets Authorization; leave out one of the two")
+    repeating = {
+        name: text  # an address may still hold the key that the watch had before
+        for name, text in headers.items()
+        if inline and not is_secret(name) and (_repeats(text, inline) or slots_in_address(text, with_written=True))
+    }
     credentials = Credentials(
-        origin=origin_of(watch.url), login=whole.login, headers=headers, typed=typed, inline=inline
+        origin=origin_of(watch.url),
+        login=whole.login,
+        headers={name: text for name, text in headers.items() if name not in repeating},
+        typed=typed,
+        inline=inline,
+        repeating_headers=repeating,
     )
     if len(json.dumps(to_record(credentials))) > MAX_SECRET_BYTES:
         raise InputError(f"a watch's login and other secrets may take at most {MAX_SECRET_BYTES:,} bytes")

@@ -82,6 +82,8 @@ class InlineSecret:
     """Of its field, if it has one."""
     lead: str | None = None
     """What stands before it in the address. None in the body."""
+    is_raw: bool = field(default=False, metadata=ONLY_IF_SET)
+    """The value is escaped already."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,6 +97,8 @@ class Credentials:
     """What its browser steps type, by the names that the source's steps have for it."""
     inline: tuple[InlineSecret, ...] = field(default=(), metadata=ONLY_IF_SET)
     """Those of its address and then of its body, in order."""
+    repeating_headers: dict[str, str] = field(default_factory=dict, repr=False, metadata=ONLY_IF_SET)
+    """Headers such as Referer that are secret only for repeating one of `inline`. The rest of each is not masked."""
 
 
 @dataclass(frozen=True, kw_only=True)

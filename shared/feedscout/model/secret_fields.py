@@ -28,14 +28,22 @@ _CONTENT = re.compile(r"(?i)0x[\da-f]+|\d+|.*\.[a-z]{2,4}\d?|.*://.*", re.DOTALL
 
 
 def is_secret_value(name: str, value: str, *, is_beside_a_user: bool) -> bool:
-    """`pass` may be a mountain's and `pin` a postcode, unless they stand beside a user's name."""
     words = _words(name)
     if not value.strip() or _SWITCH.fullmatch(value):
         return False
-    if _SURE.search(words) or (is_beside_a_user and _SHORT_FOR_PASSWORD.search(words)):
+    if is_sure_name(name, is_beside_a_user=is_beside_a_user):
         return True
-    is_random = len(value) >= SHORTEST_RANDOM and looks_random(value) and not _CONTENT.fullmatch(value)
-    return is_random and bool(_DOUBTFUL.search(words)) and not _OF_THE_CONTENT.search(words)
+    return is_random(value) and bool(_DOUBTFUL.search(words)) and not _OF_THE_CONTENT.search(words)
+
+
+def is_sure_name(name: str, *, is_beside_a_user: bool) -> bool:
+    """`pass` may be a mountain's and `pin` a postcode, unless they stand beside a user's name."""
+    words = _words(name)
+    return bool(_SURE.search(words) or (is_beside_a_user and _SHORT_FOR_PASSWORD.search(words)))
+
+
+def is_random(value: str) -> bool:
+    return len(value) >= SHORTEST_RANDOM and looks_random(value) and not _CONTENT.fullmatch(value)
 
 
 def names_a_user(name: str) -> bool:

@@ -33,6 +33,8 @@ class Source:
     """None for plain HTTP. A file is never rendered, but the page that links to it may be."""
     may_use_browser: bool = field(default=True, compare=False)
     """False for `render: never`, which rules one out for signing in too. Not in the key: the page is the same."""
+    naming_secrets: tuple[str, ...] = field(default=(), metadata=ONLY_IF_SET)
+    """The secrets of the address and body that may say which page is meant. The key has their values' hash instead."""
 
     @cached_property
     def key(self) -> str:
@@ -44,7 +46,7 @@ class Source:
     @property
     def subject(self) -> str:
         """Identifies the page itself. Other headers or another login still mean the same page."""
-        return fingerprint(self.url, self.method, self.body, self.is_file)
+        return fingerprint(self.url, self.method, self.body, self.is_file, *self.naming_secrets)
 
     @property
     def is_rendered(self) -> bool:

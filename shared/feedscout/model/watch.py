@@ -95,6 +95,9 @@ class UserURL:
         str | None,
         WatchKey("The request's body, with POST or PUT. ${secret:NAME} in it stands for a secret.", "source"),
     ] = field(default=None, repr=False)
+    public_fields: Annotated[
+        tuple[str, ...], WatchKey("Fields of the address or body that look like secrets and are none.", "neither")
+    ] = ()
     login: Annotated[dict[str, Any] | None, WatchKey("How to sign in.", "source")] = field(default=None, repr=False)
     render: Annotated[
         str | dict[str, Any],
@@ -149,6 +152,7 @@ class UserURL:
             options=self._later_settings("source"),
             render=self._render_options,
             may_use_browser=self.render != "never",
+            naming_secrets=_naming_secrets(in_url + in_body),
         )
 
     def slots(self, *, with_written: bool) -> tuple[list[Slot], list[Slot]]:
@@ -156,8 +160,9 @@ class UserURL:
         if name_of(self.module) == "file":
             return [], []
         content_type = next((str(value) for name, value in self.headers.items() if name.lower() == "content-type"), "")
-        in_body = slots_in_body(self.body, content_type, with_written=with_written) if self.body else []
-        return slots_in_address(self.url, with_written=with_written), in_body
+        public = self.public_fields
+        in_body = slots_in_body(self.body, content_type, with_written=with_written, public=public) if self.body else []
+        return slots_in_address(self.url, with_written=with_written, public=public), in_body
 
     @property
     def written_secrets(self) -> list[str]:
@@ -227,6 +232,11 @@ class UserURL:
         """Whether the stored document has this key. A key is left out at its default, unless it is among the first."""
         value = getattr(self, name)
         return value is not None and (name in _FIRST_KEYS or value != WATCH_KEYS[name].default)
+
+
+def _naming_secrets(slots: list[Slot]) -> tuple[str, ...]:
+    sure = [slot.value for slot in slots if slot.is_sure]
+    return tuple(slot.value["secret"] for slot in slots if isinstance(slot.value, dict) and slot.value not in sure)
 
 
 def _declared_keys() -> Iterator[WatchKey]:

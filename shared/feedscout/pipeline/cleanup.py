@@ -115,9 +115,15 @@ def drop_unused_login(backend: Backend, login_hash: str) -> None:
 
 
 def users_of_secrets(backend: Backend, owner: str) -> dict[str, list[str]]:
-    """The ids of the watches whose documents refer to each secret."""
+    """The ids of the watches that refer to each secret.
+
+    A state may name one that its document does not, if that writes the value out or is an invalid edit.
+    """
+    named = {watch_of(row.key): secrets_named_in(row.record) for row in backend.store.documents(owner)}
+    for watch, state in backend.store.states(named).items():
+        named[watch] |= state.watch.secret_names
     users: dict[str, list[str]] = {}
-    for row in backend.store.documents(owner):
-        for name in secrets_named_in(row.record):
-            users.setdefault(name, []).append(watch_of(row.key).id)
+    for watch, names in named.items():
+        for name in names:
+            users.setdefault(name, []).append(watch.id)
     return users

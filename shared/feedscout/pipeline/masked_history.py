@@ -16,6 +16,7 @@ from feedscout.model.watch import UserURL
 from feedscout.modules.review import PreviousCheck
 from feedscout.page.stored_page import without_lines
 from feedscout.pipeline.backend import Backend
+from feedscout.pipeline.secret_moves import with_references
 
 T = TypeVar("T", Baseline, PageVersion)
 
@@ -34,6 +35,7 @@ class SecretMove:
         inline = [each for each in (*written, *(credentials.inline if credentials else ())) if each.value]
         self._masker = Masker(secrets_of(credentials) if credentials else (), inline)
         self._earlier_keys: list[str] = []
+        self._moved = with_references(backend.secret_store, old.watch, {})
         self._is_same_page = self._asks_for_the_same_page()
 
     @property
@@ -46,9 +48,11 @@ class SecretMove:
         old, new = self._old.watch, self._watch
         if not new.inline_secret_names or (old.method, old.source.is_file) != (new.method, False):
             return False
-        if replace(old, writes_secrets_out=True).source.subject == new.source.subject:
+        if self._moved.source.subject == new.source.subject:
             return True
-        # The user has put a reference in the place of a value that was not recognised.
+        if _count_of_references(new) < _count_of_references(old):  # the baseline has a mask where the page has none
+            return False
+        # The user has put a reference of their own in the place of the same value.
         before, after = (
             unquote_plus(request_with_values(each, lambda name: self._backend.secret_store.secret(new.owner, name)))
             for each in (old, new)
@@ -120,8 +124,12 @@ class SecretMove:
     def _keep_session(self) -> None:
         """The login gets another hash, and a site may have renewed the cookies that the user gave."""
         old, new = self._old.watch, self._watch
-        if old.login and self._is_same_page and (old.login, old.headers) == (new.login, new.headers):
+        if old.login and self._is_same_page and (old.login, self._moved.headers) == (new.login, new.headers):
             self._backend.secret_store.copy_session(old.login_hash, new.login_hash)
+
+
+def _count_of_references(watch: UserURL) -> int:
+    return sum(map(len, watch.slots(with_written=False)))
 
 
 def masked_alike(backend: Backend, watch: UserURL, past: PreviousCheck, page: URLData) -> PreviousCheck:

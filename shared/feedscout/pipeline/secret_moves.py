@@ -34,7 +34,7 @@ def with_references(secret_store: SecretStore, watch: UserURL, values: dict[str,
 
 
 def without_secrets(backend: Backend, watch: UserURL) -> UserURL:
-    """A stored watch as it will be once its secrets are moved. They are saved, so the references hold at once."""
+    """Saves the secrets that a stored watch writes out, and gives it with references, which so hold at once."""
     if not watch.written_secrets:
         return watch
     values: dict[str, str] = {}
@@ -46,11 +46,12 @@ def without_secrets(backend: Backend, watch: UserURL) -> UserURL:
 def holds_secrets(document: Record) -> bool:
     """Whether a stored document writes a secret out in its address or body. It need not be valid."""
     given = {key_spelling(key): value for key, value in document.items()}
-    url, body, headers, module = map(given.get, ("url", "body", "headers", "module"))
+    url, body, headers, module, public = map(given.get, ("url", "body", "headers", "module", "public_fields"))
     is_file = isinstance(module, str | dict) and bool(module) and key_spelling(name_of(module)) == "file"
     if is_file or not isinstance(url, str):
         return False
-    watch = UserURL(owner="", id="", url=url, body=body if isinstance(body, str) else None)
+    names = tuple(str(name).strip() for name in (public if isinstance(public, list) else str(public or "").split(",")))
+    watch = UserURL(owner="", id="", url=url, body=body if isinstance(body, str) else None, public_fields=names)
     return bool(replace(watch, headers=dict(headers) if isinstance(headers, Mapping) else {}).written_secrets)
 
 
@@ -65,6 +66,12 @@ def has_secrets_to_move(backend: Backend, state: WatchState) -> bool:
 def ask_to_move_secrets(backend: Backend, state: WatchState) -> None:
     if has_secrets_to_move(backend, state) and (row := backend.table.get(document_key(state.watch.ref))):
         rewrite(backend, row, row.record)
+
+
+def move_secrets(backend: Backend, state: WatchState) -> UserURL:
+    """Saves the secrets that a state's watch writes out, wakes the sync stage, and gives the watch as it will be."""
+    ask_to_move_secrets(backend, state)
+    return without_secrets(backend, state.watch)
 
 
 def rewrite(backend: Backend, row: Row, document: Record) -> None:

@@ -172,19 +172,25 @@ class Account(WatchIndex):
         return statuses_of(self._backend, self._refs())
 
     def watch(self, watch_id: str) -> UserURL:
-        """The stored watch. Raises InputError if it was written straight into the table, and wrongly."""
-        return self._watch_in(self._document(watch_id))
+        """The stored watch. Raises InputError if it was written straight into the table, and wrongly.
+
+        It may write: see `_read_and_move_secrets`.
+        """
+        return self._read_and_move_secrets(self._document(watch_id))
 
     def watches(self) -> list[UserURL]:
-        """The stored watches that are valid."""
+        """The stored watches that are valid. It may write, as `watch` may."""
         found = []
         for row in self._store.documents(self.owner):
             with suppress(InputError):
-                found.append(self._watch_in(row))
+                found.append(self._read_and_move_secrets(row))
         return found
 
-    def _watch_in(self, row: Row) -> UserURL:
-        """With references for the secrets that an earlier release or another program left in the document."""
+    def _read_and_move_secrets(self, row: Row) -> UserURL:
+        """Writes the vault and the document, once, if an earlier release or another program left a secret in it.
+
+        The move cannot wait: what is read here is exported or edited, so it needs references that hold.
+        """
         watch = watch_in(row, is_local=self._backend.is_local)
         if watch.writes_secrets_out:
             watch = without_secrets(self._backend, watch)
@@ -192,7 +198,7 @@ class Account(WatchIndex):
         return watch
 
     def _record(self, row: Row) -> Record:
-        """The stored document, without those secrets."""
+        """The stored document with references for those secrets, which it saves in the vault."""
         with suppress(InputError):
             if holds_secrets(row.record):
                 return record_of(without_secrets(self._backend, watch_in(row, is_local=self._backend.is_local)))

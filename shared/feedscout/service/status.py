@@ -14,7 +14,7 @@ from feedscout.model.source import SourceState
 from feedscout.model.state import WatchState
 from feedscout.model.watch import WatchRef, name_of
 from feedscout.pipeline.backend import Backend
-from feedscout.pipeline.secret_moves import ask_to_move_secrets, without_secrets
+from feedscout.pipeline.secret_moves import move_secrets
 from feedscout.pipeline.store import Cell
 
 STATUSES = ("ok", "new", "failing", "broken", "paused", "invalid")
@@ -23,7 +23,11 @@ T = TypeVar("T")
 
 
 def statuses_of(backend: Backend, watches: Sequence[WatchRef], *, with_minor: bool = False) -> list[dict[str, Any]]:
-    """Each watch's settings and health as one flat object. Its minor changes cost a read of the bucket."""
+    """Each watch's settings and health as one flat object. Its minor changes cost a read of the bucket.
+
+    It writes the vault and the table, once, for a watch in which an earlier release left a secret. The reply may not
+    hold the value, and a client may save the reply again, so its references must hold.
+    """
     from feedscout.document import document_of  # it loads pydantic, which those who need only `status_name` are spared
 
     store = backend.store
@@ -43,9 +47,8 @@ def statuses_of(backend: Backend, watches: Sequence[WatchRef], *, with_minor: bo
             health = {"feed_url": None, "error_count": 0, "last_error": invalid, "disabled_before": None}
             name = "invalid" if invalid else "new"
             return {"id": watch.id, "url": None, "status": name, **health, "invalid": invalid}
-        ask_to_move_secrets(backend, state)
         return {
-            **document_of(without_secrets(backend, state.watch)),
+            **document_of(move_secrets(backend, state)),
             "status": "invalid" if invalid else status_name(state),
             "feed_url": FORMATS["rss"].url(base, state.feed_token),
             "atom_url": FORMATS["atom"].url(base, state.feed_token),
