@@ -62,3 +62,21 @@ def test_a_link_is_revoked_by_its_id_or_whole_and_only_for_the_user_that_is_name
     link = f"https://fs_1.example/sign-in?key={ann.key}"
     assert cli("token", "revoke", link) == "Revoked, with 1 session that it opened.\n"
     ann.open("/", 303)
+
+
+def test_a_mistyped_user_is_warned_of_listed_and_can_be_removed(cli, site, caplog):
+    cli("user", "add", "Ann")
+    cli("list", "--user", "Zoe")
+    for name in ("Anm", "Anm", "Ann", "default"):
+        cli("--user", name, "add", site.page("<p>Text"), "--id", "w")
+    listed, added = caplog.messages
+    assert listed == "no user is named 'Zoe'; the users are Ann."
+    assert added.startswith("no user is named 'Anm'; did you mean 'Ann'? What this saves begins a new one")
+    assert cli("user", "list").splitlines() == [
+        "Anm  1 watch, but no account; `feedscout user add Anm` makes one",
+        "Ann  1 of 1,000 watches",
+        "default  1 of 1,000 watches",
+    ]
+    assert "--with-watches" in cli("user", "remove", "Anm", status=2)
+    cli("user", "remove", "Anm", "--with-watches")
+    assert "Anm" not in cli("user", "list")

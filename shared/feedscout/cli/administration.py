@@ -7,11 +7,11 @@ from feedscout.cli.printing import say
 from feedscout.errors import InputError
 from feedscout.local.machine import Machine
 from feedscout.model.watch import DEFAULT_OWNER, checked_name
-from feedscout.service.access import LINK_LIFE, Access, Grant, id_in
+from feedscout.service.access import LINK_LIFE, Access, Grant, User, id_in
 from feedscout.service.account import Account
 from feedscout.service.doctor import examine, repair
 from feedscout.service.platform import Platform
-from feedscout.service.user_names import names_in_use, namesakes
+from feedscout.service.user_names import is_in_use, names_in_use, namesakes
 from feedscout.text.local_time import local_moment
 from feedscout.text.strings import counted
 
@@ -31,7 +31,7 @@ def user(platform: Platform, arguments: Namespace) -> int:
         access.set_quota(name, arguments.quota)
         say(f"{name} may have {arguments.quota:,} watches.")
     else:
-        account = Account(platform, access.user(name).name)
+        account = Account(platform, name if is_in_use(platform.backend.table, name) else access.user(name).name)
         if (ids := account.ids()) and not arguments.with_watches:
             raise InputError(f"{name} has {len(ids):,} watches; --with-watches removes them too")
         access.erase_user(account)
@@ -41,9 +41,19 @@ def user(platform: Platform, arguments: Namespace) -> int:
 
 def _list_users(platform: Platform, access: Access) -> None:
     names, rows = names_in_use(platform.backend.table), []
-    for each in access.users():
-        row = f"{each.name}  {len(Account(platform, each.name).ids()):,} of {each.quota:,} watches"
-        twins = " and ".join(namesakes(each.name, names))
+    added = {each.name: each for each in access.users()}
+    for name in sorted(names):
+        account = Account(platform, name)
+        number = len(account.ids())
+        if not (name in added or number or account.channels.all()):
+            continue
+        if name in added or name == DEFAULT_OWNER:
+            row = f"{name}  {number:,} of {added.get(name, User(name=name)).quota:,} watches"
+        else:
+            row = (
+                f"{name}  {counted(number, 'watch', 'watches')}, but no account; `feedscout user add {name}` makes one"
+            )
+        twins = " and ".join(namesakes(name, names))
         rows.append(f"{row}  (not the same user as {twins})" if twins else row)
     say("\n".join(rows) or "There are no users yet. `feedscout sign-in` makes the default one.")
 

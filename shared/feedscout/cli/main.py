@@ -29,7 +29,7 @@ from feedscout.model.settings import Settings
 from feedscout.model.watch import DEFAULT_OWNER, checked_name
 from feedscout.service.checks import WatchIndex
 from feedscout.service.platform import Platform
-from feedscout.service.user_names import owner_named
+from feedscout.service.user_names import instead_of, owner_named
 from feedscout.text.local_time import with_local_times
 
 ADVICE = {
@@ -64,6 +64,7 @@ _ON_PLATFORM = {
     "token": "administration:token",
     "user": "administration:user",
 }
+_BEGINNING_AN_OWNER = {("add", None), ("apply", None), ("import", None), ("channel", "add"), ("secret", "set")}
 _TAKING_AN_ID = {"feed", "show", "rotate", "pin", "rule"}
 _WITHOUT_DATA = {"demo": "serve:demo", "locate": "preview:locate", "preview": "preview:print_preview"}
 
@@ -131,7 +132,7 @@ def _on_this_machine(arguments: Namespace) -> int:
     try:
         with closing(Machine(home, settings)) as machine:
             if arguments.command == "serve":
-                arguments.owner = owner_named(machine.backend.table, arguments.owner)
+                arguments.owner = _owner(machine, arguments)
                 return _call("serve:serve", machine, arguments)
             status = _on_platform(machine, arguments, machine.backend.feed_base())
             if (arguments.command, getattr(arguments, "action", None)) in _DELIVERING and not _serves(arguments):
@@ -162,8 +163,19 @@ def _on_stack(arguments: Namespace) -> int:
         raise PlatformError(f"AWS: {error}") from error
 
 
+def _owner(platform: Platform, arguments: Namespace) -> str:
+    """Warns of a name that nobody has. A refusal would break the scripts that begin a user this way."""
+    table = platform.backend.table
+    owner = owner_named(table, arguments.owner)
+    if advice := instead_of(table, owner):
+        saves = (arguments.command, getattr(arguments, "action", None)) in _BEGINNING_AN_OWNER
+        begins = " What this saves begins a new one, who cannot sign in before `feedscout user add`." * saves
+        logging.getLogger(__name__).warning("no user is named %r; %s%s", owner, advice, begins)
+    return owner
+
+
 def _on_platform(platform: Platform, arguments: Namespace, admin_url: str) -> int:
-    arguments.owner = owner_named(platform.backend.table, arguments.owner)
+    arguments.owner = _owner(platform, arguments)
     index = WatchIndex(platform, arguments.owner)
     if "ids" in arguments:
         arguments.ids = [in_full(each, index) for each in arguments.ids]
