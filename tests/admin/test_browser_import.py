@@ -82,3 +82,23 @@ def test_two_imports_that_arrive_at_once_give_one_report(page, site):
     with ThreadPoolExecutor() as pool:
         first, second = pool.map(send, range(2))
     assert (first, first[1]) == (second, True)
+
+
+@pytest.mark.parametrize("page", [{"java_script_enabled": False}], indirect=True)
+def test_without_scripts_a_dry_run_or_a_refusal_leaves_the_form_filled_in(page, site, cli):
+    page.goto(f"{page.base}/transfer")
+    page.get_by_label("Or paste it").fill("Dear Ann")
+    press(page, "Import")
+    expect(page.get_by_text("Back button")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_label("Or paste it")).to_have_value("Dear Ann")
+    page.get_by_label("Or paste it").fill(site.page("<p>Tea", "/tea") + "?api_key=hunter2-long")
+    choose(page, "more.txt", site.page("<p>Jam", "/jam"))
+    with page.context.expect_page() as opened:
+        press(page, "Dry run")
+    expect(opened.value.locator("h1")).to_have_text("Would add 2 of 2")
+    expect(opened.value.get_by_text("Close this tab, then press Import")).to_be_visible()
+    assert "hunter2" not in opened.value.content()
+    opened.value.close()
+    press(page, "Import")
+    expect(page.locator("h1")).to_have_text("Added 2 of 2")

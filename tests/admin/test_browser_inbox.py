@@ -6,7 +6,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browsing import PHONE, audit
+from tests.support.browsing import DESKTOP, PHONE, audit
 from tests.support.reading import changes_in, swaps
 
 pytestmark = pytest.mark.browser
@@ -126,10 +126,12 @@ def test_on_a_phone_watches_are_sorted_tagged_checked_and_deleted(page, site, cl
 
 
 @pytest.mark.parametrize("page", [{"java_script_enabled": False}], indirect=True)
-def test_without_scripts_enter_on_a_checkbox_sends_nothing(page, site, cli):
+def test_without_scripts_enter_on_a_checkbox_sends_nothing_and_an_unticked_row_is_spared(page, site, cli):
     cli("add", publish(site, "ferry", 1), "--id", "ferry")
+    cli("add", publish(site, "tram", 1), "--id", "tram", "--title", "Tram")
     page.goto(f"{page.base}/watches")
-    page.get_by_label("Tick all").check()
+    page.get_by_role("link", name="Tick all").click()
+    page.get_by_label("Tick Tram").uncheck()
     page.keyboard.press("Enter")
     page.get_by_role("button", name="Pause").click()
     expect(page.locator("#report")).to_have_text("Paused 1 watch.")
@@ -150,3 +152,55 @@ def test_back_returns_to_a_channels_refused_form(page, hook):
     audit(page, "channels")
     page.go_back()
     expect(page.locator("[name=name]")).to_have_value("team")
+
+
+def test_leaving_a_card_and_returning_keeps_the_view_the_card_and_the_focus(page, site, cli, tmp_path):
+    lines = [{"id": f"line-{n}", "url": publish(site, n, 1), "tags": ["news"]} for n in range(9)]
+    price = {"id": "tent", "title": "Tent", "module": {"value": {"selector": "#fare"}}, "tags": ["shop"]}
+    gone = {"url": f"{site.url}/timetables/winter-season/northern_islands/departures.html?day=monday"}
+    apply(cli, tmp_path, [*lines, gone, price | {"url": publish(site, "tent", "€100")}])
+    cli("check", status=1)
+    for name in range(9):
+        publish(site, name, 2)
+    cli("check", "--tag", "news")
+    publish(site, "tent", "€93")
+    cli("check", "tent")
+    page.set_viewport_size(DESKTOP)
+    page.reload()
+    expect(page.locator(".thread").nth(4)).to_be_in_viewport(ratio=0.5)
+    audit(page, "inbox-dense")
+    page.get_by_role("button", name="Hear less").click()
+    page.get_by_label("Smallest change").fill("5%")
+    audit(page, "thresholds")
+    page.keyboard.press("Enter")
+    expect(page.locator("#watch-tent")).to_be_focused()
+
+    page.goto(f"{page.base}/?tagged=news")
+    card, following = (page.locator(f"#{page.locator('.thread').nth(n).get_attribute('id')}") for n in (7, 8))
+    for way_out in (page.get_by_role("link", name="Cancel"), page.get_by_role("button", name="Save this rule")):
+        card.get_by_role("button", name="Not news").click()
+        way_out.click()
+        expect(card).to_be_focused()
+        expect(card).to_be_in_viewport()
+        expect(page.locator(".sift > [aria-current]")).to_contain_text("#news")
+    page.keyboard.type("jw")
+    page.wait_for_url("**/watches/*")
+    page.go_back()
+    expect(following).to_be_focused()
+    page.keyboard.press("k")
+    expect(card).to_be_focused()
+
+    page.goto(f"{page.base}/watches")
+    expect(page.get_by_text("The page has moved")).to_be_hidden()
+    audit(page, "list-trouble")
+    page.get_by_text("What to do").click()
+    expect(page.get_by_text("The page has moved")).to_be_visible()
+
+
+def test_the_settings_pages_share_their_edges(page):
+    edges = set()
+    for path in ("channels", "secrets", "transfer", "account"):
+        page.goto(f"{page.base}/{path}")
+        heading, card = (page.locator(each).first.bounding_box() for each in ("h1", "main .card"))
+        edges.add((heading["x"], card["x"], card["width"]))
+    assert len(edges) == 1

@@ -28,7 +28,7 @@ def test_an_export_is_imported_elsewhere_and_runs_once_its_secret_is_typed(page,
     page.get_by_role("button", name="Add secret").click()
     expect(page.get_by_role("button", name="Remove shop-key")).to_be_visible()
     audit(page, "secrets-missing")
-    page.get_by_label("api_key in the address").fill(KEY)
+    page.get_by_label("Value of “api_key” in the address").fill(KEY)
     page.keyboard.press("Enter")
     expect(page.get_by_role("status")).to_contain_text("1 watch resumed")
     page.locator("#unnamed").get_by_text("Replace the value").click()

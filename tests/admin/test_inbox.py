@@ -2,12 +2,13 @@
 
 import json
 from dataclasses import replace
-from urllib.parse import urlencode
+from urllib.parse import unquote, urlencode
 
 import pytest
 
 from feedscout.admin.pages.inbox import ENTRIES_OF_A_THREAD, THREADS_ON_A_PAGE
 from feedscout.errors import InputError
+from feedscout.model.news import News
 from feedscout.model.watch import WatchRef
 from feedscout.pipeline.ports import Key
 from feedscout.service import inbox
@@ -194,7 +195,8 @@ def test_what_needs_attention_comes_with_cause_and_advice(local, person):
     state = local.backend.store.state(WatchRef("default", "picked"))
     state.update(lambda old: replace(old, unsure_picks=("the price may be another",)))
     gone, locked, picked = person.open("/").texts("#attention li")
-    assert "HTTP 404 Not Found. The page has moved" in gone
+    assert "HTTP 404 Not Found. What to do The page has moved" in gone
+    assert "The page has moved" in person.open("/watches").texts(".trouble details:not([open])")[0]
     assert locked.endswith("it lacks the secret token. Enter it.")
     assert picked.endswith("Unsure The price may be another. Pick it again.")
     assert person.open("/watches?view=trouble").texts("tbody th > a:first-child") == ["Gone", "Locked", "Picked"]
@@ -252,3 +254,79 @@ def test_a_full_row_of_marks_fits_dynamodb_and_takes_no_more(local):
 @pytest.mark.parametrize("mark", ["ferry", "0123456789ab:-1", "0123456789ab:" + "9" * 50])
 def test_a_mark_that_no_page_gave_is_refused(person, mark):
     assert person.post("/read", read=mark).status == 422
+
+
+def test_feedback_marks_and_pausing_lead_back_to_the_view_the_page_and_the_card(local, person):
+    for name in ("bus", "car@ferry", "tram"):
+        fares(local, name, 1, 2, tags=["news"])
+    page = person.open(view := "/?tagged=news&after=2")
+
+    def lands(path, pairs, **fields):
+        return person.send("POST", path, urlencode([*pairs, *fields.items()]).encode()).headers["Location"]
+
+    proposal = person.open(f"/watches/car@ferry/rules/new?{urlencode(page.fields('[data-watch^=car] .teach'))}")
+    assert proposal.tree.css_first("form .button").attributes["href"] == f"{view}#watch-car%40ferry"
+    saved = lands("/watches/car@ferry/rules", proposal.fields("main form"))
+    assert saved == f"{view}&done=taught#watch-car%40ferry"
+    first, second, _ = (card.id for card in page.tree.css(".thread"))
+    assert unquote(lands("/read", page.fields(f"#{first} [data-mark]"))) == f"{view}#{second}"
+    paused = lands("/bulk", page.fields(f"#{first} [data-mark]")[:3], id="bus", action="paused", back="inbox")
+    assert paused.startswith(f"{view}&done=")
+
+
+def test_the_tags_in_sight_are_those_with_most_unread_and_then_with_most_watches(local, person):
+    local.save("few", tags=list("abcdef"))
+    for name in ("one", "two"):
+        local.save(name, tags=["shop"])
+    fares(local, "ferry", 1, 2, tags=["town"])
+    assert person.open("/").texts(".sift > [data-tag] bdi") == ["#a", "#b", "#c", "#shop", "#town"]
+
+
+@pytest.mark.parametrize(
+    ("title", "html", "repeats"),
+    [
+        ("Fare 1 → 2", "<p>Fare <del>1</del> <ins>2</ins></p>", True),
+        ("Added “& jam” after “Tea” (and 2 more changes)", "<p>Tea <ins>&amp; jam</ins></p>", True),
+        ("Ferry, Price: 1 → 2", "<p>Ferry <del>1</del> <ins>2</ins></p>", False),
+        ("Post 4", "<p>Post 4 is out</p>", False),
+        ("Added: Stop", "<p><ins>Stop</ins></p>" * 200, False),
+    ],
+    ids=["swap", "addition", "column's name", "item", "long"],
+)
+def test_a_title_is_left_out_only_if_a_short_diff_says_all_of_it(local, title, html, repeats):
+    news = News(title=title, link="https://example.org", published=local.backend.now(), html=html)
+    assert inbox.ShownEntry("id", news, None).title_repeats_body is repeats
+
+
+@pytest.mark.parametrize("module", ["auto", {"value": {"kind": "price"}}], ids=["auto", "value"])
+def test_a_price_is_given_a_threshold_that_the_feed_obeys(local, person, module):
+    def costs(price):
+        offer = {"@type": "Offer", "price": price, "priceCurrency": "EUR"}
+        data = json.dumps({"@context": "https://schema.org", "@type": "Product", "name": "Tent", "offers": offer})
+        local.site.page(f"<script type=application/ld+json>{data}</script><h1>Tent</h1><p>{price} EUR</p>")
+        local.fire()
+
+    local.save(module=module)
+    for price in (100, 99):
+        costs(price)
+    form = person.open(f"/watches/w/thresholds?{urlencode(person.open('/').fields('.teach'))}").fields("main form")
+    person.post("/watches/w/thresholds", form)
+    assert local.account().watch("w").module == module
+    refused = person.post("/watches/w/thresholds", form, min_change="a lot", below="500")
+    assert (refused.status, dict(refused.fields("main form"))["below"]) == (422, "500")
+    assert refused.texts("[role=alert]")[0].startswith("Smallest change: write an amount")
+    assert person.post("/watches/w/thresholds", form, min_change="5%").texts("h1") == ["Inbox"]
+    assert dict(person.open("/watches/w/thresholds").fields("main form"))["min_change"] == "5%"
+    for price in (98, 90):
+        costs(price)
+    assert person.open("/").texts(".thread h3") == ["Tent: 99 EUR → 90 EUR", "Tent: 100 EUR → 99 EUR"]
+    fares(local, "ferry", 1)
+    assert person.post("/watches/ferry/thresholds", below="5").status == 404
+
+
+def test_an_address_wraps_between_its_parts_and_stays_text(local, person):
+    local.save(title="<b> example.org/a_b?c=1.5&d")
+    link = person.open("/watches").tree.css_first("tbody th a")
+    assert [part.text() for part in link.iter(include_text=True) if part.text()] == [
+        *("<b> example", ".org/", "a_", "b", "?c=", "1.5", "&d")
+    ]

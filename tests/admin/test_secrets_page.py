@@ -22,7 +22,7 @@ def test_missing_secrets_are_named_by_watch_and_purpose_and_the_last_one_resumes
     local.save(path=f"/page?api_key=${{secret:{KEY}}}", title="Members' <news>", login=login, paused=True)
     page = person.open("/secrets")
     assert page.texts("#missing h3") == ["Members' <news>"] * 2
-    assert page.texts("#missing label") == ["password of the login", "api_key in the address"]
+    assert page.texts("#missing label") == ["Password of the login", "Value of “api_key” in the address"]
     assert "Still paused for want of another: 1 watch" in give(person, KEY, resume="yes").text
     for _ in range(2):  # a double click
         page = give(person, PASSWORD, resume="yes")
@@ -61,7 +61,7 @@ def test_a_value_that_was_typed_into_watches_is_replaced_in_all_of_them(local, s
     for name in "ab":
         local.save(name, f"/{name}?api_key=the-old-key")
     (name,) = local.account().secrets.users()
-    assert give(person, name).texts("#unnamed .about") == ["a, b api_key in the address"]
+    assert give(person, name).texts("#unnamed .about") == ["a, b Value of “api_key” in the address"]
     assert give(person, name).status == 200  # a double click
     local.fire("a", "b")
     assert site.paths == [f"/{name}?api_key={VALUE}" for name in "ab"]

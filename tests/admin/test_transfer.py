@@ -120,3 +120,15 @@ def test_a_long_report_puts_what_needs_reading_first_and_a_shared_note_once(loca
     assert (page.texts("#refused .name"), page.texts("#notes > .jobs .name")) == (["Clock"], ["Odd"])
     assert (page.text.count("max_tries was left out"), page.texts(".shared .count")) == (1, ["20 watches"])
     assert page.texts("#added .name") == [f"Shop {n}" for n in range(40)]
+
+
+def test_the_page_names_the_watches_whose_export_holds_a_secret(local):
+    person = Person(local)
+    local.save("page", "/page?api_key=hunter2-long", paused=True)
+    local.save("open", "/open.csv?api_key=hunter2-long", module="file", public_fields=["api_key"], paused=True)
+    assert "holds none" in person.open("/transfer").text
+    local.save("rates", "/rates.csv?api_key=hunter2-long", module="file", paused=True)
+    local.save("plan", "/plan.pdf", module={"file": {"parent": f"{A}?api_key=hunter2-long"}}, paused=True)
+    page = person.open("/transfer")
+    assert (page.texts("#shown-secrets a"), "holds none" in page.text) == (["plan", "rates"], False)
+    assert b"hunter2" not in page.body

@@ -5,6 +5,7 @@ from urllib.parse import urlencode
 import pytest
 
 from feedscout.admin.pages.watch_list import PAGE_SIZE
+from feedscout.admin.pages.widgets import Widget, split_tags
 from feedscout.model.watch import WatchRef
 from feedscout.pipeline.store import document_key
 from feedscout.service.account import FeedChoice
@@ -96,13 +97,13 @@ def test_watches_are_named_by_title_or_address_and_sorted_by_that(local, person,
     site.page("<p>Text")
     local.save("a")
     local.check_now("a")
-    local.save("b", url="https://www.example.org/caf%C3%A9/")
+    local.save(generated := "example-org-caf-0a1b2c3d", url="https://www.example.org/caf%C3%A9/")
     local.save("c", title="Éclairs")
     local.backend.table.put_all({document_key(WatchRef("default", "d")): {"title": "Invalid", "ulr": "x"}})
     local.settle(lambda: True)
     assert names(person, order="name") == ["Éclairs", "Harbour", "Invalid", "www.example.org/café"]
     assert person.open("/watches?order=name").texts(".orders [aria-current]") == ["Name"]
-    question = person.post("/bulk", id=["a", "b"], action="ask")
+    question = person.post("/bulk", id=["a", generated], action="ask")
     assert question.texts("main li bdi") == ["Harbour", "www.example.org/café"]
 
 
@@ -198,3 +199,30 @@ def test_a_mixed_feeds_address_is_replaced_after_asking_and_only_once(local, per
     new = address()
     again = person.post("/rotate", question.fields("main form"))
     assert old != new == address() == again.tree.css_first("#feed").attributes["value"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "tags"),
+    [
+        ("#a #b", ["a", "b"]),
+        ("shop #new arrivals, c#", ["shop", "new arrivals", "c#"]),
+        ("#2026 #2027", ["2026", "2027"]),
+        ("issue #12", ["issue #12"]),
+        ('"a #b" #c', ["a #b", "c"]),
+        ("#x #küche, bad #y", ["x", "Küche, Bad", "y"]),
+    ],
+)
+def test_a_further_hash_begins_another_tag(typed, tags):
+    assert split_tags(typed, ["Küche, Bad"]) == tags
+    assert split_tags(Widget("tags", "commas").text(tags)) == tags
+
+
+def test_a_row_that_is_unticked_after_ticking_all_is_left_alone(local, person):
+    save_many(local, PAGE_SIZE + 3)
+    for tick, number in (("page", PAGE_SIZE - 1), ("matches", PAGE_SIZE + 2)):
+        ticked = [pair for pair in person.open(f"/watches?tick={tick}").fields("#watches") if pair != ("id", "w0")]
+        assert report(person.post("/bulk", ticked, action="tagged", name=tick)) == [
+            f"Added #{tick} to {number} watches."
+        ]
+    person.post("/bulk", person.post("/bulk", ticked, action="ask").fields("main form"), action="deleted")
+    assert (local.account().ids(), local.show("w0")["tags"]) == (["w0"], [])

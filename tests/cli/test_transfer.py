@@ -197,3 +197,13 @@ def test_a_config_file_that_gives_no_channel_fails(cli, tmp_path):
     assert "No channel can be added. Nothing was saved." in cli("import", path, status=1)
     path.write_text("report:\n  telegram:\n    bot_token: hunter2\n")
     assert "no reporter under `report` that sends anything is enabled" in cli("import", path, status=2)
+
+
+def test_each_command_that_saves_or_exports_a_secret_in_a_files_address_warns(cli, site, tmp_path):
+    warning, url = "seems to hold a secret, and a file's", site.page("<p>Text", "/rates.csv?api_key=hunter2-long")
+    assert warning not in cli("add", url, "--id", "page") + cli("export")
+    assert f"feedscout: rates: its address {warning}" in cli("add", url, "--id", "rates", "--module", "file", status=1)
+    exported, _, said = cli("export").partition("feedscout: rates: ")
+    assert (warning in said, "hunter2" in said, warning in cli("export", "--format", "opml")) == (True, False, False)
+    (path := tmp_path / "watches.yaml").write_text(exported)
+    assert (cli("apply", path).count(warning), cli("import", path, "--user", "ann").count(warning)) == (1, 1)

@@ -67,7 +67,7 @@ def files_in_form(request: Request) -> list[ImportFile]:
 
 @routes.on("GET", "/api/export/watches.yaml", gives={_YAML: _TEXT})
 def export_watches(request: Request) -> Response:
-    """Give all watches as a YAML list that can be imported or applied. It names secrets, and holds none."""
+    """Give all watches as a YAML list that can be imported or applied. A file watch's address is given as written."""
     return _download(export_yaml(request.member.account), _YAML, "watches.yaml")
 
 

@@ -10,6 +10,7 @@ from feedscout.cli.arguments import DEFAULT_HOST
 from feedscout.cli.checking import showing_checks
 from feedscout.cli.printing import report_checks, say
 from feedscout.cli.showing import about_rendering
+from feedscout.cli.transfer import warn_of_shown_secrets
 from feedscout.cli.watch_flags import watch_document, with_environment
 from feedscout.errors import InputError
 from feedscout.feeds.formats import web_page_of
@@ -31,6 +32,7 @@ def add(platform: Platform, arguments: Namespace) -> int:
     watch = parse_trusted(account, watch_document(arguments))
     account.add(watch)
     say(f"Saved {watch.id}: {watch.shown_url} ({', '.join(watch.triggers)})")
+    warn_of_shown_secrets([watch])
     if not watch.timetable.next_after(datetime.now(UTC)):
         say("These triggers will never fire again, so only `feedscout check` checks this watch.")
     with showing_checks(platform):
@@ -64,6 +66,7 @@ def _print_addresses(account: Account, watch_id: str) -> None:
 def pin(platform: Platform, arguments: Namespace) -> int:
     account = Account(platform, arguments.owner)
     pin_as_operator(account, arguments.id, arguments.url)
+    warn_of_shown_secrets([account.watch(arguments.id)])
     with showing_checks(platform):
         results = account.check([arguments.id])
     if failure := failed_pin(account, arguments.id):

@@ -13,7 +13,7 @@ from feedscout.cli.printing import can_ask, is_agreed, progress, read_secret, sa
 from feedscout.cli.rules import rule
 from feedscout.cli.selection import some_of, tag_named
 from feedscout.cli.showing import show
-from feedscout.cli.transfer import export, import_file, read_watches
+from feedscout.cli.transfer import export, import_file, read_watches, warn_of_shown_secrets
 from feedscout.errors import InputError
 from feedscout.model.credentials import checked_secret_name
 from feedscout.service.account import Account, FeedChoice
@@ -41,6 +41,7 @@ def apply(account: Account, arguments: Namespace) -> int:
         for written in stored[watch.id].rules if watch.id in stored else ():
             if written not in watch.rules:
                 say(f"  - removed a rule that the list lacks: {json.dumps(written, ensure_ascii=False)}")
+    warn_of_shown_secrets(watches)
     totals = ", ".join(f"{number} {outcome}" for outcome, number in sorted(Counter(outcomes.values()).items()))
     say(f"{totals}. `feedscout list --feeds` gives the feed addresses.")
     return 0

@@ -2,18 +2,19 @@
 
 import sys
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from feedscout.cli.printing import progress, say
+from feedscout.cli.printing import progress, say, warn
 from feedscout.errors import InputError
 from feedscout.importing.changedetection_backup import MAX_ARCHIVE_BYTES
+from feedscout.importing.export import shows_a_secret
 from feedscout.importing.native import documents_in, name_in
 from feedscout.importing.syntax import MAX_LIST_BYTES
 from feedscout.model.watch import UserURL
 from feedscout.service.account import Account, Progress
 from feedscout.service.import_reports import ImportReport, Outcome
-from feedscout.service.transfer import ImportFile, ImportPlan, export_opml, export_yaml
+from feedscout.service.transfer import SHOWN_SECRET, ImportFile, ImportPlan, export_opml, export_yaml
 from feedscout.text.strings import counted
 
 _MAX_ERRORS = 10
@@ -64,7 +65,14 @@ def _print_report(report: ImportReport) -> None:
 
 def export(account: Account, arguments: Namespace) -> int:
     sys.stdout.buffer.write(export_opml(account) if arguments.format == "opml" else export_yaml(account))
+    if arguments.format != "opml":
+        warn_of_shown_secrets(account.watches())
     return 0
+
+
+def warn_of_shown_secrets(watches: Iterable[UserURL]) -> None:
+    for watch in filter(shows_a_secret, watches):
+        warn(f"feedscout: {watch.id}: {SHOWN_SECRET}")
 
 
 def _read_import_file(path: Path) -> bytes:

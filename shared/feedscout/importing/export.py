@@ -12,7 +12,7 @@ from feedscout.importing.native import VARIABLE, may_hold_variables
 from feedscout.importing.syntax import TAG
 from feedscout.model.credentials import MASK
 from feedscout.model.inline_secrets import replaced, slots_in_address
-from feedscout.model.watch import WATCH_KEYS, UserURL
+from feedscout.model.watch import WATCH_KEYS, UserURL, name_of
 from feedscout.text.strings import one_line
 
 
@@ -43,13 +43,22 @@ _Dumper.add_representer(_Option, _Dumper.option)
 def yaml_of(watches: Sequence[UserURL], invalid: Sequence[str] = ()) -> bytes:
     """The YAML list of watches as they are stored, with a reference in the place of each secret."""
     comments = "".join(f"# {one_line(watch_id, 64)} is invalid, and was left out.\n" for watch_id in invalid)
-    files = (watch.id for watch in watches if watch.source.is_file and slots_in_address(watch.url, with_written=True))
+    files = (watch.id for watch in watches if shows_a_secret(watch))
     comments += "".join(
         f"# The address of {each} seems to hold a secret. A file's is kept as it is.\n" for each in files
     )
     documents = [_document(watch) for watch in watches]
     listed = yaml.dump(documents, None, _Dumper, allow_unicode=True, sort_keys=False, width=sys.maxsize)
     return (comments + listed).encode()
+
+
+def shows_a_secret(watch: UserURL) -> bool:
+    """Whether it is a file watch, whose addresses are kept as written, and one of them seems to hold a secret."""
+    if name_of(watch.module) != "file":
+        return False
+    options = watch.module["file"] if isinstance(watch.module, dict) else {}
+    addresses = (watch.url, *(options.get(key) or "" for key in ("start", "parent", "pin")))
+    return any(slots_in_address(each, with_written=True, public=watch.public_fields) for each in addresses)
 
 
 def _document(watch: UserURL) -> dict[str, Any]:
@@ -78,13 +87,14 @@ def opml_of(feeds: Sequence[tuple[UserURL, str]]) -> bytes:
     folders = {key: _outline(body, names[key]) for key in sorted(names)}
     for watch, feed_url in feeds:
         for parent in [folders[tag.casefold()] for tag in watch.tags] or [body]:
-            _outline(parent, watch.title or watch.id, type="rss", xmlUrl=feed_url, htmlUrl=_without_secrets(watch.url))
+            _outline(parent, watch.title or watch.id, type="rss", xmlUrl=feed_url, htmlUrl=_without_secrets(watch))
     return etree.tostring(root, encoding="UTF-8", xml_declaration=True, pretty_print=True)
 
 
-def _without_secrets(url: str) -> str:
+def _without_secrets(watch: UserURL) -> str:
     """A file watch's too, since a reader does not need the address to work."""
-    return replaced(url, slots_in_address(url, with_written=True), lambda _: MASK)
+    slots = slots_in_address(watch.url, with_written=True, public=watch.public_fields)
+    return replaced(watch.url, slots, lambda _: MASK)
 
 
 def _outline(parent: Any, title: str, **attributes: str) -> Any:

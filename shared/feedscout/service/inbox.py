@@ -4,10 +4,12 @@ Each watch is one thread, so a busy one takes no more room than a quiet one. Cou
 watches' states, and only the entries that are shown are read.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from heapq import nlargest
+from html import unescape
 from itertools import chain, islice, takewhile
 from typing import Literal
 
@@ -22,12 +24,16 @@ from feedscout.service.feedback import teaching
 from feedscout.service.history import WatchHistory
 from feedscout.service.read_marks import Marks, ReadMarks, mark_name
 from feedscout.service.summaries import WatchSummary, summaries_of
+from feedscout.service.thresholds import follows_a_value
 
 RECENT = timedelta(days=7)
 """What noise is counted over, and how old a change may be to be unread at the first visit."""
 FIRST_UNREAD = 200
 NOISY_FROM = 8
 """Changes in `RECENT`: more than one a day."""
+_SHORT_BODY = 500
+"""Characters. A longer body needs its title as a summary."""
+_TITLE_WORDING = re.compile(r"^(?:Added|Removed|Changed|Now)\b|” (?:after|before) “| \(and [\d,]+ more changes?\)$")
 _URGENCY = ("broken", "invalid", "paused", "ok", "new", "failing")
 
 
@@ -44,6 +50,10 @@ class Thread:
     @property
     def name(self) -> str:
         return mark_name(self.state)
+
+    @property
+    def takes_thresholds(self) -> bool:
+        return follows_a_value(self.state)
 
     @property
     def read_mark(self) -> int:
@@ -69,6 +79,14 @@ class ShownEntry:
     news: News
     teaching: Literal["offered", "done"] | None
     """Whether a rule can be made from it."""
+
+    @property
+    def title_repeats_body(self) -> bool:
+        """Whether the body is a short diff that has every word of the title."""
+        html = self.news.html
+        text = unescape(re.sub(r"<[^>]*>", "", html))
+        words = re.findall(r"\w+", _TITLE_WORDING.sub(" ", self.news.title))
+        return bool(re.search("<(?:ins|del)[ >]", html)) and len(text) <= _SHORT_BODY and all(w in text for w in words)
 
 
 class Inbox:

@@ -8,10 +8,11 @@ from http import HTTPStatus
 from werkzeug import Response
 
 from feedscout.admin.pages.explanations import cause_and_advice
+from feedscout.admin.pages.inbox_place import to_inbox, view_in
 from feedscout.admin.pages.outcomes import take_report
 from feedscout.admin.pages.rendering import page
 from feedscout.admin.pages.watch_list import LIST_QUERY
-from feedscout.admin.routing import Fields, Request, Routes
+from feedscout.admin.routing import Request, Routes
 from feedscout.errors import InputError
 from feedscout.model.records import fingerprint
 from feedscout.model.state import KEPT_ENTRIES
@@ -22,7 +23,6 @@ from feedscout.service.summaries import known_tag, tag_counts
 THREADS_ON_A_PAGE = 20
 ENTRIES_OF_A_THREAD = 3
 _NOISIEST = 5
-_INBOX_QUERY = ("tagged", "watch", "show", "after")
 _MARK = re.compile(r"([0-9a-f]{12}):([0-9]{1,9})")
 
 _NOTICES = {
@@ -42,7 +42,7 @@ def show_inbox(request: Request) -> Response:
     if not inbox.watches:
         return page(request, "welcome.html", report=take_report(request), failing_channels=channels.failing())
     tags, changed = tag_counts(inbox.watches), inbox.threads()
-    place = _place(query) | {"tagged": known_tag(query["tagged"], tags)}
+    place = view_in(query) | {"tagged": known_tag(query["tagged"], tags)}
     watches = [each for each in inbox.watches if each.matches("", place["tagged"], ())]
     watches = [each for each in watches if place["watch"] in ("", each.id)]
     ids = {each.id for each in watches}
@@ -61,6 +61,7 @@ def show_inbox(request: Request) -> Response:
         all_marks=" ".join(f"{each.name}:{each.read_mark}" for each in unread),
         watches=watches,
         tags=_unread_by_tag(tags, changed),
+        tag_sizes=tags,
         attention=needing_attention(watches),
         failing_channels=list(map(channels.show, channels.failing())),
         noisiest=noisiest(watches, member.backend.now(), _NOISIEST),
@@ -78,7 +79,7 @@ def show_inbox(request: Request) -> Response:
 def mark_read(request: Request) -> Response:
     """Each button says what is to be, not "toggle", so that sending it twice does no harm."""
     form, stored = request.fields, ReadMarks(request.member.backend, request.member.user.name)
-    place = _place(form)
+    place = view_in(form)
     if form["undo"]:
         return request.redirect(**place, done="unread-again" if stored.undo(form["undo"]) else "too-late-to-undo")
     if form["all"]:
@@ -86,11 +87,7 @@ def mark_read(request: Request) -> Response:
         return request.redirect(**place | {"after": None}, done="all-read", undo=undo_name)
     stored.advance(_marks_in(form["read"]))
     stored.take_back(_marks_in(form["unread"]))
-    return Response(status=HTTPStatus.NO_CONTENT) if form["in_place"] else request.redirect(**place)
-
-
-def _place(fields: Fields) -> dict[str, str]:
-    return {name: fields[name] for name in _INBOX_QUERY}
+    return Response(status=HTTPStatus.NO_CONTENT) if form["in_place"] else to_inbox(request)
 
 
 def _marks_in(text: str) -> Marks:

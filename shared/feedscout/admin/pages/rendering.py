@@ -4,6 +4,7 @@ Everything that a template is given is escaped, unless a filter here has cleaned
 """
 
 import hashlib
+import re
 from datetime import datetime
 from functools import cache, partial
 from http import HTTPStatus
@@ -24,6 +25,7 @@ from feedscout.text.strings import byte_size, counted, one_line, printable
 
 _UNITS = ((86400, "day"), (3600, "hour"), (60, "minute"))
 _ASSET_TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
+_ADDRESS_PARTS = re.compile(r"(?<=[/=_])(?!/)|(?=[?&]|\.\D)")
 _ASSETS = files("feedscout.admin") / "static"
 
 routes = Routes("anyone")
@@ -49,6 +51,13 @@ def _sentence(context: Context, text: str) -> str:
     return text if first == "feedscout" or "." in first else text[:1].upper() + text[1:]
 
 
+def _breakable(text: str) -> Markup:
+    """Lets each address in plain text wrap between its parts, and so not within a word."""
+    return Markup(" ").join(
+        Markup("<wbr>").join(_ADDRESS_PARTS.split(word)) if "/" in word else word for word in str(text).split(" ")
+    )
+
+
 _TEMPLATES = Environment(
     loader=PackageLoader("feedscout.admin"),
     autoescape=True,
@@ -58,7 +67,13 @@ _TEMPLATES = Environment(
     auto_reload=False,
 )
 _TEMPLATES.filters.update(
-    moment=_moment, zoned=_zoned, sentence=_sentence, bytes=byte_size, counted=counted, line=one_line
+    moment=_moment,
+    zoned=_zoned,
+    sentence=_sentence,
+    bytes=byte_size,
+    counted=counted,
+    line=one_line,
+    breakable=_breakable,
 )
 
 

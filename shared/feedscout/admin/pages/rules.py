@@ -1,17 +1,26 @@
-"""The page that proposes a rule from a change, and the forms that save and remove a watch's rules."""
+"""The page that proposes a rule from a change, the forms that save and remove rules, and a value's thresholds."""
 
+import re
+from collections.abc import Mapping
 from contextlib import suppress
+from http import HTTPStatus
+from typing import Any
 
 from werkzeug import Response
 
+from feedscout.admin.pages.inbox_place import inbox_url, to_inbox, view_in
 from feedscout.admin.pages.rendering import page
-from feedscout.admin.routing import Request, Routes
-from feedscout.errors import MissingError
+from feedscout.admin.pages.widgets import options_of
+from feedscout.admin.routing import Fields, Request, Routes
+from feedscout.errors import InputError, MissingError
+from feedscout.modules.value import Value
 from feedscout.service.feedback import checked_action
+from feedscout.service.thresholds import THRESHOLDS, set_thresholds, thresholds_of
 
 _NOTICES = {
     "taught": "The rule is saved, and applies from the next check.",
     "rule-removed": "The rule is removed.",
+    "thresholds-saved": "That is saved, and applies from the next check.",
 }
 _INBOX = "inbox"
 
@@ -22,17 +31,56 @@ routes = Routes("session", _NOTICES)
 def show_proposals(request: Request) -> Response:
     feedback, action = request.feedback(), checked_action(request.query["action"])
     proposals = feedback.propose(action, request.query["change"])
-    back = _INBOX if request.query["back"] == _INBOX else ""
-    return page(request, "rule.html", state=request.history().state, action=action, proposals=proposals, back=back)
+    return page(request, "rule.html", action=action, proposals=proposals, **_origin(request, request.query))
 
 
 @routes.on("POST", "/watches/<id>/rules")
 def change_rules(request: Request) -> Response:
     feedback, form = request.feedback(), request.fields
-    path = () if form["back"] == _INBOX else ("watches", request.watch.id)
     if form["action"] == "remove":
         with suppress(MissingError):  # a first click, or another tab, has removed it
             feedback.remove(form["rule"])
-        return request.redirect(*path, done="rule-removed")
+        return _back(request, "rule-removed")
     feedback.add(checked_action(form["action"]), form["change"])
-    return request.redirect(*path, done="taught")
+    return _back(request, "taught")
+
+
+@routes.on("GET", "/watches/<id>/thresholds")
+def show_thresholds(request: Request) -> Response:
+    return _thresholds_page(request, request.query, thresholds_of(request.history().state))
+
+
+@routes.on("POST", "/watches/<id>/thresholds")
+def save_thresholds(request: Request) -> Response:
+    typed, state = {key: request.fields[key].strip() for key in THRESHOLDS}, request.history().state
+    thresholds_of(state)  # refuses a watch that no longer follows a value
+    try:
+        set_thresholds(request.member, state.watch.id, typed)
+    except InputError as error:
+        return _thresholds_page(request, request.fields, typed, str(error))
+    return _back(request, "thresholds-saved")
+
+
+def _thresholds_page(request: Request, fields: Fields, values: Mapping[str, object], error: str = "") -> Response:
+    widgets = {each.key: each for each in options_of(Value)}
+    for key in THRESHOLDS:
+        error = re.sub(rf"^.*\b{key}: ", f"{widgets[key].label}: ", error, flags=re.M)
+    status = HTTPStatus.UNPROCESSABLE_ENTITY if error else HTTPStatus.OK
+    controls = [(widgets[key], widgets[key].text(values[key])) for key in THRESHOLDS]
+    return page(request, "thresholds.html", status, settings=controls, error=error, **_origin(request, fields))
+
+
+def _origin(request: Request, fields: Fields) -> dict[str, Any]:
+    """The watch, the address that the user came from, and the fields that lead back there."""
+    is_inbox = fields["back"] == _INBOX
+    return {
+        "state": request.history().state,
+        "origin": inbox_url(request, fields) if is_inbox else request.url_for("watches", request.watch.id),
+        "back": view_in(fields) | {"back": _INBOX, "at": fields["at"]} if is_inbox else {},
+    }
+
+
+def _back(request: Request, done: str) -> Response:
+    if request.fields["back"] == _INBOX:
+        return to_inbox(request, done=done)
+    return request.redirect("watches", request.watch.id, done=done)

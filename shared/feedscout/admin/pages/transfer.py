@@ -13,7 +13,9 @@ from feedscout.admin.api_transfer import export_feeds, export_watches, files_in_
 from feedscout.admin.pages.rendering import page
 from feedscout.admin.routing import MAX_BODY_BYTES, Request, Routes
 from feedscout.errors import InputError
+from feedscout.importing.export import shows_a_secret
 from feedscout.service.import_reports import ImportedJob, ImportReport, ImportReports
+from feedscout.service.summaries import summaries_of
 from feedscout.service.transfer import ImportFile
 from feedscout.service.user_imports import UserImports
 
@@ -52,10 +54,14 @@ def _sections(report: ImportReport) -> _Sections:
 
 @routes.on("GET", "/transfer")
 def show_transfer(request: Request) -> Response:
-    return _form(request)
+    response = _form(request)
+    response.headers["Cache-Control"] = "private, no-cache"  # with no-store, Back may come to an emptied form
+    return response
 
 
 def _form(request: Request, report: ImportReport | None = None, error: str | None = None) -> Response:
+    """It never holds the pasted text, which may have secrets. Without scripts, a dry run opens in a new tab instead."""
+    summaries = summaries_of(request.member.backend, request.member.user.name)
     return page(
         request,
         "transfer.html",
@@ -63,6 +69,8 @@ def _form(request: Request, report: ImportReport | None = None, error: str | Non
         attempt=secrets.token_hex(8),
         largest=MAX_BODY_BYTES,
         last_report=UserImports(request.member).reports.latest(),
+        showing_secrets=[each.state.watch for each in summaries if each.state and shows_a_secret(each.state.watch)],
+        is_dry_run=request.method == "POST" and request.fields["action"] != "import",
         error=error,
         report=report,
         sections=report and _sections(report),

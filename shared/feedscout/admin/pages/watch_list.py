@@ -8,6 +8,7 @@ from typing import Any
 from werkzeug import Response
 
 from feedscout.admin.pages.explanations import cause_and_advice
+from feedscout.admin.pages.inbox_place import to_inbox
 from feedscout.admin.pages.outcomes import REPORTED, keep, take_report
 from feedscout.admin.pages.rendering import page
 from feedscout.admin.pages.widgets import split_tags
@@ -66,6 +67,7 @@ def show_list(request: Request) -> Response:
         "list.html",
         watches=found[(number - 1) * PAGE_SIZE : number * PAGE_SIZE],
         found=len(found),
+        tick=request.query["tick"] if request.query["tick"] in ("page", "matches") else "",
         selectable=[each.id for each in found[:MAX_SELECTED]],
         counts={view: sum(map(is_in_view, everything)) for view, is_in_view in _VIEWS.items()},
         tags=tags,
@@ -89,7 +91,8 @@ def bulk_action(request: Request) -> Response:
     if not ids:
         return request.redirect("watches", **place, done="nothing")
     if form["action"] == "ask":  # only "all matches" ticks more than a page, and those would not fit in an address
-        chosen = {"id": " ".join(ids)} if len(ids) <= PAGE_SIZE else {"all": "matches"}
+        unticked = " ".join(each for each in form["shown"].split()[:PAGE_SIZE] if each not in ids)
+        chosen = {"id": " ".join(ids)} if len(ids) <= PAGE_SIZE else {"all": "matches", "but": unticked}
         return request.redirect("delete", **place, **chosen)
     try:
         report = _act(Selection(request.member, ids), form)
@@ -97,7 +100,7 @@ def bulk_action(request: Request) -> Response:
         report = BulkReport((f"Nothing was changed: {error}.",), is_complete=False)
     keep(request, report)
     if form["back"] == "inbox":
-        return request.redirect(tagged=form["tagged"], done=REPORTED)
+        return to_inbox(request, done=REPORTED)
     return request.redirect("watches", **place, done=REPORTED)
 
 
@@ -121,7 +124,8 @@ def ask_to_delete(request: Request) -> Response:
     query, place = request.query, _place(request.query)
     selection = Selection(request.member, " ".join(query.getlist("id")).split())
     watches = _found(selection.everything, place)[:MAX_SELECTED] if query["all"] else selection.watches
-    return page(request, "delete.html", watches=watches, place=place)
+    unticked = set(query["but"].split())
+    return page(request, "delete.html", watches=[each for each in watches if each.id not in unticked], place=place)
 
 
 @routes.on("GET", "/rotate")

@@ -8,7 +8,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields
-from functools import cache
+from functools import cache, partial
 from typing import Any, Literal
 
 from feedscout.errors import DocumentError
@@ -164,17 +164,29 @@ class Widget:
 
 
 def split_tags(text: str, known: Iterable[str] = ()) -> list[str]:
-    """Reads typed tags. Commas part them, except in quotes or a `known` tag, and the # that pages show is left out."""
+    """Reads typed tags. A comma or a further # parts them, except in quotes or a `known` tag.
+
+    The # that pages show is left out. Before a number, as in `issue #12`, it parts only a text that begins with one.
+    """
     spellings, text = {tag.casefold(): tag for tag in known}, " ".join(printable(text).split())
     if whole := spellings.get(text.casefold()) or spellings.get(text.removeprefix("#").casefold()):
         return [whole]
-    typed = (tag.strip() for row in csv.reader([text[:_LONGEST_TAGS]], skipinitialspace=True) for tag in row)
+    text = text[:_LONGEST_TAGS]
+    for tag in sorted((tag for tag in spellings.values() if _quoted(tag) != tag), key=len, reverse=True):
+        text = re.sub(rf'("[^"]*")|(?<![^ ,])#{re.escape(tag)}(?=$|,| #)', partial(_or_quoted, tag), text, flags=re.I)
+    gap = r" (?=#\S)" if text.startswith(("#", ",")) else r" (?=#[^\s\d])"
+    text = re.sub(rf'("[^"]*")|{gap}', lambda found: found[1] or ",", text)
+    typed = (tag.strip() for row in csv.reader([text], skipinitialspace=True) for tag in row)
     plain = (tag if tag.casefold() in spellings else tag.removeprefix("#").strip() for tag in typed)
     return [spellings.get(tag.casefold(), tag) for tag in plain if tag]
 
 
+def _or_quoted(tag: str, found: re.Match[str]) -> str:
+    return found[1] or f",{_quoted(tag)}"
+
+
 def _quoted(tag: str) -> str:
-    return '"' + tag.replace('"', '""') + '"' if "," in tag or tag.startswith('"') else tag
+    return '"' + tag.replace('"', '""') + '"' if "," in tag or " #" in tag or tag.startswith('"') else tag
 
 
 def unix_lines(text: str) -> str:

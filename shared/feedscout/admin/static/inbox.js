@@ -1,4 +1,4 @@
-// The inbox: marks that are saved without leaving the page, long entries folded, and the keys.
+// The inbox: marks that are saved without leaving the page, long entries folded, the keys, and the way back to a card.
 
 const threads = [...document.querySelectorAll(".thread")];
 const [tally, help, useKeys] = ["tally", "keys", "use-keys"].map((id) => document.getElementById(id));
@@ -80,8 +80,25 @@ function move(step) {
   next.scrollIntoView({ block: next.offsetHeight < innerHeight ? "nearest" : "start" });
 }
 
+// A card that was marked read may be on another page by the time one returns. The next that is here takes its place.
+const query = new URLSearchParams(location.search);
+const placeKey = `inbox-place ${["tagged", "watch", "show", "after"].map((name) => query.get(name))}`;
+addEventListener("pagehide", () => {
+  const onward = current() ? threads.slice(threads.indexOf(current())) : [];
+  sessionStorage.setItem(placeKey, JSON.stringify(onward.map((thread) => thread.id)));
+});
+addEventListener("pageshow", ({ persisted }) => {
+  const isReturn = persisted || performance.getEntriesByType("navigation")[0]?.type !== "navigate";
+  const named = decodeURIComponent(location.hash.slice(1));
+  const onward = JSON.parse(sessionStorage.getItem(placeKey)) ?? [];
+  const ids = isReturn || onward[0] === named ? onward : [named];
+  const card = ids.map((id) => threads.find((thread) => thread.id === id)).find(Boolean);
+  card?.focus({ preventScroll: true });
+  card?.scrollIntoView({ block: "nearest" });
+});
+
 function openPage() {
-  const link = current()?.querySelector(".entry h3 a");
+  const link = current()?.querySelector("[data-page]");
   if (!link) return;
   mark(current(), false);
   open(link.href, "_blank", "noreferrer");

@@ -4,6 +4,10 @@ const form = document.getElementById("watches");
 if (form) {
   const rows = [...form.querySelectorAll("[name=id]")];
   const [page, matches] = ["page", "matches"].map((name) => form.querySelector(`[data-all=${name}]`));
+  const links = document.getElementById("tick-links");
+  if (links.querySelector(":checked")) matches.checked = true;
+  links.remove();
+  document.getElementById("tick-boxes").hidden = false;
 
   const count = () => {
     const ticked = rows.filter((box) => box.checked).length;

@@ -4,6 +4,8 @@ const form = document.getElementById("import");
 const report = document.getElementById("report");
 const drop = form.querySelector(".drop");
 
+document.getElementById("new-tab").remove();
+
 form.addEventListener("swapped", () => {
   report.querySelector("[form=import]")?.removeAttribute("hidden"); // only now does the form still hold the files
   report.firstElementChild?.scrollIntoView({ block: "start" });
