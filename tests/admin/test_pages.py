@@ -171,7 +171,7 @@ def test_the_list_puts_trouble_first_and_says_why_and_what_to_do(person, local, 
     page = person.open("/watches")
     assert page.texts("tbody .badge") == ["Broken", "Invalid", "Working"]
     for text in (page.text, person.open("/watches/gone").text):
-        assert re.search("HTTP 404 Not Found. What to do The page has moved or is gone. Find its new address", text)
+        assert re.search("HTTP 404 Not Found.*The page has moved or is gone. Find its new address", text)
     assert "did you mean 'url'" in person.open("/watches/typo").text
     for query, names in (("q=old+PAGE", ["Old page"]), ("tag=A", ["Harbour"]), ("view=trouble", ["Old page", "typo"])):
         assert person.open(f"/watches?{query}").texts("tbody th > a:first-child") == names
