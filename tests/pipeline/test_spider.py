@@ -263,7 +263,8 @@ def test_removing_a_file_watch_leaves_nothing(world, shop):
         shop.offer(f"rates-{number}.pdf")
         follow(world, "rates-1.pdf")
     world.account().remove(["w"])
-    assert (world.rows(), len(world.objects())) == ([("user#default", "feed#all")], 4)
+    assert world.rows() == [("user#default", "feed#all")]
+    assert len(world.objects()) == (3 if world.backend.is_local else 4)  # only AWS stores the feed's page
 
 
 def test_a_worker_may_die_at_any_call_while_it_scouts(local, shop):

@@ -39,8 +39,6 @@ from feedscout.model.urldata import URLData
 from feedscout.text.address import is_same_origin, resolve, without_fragment
 
 log = logging.getLogger(__name__)
-for _name in ("urllib3.connection", "urllib3.connectionpool"):  # they quote the address as it is sent
-    logging.getLogger(_name).addFilter(lambda _: False)
 
 T = TypeVar("T")
 HttpSession = LoginSession[HttpAuth]

@@ -1,11 +1,13 @@
 """Sends single HTTP requests over kept-alive connections, which pass the address guard and are cut at a deadline."""
 
 import http.client
+import logging
 import socket
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import cached_property
 from http import HTTPStatus
 
@@ -16,6 +18,11 @@ from urllib3.connectionpool import HTTPConnectionPool, HTTPSConnectionPool
 from urllib3.exceptions import ProtocolError
 
 from feedscout.fetch.guard import Guard
+
+_is_sending = ContextVar("is_sending", default=False)
+# urllib3 logs a request's address, even in a warning, and that of a channel or a watch may hold a secret.
+for _name in ("connection", "connectionpool", "response", "util.retry"):
+    logging.getLogger(f"urllib3.{_name}").addFilter(lambda _: not _is_sending.get())
 
 
 class Watchdog:
@@ -109,9 +116,12 @@ class Transport:
         """Cuts the connections when time is up. A read timeout would not do: every trickled byte resets it."""
         self.seconds, self._deadline = seconds, time.monotonic() + seconds
         self._watchdog.set(self._deadline)
+        was_sending = _is_sending.get()
+        _is_sending.set(True)
         try:
             yield
         finally:
+            _is_sending.set(was_sending)
             self._watchdog.set(None)
             for connection in [connection for connection in self._duplicates if connection.is_closed]:
                 self._duplicates.pop(connection).close()

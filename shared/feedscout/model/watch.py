@@ -272,5 +272,5 @@ def checked_name(name: str) -> str:
     """Validates a watch's id or a user's name. Both stand in table keys and on command lines."""
     name = composed(name)
     if not re.fullmatch(r"\w[\w.@-]{0,63}", name.strip()):
-        raise InputError(f"{name[:70]!r} must be 1 to 64 letters, digits, or . _ @ - after the first")
+        raise InputError(f"{name[:70]!r} must be 1 to 64 letters, digits or . _ @ -, and begin with a letter or digit")
     return name.strip()

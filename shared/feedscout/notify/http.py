@@ -1,10 +1,8 @@
 """Makes the HTTP requests of one delivery, through the address guard, and words what came of them."""
 
 import json
-import logging
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
-from contextvars import ContextVar
 from datetime import datetime, timedelta
 from http import HTTPStatus
 from typing import Any
@@ -29,11 +27,6 @@ SEND_SECONDS = 15
 USER_AGENT = f"feedscout/{VERSION}"
 _REASON_KEYS = ("errorDescription", "description", "error", "message", "errors", "detail", "msg")
 
-_is_sending = ContextVar("is_sending", default=False)
-# urllib3 logs a request's path, even in a warning, and a channel's path is its secret.
-for _name in ("connection", "connectionpool", "response", "util.retry"):
-    logging.getLogger(f"urllib3.{_name}").addFilter(lambda _: not _is_sending.get())
-
 
 class HttpClient:
     def __init__(self, transport: Transport, now: Callable[[], datetime]) -> None:
@@ -52,13 +45,6 @@ class HttpClient:
 
         Raises SendError if there is none.
         """
-        token = _is_sending.set(True)
-        try:
-            return self._send(request)
-        finally:
-            _is_sending.reset(token)
-
-    def _send(self, request: requests.PreparedRequest) -> requests.Response:
         host = host_of(request.url or "").rpartition("@")[2]
         try:
             response = self._transport.send(request)
