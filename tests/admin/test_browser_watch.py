@@ -28,13 +28,14 @@ def test_a_price_behind_a_condition_is_checked_plotted_and_compared(page, site, 
     cli("apply", tmp_path / "w.yaml")
     page.goto(f"{page.base}/watches/w")
     for price, said in (("59.90", "first check worked"), ("49.90", "not met"), ("39.90", "something new")):
-        site.page(f"{product(price)}<p>€{price}")
+        site.page(f"{product(price)}<p>Holds 2 litres")
         press(page, "Check now")
         expect(page.get_by_role("status")).to_contain_text(said)
         expect(page.locator(".figure")).to_contain_text(price)
     assert ["39.90" in title for title in titles(page)] == [True]
     audit(page, "watch-value")
     page.set_viewport_size(PHONE)
+    assert page.locator("#value").bounding_box()["y"] < page.locator("#feed").bounding_box()["y"]
     card, labels = (
         page.locator("#value").bounding_box(),
         [each.bounding_box() for each in page.locator(".plot text").all()],
@@ -48,6 +49,7 @@ def test_a_price_behind_a_condition_is_checked_plotted_and_compared(page, site, 
         expect(page.locator(".outcome")).to_have_count(0)
     page.goto(page.get_by_role("link", name="Open as a page").get_attribute("href"))
     expect(page.get_by_text("39.90").first).to_be_visible()
+    expect(page.locator("ins").first).to_have_css("text-decoration-line", "none")
 
 
 def test_a_file_is_checked_pinned_again_and_given_a_new_address(page, site, cli):

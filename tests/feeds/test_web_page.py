@@ -51,3 +51,13 @@ def test_a_feed_of_an_earlier_release_gets_its_page_at_the_next_check(aws):
     assert examine(aws.backend) == []
     aws.fire()
     assert (b"Now watching" in aws.download(page), aws.feed()) == (True, before)
+
+
+def test_a_pictures_heading_is_not_repeated_and_addresses_break_at_slashes():
+    address = "https://a.example/maps/plan.png"
+    html = f'<p><strong>Picture changed: Plan</strong><br><a href="{address}" title="a>{address}">{address}</a></p>'
+    told = replace(entry("a"), news=replace(entry("a").news, title="Picture changed: Plan", html=html))
+    article = LexborHTMLParser(as_web_page(render(feed(told), "json", *PLACE))).css_first("article")
+    link = article.css_first(".told a")
+    assert (article.text().count("Picture changed"), link.attributes) == (1, {"href": address, "title": f"a>{address}"})
+    assert link.inner_html == "https://a.example/<wbr>maps/<wbr>plan.png"

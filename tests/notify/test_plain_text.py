@@ -32,7 +32,7 @@ def told(*items, name="Harbour"):
     [
         ("Steel kettle", "Steel kettle | Eastmere Stores", "Steel kettle | Eastmere Stores", "49.90 EUR → 39.90 EUR"),
         (LONG_NAME, f"{LONG_NAME} | Eastmere", LONG_NAME[:59] + "…", "49.90 EUR → 39.90 EUR"),
-        ("Steel kettle", "kettle", "Steel kettle", "49.90 EUR → 39.90 EUR"),
+        ("Steel kettle", "Kettle", "Kettle", "49.90 EUR → 39.90 EUR"),
         ("Steel kettle", "Present", "Present", "Steel kettle: 49.90 EUR → 39.90 EUR"),
     ],
 )

@@ -114,6 +114,40 @@ def test_the_page_says_that_a_dead_pin_was_not_taken_and_it_can_be_tried_again(l
     assert (said().startswith("Pinned"), followed(local)) == (True, "terms.pdf")
 
 
+@pytest.mark.parametrize("path", ["/about.html", "/about/"])
+def test_a_web_page_is_not_pinned_in_place_of_a_file(local, shop, site, path):
+    follow(local, shop)
+    page = Person(local).post("/watches/w", pin=site.page("<h1>About us</h1>", path))
+    (said,) = page.texts(".outcome")
+    assert (said.startswith("Not pinned"), "may be the parent page" in said, "under Edit" in said) == (True,) * 3
+    assert (followed(local), len(local.changes())) == (AUGUST, 1)
+
+
+def test_a_watch_does_not_begin_on_a_pinned_web_page(local, shop, site):
+    follow(local, shop, pin=site.page("<h1>About us</h1>", "/about.html"))
+    assert (followed(local), "may be the parent page" in failed_pin(local.account(), "w")) == (AUGUST, True)
+
+
+def test_a_web_page_can_be_pinned_where_the_file_is_one(local, shop):
+    shop.offer("report-1.html", "summary.html", content=b"<html>Report")
+    follow(local, shop, "report-1.html")
+    pin(local, shop.url("summary.html"))
+    assert local.show()["file_url"] == shop.url("summary.html")
+
+
+def test_a_pin_that_the_page_refused_makes_no_entry_but_one_of_the_api_does(local, shop):
+    follow(local, shop)
+    person = Person(local)
+    person.post("/watches/w", pin=shop.url("gone.pdf"))
+    assert (local.notices(), "HTTP 404" in person.open("/watches/w").texts("#failed-pin")[0]) == (
+        ["Now watching"],
+        True,
+    )
+    Program(local)("POST", "/api/watches/w/pin", {"url": shop.url("gone.pdf")})
+    local.settle(lambda: True)
+    assert local.notices() == ["Now watching", PIN_FAILED]
+
+
 def test_a_pin_that_dies_gives_way_to_the_file_that_it_replaced(local, shop):
     follow(local, shop)
     pin(local, shop.url(JULY))

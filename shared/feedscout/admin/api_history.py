@@ -43,8 +43,11 @@ class CheckSchema:
 
 @dataclass(frozen=True)
 class VersionSchema:
+    """The one that `is_current` is the page as it is now. If it made no entry, it goes when the page changes again."""
+
     number: int
     at: datetime
+    is_current: bool
 
 
 @dataclass(frozen=True)
@@ -143,10 +146,11 @@ def read_history(request: Request) -> Response:
     history, limit, query = request.history(), page_limit(request), request.query
     entries, last = history.entries(query["after"], limit)
     path = ("api", "watches", request.parameters["id"], "history")
+    current = history.state.baseline and history.state.baseline.snapshot
     past = PastSchema(
         entries=[FeedEntrySchema.of(entry.news, entry.id) for entry in entries],
         next=request.url_for(*path, limit=query["limit"], after=last) if last else None,
-        versions=[VersionSchema(each.snapshot, each.at) for each in history.state.versions],
+        versions=[VersionSchema(each.snapshot, each.at, each.snapshot == current) for each in history.versions()],
         values=[
             ValueSchema(point.at, None if point.value.number is None else str(point.value.number), str(point.value))
             for point in history.values()

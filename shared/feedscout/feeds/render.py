@@ -37,6 +37,8 @@ class Feed:
     """The key of a file watch's newest edition."""
     hub: str | None = None
     """The WebSub hub that is told when it changes."""
+    timezone: str = "UTC"
+    """That of the times on its web page. The feeds' own are in UTC."""
 
 
 class _Entry(NamedTuple):
@@ -206,6 +208,7 @@ def _json(feed: Feed, entries: list[_Entry], base: str, self_url: str) -> bytes:
         "home_page_url": feed.link,
         "feed_url": self_url,
         **({"hubs": [{"type": "WebSub", "url": as_uri(feed.hub)}]} if feed.hub else {}),
+        **({"_feedscout": {"timezone": feed.timezone}} if feed.timezone != "UTC" else {}),
         "items": [_json_item(entry, base) for entry in entries],
     }
     return json.dumps(document, ensure_ascii=False, indent=1).encode() + b"\n"

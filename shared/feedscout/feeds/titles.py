@@ -13,13 +13,11 @@ _BETWEEN_PARTS = re.compile(r" [-–—|·•] |: ")
 
 
 def name_and_title(name: str, title: str, product: str | None = None) -> tuple[str, str]:
-    """Takes a label that only says the name again off the title. A `product` that says more becomes the name."""
+    """Takes a label that only says the name again off the title, and so a `product` that the name stands for."""
     named = _words(name)
-    if product and named and (own := _words(product)):
-        if named[: len(own)] == own:
-            return name, title.removeprefix(f"{product}: ")
-        if {*named} <= {*own}:
-            return product, title.removeprefix(f"{product}: ")
+    own = _words(product or "")
+    if named and own and (named[: len(own)] == own or {*named} <= {*own}):
+        return name, title.removeprefix(f"{product}: ")
     spellings = [words for words in (named, *map(_words, _BETWEEN_PARTS.split(name))) if words]
     for colon in reversed([*re.finditer(": ", title[:300])]):
         if _words(title[: colon.start()]) in spellings:
@@ -28,9 +26,9 @@ def name_and_title(name: str, title: str, product: str | None = None) -> tuple[s
 
 
 def named_title(name: str, title: str, longest_name: int = LONGEST_NAME) -> str:
-    """Both in one line. A title that begins with the name needs it no more."""
+    """Both in one line. A title that begins with the name, or tells of the file of that name, needs it no more."""
     named = _words(name)
-    if not name or (named and _words(title)[: len(named)] == named):
+    if not name or (named and _words(title)[: len(named)] == named) or title.startswith(f"New edition: {name} ("):
         return title
     return f"{one_line(name, longest_name)}: {title}"
 

@@ -1,9 +1,10 @@
 """Filters that let the content pass as it is, or hold all of it back."""
 
+from collections.abc import Callable
 from decimal import Decimal
-from typing import Annotated, ClassVar, Self
+from typing import Annotated, ClassVar, Protocol, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, model_validator
 
 from feedscout.filters.base import Filter
 from feedscout.filters.patterns import MAX_LISTED, Pattern, Text, listed, matching
@@ -73,30 +74,57 @@ class IfLacks(_TextCondition):
         return Unmet(f"the text contains {found}") if found else content
 
 
-class _NumberCondition(Filter):
+class Price(Protocol):
+    """What a bound needs of a module's reading of a product."""
+
+    @property
+    def number(self) -> Decimal | None: ...
+    @property
+    def written(self) -> str: ...
+    @property
+    def is_sold_out(self) -> bool: ...
+
+
+class NumberCondition(Filter):
     is_condition = gives_markup = reads_only_text = True
     side: ClassVar[str]
 
     bound: Bound
     decimal: Mark | None = None
+    _value_in: Callable[[Content], Price | None] | None = PrivateAttr(default=None)
+
+    def testing(self, value_in: Callable[[Content], Price | None]) -> Self:
+        """A copy that tests the value which the watch follows, where there is one, and not the text's numbers."""
+        copy = self.model_copy()
+        copy._value_in = value_in
+        return copy
 
     def apply(self, content: Content) -> Content | Unmet:
+        value = self._value_in(content) if self._value_in else None
+        if value and value.number is not None:
+            reason = f"{value.written} is not {self.side} {plain_number(self.bound)}"
+            return content if self._is_passed_by(value.number) else Unmet(reason)
+        if value and value.is_sold_out:
+            return Unmet("the product is sold out, and has no price")
         found = figures(as_lines(content), self.decimal)
         numbers = [figure.amount.number for figure in [each for each in found if not each.is_aside] or found]
-        if any(number > self.bound if self.side == "above" else number < self.bound for number in numbers):
+        if any(map(self._is_passed_by, numbers)):
             return content
         return Unmet(f"no number is {self.side} {plain_number(self.bound)}" if numbers else "the text has no number")
 
+    def _is_passed_by(self, number: Decimal) -> bool:
+        return number > self.bound if self.side == "above" else number < self.bound
 
-class IfAbove(_NumberCondition):
-    """Tell changes only while a number in the content is above a bound."""
+
+class IfAbove(NumberCondition):
+    """Tell changes only while a product's price, or else a number in the content, is above a bound."""
 
     name = "if_above"
     side = "above"
 
 
-class IfBelow(_NumberCondition):
-    """Tell changes only while a number in the content is below a bound."""
+class IfBelow(NumberCondition):
+    """Tell changes only while a product's price, or else a number in the content, is below a bound."""
 
     name = "if_below"
     side = "below"

@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from html import escape
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 from feedscout.errors import CheckError
 from feedscout.listing.feed_html import feed_item
 from feedscout.listing.item import MAX_ITEMS, MAX_SUMMARY, MAX_TITLE, Item, Listing, TooLongError
-from feedscout.listing.xml_feeds import xml_feed
+from feedscout.listing.xml_feeds import xml_feed, xml_feed_title
 from feedscout.page.blocks import Line
 from feedscout.page.content_types import DOCUMENT_TYPES, Content, Lines, Plain
 from feedscout.text.address_keys import web_link
@@ -18,6 +19,7 @@ from feedscout.text.dates import full_date
 from feedscout.text.strings import length_without_spaces, one_line, printable
 
 MAX_ENTITIES = 2_000_000
+_TITLE_WITHIN = 10_000
 
 _FEED_ROOT = re.compile(r"<(?:\w+:)?(?:rss|feed|RDF)[\s>]", re.IGNORECASE)
 _JSON_FEED_VERSION = re.compile(r'"version"\s*:\s*"https?:[\\/]+jsonfeed\.org')
@@ -37,6 +39,17 @@ def feed_listing(plain: Plain, *, is_expected: bool) -> Listing | None:
     if plain.text.count("&") > MAX_ENTITIES:
         raise TooLongError(MAX_ENTITIES, "entities and ampersands")
     return xml_feed(plain)
+
+
+def feed_title(plain: Plain) -> str:
+    """Empty unless it is a feed that has one. Of XML only the beginning is read, which costs a check little."""
+    head, title = plain.text[:_TITLE_WITHIN], ""
+    with suppress(CheckError, ValueError, RecursionError):
+        if re.match(r"\s*<", head) and _FEED_ROOT.search(head):
+            title = xml_feed_title(head)
+        elif re.match(r"\s*\{", head) and _JSON_FEED_VERSION.search(plain.text):
+            title = _field(json.loads(plain.text), "title")
+    return one_line(title, 120)
 
 
 def _json_feed(plain: Plain, is_expected: bool) -> Listing | None:

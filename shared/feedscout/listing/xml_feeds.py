@@ -67,6 +67,13 @@ def xml_feed(plain: Plain) -> Listing | None:
     return Listing(items, [], language, _link_in(following, plain.base) if following is not None else None)
 
 
+def xml_feed_title(text: str) -> str:
+    root = parse_feed(text)
+    if root is None or _name(root) not in ("rss", "feed", "rdf"):
+        return ""
+    return _title(next(iter(_children(root, "channel")), root))
+
+
 def _item(entry: "Element", address: str, site: str | None) -> Item:
     """`address` is the feed's own, and `site` the one that an RSS channel links to."""
     guid, inside = _text(entry, "guid", "id"), [(_name(each), each) for each in entry.iter("*")]

@@ -73,6 +73,8 @@ class PinState:
     """What was followed before `taken`, and is followed again should that die."""
     failed: RunnerUp | None = None
     """The last one that gave no file, with the cause. It is forgotten at the next pin."""
+    awaited: str | None = field(default=None, metadata=ONLY_IF_SET)
+    """The user waits for the check of this one, and is shown its failure, so the feed need not tell of that."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -130,7 +132,7 @@ class FileState:
         return replace(self, pin_state=pins, locks=(url,), offers=())
 
     def with_pin_failed(self, failed: RunnerUp) -> Self:
-        return replace(self, pin_state=replace(self.pins, waiting=None, failed=failed))
+        return replace(self, pin_state=replace(self.pins, waiting=None, failed=failed, awaited=None))
 
     @property
     def lock(self) -> str | None:

@@ -10,6 +10,7 @@ from feedscout.errors import GoneError
 HEAD_BYTES = 4096
 TAIL_BYTES = 66_000
 """A ZIP file's last record may be followed by a comment of 64 KB."""
+PAGE_FOR_A_FILE = "the site sent a web page in place of the file"
 
 PICTURE_TYPES = {
     "png": "image/png",
@@ -70,16 +71,20 @@ def media_type_of(content_type: str | None) -> str:
     return found[1].lower() if found else "application/octet-stream"
 
 
+def names_a_page(name: str) -> bool:
+    return name.lower().endswith((".html", ".htm", ".xhtml"))
+
+
 def require_file(name: str, media_type: str, head: bytes) -> None:
     """Raises GoneError if a reply with a good status is an error page all the same. `head` is its beginning."""
     if not head:
         raise GoneError("the reply is empty")
-    if name.lower().endswith((".html", ".htm", ".xhtml")):
+    if names_a_page(name):
         return
     # Scripts often send a table or a PDF with their default type, so the type alone proves nothing.
     is_data = _BINARY.search(head) or (b"\n" in head.strip() and b"</" not in head)
     if _PAGE.match(head[:HEAD_BYTES]) or ("html" in media_type and not is_data):
-        raise GoneError("the site sent a web page in place of the file")
+        raise GoneError(PAGE_FOR_A_FILE)
     if len(head) < HEAD_BYTES and _MESSAGE.match(head):
         raise GoneError("the site sent an error message in place of the file")
 

@@ -1,9 +1,11 @@
 """Defines the stored state of a watch."""
 
+import re
 import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
+from urllib.parse import unquote, urlsplit
 
 from feedscout.errors import Remedy, advised
 from feedscout.model.backoff import Doubt
@@ -14,12 +16,16 @@ from feedscout.model.records import ONLY_IF_SET, stored_as
 from feedscout.model.render import RenderOptions
 from feedscout.model.resources import Resource
 from feedscout.model.source import SourceState, number_at
-from feedscout.model.watch import Step, UserURL
+from feedscout.model.watch import Step, UserURL, name_of
+from feedscout.text.strings import one_line
 
 KEPT_ENTRIES = 100
 """How many entries a watch keeps and a feed lists, however old they are."""
 KEPT_IGNORED = 12
 KEPT_VERSIONS = 20
+
+_GENERATED_ID = re.compile(r"(?:([a-z0-9-]*)-)?([0-9a-f]{8})(?:-f[0-9a-f]{4}|-[0-9a-f]{6})?(?:-\d+)?")
+"""The words of an address and a hash. An import may add a mark, and a number."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,6 +104,7 @@ class WatchState:
     unmet: str = field(default="", metadata=ONLY_IF_SET)
     """Why the watch's condition does not hold on the last page, if it does not."""
     page_title: str | None = None
+    """The first title that the page or feed had, or the name of a file's current edition."""
     chosen: str | None = None
     """The module that `auto` chose."""
     ignored: tuple[Ignored, ...] = ()
@@ -147,7 +154,21 @@ class WatchState:
 
     @property
     def name(self) -> str:
-        return self.watch.title or self.page_title or self.watch.id
+        """What pages, feeds and messages call the watch. An id serves only if the user chose it."""
+        if title := self.watch.title or self.page_title:
+            return title
+        return one_line(self.address, 100) if _has_a_generated_id(self.watch) else self.watch.id
+
+    @property
+    def address(self) -> str:
+        """As people write it: without the scheme or escapes."""
+        return unquote(self.watch.shown_url.partition("://")[2]).removesuffix("/")
+
+    @property
+    def is_holding_back(self) -> bool:
+        """Whether a condition or a value's bound kept the baseline untold. The next entry differs from that page."""
+        has_ignored = bool(self.versions and self.ignored_at and self.ignored_at > self.versions[0].at)
+        return bool(self.unmet) or (has_ignored and name_of(self.watch.module) == "value")
 
     @property
     def has_baseline(self) -> bool:
@@ -232,6 +253,14 @@ class Receipt:
     def refusal(self) -> str | None:
         """The error, with the running front end's advice."""
         return self.error and advised(self.error, Remedy.__members__.get(self.remedy or ""))
+
+
+def _has_a_generated_id(watch: UserURL) -> bool:
+    """A hash with no letter may be a date that the user wrote, unless the words before it are the address's."""
+    if not (found := _GENERATED_ID.fullmatch(watch.id)):
+        return False
+    words = "-".join(re.findall(r"[a-z0-9]+", (urlsplit(watch.url).hostname or "").removeprefix("www.")))
+    return not found[2].isdigit() or (found[1] or "").startswith(words[:40].rstrip("-"))
 
 
 def without(names: Iterable[str], removed: Iterable[str]) -> tuple[str, ...]:

@@ -18,8 +18,10 @@ _LEAST_SHARE, _MOST_SHARE = 600, 8000
 """Bytes of the weekly summary for one watch."""
 
 
-def now_watching(url: str, at: datetime, found: str) -> News:
-    return _notice(NOW_WATCHING, url, at, f"Found {escape(found)}. Each real change from here on gets an entry.")
+def now_watching(url: str, at: datetime, found: str, *, is_met: bool = True) -> News:
+    """`is_met`: the watch's conditions hold, if it has any."""
+    outlook = "Each real change from here on gets an entry." if is_met else "There will be an entry once it is met."
+    return _notice(NOW_WATCHING, url, at, f"Found {escape(found)}. {outlook}")
 
 
 def now_following(url: str, at: datetime, parent: str | None, crawl_ending: str | None) -> News:

@@ -1,12 +1,14 @@
 """What `auto` tells of a product's page: one entry, which leads with the price or stock and then gives the diff."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from html import escape
 
 from feedscout.diff.entry import and_more_changes
+from feedscout.errors import CheckError
 from feedscout.model.memory import Slot
 from feedscout.model.news import News
-from feedscout.modules.base import Comparison, Verdict
+from feedscout.modules.base import Comparison, FeedgenModule, Verdict
 from feedscout.modules.value import Value
 from feedscout.noise.minor import is_ruled
 from feedscout.page.content_types import Content
@@ -30,6 +32,16 @@ _SLOT = Slot("variants", _Variants)
 def product_in(content: Content | None) -> Reading | None:
     """None for a part of a page, since the user chose what to hear of."""
     return product_of(content) if isinstance(content, Page) else None
+
+
+def followed_price(module: FeedgenModule, content: Content) -> Reading | None:
+    """The value that `auto` or `value` follows on a product's whole page. None on any other content."""
+    product = product_in(content)
+    if isinstance(module, Value) and isinstance(content, Page) and (product or not module.selector):
+        with suppress(CheckError):
+            own = module.reading(content)
+            return own if own.number is not None else product
+    return product
 
 
 def led_by_product(new: Reading, diff: Verdict, comparison: Comparison) -> Verdict:

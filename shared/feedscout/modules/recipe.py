@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Self, TypeVar
 
 from pydantic import ValidationError
@@ -10,6 +11,7 @@ from feedscout.cpu_limit import check_cpu_limit
 from feedscout.errors import InputError
 from feedscout.filters import FILTERS
 from feedscout.filters.base import Configurable, Filter, UnavailableError, catching_plugin_errors
+from feedscout.filters.conditions import NumberCondition
 from feedscout.filters.json_query import Json
 from feedscout.model.urldata import URLData
 from feedscout.model.watch import Step, UserURL
@@ -20,6 +22,8 @@ from feedscout.modules.base import FeedgenModule
 from feedscout.modules.diff import Diff
 from feedscout.modules.file import File
 from feedscout.modules.items import Items
+from feedscout.modules.product import followed_price
+from feedscout.modules.value import Value
 from feedscout.page.content_types import Content, Lines, Unmet
 from feedscout.page.page_data import is_data
 from feedscout.text.strings import unknown
@@ -34,7 +38,12 @@ class Recipe:
 
     @classmethod
     def of(cls, filters: Sequence[Step], module: Step) -> Self:
-        return cls([configured(FILTERS, step) for step in filters], configured(MODULES, module))
+        """Where no filter narrows the page, a bound tests the price that the module follows on it, if any."""
+        steps, own = [configured(FILTERS, step) for step in filters], configured(MODULES, module)
+        if isinstance(own, Auto | Value) and all(step.is_condition or step.only_removes for step in steps):
+            price_in = partial(followed_price, own)
+            steps = [step.testing(price_in) if isinstance(step, NumberCondition) else step for step in steps]
+        return cls(steps, own)
 
     @property
     def reads_every_line(self) -> bool:

@@ -17,6 +17,7 @@ from feedscout.errors import CheckError
 from feedscout.healing.healer import Healer, SelectorOptions, replaced, written_in
 from feedscout.healing.picks import noting_doubts
 from feedscout.healing.replacements import Replacement, Replacements
+from feedscout.listing.feeds import feed_title
 from feedscout.listing.json_listing import has_known_list, has_lost_its_list, known_list
 from feedscout.model.forwarding import is_a_stub
 from feedscout.model.memory import Memory
@@ -36,7 +37,7 @@ from feedscout.modules.recipe import Recipe
 from feedscout.modules.shells import as_compared, changes_in_the_frame, noting_shell
 from feedscout.modules.unmet import while_unmet
 from feedscout.modules.visual import Visual
-from feedscout.page.content_types import Content, Lines, Unmet, as_lines
+from feedscout.page.content_types import Content, Lines, Plain, Unmet, as_lines
 from feedscout.page.page import Page
 from feedscout.page.page_data import PageData, is_data
 from feedscout.page.parsing import without_cost_check
@@ -208,7 +209,7 @@ def _reviewed(
     content, earlier = unfiltered
     memory, html = past.memory if past else {}, content.page if isinstance(content, PageData) else content
     shots, entry_marks = _shots(page, past, unfiltered), None
-    title = (html.title or None) if isinstance(html, Page) else None
+    title = html.title if isinstance(html, Page) else feed_title(html) if isinstance(html, Plain) else None
     if isinstance(content, PageData):
         recipe = replace(recipe, filters=[step for step in recipe.filters if not step.only_removes])
     options = SelectorOptions(recipe.module, {} if recipe.names_json else recipe.module.selectors)
@@ -266,7 +267,7 @@ def _reviewed(
     return Review(
         verdict=verdict,
         past=PreviousCheck(page, watch.filters, healer.replacements.into(memory | verdict.memory)),
-        title=title,
+        title=title or None,
         is_first=old is None,
         is_met=not isinstance(new, Unmet),
         notices=[notices.selector_healed(watch.shown_url, page.fetched_at, each) for each in healer.untold]

@@ -77,6 +77,8 @@ def commit_check(
         if isinstance(result, Skip):
             return None
         new = _stage_news(backend, result, staged)
+        if new.name != old.name and new.feed_version == old.feed_version and old.has_begun:
+            new = replace(new, feed_version=new.feed_version + 1)
         if new.retry_at and new.retry_at != old.retry_at and not new.watch.paused:
             # Before the commit: a one-off check that is not due is ignored, but one that was never scheduled is lost.
             backend.scheduler.once(new.watch, new.retry_at)

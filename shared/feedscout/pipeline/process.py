@@ -21,11 +21,10 @@ from feedscout.model.resources import Resource
 from feedscout.model.source import FetchResult
 from feedscout.model.state import KEPT_IGNORED, KEPT_VERSIONS, Baseline, Healed, PageVersion, WatchState, without
 from feedscout.model.urldata import URLData
-from feedscout.model.watch import UserURL, name_of
+from feedscout.model.watch import UserURL
 from feedscout.modules import notices
 from feedscout.modules.review import Fetch, PreviousCheck, Review, review
 from feedscout.modules.sitemaps import next_reading
-from feedscout.modules.value import Value
 from feedscout.page.pictures import INLINE
 from feedscout.pictures import PictureSource, known_pictures
 from feedscout.pipeline import health
@@ -151,9 +150,9 @@ def _stored(
         backend.archive.save_memory(state.uid, baseline, memory)
     healthy, news = health.succeeded(state, result)
     if reviewed.is_first:
-        news.insert(0, notices.now_watching(watch.shown_url, result.at, verdict.found))
+        news.insert(0, notices.now_watching(watch.shown_url, result.at, verdict.found, is_met=reviewed.is_met))
     if (reviewed.is_first or verdict.news) and all(each.snapshot != result.snapshot for each in state.versions):
-        if past and old and _was_held_back(state):
+        if past and old and state.is_holding_back:
             healthy = _with_version(healthy, PageVersion(old.source, old.snapshot, past.page.fetched_at))
         healthy = _with_version(healthy, PageVersion(baseline.source, result.snapshot, result.at))
     if verdict.ignored:  # shortened, since every check reads the state
@@ -162,7 +161,7 @@ def _stored(
     if any(each.reason for each in verdict.changes):
         healthy = replace(healthy, last_minor=result.at, summary_due=state.summary_due or summary_time(result.at))
     # The feed keeps its first name, since page titles carry counters and headlines.
-    title = reviewed.title if past is None else state.page_title
+    title = reviewed.title if past is None else state.page_title or reviewed.title
     healthy = replace(
         healthy,
         baseline=baseline,
@@ -176,12 +175,6 @@ def _stored(
         reread_at=next_reading(verdict.memory),
     )
     return CheckResult(healthy, verdict.news + reviewed.notices + news, result, reviewed.is_first)
-
-
-def _was_held_back(state: WatchState) -> bool:
-    """Whether a condition or a value's bound kept the baseline untold. The next entry differs from that page."""
-    has_ignored = bool(state.versions and state.ignored_at and state.ignored_at > state.versions[0].at)
-    return bool(state.unmet) or (has_ignored and name_of(state.watch.module) == Value.name)
 
 
 def _with_version(state: WatchState, version: PageVersion) -> WatchState:

@@ -164,6 +164,7 @@ def watch_feed(state: WatchState, stored: Mapping[str, FeedEntry]) -> Feed:
         link=state.watch.shown_url,
         entries=(*notices, *(stored[key] for key in state.entries if key in stored)),
         current_file=edition_key(state.uid, editions[0]) if editions else None,
+        timezone=state.watch.timezone,
     )
 
 

@@ -19,6 +19,7 @@ from feedscout.locator.choice import Choice, choose
 from feedscout.locator.claims import known_and_excluded
 from feedscout.model.backoff import BROKEN_AFTER
 from feedscout.model.file_state import FileState, RunnerUp
+from feedscout.model.files import PAGE_FOR_A_FILE, file_name, names_a_page
 from feedscout.model.messages import SpiderJob
 from feedscout.model.records import from_record, to_record
 from feedscout.model.render import gives_the_same_page
@@ -39,6 +40,7 @@ from feedscout.text.strings import moment, one_line
 SLICE = timedelta(seconds=30)
 """How long a crawl runs for one message. It is short, because other file watches wait behind it."""
 _PINNED = "It was pinned."
+MAY_BE_THE_PARENT = "If it links to the file, it may be the parent page"
 
 
 class PostponedError(Exception):
@@ -268,7 +270,17 @@ class Scout:
     def _try_file(self, url: str) -> ScoutReport:
         source = self._state.watch.source.leading_to(url, is_file=True)
         result = self._fetch(source)
-        return _failed(f"the file at {url}", result) if result.snapshot is None else ScoutReport(file=source)
+        if result.snapshot is None:
+            return _failed(f"the file at {url}", result)
+        if url == self._file.target.pin and self._is_a_page_for_a_file(source):
+            return ScoutReport(error=f"the file at {url}: {PAGE_FOR_A_FILE}", is_lost=True)
+        return ScoutReport(file=source)
+
+    def _is_a_page_for_a_file(self, source: Source) -> bool:
+        """The fetch lets a page pass that is named as one, since a followed file may be a page."""
+        file, copy = self._file, self.copy_of(source)
+        followed = file.editions[0].name if file.editions and file.locks else file_name(None, file.target.url)
+        return bool(copy and copy.file and names_a_page(copy.file.name)) and not names_a_page(followed)
 
     def _fetch(self, source: Source) -> FetchResult:
         backend, job = self._backend, self._job
@@ -327,7 +339,8 @@ def _successors_of_the_replaced(
 
 
 def _failed_pin(pin: str, tried: ScoutReport) -> RunnerUp:
-    return RunnerUp(pin, one_line(tried.error or "", 600))
+    cause = tried.error or ""
+    return RunnerUp(pin, one_line(cause, 600) + f". {MAY_BE_THE_PARENT}" * cause.endswith(PAGE_FOR_A_FILE))
 
 
 def begin_crawl(file: FileState, options: File) -> Crawl:

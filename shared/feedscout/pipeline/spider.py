@@ -138,7 +138,8 @@ class _Step:
                 report = scout.run()
                 self._file, self._state = scout.file, replace(self._state, file_state=scout.file)
                 result = self._result_of(scout, report)
-                if (failed := scout.file.pins.failed) and failed != file.pins.failed:
+                failed, awaited = scout.file.pins.failed, file.pins.awaited if job.cause == "manual" else None
+                if failed and failed != file.pins.failed and failed.url != awaited:
                     result = self._telling_of(failed, result, report)
                 if report.needs_browser:
                     result = replace(result, state=replace(result.state, watch=replace(watch, needs_browser=True)))
@@ -254,7 +255,7 @@ class _Step:
             status_news.append(notices.now_following(source.url, fetch.at, file.parent, file.crawls.ending))
         crawls = CrawlState() if file.parent else file.crawls
         file = replace(file.locked_on(source.url), editions=editions[: self._options.keep], crawls=crawls)
-        state = replace(state, file_state=file, page_title=state.page_title or facts.name)
+        state = replace(state, file_state=file, page_title=file.editions[0].name)
         return CheckResult(self._with_parent_as_baseline(state, scout, report), news + status_news, fetch, is_first)
 
     def _with_parent_as_baseline(self, state: WatchState, scout: Scout, report: ScoutReport) -> WatchState:

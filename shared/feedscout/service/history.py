@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cached_property
 from urllib.parse import quote
 
@@ -15,7 +15,7 @@ from feedscout.model.memory import Memory
 from feedscout.model.news import STATUS, FeedEntry, number_of, staged_in
 from feedscout.model.retention import MAX_ENTRIES, RECENT_HOURS
 from feedscout.model.source import number_at
-from feedscout.model.state import KEPT_ENTRIES, KEPT_VERSIONS, PageVersion, WatchState
+from feedscout.model.state import KEPT_ENTRIES, KEPT_VERSIONS, Baseline, PageVersion, WatchState
 from feedscout.model.urldata import URLData
 from feedscout.model.watch import WatchRef, name_of
 from feedscout.modules.base import Verdict
@@ -133,6 +133,22 @@ class WatchHistory:
             editions=Kept(keep, len(self._downloads) > kept or (entries_are_cut and kept >= keep)) if keep else None,
         )
 
+    def versions(self) -> list[PageVersion]:
+        """Those that can be compared, newest first: the page as it is now, if it made no entry, and the kept ones."""
+        state = self.state
+        is_kept = state.baseline and any(each.snapshot == state.baseline.snapshot for each in state.versions)
+        if not state.baseline or is_kept or state.watch.source.is_file or not state.has_baseline:
+            return list(state.versions)
+        return [_as_version(state.baseline), *state.versions]
+
+    def latest_pair(self) -> tuple[PageVersion, PageVersion] | None:
+        """The versions to compare unless others are chosen. Noise since the last entry does not hide that entry."""
+        versions = self.versions()
+        if len(versions) < 2:
+            return None
+        is_only_noise = versions[0] not in self.state.versions and not self.state.is_holding_back
+        return versions[2] if is_only_noise and versions[2:] else versions[1], versions[0]
+
     def difference(self, old: int, new: int, *, strict: bool = False) -> Verdict:
         """Compares two versions, by their numbers. Raises CheckError if today's filters cannot read one of them."""
         state = self.state
@@ -180,7 +196,10 @@ class WatchHistory:
         return Series.from_memory(self._memory) if has_values else Series()
 
     def _version(self, number: int) -> PageVersion:
-        if kept := next((each for each in self.state.versions if each.snapshot == number), None):
+        """The baseline before this one serves too, since a check may have run while the user chose."""
+        state = self.state
+        earlier = [_as_version(state.previous)] if state.previous and not state.watch.source.is_file else []
+        if kept := next((each for each in self.versions() + earlier if each.snapshot == number), None):
             return kept
         raise _not_kept(number)
 
@@ -193,6 +212,11 @@ class WatchHistory:
     @cached_property
     def _memory(self) -> Memory:
         return self.backend.archive.memory(self.state.uid, self.state.baseline) if self.state.baseline else {}
+
+
+def _as_version(baseline: Baseline) -> PageVersion:
+    """A snapshot's number is the time of its fetch."""
+    return PageVersion(baseline.source, baseline.snapshot, datetime.fromtimestamp(baseline.snapshot / 1000, UTC))
 
 
 def _not_kept(number: int) -> MissingError:

@@ -19,9 +19,10 @@ def pin_as_operator(account: Account, watch_id: str, url: str) -> None:
     _try_again(account, watch_id)
 
 
-def pin_as_member(member: Member, watch_id: str, url: str) -> None:
+def pin_as_member(member: Member, watch_id: str, url: str, *, is_awaited: bool = False) -> None:
+    """With `is_awaited`, the caller checks at once and shows the user a failure, which then makes no entry."""
     member.revise(watch_id, lambda: _pinned_document(member.account.watch(watch_id), url))
-    _try_again(member.account, watch_id)
+    _try_again(member.account, watch_id, is_awaited=is_awaited)
 
 
 def _pinned_document(watch: UserURL, url: str) -> dict[str, Any]:
@@ -31,14 +32,16 @@ def _pinned_document(watch: UserURL, url: str) -> dict[str, Any]:
     return document_of(watch) | {"module": {"file": options}}
 
 
-def _try_again(account: Account, watch_id: str) -> None:
+def _try_again(account: Account, watch_id: str, *, is_awaited: bool = False) -> None:
     """To pin the same address again changes no setting, so the state has to say that it is wanted once more."""
 
     def asked(state: WatchState | None) -> WatchState | None:
         if not (state and state.file_state and state.watch.source.is_file):
             return None
-        is_known = state.file_state.target.pin == file_module(state.watch).target(state.watch.url).pin
-        return replace(state, file_state=state.file_state.with_pin_waiting()) if is_known else None
+        file, pin = state.file_state, file_module(state.watch).target(state.watch.url).pin
+        file = file.with_pin_waiting() if file.target.pin == pin else file
+        pins = replace(file.pins, awaited=pin if is_awaited else None)
+        return replace(state, file_state=replace(file, pin_state=pins))
 
     account.backend.store.state(account.ref(watch_id)).update(asked)
 

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
-from urllib.parse import unquote
 
 from feedscout.model.records import from_record
 from feedscout.model.state import WatchState
@@ -32,15 +31,11 @@ class WatchSummary:
 
     @property
     def name(self) -> str:
-        """Its title or, while it has none, its address."""
-        if self.state is None:
-            return self.written_title or self.id
-        return self.state.watch.title or self.state.page_title or one_line(self.address, 100)
+        return self.state.name if self.state else self.written_title or self.id
 
     @property
     def address(self) -> str:
-        """As people write it: without the scheme or escapes."""
-        return unquote(self.state.watch.shown_url.partition("://")[2]).removesuffix("/") if self.state else ""
+        return self.state.address if self.state else ""
 
     @property
     def tags(self) -> tuple[str, ...]:

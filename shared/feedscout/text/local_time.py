@@ -11,8 +11,13 @@ _STORED_MOMENT = re.compile(r"\b(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d) UTC\b(?![-+]\d)
 def local_moment(time: datetime, zone: tzinfo | None = None) -> str:
     with suppress(OverflowError, ValueError):  # a page may date an item in the year 1
         time = time.astimezone(zone)
+    return f"{time:%Y-%m-%d %H:%M:%S} {zone_label(time)}"
+
+
+def zone_label(time: datetime) -> str:
+    """Such as CET, or UTC+04 for a zone that has no letters."""
     name = f"{time:%Z}"
-    return f"{time:%Y-%m-%d %H:%M:%S} {name if name[:1].isalpha() else 'UTC' + name}"
+    return name if name[:1].isalpha() else f"UTC{name}"
 
 
 def with_local_times(message: str, zone: tzinfo | None = None) -> str:

@@ -10,6 +10,7 @@ from feedscout.model.backoff import BROKEN_AFTER
 from feedscout.model.messages import Report
 from feedscout.model.news import STATUS
 from feedscout.model.state import WatchState
+from feedscout.pipeline.scout import MAY_BE_THE_PARENT
 from feedscout.service.checks import Checked, as_it_stands
 from feedscout.service.history import WatchHistory
 from feedscout.service.request_limits import RateError
@@ -117,7 +118,9 @@ def _ended(running: _Running, at: datetime, history: WatchHistory) -> CheckNote:
     if file.pins.failed:
         kept = [f"The watch still follows {file.lock}"] if file.lock and not checked.error else []
         headline = "Not pinned: that address gives no file"
-        return replace(note, tone="bad", headline=headline, details=(file.pins.failed.reason, *kept), quoted=())
+        cause = file.pins.failed.reason
+        advice = [cause_and_advice(MAY_BE_THE_PARENT)[1].removesuffix(".")] if MAY_BE_THE_PARENT in cause else []
+        return replace(note, tone="bad", headline=headline, details=(cause, *advice, *kept), quoted=())
     if file.pins.waiting or checked.error or checked.is_held:
         return replace(note, details=(*note.details, "The pin is saved, and the next check tries it"))
     found = "It is a new edition" if checked.changes else "It is the same file as the current copy"
@@ -151,7 +154,7 @@ def _verdict(checked: Checked, *, is_file: bool) -> tuple[str, str, list[str]]:
         return _failure(checked, cause_and_advice(checked.error)[0])
     if checked.outcome == "first":
         subject = "The file was found. Each new edition" if is_file else "Each change from here on"
-        return "good", "The first check worked", [f"{subject} gets an entry"]
+        return "good", "The first check worked", [] if checked.unmet else [f"{subject} gets an entry"]
     if checked.changes:
         entries = counted(len(checked.changes), "new entry", "new entries")
         return "good", "There is a new edition" if is_file else f"Checked, and there is something new: {entries}", []

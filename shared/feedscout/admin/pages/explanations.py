@@ -1,8 +1,10 @@
 """Explains a watch's failures and its schedule in the words of the web app's controls."""
 
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import islice
 from zoneinfo import ZoneInfo
 
 from feedscout.admin.pages.trigger_text import described
@@ -11,7 +13,8 @@ from feedscout.blocked.incomplete import IncompleteError
 from feedscout.blocked.phrases import Cause
 from feedscout.logins import LOGINS
 from feedscout.model.backoff import LASTING, LASTING_LOOKS
-from feedscout.model.triggers import parse_trigger
+from feedscout.model.state import WatchState
+from feedscout.model.triggers import Interval, parse_trigger
 from feedscout.model.watch import UserURL
 from feedscout.modules import MODULES
 from feedscout.text.strings import counted
@@ -142,17 +145,33 @@ class Timing:
 
     words: list[str]
     times: list[str]
-    """On the clock of the watch's zone. None are left once every trigger's last year has passed."""
+    """On the clock of `zone`. None are left once every trigger's last year has passed."""
     zone: str
 
 
-def timing_of(watch: UserURL, now: datetime, disabled_before: datetime | None = None) -> Timing:
-    """Leaves out the times before `disabled_before`, which a failing watch skips."""
-    times: list[datetime] = []
-    start = max(now, disabled_before or now)
-    while len(times) < _TIMES_SHOWN and (time := watch.timetable.next_after(times[-1] if times else start)):
-        times.append(time.astimezone(ZoneInfo(watch.timezone)))
-    shown = [
-        f"{time:%a} {time.day} {time:%b}{f' {time.year}' * (time.year != now.year)}, {time:%H:%M}" for time in times
-    ]
-    return Timing([described(parse_trigger(text), now) for text in watch.triggers], shown, watch.timezone)
+def timing_of(watch: UserURL, now: datetime) -> Timing:
+    """The triggers' own times, on the clock of the watch's zone."""
+    words = [described(parse_trigger(text), now) for text in watch.triggers]
+    times = islice(_trigger_times(watch, now), _TIMES_SHOWN)
+    return Timing(words, _on_the_clock(times, now, ZoneInfo(watch.timezone)), watch.timezone)
+
+
+def next_checks_of(state: WatchState, now: datetime, zone: ZoneInfo) -> Timing:
+    """When the watch will be checked, on the clock of the user's `zone`. A failing one adds a retry, or skips times."""
+    watch, first = state.watch, state.next_check(now)
+    own_zone = f" ({watch.timezone})" * (watch.timezone != zone.key)
+    triggers = map(parse_trigger, watch.triggers)
+    words = [described(each, now) + ("" if isinstance(each, Interval) else own_zone) for each in triggers]
+    times = [first := max(first, now), *islice(_trigger_times(watch, first), _TIMES_SHOWN - 1)] if first else []
+    return Timing(words, _on_the_clock(times, now, zone), zone.key)
+
+
+def _trigger_times(watch: UserURL, start: datetime) -> Iterator[datetime]:
+    while time := watch.timetable.next_after(start):
+        yield time
+        start = time
+
+
+def _on_the_clock(times: Iterable[datetime], now: datetime, zone: ZoneInfo) -> list[str]:
+    local, year = (time.astimezone(zone) for time in times), now.astimezone(zone).year
+    return [f"{time:%a} {time.day} {time:%b}{f' {time.year}' * (time.year != year)}, {time:%H:%M}" for time in local]

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from functools import partial
 
+from markupsafe import Markup
 from werkzeug import Response
 
 from feedscout.admin.pages.check_notes import check_and_note, is_checking, take_note
-from feedscout.admin.pages.explanations import cause_and_advice, timing_of
+from feedscout.admin.pages.explanations import cause_and_advice, next_checks_of
 from feedscout.admin.pages.plot import plot_of
 from feedscout.admin.pages.rendering import page
 from feedscout.admin.routing import Request, Routes, as_json
@@ -21,6 +22,7 @@ from feedscout.service.account import FeedChoice
 from feedscout.service.feedback import rule_from, teaching
 from feedscout.service.pins import pin_as_member
 from feedscout.service.request_limits import watch_lock
+from feedscout.text.line_breaks import with_breakable_addresses
 
 PAGE_SIZE = 20
 _MOST_COMPARED = 100
@@ -63,7 +65,9 @@ def show_watch(request: Request) -> Response:
         note=note,
         is_busy=bool(note.running) if note else is_checking(request, state),
         problem=cause_and_advice(state.last_error) if state.last_error else None,
-        timing=timing_of(state.watch, now, state.disabled_before),
+        timing=next_checks_of(state, now, request.zone),
+        can_compare=history.latest_pair() is not None,
+        breakable=lambda html: Markup(with_breakable_addresses(html)),
         watched_for=_WATCHED_FOR.get(status["chosen_module"], status["chosen_module"]),
         feed_page=web_page_of(status["feed_url"]),
         entries=entries,
@@ -113,7 +117,7 @@ def watch_action(request: Request) -> Response:
     if action != "check" and not pin:
         raise InputError("choose what to do with the watch")
     if pin:
-        pin_as_member(member, watch_id, pin)
+        pin_as_member(member, watch_id, pin, is_awaited=True)
     check_and_note(request, state, pin)
     return request.redirect("watches", watch_id)
 
@@ -124,9 +128,8 @@ def compare_versions(request: Request) -> Response:
     state, strict = history.state, bool(query["strict"])
     chosen = verdict = error = None
     told = []
-    if len(state.versions) > 1:
-        old = _number(query["from"]) or state.versions[1].snapshot
-        new = _number(query["to"]) or state.versions[0].snapshot
+    if pair := history.latest_pair():
+        old, new = _number(query["from"]) or pair[0].snapshot, _number(query["to"]) or pair[1].snapshot
         chosen, told = {"from": old, "to": new, "strict": strict}, history.entries_between(old, new, _MOST_COMPARED)
         try:
             verdict = history.difference(old, new, strict=strict)
@@ -137,6 +140,7 @@ def compare_versions(request: Request) -> Response:
         "compare.html",
         state=state,
         kept=history.retention(),
+        offered=history.versions(),
         chosen=chosen,
         verdict=verdict,
         error=error,

@@ -1,0 +1,10 @@
+"""Lets long addresses in a page's text break after their slashes, where a browser would break them mid-word."""
+
+import re
+
+_TAG_OR_ADDRESS = re.compile(r"""<(?:"[^"]*+"|[^">])*+>|(https?://)([^\s<]++)""")
+
+
+def with_breakable_addresses(html: str) -> str:
+    """For HTML that we or a parser wrote: attributes are in double quotes, and each other `<` is escaped."""
+    return _TAG_OR_ADDRESS.sub(lambda found: found[1] + found[2].replace("/", "/<wbr>") if found[1] else found[0], html)
