@@ -61,6 +61,7 @@ def test_a_hash_asks_for_the_whole_tag(local, person):
         {"q": "#shop"},
         {"q": "kett #SHOP"},
         {"q": "#home, garden"},
+        {"q": "#garden"},
         {"tag": "#shop"},
         {"tag": "home, garden"},
     ):

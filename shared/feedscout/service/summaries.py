@@ -62,14 +62,16 @@ class WatchSummary:
     def matches(self, search: str, tag: str, statuses: tuple[str, ...]) -> bool:
         """Whether it has the tag and a status, and each word of the search is in its name, id, address or tags.
 
-        The search ignores case and accents. In it, `#shop` asks for that whole tag, which may have spaces and commas.
+        The search ignores case and accents. In it, `#shop` asks for a whole tag, or one of its parts between commas.
         """
         if (tag and not self.has_tag(tag)) or (statuses and self.status not in statuses):
             return False
         if not search:
             return True
         rest = f" {' '.join(search_spelling(search).split())} "
-        for own in sorted(map(search_spelling, self.tags), key=len, reverse=True):
+        tags = list(map(search_spelling, self.tags))
+        parts = {part.strip() for tag in tags for part in tag.split(",")} - {""}
+        for own in sorted({*tags, *parts}, key=len, reverse=True):
             rest = rest.replace(f" #{own} ", " ").replace(f" #{own}, ", " ")
         url = self.state.watch.shown_url if self.state else ""
         text = search_spelling(" ".join([self.name, self.id, url, self.address, *self.tags]))

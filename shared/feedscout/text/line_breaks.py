@@ -2,7 +2,7 @@
 
 import re
 
-_TAG_OR_ADDRESS = re.compile(r"""<(?:"[^"]*+"|[^">])*+>|(https?://)([^\s<]++)""")
+_TAG_OR_ADDRESS = re.compile(r"""<(?:"[^"]*+"|[^">])*+>|(https?://|(?<![\w-])[\w-]++[.:][\w-]++(?=/))([^\s<]++)""")
 
 
 def with_breakable_addresses(html: str) -> str:

@@ -4,7 +4,6 @@ Everything that a template is given is escaped, unless a filter here has cleaned
 """
 
 import hashlib
-import re
 from datetime import datetime
 from functools import cache, partial
 from http import HTTPStatus
@@ -14,18 +13,18 @@ from zoneinfo import ZoneInfo
 import nh3
 from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
-from markupsafe import Markup
+from markupsafe import Markup, escape
 from werkzeug import Response
 
 from feedscout.admin.routing import Fields, Request, Routes, as_html
 from feedscout.diff.entry import without_signs
 from feedscout.errors import MissingError
+from feedscout.text.line_breaks import with_breakable_addresses
 from feedscout.text.local_time import local_moment, with_local_times
 from feedscout.text.strings import byte_size, counted, one_line, printable
 
 _UNITS = ((86400, "day"), (3600, "hour"), (60, "minute"))
 _ASSET_TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
-_ADDRESS_PARTS = re.compile(r"(?<=[/=_])(?!/)|(?=[?&]|\.\D)")
 _ASSETS = files("feedscout.admin") / "static"
 
 routes = Routes("anyone")
@@ -52,10 +51,7 @@ def _sentence(context: Context, text: str) -> str:
 
 
 def _breakable(text: str) -> Markup:
-    """Lets each address in plain text wrap between its parts, and so not within a word."""
-    return Markup(" ").join(
-        Markup("<wbr>").join(_ADDRESS_PARTS.split(word)) if "/" in word else word for word in str(text).split(" ")
-    )
+    return Markup(with_breakable_addresses(escape(text)))
 
 
 _TEMPLATES = Environment(

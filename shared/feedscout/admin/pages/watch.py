@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from functools import partial
 
-from markupsafe import Markup
 from werkzeug import Response
 
 from feedscout.admin.pages.check_notes import check_and_note, is_checking, take_note
@@ -22,7 +21,7 @@ from feedscout.service.account import FeedChoice
 from feedscout.service.feedback import rule_from, teaching
 from feedscout.service.pins import pin_as_member
 from feedscout.service.request_limits import watch_lock
-from feedscout.text.line_breaks import with_breakable_addresses
+from feedscout.service.thresholds import follows_a_value
 
 PAGE_SIZE = 20
 _MOST_COMPARED = 100
@@ -67,7 +66,7 @@ def show_watch(request: Request) -> Response:
         problem=cause_and_advice(state.last_error) if state.last_error else None,
         timing=next_checks_of(state, now, request.zone),
         can_compare=history.latest_pair() is not None,
-        breakable=lambda html: Markup(with_breakable_addresses(html)),
+        follows_a_value=follows_a_value(state),
         watched_for=_WATCHED_FOR.get(status["chosen_module"], status["chosen_module"]),
         feed_page=web_page_of(status["feed_url"]),
         entries=entries,
