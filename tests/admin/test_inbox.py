@@ -328,5 +328,5 @@ def test_an_address_wraps_between_its_parts_and_stays_text(local, person):
     local.save(title="<b> example.org/a_b?c=1.5&d")
     link = person.open("/watches").tree.css_first("tbody th a")
     assert [part.text() for part in link.iter(include_text=True) if part.text()] == [
-        *("<b> example", ".org/", "a_", "b", "?c=", "1.5", "&d")
+        *("<b> example.org/", "a_", "b", "?c=", "1.5", "&d")
     ]
