@@ -288,6 +288,45 @@ def test_what_a_picked_part_gives_way_to_is_told(picking, before, target, after,
     assert (words in picking.told(f"<h1>Here</h1>{after}"), picking.health) == (True, "ok")
 
 
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "<div class=row><div>{}</div><div><b class=price>{}</b></div></div><div class=row><i>Post</i><i>Slow</i></div>",
+        "<p>{} <strong>{}</strong> today.</p><p>Read <a href=/terms>our terms</a> first.</p>",
+        "<table><tr><td>{}<td><b class=level>{}</b></table>",
+    ],
+)
+def test_a_price_does_not_depend_on_the_words_that_happen_to_stand_beside_it(picking, layout):
+    picking.begin(f"<h1>Kettle</h1>{layout}".format("Spring offer", "€49"), keep="€49")
+    assert "€49 → €39" in picking.told(f"<h1>Kettle</h1>{layout}".format("Last chance", "€39"))
+
+
+def test_the_value_that_a_page_marks_as_its_latest_is_not_held_to_its_row(picking):
+    def rates(*values):
+        rows = "".join(f"<tr><td>Week {value[2:]}<td><b>{value}</b>" for value in values)
+        return f"<h1>Rates</h1><table>{rows.replace('<b>', '<b class=latest>', 1)}</table>"
+
+    picking.begin(rates("4.25", "4.10"), keep="4.25")
+    assert "4.25 → 4.50" in picking.told(rates("4.50", "4.25", "4.10"))
+
+
+@pytest.mark.parametrize(
+    ("instead", "health"),
+    [
+        ("<div class=advert>Buy our mugs</div><p class=visits>We had 120 visitors</p>", "failing"),
+        ("<p class=visits>We had 150 visitors</p><p>Follow us</p>", "failing"),
+        ("<p class=weather>Sunny all day</p><p class=visits>We had 120 visitors</p>", "unsure"),
+    ],
+)
+def test_a_notice_that_has_gone_does_not_quietly_become_something_else(picking, instead, health):
+    box = "<h1>Pool</h1><section class=info>{}</section>".format
+    notice = "<p class=notice>Closed until {}</p><p class=visits>We had 120 visitors</p>"
+    picking.begin(box(notice.format("May")), keep="css:.notice")
+    picking.told(box(instead))
+    assert picking.health == health
+    assert ("June" in picking.told(box(notice.format("June"))), picking.health) == (True, "ok")
+
+
 def test_a_written_anchor_needs_no_surroundings(picking):
     html = "<main><h1>Lunch</h1><div class=menu><p lang=en>Soup <b class=cook>by the {}</b></p></div></main>"
     picking.world.save(filters=[{"pick": {"watch": [{"element": "[lang]"}], "ignore": [{"element": "b.cook"}]}}])

@@ -5,6 +5,7 @@ part has become and what else was there already. What is learnt is kept as a rep
 """
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -24,7 +25,9 @@ from feedscout.page.identity import (
     caption_of,
     identity_of,
     is_an_item,
+    is_telling,
     item_round,
+    lasting_names,
     text_of,
     value_kind,
 )
@@ -32,6 +35,7 @@ from feedscout.page.main_content import PAGE_TAGS
 from feedscout.page.nodes import Node
 from feedscout.page.page import Page
 from feedscout.page.rows import naming_cells
+from feedscout.page.signs import Region, named_region
 from feedscout.text.dates import undated
 from feedscout.text.numbers import with_figures_as
 
@@ -40,6 +44,7 @@ MAX_WORDS = 100_000
 _OWNER_LINES = 30
 _ATTEMPTS = 4
 """At finding a part by its words, in one check. Each reads both pages several times."""
+_EDITION = re.compile(r"\d\.\d|\b20\d\d\b")
 _ANCHOR = TypeAdapter(Anchor)
 
 
@@ -137,6 +142,8 @@ class PickFollower:
         if was.sure and not now.sure and (node := self._successor(anchor, was.sure, now, is_ignored)):
             learnt = json.dumps(anchor_of(self.new, node, is_ignored=is_ignored).written)
             self.replacements = self.replacements.following(Pick.name, key_of(anchor), learnt)
+            if not is_ignored and self._is_named_otherwise(node, was.sure):
+                self._doubt(anchor, "replaced", "has gone, and what stands in its place is watched until it is back")
             return was, Finding((node,))
         return was, now
 
@@ -158,6 +165,13 @@ class PickFollower:
         found = self._restyled(was) if is_ignored else self._changed(fresh, was)
         same = (node for node in found if not self._is_anothers(node, was))
         return next(same, None) or (None if is_ignored else self._next_edition(was))
+
+    def _is_named_otherwise(self, node: Node, was: Node) -> bool:
+        """It has other words and another name, and is not simply the next value."""
+        names = _telling_names(self.new, node)
+        earlier = {name for each in with_same_words(was) for name in _telling_names(self.old, each)}
+        is_renamed = names and earlier and names.isdisjoint(earlier) and not value_kind(self.new, node)
+        return bool(is_renamed) and {*words_in(self.new, node)[:50]}.isdisjoint(words_in(self.old, was)[:50])
 
     def _is_anothers(self, node: Node, was: Node) -> bool:
         captions = [undated(caption_of(*each)) for each in ((self.old, was), (self.new, node))]
@@ -218,13 +232,13 @@ class PickFollower:
         if len(now) != len(before) or outer not in before:
             return None
         node = now[before.index(outer)]
-        return None if self._was_another(node, was) else node
+        return None if self._was_another(node, was) or named_region(node) is Region.PROMOTION else node
 
     def _next_edition(self, was: Node) -> Node | None:
-        """For a picked title such as "Tool 1.2 for Windows": the one new element that differs only in its figures."""
+        """For a picked title such as "Tool 1.2 for Windows": the one new element with another version or year."""
         item, text = item_round(self.old, was), text_of(self.old, was)
         pattern = with_figures_as("0", text)
-        if not (item and text == identity_of(self.old, item).title and pattern != text):
+        if not (item and text == identity_of(self.old, item).title and _EDITION.search(text)):
             return None
         alike = (
             each for each in elements_in(self.new, None) if (each.tag, each.word_count) == (was.tag, was.word_count)
@@ -234,15 +248,23 @@ class PickFollower:
         return fresh[0] if len(fresh) == 1 and len(found) <= 20 else None
 
     def _was_another(self, node: Node, was: Node) -> bool:
-        """Its words stood elsewhere on the old page, so it has only moved up."""
-        text = text_of(self.new, node)
-        alike = (each for each in elements_in(self.old, None) if each.size == node.size)
-        return any(text_of(self.old, each) == text and not (each.holds(was) or was.holds(each)) for each in alike)
+        """Its words or its own name stood elsewhere on the old page, so it has only moved up."""
+        text, names = text_of(self.new, node), _telling_names(self.new, node) - _telling_names(self.old, was)
+        others = (each for each in elements_in(self.old, None) if not (each.holds(was) or was.holds(each)))
+        return any(
+            (each.size == node.size and text_of(self.old, each) == text)
+            or bool(names and each.tag == node.tag and each.classes == node.classes and each.parent is was.parent)
+            for each in others
+        )
 
 
 def _is_listed(page: Page, node: Node) -> bool:
     """It is an item or a row, so whatever takes its place is another."""
     return is_an_item(page, node) or bool(naming_cells(page, node))
+
+
+def _telling_names(page: Page, node: Node) -> set[str]:
+    return {*filter(is_telling, lasting_names(page, node))}
 
 
 def _identities(anchor: Anchor) -> int:

@@ -33,10 +33,12 @@ from feedscout.page.page import Page
 from feedscout.page.rows import naming_cells, row_round
 from feedscout.text.address import origin_of
 from feedscout.text.numbers import prices, with_figures_as
-from feedscout.text.words import word_count
+from feedscout.text.words import name_words, word_count, word_set
 
 _PATTERN_WORDS = 8
 _LONGEST_LINK = 500
+_CLASS = re.compile(r"[A-Za-z][\w-]*")
+_LATEST = word_set("latest newest current today")
 
 
 def anchor_of(page: Page, node: Node, *, is_ignored: bool) -> Anchor:
@@ -79,7 +81,7 @@ class _Subject:
         page, node = self.page, self.node
         item = item_round(page, node.parent) if node.parent else None
         has_own_name = any(name[0] == "#" for name in lasting_names(page, node)) or is_an_item(page, node)
-        row = None if has_own_name else row_round(page, node)
+        row = None if has_own_name or _latest_names(page, node) else row_round(page, node)
         return row if row and (item is None or (row is not item and item.holds(row))) else item
 
     def _first_mark(self, scope: Node | None) -> tuple[Mark, list[Node]]:
@@ -103,6 +105,7 @@ class _Subject:
             is_near = own.link.startswith(f"{origin_of(page.base)}/")
             link = own.link.removeprefix(origin_of(page.base)) if is_near else own.link
             yield replace(plain, id=own.id, link=link if len(link) <= _LONGEST_LINK else "", label=_literal(own.title))
+        yield from (replace(plain, element=node.tag + name) for name in _latest_names(page, node) if not scope)
         labels = [each for each in self._outer_labels() if any(map(str.isalnum, each))]
         if (
             any(map(is_telling, plain.names))
@@ -137,6 +140,12 @@ class _Subject:
         if is_headed and (node.tag == "article" or not holds_a_list(page, node)):
             yield _literal(identity_of(page, node).title)
         yield _literal(caption_of(page, node))
+
+
+def _latest_names(page: Page, node: Node) -> list[str]:
+    """Its classes such as `.latest`, which no other element has. They mean whichever row is the newest."""
+    names = (name for name in node.classes[:6] if _CLASS.fullmatch(name) and "price" not in name.lower())
+    return [f".{name}" for name in names if _LATEST & {*name_words(name)} and len(page.css(f".{name}")) == 1]
 
 
 def _own_labels(node: Node, plain: Mark, title: str) -> Iterator[str]:

@@ -3,7 +3,16 @@
 import re
 from itertools import islice, pairwise
 
-from feedscout.page.identity import can_name, holds_a_list, is_built_alike, siblings_by_tag, text_of, value_kind
+from feedscout.page.identity import (
+    can_name,
+    holds_a_list,
+    is_built_alike,
+    is_telling,
+    lasting_names,
+    siblings_by_tag,
+    text_of,
+    value_kind,
+)
 from feedscout.page.layout import TEXT
 from feedscout.page.main_content import PAGE_TAGS
 from feedscout.page.nodes import Node
@@ -63,5 +72,16 @@ def _names_its_row(page: Page, row: Node, cell: Node) -> bool:
 
 
 def row_round(page: Page, part: Node) -> Node | None:
-    """The nearest row that it is in, and that other cells name."""
-    return next((each for each in islice(part.ancestors(), _NEAR) if naming_cells(page, each, part)), None)
+    """The nearest row that it is in, that other cells name, and whose likes could be mistaken for it."""
+    rows = (each for each in islice(part.ancestors(), _NEAR) if naming_cells(page, each, part))
+    return next((row for row in rows if _has_rivals(page, row, part)), None)
+
+
+def _has_rivals(page: Page, row: Node, part: Node) -> bool:
+    """Each entry of a list or a table may come to have the part. Rows that only lay a page out must have it now."""
+    likes = [each for each in siblings_by_tag(page, row)[:20] if each is not row and is_built_alike(row, each)]
+    if row.tag in ("li", "tr"):
+        return bool(likes)
+    names = {*filter(is_telling, lasting_names(page, part))}
+    inside = (node for each in likes for node in page.inside(each)[1:] if node.tag == part.tag)
+    return any(names <= {*lasting_names(page, node)} for node in inside)
