@@ -39,11 +39,16 @@ def test_a_price_under_the_bound_says_that_it_cannot_be_bought_and_then_that_it_
     ]
 
 
-def test_selling_out_above_the_bound_is_told_once_until_there_is_other_news():
+def test_selling_out_above_the_bound_is_told_and_then_so_is_coming_back():
     there, gone = offer(59, "InStock"), offer(59, "SoldOut")
     found = titles({"below": 50}, there, gone, there, gone, offer(45, "InStock"), gone)
-    assert [len(each) for each in found] == [0, 1, 0, 0, 1, 1]
-    assert found[1] == ["Kettle: in stock → out of stock"]
+    assert [len(each) for each in found] == [0, 1, 1, 1, 1, 1]
+    assert found[1:3] == [["Kettle: in stock → out of stock"], ["Kettle: out of stock → in stock"]]
+
+
+def test_a_product_that_was_never_told_as_sold_out_comes_back_silently_above_the_bound():
+    found = titles({"below": 50}, offer(59, "SoldOut"), offer(59, "InStock"), offer(45, "InStock"))
+    assert found == [[], [], ["Kettle: 59 EUR → 45 EUR"]]
 
 
 def test_a_selected_price_takes_the_stock_of_its_page():

@@ -6,11 +6,12 @@ from typing import Annotated, ClassVar, Protocol, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, model_validator
 
+from feedscout.cpu_limit import check_cpu_limit
 from feedscout.filters.base import Filter
 from feedscout.filters.patterns import MAX_LISTED, Pattern, Text, listed, matching
-from feedscout.page.amounts import figures
+from feedscout.page.amounts import Figure, figures, figures_of
 from feedscout.page.content_types import Content, Unmet, as_lines
-from feedscout.text.numbers import Mark, plain_number
+from feedscout.text.numbers import Amount, Mark, plain_number
 from feedscout.text.strings import visible
 
 _QUOTES = str.maketrans("‘’“”", "''\"\"")
@@ -85,6 +86,10 @@ class Price(Protocol):
     def is_sold_out(self) -> bool: ...
 
 
+def _counted(found: list[Figure]) -> list[Amount]:
+    return [figure.amount for figure in [each for each in found if not each.is_aside] or found]
+
+
 class NumberCondition(Filter):
     is_condition = gives_markup = reads_only_text = True
     side: ClassVar[str]
@@ -94,37 +99,45 @@ class NumberCondition(Filter):
     _value_in: Callable[[Content], Price | None] | None = PrivateAttr(default=None)
 
     def testing(self, value_in: Callable[[Content], Price | None]) -> Self:
-        """A copy that tests the value which the watch follows, where there is one, and not the text's numbers."""
+        """A copy that tests the value which the watch follows, where there is one, and beside it only money."""
         copy = self.model_copy()
         copy._value_in = value_in
         return copy
 
     def apply(self, content: Content) -> Content | Unmet:
         value = self._value_in(content) if self._value_in else None
+        bound = f"{self.side} {plain_number(self.bound)}"
         if value and value.number is not None:
-            reason = f"{value.written} is not {self.side} {plain_number(self.bound)}"
-            return content if self._is_passed_by(value.number) else Unmet(reason)
+            is_met = self._is_passed_by(value.number) or self._has_passing_money(content)
+            return content if is_met else Unmet(f"{value.written} is not {bound}")
         if value and value.is_sold_out:
-            return Unmet("the product is sold out, and has no price")
-        found = figures(as_lines(content), self.decimal)
-        numbers = [figure.amount.number for figure in [each for each in found if not each.is_aside] or found]
-        if any(map(self._is_passed_by, numbers)):
+            return content if self._has_passing_money(content) else Unmet("the product is sold out, and has no price")
+        found = _counted(figures(as_lines(content), self.decimal))
+        if any(self._is_passed_by(amount.number) for amount in found):
             return content
-        return Unmet(f"no number is {self.side} {plain_number(self.bound)}" if numbers else "the text has no number")
+        return Unmet(f"no number is {bound}" if found else "the text has no number")
+
+    def _has_passing_money(self, content: Content) -> bool:
+        """Such as a used copy's price. Only time limits the search, since a long page must not fail a price's watch."""
+        text, found = as_lines(content, may_be_empty=True), list[Figure]()
+        for line in text.lines:
+            check_cpu_limit()
+            found += figures_of(line, text.language, self.decimal)
+        return any(amount.currency and self._is_passed_by(amount.number) for amount in _counted(found))
 
     def _is_passed_by(self, number: Decimal) -> bool:
         return number > self.bound if self.side == "above" else number < self.bound
 
 
 class IfAbove(NumberCondition):
-    """Tell changes only while a product's price, or else a number in the content, is above a bound."""
+    """Tell changes only while a number in the content (on a product's page, a price) is above a bound."""
 
     name = "if_above"
     side = "above"
 
 
 class IfBelow(NumberCondition):
-    """Tell changes only while a product's price, or else a number in the content, is below a bound."""
+    """Tell changes only while a number in the content (on a product's page, a price) is below a bound."""
 
     name = "if_below"
     side = "below"

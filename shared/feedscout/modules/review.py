@@ -227,7 +227,8 @@ def _reviewed(
     is_comparable = past is not None and past.filters == watch.filters
     if isinstance(new, Unmet):
         filters = _replaced(recipe, healer.replacements).filters
-        verdict = while_unmet(new, options.replaced(healer), filters, content, memory, page.fetched_at)
+        whole = _before_the_filters(recipe, page, content)
+        verdict = while_unmet(new, options.replaced(healer), filters, whole, memory, page.fetched_at)
     elif is_comparable and isinstance(old, Content) and (quiet := recipe.module.unchanged(old, new, memory)):
         verdict = quiet
     else:
@@ -277,6 +278,14 @@ def _reviewed(
         markup=content.page if isinstance(content, PageData) else healer.markup,
         entry_marks=entry_marks,
     )
+
+
+def _before_the_filters(recipe: Recipe, page: URLData, content: Content) -> Content:
+    """A filter may change a page in place, and one that removes a part leaves it empty. So it is read again."""
+    if not isinstance(content, Page) or all(step.is_condition for step in recipe.filters):
+        return content
+    with without_cost_check():
+        return recipe.module.read(page)
 
 
 def _shots(page: URLData, past: PreviousCheck | None, unfiltered: tuple[Content, Content | None]) -> Shots | None:

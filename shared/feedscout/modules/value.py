@@ -57,8 +57,9 @@ class Value(FeedgenModule):
                 news.append(_first_news(new, bound, comparison))
         elif not old.is_same(new):
             reference = series.told or old
-            has_sold_out = new.is_sold_out and not (old.is_sold_out or series.has_told_sold_out)
-            if reason := None if has_sold_out else self._out_of_bounds(new):
+            has_sold_out = new.is_sold_out and not old.is_sold_out
+            is_back = series.has_told_sold_out and old.is_sold_out and not new.is_sold_out
+            if reason := None if has_sold_out or is_back else self._out_of_bounds(new):
                 series.told = None
             elif reason := self._too_small(reference, old, new):
                 series.told = reference

@@ -15,7 +15,7 @@ from feedscout.admin.routing import Fields, Request, Routes
 from feedscout.errors import InputError, MissingError
 from feedscout.modules.value import Value
 from feedscout.service.feedback import checked_action
-from feedscout.service.thresholds import THRESHOLDS, set_thresholds, thresholds_of
+from feedscout.service.thresholds import THRESHOLDS, other_options, set_thresholds, suits_auto, thresholds_of
 
 _NOTICES = {
     "taught": "The rule is saved, and applies from the next check.",
@@ -47,27 +47,33 @@ def change_rules(request: Request) -> Response:
 
 @routes.on("GET", "/watches/<id>/thresholds")
 def show_thresholds(request: Request) -> Response:
-    return _thresholds_page(request, request.query, thresholds_of(request.history().state))
+    state = request.history().state
+    return _thresholds_page(request, request.query, thresholds_of(state), or_auto=suits_auto(state))
 
 
 @routes.on("POST", "/watches/<id>/thresholds")
 def save_thresholds(request: Request) -> Response:
     typed, state = {key: request.fields[key].strip() for key in THRESHOLDS}, request.history().state
     thresholds_of(state)  # refuses a watch that no longer follows a value
+    or_auto = bool(request.fields["or_auto"])
     try:
-        set_thresholds(request.member, state.watch.id, typed)
+        set_thresholds(request.member, state.watch.id, typed, or_auto=or_auto)
     except InputError as error:
-        return _thresholds_page(request, request.fields, typed, str(error))
+        return _thresholds_page(request, request.fields, typed, str(error), or_auto=or_auto)
     return _back(request, "thresholds-saved")
 
 
-def _thresholds_page(request: Request, fields: Fields, values: Mapping[str, object], error: str = "") -> Response:
+def _thresholds_page(
+    request: Request, fields: Fields, values: Mapping[str, object], error: str = "", *, or_auto: bool
+) -> Response:
     widgets = {each.key: each for each in options_of(Value)}
     for key in THRESHOLDS:
         error = re.sub(rf"^.*\b{key}: ", f"{widgets[key].label}: ", error, flags=re.M)
     status = HTTPStatus.UNPROCESSABLE_ENTITY if error else HTTPStatus.OK
     controls = [(widgets[key], widgets[key].text(values[key])) for key in THRESHOLDS]
-    return page(request, "thresholds.html", status, settings=controls, error=error, **_origin(request, fields))
+    dropped = [widgets[key].label for key in other_options(request.history().state)]
+    form: dict[str, Any] = {"settings": controls, "error": error, "or_auto": or_auto, "dropped": dropped}
+    return page(request, "thresholds.html", status, **form, **_origin(request, fields))
 
 
 def _origin(request: Request, fields: Fields) -> dict[str, Any]:
