@@ -51,6 +51,7 @@ _PLACED = {
         Widget("method", "select", "Method", placeholder="GET", choices=("GET", "POST", "PUT")),
         Widget("headers", "pairs", "Headers", "Name: value, one on each line. Secret ones are put away when you save"),
         Widget("body", "body", "Body", "With POST or PUT. A password or key in it is put away when you save"),
+        Widget("public_fields", "lines", "Public fields", WATCH_KEYS["public_fields"].help + " One on each line"),
     )
 }
 """The controls that the editor's template gives a place of their own."""
