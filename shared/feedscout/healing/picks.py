@@ -25,9 +25,8 @@ from feedscout.page.identity import (
     caption_of,
     identity_of,
     is_an_item,
-    is_telling,
     item_round,
-    lasting_names,
+    telling_names,
     text_of,
     value_kind,
 )
@@ -168,8 +167,8 @@ class PickFollower:
 
     def _is_named_otherwise(self, node: Node, was: Node) -> bool:
         """It has other words and another name, and is not simply the next value."""
-        names = _telling_names(self.new, node)
-        earlier = {name for each in with_same_words(was) for name in _telling_names(self.old, each)}
+        names = telling_names(self.new, node)
+        earlier = {name for each in with_same_words(was) for name in telling_names(self.old, each)}
         is_renamed = names and earlier and names.isdisjoint(earlier) and not value_kind(self.new, node)
         return bool(is_renamed) and {*words_in(self.new, node)[:50]}.isdisjoint(words_in(self.old, was)[:50])
 
@@ -249,7 +248,7 @@ class PickFollower:
 
     def _was_another(self, node: Node, was: Node) -> bool:
         """Its words or its own name stood elsewhere on the old page, so it has only moved up."""
-        text, names = text_of(self.new, node), _telling_names(self.new, node) - _telling_names(self.old, was)
+        text, names = text_of(self.new, node), telling_names(self.new, node) - telling_names(self.old, was)
         others = (each for each in elements_in(self.old, None) if not (each.holds(was) or was.holds(each)))
         return any(
             (each.size == node.size and text_of(self.old, each) == text)
@@ -261,10 +260,6 @@ class PickFollower:
 def _is_listed(page: Page, node: Node) -> bool:
     """It is an item or a row, so whatever takes its place is another."""
     return is_an_item(page, node) or bool(naming_cells(page, node))
-
-
-def _telling_names(page: Page, node: Node) -> set[str]:
-    return {*filter(is_telling, lasting_names(page, node))}
 
 
 def _identities(anchor: Anchor) -> int:

@@ -7,6 +7,7 @@ A rule is matched against a `Place` and not against a page, so it can be tried o
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import lru_cache
 from typing import Any, Literal, Self
 
 from feedscout.model.records import fingerprint
@@ -103,14 +104,25 @@ def ruling(rules: Iterable[Rule], places: Iterable[Place]) -> Rule | None:
 
 def lines_like(texts: Sequence[str], pattern: str) -> list[int]:
     """The positions of a page's lines that are like a pattern. Most fail the quick test of its longest piece."""
-    longest = max("".join(pattern.casefold().split()).split(ANY), key=len)
+    longest = longest_piece(pattern)
     return [n for n, text in enumerate(texts) if longest in text.replace(" ", "").casefold() and is_like(text, pattern)]
+
+
+def squeezed(text: str) -> str:
+    """As patterns compare it: without letter case and spaces."""
+    return "".join(text.casefold().split())
+
+
+@lru_cache(maxsize=64)
+def longest_piece(pattern: str) -> str:
+    """What any squeezed text that is like the pattern must hold."""
+    return max(squeezed(pattern).split(ANY), key=len)
 
 
 def is_like(text: str, pattern: str) -> bool:
     """Letter case and spaces do not count. It takes linear time, which a regular expression would not."""
-    first, *rest = "".join(pattern.casefold().split()).split(ANY)
-    text = "".join(text.casefold().split())
+    first, *rest = squeezed(pattern).split(ANY)
+    text = squeezed(text)
     if not rest:
         return text == first
     position = len(first)

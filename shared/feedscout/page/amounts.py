@@ -24,7 +24,7 @@ _CENTS_NAME = re.compile(r"(?<![a-z])(?:cents?|centavos|decimals?|fraction\w*|pe
 _WHOLE_PART = re.compile(r"(?<![\d.,])\d+(?:([.,])\d{3})*$")
 _SPLIT_AT_ITS_MARK = re.compile(r"\d[.,]\0\d\d(?![\d.,])|\d\0[.,](?:\d\d(?!\d)|$)")
 _WHOLE_PRICE = re.compile(r"\d[.,]\d\d(?: ?[^\d\s.,]{1,3})?$")
-_STRUCK_TAGS = ("del", "s", "strike")
+STRUCK_TAGS = ("del", "s", "strike")
 _STRUCK_CLASS = re.compile(
     r"(?<![a-z])(?:old|was|strike\w*|line-through|crossed|compare|rrp|msrp|uvp)(?![a-z])|(?:old|was)price|priceold"
 )
@@ -128,7 +128,7 @@ def _begins_another_price(written: str, run: str) -> bool:
 
 def is_struck(node: Node) -> bool:
     for near in islice(node.outward(), _NEAR):
-        if near.tag in _STRUCK_TAGS or "line-through" in near.get("style"):
+        if near.tag in STRUCK_TAGS or "line-through" in near.get("style"):
             return True
         if _STRUCK_CLASS.search(_OF_THE_LAYOUT.sub("", near.names)):
             return True

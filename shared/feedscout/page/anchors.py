@@ -9,13 +9,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from difflib import SequenceMatcher
-from functools import lru_cache
 from itertools import islice, takewhile
 from typing import Any, NamedTuple
 
 from feedscout.cpu_limit import check_cpu_limit
-from feedscout.model.rules import ANY, is_like
-from feedscout.page.amounts import is_struck
+from feedscout.model.rules import ANY, is_like, longest_piece, squeezed
+from feedscout.page.amounts import STRUCK_TAGS, is_struck
 from feedscout.page.identity import (
     ValueKind,
     caption_of,
@@ -24,8 +23,8 @@ from feedscout.page.identity import (
     ids_of,
     is_an_item,
     is_same_link,
-    is_telling,
     lasting_names,
+    telling_names,
     text_of,
     value_kind,
     words_before,
@@ -140,10 +139,14 @@ def _best(page: Page, mark: Mark, scope: Node | None, is_ignored: bool) -> Findi
         twins = one_of_each_nest(page, mark, scope, standings)
         is_as_many = str(len(twins)) == count and 0 < int(number) <= len(twins)
         return Finding((twins[int(number) - 1],) if is_as_many else tuple(twins))
-    scores = {node: 2 * standings[node] + _likeness(page, mark, node, scope) for node in standings}
+    scores = {node: _score(page, mark, node, scope, standings[node]) for node in standings}
     apart, top = one_of_each_nest(page, mark, scope, standings), max(scores.values(), default=0)
     best = tuple(node for node in apart if scores[node] > top - _CLEAR_LEAD)
     return Finding(best, any(standings[node] <= 0 for node in best))
+
+
+def _score(page: Page, mark: Mark, node: Node, scope: Node | None, standing: int) -> float:
+    return 2 * standing + _likeness(page, mark, node, scope)
 
 
 def one_of_each_nest(page: Page, mark: Mark, scope: Node | None, standings: dict[Node, int]) -> list[Node]:
@@ -151,7 +154,7 @@ def one_of_each_nest(page: Page, mark: Mark, scope: Node | None, standings: dict
     kept: list[Node] = []
 
     def score(node: Node) -> float:
-        return 2 * standings[node] + _likeness(page, mark, node, scope)
+        return _score(page, mark, node, scope, standings[node])
 
     for node in standings:
         if not (kept and kept[-1].holds(node)):
@@ -187,7 +190,7 @@ def _candidates(page: Page, mark: Mark, scope: Node | None) -> Iterable[Node]:
         return elements_in(page, scope)
     index, names = _index(page), sorted(mark.names)
     if mark.id or mark.link:
-        keys = (mark.id, address_key(resolve(page.base, mark.link) or "", ITEM_WITHOUT_TOKENS), _squeezed(mark.label))
+        keys = (mark.id, address_key(resolve(page.base, mark.link) or "", ITEM_WITHOUT_TOKENS), squeezed(mark.label))
         holders = [node for key in keys for node in index.get(key, ())]
         near = {
             each for node in holders for each in (*islice(node.outward(), 12), *page.nodes[node.start : node.start + 3])
@@ -205,7 +208,7 @@ def _index(page: Page) -> dict[str, list[Node]]:
     index: dict[str, list[Node]] = defaultdict(list)
     for node in page.nodes:
         if node.tag == TEXT:
-            index[_squeezed(node.text)].append(node)
+            index[squeezed(node.text)].append(node)
             continue
         for key in (f"<{node.tag}", f"<#{node.get('id')}", *(f"<.{name}" for name in node.classes), *ids_of(node)):
             index[key].append(node)
@@ -213,10 +216,6 @@ def _index(page: Page) -> dict[str, list[Node]]:
         index[address_key(target.url, ITEM_WITHOUT_TOKENS)].append(node)
     index.pop("", None)
     return index
-
-
-def _squeezed(text: str) -> str:
-    return "".join(text.casefold().split())
 
 
 def elements_in(page: Page, scope: Node | None) -> Iterator[Node]:
@@ -233,7 +232,7 @@ def _has_the_shape(page: Page, mark: Mark, names: set[str], tag: str, node: Node
         return False
     if mark.label:
         return True
-    is_named_otherwise = any(map(is_telling, lasting_names(page, node)))
+    is_named_otherwise = bool(telling_names(page, node))
     return tag in TELLING_TAGS or (not is_named_otherwise and (not mark.kind or value_kind(page, node) == mark.kind))
 
 
@@ -250,7 +249,7 @@ def _has_name(node: Node, name: str) -> bool:
 def _is_struck(page: Page, node: Node) -> bool:
     """All its text is, as an old price's."""
     texts = [each for each in page.nodes[node.start : min(node.end, node.start + 20)] if each.text.strip()]
-    is_in_a_deletion = any(each.tag in ("del", "s", "strike") for each in islice(node.outward(), _ANCESTORS))
+    is_in_a_deletion = any(each.tag in STRUCK_TAGS for each in islice(node.outward(), _ANCESTORS))
     return (
         is_in_a_deletion
         or is_struck(node)
@@ -277,7 +276,9 @@ def _has_label(page: Page, node: Node, label: str) -> bool:
     caption, text = caption_of(page, node), text_of(page, node)
     if is_like(caption, label) or is_like(text, label):
         return True
-    if node.height <= 1 and _longest_piece(label) not in _squeezed(text):  # spares most rows of a long table the rest
+    if node.height <= 1 and longest_piece(label.replace(CELL_BREAK, ANY)) not in squeezed(
+        text
+    ):  # spares most rows of a long table the rest
         return False
     cells = [text_of(page, cell) for cell in cells_of(page, node)[:FIRST_CELLS]]
 
@@ -285,11 +286,6 @@ def _has_label(page: Page, node: Node, label: str) -> bool:
         return any(is_like(cell, name) for cell in (cells if any(map(str.isalpha, name)) else cells[:1]))
 
     return is_like(identity_of(page, node).title, label) or all(map(is_a_cell, label.split(CELL_BREAK)))
-
-
-@lru_cache(maxsize=64)
-def _longest_piece(label: str) -> str:
-    return max(_squeezed(label.replace(CELL_BREAK, ANY)).split(ANY), key=len)
 
 
 def is_in_place(page: Page, mark: Mark, node: Node, scope: Node | None, *, is_strict: bool = False) -> bool:

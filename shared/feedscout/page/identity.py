@@ -79,6 +79,10 @@ def is_telling(name: str) -> bool:
     return not {*name_words(name.rpartition("=")[2])} <= _GENERIC
 
 
+def telling_names(page: Page, node: Node) -> set[str]:
+    return {*filter(is_telling, lasting_names(page, node))}
+
+
 @fact
 def text_of(page: Page, node: Node) -> str:
     """The beginning of it."""

@@ -7,9 +7,9 @@ from feedscout.page.identity import (
     can_name,
     holds_a_list,
     is_built_alike,
-    is_telling,
     lasting_names,
     siblings_by_tag,
+    telling_names,
     text_of,
     value_kind,
 )
@@ -82,6 +82,6 @@ def _has_rivals(page: Page, row: Node, part: Node) -> bool:
     likes = [each for each in siblings_by_tag(page, row)[:20] if each is not row and is_built_alike(row, each)]
     if row.tag in ("li", "tr"):
         return bool(likes)
-    names = {*filter(is_telling, lasting_names(page, part))}
+    names = telling_names(page, part)
     inside = (node for each in likes for node in page.inside(each)[1:] if node.tag == part.tag)
     return any(names <= {*lasting_names(page, node)} for node in inside)
